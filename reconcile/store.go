@@ -1,0 +1,57 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Connection says how to reach a database.
+type Connection struct {
+	// URL is an address without its #table. It may hold a password.
+	URL string
+	// Password replaces the URL's when set.
+	Password string
+	// MaxConnections caps the pool. 0 is the engine's default.
+	MaxConnections int
+	// MaxLag fails reads from a replica that is further behind. 0 is no limit.
+	MaxLag time.Duration
+	// Zone is the zone of times stored without one. Nil is UTC.
+	Zone *time.Location
+	// ZeroDatesNull reads MySQL's zero dates as NULL.
+	ZeroDatesNull bool
+}
+
+// Database is a pool of connections, shared by its datasets. It connects on
+// first use, and may remember the catalogue until it is closed.
+type Database interface {
+	// String is the database's address, with no secret in it.
+	String() string
+	// Tables lists the names, without their schema, of the tables in a schema, or
+	// in the default one for "". Views and the partitions of a table are left out.
+	Tables(ctx context.Context, schema string) ([]string, error)
+	// Table returns a table or view, which need not exist. An empty schema is the default one.
+	Table(schema, name string) Dataset
+	// Query returns the result of one SELECT statement.
+	Query(sql string) Dataset
+	Close() error
+}
+
+// File says how to read a data file.
+type File struct {
+	Path string
+	// Part is the sheet of a workbook, or the path to the records in JSON or XML.
+	Part string
+	// Encoding is the character set of a text file. Empty is UTF-8, or what a byte order mark says.
+	Encoding string
+}
+
+// RowWriter takes rows that all have the same columns.
+type RowWriter interface {
+	Write(value.Cells) error
+	// Commit finishes the output. A file appears under its name only now.
+	Commit() error
+	// Close releases the writer, and discards a file that was not committed.
+	Close() error
+}

@@ -1,0 +1,112 @@
+package reconcile
+
+// Status is the verdict on a pair or a run.
+type Status string
+
+// The verdicts, from best to worst.
+const (
+	StatusEqual    Status = "equal"
+	StatusRepaired Status = "repaired"
+	StatusDrift    Status = "drift"
+	StatusError    Status = "error"
+)
+
+// Summary is the outcome for one pair. It holds no key or value of any row.
+type Summary struct {
+	Name   string `json:"name"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+	Status Status `json:"status"`
+	// Error says why the status is [StatusError].
+	Error    string   `json:"error,omitempty"`
+	Strategy Strategy `json:"strategy"`
+	// Key names the key columns. It is empty when whole rows are matched.
+	Key []string `json:"key"`
+	// Counts describes the data before any write.
+	Counts Counts `json:"counts"`
+	Writes Writes `json:"writes"`
+	// Planned is what a dry run would have written, or a script writes.
+	Planned *Writes `json:"planned,omitempty"`
+	// Remaining is the drift that is left after writing and counts under
+	// [Pair.FailOn]: rows, plus one for each column or table on one side only.
+	Remaining int64      `json:"remaining"`
+	Schema    SchemaDiff `json:"schema"`
+	// ChangedColumns lists the columns that differ, the most often first.
+	ChangedColumns []ColumnCount `json:"changed_columns"`
+	// CreateTable is the statement that made the target, or would make it.
+	CreateTable string `json:"create_table,omitempty"`
+	// Undo is the path of the script that takes back the updates and deletes.
+	Undo     string   `json:"undo,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	Seconds  float64  `json:"seconds"`
+}
+
+// Counts always has Source = Equal + Changed + Missing and Target = Equal + Changed + Extra.
+type Counts struct {
+	Source  int64 `json:"source"`
+	Target  int64 `json:"target"`
+	Equal   int64 `json:"equal"`
+	Changed int64 `json:"changed"`
+	Missing int64 `json:"missing"`
+	Extra   int64 `json:"extra"`
+	// DuplicateKeys counts the keys that repeat on either side.
+	DuplicateKeys int64 `json:"duplicate_keys"`
+}
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Source += other.Source
+	c.Target += other.Target
+	c.Equal += other.Equal
+	c.Changed += other.Changed
+	c.Missing += other.Missing
+	c.Extra += other.Extra
+	c.DuplicateKeys += other.DuplicateKeys
+}
+
+// Writes counts rows written to the target, and those that it would not take.
+type Writes struct {
+	Inserted int64 `json:"inserted"`
+	Updated  int64 `json:"updated"`
+	Deleted  int64 `json:"deleted"`
+	Rejected int64 `json:"rejected"`
+}
+
+// SchemaDiff is how the two sides differ in shape. Ignored columns are left out.
+type SchemaDiff struct {
+	// SourceOnly and TargetOnly name columns, and are never nil.
+	SourceOnly []string `json:"source_only"`
+	TargetOnly []string `json:"target_only"`
+	// Absent is "source" or "target" when that side has no such table.
+	Absent string `json:"absent,omitempty"`
+	// Types notes the columns whose types differ. They are not drift.
+	Types []TypeDiff `json:"types,omitempty"`
+}
+
+// TypeDiff is a column with a different type on each side.
+type TypeDiff struct {
+	Column string `json:"column"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+}
+
+// ColumnCount is the number of changed rows in which a column differs.
+type ColumnCount struct {
+	Column string `json:"column"`
+	Rows   int64  `json:"rows"`
+}
+
+// Explanation is the plan for a pair, made without comparing any row.
+type Explanation struct {
+	Name, Source, Target string
+	Strategy             Strategy
+	// Why gives the reason for the strategy, and Advice what would make the pair faster.
+	Why, Advice string
+	Key         []string
+	Schema      SchemaDiff
+	// Rows estimates the source's size. It is 0 when unknown.
+	Rows     int64
+	Warnings []string
+	// Err is why the pair cannot run, such as a missing privilege.
+	Err error
+}

@@ -1,0 +1,81 @@
+package value
+
+import (
+	"encoding/binary"
+	"iter"
+)
+
+// Cells is the values of one row, each as its kind, its length and its bytes.
+// Rows have this form in memory and in spill files.
+type Cells []byte
+
+// Append adds a value at the end. A NULL is Append(Null, nil).
+func (c Cells) Append(kind Kind, spelling []byte) Cells {
+	if len(spelling) < 0x80 {
+		return append(append(c, byte(kind), byte(len(spelling))), spelling...)
+	}
+	return append(binary.AppendUvarint(append(c, byte(kind)), uint64(len(spelling))), spelling...)
+}
+
+// AppendString is Append for a string.
+func (c Cells) AppendString(kind Kind, spelling string) Cells {
+	return append(binary.AppendUvarint(append(c, byte(kind)), uint64(len(spelling))), spelling...)
+}
+
+// Next returns the first value and the cells after it. c must not be empty.
+func (c Cells) Next() (Value, Cells) {
+	start, size := 2, int(c[1])
+	if size >= 0x80 {
+		long, width := binary.Uvarint(c[1:])
+		start, size = 1+width, int(long)
+	}
+	end := start + size
+	return Value{Kind(c[0]), c[start:end:end]}, c[end:]
+}
+
+// All yields each value with its position.
+func (c Cells) All() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		var v Value
+		for i := 0; len(c) > 0; i++ {
+			if v, c = c.Next(); !yield(i, v) {
+				return
+			}
+		}
+	}
+}
+
+// Values appends every value to dst.
+func (c Cells) Values(dst []Value) []Value {
+	for _, v := range c.All() {
+		dst = append(dst, v)
+	}
+	return dst
+}
+
+// At returns the value at a position.
+func (c Cells) At(position int) Value {
+	var v Value
+	for range position + 1 {
+		v, c = c.Next()
+	}
+	return v
+}
+
+// Pick appends to dst the values at the given positions.
+func (c Cells) Pick(dst Cells, positions []int) Cells {
+	for _, p := range positions {
+		v := c.At(p)
+		dst = dst.Append(v.Kind, v.Bytes)
+	}
+	return dst
+}
+
+// Row returns the cells that hold the given values.
+func Row(values ...Value) Cells {
+	var c Cells
+	for _, v := range values {
+		c = c.Append(v.Kind, v.Bytes)
+	}
+	return c
+}

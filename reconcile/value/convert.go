@@ -1,0 +1,115 @@
+package value
+
+import (
+	"bytes"
+	"encoding/hex"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+)
+
+// Convert spells v as the domain's kind. It reports false if that kind has no
+// such value, as for "abc" and Number. It never rounds: a number keeps its
+// digits, whatever the precision of the float that is to hold it. NULL stays NULL.
+func (d Domain) Convert(v Value) (Value, bool) {
+	if v.Kind == d.Kind || v.Kind == Null {
+		return v, true
+	}
+	switch d.Kind {
+	case Text, Other:
+		if v.Kind == Binary {
+			return Value{d.Kind, v.Bytes}, utf8.Valid(v.Bytes)
+		}
+		return Value{d.Kind, v.Bytes}, true
+	case Binary:
+		return toBinary(v)
+	case Bool:
+		return toBool(v)
+	case Number, Float, Float32:
+		return toNumber(v, d.Kind)
+	case Date, Timestamp, Instant:
+		return toDated(v, d.Kind)
+	case Time:
+		return Value{Time, v.Bytes}, (isText(v) || v.Kind == Other) && clockSpelling.Match(v.Bytes)
+	case UUID:
+		return toUUID(v)
+	case JSON:
+		return d.toJSON(v)
+	case Array:
+		return d.toArray(v)
+	case Set:
+		return toSet(v)
+	case Bits:
+		return toBits(v)
+	default:
+		return v, true
+	}
+}
+
+func isText(v Value) bool { return v.Kind == Text || v.Kind == Untyped }
+
+// toBinary takes text as its own bytes, but for the \x form in which files hold binary values.
+func toBinary(v Value) (Value, bool) {
+	switch digits, escaped := bytes.CutPrefix(v.Bytes, []byte(`\x`)); {
+	case v.Kind == Untyped && escaped:
+		raw, err := hex.AppendDecode(nil, digits)
+		return Value{Binary, raw}, err == nil
+	case v.Kind == UUID:
+		id, err := uuid.ParseBytes(v.Bytes)
+		return Value{Binary, id[:]}, err == nil
+	}
+	return Value{Binary, v.Bytes}, isText(v)
+}
+
+func toBool(v Value) (Value, bool) {
+	if isText(v) {
+		switch strings.ToLower(string(v.Bytes)) {
+		case "true", "t":
+			return Of(Bool, True), true
+		case "false", "f":
+			return Of(Bool, False), true
+		}
+	}
+	n, ok := toNumber(v, Number)
+	var scratch []byte
+	if ok && (Domain{Kind: Number}).Equal(n, one, &scratch) {
+		return Of(Bool, True), true
+	}
+	return Of(Bool, False), ok && Domain{Kind: Number}.Equal(n, zero, &scratch)
+}
+
+func toNumber(v Value, kind Kind) (Value, bool) {
+	switch {
+	case v.Kind == Bool:
+		return Value{kind, boolNumber(v).Bytes}, true
+	case v.Kind == Bits:
+		n, ok := new(big.Int).SetString(string(v.Bytes), 2)
+		return Value{kind, n.Append(nil, 10)}, ok
+	case v.Kind == Float32 && kind == Number:
+		if f, err := strconv.ParseFloat(string(v.Bytes), 32); err == nil {
+			return Value{kind, AppendFloat(nil, f, 32)}, true
+		}
+	}
+	return Value{kind, v.Bytes}, v.Kind.Numeric() || isText(v) && (IsNumber(v.Bytes) || specialTag(v.Bytes) != 0)
+}
+
+func toUUID(v Value) (Value, bool) {
+	id, err := uuid.FromBytes(v.Bytes)
+	if v.Kind != Binary {
+		id, err = uuid.ParseBytes(v.Bytes)
+	}
+	// The parser also takes 38 characters, and does not look at the outer two.
+	return Of(UUID, id.String()), err == nil && len(v.Bytes) <= 36
+}
+
+func toBits(v Value) (Value, bool) {
+	if isText(v) {
+		return Value{Bits, v.Bytes}, len(bytes.Trim(v.Bytes, "01")) == 0
+	}
+	number, ok := toNumber(v, Number)
+	n, whole := new(big.Int).SetString(string(number.Bytes), 10)
+	return Value{Bits, n.Append(nil, 2)}, ok && whole && n.Sign() >= 0
+}

@@ -1,0 +1,208 @@
+package value
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strconv"
+)
+
+// The first byte of a number's key holds its sign and, if small, its exponent.
+// A negative number's key mirrors that of its magnitude around tagZero.
+const (
+	smallExponents = 40
+	tagNegInfinity = 0x01
+	tagZero        = tagNegInfinity + smallExponents + 4
+	tagTiny        = tagZero + 1
+	tagHuge        = tagTiny + smallExponents + 2
+	tagInfinity    = tagHuge + 1
+	tagNaN         = tagInfinity + 1
+)
+
+// decimal is the number 0.digits × 10^exponent, where digits is whole followed
+// by fraction and has no zero at either end. Zero has no digits.
+type decimal struct {
+	negative        bool
+	whole, fraction []byte
+	exponent        int
+}
+
+func (n *decimal) digits() int { return len(n.whole) + len(n.fraction) }
+
+func (n *decimal) digit(i int) byte {
+	if i < len(n.whole) {
+		return n.whole[i] - '0'
+	}
+	if i -= len(n.whole); i < len(n.fraction) {
+		return n.fraction[i] - '0'
+	}
+	return 0
+}
+
+func leadingDigits(b []byte) int {
+	i := 0
+	for i < len(b) && b[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+// parse reads a finite number without allocating, whatever its length.
+func (n *decimal) parse(b []byte) bool {
+	*n = decimal{}
+	if n.negative = len(b) > 0 && b[0] == '-'; n.negative {
+		b = b[1:]
+	}
+	i := leadingDigits(b)
+	n.whole, b = b[:i], b[i:]
+	if len(b) > 0 && b[0] == '.' {
+		i = leadingDigits(b[1:])
+		n.fraction, b = b[1:1+i], b[1+i:]
+	}
+	if n.digits() == 0 {
+		return false
+	}
+	if len(b) > 0 {
+		if b[0]|0x20 != 'e' {
+			return false
+		}
+		exponent, err := strconv.ParseInt(string(b[1:]), 10, 30)
+		if err != nil {
+			return false
+		}
+		n.exponent = int(exponent)
+	}
+	n.whole = bytes.TrimLeft(n.whole, "0")
+	n.exponent += len(n.whole)
+	if len(n.whole) == 0 {
+		significant := bytes.TrimLeft(n.fraction, "0")
+		n.exponent -= len(n.fraction) - len(significant)
+		n.fraction = significant
+	}
+	if n.fraction = bytes.TrimRight(n.fraction, "0"); len(n.fraction) == 0 {
+		n.whole = bytes.TrimRight(n.whole, "0")
+	}
+	return true
+}
+
+// appendKey writes the digits in pairs, with the low bit set on all but the last.
+func (n *decimal) appendKey(dst []byte) []byte {
+	count := n.digits()
+	if count == 0 {
+		return append(dst, tagZero)
+	}
+	start := len(dst)
+	switch {
+	case n.exponent < 0:
+		dst = binary.BigEndian.AppendUint32(append(dst, tagTiny), uint32(n.exponent))
+	case n.exponent > smallExponents:
+		dst = binary.BigEndian.AppendUint32(append(dst, tagHuge), uint32(n.exponent))
+	default:
+		dst = append(dst, byte(tagTiny+1+n.exponent))
+	}
+	for i := 0; i < count; i += 2 {
+		dst = append(dst, (n.digit(i)*10+n.digit(i+1))<<1|1)
+	}
+	dst[len(dst)-1]--
+	if n.negative {
+		dst[start] = 2*tagZero - dst[start]
+		for i := start + 1; i < len(dst); i++ {
+			dst[i] = ^dst[i]
+		}
+	}
+	return dst
+}
+
+// specialTag returns the key of NaN or an infinity, and 0 for any other spelling.
+func specialTag(spelling []byte) byte {
+	switch string(spelling) {
+	case "NaN":
+		return tagNaN
+	case "Infinity":
+		return tagInfinity
+	case "-Infinity":
+		return tagNegInfinity
+	}
+	return 0
+}
+
+func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
+	var n decimal
+	if !n.parse(v.Bytes) {
+		tag := specialTag(v.Bytes)
+		return append(dst, tag), tag != 0
+	}
+	var buf [32]byte
+	if shortest := d.shortestFloat(buf[:0], v, &n); shortest != nil {
+		var short decimal
+		short.parse(shortest)
+		return short.appendKey(dst), true
+	}
+	return n.appendKey(dst), true
+}
+
+// shortestFloat returns the shortest spelling of the float that v stands for,
+// or nil if v stands for the decimal n itself. A float equals the decimal that
+// is its shortest spelling, and any longer one that is the float printed in full.
+func (d Domain) shortestFloat(dst []byte, v Value, n *decimal) []byte {
+	if v.Kind == Number && d.Kind != Float && d.Kind != Float32 {
+		return nil
+	}
+	// A float keeps this many digits, so shorter spellings are already the shortest.
+	kept := 15
+	if v.Kind == Float32 || d.Kind == Float32 {
+		kept = 6
+	}
+	if n.digits() <= kept {
+		return nil
+	}
+	bits := 64
+	if v.Kind == Float32 {
+		bits = 32
+	}
+	f, err := strconv.ParseFloat(string(v.Bytes), bits)
+	if err != nil || v.Kind == Number && !printsAs(f, n, -1) && (n.digits() < 17 || !printsAs(f, n, n.digits()-1)) {
+		return nil
+	}
+	if d.Kind == Float32 && float64(float32(f)) == f {
+		bits = 32
+	}
+	return strconv.AppendFloat(dst, f, 'e', -1, bits)
+}
+
+// printsAs reports whether f, printed with so many decimals after its first digit, is n.
+func printsAs(f float64, n *decimal, decimals int) bool {
+	var printed decimal
+	printed.parse(strconv.AppendFloat(nil, f, 'e', decimals, 64))
+	return bytes.Equal(printed.appendKey(nil), n.appendKey(nil))
+}
+
+// IsNumber reports whether text is a number as people write one. A leading zero
+// or plus sign makes it a code instead, such as 007 or +1555.
+func IsNumber(text []byte) bool {
+	var n decimal
+	unsigned := bytes.TrimPrefix(text, []byte("-"))
+	return n.parse(text) && (unsigned[0] != '0' || leadingDigits(unsigned) == 1)
+}
+
+// AppendFloat appends the spelling of a float of 32 or 64 bits.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
+	switch size := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+}
+
+var zero, one = Of(Number, "0"), Of(Number, "1")
+
+func boolNumber(v Value) Value {
+	if string(v.Bytes) == True {
+		return one
+	}
+	return zero
+}

@@ -1,0 +1,88 @@
+package value
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// Tolerance is how far apart two numbers or two times may be and still count as equal.
+type Tolerance struct {
+	// amount is a number, a share of the source's value, or nanoseconds.
+	amount         *apd.Decimal
+	share, ofTimes bool
+}
+
+// ParseTolerance reads a number (0.01), a percentage of the source's value (1%) or a duration (2s).
+func ParseTolerance(text string) (*Tolerance, error) {
+	digits, share := strings.CutSuffix(text, "%")
+	if amount, ok := exact(Of(Number, digits)); ok && !amount.Negative {
+		if share {
+			amount.Exponent -= 2
+		}
+		return &Tolerance{amount: amount, share: share}, nil
+	}
+	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
+		return &Tolerance{amount: apd.New(int64(span), 0), ofTimes: true}, nil
+	}
+	return nil, fmt.Errorf("tolerance %q: want a number such as 0.01, a percentage such as 1%% or a duration such as 2s", text)
+}
+
+// Suits reports whether the tolerance can apply to values of a kind.
+func (t *Tolerance) Suits(kind Kind) bool {
+	if kind == Mixed || t.amount.IsZero() {
+		return true
+	}
+	if t.ofTimes {
+		return kind.Dated() || kind == Time
+	}
+	return kind.Numeric()
+}
+
+// Within reports whether target is no further from source than the tolerance.
+// The arithmetic is exact.
+func (t *Tolerance) Within(source, target Value) bool {
+	measure := exact
+	if t.ofTimes {
+		measure = nanoseconds
+	}
+	a, okA := measure(source)
+	b, okB := measure(target)
+	if !okA || !okB {
+		return false
+	}
+	var gap, allowed apd.Decimal
+	arithmetic := apd.MakeErrDecimal(&apd.BaseContext)
+	arithmetic.Abs(&gap, arithmetic.Sub(&gap, a, b))
+	if allowed.Set(t.amount); t.share {
+		arithmetic.Abs(&allowed, arithmetic.Mul(&allowed, a, t.amount))
+	}
+	return arithmetic.Err() == nil && gap.Cmp(&allowed) <= 0
+}
+
+// exact returns a finite number's value.
+func exact(v Value) (*apd.Decimal, bool) {
+	number, ok := Domain{Kind: Number}.Convert(v)
+	if !ok {
+		return nil, false
+	}
+	d, _, err := apd.NewFromString(string(number.Bytes))
+	return d, err == nil && d.Form == apd.Finite
+}
+
+// nanoseconds returns a timestamp's distance from 1970, or a time's from midnight.
+func nanoseconds(v Value) (*apd.Decimal, bool) {
+	if t, kind := ParseTime(v.Bytes); kind != Null {
+		var sum apd.Decimal
+		_, err := apd.BaseContext.Add(&sum, apd.New(t.Unix(), 9), apd.New(int64(t.Nanosecond()), 0))
+		return &sum, err == nil
+	}
+	parts := strings.Split(string(v.Bytes), ":")
+	if len(parts) != 3 {
+		return nil, false
+	}
+	span, err := time.ParseDuration(parts[0] + "h" + parts[1] + "m" + parts[2] + "s")
+	return apd.New(int64(span), 0), err == nil
+}

@@ -1,0 +1,113 @@
+// Package value holds exact, typed values: their encoding in rows, their
+// equality and their order. Values stay in the spelling in which they were
+// read, and are parsed only when two spellings differ.
+package value
+
+// Kind says how a value's bytes are to be read.
+type Kind uint8
+
+// The kinds, each with the spelling that readers must give it.
+const (
+	// Null has no bytes.
+	Null Kind = iota
+	// Text is UTF-8 text. Fixed-width padding is not part of it.
+	Text
+	// Binary is the raw bytes.
+	Binary
+	// Bool is "true" or "false".
+	Bool
+	// Number is an exact decimal such as "-12.50" or "1e40", or "NaN",
+	// "Infinity" or "-Infinity".
+	Number
+	// Float is a Number spelling that parses to the stored 64-bit float.
+	Float
+	// Float32 is a Number spelling that parses to the stored 32-bit float.
+	Float32
+	// Date is "2024-01-15". Dates outside the calendar keep the engine's
+	// spelling: "0044-03-15 BC", "infinity", "0000-00-00".
+	Date
+	// Timestamp is "2024-01-15 10:00:00" with up to nine decimals and no zone.
+	// Beside an Instant it is taken to be in UTC.
+	Timestamp
+	// Instant is a point in time, spelt as a Timestamp in UTC.
+	Instant
+	// Time is "10:00:00" with up to nine decimals. It may be negative or pass 24 hours.
+	Time
+	// UUID is the hyphenated form in lower case.
+	UUID
+	// JSON is a JSON text.
+	JSON
+	// Array is a PostgreSQL array literal, such as {1,NULL,"a b"}.
+	Array
+	// Set is the members of a MySQL set, joined by commas.
+	Set
+	// Bits is a string of the digits 0 and 1.
+	Bits
+	// Other is the engine's own text for any other type, compared exactly.
+	Other
+	// Untyped is text from a file that has not been given a type. As the kind of
+	// a column, it says that the type is to be taken from the other datasets or
+	// from the values.
+	Untyped
+	// Masked stands in a result for a value that must not be shown. It has no bytes.
+	Masked
+	// Mixed is a kind of columns only: each value has a kind of its own, and
+	// text never equals a number.
+	Mixed
+)
+
+var kindNames = [...]string{
+	"null", "text", "binary", "boolean", "number", "float", "float32", "date", "timestamp",
+	"instant", "time", "uuid", "json", "array", "set", "bits", "other", "untyped", "masked", "mixed",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Numeric reports whether values of the kind are numbers.
+func (k Kind) Numeric() bool { return k == Number || k == Float || k == Float32 }
+
+// Dated reports whether values of the kind hold a calendar day.
+func (k Kind) Dated() bool { return k == Date || k == Timestamp || k == Instant }
+
+// Value is one cell. The zero Value is NULL. Bytes usually points into a row
+// and lives only as long as that row does.
+type Value struct {
+	Kind  Kind
+	Bytes []byte
+}
+
+// Of returns a value of the given kind and spelling.
+func Of(kind Kind, spelling string) Value { return Value{kind, []byte(spelling)} }
+
+// The spellings of Bool.
+const (
+	True  = "true"
+	False = "false"
+)
+
+// Type describes a column in terms that every engine and file format shares.
+type Type struct {
+	Kind Kind
+	// Elem is the kind of an Array's elements.
+	Elem Kind
+	// IntegerBits is the width of an integer type, and 0 for any other.
+	IntegerBits int
+	Unsigned    bool
+	// Precision is a decimal's number of digits, and 0 where it has no limit.
+	Precision int
+	// Scale is the number of decimals of a decimal with a Precision, or of the
+	// seconds of a Time, Timestamp or Instant.
+	Scale int
+	// Length is the most characters, bytes or bits that a value may have, and 0
+	// where there is no limit.
+	Length int64
+	// Engine names the engine or file format, and Native the type as declared there.
+	Engine, Native string
+}
+
+func (t Type) String() string {
+	if t.Native != "" {
+		return t.Native
+	}
+	return t.Kind.String()
+}
