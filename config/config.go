@@ -1,0 +1,116 @@
+// Package config reads the YAML configuration into structs. Command-line flags
+// fill the same structs, so a command and a job mean the same thing.
+//
+// The structs' yaml tags are the only list of keys: the decoder and the JSON
+// Schema both come from them.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Config is one configuration file. The zero value has no names and no jobs.
+type Config struct {
+	// State is the folder for history, alert memory and undo scripts. The default is "state" beside the file.
+	State  Path `yaml:"state"`
+	Daemon `yaml:",inline"`
+	// Connections names databases, for addresses such as shop#orders.
+	Connections map[string]Connection `yaml:"connections"`
+	// Datasets names tables, queries and files.
+	Datasets map[string]Dataset `yaml:"datasets"`
+	// Alerts names the places that alerts go to.
+	Alerts map[string]Destination `yaml:"alerts"`
+	// Jobs names the comparisons to run.
+	Jobs map[string]*Job `yaml:"jobs"`
+
+	// File is the path that the configuration was loaded from, and Dir its absolute folder.
+	File, Dir string `yaml:"-"`
+
+	// lines holds the line of each key, by its dotted path.
+	lines map[string]int
+}
+
+// Load reads and validates a file. Its errors name the file, the line and the key.
+func Load(file string) (*Config, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("config: %w", err)
+	}
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, fmt.Errorf("config: %w", err)
+	}
+	c := &Config{File: file, Dir: dir, State: Path(filepath.Join(dir, "state")), lines: map[string]int{}}
+	if err := decode(text, c); err != nil {
+		return nil, err
+	}
+	for name, job := range c.Jobs {
+		if job == nil {
+			job = &Job{}
+			c.Jobs[name] = job
+		}
+		job.Name, job.Dir = name, dir
+		job.Settle = cmp.Or(job.Settle, new(DefaultSettle))
+	}
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// JobList returns the jobs in the order of the file.
+func (c *Config) JobList() []*Job {
+	return slices.SortedFunc(maps.Values(c.Jobs), func(a, b *Job) int {
+		return cmp.Or(c.lines["jobs."+a.Name]-c.lines["jobs."+b.Name], cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Select returns the named jobs, or all of them when there is no name.
+func (c *Config) Select(names []string) ([]*Job, error) {
+	if len(c.Jobs) == 0 {
+		return nil, fmt.Errorf("%s has no jobs", c.File)
+	}
+	if len(names) == 0 {
+		return c.JobList(), nil
+	}
+	var jobs []*Job
+	for _, name := range names {
+		job, ok := c.Jobs[name]
+		if !ok {
+			return nil, fmt.Errorf("%s has no job %q%s", c.File, name, suggest(name, maps.Keys(c.Jobs)))
+		}
+		if !slices.Contains(jobs, job) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+func (c *Config) validate() error {
+	problems := []error{c.At("", c.validateDaemon())}
+	for _, name := range slices.Sorted(maps.Keys(c.Connections)) {
+		problems = append(problems, c.At("connections."+name, c.Connections[name].validate()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Datasets)) {
+		if _, clash := c.Connections[name]; clash {
+			problems = append(problems, c.At("datasets."+name, errors.New("a connection has this name too")))
+		}
+		if c.Datasets[name].From == "" {
+			problems = append(problems, c.At("datasets."+name, errors.New(`needs "from"`)))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Alerts)) {
+		problems = append(problems, c.At("alerts."+name, c.Alerts[name].validate()))
+	}
+	for _, job := range c.JobList() {
+		problems = append(problems, c.At("jobs."+job.Name, job.validate()))
+		problems = append(problems, c.At("jobs."+job.Name+".alert", job.Alert.validate(c.Alerts)))
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Connection says how to reach a database.
+type Connection struct {
+	// URL is an address without a #table.
+	URL Secret `yaml:"url"`
+	// Password replaces the URL's, and needs no percent-encoding.
+	Password Secret `yaml:"password"`
+	// PasswordFile holds the password. It is read again for each run.
+	PasswordFile Path `yaml:"password_file"`
+	// MaxConnections caps the connections that one job opens.
+	MaxConnections int `yaml:"max_connections"`
+	// MaxLag makes it an error to read from a replica that is further behind.
+	MaxLag time.Duration `yaml:"max_lag"`
+	// Timezone is the zone of times stored without one. The default is UTC.
+	Timezone Zone `yaml:"timezone"`
+	// ZeroDates says how MySQL's 0000-00-00 is read.
+	ZeroDates ZeroDates `yaml:"zero_dates" enum:"keep,null"`
+}
+
+// ZeroDates is "keep", the default, or "null".
+type ZeroDates string
+
+// ZeroDatesNull reads zero dates as NULL.
+const ZeroDatesNull ZeroDates = "null"
+
+// UnmarshalText takes a connection that is only a URL.
+func (c *Connection) UnmarshalText(url []byte) error {
+	c.URL = Secret(url)
+	return nil
+}
+
+func (c Connection) validate() error {
+	switch {
+	case c.URL == "":
+		return errors.New(`needs "url"`)
+	case c.Password != "" && c.PasswordFile != "":
+		return errors.New(`has both "password" and "password_file"`)
+	case c.ZeroDates != "" && c.ZeroDates != "keep" && c.ZeroDates != ZeroDatesNull:
+		return Under("zero_dates", fmt.Errorf("want keep or null, not %q", c.ZeroDates))
+	}
+	return nil
+}
+
+// Dataset is a table, a query or a file. An address alone may stand for it.
+type Dataset struct {
+	// From is an address, or the name of a connection or of another dataset.
+	From Secret `yaml:"from"`
+	// Name labels the dataset in results. The default is its name under datasets, its table's name or its file's stem.
+	Name string `yaml:"name"`
+	// Query is a SELECT statement to run in the database that From names.
+	Query string `yaml:"query"`
+	// Where is an SQL condition on this dataset alone.
+	Where   string `yaml:"where"`
+	Reading `yaml:",inline"`
+}
+
+// UnmarshalText takes a dataset that is only an address.
+func (d *Dataset) UnmarshalText(address []byte) error {
+	d.From = Secret(address)
+	return nil
+}
+
+// Reading says how a dataset's columns are named and, for a file, how its text is read.
+type Reading struct {
+	// Map renames columns, from the dataset's name to the name they are matched by.
+	Map map[string]string `yaml:"map"`
+	// Types gives columns of a file a type, by name or glob.
+	Types map[string]string `yaml:"types"`
+	// DateFormat is the spelling of a file's dates, such as DD/MM/YYYY.
+	DateFormat string `yaml:"date_format"`
+	// Encoding is the character set of a text file, such as windows-1252.
+	Encoding string `yaml:"encoding"`
+}

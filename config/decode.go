@@ -1,0 +1,206 @@
+package config
+
+import (
+	"bytes"
+	"encoding"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on a file once its aliases are expanded.
+const (
+	maxValues = 200_000
+	maxDepth  = 50
+)
+
+// decoder fills structs from YAML nodes. The library's own decoder would not
+// name the nearest key, and quotes values, which may be secrets, in its errors.
+type decoder struct {
+	config        *Config
+	values, depth int
+}
+
+var syntaxLine = regexp.MustCompile(`^yaml:(?: line (\d+)(:))?`)
+
+func decode(text []byte, c *Config) error {
+	var document, another yaml.Node
+	parser := yaml.NewDecoder(bytes.NewReader(text))
+	err := parser.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	if err == nil {
+		err = parser.Decode(&another)
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return fmt.Errorf("%s:%s", c.File, syntaxLine.ReplaceAllString(err.Error(), "$1$2"))
+	case err == nil && another.Content[0].Tag != "!!null":
+		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
+	}
+	return (&decoder{config: c}).value(document.Content[0], "", reflect.ValueOf(c).Elem())
+}
+
+func (d *decoder) fault(node *yaml.Node, path string, err error) error {
+	return fmt.Errorf("%s:%d: %w", d.config.File, node.Line, Under(path, err))
+}
+
+func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error {
+	d.values++
+	d.depth++
+	defer func() { d.depth-- }()
+	if d.values > maxValues || d.depth > maxDepth {
+		return d.fault(node, "", fmt.Errorf("aliases expand to more than %d values or %d levels", maxValues, maxDepth))
+	}
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return d.value(node.Alias, path, into)
+	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
+		return d.fault(node, path, errors.New("put quotes around a value that starts with !"))
+	case node.Tag == "!!null":
+		if into.Type() == reflect.TypeFor[ZeroDates]() && node.Value != "" {
+			into.SetString(string(ZeroDatesNull))
+		}
+		return nil
+	case into.Kind() == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		return d.value(node, path, into.Elem())
+	case node.Kind == yaml.MappingNode && (into.Kind() == reflect.Map || into.Kind() == reflect.Struct):
+		return d.mapping(node, path, into)
+	case node.Kind != yaml.MappingNode && into.Kind() == reflect.Slice:
+		return d.list(node, path, into)
+	case node.Kind != yaml.ScalarNode:
+		return d.fault(node, path, fmt.Errorf("want %s", shape(into)))
+	}
+	if err := d.scalar(node.Value, into); err != nil {
+		return d.fault(node, path, err)
+	}
+	return nil
+}
+
+// list reads a sequence, or one value that holds the items between commas as a flag does.
+func (d *decoder) list(node *yaml.Node, path string, into reflect.Value) error {
+	items := node.Content
+	if node.Kind == yaml.ScalarNode {
+		for item := range strings.SplitSeq(node.Value, ",") {
+			items = append(items, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(item), Line: node.Line})
+		}
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		if item.Tag == "!!null" {
+			return d.fault(item, path, errors.New("an item is empty; put quotes around the word null"))
+		}
+		if err := d.value(item, path, into.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mapping reads the entries of a map or the fields of a struct. Its own keys replace those merged in by <<.
+func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) error {
+	for entry := range slices.Chunk(node.Content, 2) {
+		if entry[0].Tag != "!!merge" {
+			continue
+		}
+		bases := entry[1:]
+		if entry[1].Kind == yaml.SequenceNode {
+			bases = entry[1].Content
+		}
+		for _, base := range slices.Backward(bases) {
+			if err := d.value(base, path, into); err != nil {
+				return err
+			}
+		}
+	}
+	seen := map[string]int{}
+	for entry := range slices.Chunk(node.Content, 2) {
+		key := entry[0]
+		if key.Kind != yaml.ScalarNode {
+			return d.fault(key, path, errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"))
+		}
+		if line, repeated := seen[key.Value]; repeated {
+			return d.fault(key, path, fmt.Errorf("%q was already given on line %d", key.Value, line))
+		}
+		seen[key.Value] = key.Line
+		if key.Tag != "!!merge" {
+			if err := d.entry(key, entry[1], path, into); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) entry(key, node *yaml.Node, parent string, into reflect.Value) error {
+	path := strings.TrimPrefix(parent+"."+key.Value, ".")
+	d.config.lines[path] = key.Line
+	if into.Kind() == reflect.Map {
+		if into.IsNil() {
+			into.Set(reflect.MakeMap(into.Type()))
+		}
+		item := reflect.New(into.Type().Elem()).Elem()
+		err := d.value(node, path, item)
+		into.SetMapIndex(reflect.ValueOf(key.Value), item)
+		return err
+	}
+	field, known := fields(into.Type())[key.Value]
+	if !known {
+		if parent == "" && strings.HasPrefix(key.Value, "x-") {
+			return nil // A place for anchors.
+		}
+		return d.fault(key, parent, unknownKey(key.Value, into.Type()))
+	}
+	return d.value(node, path, into.FieldByIndex(field.Index))
+}
+
+// fields returns a struct's fields by their keys.
+func fields(of reflect.Type) map[string]reflect.StructField {
+	byKey := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(of) {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
+			byKey[key] = field
+		}
+	}
+	return byKey
+}
+
+var plainKey = regexp.MustCompile(`^[\w -]{1,40}$`)
+
+func unknownKey(key string, parent reflect.Type) error {
+	if !plainKey.MatchString(key) {
+		// It is likely part of a value, which may be a secret.
+		return errors.New("unknown key; put a space after each colon, and quotes around a value that holds a comma")
+	}
+	known := fields(parent)
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		inner := known[name].Type
+		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Map {
+			inner = inner.Elem()
+		}
+		if inner.Kind() == reflect.Struct && fields(inner)[key].Name != "" {
+			return fmt.Errorf("unknown key %q; it belongs under %q", key, name)
+		}
+	}
+	return fmt.Errorf("unknown key %q%s", key, suggest(key, maps.Keys(known)))
+}
+
+func shape(of reflect.Value) string {
+	_, isText := of.Addr().Interface().(encoding.TextUnmarshaler)
+	switch {
+	case of.Kind() == reflect.Slice:
+		return "a list such as [a, b]"
+	case of.Kind() == reflect.Map, of.Kind() == reflect.Struct && !isText:
+		return "keys and values such as {key: value}"
+	}
+	return "a single value"
+}

@@ -1,0 +1,150 @@
+package config
+
+import (
+	"errors"
+	"time"
+)
+
+// DefaultSettle is the [Pair.Settle] of a job in a configuration file.
+const DefaultSettle = 5 * time.Second
+
+// Job is one comparison: of a source and a target, or else of the datasets under Compare.
+type Job struct {
+	// Name is empty for a job made from flags.
+	Name string `yaml:"-"`
+	// Dir is where the job's relative addresses start. Empty is the working directory.
+	Dir string `yaml:"-"`
+
+	// Schedule is five-field cron, @daily or @every 10m. Without it the job runs only by "reconcile run".
+	Schedule string `yaml:"schedule"`
+	// Timezone is the zone of the schedule.
+	Timezone string `yaml:"timezone"`
+	// Timeout ends a run that takes longer, as an error.
+	Timeout time.Duration `yaml:"timeout"`
+
+	// Source holds the rows as they should be.
+	Source Dataset `yaml:"source"`
+	// Target is checked against the source, and is the only side ever written to.
+	Target Dataset `yaml:"target"`
+	Pair   `yaml:",inline"`
+	// Tables picks the tables of whole databases by glob. A leading ! leaves tables out.
+	Tables []string `yaml:"tables"`
+	// Overrides replaces keys of the job for the tables that a name or glob matches. Rules, map and types add to the job's.
+	Overrides map[string]Pair `yaml:"overrides"`
+	// Compare runs a set operation, a field analysis or a merge, in place of a source and a target.
+	Compare *Compare `yaml:"compare"`
+
+	Output `yaml:",inline"`
+	Tuning `yaml:",inline"`
+	// Alert says who is told of drift and errors.
+	Alert *Alert `yaml:"alert"`
+	// Heartbeat is a URL that is called after each completed run.
+	Heartbeat Secret `yaml:"heartbeat"`
+}
+
+// Pair is the way to compare one source with one target.
+type Pair struct {
+	// Key names the columns that identify a row. The default is the source's primary or unique key, else the target's.
+	Key []string `yaml:"key"`
+	// Columns picks the columns to compare, by name or glob. The default is all.
+	Columns []string `yaml:"columns"`
+	// Ignore names columns that are neither compared nor written.
+	Ignore []string `yaml:"ignore"`
+	// Reading's Map is for the source, and the rest for every file.
+	Reading `yaml:",inline"`
+	// Where is an SQL condition on both tables.
+	Where string `yaml:"where"`
+	// SourceWhere is an SQL condition on the source.
+	SourceWhere string `yaml:"source_where"`
+	// TargetWhere is an SQL condition on the target.
+	TargetWhere string `yaml:"target_where"`
+	// Rules apply to columns, by name or glob.
+	Rules map[string]Rule `yaml:"rules"`
+	// Settle is the wait before differing rows are read again. The default is 5s.
+	Settle *time.Duration `yaml:"settle"`
+	// FailOn is the kinds of remaining drift that count. The default is all.
+	FailOn []string `yaml:"fail_on" enum:"missing,changed,extra,schema"`
+	// Which is the rows to list. The default is all but the equal ones.
+	Which []string `yaml:"which" enum:"missing,extra,changed,equal,left_only,right_only,both"`
+	// Strategy is the way of reading. It never changes a result.
+	Strategy string `yaml:"strategy" enum:"auto,ranges,scan,cluster"`
+	// ChunkRows is the number of rows in a key range.
+	ChunkRows int `yaml:"chunk_rows"`
+	// Write repairs the target. Without it the job only audits.
+	Write *Write `yaml:"write"`
+}
+
+// Rule loosens the comparison of a column, or hides its values.
+type Rule struct {
+	// Tolerance is a number, a percentage or a duration.
+	Tolerance string `yaml:"tolerance" also:"number"`
+	// Trim ignores white space around text.
+	Trim bool `yaml:"trim"`
+	// IgnoreCase ignores letter case.
+	IgnoreCase bool `yaml:"ignore_case"`
+	// Mask keeps the values out of every output.
+	Mask bool `yaml:"mask"`
+	// Type is the column's type in a file.
+	Type string `yaml:"type"`
+}
+
+// Write says how the target is repaired. Missing rows are always appended.
+type Write struct {
+	// IfExists is append, the default, or fail, which refuses a table that exists. An absent table is created.
+	IfExists string `yaml:"if_exists" enum:"append,fail"`
+	// Update rewrites the differing columns of changed rows.
+	Update bool `yaml:"update"`
+	// Delete removes extra rows.
+	Delete bool `yaml:"delete"`
+	// MaxDeletes is a number of rows or a share of the target, past which nothing is written. The default is 10%.
+	MaxDeletes string `yaml:"max_deletes" also:"integer"`
+	// NoKey allows appending to a table that has no key.
+	NoKey bool `yaml:"no_key"`
+}
+
+// Output is a job's report.
+type Output struct {
+	// Out is a file that each run replaces with its report.
+	Out Path `yaml:"out"`
+	// Format is the format of Out. The default comes from its extension.
+	Format string `yaml:"format" enum:"text,json,jsonl,csv,html,sql"`
+	// Limit is the number of rows to list for each pair. The default is 20 in text, 1,000 in HTML, else all.
+	Limit *int `yaml:"limit"`
+	// Raw leaves CSV text that looks like a formula as it is.
+	Raw bool `yaml:"raw"`
+}
+
+// Tuning is the resources of a run. It never changes a result.
+type Tuning struct {
+	// Workers is the number of pairs or ranges read at once.
+	Workers int `yaml:"workers"`
+	// MaxRowsPerSecond limits the rows read from each side.
+	MaxRowsPerSecond int `yaml:"max_rows_per_second"`
+	// Memory is the budget for rows, past which they spill to disk. The default is 256MiB.
+	Memory Size `yaml:"memory"`
+	// TempDir is where rows spill.
+	TempDir Path `yaml:"temp_dir"`
+}
+
+func (j *Job) validate() error {
+	if err := new(Zone).UnmarshalText([]byte(j.Timezone)); err != nil {
+		return Under("timezone", err)
+	}
+	if j.Schedule != "" {
+		if _, err := ParseSchedule(j.Schedule, j.Timezone); err != nil {
+			return Under("schedule", err)
+		}
+	}
+	paired := j.Source.From != "" || j.Target.From != ""
+	switch {
+	case j.Compare != nil && (paired || j.Write != nil):
+		return errors.New(`"compare" cannot stand beside "source", "target" or "write"`)
+	case j.Compare != nil:
+		return nil
+	case j.Source.From == "" || j.Target.From == "":
+		return errors.New(`needs "source" and "target", or else "compare"`)
+	case j.Format != "" && j.Out == "":
+		return Under("format", errors.New(`needs "out", the file to write`))
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	variable = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
+	wellMade = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)\}$`)
+)
+
+// expand replaces each ${NAME} in one value, and $${ with ${. It runs after
+// parsing, so a variable's text is never read as YAML.
+func expand(text string) (string, error) {
+	var err error
+	expanded := variable.ReplaceAllStringFunc(text, func(reference string) string {
+		if strings.HasPrefix(reference, "$$") {
+			return reference[1:]
+		}
+		name := wellMade.FindStringSubmatch(reference)
+		if name == nil {
+			err = errors.New("want ${NAME} for an environment variable, or $${ for the characters ${")
+			return ""
+		}
+		content, set := os.LookupEnv(name[1])
+		if !set {
+			err = fmt.Errorf("the environment variable %s is not set", name[1])
+		}
+		return content
+	})
+	return expanded, err
+}
+
+// scalar sets a field from one value as it is written in the file. Its errors
+// quote that, and not what a variable holds.
+func (d *decoder) scalar(written string, into reflect.Value) error {
+	text, err := expand(written)
+	if err != nil {
+		return err
+	}
+	switch field := into.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		return field.UnmarshalText([]byte(text))
+	case *Path:
+		if text != "" && !filepath.IsAbs(text) {
+			text = filepath.Join(d.config.Dir, text)
+		}
+		*field = Path(text)
+	case *time.Duration:
+		if *field, err = parseDuration(text); err != nil || *field < 0 {
+			return fmt.Errorf("want a duration such as 30s, 2h or 7d, not %q", written)
+		}
+	case *bool:
+		if *field, err = parseBool(text); err != nil {
+			return fmt.Errorf("want true or false, not %q", written)
+		}
+	case *int, *int64:
+		n, err := strconv.ParseUint(strings.ReplaceAll(text, "_", ""), 10, into.Type().Bits()-1)
+		if err != nil {
+			return fmt.Errorf("want a whole number that is not negative, not %q", written)
+		}
+		into.SetInt(int64(n))
+	default:
+		if into.Kind() != reflect.String {
+			return fmt.Errorf("want %s", shape(into))
+		}
+		into.SetString(text)
+	}
+	return nil
+}
+
+// parseDuration also takes whole days, of 24 hours.
+func parseDuration(text string) (time.Duration, error) {
+	if count, isDays := strings.CutSuffix(text, "d"); isDays {
+		days, err := strconv.ParseUint(count, 10, 16)
+		return time.Duration(days) * 24 * time.Hour, err
+	}
+	return time.ParseDuration(text)
+}
+
+// parseBool also takes the words of YAML 1.1.
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "yes", "on":
+		return true, nil
+	case "no", "off":
+		return false, nil
+	}
+	return strconv.ParseBool(text)
+}
