@@ -49,6 +49,8 @@ type Schema struct {
 	Indexes []Index
 	// Rows estimates the number of rows, for progress only. It is 0 when unknown.
 	Rows int64
+	// RowBytes estimates a row's size, for the first statements of a run. It is 0 when unknown.
+	RowBytes int64
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// DecimalComma is set for a file whose layout leaves room for numbers such as 1,5.
@@ -72,7 +74,8 @@ type Column struct {
 // Index is an index or a key constraint.
 type Index struct {
 	Columns []string
-	Unique  bool
+	// Primary implies Unique.
+	Primary, Unique bool
 }
 
 // Finder is a dataset that can look rows up by key.
