@@ -79,3 +79,17 @@ func spelledAlike(a, b Kind) bool {
 	}
 	return a == Text && b != Untyped || a.Numeric() && b.Numeric() || a.Dated() && b.Dated()
 }
+
+// OneSpelling reports whether a column of the given kind has only one way to
+// hold each value of the domain, so that the server's own = finds it. Text read
+// as numbers has many, such as "1.5" and "1.50".
+func (d Domain) OneSpelling(column Kind) bool {
+	switch d.Kind {
+	case Text, Binary, Mixed:
+		return true
+	case Float, Float32, JSON, Array, Set:
+		return false
+	default:
+		return column != Text && column != Mixed
+	}
+}

@@ -1,0 +1,188 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// layout is the columns in which the rows of several datasets are read and compared.
+type layout struct {
+	sides   []*side
+	columns []column
+	// key holds positions in columns. It is empty when whole rows are matched.
+	key []int
+}
+
+// column is one column across the sides.
+type column struct {
+	name string
+	// at holds its position in each side's schema, or -1 where that side lacks it.
+	at        []int
+	domain    value.Domain
+	tolerance *value.Tolerance
+	masked    bool
+}
+
+// matchColumns pairs the sides' columns by name: exactly first, then without
+// regard to letter case. They come in the order in which they first appear.
+func matchColumns(sides []*side) []column {
+	var columns []column
+	for n, s := range sides {
+		matched := make([]bool, len(s.names))
+		for _, alike := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+			for i, name := range s.names {
+				free := slices.IndexFunc(columns, func(c column) bool { return !matched[i] && c.at[n] < 0 && alike(c.name, name) })
+				if free >= 0 {
+					columns[free].at[n], matched[i] = i, true
+				}
+			}
+		}
+		for i, name := range s.names {
+			if !matched[i] {
+				columns = append(columns, column{name: name, at: slices.Repeat([]int{-1}, len(sides))})
+				columns[len(columns)-1].at[n] = i
+			}
+		}
+	}
+	return columns
+}
+
+func (l *layout) names() []string {
+	names := make([]string, len(l.columns))
+	for i, c := range l.columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+func (l *layout) keyNames() []string {
+	names := make([]string, len(l.key))
+	for i, position := range l.key {
+		names[i] = l.columns[position].name
+	}
+	return names
+}
+
+// lacking returns the first side that has columns but not this one, or -1.
+func (l *layout) lacking(c column) int {
+	for n, s := range l.sides {
+		if c.at[n] < 0 && !s.hollow() {
+			return n
+		}
+	}
+	return -1
+}
+
+// setDomains gives each column the terms on which its sides' types are compared.
+func (l *layout) setDomains() {
+	for i := range l.columns {
+		c := &l.columns[i]
+		for n, s := range l.sides {
+			if c.at[n] >= 0 {
+				c.domain = value.Common(c.domain, s.schema.Columns[c.at[n]].Type.Domain())
+			}
+		}
+	}
+}
+
+// bind gives each side its selection, once the columns and the key are settled.
+// A side that lacks a column takes it to be untyped.
+func (l *layout) bind() {
+	secret := slices.ContainsFunc(l.columns, func(c column) bool { return c.masked })
+	for n, s := range l.sides {
+		s.columns = make([]Column, len(l.columns))
+		for i, c := range l.columns {
+			s.columns[i] = Column{Name: c.name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
+			if c.at[n] >= 0 {
+				s.columns[i] = s.schema.Columns[c.at[n]]
+			}
+		}
+		s.selection = Selection{Columns: columnNames(s.columns), Key: l.key, Where: s.Where, Secret: secret}
+	}
+}
+
+// describeColumns returns the columns as results show them: each with the type of the first side that has it.
+func (l *layout) describeColumns() []Column {
+	described := make([]Column, len(l.columns))
+	for i, c := range l.columns {
+		described[i] = l.sides[slices.IndexFunc(c.at, func(at int) bool { return at >= 0 })].columns[i]
+		described[i].Name = c.name
+	}
+	return described
+}
+
+// appendKey appends the key that a row is joined by.
+func (l *layout) appendKey(dst []byte, cells value.Cells) []byte {
+	if len(l.key) == 0 {
+		return l.appendContent(dst, cells)
+	}
+	for _, position := range l.key {
+		dst = l.columns[position].domain.AppendKey(dst, cells.At(position))
+	}
+	return dst
+}
+
+// appendContent appends a key that is made of every column.
+func (l *layout) appendContent(dst []byte, cells value.Cells) []byte {
+	for i, v := range cells.All() {
+		dst = l.columns[i].domain.AppendKey(dst, v)
+	}
+	return dst
+}
+
+// looseKey reports whether keys that the servers tell apart may count as one.
+func (l *layout) looseKey() bool {
+	return slices.ContainsFunc(l.key, func(position int) bool { return l.columns[position].domain.Loose() })
+}
+
+// hide returns cells with the masked values replaced, in *buffer if there are any.
+func (l *layout) hide(buffer *value.Cells, cells value.Cells) value.Cells {
+	if cells == nil || !l.sides[0].selection.Secret {
+		return cells
+	}
+	*buffer = (*buffer)[:0]
+	for i, v := range cells.All() {
+		if l.columns[i].masked {
+			v = value.Value{Kind: value.Masked}
+		}
+		*buffer = buffer.Append(v.Kind, v.Bytes)
+	}
+	return *buffer
+}
+
+// findKey returns the positions of the named key columns, which every side must have.
+func (l *layout) findKey(names []string) ([]int, error) {
+	var key []int
+	for _, name := range names {
+		i := findName(l.names(), name)
+		if i < 0 {
+			return nil, unknownColumn("key", name, l.names())
+		}
+		if n := l.lacking(l.columns[i]); n >= 0 {
+			return nil, unknownColumn(fmt.Sprintf("key in %s", l.sides[n].Dataset), name, l.sides[n].names)
+		}
+		if !slices.Contains(key, i) {
+			key = append(key, i)
+		}
+	}
+	return key, nil
+}
+
+// keep narrows the layout to the wanted columns and those of the key.
+func (l *layout) keep(wanted []bool) {
+	var kept []column
+	key := slices.Clone(l.key)
+	for i, c := range l.columns {
+		k := slices.Index(l.key, i)
+		if k >= 0 {
+			key[k] = len(kept)
+		}
+		if k >= 0 || wanted[i] {
+			kept = append(kept, c)
+		}
+	}
+	l.columns, l.key = kept, key
+}

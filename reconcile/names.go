@@ -1,0 +1,63 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// DidYouMean returns `; did you mean "x"?` for the known name nearest to name,
+// to end an error message with, or "" if none is near.
+func DidYouMean(name string, known []string) string {
+	if len(known) == 0 {
+		return ""
+	}
+	distance := func(other string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
+	}
+	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+	if distance(nearest) > max(2, len(nearest)/2) {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+// findName returns the position of name, exactly or else without regard to letter case, or -1.
+func findName(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// findPattern returns the position of the name that pattern is, or else those of the names it matches as a glob.
+func findPattern(names []string, pattern string) (positions []int, glob bool) {
+	if i := findName(names, pattern); i >= 0 {
+		return []int{i}, false
+	}
+	for i, name := range names {
+		// A malformed glob matches nothing, which callers report. A slash is an ordinary character here.
+		flatten := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }
+		if ok, _ := path.Match(flatten(pattern), flatten(name)); ok {
+			positions = append(positions, i)
+		}
+	}
+	return positions, true
+}
+
+func unknownColumn(option, name string, known []string) error {
+	hint := cmp.Or(DidYouMean(name, known), "; the columns are "+strings.Join(known, ", "))
+	return fmt.Errorf("%s: no column %q%s", option, name, hint)
+}
+
+func columnNames(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

@@ -1,0 +1,152 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// The positions of a pair's sides.
+const (
+	source = iota
+	target
+)
+
+var sideNames = [2]string{"source", "target"}
+
+// onBothSides runs work for the source and the target at once, and names the side in its error.
+func onBothSides(ctx context.Context, work func(ctx context.Context, n int) error) error {
+	return together(ctx, len(sideNames), func(ctx context.Context, n int) error {
+		if err := work(ctx, n); err != nil {
+			return fmt.Errorf("%s: %w", sideNames[n], err)
+		}
+		return nil
+	})
+}
+
+// plan settles the pair's columns, key and strategy.
+func (c *comparison) plan(ctx context.Context) error {
+	sides, inputs := make([]*side, 2), []Input{c.pair.Source, c.pair.Target}
+	err := onBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		sides[n], err = describe(ctx, inputs[n], c.pair.OneOfMany)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.result.Name = cmp.Or(c.pair.Name, c.pair.Source.Name, sides[source].schema.Name, sides[target].schema.Name)
+	if err := c.checkSides(sides); err != nil {
+		return err
+	}
+	c.layout = &layout{sides: sides, columns: matchColumns(sides)}
+	if err := c.planColumns(); err != nil {
+		return err
+	}
+	c.result.Key, c.result.KeyColumns, c.result.Columns = c.layout.keyNames(), c.layout.key, c.layout.describeColumns()
+	return c.planStrategy(ctx)
+}
+
+func (c *comparison) checkSides(sides []*side) error {
+	for n, s := range sides {
+		s.limiter = c.env.limiters[n]
+		c.result.Warnings = append(c.result.Warnings, s.schema.Warnings...)
+		if s.absent == nil {
+			continue
+		}
+		creates := n == target && c.pair.Write != nil
+		if !c.pair.OneOfMany && !creates || sides[1-n].absent != nil {
+			return fmt.Errorf("%s: %w", sideNames[n], s.absent)
+		}
+		c.result.Schema.Absent = sideNames[n]
+	}
+	if schema := sides[source].schema; schema.Identity != "" && schema.Identity == sides[target].schema.Identity {
+		if !schema.Static {
+			return fmt.Errorf("the source and the target are the same table, %s; check both addresses", sides[source].Dataset)
+		}
+		c.result.Warnings = append(c.result.Warnings, "the source and the target are the same file")
+	}
+	return nil
+}
+
+// planColumns narrows the layout to the columns that are compared, and notes the rest.
+func (c *comparison) planColumns() error {
+	l, lenient, diff := c.layout, c.pair.OneOfMany, &c.result.Schema
+	wanted, err := l.mark("columns", c.pair.Columns, lenient)
+	if err != nil {
+		return err
+	}
+	ignored, err := l.mark("ignore", c.pair.Ignore, lenient)
+	if err != nil {
+		return err
+	}
+	if len(c.pair.Key) == 0 {
+		l.key = l.defaultKey(ignored)
+	} else if len(l.columns) > 0 {
+		if l.key, err = l.findKey(c.pair.Key); err != nil {
+			return err
+		}
+	}
+	l.setDomains()
+	if err := l.applyRules(c.pair.Rules, lenient); err != nil {
+		return err
+	}
+	for i, col := range l.columns {
+		wanted[i] = (wanted[i] || len(c.pair.Columns) == 0) && !ignored[i]
+		switch lacking := l.lacking(col); {
+		case wanted[i] && lacking == target:
+			diff.SourceOnly, wanted[i] = append(diff.SourceOnly, col.name), false
+		case wanted[i] && lacking == source:
+			diff.TargetOnly, wanted[i] = append(diff.TargetOnly, col.name), false
+		}
+	}
+	all := len(l.columns)
+	if l.keep(wanted); len(l.columns) == 0 && all > 0 {
+		return errors.New("no column is left to compare; pair columns of different names with --map")
+	}
+	l.bind()
+	c.noteTypes()
+	return nil
+}
+
+// defaultKey returns the first primary or NOT NULL unique key that every side has and that is not ignored.
+func (l *layout) defaultKey(ignored []bool) []int {
+	for n, s := range l.sides {
+		for _, index := range s.schema.Indexes {
+			var key []int
+			for _, name := range index.Columns {
+				own := slices.Index(columnNames(s.schema.Columns), name)
+				i := slices.IndexFunc(l.columns, func(c column) bool { return c.at[n] == own })
+				if own >= 0 && !ignored[i] && l.lacking(l.columns[i]) < 0 && (index.Primary || !s.schema.Columns[own].Nullable) {
+					key = append(key, i)
+				}
+			}
+			if index.Unique && len(key) > 0 && len(key) == len(index.Columns) {
+				return key
+			}
+		}
+	}
+	return nil
+}
+
+// noteTypes lists the columns whose types differ by more than each engine's name for them.
+func (c *comparison) noteTypes() {
+	for i := range c.layout.columns {
+		col := &c.layout.columns[i]
+		a, b := c.layout.sides[source].columns[i].Type, c.layout.sides[target].columns[i].Type
+		if a.Kind == b.Kind && (a.Kind == value.Text || a.Kind == value.Binary) && a.Engine == b.Engine {
+			// Nothing needs converting, and SQLite keeps text and blobs apart within one column.
+			col.domain.Kind = value.Mixed
+		}
+		note := TypeDiff{Column: col.name, Source: a.String(), Target: b.String()}
+		if a.Engine != b.Engine {
+			a.Engine, a.Native = b.Engine, b.Native
+		}
+		if a != b && note.Source != note.Target && a.Kind != value.Untyped && b.Kind != value.Untyped {
+			c.result.Schema.Types = append(c.result.Schema.Types, note)
+		}
+	}
+}

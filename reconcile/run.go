@@ -1,0 +1,166 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Run compares every pair, and repairs those that have [Pair.Write]. A pair that
+// fails gets [StatusError] and does not stop the others. The caller closes the result.
+func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
+	env := newEnvironment(tuning)
+	comparisons := env.newComparisons(pairs)
+
+	env.meter.begin("comparing", 0)
+	env.forEach(ctx, comparisons, (*comparison).compare)
+	env.meter.begin("settling", 0)
+	env.forEach(ctx, comparisons, (*comparison).recheck)
+
+	result := &Result{}
+	for _, c := range comparisons {
+		result.Pairs = append(result.Pairs, c.conclude())
+	}
+	return result
+}
+
+// Explain plans every pair and proves that both sides can be read, without comparing them.
+func Explain(ctx context.Context, pairs []Pair, tuning Tuning) []Explanation {
+	env := newEnvironment(tuning)
+	comparisons := env.newComparisons(pairs)
+	env.forEach(ctx, comparisons, (*comparison).plan)
+	env.forEach(ctx, comparisons, (*comparison).probe)
+
+	explanations := make([]Explanation, len(pairs))
+	for i, c := range comparisons {
+		r := c.result
+		explanations[i] = Explanation{
+			Name: r.Name, Source: r.Source, Target: r.Target, Strategy: r.Strategy, Why: c.route.why, Advice: c.route.advice,
+			Key: r.Key, Schema: r.Schema, Warnings: r.Warnings, Err: r.Err,
+		}
+		if c.layout != nil {
+			explanations[i].Rows = c.layout.sides[source].schema.Rows
+		}
+	}
+	return explanations
+}
+
+// comparison is one pair on its way from plan to result.
+type comparison struct {
+	env    *environment
+	pair   Pair
+	layout *layout
+	route  route
+	found  *findings
+	// readAt is when the first reading ended.
+	readAt time.Time
+	result *PairResult
+}
+
+func (env *environment) newComparisons(pairs []Pair) []*comparison {
+	address := func(in Input) string {
+		if in.Dataset == nil {
+			return ""
+		}
+		return in.Dataset.String()
+	}
+	comparisons := make([]*comparison, len(pairs))
+	for i, pair := range pairs {
+		comparisons[i] = &comparison{env: env, pair: pair, result: &PairResult{Summary: Summary{
+			Name: cmp.Or(pair.Name, pair.Source.Name, address(pair.Source)), Source: address(pair.Source), Target: address(pair.Target),
+			Key: []string{}, ChangedColumns: []ColumnCount{}, Schema: SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}},
+		}}}
+	}
+	return comparisons
+}
+
+// forEach takes the comparisons that have not failed through one step, several at a time.
+func (env *environment) forEach(ctx context.Context, comparisons []*comparison, step func(*comparison, context.Context) error) {
+	var tasks errgroup.Group
+	tasks.SetLimit(env.workers)
+	for _, c := range comparisons {
+		tasks.Go(func() error {
+			c.attempt(ctx, step)
+			return nil
+		})
+	}
+	_ = tasks.Wait() // Failures are kept by pair.
+}
+
+// attempt runs a step unless an earlier one failed.
+func (c *comparison) attempt(ctx context.Context, step func(*comparison, context.Context) error) {
+	if c.result.Err != nil {
+		return
+	}
+	start := time.Now()
+	if c.result.Err = guarded(func() error { return step(c, ctx) }); c.result.Err != nil && ctx.Err() != nil {
+		c.result.Err = context.Cause(ctx)
+	}
+	c.result.Seconds += time.Since(start).Seconds()
+}
+
+func (c *comparison) compare(ctx context.Context) error {
+	if err := c.plan(ctx); err != nil {
+		return err
+	}
+	if err := c.read(ctx); err != nil {
+		c.found.release()
+		return err
+	}
+	c.readAt = time.Now()
+	return c.found.finish()
+}
+
+// probe reads a row of each side, which tests the privileges and the filters.
+func (c *comparison) probe(ctx context.Context) error {
+	return onBothSides(ctx, func(ctx context.Context, n int) error {
+		s := c.layout.sides[n]
+		if s.hollow() {
+			return nil
+		}
+		if err := s.Dataset.Scan(ctx, s.selection, func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
+			return err
+		}
+		return nil
+	})
+}
+
+// conclude gives the verdict. A pair whose reading failed has no counts and no rows.
+func (c *comparison) conclude() *PairResult {
+	r := c.result
+	if c.found != nil {
+		r.release = c.found.release
+	}
+	if r.Err != nil {
+		r.Status, r.Error = StatusError, r.Err.Error()
+		return r
+	}
+	r.rows, r.Counts = c.listing(), c.found.agreed
+	r.Counts.Add(c.found.drifted)
+	for i, rows := range c.found.columns {
+		if rows > 0 {
+			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{c.layout.columns[i].name, rows})
+		}
+	}
+	slices.SortStableFunc(r.ChangedColumns, func(a, b ColumnCount) int { return cmp.Compare(b.Rows, a.Rows) })
+
+	shape := int64(len(r.Schema.SourceOnly) + len(r.Schema.TargetOnly))
+	if r.Schema.Absent != "" {
+		shape++
+	}
+	for kind, amount := range map[Drift]int64{Missing: r.Counts.Missing, Changed: r.Counts.Changed, Extra: r.Counts.Extra, SchemaDrift: shape} {
+		if c.pair.FailOn == 0 || c.pair.FailOn&kind != 0 {
+			r.Remaining += amount
+		}
+	}
+	if r.Status = StatusEqual; r.Remaining > 0 {
+		r.Status = StatusDrift
+	}
+	return r
+}

@@ -1,0 +1,200 @@
+package reconcile
+
+import (
+	"bytes"
+	"errors"
+	"math"
+)
+
+// sorter orders records by key, and those with one key in the order they were
+// added. Past the memory budget it spills sorted runs to a temporary file.
+// Add every record, call finish, then read any number of streams.
+type sorter struct {
+	memory *memory
+	// count is the number of records added.
+	count int64
+
+	blocks [][]byte
+	// inBlocks counts the records in blocks, of which charged have their index entry paid for.
+	inBlocks, charged int
+	held              int64
+	lastKey           []byte
+	disordered        bool
+	// order indexes blocks once sorted. It stays nil for records that came in order.
+	order []entry
+	spill *spillFile
+}
+
+func (m *memory) newSorter() *sorter { return &sorter{memory: m} }
+
+var errRowSize = errors.New("a row is larger than 2 GiB")
+
+// add copies the record.
+func (s *sorter) add(r record) error {
+	last := len(s.blocks) - 1
+	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < r.size() {
+		if err := s.grow(r.size()); err != nil {
+			return err
+		}
+		last = len(s.blocks) - 1
+	}
+	start := len(s.blocks[last]) + recordHeader
+	s.blocks[last] = r.appendTo(s.blocks[last])
+	if !s.disordered {
+		s.disordered = bytes.Compare(r.key, s.lastKey) < 0
+		s.lastKey = s.blocks[last][start : start+len(r.key)]
+	}
+	s.inBlocks++
+	s.count++
+	return nil
+}
+
+// grow adds a block with room for size bytes, after spilling if the budget is spent.
+func (s *sorter) grow(size int) error {
+	if size > math.MaxInt32 {
+		return errRowSize
+	}
+	if s.disordered {
+		s.charge(int64(s.inBlocks-s.charged) * sortOverhead)
+		s.charged = s.inBlocks
+	}
+	if s.memory.exhausted() && s.held >= s.memory.floor() {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	block := newBlock(max(size, int(min(s.held, s.memory.floor(), maxBlock))))
+	s.blocks = append(s.blocks, block)
+	s.charge(int64(cap(block)))
+	return nil
+}
+
+func (s *sorter) charge(size int64) {
+	s.held += size
+	s.memory.used.Add(size)
+}
+
+func (s *sorter) sort() {
+	if s.disordered && s.order == nil {
+		s.order = sortBlocks(s.blocks, s.inBlocks)
+	}
+}
+
+// flush moves the records in memory to the spill file, as one run.
+func (s *sorter) flush() (err error) {
+	if s.inBlocks == 0 {
+		return nil
+	}
+	if s.spill == nil {
+		if s.spill, err = newSpillFile(s.memory.tempDir); err != nil {
+			return err
+		}
+	}
+	s.sort()
+	err = s.spill.writeRun(&blockStream{blocks: s.blocks, order: s.order})
+	s.freeBlocks()
+	return err
+}
+
+func (s *sorter) freeBlocks() {
+	for _, block := range s.blocks {
+		freeBlock(block)
+	}
+	clear(s.blocks)
+	s.charge(-s.held)
+	*s = sorter{memory: s.memory, count: s.count, spill: s.spill, blocks: s.blocks[:0]}
+}
+
+// finish readies the records for reading.
+func (s *sorter) finish() error {
+	// With many runs on disk, one more costs little and leaves the budget to the next step.
+	if s.spill != nil && len(s.spill.runs) > 3 {
+		return s.park()
+	}
+	s.sort()
+	return nil
+}
+
+// park is finish for records that must wait: it gives their memory back.
+func (s *sorter) park() (err error) {
+	err = s.flush()
+	for err == nil && s.spill != nil && len(s.spill.runs) > mergeWidth {
+		s.spill, err = s.spill.condense(s.memory.tempDir)
+	}
+	return err
+}
+
+func (s *sorter) stream() stream {
+	inMemory := &blockStream{blocks: s.blocks, order: s.order}
+	if s.spill == nil {
+		return inMemory
+	}
+	return mergeStreams(append(s.spill.streams(s.spill.runs), inMemory))
+}
+
+// each calls visit for every record, in order.
+func (s *sorter) each(visit func(record) error) error { return drain(s.stream(), visit) }
+
+func drain(records stream, visit func(record) error) error {
+	for r, ok := records.next(); ok; r, ok = records.next() {
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	return records.failure()
+}
+
+// reset drops every record and frees what they took. The sorter can be used again.
+func (s *sorter) reset() {
+	if s.spill != nil {
+		s.spill.close()
+	}
+	s.spill, s.count = nil, 0
+	s.freeBlocks()
+}
+
+// blockStream reads blocks through an index, or front to back if there is none.
+type blockStream struct {
+	blocks [][]byte
+	order  []entry
+	// at is the position in order, or the offset in the first block.
+	at      int
+	touched byte
+}
+
+func (b *blockStream) next() (record, bool) {
+	if b.order != nil {
+		if b.at == len(b.order) {
+			return record{}, false
+		}
+		if b.at%touchAhead == 0 {
+			b.touch()
+		}
+		e := b.order[b.at]
+		b.at++
+		return decodeRecord(b.blocks[e.block][e.offset:]), true
+	}
+	for ; len(b.blocks) > 0; b.blocks, b.at = b.blocks[1:], 0 {
+		if b.at < len(b.blocks[0]) {
+			r := decodeRecord(b.blocks[0][b.at:])
+			b.at += r.size()
+			return r, true
+		}
+	}
+	return record{}, false
+}
+
+const touchAhead = 32
+
+// touch reads a byte from the first cache lines of the coming records. Such
+// loads overlap, where following the index record by record waits for each.
+func (b *blockStream) touch() {
+	var sum byte
+	for _, e := range b.order[b.at:min(b.at+touchAhead, len(b.order))] {
+		block := b.blocks[e.block][e.offset:]
+		sum += block[0] + block[min(64, len(block)-1)] + block[min(128, len(block)-1)]
+	}
+	b.touched = sum
+}
+
+func (*blockStream) failure() error { return nil }

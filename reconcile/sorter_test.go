@@ -1,0 +1,82 @@
+package reconcile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+func textKey(text string) []byte {
+	return value.Domain{Kind: value.Text}.AppendKey(nil, value.Of(value.Text, text))
+}
+
+func TestSorterIsStableUnderAnyBudget(t *testing.T) {
+	for seed, limit := range []int64{1, 50 << 10, 1 << 20, 1 << 30} {
+		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
+		budget := &memory{limit: limit, tempDir: dir}
+		s := budget.newSorter()
+		var want []record
+		for i := range 30_000 {
+			r := record{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Append(nil, i)}
+			if i%5000 == 0 {
+				r.cells = bytes.Repeat(r.cells, 100_000)
+			}
+			want = append(want, r)
+			if err := s.add(r); err != nil {
+				t.Fatal(err)
+			}
+		}
+		slices.SortStableFunc(want, func(a, b record) int { return bytes.Compare(a.key, b.key) })
+		if err := s.finish(); err != nil {
+			t.Fatal(err)
+		}
+		var previous record
+		seen := 0
+		err := s.each(func(r record) error {
+			if !bytes.Equal(r.key, want[seen].key) || !bytes.Equal(r.cells, want[seen].cells) {
+				return fmt.Errorf("record %d is out of order", seen)
+			}
+			if seen > 0 && !bytes.Equal(previous.cells, want[seen-1].cells) {
+				return fmt.Errorf("record %d overwrote the one before it", seen)
+			}
+			previous = r
+			seen++
+			return nil
+		})
+		if err != nil || seen != len(want) {
+			t.Fatalf("budget %d: read %d of %d records: %v", limit, seen, len(want), err)
+		}
+		s.reset()
+		if left, _ := os.ReadDir(dir); len(left) > 0 || budget.used.Load() != 0 {
+			t.Errorf("budget %d: %d files and %d bytes are left", limit, len(left), budget.used.Load())
+		}
+	}
+}
+
+func TestJoinEndsWhenASpillFileIsCutShort(t *testing.T) {
+	s := (&memory{limit: 1 << 30, tempDir: t.TempDir()}).newSorter()
+	defer s.reset()
+	for i := range 20_000 {
+		if err := s.add(record{key: textKey(strconv.Itoa(i))}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := s.park(); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.spill.file.Truncate(s.spill.size / 2); err != nil {
+		t.Fatal(err)
+	}
+	err := join(context.Background(), []stream{s.stream()}, func([]byte, []group) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "read spilled rows") {
+		t.Errorf("got %v, want a read error", err)
+	}
+}

@@ -1,0 +1,133 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// route is how a pair is read, and why.
+type route struct {
+	strategy    Strategy
+	why, advice string
+	split       Split
+	cluster     ClusterJoin
+}
+
+func (c *comparison) planStrategy(ctx context.Context) (err error) {
+	if c.route, err = retry(ctx, func() (route, error) { return c.findRoute(ctx) }); err != nil {
+		return err
+	}
+	c.result.Strategy = c.route.strategy
+	if asked := c.pair.Strategy; asked != Auto && asked != c.route.strategy {
+		c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("read by %s, not by %s: %s", c.route.strategy, asked, c.route.why))
+	}
+	return nil
+}
+
+func (c *comparison) findRoute(ctx context.Context) (route, error) {
+	a, b := c.layout.sides[source], c.layout.sides[target]
+	switch {
+	case c.pair.Strategy == Scan:
+		return route{strategy: Scan, why: "it was asked for"}, nil
+	case a.hollow() || b.hollow():
+		return route{strategy: Scan, why: "only one side has rows"}, nil
+	case a.schema.Static || b.schema.Static:
+		return route{strategy: Scan, why: "a file is read whole"}, nil
+	case c.layout.looseKey():
+		return route{strategy: Scan, why: "the key is trimmed or compared without case, which no index follows", advice: "compare the key exactly"}, nil
+	}
+	if joiner, ok := a.Dataset.(Joiner); ok && c.pair.Which&Equal == 0 {
+		cluster, err := joiner.Join(ctx, a.selection, b.Dataset, b.selection)
+		if cluster != nil || err != nil {
+			return route{strategy: Cluster, why: "both sides are in one cluster, which runs the join", cluster: cluster}, err
+		}
+	}
+	if len(c.layout.key) == 0 {
+		return route{strategy: Scan, why: "there is no key, so whole rows are matched", advice: "add a primary key, or name an indexed, unique key with --key"}, nil
+	}
+	splitter, ok := a.Dataset.(Splitter)
+	if !ok {
+		return route{strategy: Scan, why: "the source cannot be read by key ranges"}, nil
+	}
+	split, err := splitter.Split(ctx, a.selection, b.Dataset, b.selection)
+	switch {
+	case err != nil || split.Readers[source] == nil:
+		return route{strategy: Scan, why: split.Why}, err
+	case !split.Digests:
+		return route{strategy: Ranges, why: "both sides order the key alike, but every row is fetched", advice: split.Why, split: split}, nil
+	case c.pair.Which&Equal != 0:
+		split.Digests = false
+		return route{strategy: Ranges, why: "both sides order the key alike, but every row is fetched", advice: "leave equal rows out of --which", split: split}, nil
+	}
+	return route{strategy: Ranges, why: "both sides order the key alike and hash each range, so only ranges that differ are fetched", split: split}, nil
+}
+
+// read fills the findings by the planned route.
+func (c *comparison) read(ctx context.Context) error {
+	c.env.meter.total.Add(c.layout.sides[source].schema.Rows + c.layout.sides[target].schema.Rows)
+	c.found = c.newFindings(c.rechecks())
+	if c.route.strategy == Ranges {
+		if err := c.readRanges(ctx); !errors.Is(err, ErrBound) {
+			return err
+		}
+		c.found.release()
+		c.found, c.result.Strategy = c.newFindings(c.rechecks()), Scan
+	}
+	return c.env.inSlot(ctx, func() error {
+		w := c.newWorker()
+		defer w.close()
+		if c.route.strategy == Cluster {
+			return w.readCluster(ctx, c.route.cluster)
+		}
+		return w.compare(ctx, func(ctx context.Context, _ int, l *loader) error { return l.scan(ctx, l.side.selection) })
+	})
+}
+
+// worker reads some of a pair's rows and joins them.
+type worker struct {
+	*differ
+	loaders [2]*loader
+}
+
+func (c *comparison) newWorker() *worker {
+	w := &worker{differ: c.newDiffer(c.found)}
+	for n, s := range c.layout.sides {
+		w.loaders[n] = c.env.newLoader(c.layout, s)
+	}
+	return w
+}
+
+// compare loads both sides at once, and joins them only when both are read whole.
+func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n int, l *loader) error) error {
+	if err := onBothSides(ctx, func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) }); err != nil {
+		return err
+	}
+	defer w.loaders[source].rows.reset()
+	defer w.loaders[target].rows.reset()
+	return join(ctx, []stream{w.loaders[source].rows.stream(), w.loaders[target].rows.stream()}, func(key []byte, groups []group) error {
+		return w.judge(ctx, key, &groups[source], &groups[target])
+	})
+}
+
+func (w *worker) readCluster(ctx context.Context, cluster ClusterJoin) error {
+	meter, reported := w.loaders[source].env.meter, int64(0)
+	equal, err := retry(ctx, func() (int64, error) {
+		return cluster(ctx, [2]Sink{w.loaders[source].restart(ctx), w.loaders[target].restart(ctx)}, func(rows int64) {
+			meter.done.Add(rows - reported)
+			reported = rows
+		})
+	})
+	if err != nil {
+		return err
+	}
+	w.tally.agree(equal)
+	return w.compare(ctx, func(ctx context.Context, _ int, l *loader) error { return l.finish(ctx) })
+}
+
+func (w *worker) close() {
+	for _, l := range w.loaders {
+		l.rows.reset()
+	}
+	w.differ.close()
+}
