@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/jmoiron/sqlx"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Engine is a database product.
@@ -39,7 +41,13 @@ func (e Engine) Quote(name string) string {
 
 // recipe is how to run and reach one engine.
 type recipe struct {
-	quote   string
+	quote string
+	// types has the column types that are not named as their kinds are.
+	types map[value.Kind]string
+	// escape prepares text for quoting, and binary is a literal with a %x for the bytes.
+	escape *strings.Replacer
+	binary string
+
 	connect func(*url.URL) (*sqlx.DB, error)
 	// client is the command line of the engine's own client. It reads SQL from standard input.
 	client func(*url.URL) []string

@@ -13,11 +13,16 @@ import (
 	"github.com/jmoiron/sqlx"
 	_ "github.com/lib/pq"                    // Registers "postgres".
 	_ "github.com/ncruces/go-sqlite3/driver" // Registers "sqlite3".
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 func postgresRecipe() recipe {
 	return recipe{
-		quote: `"`,
+		quote:  `"`,
+		types:  map[value.Kind]string{value.Binary: "bytea", value.Instant: "timestamptz", value.JSON: "jsonb"},
+		escape: strings.NewReplacer("'", "''"),
+		binary: `'\x%x'`,
 		connect: func(u *url.URL) (*sqlx.DB, error) {
 			address, query := *u, u.Query()
 			query.Set("sslmode", cmp.Or(query.Get("sslmode"), "disable"))
@@ -72,6 +77,11 @@ func mySQLRecipe() recipe {
 func mySQLFamily(client, server string, options ...string) recipe {
 	return recipe{
 		quote: "`",
+		types: map[value.Kind]string{
+			value.Float: "double", value.Binary: "blob", value.Timestamp: "datetime(6)", value.Instant: "timestamp(6)", value.Time: "time(6)",
+		},
+		escape: strings.NewReplacer("'", "''", `\`, `\\`),
+		binary: "x'%x'",
 		connect: func(u *url.URL) (*sqlx.DB, error) {
 			config := mysql.NewConfig()
 			config.Net, config.Addr, config.DBName = "tcp", u.Host, strings.TrimPrefix(u.Path, "/")
@@ -110,7 +120,10 @@ func mySQLFamily(client, server string, options ...string) recipe {
 
 func sqliteRecipe() recipe {
 	return recipe{
-		quote: `"`,
+		quote:  `"`,
+		types:  map[value.Kind]string{value.Binary: "blob", value.Instant: "timestamp"},
+		escape: strings.NewReplacer("'", "''"),
+		binary: "x'%x'",
 		connect: func(u *url.URL) (*sqlx.DB, error) {
 			return sqlx.Open("sqlite3", "file:"+u.EscapedPath()+"?_pragma=busy_timeout(30000)&_pragma=synchronous(off)")
 		},
