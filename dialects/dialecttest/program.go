@@ -23,7 +23,7 @@ func CacheDir(path string) string {
 // FindProgram looks for a program in the folders, which are globs, then among
 // those of `make tools`, then on the PATH.
 func FindProgram(name string, folders ...string) (string, error) {
-	for _, folder := range slices.Concat(folders, []string{CacheDir("*/bin"), CacheDir("debian/usr/*bin")}) {
+	for _, folder := range slices.Concat(folders, []string{CacheDir("*/bin")}) {
 		if found, _ := filepath.Glob(filepath.Join(folder, name)); len(found) > 0 {
 			return slices.Max(found), nil // The newest version.
 		}

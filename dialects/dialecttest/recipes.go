@@ -32,7 +32,7 @@ func postgresRecipe() recipe {
 		client: func(u *url.URL) []string {
 			return []string{"psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--dbname=" + u.String()}
 		},
-		folders: []string{"/usr/lib/postgresql/*/bin", CacheDir("debian/usr/lib/postgresql/*/bin")},
+		folders: []string{"/usr/lib/postgresql/*/bin"},
 		address: "postgres://postgres@127.0.0.1:%d/postgres",
 		create:  "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8'",
 		drop:    "DROP DATABASE IF EXISTS %s WITH (FORCE)",

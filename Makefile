@@ -1,0 +1,30 @@
+export CGO_ENABLED := 0
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconcile
+
+.PHONY: build tools test test-race lint bench clean
+
+build:
+	go build -o bin/reconcile ./cmd/reconcile
+
+# Gets the database servers and other programs that the tests run.
+tools:
+	@.ci/tools test
+
+test: tools
+	go test ./...
+
+test-race: tools
+	CGO_ENABLED=1 go test -race ./reconcile/...
+
+lint:
+	@.ci/tools lint
+	PATH="$(CACHE)/lint/bin:$$PATH" golangci-lint run ./...
+
+# For example: make bench BENCH='-rows 200000 -run postgres'
+bench: build tools
+	@.ci/tools bench
+	go run ./cmd/bench $(BENCH)
+
+clean:
+	rm -rf bin dist
