@@ -1,0 +1,55 @@
+package mysql
+
+import (
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// The limits of an exact number. The server reads a longer literal as a float, or rounds it.
+const (
+	maxDigits   = 65
+	maxDecimals = 38
+)
+
+var (
+	dated = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])( \d\d:\d\d:\d\d(\.\d+)?)?$`)
+	clock = regexp.MustCompile(`^-?(\d\d|[1-7]\d\d|8[0-2]\d|83[0-8]):\d\d:\d\d(\.\d+)?$`)
+)
+
+// Literal never quotes a number, which would be compared as a float.
+func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
+	switch v.Kind {
+	case value.Number:
+		spelling, whole, decimals, ok := sqltable.PlainNumber(v)
+		return spelling, ok && whole+decimals <= maxDigits && decimals <= min(c.Type.Scale, maxDecimals)
+	case value.Binary:
+		return "X'" + hex.EncodeToString(v.Bytes) + "'", true
+	case value.Bits:
+		return "b'0" + strings.TrimLeft(string(v.Bytes), "0") + "' + 0", len(v.Bytes) <= 64
+	case value.Date, value.Timestamp, value.Instant:
+		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.Microseconds(v)
+	case value.Time:
+		return "TIME'" + string(v.Bytes) + "'", clock.Match(v.Bytes) && sqltable.Microseconds(v)
+	default:
+	}
+	literal := quoteText(string(v.Bytes))
+	if c.Collation != "" && c.Charset != "utf8mb4" {
+		// Left to the server, a character that the column's set lacks would fail the statement.
+		literal = fmt.Sprintf("CONVERT(%s USING %s) COLLATE %s", literal, c.Charset, c.Collation)
+	}
+	return literal, utf8.Valid(v.Bytes)
+}
+
+// quoteText reads the same whether or not the session takes a backslash for an escape.
+func quoteText(text string) string {
+	if strings.ContainsAny(text, "\\\x00") {
+		return "_utf8mb4 X'" + hex.EncodeToString([]byte(text)) + "'"
+	}
+	return sqltable.QuoteWith("'", text)
+}

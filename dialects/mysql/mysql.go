@@ -1,0 +1,118 @@
+// Package mysql is the dialect of MySQL and MariaDB, on go-sql-driver.
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+const engine = "mysql"
+
+// The server's error numbers that are told apart from their neighbours.
+const (
+	errNoSuchDatabase = 1049
+	errTableDenied    = 1142
+	errColumnDenied   = 1143
+	errNoSuchTable    = 1146
+)
+
+type dialect struct {
+	zeroDatesNull bool
+}
+
+// Open returns the database at a mysql:// or mariadb:// URL, without connecting.
+func Open(c reconcile.Connection) (*sqltable.Database, error) {
+	address, err := sqltable.ParseAddress(c)
+	if err != nil {
+		return nil, err
+	}
+	config, err := configure(address.URL)
+	if err != nil {
+		return nil, err
+	}
+	return sqltable.Open(dialect{c.ZeroDatesNull}, &connector{config, address.Stall}, address.Shown, c), nil
+}
+
+func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) }
+
+func errorNumber(err error) uint16 {
+	if answer, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return answer.Number
+	}
+	return 0
+}
+
+func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
+	if errors.Is(err, mysql.ErrInvalidConn) {
+		return sqltable.Fault{Harmless: true, Transient: true, Advice: "the connection was cut or had stalled"}, true
+	}
+	number := errorNumber(err)
+	fault := sqltable.Fault{Code: strconv.Itoa(int(number)), Harmless: true}
+	switch number {
+	case 1040, 1053, 1159, 1161, 1203, 1205, 1213, 1226, 1412, 1927, 4031: // Full, shutting down, cut off, or a lock.
+		fault.Transient = true
+	case 1045, 1698:
+		fault.Advice = "check the user and the password, which may come from the URL, password_file or MYSQL_PWD"
+	case 1044, 1227, errTableDenied, errColumnDenied:
+		fault.Advice = "grant the account this privilege"
+	case errNoSuchDatabase:
+		fault.Advice = "check the database's name in the URL"
+	case 1054, errNoSuchTable, 1317, 1792: // An unknown name, an interruption, or a write while read-only.
+	default:
+		fault.Harmless = false
+	}
+	return fault, number != 0
+}
+
+// Verify works because "*" needs the privilege on every column, those that the catalogue hides included.
+func (dialect) Verify(ctx context.Context, s *sqltable.Session, from string) error {
+	_, err := s.ColumnTypes(ctx, from)
+	switch errorNumber(err) {
+	case errNoSuchTable, errNoSuchDatabase:
+		return nil
+	case errTableDenied, errColumnDenied:
+		return fmt.Errorf("the account may not read the whole table: %w", err)
+	}
+	return err
+}
+
+// Lag is the longest among the server's replication channels.
+func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
+	rows, err := s.Conn.QueryxContext(ctx, "SHOW /*M! ALL SLAVES */ /*!50700 REPLICA */ STATUS")
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return 0, err
+	}
+	var seconds sql.NullInt64
+	fields := make([]any, len(names))
+	for i, name := range names {
+		if fields[i] = new(sql.RawBytes); strings.HasPrefix(name, "Seconds_Behind_") {
+			fields[i] = &seconds
+		}
+	}
+	var lag time.Duration
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return 0, err
+		}
+		if !seconds.Valid {
+			return 0, errors.New("replication has stopped, so the replica may be any distance behind")
+		}
+		lag = max(lag, time.Duration(seconds.Int64)*time.Second)
+	}
+	return lag, rows.Err()
+}

@@ -1,0 +1,135 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// listed is the condition for the tables of a whole database. Those that an extension owns are not the user's data.
+const listed = `c.relkind IN ('r', 'p') AND NOT c.relispartition AND NOT EXISTS (
+	SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')`
+
+func inSchema(schema string) string {
+	if schema == "" {
+		return "n.nspname = current_schema()"
+	}
+	return "n.nspname = " + pq.QuoteLiteral(schema)
+}
+
+func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (names []string, err error) {
+	err = s.Select(ctx, &names, `SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE `+inSchema(schema)+` AND `+listed)
+	return names, err
+}
+
+// describeTables returns each table as one row. It leaves the types to
+// describeTypes, since a schema has many columns and few types.
+const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(c.reltuples, 0)::bigint AS rows,
+	CASE WHEN c.reltuples > 0 THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
+		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
+	concat_ws(' ', 'postgres', pg_postmaster_start_time(), current_database(), c.oid) AS identity,
+	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
+			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', attnotnull,
+			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
+		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
+	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique, 'Columns', k.names, 'Ordered', k.ordered)
+			ORDER BY indisprimary DESC, indexrelid), '[]')
+		FROM pg_index i, LATERAL (
+			SELECT json_agg(attname ORDER BY p) AS names,
+				bool_and(opcdefault AND opcmethod = 403 AND indcollation[p] = attcollation) AND count(DISTINCT indoption[p]) = 1 AS ordered
+			FROM generate_series(0, indnkeyatts - 1) p
+			JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[p]
+			JOIN pg_opclass o ON o.oid = indclass[p]) k
+		WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL) AS indexes
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE `
+
+// attribute is a column as the catalogue has it.
+type attribute struct {
+	Name, Native                   string
+	Type, Collation                int64
+	Modifier                       int
+	NotNull, Generated, HasDefault bool
+}
+
+func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
+	var tables []struct {
+		Schema, Name, Identity string
+		Rows, RowBytes         int64
+		Columns, Indexes       []byte
+	}
+	if err := s.Select(ctx, &tables, describeTables+d.wanted(schema, name)); err != nil {
+		return nil, err
+	}
+	relations := make([]*sqltable.Relation, len(tables))
+	attributes := make([][]attribute, len(tables))
+	for i, t := range tables {
+		relations[i] = &sqltable.Relation{
+			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes,
+		}
+		if err := json.Unmarshal(t.Indexes, &relations[i].Indexes); err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(t.Columns, &attributes[i]); err != nil {
+			return nil, err
+		}
+	}
+	types, err := loadTypes(ctx, s, slices.Concat(attributes...))
+	if err != nil {
+		return nil, err
+	}
+	for i, relation := range relations {
+		relation.Columns = types.columns(attributes[i])
+	}
+	return relations, nil
+}
+
+// wanted finds a name as it is spelt, or else as SQL would without quotes.
+func (d dialect) wanted(schema, name string) string {
+	if name == "" {
+		return inSchema(schema) + " AND " + listed
+	}
+	qualified := d.Quote(name)
+	if schema != "" {
+		qualified = d.Quote(schema) + "." + qualified
+	}
+	return fmt.Sprintf("c.oid = coalesce(to_regclass(%s), to_regclass(%s)) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')",
+		pq.QuoteLiteral(qualified), pq.QuoteLiteral(strings.ToLower(qualified)))
+}
+
+// DescribeQuery asks for the types of a row of NULLs, since the driver knows only the built-in ones.
+func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from string) ([]*sqltable.Column, error) {
+	columns, err := s.ColumnTypes(ctx, from)
+	if err != nil || len(columns) == 0 {
+		return nil, err
+	}
+	aliases, typeOf := make([]string, len(columns)), make([]string, len(columns))
+	for i := range columns {
+		aliases[i] = fmt.Sprint("c", i)
+		typeOf[i] = "pg_typeof(r." + aliases[i] + ")"
+	}
+	var attributes []attribute
+	err = s.Select(ctx, &attributes, `SELECT t::oid::bigint AS type, t::text AS native, -1 AS modifier
+		FROM (SELECT) one LEFT JOIN (SELECT * FROM `+from+` LIMIT 0) r `+sqltable.Tuple(aliases)+` ON true,
+		unnest(ARRAY[`+strings.Join(typeOf, ", ")+`]) WITH ORDINALITY u (t, n) ORDER BY n`)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range columns {
+		attributes[i].Name = c.Name()
+	}
+	types, err := loadTypes(ctx, s, attributes)
+	return types.columns(attributes), err
+}
+
+func (a attribute) column() reconcile.Column {
+	return reconcile.Column{Name: a.Name, Nullable: !a.NotNull, Generated: a.Generated, HasDefault: a.HasDefault}
+}

@@ -1,0 +1,92 @@
+// Package postgres is the dialect of PostgreSQL, on lib/pq.
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+const engine = "postgres"
+
+// settings pins all that changes how values are printed or which rows are
+// seen. They last for one transaction, so none leaks through a pooler. With
+// row_security off, a policy that would hide rows raises an error.
+const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, MDY'; SET LOCAL IntervalStyle = postgres; ` +
+	`SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL lc_monetary = 'C'; ` +
+	`SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0`
+
+type dialect struct{}
+
+// Open returns the database at a postgres:// URL, without connecting.
+func Open(c reconcile.Connection) (*sqltable.Database, error) {
+	address, err := sqltable.ParseAddress(c)
+	if err != nil {
+		return nil, err
+	}
+	config, err := configure(address.URL)
+	if err != nil {
+		return nil, err
+	}
+	return sqltable.Open(dialect{}, &connector{config, address.Stall}, address.Shown, c), nil
+}
+
+func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }
+
+// Enclose makes every read a transaction of its own, without which a pooler can mix up the results of its clients.
+func (dialect) Enclose() (begin, end string) {
+	return "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings, "ROLLBACK"
+}
+
+func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
+	answer, ok := errors.AsType[*pq.Error](err)
+	if !ok {
+		return sqltable.Fault{}, false
+	}
+	fault := sqltable.Fault{Code: string(answer.Code) + " (" + answer.Code.Name() + ")"}
+	switch answer.Code.Class() {
+	case "08", "40": // Connections; conflicts with recovery or with other transactions.
+		fault.Harmless, fault.Transient = true, true
+	case "28":
+		fault.Harmless, fault.Advice = true, "check the user and the password, which may come from the URL, password_file, PGPASSWORD or ~/.pgpass"
+	case "25", "3D", "3F", "42", "53", "55", "57":
+		fault.Harmless = true
+	}
+	switch answer.Code {
+	case "57P01", "57P02", "57P03", "57P05", "53300": // Shutting down, starting up, or full.
+		fault.Transient = true
+	case "08P01": // PgBouncer gives this code to everything, a refused login included.
+		fault.Transient = !loginRefusal.MatchString(answer.Message)
+	case "3D000":
+		fault.Advice = "check the database's name in the URL"
+	case "42501":
+		fault.Advice = "grant the account this privilege"
+		if answer.Routine == "check_enable_rls" {
+			fault.Advice = "the rows that it hides cannot be compared: use an account with BYPASSRLS"
+		}
+	}
+	return fault, true
+}
+
+// Lag counts a replica as current while it is connected and has replayed all
+// that it received, since on a quiet primary the last commit may be old.
+func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
+	var seconds []sql.NullFloat64
+	err := s.Select(ctx, &seconds, `SELECT CASE
+		WHEN NOT pg_is_in_recovery() THEN 0
+		WHEN pg_last_wal_receive_lsn() <= pg_last_wal_replay_lsn() AND EXISTS (SELECT FROM pg_stat_wal_receiver) THEN 0
+		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END`)
+	if err != nil {
+		return 0, err
+	}
+	if !seconds[0].Valid {
+		return 0, errors.New("the replica is behind, and has replayed no commit that would tell how far")
+	}
+	return time.Duration(seconds[0].Float64 * float64(time.Second)), nil
+}

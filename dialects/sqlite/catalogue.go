@@ -1,0 +1,125 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// listed leaves out SQLite's own tables, and those that hold a virtual table's data.
+const listed = `type IN ('table', 'virtual') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`
+
+// checkSchema allows the one schema that a file has.
+func checkSchema(schema string) error {
+	if schema != "" && !strings.EqualFold(schema, "main") {
+		return fmt.Errorf("an SQLite file has no schema %q", schema)
+	}
+	return nil
+}
+
+func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (names []string, err error) {
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	err = s.Select(ctx, &names, "SELECT name FROM pragma_table_list WHERE schema = 'main' AND "+listed)
+	return names, err
+}
+
+// field is a column as the catalogue has it.
+type field struct {
+	Name, Native                  string
+	Required, Defaulted, Computed bool
+	// Part is the column's place in the primary key, counted from 1.
+	Part int
+}
+
+func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	wanted := listed
+	if name != "" {
+		wanted = "name = " + sqltable.QuoteWith("'", name) + " COLLATE NOCASE"
+	}
+	var names []string
+	if err := s.Select(ctx, &names, "SELECT name || '' FROM pragma_table_list WHERE schema = 'main' AND "+wanted); err != nil {
+		return nil, err
+	}
+	file, err := filepath.EvalSymlinks(d.path)
+	if err != nil {
+		return nil, err
+	}
+	relations := make([]*sqltable.Relation, len(names))
+	for i, name := range names {
+		relations[i] = &sqltable.Relation{Name: name, From: d.Quote(name), Identity: engine + " " + file + "#" + name}
+		if err := d.fill(ctx, s, relations[i]); err != nil {
+			return nil, err
+		}
+	}
+	return relations, nil
+}
+
+func (d dialect) fill(ctx context.Context, s *sqltable.Session, relation *sqltable.Relation) error {
+	name := sqltable.QuoteWith("'", relation.Name)
+	var fields []field
+	err := s.Select(ctx, &fields, `SELECT name, type AS native, "notnull" AS required, dflt_value IS NOT NULL AS defaulted,
+		hidden > 1 AS computed, pk AS part FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`)
+	if err != nil {
+		return err
+	}
+	for _, f := range fields {
+		relation.Columns = append(relation.Columns, d.column(f))
+	}
+	indexedKey, err := addIndexes(ctx, s, relation)
+	key := slices.IndexFunc(fields, func(f field) bool { return f.Part > 0 })
+	if err != nil || key < 0 || indexedKey {
+		return err
+	}
+	// A primary key with no index is the rowid: always an integer, never NULL, and numbered if left out.
+	rowid := relation.Columns[key]
+	rowid.Nullable, rowid.HasDefault, rowid.Orders = false, true, []string{sqltable.OrderNumbers}
+	primary := sqltable.Index{Index: reconcile.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}, Ordered: true}
+	relation.Indexes = slices.Insert(relation.Indexes, 0, primary)
+	var span []sql.NullFloat64
+	err = s.Select(ctx, &span, fmt.Sprintf("SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0", rowid.Quoted, relation.From))
+	// The span of the ids is the only estimate that costs nothing. A huge one says only that they are sparse.
+	if err == nil && span[0].Float64 < 1e9 {
+		relation.Rows = int64(span[0].Float64)
+	}
+	return err
+}
+
+// addIndexes reports whether one of the indexes is the primary key's.
+func addIndexes(ctx context.Context, s *sqltable.Session, relation *sqltable.Relation) (indexedKey bool, err error) {
+	var parts []struct {
+		Name, Part        string
+		IsUnique, Primary bool
+	}
+	err = s.Select(ctx, &parts, `SELECT i.name, c.name AS part, i."unique" AS isunique, i.origin = 'pk' AS "primary"
+		FROM pragma_index_list(`+sqltable.QuoteWith("'", relation.Name)+`) i, pragma_index_info(i.name) c
+		WHERE NOT i.partial AND NOT EXISTS (SELECT 1 FROM pragma_index_info(i.name) WHERE name IS NULL)
+		ORDER BY i.origin <> 'pk', i.name, c.seqno`)
+	for _, part := range parts {
+		if last := len(relation.Indexes) - 1; last < 0 || relation.Indexes[last].Name != part.Name {
+			relation.Indexes = append(relation.Indexes, sqltable.Index{Name: part.Name, Ordered: true})
+		}
+		index := &relation.Indexes[len(relation.Indexes)-1]
+		index.Columns, index.Unique, index.Primary = append(index.Columns, part.Part), part.IsUnique, part.Primary
+	}
+	return len(parts) > 0 && parts[0].Primary, err
+}
+
+func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from string) ([]*sqltable.Column, error) {
+	types, err := s.ColumnTypes(ctx, from)
+	columns := make([]*sqltable.Column, len(types))
+	for i, t := range types {
+		columns[i] = d.column(field{Name: t.Name(), Native: t.DatabaseTypeName()})
+	}
+	return columns, err
+}

@@ -1,0 +1,72 @@
+package sqlite
+
+import (
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// declared gives the kind for a word within a declared type. The first match
+// counts, and those that decide SQLite's own affinity come in its order.
+var declared = []struct {
+	word string
+	kind value.Kind
+}{
+	{"INTERVAL", value.Mixed}, {"POINT", value.Mixed}, {"INT", value.Number},
+	{"JSON", value.JSON}, {"UUID", value.UUID},
+	{"CHAR", value.Text}, {"CLOB", value.Text}, {"TEXT", value.Text}, {"BLOB", value.Binary}, {"BINARY", value.Binary},
+	{"REAL", value.Float}, {"FLOA", value.Float}, {"DOUB", value.Float},
+	{"BOOL", value.Bool}, {"NUM", value.Number}, {"DEC", value.Number},
+	{"TIMESTAMPTZ", value.Instant}, {"WITH TIME ZONE", value.Instant}, {"TIMESTAMP", value.Timestamp}, {"DATETIME", value.Timestamp},
+	{"DATE", value.Date}, {"TIME", value.Time},
+}
+
+// valueType takes no length or precision from a declaration, since SQLite enforces none.
+func valueType(native string) value.Type {
+	t := value.Type{Kind: value.Mixed, Engine: engine, Native: native}
+	for _, d := range declared {
+		if strings.Contains(strings.ToUpper(native), d.word) {
+			if t.Kind = d.kind; d.word == "INT" {
+				t.IntegerBits = 64
+			}
+			break
+		}
+	}
+	if t.Kind == value.Timestamp || t.Kind == value.Instant || t.Kind == value.Time {
+		t.Scale = 6
+	}
+	return t
+}
+
+func (d dialect) column(f field) *sqltable.Column {
+	c := &sqltable.Column{
+		Column: reconcile.Column{Name: f.Name, Type: valueType(f.Native), Nullable: !f.Required, Generated: f.Computed, HasDefault: f.Defaulted},
+		Quoted: d.Quote(f.Name), Read: d.Quote(f.Name), Base: strings.ToLower(f.Native),
+	}
+	// A date, a UUID or a document has many spellings, and "=" finds only one.
+	c.Findable = c.Type.IntegerBits > 0 || c.Type.Kind == value.Text || c.Type.Kind == value.Binary
+	return c
+}
+
+func (dialect) Literal(_ *sqltable.Column, v value.Value) (string, bool) {
+	switch {
+	case v.Kind.Numeric():
+		spelling, _, _, ok := sqltable.PlainNumber(v)
+		if _, err := strconv.ParseInt(spelling, 10, 64); err == nil {
+			return spelling, true
+		}
+		// SQLite reads any other number as a float.
+		f, err := strconv.ParseFloat(spelling, 64)
+		return spelling, ok && err == nil && strconv.FormatFloat(f, 'f', -1, 64) == spelling
+	case v.Kind == value.Binary:
+		return "X'" + hex.EncodeToString(v.Bytes) + "'", true
+	case !utf8.Valid(v.Bytes) || strings.Contains(string(v.Bytes), "\x00"):
+		return "CAST(X'" + hex.EncodeToString(v.Bytes) + "' AS TEXT)", true
+	}
+	return sqltable.QuoteWith("'", string(v.Bytes)), true
+}

@@ -1,0 +1,102 @@
+package sqltable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// catalogue holds the schemas whose tables have been listed. Most of those
+// tables will be compared, so they are described together.
+type catalogue struct {
+	mu sync.Mutex
+	// listed is by schema, then by table. A schema's entry is nil until its first table is wanted.
+	listed map[string]map[string]*Relation
+}
+
+// Tables lists a schema's tables in order.
+func (d *Database) Tables(ctx context.Context, schema string) ([]string, error) {
+	names, err := d.tableNames(ctx, schema)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d, err)
+	}
+	d.catalogue.mu.Lock()
+	defer d.catalogue.mu.Unlock()
+	if d.catalogue.listed == nil {
+		d.catalogue.listed = map[string]map[string]*Relation{}
+	}
+	d.catalogue.listed[schema] = nil
+	return names, nil
+}
+
+func (d *Database) tableNames(ctx context.Context, schema string) (names []string, err error) {
+	err = d.Session(ctx, false, func(s *Session) error {
+		names, err = d.dialect.Tables(ctx, s, schema)
+		return err
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// relation describes a table, or returns an error that wraps [reconcile.ErrAbsent].
+func (d *Database) relation(ctx context.Context, schema, name string) (*Relation, error) {
+	relation, err := d.takeListed(ctx, schema, name)
+	if err == nil && relation == nil {
+		var found []*Relation
+		if found, err = d.describe(ctx, schema, name); len(found) > 0 {
+			relation = found[0]
+		}
+	}
+	if concealing, ok := d.dialect.(Concealing); ok && err == nil {
+		err = d.Session(ctx, false, func(s *Session) error { return concealing.Verify(ctx, s, d.Qualify(schema, name)) })
+	}
+	if err != nil || relation != nil {
+		return relation, err
+	}
+	names, err := d.tableNames(ctx, schema)
+	if err != nil && !errors.Is(err, reconcile.ErrAbsent) {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w%s", reconcile.ErrAbsent, reconcile.DidYouMean(name, names))
+}
+
+// takeListed hands out each relation of a listed schema once, so that none is used after it has grown stale.
+func (d *Database) takeListed(ctx context.Context, schema, name string) (*Relation, error) {
+	d.catalogue.mu.Lock()
+	defer d.catalogue.mu.Unlock()
+	byName, listed := d.catalogue.listed[schema]
+	if listed && byName == nil {
+		relations, err := d.describe(ctx, schema, "")
+		if err != nil {
+			return nil, err
+		}
+		byName = make(map[string]*Relation, len(relations))
+		for _, relation := range relations {
+			byName[relation.Name] = relation
+		}
+		d.catalogue.listed[schema] = byName
+	}
+	relation := byName[name]
+	delete(byName, name)
+	return relation, nil
+}
+
+func (d *Database) describe(ctx context.Context, schema, name string) (relations []*Relation, err error) {
+	err = d.Session(ctx, false, func(s *Session) error {
+		relations, err = d.dialect.Describe(ctx, s, schema, name)
+		return err
+	})
+	return relations, err
+}
+
+// Qualify returns SQL for a table's name. An empty schema is left out.
+func (d *Database) Qualify(schema, name string) string {
+	if schema == "" {
+		return d.dialect.Quote(name)
+	}
+	return d.dialect.Quote(schema) + "." + d.dialect.Quote(name)
+}

@@ -1,0 +1,112 @@
+package sqltable
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+const (
+	defaultConnections = 16
+	// lagInterval is how long a measurement of a replica's lag is trusted.
+	lagInterval = time.Second
+)
+
+// Database is a pool of connections to one database. It implements [reconcile.Database].
+type Database struct {
+	dialect   Dialect
+	pool      *sqlx.DB
+	address   string
+	options   reconcile.Connection
+	catalogue catalogue
+
+	// reached is set once the server has answered: from then on, losing it is a passing fault.
+	reached atomic.Bool
+
+	lagMu      sync.Mutex
+	lagChecked time.Time
+}
+
+// Open returns a database without connecting to it. The address is shown in
+// results and errors, and must hold no secret.
+func Open(dialect Dialect, connector driver.Connector, address string, options reconcile.Connection) *Database {
+	size := options.MaxConnections
+	if size <= 0 {
+		size = defaultConnections
+	}
+	pool := sql.OpenDB(connector)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return &Database{dialect: dialect, pool: sqlx.NewDb(pool, ""), address: address, options: options}
+}
+
+func (d *Database) String() string { return d.address }
+
+// Dialect returns the dialect that the database was opened with.
+func (d *Database) Dialect() Dialect { return d.dialect }
+
+// Close closes the connections.
+func (d *Database) Close() error { return d.pool.Close() }
+
+// Table returns a [*Table].
+func (d *Database) Table(schema, name string) reconcile.Dataset {
+	return &Table{db: d, schema: schema, name: name}
+}
+
+// Query returns a [*Table] for the result of one SELECT statement.
+func (d *Database) Query(statement string) reconcile.Dataset {
+	return &Table{db: d, name: "query", query: strings.TrimRight(statement, "; \t\r\n") + "\n"}
+}
+
+// Session runs work on one connection, and explains its error. With secret set
+// the error quotes no value. A connection on which work failed is closed, so
+// that the server rolls back whatever was left open.
+func (d *Database) Session(ctx context.Context, secret bool, work func(*Session) error) error {
+	conn, err := d.pool.Connx(ctx)
+	if err != nil {
+		return d.explainConnect(ctx, err)
+	}
+	defer conn.Close()
+	d.reached.Store(true)
+	if err := work(&Session{Conn: conn, dialect: d.dialect}); err != nil {
+		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This is how a pool is told to drop a connection.
+		return d.explain(ctx, err, secret)
+	}
+	return nil
+}
+
+// checkLag fails if the server is a replica that is too far behind.
+func (d *Database) checkLag(ctx context.Context) error {
+	replica, ok := d.dialect.(Replica)
+	if !ok || d.options.MaxLag == 0 {
+		return nil
+	}
+	d.lagMu.Lock()
+	defer d.lagMu.Unlock()
+	if time.Since(d.lagChecked) < lagInterval {
+		return nil
+	}
+	var lag time.Duration
+	err := d.Session(ctx, false, func(s *Session) (err error) {
+		lag, err = replica.Lag(ctx, s)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("measure the lag for max_lag: %w", err)
+	}
+	if lag > d.options.MaxLag {
+		return fmt.Errorf("the replica is %s behind, and max_lag is %s: wait for it to catch up, or read the primary",
+			lag.Round(time.Millisecond), d.options.MaxLag)
+	}
+	d.lagChecked = time.Now()
+	return nil
+}

@@ -1,0 +1,192 @@
+package sqltable
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Limits of one lookup statement, within those of every engine.
+const (
+	findKeys  = 1000
+	findBytes = 1 << 20
+)
+
+// Matcher is a dialect in which a plain IN list does not find every key, or does not use an index.
+type Matcher interface {
+	// Match returns a condition for the rows whose columns equal one of the tuples of literals.
+	Match(columns []*Column, tuples [][]string) string
+}
+
+// CanFind reports whether an index serves the key, and "=" finds equal values in all its columns.
+func (t *Table) CanFind(ctx context.Context, sel reconcile.Selection) (bool, error) {
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(view.Key, func(c *Column) bool { return !c.Findable }) {
+		return false, nil
+	}
+	return slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
+		return index.Ordered && (view.leading(index) != nil || index.Unique && view.keyHas(index.Columns))
+	}), nil
+}
+
+// leading returns the key's columns in the order of the index, or nil if the index does not start with them all.
+func (v *View) leading(index Index) []*Column {
+	if len(v.Key) == 0 || len(index.Columns) < len(v.Key) || !v.keyHas(index.Columns[:len(v.Key)]) {
+		return nil
+	}
+	columns := make([]*Column, len(v.Key))
+	for i := range columns {
+		columns[i] = v.Relation.Column(index.Columns[i])
+	}
+	return columns
+}
+
+func (v *View) keyHas(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.Key, v.Relation.Column(name)) })
+}
+
+// Find looks rows up by key.
+func (t *Table) Find(ctx context.Context, sel reconcile.Selection, keys []value.Cells, sink reconcile.Sink) error {
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return err
+	}
+	return view.session(ctx, func(s *Session) error { return view.Find(ctx, s, keys, sink) })
+}
+
+// Find is [Table.Find] on a session that the caller holds.
+func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink reconcile.Sink) error {
+	batches := v.lookups(keys)
+	for i, batch := range batches {
+		batchSink := sink
+		if len(batches) > 1 {
+			batchSink = v.onlyBatch(batches, i, sink)
+		}
+		if err := s.Stream(ctx, v.Select(v.Columns, v.match(batch)), v.Columns, marked(batchSink)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookup is the keys of one statement, as tuples of literals. A NULL is "".
+type lookup struct {
+	tuples [][]string
+	// names holds the canonical form of each key.
+	names map[string]bool
+}
+
+// lookups leaves out repeated keys, and those that the columns cannot hold.
+func (v *View) lookups(keys []value.Cells) []*lookup {
+	var batches []*lookup
+	var size int
+	seen := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		tuple, ok := v.literals(v.Key, key.Values(nil))
+		name := v.canonical(key)
+		if !ok || seen[name] {
+			continue
+		}
+		seen[name] = true
+		if len(batches) == 0 || len(batches[len(batches)-1].tuples) == findKeys || size > findBytes {
+			batches, size = append(batches, &lookup{names: map[string]bool{}}), 0
+		}
+		batch := batches[len(batches)-1]
+		batch.tuples, batch.names[name] = append(batch.tuples, tuple), true
+		for _, literal := range tuple {
+			size += len(literal)
+		}
+	}
+	return batches
+}
+
+// onlyBatch passes a row only for the statement that asked for its exact key,
+// since under a loose collation several statements can find it.
+func (v *View) onlyBatch(batches []*lookup, i int, sink reconcile.Sink) reconcile.Sink {
+	positions := make([]int, len(v.Key))
+	for k, c := range v.Key {
+		positions[k] = slices.Index(v.Columns, c)
+	}
+	var key value.Cells
+	return func(row value.Cells) error {
+		if key = row.Pick(key[:0], positions); !batches[i].names[v.canonical(key)] {
+			return nil
+		}
+		return sink(row)
+	}
+}
+
+func (v *View) canonical(key value.Cells) string {
+	var name []byte
+	for i, cell := range key.All() {
+		name = v.Key[i].described().Type.Domain().AppendKey(name, cell)
+	}
+	return string(name)
+}
+
+// literals returns SQL for each value as its column stores it, and "" for NULL.
+func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool) {
+	tuple := make([]string, len(columns))
+	for i, c := range columns {
+		stored, ok := c.Stored(values[i])
+		if stored.Kind == value.Null {
+			ok = c.Nullable
+		} else if ok {
+			tuple[i], ok = v.table.db.dialect.Literal(c, stored)
+		}
+		if !ok {
+			return nil, false
+		}
+	}
+	return tuple, true
+}
+
+// match has one list for each pattern of NULLs among the keys.
+func (v *View) match(batch *lookup) string {
+	var patterns []string
+	columns, tuples := map[string][]*Column{}, map[string][][]string{}
+	for _, tuple := range batch.tuples {
+		var nulls string
+		var known []*Column
+		for i, literal := range tuple {
+			if literal == "" {
+				nulls += v.Key[i].Quoted + " IS NULL AND "
+			} else {
+				known = append(known, v.Key[i])
+			}
+		}
+		if tuples[nulls] == nil {
+			patterns, columns[nulls] = append(patterns, nulls), known
+		}
+		tuples[nulls] = append(tuples[nulls], slices.DeleteFunc(tuple, func(literal string) bool { return literal == "" }))
+	}
+	in := In
+	if matcher, ok := v.table.db.dialect.(Matcher); ok {
+		in = matcher.Match
+	}
+	for i, nulls := range patterns {
+		if len(columns[nulls]) == 0 {
+			patterns[i] = strings.TrimSuffix(nulls, " AND ")
+		} else {
+			patterns[i] = nulls + in(columns[nulls], tuples[nulls])
+		}
+	}
+	return "(" + strings.Join(patterns, " OR ") + ")"
+}
+
+// In returns the standard condition for rows whose columns equal one of the tuples of literals.
+func In(columns []*Column, tuples [][]string) string {
+	if len(columns) == 1 {
+		return columns[0].Quoted + " IN (" + List(tuples, func(tuple []string) string { return tuple[0] }) + ")"
+	}
+	return "(" + Names(columns) + ") IN (" + List(tuples, Tuple) + ")"
+}
+
+// Tuple puts some expressions in parentheses.
+func Tuple(parts []string) string { return "(" + strings.Join(parts, ", ") + ")" }

@@ -1,0 +1,36 @@
+package sqltable
+
+import (
+	"strings"
+
+	"github.com/cockroachdb/apd/v3"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// maxExponent keeps a short spelling such as 1e99999 from growing into a huge literal.
+const maxExponent = 16383
+
+// PlainNumber spells a finite number with no exponent and no needless zero,
+// and counts its digits before and after the point.
+func PlainNumber(v value.Value) (spelling string, whole, decimals int, ok bool) {
+	var n apd.Decimal
+	if _, _, err := n.SetString(string(v.Bytes)); err != nil || n.Form != apd.Finite || max(n.Exponent, -n.Exponent) > maxExponent {
+		return "", 0, 0, false
+	}
+	n.Reduce(&n)
+	spelling = n.Text('f')
+	before, after, _ := strings.Cut(strings.TrimPrefix(spelling, "-"), ".")
+	return spelling, len(strings.TrimLeft(before, "0")), len(after), true
+}
+
+// Microseconds reports whether a time's spelling has no finer part.
+func Microseconds(v value.Value) bool {
+	_, decimals, _ := strings.Cut(strings.TrimSuffix(string(v.Bytes), " BC"), ".")
+	return len(strings.TrimRight(decimals, "0")) <= 6
+}
+
+// QuoteWith encloses text in a quote character, and doubles those inside it.
+func QuoteWith(quote, text string) string {
+	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
+}
