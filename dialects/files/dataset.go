@@ -1,0 +1,134 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// reader is one format's way of reading a file.
+type reader interface {
+	// describe finds the layout, and gives the schema's Columns, Rows and
+	// DecimalComma. Rows is 0 only if there are none.
+	describe(ctx context.Context) (reconcile.Schema, error)
+	// scan emits every record. It follows describe, and may run several times at once.
+	scan(ctx context.Context, wanted []int, emit emitFunc) error
+}
+
+// emitFunc takes a record with a place for every column. Only the wanted ones need be set.
+type emitFunc func(record []value.Value) error
+
+type dataset struct {
+	source *source
+	reader reader
+
+	mu     sync.Mutex
+	schema *reconcile.Schema
+}
+
+// Open returns a file as a dataset. It reads nothing until the dataset is used.
+func Open(file reconcile.File) (reconcile.Dataset, error) {
+	format, err := FormatOf(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{File: file}
+	return &dataset{source: src, reader: codecs[format].newReader(src)}, nil
+}
+
+func (d *dataset) String() string {
+	if d.source.Part == "" {
+		return d.source.Path
+	}
+	return d.source.Path + "#" + d.source.Part
+}
+
+func (d *dataset) Describe(ctx context.Context) (reconcile.Schema, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.schema == nil {
+		schema, err := d.describe(ctx)
+		if err != nil {
+			return reconcile.Schema{}, fmt.Errorf("%s: %w", d, err)
+		}
+		d.schema = &schema
+	}
+	schema := *d.schema
+	schema.Columns, schema.Warnings = slices.Clone(schema.Columns), slices.Clone(schema.Warnings)
+	return schema, nil
+}
+
+func (d *dataset) describe(ctx context.Context) (reconcile.Schema, error) {
+	identity, err := d.source.identify()
+	if err != nil {
+		return reconcile.Schema{}, err
+	}
+	schema, err := d.reader.describe(ctx)
+	if err != nil {
+		return schema, err
+	}
+	if len(schema.Columns) > maxColumns {
+		return schema, errColumns
+	}
+	schema.Name, _, _ = splitName(d.source.Path)
+	schema.Identity, schema.Static = identity, true
+	if schema.Rows == 0 {
+		schema.Warnings = []string{d.String() + " is empty: it has no rows"}
+	}
+	return schema, nil
+}
+
+func (d *dataset) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+	schema, err := d.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.scan(ctx, schema, sel, sink); err != nil {
+		return fmt.Errorf("%s: %w", d, err)
+	}
+	return nil
+}
+
+func (d *dataset) scan(ctx context.Context, schema reconcile.Schema, sel reconcile.Selection, sink reconcile.Sink) error {
+	if sel.Where != "" {
+		return errWhere
+	}
+	if schema.Rows == 0 {
+		return ctx.Err()
+	}
+	wanted := make([]int, len(sel.Columns))
+	for i, name := range sel.Columns {
+		wanted[i] = slices.IndexFunc(schema.Columns, func(c reconcile.Column) bool { return c.Name == name })
+		if wanted[i] < 0 {
+			return fmt.Errorf("no column %q", name)
+		}
+	}
+	var cells value.Cells
+	err := d.reader.scan(ctx, wanted, func(record []value.Value) error {
+		row := cells[:0]
+		for _, position := range wanted {
+			row = row.Append(record[position].Kind, record[position].Bytes)
+		}
+		cells = row
+		return sink(row)
+	})
+	if err != nil {
+		return err
+	}
+	return d.source.checkUnchanged()
+}
+
+// untypedColumns describes columns whose type the file does not state.
+func untypedColumns(names []string) []reconcile.Column {
+	columns := make([]reconcile.Column, len(names))
+	for i, name := range names {
+		columns[i] = reconcile.Column{Name: name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
+	}
+	return columns
+}
+
+func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

@@ -1,0 +1,163 @@
+package files_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// save writes a file in a new folder. The name may end in #part.
+func save(t testing.TB, name, content string) reconcile.File {
+	t.Helper()
+	name, part, _ := strings.Cut(name, "#")
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return reconcile.File{Path: path, Part: part}
+}
+
+// scan passes every column of a file to sink.
+func scan(t testing.TB, file reconcile.File, sink reconcile.Sink) (reconcile.Schema, error) {
+	t.Helper()
+	dataset, err := files.Open(file)
+	if err != nil {
+		return reconcile.Schema{}, err
+	}
+	schema, err := dataset.Describe(t.Context())
+	if err != nil {
+		return schema, err
+	}
+	return schema, dataset.Scan(t.Context(), reconcile.Selection{Columns: names(schema.Columns)}, sink)
+}
+
+func names(columns []reconcile.Column) []string {
+	var names []string
+	for _, column := range columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+// show reads a file as "a|b / 1|NULL". A cell that has a type other than text is shown as kind:spelling.
+func show(t testing.TB, file reconcile.File) (string, error) {
+	t.Helper()
+	var rows string
+	schema, err := scan(t, file, func(row value.Cells) error {
+		var cells []string
+		for _, v := range row.All() {
+			if v.Kind == value.Untyped || v.Kind == value.Text || v.Kind == value.Null {
+				cells = append(cells, v.String())
+			} else {
+				cells = append(cells, v.Kind.String()+":"+v.String())
+			}
+		}
+		rows += " / " + strings.Join(cells, "|")
+		return nil
+	})
+	return strings.Join(names(schema.Columns), "|") + rows, err
+}
+
+// expect checks a file's rows or, if want starts with "!", a part of its error.
+func expect(t *testing.T, file reconcile.File, want string) {
+	t.Helper()
+	got, err := show(t, file)
+	if cause, fails := strings.CutPrefix(want, "!"); fails {
+		if err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), file.Path) {
+			t.Errorf("got %q, %v; want an error with the path and %q", got, err, cause)
+		}
+	} else if err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+type layoutCase struct{ about, name, content, want string }
+
+func expectAll(t *testing.T, cases []layoutCase) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.about, func(t *testing.T) { expect(t, save(t, c.name, c.content), c.want) })
+	}
+}
+
+func TestDelimitedLayouts(t *testing.T) {
+	const clean = "id|name / 1|Ada / 2|Bo"
+	expectAll(t, []layoutCase{
+		{"clean", "a.csv", "id,name\n1,Ada\n2,Bo\n", clean},
+		{"no last line end", "a.CSV", "id,name\n1,Ada\n2,Bo", clean},
+		{"BOM and CRLF", "a.csv", "\uFEFFid,name\r\n1,Ada\r\n2,Bo\r\n", clean},
+		{"CR", "a.csv", "id,name\r1,Ada\r2,Bo\r", clean},
+		{"UTF-16", "a.csv", "\xff\xfea\x00\n\x00\xe9\x00", "a / é"},
+		{"semicolons", "a.csv", "id;name\n1;Ada\n2;Bo\n", clean},
+		{"tabs", "a.csv", "id\tname\n1\tAda\n2\tBo\n", clean},
+		{"bars", "a.tsv", "id|name\n1|Ada\n2|Bo\n", clean},
+		{"quoted semicolons", "a.csv", "\"id\";\"name\"\n\"1\";\"Ada\"\n\"2\";\"Bo\"\n", clean},
+		{"stated separator", "a.csv", "sep=:\nid:name\n1:Ada\n2:Bo\n", clean},
+		{"comma and space", "a.csv", "id, name\n1, \"Ada\"\n2, Bo\n", clean},
+		{"spaces around headers", "a.csv", " id , name \n1,Ada\n2,Bo\n", clean},
+		{"blank rows", "a.csv", "\nid,name\n\n1,Ada\n,\n  \n2,Bo\n\n", clean},
+		{"empty columns", "a.csv", ",id,name,\n,1,Ada,\n,2,Bo,\n", clean},
+		{"title", "a.csv", "People\nid,name\n1,Ada\n2,Bo\n", clean},
+		{"padded titles", "a.csv", "People;\nAs of 2024-01-15;\n;\nid;name\n1;Ada\n2;Bo\n", clean},
+		{"comment", "a.csv", "# one, two, three\nid,name\n1,Ada\n2,Bo\n", clean},
+		{"title with a comma", "a.csv", "People, all\n\nid,a,b\nx,y,z\n", "id|a|b / x|y|z"},
+		{"labelled titles", "a.csv", "By:,Ann,\nOn:,Monday,\nid,a,b\n1,y,z\n", "id|a|b / 1|y|z"},
+		{"title above years", "a.csv", "Sales,,\nshop,2023,2024\nx,1,2\n", "shop|2023|2024 / x|1|2"},
+		{"stated header", "a.csv#2", "a,b\nid,name\n1,Ada\n2,Bo\n", clean},
+		{"decimal commas", "a.csv", "id;price, EUR\n1;2,5\n2;3,5\n", "id|price, EUR / 1|2,5 / 2|3,5"},
+		{"commas in every value", "a.csv", "id;name\n1;Li, Ada\n2;Ng, Bo\n", "id|name / 1|Li, Ada / 2|Ng, Bo"},
+		{"row labels", "a.csv", ",name\nx,Ada\ny,Bo\n", "column_1|name / x|Ada / y|Bo"},
+		{"spaces in values", "a.csv", "id,name\n1, Ada \n2, Bo\n", "id|name / 1| Ada  / 2| Bo"},
+		{"NULL and empty", "a.csv", "id,v\n1,\n2,\"\"\n3,NA\n", "id|v / 1|NULL / 2| / 3|NA"},
+		{"quotes", "a.csv", "id,v\n1,\"a\"\"b,\r\nc\"\n2,5\" disk\n", "id|v / 1|a\"b,\r\nc / 2|5\" disk"},
+		{"one column", "a.csv", "v\n\na\n\n\"\"\n \nb\n\n", "v / NULL / a / NULL /  /   / b"},
+		{"one column of lists", "a.csv", "tags\na;b\nc;d\n", "tags / a;b / c;d"},
+		{"only a header", "a.csv", "id,name\n", "id|name"},
+		{"empty", "a.csv", "", ""},
+
+		{"repeated name", "a.csv", "\nid,a, a\n1,2,3\n", `!line 2: the header repeats the column name "a"`},
+		{"repeated header", "a.csv", "id,a\n1,2\nid,a\n", "!line 3: the header is repeated"},
+		{"short line", "a.csv", "id,a\n1,\"x\ny\"\n2\n", "!line 4: too few fields"},
+		{"long line", "a.csv", "id,a\n1,x\n2,x,y\n", "!line 3: too many fields"},
+		{"long first line", "a.csv", "id,a\nk,x,y\n", "!line 2: too many fields"},
+		{"all lines long", "a.csv", "id,a\n1,x,y\n2,x,y\n", "!line 2: too many fields"},
+		{"data above wider rows", "a.csv", "id,a\n1,x\n\nk,b,c\n1,2,3\n", "!line 4: too many fields"},
+		{"comma in one column", "a.csv", "name\nAda\nNg, Bo\n", "!line 3: too many fields"},
+		{"open quote", "a.csv", "id,a\n1,\"x\n2,y\n", "!line 2: a quoted field is never closed"},
+		{"text after a quote", "a.csv", "id,a\n1,\"x\"y\n", "!line 2: text follows a closing quote"},
+		{"Latin-1", "a.csv", "id,a\n1,x\n2,\xe9\n", "!line 3: bytes that are not valid in the file's encoding"},
+		{"late Latin-1", "a.csv", "id,a\n" + strings.Repeat("1,é日\n", 50000) + "\xe9,x\n", "!line 50002: bytes that are not valid"},
+		{"late value without a name", "a.csv", "id,a,\n" + strings.Repeat("1,x,\n", 200) + "1,x,y\n", "!line 202: column 3 has a value but no name"},
+		{"not gzip", "a.csv.gz", "id,name\n1,Ada\n", "!gzip"},
+	})
+}
+
+func TestJSONLayouts(t *testing.T) {
+	const clean = "id / number:1 / number:2"
+	expectAll(t, []layoutCase{
+		{"array", "a.json", "\uFEFF" + `[{"id":1},{"i\u0064":2}]`, clean},
+		{"lines", "a.ndjson", "{\"id\":1}\r\n\r\n{\"id\":2}", clean},
+		{"lines as .json", "a.json", `{"a":[{}]} {"a":[]}`, `a / json:[{}] / json:[]`},
+		{"wrapped", "a.json", `{"errors":[],"meta":{"links":[{"a":1}]},"data":[{"id":1},{"id":2}]}`, clean},
+		{"path", "a.json#b/c", `{"a":[{"x":1}],"b":{"c":[{"id":1},{"id":2}]}}`, clean},
+		{"one record", "a.json", `{"id":1,"tags":["a"]}`, `id|tags / number:1|json:["a"]`},
+		{"union of fields", "a.jsonl", `{"a":"x\n","b":null} {"c":true,"a":""}`, "a|b|c / x\n|NULL|NULL / |NULL|boolean:true"},
+		{"exact numbers", "a.json", `[{"a":9007199254740993,"b":1.10,"c":{ "d": 1e400 }}]`, `a|b|c / number:9007199254740993|number:1.10|json:{"d":1e400}`},
+		{"empty", "a.json", "", ""},
+		{"empty array", "a.json", `{"data":[]}`, ""},
+
+		{"two arrays", "a.json", `{"a":[{}],"b":[{}]}`, "!the records could be in a or b"},
+		{"wrong path", "a.json#x", `{"a":[{}]}`, `!no array at "x"`},
+		{"cut short", "a.json", "[{\"id\":1},\n{\"id\":2}", "!line 2: invalid JSON"},
+		{"bad line", "a.jsonl", "{\"id\":1}\n{\"id\":x}\n", "!line 2: invalid JSON"},
+		{"rubbish at the end", "a.json", "[]\nx", "!line 2: invalid JSON"},
+		{"not an object", "a.json", "[{\"id\":1},\n2]", "!line 2: a record must be a JSON object"},
+		{"repeated field", "a.jsonl", "{}\n{\"a\":1,\"a\":2}", `!line 2: a record repeats the field "a"`},
+		{"Latin-1", "a.json", "[{},\n{\"a\":\n\"\xe9\"}]", "!line 3: bytes that are not valid"},
+	})
+}
