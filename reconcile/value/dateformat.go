@@ -1,0 +1,43 @@
+package value
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// DateFormat is what a user has said about a file's dates. The zero value says nothing.
+type DateFormat struct {
+	// first is the part that comes first: 'D', 'M' or 'Y'.
+	first byte
+	// separator stands between the parts. It is 0 for dates that are only digits.
+	separator  byte
+	yearDigits int
+}
+
+var (
+	strftime = strings.NewReplacer("%Y", "YYYY", "%y", "YY", "%m", "MM", "%-m", "M", "%d", "DD", "%-d", "D", "%e", "D", "%b", "MMM", "%B", "MMMM")
+	// datePattern takes three parts, and passes over a time of day after them.
+	datePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(D+|M+|Y+)([-/., ]*)(D+|M+|Y+)[-/., ]*(D+|M+|Y+)([ ,T'].*)?$`)
+	})
+)
+
+// ParseDateFormat reads a format such as DD/MM/YYYY, M/D/YY, YYYYMMDD or %d.%m.%Y. "" is no format.
+func ParseDateFormat(text string) (DateFormat, error) {
+	if text == "" {
+		return DateFormat{}, nil
+	}
+	if parts := datePattern().FindStringSubmatch(strings.ToUpper(strftime.Replace(text))); parts != nil {
+		f := DateFormat{first: parts[1][0], separator: (parts[2] + "\x00")[0], yearDigits: strings.Count(parts[1]+parts[4], "Y")}
+		order := parts[1][:1] + parts[3][:1] + parts[4][:1]
+		if (order == "DMY" || order == "MDY" || order == "YMD") && (f.yearDigits == 2 || f.yearDigits == 4) {
+			return f, nil
+		}
+	}
+	return DateFormat{}, fmt.Errorf("date_format %q: want the day, month and year in their order, such as DD/MM/YYYY, MM/DD/YY or YYYYMMDD", text)
+}
+
+// compact reports whether dates are only digits, and so look like numbers.
+func (f DateFormat) compact() bool { return f.first != 0 && f.separator == 0 }
