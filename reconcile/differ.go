@@ -18,6 +18,7 @@ type differ struct {
 	counts    Counts
 	positions []int
 	content   []byte
+	typed     [2]value.Cells
 	// copies and leftovers hold each side's rows of a repeated key.
 	copies, leftovers [2]sorter
 }
@@ -36,7 +37,7 @@ func (d *differ) judge(ctx context.Context, key []byte, a, b *group) (err error)
 	if a.several() || b.several() {
 		err = d.judgeRepeated(ctx, key, [2]*group{a, b})
 	} else if a.present || b.present {
-		err = d.judgeRows(finding{key: key, rows: [2]value.Cells{a.first(), b.first()}})
+		err = d.judgeRows(finding{key: key, rows: d.typeRows(a.first(), b.first())})
 	}
 	if d.counts.Changed+d.counts.Missing+d.counts.Extra == 0 {
 		d.tally.agreed.Add(d.counts)
@@ -45,6 +46,14 @@ func (d *differ) judge(ctx context.Context, key []byte, a, b *group) (err error)
 		d.driftedKeys++
 	}
 	return err
+}
+
+// typeRows types the text of two rows, unless their bytes show them equal and they are not to be listed.
+func (d *differ) typeRows(a, b value.Cells) [2]value.Cells {
+	if d.found.kinds&Equal == 0 && d.layout.identical(a, b) {
+		return [2]value.Cells{a, a}
+	}
+	return [2]value.Cells{d.layout.sides[source].typed(&d.typed[source], a), d.layout.sides[target].typed(&d.typed[target], b)}
 }
 
 // judgeRows gives a status to a row or a pair of rows, and records it.
@@ -86,6 +95,7 @@ func (d *differ) judgeRepeated(ctx context.Context, key []byte, groups [2]*group
 	}
 	for n, g := range groups {
 		for cells := range g.rows() {
+			cells = d.layout.sides[n].typed(&d.typed[n], cells)
 			d.content = d.layout.appendContent(d.content[:0], cells)
 			if err := d.copies[n].add(record{d.content, cells}); err != nil {
 				return err

@@ -14,6 +14,8 @@ type layout struct {
 	columns []column
 	// key holds positions in columns. It is empty when whole rows are matched.
 	key []int
+	// bytesMislead is set when rows with the same bytes may differ once their text is typed.
+	bytesMislead bool
 }
 
 // column is one column across the sides.

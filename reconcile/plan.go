@@ -90,6 +90,9 @@ func (c *comparison) planColumns() error {
 			return err
 		}
 	}
+	if err := l.applyTypes(lenient); err != nil {
+		return err
+	}
 	l.setDomains()
 	if err := l.applyRules(c.pair.Rules, lenient); err != nil {
 		return err
@@ -109,7 +112,7 @@ func (c *comparison) planColumns() error {
 	}
 	l.bind()
 	c.noteTypes()
-	return nil
+	return l.prepareTyping()
 }
 
 // defaultKey returns the first primary or NOT NULL unique key that every side has and that is not ignored.

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,10 @@ type side struct {
 	columns   []Column
 	selection Selection
 	limiter   *rate.Limiter
+	// given holds the types that the user has named, by position in the schema.
+	given map[int]fileType
+	// text is nil for a side whose cells all come typed.
+	text *fileText
 }
 
 // describe reads an input's schema. With lenient set, a rename may name a column that it lacks.
@@ -59,6 +64,9 @@ func describe(ctx context.Context, in Input, lenient bool) (*side, error) {
 // hollow reports whether the side has neither rows nor columns: an absent table or an empty file.
 func (s *side) hollow() bool { return len(s.schema.Columns) == 0 }
 
+// label is the side's name in results.
+func (s *side) label() string { return cmp.Or(s.Name, s.schema.Name) }
+
 // throttle waits until the rate limit allows so many rows.
 func (s *side) throttle(ctx context.Context, rows int64) error {
 	for ; s.limiter != nil && rows > 0; rows -= int64(s.limiter.Burst()) {
@@ -77,8 +85,11 @@ type loader struct {
 	rows   *sorter
 	// keep, if set, picks the rows to hold by their key.
 	keep func(key []byte) bool
+	// raw holds a file's rows untyped, as a first reading must.
+	raw bool
 
-	key []byte
+	key   []byte
+	typed value.Cells
 	// read and bytes count what arrived, and reported how much of it the meter knows.
 	read, reported, bytes int64
 }
@@ -119,11 +130,36 @@ func (l *loader) restart(ctx context.Context) Sink {
 				return err
 			}
 		}
-		l.key = l.layout.appendKey(l.key[:0], cells)
+		if l.raw && l.side.text != nil {
+			l.takeRaw(cells)
+		} else {
+			cells = l.side.typed(&l.typed, cells)
+			l.key = l.layout.appendKey(l.key[:0], cells)
+		}
 		if l.keep != nil && !l.keep(l.key) {
 			return nil
 		}
 		return l.rows.add(record{l.key, cells})
+	}
+}
+
+// takeRaw notes what an untyped row shows, and sets the key that it has by the readings so far.
+func (l *loader) takeRaw(cells value.Cells) {
+	text := l.side.text
+	if !text.settled {
+		text.observe(cells)
+		if l.read == 1 {
+			l.layout.guessKey(l.side)
+		}
+	}
+	if len(l.layout.key) == 0 {
+		l.key = l.layout.appendContent(l.key[:0], l.side.typed(&l.typed, cells))
+		return
+	}
+	l.key = l.key[:0]
+	for _, i := range l.layout.key {
+		l.typed = text.readings[i].Append(l.typed[:0], cells.At(i))
+		l.key = l.layout.columns[i].domain.AppendKey(l.key, l.typed.At(0))
 	}
 }
 

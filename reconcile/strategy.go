@@ -80,7 +80,31 @@ func (c *comparison) read(ctx context.Context) error {
 		if c.route.strategy == Cluster {
 			return w.readCluster(ctx, c.route.cluster)
 		}
-		return w.compare(ctx, func(ctx context.Context, _ int, l *loader) error { return l.scan(ctx, l.side.selection) })
+		return c.readWhole(ctx, w)
+	})
+}
+
+// readWhole scans both sides, and types their text before it joins them.
+func (c *comparison) readWhole(ctx context.Context, w *worker) error {
+	scan := func(ctx context.Context, n int) error {
+		l := w.loaders[n]
+		l.raw = true
+		return l.scan(ctx, l.side.selection)
+	}
+	if err := onBothSides(ctx, scan); err != nil {
+		return err
+	}
+	misread, err := c.layout.settleTypes(c.pair.Write != nil)
+	if err != nil {
+		return err
+	}
+	c.result.Columns = c.layout.describeColumns()
+	return w.compare(ctx, func(ctx context.Context, n int, l *loader) error {
+		if !misread[n] {
+			return nil
+		}
+		c.env.meter.done.Add(-l.read)
+		return scan(ctx, n)
 	})
 }
 

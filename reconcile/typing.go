@@ -1,12 +1,10 @@
 package reconcile
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -16,65 +14,12 @@ import (
 // sides are read, settleTypes gives each column a kind and each file a reading.
 // Cells are then typed as they are needed, which for equal rows is never.
 
-// fileType is a type that [Input.Types] can name.
-type fileType struct {
-	kind value.Kind
-	// mark is the decimal mark, if the name gives it.
-	mark byte
-}
-
-var fileTypes = map[string]fileType{
-	"text": {kind: value.Text}, "string": {kind: value.Text},
-	"number": {kind: value.Number}, "decimal": {kind: value.Number}, "integer": {kind: value.Number}, "int": {kind: value.Number},
-	"decimal_point": {value.Number, '.'}, "decimal_comma": {value.Number, ','}, "float": {kind: value.Float},
-	"boolean": {kind: value.Bool}, "bool": {kind: value.Bool},
-	"date": {kind: value.Date}, "timestamp": {kind: value.Timestamp}, "datetime": {kind: value.Timestamp}, "time": {kind: value.Time},
-	"uuid": {kind: value.UUID}, "json": {kind: value.JSON}, "binary": {kind: value.Binary},
-}
-
-// CheckType reports an error for a name that [Input.Types] does not take.
-func CheckType(name string) error {
-	if _, ok := fileTypes[strings.ToLower(name)]; ok {
-		return nil
-	}
-	known := slices.Sorted(maps.Keys(fileTypes))
-	return fmt.Errorf("no type %q%s", name, cmp.Or(DidYouMean(name, known), "; the types are "+strings.Join(known, ", ")))
-}
-
 // fileText is the state of a side that has text to be typed. Its slices follow the layout's columns.
 type fileText struct {
-	format   value.DateFormat
 	evidence []value.Evidence
 	readings []value.Reading
 	// settled is set once the readings are final. Until then only the key's are filled in, as a guess.
 	settled bool
-}
-
-// applyTypes gives the files' columns the types that the user has named. It comes before setDomains.
-func (l *layout) applyTypes(lenient bool) error {
-	for n, s := range l.sides {
-		if !s.schema.Static {
-			continue
-		}
-		s.schema.Columns, s.given = slices.Clone(s.schema.Columns), map[int]fileType{}
-		for _, pattern := range slices.Sorted(maps.Keys(s.Types)) {
-			if err := CheckType(s.Types[pattern]); err != nil {
-				return fmt.Errorf("type of %q: %w", pattern, err)
-			}
-			positions, glob, err := l.find("type", pattern, lenient)
-			if err != nil {
-				return err
-			}
-			for _, i := range positions {
-				at := l.columns[i].at[n]
-				if _, named := s.given[at]; at >= 0 && (!glob || !named) { // A column's own type wins over a glob.
-					s.given[at] = fileTypes[strings.ToLower(s.Types[pattern])]
-					s.schema.Columns[at].Type = value.Type{Kind: s.given[at].kind}
-				}
-			}
-		}
-	}
-	return nil
 }
 
 // needsTyping reports whether the side holds a column as text that is yet to be typed.
@@ -91,17 +36,28 @@ func (l *layout) prepareTyping() error {
 			return err
 		}
 		if slices.ContainsFunc(l.columns, func(c column) bool { return s.needsTyping(c.at[n]) }) {
-			s.text = &fileText{format: format, readings: make([]value.Reading, len(l.columns))}
-			l.forgetEvidence(s)
+			s.text = &fileText{readings: make([]value.Reading, len(l.columns))}
+			for i := range l.columns {
+				s.text.evidence = append(s.text.evidence, value.NewEvidence(l.textDomain(s, i, value.Untyped).Kind, format, s.schema.DecimalComma))
+			}
 		}
 	}
 	return nil
 }
 
-func (l *layout) forgetEvidence(s *side) {
-	s.text.evidence = make([]value.Evidence, len(l.columns))
+func (t *fileText) observe(cells value.Cells) {
+	for i, v := range cells.All() {
+		t.evidence[i].Add(v)
+	}
+}
+
+// guessKey reads a side's key as its first row suggests.
+func (l *layout) guessKey(s *side) {
 	for i := range l.columns {
-		s.text.evidence[i] = value.NewEvidence(l.textDomain(s, i, value.Untyped).Kind, s.text.format, s.schema.DecimalComma)
+		if l.joinsBy(i) {
+			inferred := value.Infer([]*value.Evidence{&s.text.evidence[i]}, len(l.key) > 0)
+			s.text.readings[i], _ = l.reading(s, i, inferred) // Later rows may settle the doubt.
+		}
 	}
 }
 
@@ -154,6 +110,7 @@ func (l *layout) settleTypes(exact bool) (misread []bool, err error) {
 		if s.text != nil {
 			s.text.settled = true
 		}
+		l.bytesMislead = l.bytesMislead || !readAlike(l.sides[0], s)
 	}
 	return misread, nil
 }
@@ -209,7 +166,9 @@ func (l *layout) setReadings(i int, inferred value.Kind) (err error) {
 	return nil
 }
 
-// readAlike reports whether rows with the same bytes on two sides hold the same values.
+// identical reports whether rows of two sides are known to be equal without typing their text.
+func (l *layout) identical(a, b value.Cells) bool { return !l.bytesMislead && bytes.Equal(a, b) }
+
 func readAlike(a, b *side) bool {
 	if a.text == nil || b.text == nil {
 		return a.text == b.text
