@@ -22,6 +22,8 @@ func Common(a, b Domain) Domain {
 		a, b = b, a
 	}
 	switch {
+	case a.Kind == Null:
+		return b
 	case a.Kind == b.Kind && a.Elem != b.Elem:
 		if a.Elem.Numeric() && b.Elem.Numeric() {
 			return Domain{Kind: Array, Elem: Number}
@@ -35,7 +37,7 @@ func Common(a, b Domain) Domain {
 		return a
 	case a.Kind == Bool && b.Kind == Bits, a.Kind.Numeric() && b.Kind == Bits:
 		return Domain{Kind: Number}
-	case a.Kind == Null, a.Kind == Text, a.Kind == Binary && b.Kind == UUID,
+	case a.Kind == Text, a.Kind == Binary && b.Kind == UUID,
 		(a.Kind == Bool || a.Kind.Numeric()) && b.Kind.Numeric(),
 		a.Kind.Dated() && b.Kind.Dated(),
 		a.Kind == JSON && (b.Kind == Array || b.Kind == Set), a.Kind == Array && b.Kind == Set:
