@@ -12,8 +12,8 @@ import (
 
 // reader is one format's way of reading a file.
 type reader interface {
-	// describe finds the layout, and gives the schema's Columns, Rows and
-	// DecimalComma. Rows is 0 only if there are none.
+	// describe finds the layout, and gives what the schema says of the content.
+	// Rows is 0 only if there are none, and Identity names the part that is read.
 	describe(ctx context.Context) (reconcile.Schema, error)
 	// scan emits every record. It follows describe, and may run several times at once.
 	scan(ctx context.Context, wanted []int, emit emitFunc) error
@@ -23,10 +23,12 @@ type reader interface {
 type emitFunc func(record []value.Value) error
 
 type dataset struct {
-	source *source
-	reader reader
+	source    *source
+	newReader func(*source) reader
 
+	// mu guards the first Describe, which sets reader and schema.
 	mu     sync.Mutex
+	reader reader
 	schema *reconcile.Schema
 }
 
@@ -36,8 +38,7 @@ func Open(file reconcile.File) (reconcile.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	src := &source{File: file}
-	return &dataset{source: src, reader: codecs[format].newReader(src)}, nil
+	return &dataset{source: &source{File: file}, newReader: codecs[format].newReader}, nil
 }
 
 func (d *dataset) String() string {
@@ -67,17 +68,20 @@ func (d *dataset) describe(ctx context.Context) (reconcile.Schema, error) {
 	if err != nil {
 		return reconcile.Schema{}, err
 	}
-	schema, err := d.reader.describe(ctx)
-	if err != nil {
-		return schema, err
+	var schema reconcile.Schema
+	if d.source.info.Size() > 0 {
+		d.reader = d.newReader(d.source)
+		if schema, err = d.reader.describe(ctx); err != nil {
+			return schema, err
+		}
 	}
 	if len(schema.Columns) > maxColumns {
 		return schema, errColumns
 	}
 	schema.Name, _, _ = splitName(d.source.Path)
-	schema.Identity, schema.Static = identity, true
+	schema.Identity, schema.Static = identity+"#"+schema.Identity, true
 	if schema.Rows == 0 {
-		schema.Warnings = []string{d.String() + " is empty: it has no rows"}
+		schema.Warnings = append(schema.Warnings, d.String()+" is empty: it has no rows")
 	}
 	return schema, nil
 }

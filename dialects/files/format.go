@@ -39,6 +39,9 @@ var codecs = map[Format]codec{
 	TSV:       {newReader: separator('\t').newReader, newEncoder: separator('\t').newEncoder},
 	JSON:      {newReader: newJSONReader, newEncoder: newJSONEncoder},
 	JSONLines: {newReader: newJSONLinesReader, newEncoder: newJSONLinesEncoder},
+	XML:       {newReader: newXMLReader, newEncoder: newXMLEncoder},
+	Parquet:   {binary: true, newReader: newParquetReader, newEncoder: newParquetEncoder},
+	XLSX:      {binary: true, newReader: newXLSXReader, newEncoder: newXLSXEncoder},
 }
 
 // FormatOf returns the format that a path's extension stands for.

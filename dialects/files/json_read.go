@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -49,17 +48,8 @@ func (r *jsonReader) describe(ctx context.Context) (schema reconcile.Schema, err
 			return p.skipField()
 		})
 	})
-	schema.Columns = untypedColumns(r.columns.names)
+	schema.Columns, schema.Identity = untypedColumns(r.columns.names), r.path
 	return schema, err
-}
-
-// recordPath spells a path with dots, however the user wrote it.
-func recordPath(path string) string {
-	return strings.Trim(strings.ReplaceAll(strings.TrimPrefix(path, "$."), "/", "."), ".")
-}
-
-func errManyPaths(file string, paths []string) error {
-	return fmt.Errorf("the records could be in %s: choose one, as in %s#%s", strings.Join(paths[:min(len(paths), 10)], " or "), file, paths[0])
 }
 
 // findRecords looks in a file that is one object for its outermost array of objects.

@@ -48,7 +48,7 @@ func (s *source) identify() (string, error) {
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
-	return "file:" + path + "#" + s.Part, err
+	return "file:" + path, err
 }
 
 func (s *source) checkUnchanged() error {
@@ -80,7 +80,7 @@ func (s *source) openBytes(ctx context.Context) (*stream, error) {
 		return nil, errors.Unwrap(err)
 	}
 	content := &stream{bufio.NewReaderSize(file, bufferSize), file, ctx.Err}
-	if _, _, gzipped := splitName(s.Path); gzipped && s.info.Size() > 0 {
+	if _, _, gzipped := splitName(s.Path); gzipped {
 		if content.Reader, err = gzip.NewReader(content.Reader); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}

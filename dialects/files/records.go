@@ -1,5 +1,10 @@
 package files
 
+import (
+	"fmt"
+	"strings"
+)
+
 // fieldNames numbers the names that a file's records use, in order of first use.
 type fieldNames struct {
 	names     []string
@@ -34,4 +39,13 @@ func (f *fieldNames) add(name []byte, likely int) (int, error) {
 	f.positions[added] = len(f.names)
 	f.names = append(f.names, added)
 	return len(f.names) - 1, nil
+}
+
+// recordPath spells a path with dots, however the user wrote it.
+func recordPath(path string) string {
+	return strings.Trim(strings.ReplaceAll(strings.TrimPrefix(path, "$."), "/", "."), ".")
+}
+
+func errManyPaths(file string, paths []string) error {
+	return fmt.Errorf("the records could be in %s: choose one, as in %s#%s", strings.Join(paths[:min(len(paths), 10)], " or "), file, paths[0])
 }

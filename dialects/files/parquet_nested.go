@@ -1,0 +1,112 @@
+package files
+
+import (
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// parquetField reads one field of a schema. Lists, maps and structs are put together as JSON.
+type parquetField struct {
+	*parquet.Column
+	position int
+	children []*parquetField
+	// leaves are all the stored columns within the field.
+	leaves   []*leafCursor
+	flat     bool
+	document []byte
+}
+
+func (s *parquetScan) newField(column *parquet.Column, position int) *parquetField {
+	f, first := &parquetField{Column: column, position: position, flat: column.Leaf() && !column.Repeated()}, len(s.leaves)
+	if column.Leaf() {
+		s.leaves = append(s.leaves, &leafCursor{
+			scan: s, column: column, kind: typeOfLeaf(column.Type()).Kind, defined: byte(column.MaxDefinitionLevel()),
+		})
+	}
+	for i, child := range column.Columns() {
+		f.children = append(f.children, s.newField(child, i))
+	}
+	f.leaves = s.leaves[first:]
+	return f
+}
+
+// next returns the field's value in the next row.
+func (f *parquetField) next() value.Value {
+	if f.flat {
+		return f.leaves[0].next()
+	}
+	if f.Optional() && f.skipAbsent() {
+		return value.Value{}
+	}
+	f.document = f.appendField(f.document[:0])
+	return value.Value{Kind: value.JSON, Bytes: f.document}
+}
+
+// skipAbsent passes over a NULL or an empty list, and reports whether it found one.
+func (f *parquetField) skipAbsent() bool {
+	if f.leaves[0].definition() >= f.MaxDefinitionLevel() {
+		return false
+	}
+	for _, leaf := range f.leaves {
+		leaf.next()
+	}
+	return true
+}
+
+func (f *parquetField) appendField(dst []byte) []byte {
+	switch {
+	case f.Repeated():
+		return f.appendRepeats(dst, "[]", f.appendPresent)
+	case f.Optional() && f.skipAbsent():
+		return append(dst, "null"...)
+	}
+	return f.appendPresent(dst)
+}
+
+// appendRepeats appends the items of a repeated field between a pair of brackets.
+func (f *parquetField) appendRepeats(dst []byte, brackets string, appendItem func([]byte) []byte) []byte {
+	if f.skipAbsent() {
+		return append(dst, brackets...)
+	}
+	dst = appendItem(append(dst, brackets[0]))
+	for first := f.leaves[0]; first.continues(f.MaxRepetitionLevel()) && len(dst) <= maxRecord; {
+		dst = appendItem(append(dst, ','))
+	}
+	return append(dst, brackets[1])
+}
+
+func (f *parquetField) appendPresent(dst []byte) []byte {
+	if f.Leaf() {
+		return value.AppendJSON(dst, f.leaves[0].next())
+	}
+	if items := f.children[0]; len(f.children) == 1 && items.Repeated() {
+		switch logicalType(f.Type()).(type) {
+		case *format.ListType:
+			// Older writers have no wrapper around an item, and mark that by these names.
+			if len(items.children) == 1 && items.Name() != "array" && items.Name() != f.Name()+"_tuple" {
+				return items.appendRepeats(dst, "[]", items.children[0].appendField)
+			}
+			return items.appendField(dst)
+		case *format.MapType:
+			if len(items.children) == 2 {
+				return items.appendRepeats(dst, "{}", items.appendMapEntry)
+			}
+		}
+	}
+	before := byte('{')
+	for _, child := range f.children {
+		dst = value.AppendJSON(append(dst, before), value.Of(value.Text, child.Name()))
+		dst, before = child.appendField(append(dst, ':')), ','
+	}
+	return append(dst, '}')
+}
+
+func (f *parquetField) appendMapEntry(dst []byte) []byte {
+	start := len(dst)
+	if dst = f.children[0].appendField(dst); dst[start] != '"' {
+		dst = value.AppendJSON(dst[:start], value.Of(value.Text, string(dst[start:])))
+	}
+	return f.children[1].appendField(append(dst, ':'))
+}

@@ -1,0 +1,134 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+var errRowCount = errors.New("damaged Parquet file: it does not hold the number of rows that it states")
+
+type parquetReader struct{ source *source }
+
+func newParquetReader(src *source) reader { return parquetReader{src} }
+
+// withFile calls use on the open file. The library panics on some damaged files, which this makes an error.
+func (r parquetReader) withFile(use func(*parquet.File) error) (err error) {
+	handle, err := os.Open(r.source.Path)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer handle.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("damaged Parquet file: %v", cause)
+		}
+	}()
+	file, err := parquet.OpenFile(handle, r.source.info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return err
+	}
+	return use(file)
+}
+
+func (r parquetReader) describe(context.Context) (schema reconcile.Schema, err error) {
+	if r.source.Part != "" {
+		return schema, errors.New("a Parquet file has no parts to name after a #")
+	}
+	err = r.withFile(func(file *parquet.File) error {
+		for _, group := range file.RowGroups() {
+			schema.Rows += group.NumRows()
+		}
+		if schema.Rows != file.NumRows() || schema.Rows < 0 || schema.Rows > 0 && len(file.Root().Columns()) == 0 {
+			return errRowCount
+		}
+		seen := map[string]bool{}
+		for _, field := range file.Root().Columns() {
+			if seen[field.Name()] {
+				return fmt.Errorf("the schema repeats the column name %q", field.Name())
+			}
+			seen[field.Name()] = true
+			column := reconcile.Column{Name: field.Name(), Type: value.Type{Kind: value.JSON}, Nullable: field.Optional()}
+			if field.Leaf() && !field.Repeated() {
+				column.Type = typeOfLeaf(field.Type())
+			}
+			schema.Columns = append(schema.Columns, column)
+		}
+		return nil
+	})
+	return schema, err
+}
+
+func (r parquetReader) scan(ctx context.Context, wanted []int, emit emitFunc) error {
+	return r.withFile(func(file *parquet.File) error {
+		s := &parquetScan{file: file, cancelled: ctx.Err}
+		for _, position := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
+			s.fields = append(s.fields, s.newField(file.Root().Columns()[position], position))
+		}
+		for i := range file.RowGroups() {
+			if err := s.readGroup(i, emit); err != nil {
+				return fmt.Errorf("row %d: %w", s.row, err)
+			}
+		}
+		return nil
+	})
+}
+
+// parquetScan is one pass over the wanted columns of a file.
+type parquetScan struct {
+	file      *parquet.File
+	cancelled func() error
+	fields    []*parquetField
+	leaves    []*leafCursor
+	row       int64
+	// err is the first failure of any leaf. After it the values are not to be used.
+	err error
+}
+
+func (s *parquetScan) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *parquetScan) readGroup(index int, emit emitFunc) error {
+	group := s.file.RowGroups()[index]
+	for _, leaf := range s.leaves {
+		column := leaf.column.Index()
+		if err := checkPageSizes(s.file, &s.file.Metadata().RowGroups[index].Columns[column].MetaData); err != nil {
+			s.row++
+			return err
+		}
+		leaf.pages = group.ColumnChunks()[column].Pages()
+		defer leaf.close()
+	}
+	record := make([]value.Value, len(s.file.Root().Columns()))
+	for range group.NumRows() {
+		s.row++
+		size := 0
+		for _, field := range s.fields {
+			record[field.position] = field.next()
+			size += len(record[field.position].Bytes)
+		}
+		if size > maxRecord {
+			s.fail(errRecordSize)
+		}
+		if s.err != nil {
+			return s.err
+		}
+		if err := emit(record); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(s.leaves, (*leafCursor).more) {
+		s.fail(errRowCount)
+	}
+	return s.err
+}

@@ -1,0 +1,183 @@
+package files
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// maxDecimalDigits is the most that Arrow's decimals hold.
+const maxDecimalDigits = 76
+
+func logicalType(t parquet.Type) format.LogicalTypeValue {
+	if logical := t.LogicalType(); logical != nil {
+		return logical.Value
+	}
+	return nil
+}
+
+// typeOfLeaf returns the type of a stored column. One that is not known here is read as its bytes.
+func typeOfLeaf(t parquet.Type) value.Type {
+	decimals := func(unit format.TimeUnit) int { return len(strconv.Itoa(int(time.Second/unit.Value.Duration()))) - 1 }
+	switch logical := logicalType(t).(type) {
+	case *format.StringType, *format.EnumType:
+		return value.Type{Kind: value.Text}
+	case *format.NullType:
+		return value.Type{Kind: value.Untyped}
+	case *format.JsonType:
+		return value.Type{Kind: value.JSON}
+	case *format.UUIDType:
+		return value.Type{Kind: value.UUID}
+	case *format.IntType:
+		return value.Type{Kind: value.Number, IntegerBits: int(logical.BitWidth), Unsigned: !logical.IsSigned}
+	case *format.DecimalType:
+		return value.Type{Kind: value.Number, Precision: int(logical.Precision), Scale: int(logical.Scale)}
+	case *format.DateType:
+		return value.Type{Kind: value.Date}
+	case *format.TimeType:
+		return value.Type{Kind: value.Time, Scale: decimals(logical.Unit)}
+	case *format.TimestampType:
+		if logical.IsAdjustedToUTC {
+			return value.Type{Kind: value.Instant, Scale: decimals(logical.Unit)}
+		}
+		return value.Type{Kind: value.Timestamp, Scale: decimals(logical.Unit)}
+	}
+	return physicalTypes[t.Kind()]
+}
+
+var physicalTypes = [...]value.Type{
+	parquet.Boolean:           {Kind: value.Bool},
+	parquet.Int32:             {Kind: value.Number, IntegerBits: 32},
+	parquet.Int64:             {Kind: value.Number, IntegerBits: 64},
+	parquet.Int96:             {Kind: value.Timestamp, Scale: 9},
+	parquet.Float:             {Kind: value.Float32},
+	parquet.Double:            {Kind: value.Float},
+	parquet.ByteArray:         {Kind: value.Binary},
+	parquet.FixedLenByteArray: {Kind: value.Binary},
+}
+
+// speller returns the spelling of a page's value, by its position. That lasts until the next call.
+type speller func(i int) []byte
+
+func newSpeller(stored parquet.Type, data encoding.Values) (speller, error) {
+	t, buf := typeOfLeaf(stored), make([]byte, 0, 128)
+	if t.Scale < 0 || t.Scale > 1000 {
+		return nil, errors.New("a decimal's scale is out of range")
+	}
+	switch data.Kind() {
+	case encoding.Boolean:
+		bits := data.Boolean()
+		return func(i int) []byte { return strconv.AppendBool(buf, bits[i/8]>>(i%8)&1 != 0) }, nil
+	case encoding.Int32:
+		if t.Unsigned {
+			return integerSpeller(t, data.Uint32(), buf), nil
+		}
+		return integerSpeller(t, data.Int32(), buf), nil
+	case encoding.Int64:
+		return integerSpeller(t, data.Int64(), buf), nil
+	case encoding.Int96:
+		const unixEpochJulianDay = 2440588
+		times := data.Int96()
+		return func(i int) []byte {
+			days := int64(int32(times[i][2])) - unixEpochJulianDay
+			return appendDated(buf, time.Unix(days*secondsPerDay, times[i].Int64()), t.Kind)
+		}, nil
+	case encoding.Float:
+		floats := data.Float()
+		return func(i int) []byte { return value.AppendFloat(buf, float64(floats[i]), 32) }, nil
+	case encoding.Double:
+		floats := data.Double()
+		return func(i int) []byte { return value.AppendFloat(buf, floats[i], 64) }, nil
+	case encoding.ByteArray:
+		all, ends := data.ByteArray()
+		if t.Kind == value.Text && len(ends) > 0 && !utf8.Valid(all[ends[0]:ends[len(ends)-1]]) {
+			return nil, errors.New("its text is not UTF-8")
+		}
+		return bytesSpeller(t, func(i int) []byte { return all[ends[i]:ends[i+1]] }, buf), nil
+	default:
+		all, size := data.FixedLenByteArray()
+		return bytesSpeller(t, func(i int) []byte { return all[i*size : (i+1)*size : len(all)] }, buf), nil
+	}
+}
+
+func integerSpeller[T int32 | uint32 | int64](t value.Type, stored []T, buf []byte) speller {
+	perSecond := int64(math.Pow10(min(t.Scale, 9)))
+	unit := int64(time.Second) / perSecond
+	switch {
+	case t.Kind == value.Date:
+		return func(i int) []byte { return appendDated(buf, time.Unix(int64(stored[i])*secondsPerDay, 0), t.Kind) }
+	case t.Kind == value.Time:
+		return func(i int) []byte { return appendClock(buf, time.Duration(int64(stored[i])*unit)) }
+	case t.Kind.Dated():
+		return func(i int) []byte {
+			n := int64(stored[i])
+			return appendDated(buf, time.Unix(n/perSecond, n%perSecond*unit), t.Kind)
+		}
+	case t.Unsigned:
+		return func(i int) []byte { return strconv.AppendUint(buf, uint64(stored[i]), 10) }
+	}
+	return func(i int) []byte { return placePoint(strconv.AppendInt(buf, int64(stored[i]), 10), t.Scale) }
+}
+
+func bytesSpeller(t value.Type, stored speller, buf []byte) speller {
+	switch t.Kind {
+	case value.UUID:
+		return func(i int) []byte { return append(buf, uuid.UUID(stored(i)).String()...) }
+	case value.Number:
+		return func(i int) []byte { return placePoint(appendTwosComplement(buf, stored(i)), t.Scale) }
+	default:
+		return stored
+	}
+}
+
+// appendTwosComplement appends a big-endian integer of any width in decimal.
+func appendTwosComplement(dst, stored []byte) []byte {
+	var sign byte
+	if len(stored) > 0 && stored[0] >= 0x80 {
+		sign = 0xFF
+	}
+	for len(stored) > 8 && stored[0] == sign && (stored[1]^sign) < 0x80 {
+		stored = stored[1:]
+	}
+	if len(stored) <= 8 {
+		word := [8]byte{sign, sign, sign, sign, sign, sign, sign, sign}
+		copy(word[8-len(stored):], stored)
+		return strconv.AppendInt(dst, int64(binary.BigEndian.Uint64(word[:])), 10)
+	}
+	n := new(big.Int).SetBytes(stored)
+	if sign != 0 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
+	}
+	return n.Append(dst, 10)
+}
+
+// placePoint divides the spelling of an integer by 10^scale.
+func placePoint(digits []byte, scale int) []byte {
+	if scale == 0 {
+		return digits
+	}
+	first := 0
+	if digits[0] == '-' {
+		first = 1
+	}
+	for len(digits)-first <= scale {
+		digits = slices.Insert(digits, first, '0')
+	}
+	point := len(digits) - scale
+	digits = append(digits, 0)
+	copy(digits[point+1:], digits[point:])
+	digits[point] = '.'
+	return digits
+}

@@ -1,0 +1,121 @@
+package files
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// numberStyle is what a cell's format says that its number stands for.
+type numberStyle uint8
+
+const (
+	plainStyle numberStyle = iota
+	dateStyle
+	dateTimeStyle
+	clockStyle
+	durationStyle
+)
+
+const (
+	day = 24 * time.Hour
+	// A date is a count of days from 1899-12-30, but for the time before March 1900, which Excel takes for a leap year.
+	unixEpochSerial = 25569
+	falseLeapDay    = 60
+	serialOf1904    = 1462
+	serialOf10000   = 2958466
+)
+
+var (
+	elapsedTime = regexp.MustCompile(`\[(h+|m+|s+)\]`)
+	// formatLiterals matches the parts of a format that are not placeholders.
+	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm`)
+)
+
+func styleOfFormat(code string) numberStyle {
+	code = strings.ToLower(code)
+	placeholders := formatLiterals.ReplaceAllString(code, "")
+	timed := strings.ContainsAny(placeholders, "hs")
+	switch dated := strings.ContainsAny(placeholders, "dy"); {
+	case elapsedTime.MatchString(code):
+		return durationStyle
+	case dated && timed:
+		return dateTimeStyle
+	case timed:
+		return clockStyle
+	case dated, strings.Contains(placeholders, "m"):
+		return dateStyle
+	}
+	return plainStyle
+}
+
+// builtInStyle returns the style of one of the formats that ECMA-376 numbers.
+func builtInStyle(id string) numberStyle {
+	switch n, _ := strconv.Atoi(id); {
+	case n == 22:
+		return dateTimeStyle
+	case n == 46:
+		return durationStyle
+	case 18 <= n && n <= 21, 32 <= n && n <= 35, n == 45, n == 47:
+		return clockStyle
+	case 14 <= n && n <= 17, 27 <= n && n <= 36, 50 <= n && n <= 58:
+		return dateStyle
+	}
+	return plainStyle
+}
+
+// appendNumber appends the value of a cell that stores a number.
+func (b *workbook) appendNumber(dst, stored []byte, style numberStyle) (value.Kind, []byte, error) {
+	if style == plainStyle && value.IsNumber(stored) && len(stored) <= 15 && !bytes.ContainsAny(stored, "eE") {
+		return value.Number, append(dst, stored...), nil
+	}
+	f, err := strconv.ParseFloat(string(stored), 64)
+	if err != nil {
+		return value.Null, dst, errCell
+	}
+	if kind, dst := b.appendSerial(dst, f, style); kind != value.Null {
+		return kind, dst, nil
+	}
+	// Excel prints its floats in full, so that 41.4 is stored as 41.399999999999999.
+	shortest := value.AppendFloat(dst, f, 64)
+	var scratch []byte
+	if !value.IsNumber(stored) || bytes.ContainsAny(stored, ".eE") && (value.Domain{Kind: value.Float}).Equal(
+		value.Value{Kind: value.Number, Bytes: stored}, value.Value{Kind: value.Float, Bytes: shortest[len(dst):]}, &scratch) {
+		return value.Number, shortest, nil
+	}
+	return value.Number, append(dst, stored...), nil
+}
+
+// appendSerial appends a count of days as a date or a time. Its kind is Null if the count is neither.
+func (b *workbook) appendSerial(dst []byte, serial float64, style numberStyle) (value.Kind, []byte) {
+	if style == plainStyle || !(serial >= 0 && serial < serialOf10000) {
+		return value.Null, dst
+	}
+	days, share := math.Modf(serial)
+	clock := time.Duration(share * float64(day))
+	// Sheets keep milliseconds. What little is left over is the float's own error.
+	if rounded := clock.Round(time.Millisecond); (clock - rounded).Abs() <= 10*time.Microsecond+time.Duration(serial)*10 {
+		clock = rounded
+	}
+	clock = clock.Round(time.Microsecond)
+	switch {
+	case style == durationStyle && days < 1e5, days == 0 && (style == clockStyle || !b.from1904):
+		return value.Time, appendClock(dst, time.Duration(days)*day+clock)
+	case b.from1904:
+		days += serialOf1904
+	case days < falseLeapDay:
+		days++
+	case days == falseLeapDay:
+		return value.Null, dst
+	}
+	kind := value.Timestamp
+	if style == dateStyle && clock == 0 {
+		kind = value.Date
+	}
+	return kind, appendDated(dst, time.Unix((int64(days)-unixEpochSerial)*secondsPerDay, int64(clock)), kind)
+}
