@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -133,6 +134,14 @@ func untypedColumns(names []string) []reconcile.Column {
 		columns[i] = reconcile.Column{Name: name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
 	}
 	return columns
+}
+
+// stringKind is Text, but for the spelling of binary values, which takes its type from what it is compared with.
+func stringKind(text []byte) value.Kind {
+	if bytes.HasPrefix(text, []byte(`\x`)) {
+		return value.Untyped
+	}
+	return value.Text
 }
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

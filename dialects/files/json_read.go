@@ -165,8 +165,8 @@ func appendJSONCell(dst []byte, raw jsontext.Value) (value.Kind, []byte, error) 
 		if bytes.IndexByte(raw, '\\') < 0 {
 			return value.Text, append(dst, raw[1:len(raw)-1]...), nil
 		}
-		dst, err := jsontext.AppendUnquote(dst, raw)
-		return value.Text, dst, err
+		text, err := jsontext.AppendUnquote(dst, raw)
+		return stringKind(text[len(dst):]), text, err
 	}
 	return value.Number, append(dst, raw...), nil
 }

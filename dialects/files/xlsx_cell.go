@@ -77,7 +77,7 @@ func (r *sheetRow) cell(storedAs, styleIndex string) (cell value.Value, err erro
 		if err != nil || !found {
 			return cell, errCell
 		}
-		return value.Value{Kind: value.Text, Bytes: text}, nil
+		return value.Value{Kind: stringKind(text), Bytes: text}, nil
 	case "b":
 		cell.Kind, r.held = value.Bool, strconv.AppendBool(r.held, string(r.stored) == "1" || string(r.stored) == value.True)
 	case "", "n":
@@ -93,7 +93,7 @@ func (r *sheetRow) cell(storedAs, styleIndex string) (cell value.Value, err erro
 		}
 		fallthrough
 	default:
-		cell.Kind, r.held = value.Text, append(r.held, r.stored...)
+		cell.Kind, r.held = stringKind(r.stored), append(r.held, r.stored...)
 	}
 	cell.Bytes = r.held[start:]
 	return cell, err
