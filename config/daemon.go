@@ -4,21 +4,64 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
+	"net/url"
+	"strconv"
 	"time"
 )
 
-// Daemon holds the top-level keys that only the daemon reads.
+// The defaults of [Daemon] and [Alert].
+const (
+	DefaultListen    = "127.0.0.1:9464"
+	DefaultMaxJobs   = 4
+	DefaultRetention = 90 * 24 * time.Hour
+	DefaultRepeat    = 24 * time.Hour
+)
+
+// Daemon holds the top-level keys for running jobs unattended.
 type Daemon struct {
-	// Listen is the address of the dashboard, the metrics and the API.
+	// Listen is the address of the dashboard, the metrics and the API. The default is 127.0.0.1:9464.
 	Listen string `yaml:"listen"`
+	// Token is asked of every request but /healthz, as a bearer token or a password. Any address but loopback needs one.
+	Token Secret `yaml:"token"`
+	// PublicURL is where people reach the dashboard. Alerts link to it.
+	PublicURL string `yaml:"public_url"`
+	// MaxJobs is the most jobs that the daemon runs at once. The default is 4.
+	MaxJobs int `yaml:"max_jobs"`
+	// Retention is how long the history keeps a run. The default is 90d, and 0 is for ever.
+	Retention *time.Duration `yaml:"retention"`
 }
 
-func (c *Config) validateDaemon() error { return nil }
+func (c *Config) validateDaemon() error {
+	if c.Listen != "" {
+		_, port, _ := net.SplitHostPort(c.Listen)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return Under("listen", fmt.Errorf("want a host and a port such as %s, not %q", DefaultListen, c.Listen))
+		}
+	}
+	for _, job := range c.JobList() {
+		if err := validateURL(job.Heartbeat.Reveal()); err != nil {
+			return Under("jobs."+job.Name+".heartbeat", err)
+		}
+	}
+	return Under("public_url", validateURL(c.PublicURL))
+}
+
+// validateURL accepts an absent URL. Its error does not quote the text, which may be a secret.
+func validateURL(text string) error {
+	address, err := url.Parse(text)
+	if text != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+		return errors.New("want a well-formed URL that starts with http:// or https://")
+	}
+	return nil
+}
 
 // Destination is a place that alerts go to.
 type Destination struct {
 	// Webhook is a URL that gets a JSON POST.
 	Webhook Secret `yaml:"webhook"`
+	// Secret signs each of the webhook's requests with HMAC-SHA256.
+	Secret Secret `yaml:"secret"`
 	// Notify is a shoutrrr URL: Slack, Teams, e-mail and others.
 	Notify Secret `yaml:"notify"`
 }
@@ -27,17 +70,20 @@ func (d Destination) validate() error {
 	if (d.Webhook == "") == (d.Notify == "") {
 		return errors.New(`needs one of "webhook" and "notify"`)
 	}
-	return nil
+	if d.Secret != "" && d.Webhook == "" {
+		return Under("secret", errors.New(`only a "webhook" is signed`))
+	}
+	return Under("webhook", validateURL(d.Webhook.Reveal()))
 }
 
 // Alert says when a job alerts, and whom.
 type Alert struct {
-	// To names entries of alerts.
+	// To names entries of alerts. The default is all of them.
 	To []string `yaml:"to"`
 	// Above is the most drift left after writing that raises no alert. Errors always do.
 	Above int64 `yaml:"above"`
-	// Repeat is the wait before an unresolved alert is sent again.
-	Repeat time.Duration `yaml:"repeat"`
+	// Repeat is the wait before an unresolved alert is sent again. The default is 24h, and 0 is never.
+	Repeat *time.Duration `yaml:"repeat"`
 }
 
 func (a *Alert) validate(known map[string]Destination) error {
@@ -48,6 +94,9 @@ func (a *Alert) validate(known map[string]Destination) error {
 		if _, ok := known[name]; !ok {
 			return Under("to", fmt.Errorf("%q is not under alerts%s", name, suggest(name, maps.Keys(known))))
 		}
+	}
+	if len(known) == 0 {
+		return errors.New(`has nobody to tell: name a destination under "alerts"`)
 	}
 	return nil
 }

@@ -1,0 +1,158 @@
+// Package alert decides what a destination should be told about a run, sends
+// it, and remembers it once it has arrived. No alert holds a row's key or value.
+package alert
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// Kind is what an event announces.
+type Kind string
+
+// The kinds of event.
+const (
+	Drift    Kind = "drift"
+	Error    Kind = "error"
+	Resolved Kind = "resolved"
+	// Test only shows that a destination can be reached.
+	Test Kind = "test"
+)
+
+// Run is a run that was not interrupted.
+type Run struct {
+	Job string
+	// ID grows from run to run. It is 0 for a run that could not be recorded.
+	ID      int64
+	Started time.Time
+	Pairs   []reconcile.Summary
+	// URL is the run's page on the dashboard, if there is one.
+	URL string
+}
+
+// Event is one alert. Its JSON is the body of a webhook's request.
+type Event struct {
+	Kind  Kind      `json:"event"`
+	Job   string    `json:"job"`
+	Run   int64     `json:"run"`
+	Time  time.Time `json:"time"`
+	URL   string    `json:"url,omitempty"`
+	Pairs []Pair    `json:"pairs"`
+}
+
+// Pair is the part of a [reconcile.Summary] that may leave the machine.
+type Pair struct {
+	Name      string               `json:"name"`
+	Status    reconcile.Status     `json:"status"`
+	Error     string               `json:"error,omitempty"`
+	Counts    reconcile.Counts     `json:"counts"`
+	Writes    reconcile.Writes     `json:"writes"`
+	Remaining int64                `json:"remaining"`
+	Schema    reconcile.SchemaDiff `json:"schema"`
+	// Columns names the columns that differ, the most often first.
+	Columns []string `json:"columns"`
+}
+
+// TestEvent returns an event that announces nothing.
+func TestEvent() Event {
+	return newEvent(Test, Run{Started: time.Now()})
+}
+
+func newEvent(kind Kind, run Run) Event {
+	event := Event{Kind: kind, Job: run.Job, Run: run.ID, Time: run.Started.UTC(), URL: run.URL, Pairs: []Pair{}}
+	for _, s := range run.Pairs {
+		pair := Pair{s.Name, s.Status, s.Error, s.Counts, s.Writes, s.Remaining, s.Schema, []string{}}
+		for _, changed := range s.ChangedColumns {
+			pair.Columns = append(pair.Columns, changed.Column)
+		}
+		event.Pairs = append(event.Pairs, pair)
+	}
+	return event
+}
+
+// Title is the event in one line.
+func (e Event) Title() string {
+	switch e.Kind {
+	case Drift:
+		return oneLine("reconcile: drift in " + e.Job)
+	case Error:
+		return oneLine("reconcile: " + e.Job + " failed")
+	case Resolved:
+		return oneLine("reconcile: " + e.Job + " is resolved")
+	}
+	return "reconcile: test alert"
+}
+
+// Text words the event for a person. It starts with the title.
+func (e Event) Text() string {
+	const maxPairs = 10
+	var lines []string
+	for _, pair := range e.Pairs {
+		if pair.Status != reconcile.StatusEqual {
+			lines = append(lines, oneLine("- "+pair.Name+": "+pair.findings()))
+		}
+	}
+	if more := len(lines) - maxPairs; more > 0 {
+		lines = append(lines[:maxPairs], fmt.Sprintf("- and %d more", more))
+	}
+	switch {
+	case e.Kind == Test:
+		return e.Title() + "\n\nAlerts reach this destination. Nothing is wrong.\n"
+	case len(lines) == 0:
+		lines = []string{"The latest run found no drift."}
+	}
+	text := fmt.Sprintf("%s\n\n%s\n\nRun %d started at %s. For details: reconcile history --run %[3]d\n",
+		e.Title(), strings.Join(lines, "\n"), e.Run, e.Time.Format("2006-01-02 15:04 MST"))
+	if e.URL != "" {
+		text += e.URL + "\n"
+	}
+	return text
+}
+
+func (p Pair) findings() string {
+	if p.Status == reconcile.StatusError {
+		return p.Error
+	}
+	var parts []string
+	count := func(n int64, what string) {
+		if n > 0 {
+			parts = append(parts, humanize.Comma(n)+" "+what)
+		}
+	}
+	list := func(what string, names []string) {
+		if len(names) > 0 {
+			parts = append(parts, what+" "+strings.Join(names, ", "))
+		}
+	}
+	if p.Schema.Absent != "" {
+		parts = append(parts, "no such table in the "+p.Schema.Absent)
+	}
+	count(p.Counts.Missing, "missing from the target")
+	count(p.Counts.Extra, "extra in the target")
+	count(p.Counts.Changed, "changed")
+	count(p.Writes.Inserted, "inserted")
+	count(p.Writes.Updated, "updated")
+	count(p.Writes.Deleted, "deleted")
+	count(p.Writes.Rejected, "rejected")
+	list("differences in", p.Columns)
+	list("only the source has", p.Schema.SourceOnly)
+	list("only the target has", p.Schema.TargetOnly)
+	return strings.Join(parts, "; ")
+}
+
+// oneLine keeps names and errors from starting a line or a header of their own,
+// and a line within the 998 bytes that e-mail allows.
+func oneLine(text string) string {
+	const maxBytes = 600
+	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	if len(text) > maxBytes {
+		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	}
+	return text
+}

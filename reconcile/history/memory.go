@@ -1,0 +1,43 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// Resume returns the time up to which a job's schedule has been served. A
+// schedule that is new, or has changed, owes nothing from before now.
+func (s *Store) Resume(ctx context.Context, job, schedule string, now time.Time) (time.Time, error) {
+	var served int64
+	err := s.db.GetContext(ctx, &served, `INSERT INTO schedules (job, schedule, served) VALUES (?, ?, ?)
+		ON CONFLICT (job) DO UPDATE SET
+			served = iif(schedule = excluded.schedule, min(served, excluded.served), excluded.served),
+			schedule = excluded.schedule
+		RETURNING served`, job, schedule, now.UnixMilli())
+	return time.UnixMilli(served), err
+}
+
+// Serve records that a resumed schedule owes no run up to a time.
+func (s *Store) Serve(ctx context.Context, job string, upTo time.Time) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE schedules SET served = ? WHERE job = ?`, upTo.UnixMilli(), job)
+	return err
+}
+
+// AlertMemory returns what was last saved for a job and a destination, or nil.
+func (s *Store) AlertMemory(ctx context.Context, job, destination string) ([]byte, error) {
+	var memory []byte
+	err := s.db.GetContext(ctx, &memory, `SELECT memory FROM alerts WHERE job = ? AND destination = ?`, job, destination)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return memory, err
+}
+
+// SaveAlertMemory saves what a destination has been told of a job.
+func (s *Store) SaveAlertMemory(ctx context.Context, job, destination string, memory []byte) error {
+	_, err := s.db.ExecContext(ctx, `INSERT INTO alerts (job, destination, memory) VALUES (?, ?, ?)
+		ON CONFLICT (job, destination) DO UPDATE SET memory = excluded.memory`, job, destination, string(memory))
+	return err
+}

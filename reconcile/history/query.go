@@ -1,0 +1,111 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// ErrNoRun is the error for an id that the history does not hold.
+var ErrNoRun = errors.New("no such run in the history")
+
+// Runs returns up to limit runs of a job, newest first and without their pairs.
+// An empty job means all jobs, and a limit of 0 all runs.
+func (s *Store) Runs(ctx context.Context, job string, limit int) ([]Run, error) {
+	if limit <= 0 {
+		limit = -1
+	}
+	if job == "" {
+		return s.selectRuns(ctx, `ORDER BY id DESC LIMIT ?`, limit)
+	}
+	return s.selectRuns(ctx, `WHERE job = ? ORDER BY id DESC LIMIT ?`, job, limit)
+}
+
+// Run returns one run with its pairs.
+func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
+	runs, err := s.selectRuns(ctx, `WHERE id = ?`, id)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(runs) == 0 {
+		return Run{}, fmt.Errorf("run %d: %w", id, ErrNoRun)
+	}
+	var details []string
+	if err := s.db.SelectContext(ctx, &details, `SELECT detail FROM pairs WHERE run = ? ORDER BY position`, id); err != nil {
+		return Run{}, err
+	}
+	run := runs[0]
+	run.Pairs = make([]Pair, len(details))
+	for i, detail := range details {
+		if err := json.Unmarshal([]byte(detail), &run.Pairs[i]); err != nil {
+			return Run{}, fmt.Errorf("run %d: %w", id, err)
+		}
+	}
+	return run, nil
+}
+
+// Standing is a job's latest runs, without their pairs. Each is nil if there is none.
+type Standing struct {
+	Running *Run `json:"running"`
+	// Last is the latest run with a verdict, and LastSuccess the latest that was [Run.Completed].
+	Last        *Run `json:"last_run"`
+	LastSuccess *Run `json:"last_success"`
+}
+
+// Standing returns where a job stands.
+func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
+	runs, err := s.selectRuns(ctx, `WHERE id IN (
+		SELECT (SELECT max(id) FROM runs WHERE job = ? AND status = column1) FROM (VALUES (?), (?), (?), (?), (?))) ORDER BY id`,
+		job, Running, reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError)
+	var standing Standing
+	for _, run := range runs {
+		switch {
+		case run.Status == Running:
+			standing.Running = &run
+		case run.Completed():
+			standing.Last, standing.LastSuccess = &run, &run
+		default:
+			standing.Last = &run
+		}
+	}
+	return standing, err
+}
+
+func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]Run, error) {
+	if err := s.sweep(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
+		source, target, equal, changed, missing, extra, duplicate_keys, remaining,
+		inserted, updated, deleted, rejected FROM runs `+clauses, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	runs := []Run{}
+	for rows.Next() {
+		var (
+			r        Run
+			c, w     = &r.Counts, &r.Writes
+			started  int64
+			finished sql.NullInt64
+		)
+		err := rows.Scan(&r.ID, &r.Job, &r.Trigger, &r.DryRun, &started, &finished, &r.Status, &r.Error,
+			&c.Source, &c.Target, &c.Equal, &c.Changed, &c.Missing, &c.Extra, &c.DuplicateKeys, &r.Remaining,
+			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected)
+		if err != nil {
+			return nil, err
+		}
+		r.Started = time.UnixMilli(started)
+		if finished.Valid {
+			r.Finished = time.UnixMilli(finished.Int64)
+		}
+		runs = append(runs, r)
+	}
+	return runs, rows.Err()
+}

@@ -1,0 +1,117 @@
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// Recording is a run under way. It holds its job's lock until it is finished.
+type Recording struct {
+	Run
+	store  *Store
+	unlock func()
+}
+
+// Begin records that a job has started. If the job is running, in any process,
+// Begin calls waiting and waits for that run to end.
+func (s *Store) Begin(ctx context.Context, job string, trigger Trigger, dryRun bool, waiting func()) (*Recording, error) {
+	unlock, err := s.tryLock("job", job)
+	if unlock == nil && err == nil {
+		waiting()
+		unlock, err = s.lock(ctx, "job", job)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock job: %w", err)
+	}
+	run := Run{Job: job, Trigger: trigger, DryRun: dryRun, Started: now(), Status: Running}
+	if err = s.markInterrupted(ctx, job); err == nil {
+		err = s.db.GetContext(ctx, &run.ID,
+			`INSERT INTO runs (job, triggered_by, dry_run, started, status) VALUES (?, ?, ?, ?, ?) RETURNING id`,
+			job, trigger, dryRun, run.Started.UnixMilli(), Running)
+	}
+	if err != nil {
+		unlock()
+		return nil, fmt.Errorf("record run: %w", err)
+	}
+	return &Recording{Run: run, store: s, unlock: unlock}, nil
+}
+
+// Finish concludes the run, saves it even if ctx has been cancelled, and frees the job.
+func (r *Recording) Finish(ctx context.Context, result *reconcile.Result) error {
+	defer r.unlock()
+	r.Conclude(ctx, result)
+	ctx = context.WithoutCancel(ctx)
+	if err := r.store.transact(ctx, func(tx *sqlx.Tx) error { return r.save(ctx, tx) }); err != nil {
+		return fmt.Errorf("record run: %w", err)
+	}
+	return nil
+}
+
+func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
+	c, w := r.Counts, r.Writes
+	_, err := tx.ExecContext(ctx, `UPDATE runs SET finished = ?, status = ?, error = ?,
+		source = ?, target = ?, equal = ?, changed = ?, missing = ?, extra = ?, duplicate_keys = ?, remaining = ?,
+		inserted = ?, updated = ?, deleted = ?, rejected = ? WHERE id = ?`,
+		r.Finished.UnixMilli(), r.Status, r.Error,
+		c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra, c.DuplicateKeys, r.Remaining,
+		w.Inserted, w.Updated, w.Deleted, w.Rejected, r.ID)
+	if err != nil {
+		return err
+	}
+	for position, pair := range r.Pairs {
+		var detail strings.Builder
+		encoder := json.NewEncoder(&detail)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(pair); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO pairs (run, position, detail) VALUES (?, ?, ?)`, r.ID, position, detail.String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markInterrupted closes the runs of a job that were left running. The caller holds the job's lock.
+func (s *Store) markInterrupted(ctx context.Context, job string) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE runs SET status = ? WHERE status = ? AND job = ?`, Interrupted, Running, job)
+	return err
+}
+
+// sweep closes the runs whose process has died, which shows in their job's lock being free.
+func (s *Store) sweep(ctx context.Context) error {
+	var jobs []string
+	if err := s.db.SelectContext(ctx, &jobs, `SELECT job FROM runs WHERE status = ?`, Running); err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		unlock, err := s.tryLock("job", job)
+		if unlock != nil {
+			err = s.markInterrupted(ctx, job)
+			unlock()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Prune deletes the runs that started before a time. It keeps each job's latest
+// run of each status, so that a rare job still shows its state and its last success.
+func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE started < ? AND EXISTS (
+		SELECT 1 FROM runs AS later WHERE later.status = runs.status AND later.job = runs.job AND later.id > runs.id)`,
+		before.UnixMilli())
+	return err
+}
+
+// now has the precision that is stored.
+func now() time.Time { return time.UnixMilli(time.Now().UnixMilli()) }

@@ -1,0 +1,120 @@
+// Package history keeps what must outlive a process: past runs, how far each
+// schedule has got, and what each alert destination has been told. It is one
+// SQLite database in the state folder, which several processes may use at once.
+package history
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/jmoiron/sqlx"
+	_ "github.com/ncruces/go-sqlite3/driver" // registers sqlite3
+)
+
+const fileName = "history.db"
+
+// migrations holds one script for each version of the schema, in order of name.
+// A released script never changes: a change is the next script.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Store is an open state folder. It is safe for concurrent use.
+type Store struct {
+	dir string
+	db  *sqlx.DB
+}
+
+// Exists reports whether anything has been recorded in the folder.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, fileName))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Open opens the state folder, creating it for its owner alone if it is absent,
+// and brings its schema up to date.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	s := &Store{dir: dir}
+	if err := s.open(ctx); err != nil {
+		return nil, fmt.Errorf("state folder %s: %w", dir, err)
+	}
+	return s, nil
+}
+
+func (s *Store) open(ctx context.Context) error {
+	if err := os.MkdirAll(filepath.Join(s.dir, lockFolder), 0o700); err != nil {
+		return err
+	}
+	// SQLite does not wait for another process that is switching the file to WAL.
+	unlock, err := s.lock(ctx, "schema")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	path := filepath.Join(s.dir, fileName)
+	if !Exists(s.dir) {
+		// The mode keeps sample keys private in a folder that was made with a wider one.
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+	}
+	options := url.Values{
+		"_pragma": {"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)"},
+		"_txlock": {"immediate"},
+	}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options.Encode()}
+	if s.db, err = sqlx.Open("sqlite3", address.String()); err != nil {
+		return err
+	}
+	s.db.SetMaxOpenConns(1)
+	if err := s.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, migrations) }); err != nil {
+		return errors.Join(fmt.Errorf("%s: %w", fileName, err), s.db.Close())
+	}
+	return nil
+}
+
+func migrate(ctx context.Context, tx *sqlx.Tx, scripts fs.FS) error {
+	names, err := fs.Glob(scripts, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	var version int
+	if err := tx.GetContext(ctx, &version, "PRAGMA user_version"); err != nil {
+		return err
+	}
+	if version > len(names) {
+		return fmt.Errorf("its schema has version %d, and this release knows up to %d: upgrade reconcile, or use another folder", version, len(names))
+	}
+	for ; version < len(names); version++ {
+		script, err := fs.ReadFile(scripts, names[version])
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", script, version+1)); err != nil {
+			return fmt.Errorf("migrate to version %d: %w", version+1, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) transact(ctx context.Context, work func(*sqlx.Tx) error) error {
+	tx, err := s.db.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
