@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"regexp"
@@ -11,31 +12,31 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// The limits of an exact number. The server reads a longer literal as a float, or rounds it.
-const (
-	maxDigits   = 65
-	maxDecimals = 38
-)
+// maxDigits is the precision of the widest DECIMAL.
+const maxDigits = 65
 
 var (
 	dated = regexp.MustCompile(`^\d{4}-(0\d|1[0-2])-([0-2]\d|3[01])( \d\d:\d\d:\d\d(\.\d+)?)?$`)
 	clock = regexp.MustCompile(`^-?(\d\d|[1-7]\d\d|8[0-2]\d|83[0-8]):\d\d:\d\d(\.\d+)?$`)
 )
 
-// Literal never quotes a number, which would be compared as a float.
+// Literal never quotes a number, which would be compared as a float. It refuses
+// a value that is too long or too fine for the column, as the server would
+// shorten it to search the index.
 func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
+	fits := func(length int) bool { return c.Type.Length == 0 || int64(length) <= c.Type.Length }
 	switch v.Kind {
 	case value.Number:
 		spelling, whole, decimals, ok := sqltable.PlainNumber(v)
-		return spelling, ok && whole+decimals <= maxDigits && decimals <= min(c.Type.Scale, maxDecimals)
+		return spelling, ok && whole+c.Type.Scale <= cmp.Or(c.Type.Precision, maxDigits) && decimals <= c.Type.Scale
 	case value.Binary:
-		return "X'" + hex.EncodeToString(v.Bytes) + "'", true
+		return "X'" + hex.EncodeToString(v.Bytes) + "'", fits(len(v.Bytes))
 	case value.Bits:
 		return "b'0" + strings.TrimLeft(string(v.Bytes), "0") + "' + 0", len(v.Bytes) <= 64
 	case value.Date, value.Timestamp, value.Instant:
-		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.Microseconds(v)
+		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	case value.Time:
-		return "TIME'" + string(v.Bytes) + "'", clock.Match(v.Bytes) && sqltable.Microseconds(v)
+		return "TIME'" + string(v.Bytes) + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	default:
 	}
 	literal := quoteText(string(v.Bytes))
@@ -43,7 +44,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 		// Left to the server, a character that the column's set lacks would fail the statement.
 		literal = fmt.Sprintf("CONVERT(%s USING %s) COLLATE %s", literal, c.Charset, c.Collation)
 	}
-	return literal, utf8.Valid(v.Bytes)
+	return literal, utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 }
 
 // quoteText reads the same whether or not the session takes a backslash for an escape.

@@ -63,13 +63,13 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 		Quoted: d.Quote(f.Name), Base: f.Base, Charset: f.Charset, Collation: f.Collation,
 	}
 	c.Read = read(c)
+	c.Renderings = d.renderings(c)
 	switch {
 	case d.zeroDatesNull && c.Type.Kind.Dated():
 		// The server would still find and order a zero date as a date.
 		c.Nullable, c.Respell = true, zeroAsNull(c.Type.Kind)
 	case lossy(c):
 		c.Respell = rawIfLossy(c.Type.Kind)
-		c.Findable = true
 	default:
 		c.Orders = orders(c, server)
 		c.Findable = c.Orders != nil || c.Type.Kind == value.Text || c.Type.Kind == value.Bits || c.Base == "year"
@@ -127,6 +127,8 @@ func orders(c *sqltable.Column, server version) []string {
 	case kind == value.UUID:
 		// MariaDB orders a UUID by its groups from the right, and which UUIDs it treats so depends on the version that made the table.
 		return nil
+	case c.Base == "binary" && c.Type.Length == 16:
+		return append(sqltable.NaturalOrders(kind), sqltable.OrderUUIDs)
 	case kind == value.Text:
 		return textOrders(c, server)
 	}

@@ -20,16 +20,18 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	ok := true
 	switch v.Kind {
 	case value.Number:
-		if spelling, _, decimals, finite := sqltable.PlainNumber(v); finite {
-			return spelling, decimals == 0 || c.Type.IntegerBits == 0
+		if spelling, _, _, finite := sqltable.PlainNumber(v); finite {
+			// An integer column is compared with anything but an integer by converting it, and so without its index.
+			_, err := strconv.ParseInt(spelling, 10, 64)
+			return spelling, err == nil || c.Type.IntegerBits == 0
 		}
 		ok = c.Base == "numeric" && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, string(v.Bytes))
 	case value.Binary:
 		return `E'\\x` + hex.EncodeToString(v.Bytes) + `'`, true
 	case value.Date, value.Timestamp, value.Instant:
-		ok = inCalendar(v) && sqltable.Microseconds(v)
+		ok = inCalendar(v) && sqltable.SecondDecimals(v) <= 6
 	case value.Time:
-		ok = timeOfDay.Match(v.Bytes) && sqltable.Microseconds(v)
+		ok = timeOfDay.Match(v.Bytes) && sqltable.SecondDecimals(v) <= 6
 	default:
 		ok = c.Base != "enum" || slices.Contains(c.Labels, string(v.Bytes))
 	}

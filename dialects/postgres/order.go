@@ -51,9 +51,11 @@ func (t *typeCatalogue) orders(c *sqltable.Column, collationID int64) []string {
 
 func (t *typeCatalogue) textOrders(c *sqltable.Column, coll collation) []string {
 	if coll.Provider == "d" {
+		actual := coll.Version
 		coll = collation(t.Database)
-		coll.Deterministic = true
+		coll.Version, coll.Deterministic = cmp.Or(actual, coll.Version), true
 	}
+	c.Collation = cmp.Or(coll.Locale, coll.ICULocale, coll.Collate)
 	// Other types have comparisons of their own: char(n) ignores the spaces at the end, and citext the case.
 	plain := c.Base == "text" || c.Base == "varchar"
 	family := c.Base

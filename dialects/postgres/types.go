@@ -22,8 +22,10 @@ SELECT json_build_object(
 	'Encoding', getdatabaseencoding(),
 	'Database', (SELECT to_json(d) FROM pg_database d WHERE datname = current_database()),
 	'Platform', version(),
-	'Collations', (SELECT json_object_agg(c.oid, to_json(c)) FROM pg_collation c WHERE c.oid = ANY ('{%s}')),
-	'Types', (SELECT json_object_agg(id, json_build_object('Name', t.typname, 'Modifier', modifier,
+	'Collations', (SELECT json_object_agg(c.oid, to_jsonb(c) ||
+		jsonb_strip_nulls(jsonb_build_object('collversion', pg_collation_actual_version(c.oid))))
+		FROM pg_collation c WHERE c.oid = ANY ('{%s}')),
+	'Types', (SELECT json_object_agg(id, json_build_object('Name', t.typname, 'Modifier', modifier, 'Domain', id <> base,
 			'BuiltIn', t.typnamespace = 'pg_catalog'::regnamespace, 'Element', e.typname, 'Enum', t.typtype = 'e',
 			'Labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid)))
 		FROM chain JOIN pg_type t ON t.oid = base AND t.typtype <> 'd'
@@ -41,9 +43,9 @@ type baseType struct {
 	// Element is set for an array.
 	Name, Element string
 	// Modifier is the length or precision that a domain gives.
-	Modifier      int
-	BuiltIn, Enum bool
-	Labels        []string
+	Modifier              int
+	BuiltIn, Enum, Domain bool
+	Labels                []string
 }
 
 func loadTypes(ctx context.Context, s *sqltable.Session, attributes []attribute) (*typeCatalogue, error) {
@@ -132,8 +134,11 @@ func (t *typeCatalogue) columns(attributes []attribute) []*sqltable.Column {
 			c.Base = "enum"
 		}
 		c.Read = read(c)
-		c.Orders = t.orders(c, a.Collation)
-		c.Findable = findable(c)
+		c.Renderings = renderings(c)
+		// A domain over an enum has no operators.
+		if !base.Enum || !base.Domain {
+			c.Orders, c.Findable = t.orders(c, a.Collation), findable(c)
+		}
 		columns[i] = c
 	}
 	return columns

@@ -34,14 +34,6 @@ type Column struct {
 	zone *time.Location
 }
 
-// Rendering is a way to turn a column's values into bytes for a digest.
-type Rendering struct {
-	// Name is shared by two renderings only if the same bytes from both mean equal values.
-	Name string
-	// SQL is NULL only where the column is, unless the server cut it.
-	SQL string
-}
-
 // Append appends to row the cell for raw, which is what Read gave and not NULL.
 func (c *Column) Append(row value.Cells, kind value.Kind, raw []byte) value.Cells {
 	v := value.Value{Kind: kind, Bytes: raw}

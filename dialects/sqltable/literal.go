@@ -24,10 +24,10 @@ func PlainNumber(v value.Value) (spelling string, whole, decimals int, ok bool) 
 	return spelling, len(strings.TrimLeft(before, "0")), len(after), true
 }
 
-// Microseconds reports whether a time's spelling has no finer part.
-func Microseconds(v value.Value) bool {
+// SecondDecimals counts the decimals that a time's seconds need.
+func SecondDecimals(v value.Value) int {
 	_, decimals, _ := strings.Cut(strings.TrimSuffix(string(v.Bytes), " BC"), ".")
-	return len(strings.TrimRight(decimals, "0")) <= 6
+	return len(strings.TrimRight(decimals, "0"))
 }
 
 // QuoteWith encloses text in a quote character, and doubles those inside it.

@@ -158,7 +158,7 @@ func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error
 
 // Select returns a statement that reads some columns of the rows that pass the filter and the conditions.
 func (v *View) Select(columns []*Column, conditions ...string) string {
-	return "SELECT " + List(columns, func(c *Column) string { return c.Read }) + " FROM " + v.Relation.From + v.Where(conditions...)
+	return "SELECT " + Reads(columns) + " FROM " + v.Relation.From + v.Where(conditions...)
 }
 
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
@@ -202,6 +202,11 @@ func List[T any](items []T, sql func(T) string) string {
 		parts[i] = sql(item)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Reads lists the expressions that select some columns.
+func Reads(columns []*Column) string {
+	return List(columns, func(c *Column) string { return c.Read })
 }
 
 // Names lists the identifiers of some columns.

@@ -1,0 +1,132 @@
+package mysql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+const (
+	// scalarBytes is more than any number, time, UUID or string of bits takes.
+	scalarBytes = 72
+	// unmeasuredBytes is how much of a row's text may be taken at its declared size. The rest is measured.
+	unmeasuredBytes = 2048
+)
+
+func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
+	add := func(name, sql string) {
+		if d.zeroDatesNull && c.Type.Kind.Dated() {
+			sql = "IF(" + c.Quoted + " + 0 = 0, NULL, " + sql + ")"
+		}
+		all = append(all, sqltable.Rendering{Name: name, SQL: sql})
+	}
+	trimmed := c.Read
+	if c.Type.Scale > 0 {
+		trimmed = "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + c.Read + "))"
+	}
+	switch c.Type.Kind {
+	case value.Number:
+		add(sqltable.RenderScale(c.Type.Scale), c.Read)
+		add(sqltable.RenderNumber, trimmed)
+		add(sqltable.RenderText, c.Read)
+	case value.Float, value.Float32:
+		// Without a width, a row is cut where its doubles take more than 22 characters each.
+		add(sqltable.RenderFloat, "CAST("+c.Read+" AS CHAR(40))")
+	case value.Date:
+		add(sqltable.RenderDate, c.Read)
+		add(sqltable.RenderTimestamp, "CONCAT("+c.Read+", ' 00:00:00')")
+	case value.Timestamp, value.Instant:
+		add(fmt.Sprint("mysql timestamp ", c.Type.Scale), c.Read)
+		add(sqltable.RenderTimestamp, trimmed)
+	case value.Time:
+		add(sqltable.RenderTime, trimmed)
+	case value.Bits:
+		add(sqltable.RenderBits, c.Read)
+		add(sqltable.RenderScale(0), c.Quoted+" + 0")
+	case value.Binary:
+		add(sqltable.RenderBinary, c.Read)
+	default:
+		add(sqltable.RenderText, utf8Bytes(c))
+	}
+	return all
+}
+
+// utf8Bytes makes text binary, so that no collation has a say and none clashes with another.
+func utf8Bytes(c *sqltable.Column) string {
+	switch {
+	case lossy(c):
+		return c.Read
+	case c.Charset == "utf8mb4":
+		return "CAST(" + c.Read + " AS BINARY)"
+	}
+	return "CAST(CONVERT(" + c.Read + " USING utf8mb4) AS BINARY)"
+}
+
+// Digests proves a digest whole by the size of its input. Past
+// max_allowed_packet the server drops a row, and past group_concat_max_len it
+// cuts the range, with no error for either.
+func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltable.Bounds, _ int) string {
+	cells := make([]string, len(p.Columns))
+	for i, c := range p.Columns {
+		cells[i] = cell(c, recipe.Renderings[i], recipe)
+	}
+	fixed, measured := rowSize(p.Columns)
+	selects := make([]string, len(ranges))
+	for i, b := range ranges {
+		selects[i] = fmt.Sprintf("SELECT %d i, COUNT(*) n, SUM(`~n`) size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`", i, recipe.Separator)
+		if condition := p.Within(b); condition != "" {
+			selects[i] += " WHERE " + condition
+		}
+	}
+	// The server merges the common table into each SELECT, so its text crosses the network once.
+	// Converting to UTF-8 or to hex at most triples a value's size.
+	return fmt.Sprintf("WITH `~r` AS (SELECT %s, CONCAT_WS(_binary'%s', %s) `~`, %s `~n` FROM %s%s) "+
+		"SELECT i, n, n * %d + IFNULL(size, 0), IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
+		sqltable.Names(p.Order), recipe.Separator, strings.Join(cells, ", "), measured, p.From, p.Where(),
+		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
+}
+
+func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Recipe) string {
+	sql := rendering.SQL
+	if !recipe.Alike {
+		if rendering.Name == sqltable.RenderBinary {
+			sql = "LOWER(HEX(" + sql + "))"
+		}
+		if declaredBytes(c) > sqltable.LongValue {
+			sql = fmt.Sprintf("IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)", rendering.SQL, sqltable.LongValue, recipe.Long, sql)
+		}
+	}
+	if c.Nullable {
+		sql = "IFNULL(" + sql + ", _binary'" + recipe.Null + "')"
+	}
+	return sql
+}
+
+// declaredBytes is the most that a cell takes beyond scalarBytes.
+func declaredBytes(c *sqltable.Column) int64 {
+	const unlimited = 1 << 32
+	switch kind := c.Type.Kind; {
+	case slices.Contains([]value.Kind{value.Text, value.Binary}, kind) && c.Type.Length > 0:
+		return 4 * c.Type.Length
+	case slices.Contains([]value.Kind{value.Text, value.Binary, value.JSON, value.Set, value.Other}, kind):
+		return unlimited
+	}
+	return 0
+}
+
+// rowSize returns a bound on a row's input, as a number of bytes and SQL for the size of the cells that it leaves out.
+func rowSize(columns []*sqltable.Column) (fixed int64, measured string) {
+	var declared int64
+	measured = "0"
+	for _, c := range columns {
+		if size := declaredBytes(c); declared+size <= unmeasuredBytes {
+			declared += size
+		} else {
+			measured += " + IFNULL(LENGTH(" + c.Quoted + "), 0)"
+		}
+	}
+	return declared + int64(len(columns))*(scalarBytes+8), measured
+}

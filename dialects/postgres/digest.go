@@ -1,0 +1,143 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// sent starts the name of a rendering in the binary protocol's form, which costs less than printing.
+const sent = "postgres binary "
+
+var sendable = []string{"int2", "int4", "int8", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid"}
+
+func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
+	add := func(name, format string) {
+		all = append(all, sqltable.Rendering{Name: name, SQL: fmt.Sprintf(format, c.Quoted)})
+	}
+	if c.Type.Kind != value.Other && slices.Contains(sendable, c.Base) {
+		add(sent+c.Base, "%s::pg_catalog."+c.Base)
+	}
+	switch c.Type.Kind {
+	case value.Number:
+		if c.Type.IntegerBits > 0 || c.Type.Precision > 0 {
+			add(sqltable.RenderScale(c.Type.Scale), "%s::text")
+			add(sqltable.RenderText, "%s::text")
+		}
+		if c.Base == "oid" {
+			add(sqltable.RenderNumber, "%s::text")
+		} else {
+			add(sqltable.RenderNumber, "trim_scale(%s::numeric)::text")
+		}
+	case value.Bool:
+		add(sqltable.RenderScale(0), "CASE %s WHEN true THEN '1' WHEN false THEN '0' END")
+	case value.Float, value.Float32:
+		add(sqltable.RenderFloat, "%s::float8::text")
+	case value.Date:
+		add(sqltable.RenderDate, "%s::text")
+		add(sqltable.RenderTimestamp, "%s::text || ' 00:00:00'")
+	case value.Timestamp:
+		add(sqltable.RenderTimestamp, "%s::text")
+	case value.Instant:
+		add(sqltable.RenderTimestamp, "(%s AT TIME ZONE 'UTC')::text")
+	case value.Time:
+		add(sqltable.RenderTime, "%s::text")
+	case value.Bits:
+		add(sqltable.RenderBits, "%s::text")
+	case value.Binary:
+		add(sqltable.RenderBinary, "%s")
+	case value.UUID:
+		add(sqltable.RenderText, "%s::text")
+		add(sqltable.RenderBinary, "uuid_send(%s)")
+	case value.Other:
+		// A cast to text need not be the type's own output, and IS NULL is true of a row of NULLs.
+		add(sqltable.RenderText, "CASE num_nulls(%[1]s) WHEN 0 THEN concat(%[1]s) END")
+	default:
+		add(sqltable.RenderText, "%s::text")
+	}
+	// Beside another PostgreSQL, a numeric's scale is part of its binary form.
+	if c.Base == "numeric" && c.Type.Precision > 0 {
+		all[0].Name += fmt.Sprint(" ", c.Type.Scale)
+	}
+	return all
+}
+
+// Digests gives up on a range with far more rows than it should have, which bounds the server's memory.
+func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltable.Bounds, step int) string {
+	names := numbered("c%d", len(p.Columns))
+	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
+	for i, name := range names {
+		cells[i] = cell(p.Columns[i], recipe.Renderings[i], name, recipe)
+		if mayBeLong(p.Columns[i]) {
+			size += " + coalesce(sum(octet_length(" + name + ")), 0)"
+		}
+	}
+	input := byRow(cells, recipe.Separator)
+	if recipe.Alike {
+		input = byColumn(cells, recipe)
+	}
+	list := sqltable.List(recipe.Renderings, func(r sqltable.Rendering) string { return r.SQL })
+	limit := 3*step + 100
+	return forEach(p, ranges, func(condition string) string {
+		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
+			size, limit, input, p.Ordered(list, condition), sqltable.Tuple(names))
+	})
+}
+
+func mayBeLong(c *sqltable.Column) bool {
+	switch c.Type.Kind {
+	case value.Text:
+		return c.Base != "enum" && (c.Type.Length == 0 || c.Type.Length*4 > sqltable.LongValue)
+	case value.Binary, value.JSON, value.Array, value.Other:
+		return true
+	default:
+		return false
+	}
+}
+
+// cell returns a column's part in the input. textsend gives UTF-8, whatever the database's encoding.
+func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, recipe sqltable.Recipe) string {
+	if strings.HasPrefix(rendering.Name, sent) {
+		return name
+	}
+	text, bytes := name, "textsend("+name+")"
+	if rendering.Name == sqltable.RenderBinary {
+		text, bytes = "encode("+name+", 'hex')", name
+	}
+	if mayBeLong(c) {
+		text = fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN '%s' || encode(sha256(%s), 'hex') ELSE %s END",
+			name, sqltable.LongValue, recipe.Long, bytes, text)
+	}
+	if c.Nullable {
+		text = fmt.Sprintf("coalesce(%s, '%s')", text, recipe.Null)
+	}
+	return text
+}
+
+// byRow nests its calls, since a function takes at most 100 arguments.
+func byRow(cells []string, separator string) string {
+	for len(cells) > 1 {
+		var joined []string
+		for chunk := range slices.Chunk(cells, 99) {
+			joined = append(joined, fmt.Sprintf("concat_ws('%s', %s)", separator, strings.Join(chunk, ", ")))
+		}
+		cells = joined
+	}
+	return fmt.Sprintf("textsend(string_agg(%s, '%s'))", cells[0], separator)
+}
+
+// byColumn hashes each column by itself. The aggregates of one query all see the rows in one order.
+func byColumn(cells []string, recipe sqltable.Recipe) string {
+	sums := make([]string, len(cells))
+	for i, cell := range cells {
+		if strings.HasPrefix(recipe.Renderings[i].Name, sent) {
+			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
+		} else {
+			sums[i] = "sha256(" + byRow([]string{cell}, recipe.Separator) + ")"
+		}
+	}
+	return strings.Join(sums, " || ")
+}

@@ -1,0 +1,95 @@
+package sqltable
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Walker is a dialect that can find many cuts in one statement.
+type Walker interface {
+	// Walk returns a statement that selects the Read of the view's Key from up to
+	// n rows, in key order. The first is the one that follows skip of the rows
+	// above the bound, and each of the others is step rows further on.
+	Walk(p Path, after []string, skip, step, n int) string
+}
+
+func (r *rangeReader) Cuts(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
+	if cuts, err := r.countOff(ctx, after, step, n); err != nil || len(cuts) > 0 {
+		return cuts, err
+	}
+	cuts, err := r.walk(ctx, after, step, n)
+	if _, many := r.table.db.dialect.(Walker); many {
+		return cuts, err
+	}
+	for more := cuts; err == nil && len(more) > 0 && len(cuts) < n; cuts = append(cuts, more...) {
+		more, err = r.walk(ctx, more[0], step, 1)
+	}
+	return cuts, err
+}
+
+// walk has the server count rows along the index. Without a [Walker] it finds one cut.
+func (r *rangeReader) walk(ctx context.Context, after value.Cells, step, n int) (cuts []value.Cells, err error) {
+	bound, err := r.bound(after)
+	if err != nil {
+		return nil, err
+	}
+	// A range starts with its lower bound, which is not among the rows above it.
+	skip := step
+	if bound != nil {
+		skip--
+	}
+	statement := fmt.Sprintf("%s LIMIT 1 OFFSET %d", r.Ordered(Reads(r.Key), r.After(bound)), skip)
+	if walker, ok := r.table.db.dialect.(Walker); ok {
+		statement = walker.Walk(r.Path, bound, skip, step, n)
+	}
+	err = r.stream(ctx, statement, r.Key, func(key value.Cells) error {
+		cuts = append(cuts, bytes.Clone(key))
+		return nil
+	})
+	return slices.CompactFunc(cuts, func(a, b value.Cells) bool { return bytes.Equal(a, b) }), err
+}
+
+// countOff finds cuts by arithmetic where the keys are unique integers with few
+// gaps, which saves the server a pass over the table. Two samples decide that.
+// Whatever lies between them, a range cannot hold more rows than it is wide.
+func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
+	if after == nil || n < 4 || len(r.Key) > 1 || r.Key[0].Type.IntegerBits == 0 || r.Filter != "" || r.sparse.Load() || !r.uniqueKey() {
+		return nil, nil
+	}
+	near, ok := integer(after.At(0))
+	if !ok {
+		return nil, nil
+	}
+	far := near + int64(step)*int64(n-1)
+	sample := func(from int64) string {
+		return fmt.Sprintf("(%s LIMIT 1 OFFSET %d)", r.Ordered(Reads(r.Key), r.After([]string{strconv.FormatInt(from, 10)})), step-1)
+	}
+	var width, last int64
+	err := r.stream(ctx, "SELECT "+sample(near)+", "+sample(far), []*Column{r.Key[0], r.Key[0]}, func(ends value.Cells) error {
+		nearEnd, nearOK := integer(ends.At(0))
+		farEnd, farOK := integer(ends.At(1))
+		if widest := 2 * int64(step); nearOK && nearEnd-near > widest {
+			r.sparse.Store(true)
+		} else if nearOK && farOK && farEnd-far <= widest {
+			width, last = nearEnd-near, farEnd
+		}
+		return nil
+	})
+	var cuts []value.Cells
+	for cut := near + width; width > 0 && cut <= last && len(cuts) < n; cut += width {
+		cuts = append(cuts, value.Row(value.Of(value.Number, strconv.FormatInt(cut, 10))))
+	}
+	return cuts, err
+}
+
+// integer takes only those that leave room for arithmetic.
+func integer(v value.Value) (int64, bool) {
+	n, err := strconv.ParseInt(string(v.Bytes), 10, 64)
+	return n, err == nil && n > math.MinInt64/4 && n < math.MaxInt64/4
+}

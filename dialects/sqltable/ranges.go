@@ -1,0 +1,147 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Hinter is a dialect whose planner has to be told which index to follow.
+type Hinter interface {
+	// Hint returns SQL to put after the table's name.
+	Hint(index Index) string
+}
+
+// Comparer is a dialect that does not use an index for a comparison of rows such as (a, b) < (1, 2).
+type Comparer interface {
+	// Compare returns a condition to the same effect. The operator is "<", ">" or ">=".
+	Compare(columns []*Column, operator string, bound []string) string
+}
+
+// Path is a view that is read along an index.
+type Path struct {
+	*View
+	// From is the relation with any hint.
+	From string
+	// Order is the key's columns in the index's order.
+	Order []*Column
+}
+
+// Bounds is a range with SQL for each column of a [Path]'s Order. A nil bound is open.
+type Bounds struct {
+	From, To []string
+	// Shared counts the first columns, short of the last, in which the bounds are equal.
+	Shared int
+}
+
+// Within returns the condition for the keys of a range. The columns that the
+// bounds share are tested for equality, without which an index scan may run on
+// to the end of their group.
+func (p Path) Within(b Bounds) string {
+	var conditions []string
+	for i, c := range p.Order[:b.Shared] {
+		conditions = append(conditions, c.Quoted+" = "+b.From[i])
+	}
+	if b.From != nil {
+		conditions = append(conditions, p.compare(p.Order[b.Shared:], ">=", b.From[b.Shared:]))
+	}
+	if b.To != nil {
+		conditions = append(conditions, p.compare(p.Order[b.Shared:], "<", b.To[b.Shared:]))
+	}
+	return strings.Join(append(conditions, p.nullTests("IS NOT NULL")...), " AND ")
+}
+
+// After returns the condition for the keys above a bound, which may be nil.
+func (p Path) After(bound []string) string {
+	conditions := p.nullTests("IS NOT NULL")
+	if bound != nil {
+		conditions = append(conditions, p.compare(p.Order, ">", bound))
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// Ordered returns a statement that selects a list from the rows that pass the
+// filter and the conditions, in key order.
+func (p Path) Ordered(list string, conditions ...string) string {
+	// A bare name would mean the item of the list that has that name, which may be the column as text.
+	order := List(p.Order, func(c *Column) string { return p.Relation.From + "." + c.Quoted })
+	return "SELECT " + list + " FROM " + p.From + p.Where(conditions...) + " ORDER BY " + order
+}
+
+func (p Path) compare(columns []*Column, operator string, bound []string) string {
+	if len(columns) == 1 {
+		return columns[0].Quoted + " " + operator + " " + bound[0]
+	}
+	if comparer, ok := p.table.db.dialect.(Comparer); ok {
+		return comparer.Compare(columns, operator, bound)
+	}
+	return "(" + Names(columns) + ") " + operator + " " + Tuple(bound)
+}
+
+func (p Path) nullTests(test string) (tests []string) {
+	for _, c := range p.Order {
+		if c.Nullable {
+			tests = append(tests, c.Quoted+" "+test)
+		}
+	}
+	return tests
+}
+
+// rangeReader implements [reconcile.RangeReader].
+type rangeReader struct {
+	Path
+	// positions holds the place in a key of each column of Order.
+	positions []int
+	recipe    Recipe
+	// sparse is set once the keys have been seen not to be consecutive integers.
+	sparse atomic.Bool
+}
+
+func (r *rangeReader) Fetch(ctx context.Context, ranges []reconcile.Range, sink reconcile.Sink) error {
+	selects := make([]string, len(ranges))
+	for i, keys := range ranges {
+		bounds, err := r.bounds(keys)
+		if err != nil {
+			return err
+		}
+		condition := r.Within(bounds)
+		if keys.Nulls {
+			condition = "(" + strings.Join(append(r.nullTests("IS NULL"), "1 = 0"), " OR ") + ")"
+		}
+		selects[i] = "SELECT " + Reads(r.Columns) + " FROM " + r.From + r.Where(condition)
+	}
+	if len(selects) == 0 {
+		return nil
+	}
+	// Each range has a SELECT of its own, since a planner may answer many ORs by reading the whole table.
+	return r.stream(ctx, strings.Join(selects, " UNION ALL "), r.Columns, sink)
+}
+
+func (r *rangeReader) bounds(keys reconcile.Range) (b Bounds, err error) {
+	if b.From, err = r.bound(keys.From); err != nil {
+		return b, err
+	}
+	if b.To, err = r.bound(keys.To); err != nil {
+		return b, err
+	}
+	for b.Shared < min(len(b.From), len(b.To))-1 && b.From[b.Shared] == b.To[b.Shared] {
+		b.Shared++
+	}
+	return b, nil
+}
+
+func (r *rangeReader) bound(key value.Cells) ([]string, error) {
+	if key == nil {
+		return nil, nil
+	}
+	literals, ok := r.literals(r.Order, key.Pick(nil, r.positions).Values(nil))
+	if !ok || slices.Contains(literals, "") {
+		return nil, fmt.Errorf("%s: %w", r.table, reconcile.ErrBound)
+	}
+	return literals, nil
+}

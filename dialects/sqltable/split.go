@@ -1,0 +1,92 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// Split implements [reconcile.Splitter].
+func (t *Table) Split(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.Split, error) {
+	other, ok := peer.(*Table)
+	if !ok {
+		return reconcile.Split{Why: "the target cannot be read by key ranges"}, nil
+	}
+	source, err := t.View(ctx, sel)
+	if err != nil {
+		return reconcile.Split{}, err
+	}
+	target, err := other.View(ctx, peerSel)
+	if err != nil {
+		return reconcile.Split{}, err
+	}
+	a, b, why := pairReaders(source, target)
+	if why != "" {
+		return reconcile.Split{Why: why}, nil
+	}
+	why = agreeOnDigests(a, b)
+	return reconcile.Split{Readers: [2]reconcile.RangeReader{a, b}, Digests: why == "", Why: why}, nil
+}
+
+// pairReaders finds indexes on which the two sides order the key alike, or says why there are none.
+func pairReaders(source, target *View) (a, b *rangeReader, why string) {
+	sources, targets := source.rangeReaders(), target.rangeReaders()
+	switch {
+	case len(sources) == 0:
+		return nil, nil, fmt.Sprintf("the source has no index that starts with the key (%s)", Names(source.Key))
+	case len(targets) == 0:
+		return nil, nil, fmt.Sprintf("the target has no index that starts with the key (%s)", Names(target.Key))
+	case !source.uniqueKey() && !target.uniqueKey():
+		return nil, nil, "the key is unique on neither side; a unique index on one would allow ranges"
+	}
+	for i, c := range source.Key {
+		peer := target.Key[i]
+		if !slices.ContainsFunc(c.Orders, func(order string) bool { return slices.Contains(peer.Orders, order) }) {
+			return nil, nil, fmt.Sprintf("the two sides are not known to order %s alike (%s and %s); "+
+				"ranges need numbers, dates, UUIDs, binary, or text under one collation", c.Name, c.orderedAs(), peer.orderedAs())
+		}
+	}
+	for _, a := range sources {
+		for _, b := range targets {
+			if slices.Equal(a.positions, b.positions) {
+				return a, b, ""
+			}
+		}
+	}
+	return nil, nil, "the indexes of the two sides have the key's columns in different orders"
+}
+
+func (c *Column) orderedAs() string {
+	switch {
+	case c.Collation != "":
+		return c.Type.String() + " " + c.Collation
+	case c.zone != nil:
+		return c.Type.String() + " in " + c.zone.String()
+	}
+	return c.Type.String()
+}
+
+// rangeReaders returns a reader for each index that starts with the key.
+func (v *View) rangeReaders() (readers []*rangeReader) {
+	for _, index := range v.Relation.Indexes {
+		key := v.leading(index)
+		if key == nil || !index.Ordered {
+			continue
+		}
+		r := &rangeReader{Path: Path{View: v, From: v.Relation.From, Order: key}}
+		for _, c := range key {
+			r.positions = append(r.positions, slices.Index(v.Key, c))
+		}
+		if hinter, ok := v.table.db.dialect.(Hinter); ok {
+			r.From += " " + hinter.Hint(index)
+		}
+		readers = append(readers, r)
+	}
+	return readers
+}
+
+func (v *View) uniqueKey() bool {
+	return slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool { return index.Unique && v.keyHas(index.Columns) })
+}
