@@ -28,7 +28,7 @@ const cancelGrace = 2 * time.Second
 var settings = []string{
 	`SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', sql_select_limit = 18446744073709551615,
 		autocommit = 1, sql_auto_is_null = 0, sql_big_selects = 1, net_write_timeout = 3600, group_concat_max_len = 67108864,
-		optimizer_switch = 'derived_merge=on'`,
+		optimizer_switch = 'derived_merge=on' /*M!100318 , in_predicate_conversion_threshold = 0 */`,
 	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 }
 

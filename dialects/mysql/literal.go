@@ -30,7 +30,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 		spelling, whole, decimals, ok := sqltable.PlainNumber(v)
 		return spelling, ok && whole+c.Type.Scale <= cmp.Or(c.Type.Precision, maxDigits) && decimals <= c.Type.Scale
 	case value.Binary:
-		return "X'" + hex.EncodeToString(v.Bytes) + "'", fits(len(v.Bytes))
+		return inCharset(c, "X'"+hex.EncodeToString(v.Bytes)+"'"), fits(len(v.Bytes)) || c.Loose
 	case value.Bits:
 		return "b'0" + strings.TrimLeft(string(v.Bytes), "0") + "' + 0", len(v.Bytes) <= 64
 	case value.Date, value.Timestamp, value.Instant:
@@ -38,13 +38,17 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	case value.Time:
 		return "TIME'" + string(v.Bytes) + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	default:
+		return inCharset(c, quoteText(string(v.Bytes))), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 	}
-	literal := quoteText(string(v.Bytes))
-	if c.Collation != "" && c.Charset != "utf8mb4" {
-		// Left to the server, a character that the column's set lacks would fail the statement.
-		literal = fmt.Sprintf("CONVERT(%s USING %s) COLLATE %s", literal, c.Charset, c.Collation)
+}
+
+// inCharset converts a literal beforehand. Left to the server, a character that
+// the column's set lacks would fail the statement.
+func inCharset(c *sqltable.Column, literal string) string {
+	if c.Collation == "" || c.Charset == "utf8mb4" {
+		return literal
 	}
-	return literal, utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
+	return fmt.Sprintf("CONVERT(%s USING %s) COLLATE %s", literal, c.Charset, c.Collation)
 }
 
 // quoteText reads the same whether or not the session takes a backslash for an escape.

@@ -64,16 +64,16 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 	}
 	c.Read = read(c)
 	c.Renderings = d.renderings(c)
-	switch {
-	case d.zeroDatesNull && c.Type.Kind.Dated():
+	if d.zeroDatesNull && c.Type.Kind.Dated() {
 		// The server would still find and order a zero date as a date.
 		c.Nullable, c.Respell = true, zeroAsNull(c.Type.Kind)
-	case lossy(c):
-		c.Respell = rawIfLossy(c.Type.Kind)
-	default:
-		c.Orders = orders(c, server)
-		c.Findable = c.Orders != nil || c.Type.Kind == value.Text || c.Type.Kind == value.Bits || c.Base == "year"
+		return c
 	}
+	if lossy(c) {
+		c.Loose, c.Respell = true, rawIfLossy(c.Type.Kind)
+	}
+	c.Orders = orders(c, server)
+	c.Findable = c.Orders != nil || slices.Contains([]value.Kind{value.Text, value.Number, value.Bits, value.UUID}, c.Type.Kind)
 	return c
 }
 

@@ -1,10 +1,7 @@
 package sqlite
 
 import (
-	"encoding/hex"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
@@ -46,27 +43,9 @@ func valueType(native string) value.Type {
 func (d dialect) column(f field) *sqltable.Column {
 	c := &sqltable.Column{
 		Column: reconcile.Column{Name: f.Name, Type: valueType(f.Native), Nullable: !f.Required, Generated: f.Computed, HasDefault: f.Defaulted},
-		Quoted: d.Quote(f.Name), Read: d.Quote(f.Name), Base: strings.ToLower(f.Native),
+		Quoted: d.Quote(f.Name), Read: d.Quote(f.Name), Base: strings.ToLower(f.Native), Loose: true,
 	}
 	// A date, a UUID or a document has many spellings, and "=" finds only one.
 	c.Findable = c.Type.IntegerBits > 0 || c.Type.Kind == value.Text || c.Type.Kind == value.Binary
 	return c
-}
-
-func (dialect) Literal(_ *sqltable.Column, v value.Value) (string, bool) {
-	switch {
-	case v.Kind.Numeric():
-		spelling, _, _, ok := sqltable.PlainNumber(v)
-		if _, err := strconv.ParseInt(spelling, 10, 64); err == nil {
-			return spelling, true
-		}
-		// SQLite reads any other number as a float.
-		f, err := strconv.ParseFloat(spelling, 64)
-		return spelling, ok && err == nil && strconv.FormatFloat(f, 'f', -1, 64) == spelling
-	case v.Kind == value.Binary:
-		return "X'" + hex.EncodeToString(v.Bytes) + "'", true
-	case !utf8.Valid(v.Bytes) || strings.Contains(string(v.Bytes), "\x00"):
-		return "CAST(X'" + hex.EncodeToString(v.Bytes) + "' AS TEXT)", true
-	}
-	return sqltable.QuoteWith("'", string(v.Bytes)), true
 }

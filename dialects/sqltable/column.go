@@ -22,6 +22,8 @@ type Column struct {
 	Charset, Collation string
 	Labels             []string
 
+	// Loose is set when a cell may be of another kind than the column. Such a value is looked up as it is.
+	Loose bool
 	// Findable is set when "=" with a literal finds every row that holds an equal value.
 	Findable bool
 	// Orders names the orders that comparisons and indexes on the column follow.

@@ -18,7 +18,8 @@ type Dialect interface {
 	// Quote returns a name as an identifier.
 	Quote(name string) string
 	// Literal returns SQL for a value to compare with a column. The value is not
-	// NULL, and has the column's stored kind. It reports false for one that the
+	// NULL, and has the column's stored kind unless the column is Loose.
+	// It reports false for one that the
 	// engine cannot express exactly in the column's type.
 	Literal(c *Column, v value.Value) (string, bool)
 	// Tables lists the tables of a schema, as [reconcile.Database] does.

@@ -2,6 +2,8 @@ package sqltable
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -62,17 +64,40 @@ func (t *Table) Find(ctx context.Context, sel reconcile.Selection, keys []value.
 
 // Find is [Table.Find] on a session that the caller holds.
 func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink reconcile.Sink) error {
+	read := func(condition string, sink reconcile.Sink) error {
+		return s.Stream(ctx, v.Select(v.Columns, condition)+" "+v.Lock, v.Columns, marked(sink))
+	}
+	if condition, dense := v.span(keys); dense {
+		return read(condition, sink)
+	}
 	batches := v.lookups(keys)
 	for i, batch := range batches {
 		batchSink := sink
 		if len(batches) > 1 {
 			batchSink = v.onlyBatch(batches, i, sink)
 		}
-		if err := s.Stream(ctx, v.Select(v.Columns, v.match(batch)), v.Columns, marked(batchSink)); err != nil {
+		if err := read(v.match(batch), batchSink); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// span returns one range for integer keys that fill at least half of it. Rows that were not asked for are never locked.
+func (v *View) span(keys []value.Cells) (condition string, dense bool) {
+	if len(v.Key) != 1 || v.Key[0].Type.IntegerBits == 0 || len(keys) < 2 || v.Lock != "" {
+		return "", false
+	}
+	var low, high int64 = math.MaxInt64, math.MinInt64
+	for _, key := range keys {
+		cell, _ := key.Next()
+		n, ok := integer(cell)
+		if !ok || cell.Kind != value.Number {
+			return "", false
+		}
+		low, high = min(low, n), max(high, n)
+	}
+	return fmt.Sprintf("%s BETWEEN %d AND %d", v.Key[0].Quoted, low, high), high-low < 2*int64(len(keys))
 }
 
 // lookup is the keys of one statement, as tuples of literals. A NULL is "".
@@ -135,6 +160,9 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 	tuple := make([]string, len(columns))
 	for i, c := range columns {
 		stored, ok := c.Stored(values[i])
+		if c.Loose && (!ok || values[i].Kind == value.Binary) {
+			stored, ok = values[i], true
+		}
 		if stored.Kind == value.Null {
 			ok = c.Nullable
 		} else if ok {

@@ -114,6 +114,8 @@ type View struct {
 	Columns, Key []*Column
 	// Filter is the user's condition in parentheses, or empty.
 	Filter string
+	// Lock is a clause such as FOR UPDATE that a writer wants on the statements of Find.
+	Lock string
 
 	table  *Table
 	secret bool
