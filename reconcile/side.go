@@ -87,6 +87,8 @@ type loader struct {
 	keep func(key []byte) bool
 	// raw holds a file's rows untyped, as a first reading must.
 	raw bool
+	// keysOnly holds no cells.
+	keysOnly bool
 
 	key   []byte
 	typed value.Cells
@@ -138,6 +140,9 @@ func (l *loader) restart(ctx context.Context) Sink {
 		}
 		if l.keep != nil && !l.keep(l.key) {
 			return nil
+		}
+		if l.keysOnly {
+			cells = nil
 		}
 		return l.rows.add(record{l.key, cells})
 	}

@@ -129,7 +129,7 @@ func SpeltAlike(files []*Evidence, kind Kind) bool {
 	all := pooled(files)
 	for _, e := range files {
 		usual, swapped, used = usual|e.usual, swapped|e.swapped, used|e.usual|e.swapped|e.open
-		if kind.Numeric() && !e.empty() && (e.open&DecimalMark == 0 || e.seen&pointed != all.seen&pointed) {
+		if kind.Numeric() && !e.Empty() && (e.open&DecimalMark == 0 || e.seen&pointed != all.seen&pointed) {
 			return false
 		}
 	}
@@ -140,7 +140,7 @@ func SpeltAlike(files []*Evidence, kind Kind) bool {
 		return true
 	}
 	for _, e := range files {
-		if !e.empty() && (e.open&century != used&century || e.seen&(dayOnly|plainDate) != all.seen&(dayOnly|plainDate)) {
+		if !e.Empty() && (e.open&century != used&century || e.seen&(dayOnly|plainDate) != all.seen&(dayOnly|plainDate)) {
 			return false
 		}
 	}

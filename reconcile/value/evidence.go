@@ -216,4 +216,5 @@ func (e *Evidence) note(t trait, seen bool) {
 	}
 }
 
-func (e *Evidence) empty() bool { return e.seen&(bareText|quotedText|ownKind) == 0 }
+// Empty reports whether every cell so far was NULL.
+func (e *Evidence) Empty() bool { return e.seen&(bareText|quotedText|ownKind) == 0 }

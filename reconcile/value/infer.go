@@ -18,7 +18,7 @@ func Infer(files []*Evidence, key bool) Kind {
 	// Quotes say that text is text, unless another file holds the same thing without them.
 	unquoted := all.seen&(bareText|ownKind) != 0
 	switch {
-	case all.empty() || all.fits == anyClass:
+	case all.Empty() || all.fits == anyClass:
 	case all.fits&dates != 0 && (all.fits&numbers == 0 || all.seen&numberedDate != 0):
 		return all.datedKind()
 	case all.fits&numbers != 0 && unquoted && (!key || all.seen&notPlain == 0) && all.surelyNumbers(files):
@@ -59,7 +59,7 @@ func (e *Evidence) surelyNumbers(files []*Evidence) bool {
 
 // Measure returns the type that holds every value of a column of the given kind in the files.
 func Measure(files []*Evidence, kind Kind) Type {
-	const int64Digits, decimalDigits, microseconds, nanoseconds = 18, 38, 6, 9
+	const int64Digits, microseconds, nanoseconds = 18, 6, 9
 	switch all := pooled(files); {
 	case kind == Mixed, all.seen&blank != 0 && !files[0].known:
 		return Type{Kind: Text}

@@ -1,0 +1,175 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Combination is the result of an [Operation]. Its datasets have been read and
+// checked, and its records are made as they are asked for. Close it to release them.
+type Combination struct {
+	Mode Mode
+	// Datasets holds the datasets' names, made distinct.
+	Datasets []string
+	// Key names the key columns.
+	Key []string
+	// Columns describes the records.
+	Columns  []Column
+	Warnings []string
+
+	op      Operation
+	env     *environment
+	layout  *layout
+	sources []*keyedSource
+	// compared marks the columns whose values are compared or merged.
+	compared []bool
+	// shown holds the positions in the layout of the result's first columns.
+	shown []int
+	// types holds the type that each of the layout's columns has in the result.
+	types []value.Type
+	// newest is the position in the layout of [Operation.Newest], or -1.
+	newest int
+}
+
+// Combine reads the datasets of an operation. Any fault in them is found now, before a record is given.
+func Combine(ctx context.Context, op Operation, tuning Tuning) (*Combination, error) {
+	c := &Combination{Mode: op.Mode, op: op, env: newEnvironment(tuning)}
+	if err := c.plan(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.read(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Explain plans the operation and proves that its datasets can be read, without combining them.
+func (op *Operation) Explain(ctx context.Context) Explanation {
+	c := &Combination{Mode: op.Mode, op: *op, env: newEnvironment(Tuning{})}
+	err := c.plan(ctx)
+	if err == nil {
+		err = c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error {
+			if err := s.scan(ctx, func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
+				return err
+			}
+			return nil
+		})
+	}
+	return Explanation{Strategy: Scan, Why: "compare reads every dataset whole", Key: c.Key, Warnings: c.Warnings, Err: err}
+}
+
+// Close frees the memory and the temporary files behind the records.
+func (c *Combination) Close() {
+	for _, s := range c.sources {
+		s.rows.reset()
+	}
+}
+
+func (c *Combination) eachSource(ctx context.Context, work func(context.Context, *keyedSource) error) error {
+	return together(ctx, len(c.sources), func(ctx context.Context, n int) error {
+		return c.env.inSlot(ctx, func() error { return work(ctx, c.sources[n]) })
+	})
+}
+
+func (c *Combination) read(ctx context.Context) error {
+	c.env.meter.begin("comparing", 0)
+	for _, s := range c.layout.sides {
+		c.env.meter.total.Add(s.schema.Rows)
+	}
+	if err := c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error { return s.loadAll(ctx) }); err != nil {
+		return err
+	}
+	misread, err := c.layout.settleTypes(c.Mode == ModeMerge || c.op.Stored)
+	if err != nil {
+		return err
+	}
+	err = c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error {
+		if misread[slices.Index(c.sources, s)] {
+			if err := s.loadAll(ctx); err != nil {
+				return err
+			}
+		}
+		if c.Mode == ModeUnion || c.Mode == ModeMerge {
+			return nil
+		}
+		return s.refuseRepeats(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	for n, s := range c.sources {
+		if s.rows.count == 0 && (s.skipped > 0 || !s.side.schema.Static) { // An empty file warns of itself.
+			c.warn("%s has no records", c.Datasets[n])
+		}
+		if s.skipped > 0 {
+			c.warn("%s: records skipped for having no key: %d", c.Datasets[n], s.skipped)
+		}
+	}
+	return c.describeResult()
+}
+
+func (c *Combination) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Each passes the records to sink in key order, with masked values hidden, and
+// those of a merge's conflicts to conflict, which may be nil. It may be called more than once.
+func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflict) error) (Stats, error) {
+	p := c.newPass(sink, conflict)
+	streams := make([]stream, len(c.sources))
+	for n, s := range c.sources {
+		streams[n] = s.rows.stream()
+	}
+	if err := join(ctx, streams, p.visit); err != nil {
+		return Stats{}, err
+	}
+	return p.stats(), nil
+}
+
+// Dataset returns the records as a dataset of the given name, to serve as the source of a [Pair].
+// It has a primary key in every mode but analyze.
+func (c *Combination) Dataset(name string) Dataset { return resultDataset{c, name} }
+
+type resultDataset struct {
+	*Combination
+	name string
+}
+
+func (d resultDataset) String() string { return fmt.Sprintf("the %s result", d.Mode) }
+
+func (d resultDataset) Describe(context.Context) (Schema, error) {
+	schema := Schema{Name: d.name, Columns: slices.Clone(d.Columns), Static: true}
+	key := d.Key
+	if d.Mode == ModeDiff {
+		key = append(slices.Clone(key), indicatorColumn)
+	}
+	if d.Mode != ModeAnalyze {
+		schema.Indexes = []Index{{Columns: key, Primary: true, Unique: true}}
+	}
+	return schema, nil
+}
+
+func (d resultDataset) Scan(ctx context.Context, sel Selection, sink Sink) error {
+	names, positions := columnNames(d.Columns), make([]int, len(sel.Columns))
+	for i, name := range sel.Columns {
+		positions[i] = slices.Index(names, name)
+	}
+	if sel.Where != "" || slices.Contains(positions, -1) {
+		return fmt.Errorf("%s has no such selection", d)
+	}
+	if !slices.Equal(names, sel.Columns) {
+		var picked value.Cells
+		whole := sink
+		sink = func(cells value.Cells) error {
+			picked = cells.Pick(picked[:0], positions)
+			return whole(picked)
+		}
+	}
+	_, err := d.Each(ctx, sink, nil)
+	return err
+}
