@@ -13,7 +13,7 @@ import (
 )
 
 // textFile saves JSON, or else CSV with | for the ends of lines.
-func textFile(t *testing.T, name, text string) reconcile.Input {
+func textFile(t testing.TB, name, text string) reconcile.Input {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name+".json")
 	if !strings.HasPrefix(text, "[") {

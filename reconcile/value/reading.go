@@ -29,9 +29,13 @@ func (r *Reading) Append(dst Cells, v Value) Cells {
 		return dst.Append(Text, v.Bytes)
 	case r.kind == Mixed:
 	case isText(v):
-		var buffer [64]byte
-		if kind, spelling := r.respell(buffer[:0], trimmed(v.Bytes)); kind != Null {
-			return dst.Append(kind, spelling)
+		// The spelling is made in the place where a short cell has it.
+		start := len(dst) + 2
+		if kind, made := r.respell(append(dst, 0, 0), trimmed(v.Bytes)); kind != Null && len(made)-start < 0x80 {
+			made[start-2], made[start-1] = byte(kind), byte(len(made)-start)
+			return made
+		} else if kind != Null {
+			return dst.Append(kind, bytes.Clone(made[start:]))
 		}
 		v = r.convert(v)
 	case r.kind == Date && v.Kind.Dated():
@@ -42,7 +46,7 @@ func (r *Reading) Append(dst Cells, v Value) Cells {
 	return dst.Append(v.Kind, v.Bytes)
 }
 
-// respell gives the spellings that people use their kind's own. It returns Null for any other text.
+// respell appends the kind's own spelling of text as people write it. It returns Null for any other text.
 func (r *Reading) respell(dst, text []byte) (Kind, []byte) {
 	switch {
 	case len(text) == 0:
@@ -76,7 +80,7 @@ func (r *Reading) respell(dst, text []byte) (Kind, []byte) {
 			return Bool, append(dst, answer...)
 		}
 	case r.kind == UUID && isCanonicalUUID(text):
-		return UUID, text
+		return UUID, append(dst, text...)
 	}
 	return Null, nil
 }

@@ -1,0 +1,230 @@
+package reconcile_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// combined gives an operation's records and conflicts as lines.
+func combined(t *testing.T, op reconcile.Operation, tuning reconcile.Tuning) (records, conflicts []string, stats reconcile.Stats, err error) {
+	t.Helper()
+	c, err := reconcile.Combine(t.Context(), op, tuning)
+	if err != nil {
+		return nil, nil, stats, err
+	}
+	defer c.Close()
+	stats, err = c.Each(t.Context(), func(cells value.Cells) error {
+		records = append(records, showRow(cells))
+		return nil
+	}, func(c reconcile.Conflict) error {
+		conflicts = append(conflicts, fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)))
+		return nil
+	})
+	return records, conflicts, stats, err
+}
+
+// plainRecord is a key and three small numbers, of which 0 is NULL.
+type plainRecord [4]int
+
+var plainFields = []string{"k", "x", "y", "z"}
+
+func (r plainRecord) String() string {
+	return fmt.Sprintf("%d,%s,%s,%s", r[0], plainValue(r[1]), plainValue(r[2]), plainValue(r[3]))
+}
+
+func plainValue(n int) string {
+	if n == 0 {
+		return "null"
+	}
+	return strconv.Itoa(n)
+}
+
+// randomDataset saves records as CSV or JSON.
+func randomDataset(t *testing.T, random *rand.Rand, name string, keys int, repeats bool) (reconcile.Input, []plainRecord) {
+	var records []plainRecord
+	for _, key := range random.Perm(keys)[:random.IntN(keys+1)] {
+		if repeats {
+			key = random.IntN(keys)
+		}
+		records = append(records, plainRecord{key - 3, random.IntN(3), random.IntN(2), random.IntN(4)})
+	}
+	lines, asJSON := []string{strings.Join(plainFields, ",")}, len(records) > 0 && random.IntN(2) == 0
+	for _, r := range records {
+		if asJSON {
+			lines = append(lines, fmt.Sprintf(`{"k":%d,"x":%s,"y":%s,"z":%s}`, r[0], plainValue(r[1]), plainValue(r[2]), plainValue(r[3])))
+		} else {
+			lines = append(lines, strings.ReplaceAll(r.String(), "null", ""))
+		}
+	}
+	if asJSON {
+		return textFile(t, name, "["+strings.Join(lines[1:], ",")+"]"), records
+	}
+	return textFile(t, name, strings.Join(lines, "|")), records
+}
+
+// naively does what [reconcile.Combine] does, with everything in maps.
+func naively(op reconcile.Operation, datasets [][]plainRecord) (records, conflicts []string) {
+	byKey := map[int][][]plainRecord{}
+	for n, dataset := range datasets {
+		for _, r := range dataset {
+			if byKey[r[0]] == nil {
+				byKey[r[0]] = make([][]plainRecord, len(datasets))
+			}
+			byKey[r[0]][n] = append(byKey[r[0]][n], r)
+		}
+	}
+	add := func(format string, args ...any) { records = append(records, fmt.Sprintf(format, args...)) }
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		groups := byKey[key]
+		a, b := groups[0], groups[1]
+		inAll := !slices.ContainsFunc(groups, func(g []plainRecord) bool { return g == nil })
+		switch mode := op.Mode; {
+		case mode == reconcile.ModeUnion, mode == reconcile.ModeIntersect && inAll,
+			mode == reconcile.ModeAdded && a == nil, mode == reconcile.ModeRemoved && b == nil:
+			add("%s", slices.Concat(groups...)[0])
+		case mode == reconcile.ModeDiff && !slices.Equal(a, b):
+			for _, r := range a {
+				add(`%s,"left_only"`, r)
+			}
+			for _, r := range b {
+				add(`%s,"right_only"`, r)
+			}
+		case mode == reconcile.ModeAnalyze && a == nil:
+			add(`%d,"Added",null,null,null,"added"`, key)
+		case mode == reconcile.ModeAnalyze && b == nil:
+			add(`%d,"Removed",null,null,null,"removed"`, key)
+		case mode == reconcile.ModeAnalyze:
+			for i, field := range plainFields {
+				if before, after := a[0][i], b[0][i]; before != after {
+					kind := map[[2]bool]string{{true, false}: "added", {false, true}: "removed", {}: "modified"}[[2]bool{before == 0, after == 0}]
+					add(`%d,"Modified",%q,%s,%s,%q`, key, field, plainValue(before), plainValue(after), kind)
+				}
+			}
+		case mode == reconcile.ModeMerge && (inAll || !op.RequireAll):
+			merged, disputed := mergeNaively(op, groups)
+			records, conflicts = append(records, merged.String()), append(conflicts, disputed...)
+		}
+	}
+	return records, conflicts
+}
+
+func mergeNaively(op reconcile.Operation, groups [][]plainRecord) (merged plainRecord, conflicts []string) {
+	if op.PreferLast {
+		slices.Reverse(groups)
+	}
+	ranked := slices.Concat(groups...)
+	if op.Newest != "" {
+		slices.SortStableFunc(ranked, func(a, b plainRecord) int { return cmp.Compare(b[3], a[3]) })
+	}
+	merged[0] = ranked[0][0]
+	for i := 1; i < len(merged); i++ {
+		var offers []int
+		for _, r := range ranked {
+			if r[i] != 0 {
+				offers, merged[i] = append(offers, r[i]), cmp.Or(merged[i], r[i])
+			}
+		}
+		if len(offers) > 0 && slices.Min(offers) != slices.Max(offers) {
+			conflicts = append(conflicts, fmt.Sprint(merged[0], " ", plainFields[i], " ", merged[i], " ", len(offers)))
+		}
+	}
+	return merged, conflicts
+}
+
+func TestModesAgreeWithANaiveVersion(t *testing.T) {
+	modes := []reconcile.Mode{
+		reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze,
+		reconcile.ModeIntersect, reconcile.ModeUnion, reconcile.ModeMerge, reconcile.ModeMerge,
+	}
+	for seed := range 240 {
+		random := rand.New(rand.NewPCG(uint64(seed), 0))
+		op := reconcile.Operation{Mode: modes[seed%len(modes)], Key: []string{"k"}}
+		count, keys, tuning := 2, 1+random.IntN(12), reconcile.Tuning{}
+		if seed%len(modes) >= 4 {
+			count += random.IntN(3)
+		}
+		if seed%3 == 0 {
+			keys, tuning = 1000, reconcile.Tuning{Memory: 1, TempDir: t.TempDir()}
+		}
+		if op.Mode == reconcile.ModeMerge {
+			op.PreferLast, op.RequireAll, op.Newest = random.IntN(2) == 0, random.IntN(3) == 0, []string{"", "z"}[random.IntN(2)]
+		}
+		var datasets [][]plainRecord
+		for n := range count {
+			in, records := randomDataset(t, random, fmt.Sprint("d", n), keys, seed%len(modes) >= 5 && random.IntN(2) == 0)
+			op.Inputs, datasets = append(op.Inputs, in), append(datasets, records)
+		}
+		records, conflicts, stats, err := combined(t, op, tuning)
+		wantRecords, wantConflicts := naively(op, datasets)
+		if err != nil || !slices.Equal(records, wantRecords) || !slices.Equal(conflicts, wantConflicts) {
+			t.Fatalf("seed %d, %s: %v\ngot  %.9q %.9q\nwant %.9q %.9q", seed, op.Mode, err, records, conflicts, wantRecords, wantConflicts)
+		}
+		if stats.Records != int64(len(records)) || stats.RecordsBySource["d1"] != int64(len(datasets[1])) {
+			t.Fatalf("seed %d, %s: stats %+v", seed, op.Mode, stats)
+		}
+	}
+}
+
+func TestMergeOfAKeyWithManyRecords(t *testing.T) {
+	lines := []string{"k,age,x,y"}
+	for i := range 5000 {
+		lines = append(lines, fmt.Sprintf("1,%d,same,", i%2500))
+	}
+	lines[700], lines[4000] = "1,9,other,older", "1,10,,newer"
+	op := reconcile.Operation{Mode: reconcile.ModeMerge, Key: []string{"k"}, Newest: "age", Fields: []string{"x", "y"}}
+	op.Inputs = []reconcile.Input{textFile(t, "a", strings.Join(lines, "|")), textFile(t, "b", "k")}
+	records, conflicts, _, err := combined(t, op, reconcile.Tuning{})
+	if err != nil || !slices.Equal(records, []string{`1,"same","newer"`}) || len(conflicts) != 2 {
+		t.Errorf("got %q, conflicts %q, %v", records, conflicts, err)
+	}
+}
+
+func TestARepeatedKeyNamesItsLineButNotItsValue(t *testing.T) {
+	op := reconcile.Operation{Mode: reconcile.ModeAdded, Key: []string{"k"}}
+	op.Inputs = []reconcile.Input{textFile(t, "a", "k|ada|bob|ada"), textFile(t, "b", "k|x")}
+	for mask, want := range map[bool]string{false: "k=ada", true: "k=***"} {
+		op.Rules = []reconcile.Rule{{Column: "k", Mask: mask}}
+		_, _, _, err := combined(t, op, reconcile.Tuning{})
+		var repeated *reconcile.RepeatedKeyError
+		if !errors.As(err, &repeated) || repeated.Key != want || !strings.Contains(err.Error(), "a.csv: line 4") || strings.Contains(err.Error(), "ada") {
+			t.Errorf("got %v with %+v, want line 4 and %s", err, repeated, want)
+		}
+	}
+}
+
+func TestMakingRecordsAllocatesNothingPerRow(t *testing.T) {
+	const rows = 5000
+	var inputs []reconcile.Input
+	for n := range 2 {
+		lines := []string{"k,name,price,day"}
+		for i := range rows {
+			lines = append(lines, fmt.Sprintf("%d,name %d,%d.50,01/%d/2024", i+n*100, i, i, 13+n))
+		}
+		inputs = append(inputs, textFile(t, "d", strings.Join(lines, "|")))
+	}
+	for _, mode := range []reconcile.Mode{reconcile.ModeDiff, reconcile.ModeAnalyze, reconcile.ModeUnion, reconcile.ModeMerge} {
+		allocations := testing.AllocsPerRun(1, func() {
+			c, err := reconcile.Combine(t.Context(), reconcile.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs}, reconcile.Tuning{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer c.Close()
+			if _, err := c.Each(t.Context(), func(value.Cells) error { return nil }, func(reconcile.Conflict) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+		})
+		if allocations > rows/5 {
+			t.Errorf("%s made %v allocations for %d rows", mode, allocations, rows)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package reconcile_test
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// orderFiles saves the same orders in n shuffled files, of which each has one row in a thousand changed.
+func orderFiles(b *testing.B, n int) (inputs []reconcile.Input) {
+	const rows = 200_000
+	for file := range n {
+		var text strings.Builder
+		text.WriteString("id,customer,name,email,status,total,quantity,placed,paid")
+		for _, id := range rand.New(rand.NewPCG(uint64(file), 0)).Perm(rows) {
+			quantity := id % 9
+			if id%1000 == file {
+				quantity++
+			}
+			fmt.Fprintf(&text, "|%d,%d,Customer %[2]d,user%[2]d@example.org,shipped,%d.%02d,%d,2024-%02d-%02d 10:%02d:00,%t",
+				id, id*7%50_000, id%5000, id%100, quantity, 1+id%12, 1+id%28, id%60, id%2 == 0)
+		}
+		inputs = append(inputs, textFile(b, fmt.Sprint("orders", file), text.String()))
+	}
+	return inputs
+}
+
+func BenchmarkDiffOfFiles(b *testing.B) {
+	inputs := orderFiles(b, 2)
+	for b.Loop() {
+		result := reconcile.Run(b.Context(), []reconcile.Pair{{Source: inputs[0], Target: inputs[1], Key: []string{"id"}}}, reconcile.Tuning{})
+		if result.Close(); result.Pairs[0].Counts.Changed != 400 {
+			b.Fatalf("got %+v", result.Pairs[0].Summary)
+		}
+	}
+}
+
+func BenchmarkMergeOfFiles(b *testing.B) {
+	op := reconcile.Operation{Mode: reconcile.ModeMerge, Key: []string{"id"}, Inputs: orderFiles(b, 3)}
+	for b.Loop() {
+		c, err := reconcile.Combine(b.Context(), op, reconcile.Tuning{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		out, err := files.NewEncoder(io.Discard, files.CSV, c.Columns, files.EncoderOptions{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		if stats, err := c.Each(b.Context(), out.Write, nil); err != nil || stats.ConflictsByField["quantity"] != 600 {
+			b.Fatalf("got %+v, %v", stats, err)
+		}
+		c.Close()
+	}
+}
