@@ -2,13 +2,15 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// candidate is one record of the key that is being merged.
+// candidate is one record of the key that is being merged. Its text is typed only where that decides something.
 type candidate struct {
+	side            *side
 	dataset, repeat int
 	cells           value.Cells
 	values          []value.Value
@@ -22,7 +24,8 @@ type merger struct {
 	candidates []*candidate
 	merged     []value.Value
 	offers     []Offer
-	key        value.Cells
+	// key holds a conflict's key, chosen the merged values that were typed, and scratch any others.
+	key, chosen, scratch value.Cells
 }
 
 // mostCandidates is how many records of one key are held, beyond those that decide a field.
@@ -42,16 +45,13 @@ func (p *pass) merge(groups []group) error {
 	}
 	p.rank()
 	p.selected[p.candidates[0].dataset]++
-	p.merged = append(p.merged[:0], p.candidates[0].values...)
+	p.merged, p.chosen = p.merged[:0], p.chosen[:0]
 	for i, compared := range p.compared {
-		if !compared || len(p.candidates) == 1 {
-			continue
+		winner, rival := p.candidates[0], (*candidate)(nil)
+		if compared {
+			winner, rival = p.contest(i)
 		}
-		winner, rival := p.contest(i)
-		if winner != nil {
-			p.merged[i] = winner.values[i]
-		}
-		if rival == nil {
+		if p.merged = append(p.merged, winner.typed(&p.chosen, i)); rival == nil {
 			continue
 		}
 		if p.byField[i]++; p.conflict != nil {
@@ -73,15 +73,15 @@ func (p *pass) admit(n, repeat int, row value.Cells) {
 		p.candidates[last] = &candidate{}
 	}
 	c := p.candidates[last]
-	if s := p.layout.sides[n]; s.text != nil {
-		s.typed(&c.cells, row)
-	} else {
-		c.cells = append(c.cells[:0], row...)
-	}
-	c.dataset, c.repeat, c.values, c.age = n, repeat, c.cells.Values(c.values[:0]), c.age[:0]
+	c.side, c.dataset, c.repeat, c.cells = p.layout.sides[n], n, repeat, append(c.cells[:0], row...)
+	c.values, c.age, p.scratch = c.cells.Values(c.values[:0]), c.age[:0], p.scratch[:0]
 	if p.newest >= 0 {
-		c.age = appendAge(c.age, p.layout.columns[p.newest].domain, c.values[p.newest])
+		c.age = appendAge(c.age, p.layout.columns[p.newest].domain, c.typed(&p.scratch, p.newest))
 	}
+}
+
+func (c *candidate) typed(buffer *value.Cells, i int) value.Value {
+	return c.side.typedValue(buffer, i, c.values[i])
 }
 
 // appendAge appends nothing for NULL, nor for text that is no value of its column, so that they rank last.
@@ -105,18 +105,27 @@ func (p *pass) rank() {
 	}
 }
 
-// contest returns the first candidate that has a value for a field, and the first that disagrees with it.
+// contest returns the first candidate that has a value for a field, or else the
+// very first, and the first that disagrees with it, if any.
 func (p *pass) contest(i int) (winner, rival *candidate) {
 	for _, c := range p.candidates {
 		switch {
 		case c.values[i].Kind == value.Null:
 		case winner == nil:
 			winner = c
-		case !p.judge.equal(i, winner.values[i], c.values[i]):
+		case !p.agree(i, winner, c):
 			return winner, c
 		}
 	}
-	return winner, nil
+	return cmp.Or(winner, p.candidates[0]), nil
+}
+
+func (p *pass) agree(i int, a, b *candidate) bool {
+	if a.values[i].Kind == b.values[i].Kind && p.layout.identical(a.values[i].Bytes, b.values[i].Bytes) {
+		return true
+	}
+	p.scratch = p.scratch[:0]
+	return p.judge.equal(i, a.typed(&p.scratch, i), b.typed(&p.scratch, i))
 }
 
 // thin drops the candidates that neither win a field nor dispute one, so that a key with any number of records fits in memory.
@@ -131,14 +140,14 @@ func (p *pass) thin() {
 }
 
 func (p *pass) report(i int, winner, rival *candidate) error {
-	p.key, p.offers = p.key[:0], p.offers[:0]
+	p.key, p.offers, p.scratch = p.key[:0], p.offers[:0], p.scratch[:0]
 	for _, position := range p.layout.key {
-		v := p.visible(position, p.merged[position])
+		v := p.visible(position, p.candidates[0].typed(&p.scratch, position))
 		p.key = p.key.Append(v.Kind, v.Bytes)
 	}
 	for _, c := range p.candidates {
 		if c.values[i].Kind != value.Null {
-			p.offers = append(p.offers, Offer{p.Datasets[c.dataset], c.repeat, p.visible(i, c.values[i])})
+			p.offers = append(p.offers, Offer{p.Datasets[c.dataset], c.repeat, p.visible(i, c.typed(&p.scratch, i))})
 		}
 	}
 	return p.conflict(Conflict{Key: p.key, Field: p.layout.columns[i].name, Offers: p.offers, ByNewest: !bytes.Equal(winner.age, rival.age)})

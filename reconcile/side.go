@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/time/rate"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -94,10 +95,13 @@ type loader struct {
 	typed value.Cells
 	// read and bytes count what arrived, and reported how much of it the meter knows.
 	read, reported, bytes int64
+	_                     cpu.CacheLinePad
 }
 
 func (env *environment) newLoader(l *layout, s *side) *loader {
-	return &loader{env: env, layout: l, side: s, rows: env.memory.newSorter()}
+	// Loaders work side by side, and small buffers would share a cache line.
+	const buffer = 256
+	return &loader{env: env, layout: l, side: s, rows: env.memory.newSorter(), key: make([]byte, 0, buffer), typed: make(value.Cells, 0, buffer)}
 }
 
 // load replaces the loader's rows with those that read passes to its sink, and sorts them.
@@ -152,7 +156,7 @@ func (l *loader) restart(ctx context.Context) Sink {
 func (l *loader) takeRaw(cells value.Cells) {
 	text := l.side.text
 	if !text.settled {
-		text.observe(cells)
+		value.Observe(text.evidence, cells)
 		if l.read == 1 {
 			l.layout.guessKey(l.side)
 		}
@@ -163,8 +167,8 @@ func (l *loader) takeRaw(cells value.Cells) {
 	}
 	l.key = l.key[:0]
 	for _, i := range l.layout.key {
-		l.typed = text.readings[i].Append(l.typed[:0], cells.At(i))
-		l.key = l.layout.columns[i].domain.AppendKey(l.key, l.typed.At(0))
+		l.typed = l.typed[:0]
+		l.key = l.layout.columns[i].domain.AppendKey(l.key, l.side.typedValue(&l.typed, i, cells.At(i)))
 	}
 }
 

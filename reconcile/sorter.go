@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"math"
+
+	"golang.org/x/sys/cpu"
 )
 
 // sorter orders records by key, and those with one key in the order they were
@@ -23,6 +25,8 @@ type sorter struct {
 	// order indexes blocks once sorted. It stays nil for records that came in order.
 	order []entry
 	spill *spillFile
+	// Sorters are filled side by side.
+	_ cpu.CacheLinePad
 }
 
 func (m *memory) newSorter() *sorter { return &sorter{memory: m} }

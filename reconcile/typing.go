@@ -45,12 +45,6 @@ func (l *layout) prepareTyping() error {
 	return nil
 }
 
-func (t *fileText) observe(cells value.Cells) {
-	for i, v := range cells.All() {
-		t.evidence[i].Add(v)
-	}
-}
-
 // guessKey reads a side's key as its first row suggests.
 func (l *layout) guessKey(s *side) {
 	for i := range l.columns {
@@ -174,6 +168,17 @@ func readAlike(a, b *side) bool {
 		return a.text == b.text
 	}
 	return slices.EqualFunc(a.text.readings, b.text.readings, value.Reading.Agrees)
+}
+
+// typedValue is typed for one cell, whose bytes it appends to *buffer.
+func (s *side) typedValue(buffer *value.Cells, i int, v value.Value) value.Value {
+	if s.text == nil {
+		return v
+	}
+	start := len(*buffer)
+	*buffer = s.text.readings[i].Append(*buffer, v)
+	v, _ = (*buffer)[start:].Next()
+	return v
 }
 
 // typed returns a side's row with its text typed, in *buffer if there is any. The types must be settled.

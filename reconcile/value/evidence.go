@@ -76,8 +76,39 @@ func NewEvidence(kind Kind, format DateFormat, roomForComma bool) Evidence {
 	return Evidence{fits: classOf(kind) & (numbers | dates), known: true, format: format, roomForComma: roomForComma}
 }
 
-// Add takes in one cell.
-func (e *Evidence) Add(v Value) {
+// Observe adds each cell of a row to its column's evidence.
+func Observe(columns []Evidence, row Cells) {
+	var v Value
+	for i := range columns {
+		v, row = row.Next()
+		if e := &columns[i]; v.Kind != Untyped || e.fits != 0 && !e.explains(v.Bytes) {
+			e.add(v)
+		}
+	}
+}
+
+// explains reports whether bare text would add nothing to the evidence. It knows
+// only the commonest spellings, which soon stop adding anything.
+func (e *Evidence) explains(text []byte) bool {
+	if e.seen&bareText == 0 {
+		return false
+	}
+	switch e.fits {
+	case numbers:
+		digits, decimals := scanPlain(text)
+		if decimals > 0 && (e.usual&DecimalMark == 0 || decimals == 3 && e.open&DecimalMark == 0 && digits <= 3) {
+			return false
+		}
+		return digits > 0 && digits <= e.digits && decimals <= e.decimals && (decimals == 0 || e.seen&pointed != 0)
+	case dates:
+		kind := isoKind(text)
+		return e.seen&plainDate != 0 && (kind == Date && e.seen&dayOnly != 0 || kind == Timestamp && e.seen&timeOfDay != 0)
+	default:
+		return e.fits == booleans && (string(text) == True || string(text) == False)
+	}
+}
+
+func (e *Evidence) add(v Value) {
 	switch v.Kind {
 	case Null:
 		return

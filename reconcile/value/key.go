@@ -59,7 +59,7 @@ func (d Domain) AppendKey(dst []byte, v Value) []byte {
 // read brings a value of another kind into the domain, where the kinds do not
 // already share a key form.
 func (d Domain) read(v Value) Value {
-	if d.Kind.Numeric() && v.Kind.Numeric() || d.Kind.Dated() && v.Kind.Dated() || d.Kind == Array && v.Kind == JSON {
+	if d.Kind == Untyped || d.Kind.Numeric() && v.Kind.Numeric() || d.Kind.Dated() && v.Kind.Dated() || d.Kind == Array && v.Kind == JSON {
 		return v
 	}
 	if d.Trim && (v.Kind == Text || v.Kind == Untyped) {

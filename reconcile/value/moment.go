@@ -21,6 +21,28 @@ type moment struct {
 	kind Kind
 }
 
+// isoKind is a quick scan of the commonest dates, 2024-01-15 and 2024-01-15 10:00:00
+// with a space or a T. It returns Date or Timestamp for one that exists, and Null for any other text.
+func isoKind(text []byte) Kind {
+	if len(text) != dateSize && len(text) != dateSize+9 || text[4] != '-' || text[7] != '-' {
+		return Null
+	}
+	century, year, month, day := twoDigits(text), twoDigits(text[2:]), twoDigits(text[5:]), twoDigits(text[8:])
+	if century|year|month|day < 0 || !dayExists(century*100+year, month, day) {
+		return Null
+	}
+	if len(text) == dateSize {
+		return Date
+	}
+	hour, minute, second := twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
+	if text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' || uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 {
+		return Null
+	}
+	return Timestamp
+}
+
+const dateSize = len(dateLayout)
+
 // scan reads a date. The caller checks that the day exists, either way round if there is an order.
 func (m *moment) scan(text []byte, format DateFormat) bool {
 	*m = moment{kind: Date}

@@ -113,6 +113,22 @@ func (n *decimal) appendKey(dst []byte) []byte {
 	return dst
 }
 
+// appendIntegerKey is appendKey for the commonest keys: a few digits, of which the first is not 0.
+func appendIntegerKey(dst, digits []byte) []byte {
+	dst = append(dst, byte(tagTiny+1+len(digits)))
+	for digits[len(digits)-1] == '0' {
+		digits = digits[:len(digits)-1]
+	}
+	for ; len(digits) > 2; digits = digits[2:] {
+		dst = append(dst, ((digits[0]-'0')*10+digits[1]-'0')<<1|1)
+	}
+	last := (digits[0] - '0') * 10
+	if len(digits) == 2 {
+		last += digits[1] - '0'
+	}
+	return append(dst, last<<1)
+}
+
 // specialTag returns the key of NaN or an infinity, and 0 for any other spelling.
 func specialTag(spelling []byte) byte {
 	switch string(spelling) {
@@ -127,13 +143,15 @@ func specialTag(spelling []byte) byte {
 }
 
 func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
+	if size := len(v.Bytes); v.Kind == Number && size > 0 && size <= smallExponents && v.Bytes[0] != '0' && leadingDigits(v.Bytes) == size && d.Kind != Float && d.Kind != Float32 {
+		return appendIntegerKey(dst, v.Bytes), true
+	}
 	var n decimal
 	if !n.parse(v.Bytes) {
 		tag := specialTag(v.Bytes)
 		return append(dst, tag), tag != 0
 	}
-	var buf [32]byte
-	if shortest := d.shortestFloat(buf[:0], v, &n); shortest != nil {
+	if shortest := d.shortestFloat(v, &n); shortest != nil {
 		var short decimal
 		short.parse(shortest)
 		return short.appendKey(dst), true
@@ -144,7 +162,7 @@ func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
 // shortestFloat returns the shortest spelling of the float that v stands for,
 // or nil if v stands for the decimal n itself. A float equals the decimal that
 // is its shortest spelling, and any longer one that is the float printed in full.
-func (d Domain) shortestFloat(dst []byte, v Value, n *decimal) []byte {
+func (d Domain) shortestFloat(v Value, n *decimal) []byte {
 	if v.Kind == Number && d.Kind != Float && d.Kind != Float32 {
 		return nil
 	}
@@ -167,7 +185,7 @@ func (d Domain) shortestFloat(dst []byte, v Value, n *decimal) []byte {
 	if d.Kind == Float32 && float64(float32(f)) == f {
 		bits = 32
 	}
-	return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	return strconv.AppendFloat(make([]byte, 0, 32), f, 'e', -1, bits)
 }
 
 // printsAs reports whether f, printed with so many decimals after its first digit, is n.

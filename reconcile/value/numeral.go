@@ -17,6 +17,20 @@ type numeral struct {
 // groupMarks are the thousands separators other than the point and the comma.
 var groupMarks = []string{" ", "'", "\u00a0", "\u202f", "\u2009", "’"}
 
+// scanPlain is a quick scan of the commonest numbers: digits with no needless
+// zero before them, and perhaps a point and more digits. For any other text, digits is 0.
+func scanPlain(text []byte) (digits, decimals int) {
+	digits = leadingDigits(text)
+	switch {
+	case digits > 1 && text[0] == '0':
+	case digits == len(text):
+		return digits, 0
+	case text[digits] == '.' && digits+1 < len(text) && leadingDigits(text[digits+1:]) == len(text)-digits-1:
+		return digits, len(text) - digits - 1
+	}
+	return 0, 0
+}
+
 // scan reads a number whose decimals follow mark, which is a point or a comma.
 func (n *numeral) scan(text []byte, mark byte) bool {
 	*n = numeral{}

@@ -28,6 +28,8 @@ func (r *Reading) Append(dst Cells, v Value) Cells {
 	case r.kind == Text && v.Kind != Binary, r.kind == Mixed && v.Kind == Untyped:
 		return dst.Append(Text, v.Bytes)
 	case r.kind == Mixed:
+	case isText(v) && r.kind == Number && r.swapped == 0 && isPlain(v.Bytes):
+		v.Kind = Number
 	case isText(v):
 		// The spelling is made in the place where a short cell has it.
 		start := len(dst) + 2
@@ -86,6 +88,12 @@ func (r *Reading) respell(dst, text []byte) (Kind, []byte) {
 }
 
 func (r *Reading) respellDate(dst, text []byte) (Kind, []byte) {
+	if kind := isoKind(text); kind == Date || kind == Timestamp && r.kind != Date {
+		if dst = append(dst, text...); kind == Timestamp {
+			dst[len(dst)-len(text)+dateSize] = ' '
+		}
+		return kind, dst
+	}
 	var m moment
 	if !m.scan(text, r.format) || m.shortYear && r.format.first == 0 {
 		return Null, nil
@@ -112,6 +120,11 @@ func (r *Reading) convert(v Value) Value {
 		return Value{JSON, appendQuoted(nil, v.Bytes)}
 	}
 	return Value{Text, v.Bytes}
+}
+
+func isPlain(text []byte) bool {
+	digits, _ := scanPlain(text)
+	return digits > 0
 }
 
 // trimmed is bytes.TrimSpace, quick for text that has no space around it.
