@@ -23,14 +23,12 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	}
 	switch c.Type.Kind {
 	case value.Number:
-		if c.Type.IntegerBits > 0 || c.Type.Precision > 0 {
+		if c.Type.IntegerBits > 0 || c.Type.Precision > 0 || c.Base == "oid" {
 			add(sqltable.RenderScale(c.Type.Scale), "%s::text")
-			add(sqltable.RenderText, "%s::text")
 		}
-		if c.Base == "oid" {
-			add(sqltable.RenderNumber, "%s::text")
-		} else {
+		if c.Base != "oid" {
 			add(sqltable.RenderNumber, "trim_scale(%s::numeric)::text")
+			add(sqltable.RenderText, "%s::numeric::text")
 		}
 	case value.Bool:
 		add(sqltable.RenderScale(0), "CASE %s WHEN true THEN '1' WHEN false THEN '0' END")

@@ -83,7 +83,7 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, relation *sqltab
 	}
 	// A primary key with no index is the rowid: always an integer, never NULL, and numbered if left out.
 	rowid := relation.Columns[key]
-	rowid.Nullable, rowid.HasDefault, rowid.Orders = false, true, []string{sqltable.OrderNumbers}
+	rowid.Nullable, rowid.HasDefault = false, true
 	primary := sqltable.Index{Index: reconcile.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}, Ordered: true}
 	relation.Indexes = slices.Insert(relation.Indexes, 0, primary)
 	var span []sql.NullFloat64

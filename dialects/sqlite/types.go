@@ -47,5 +47,9 @@ func (d dialect) column(f field) *sqltable.Column {
 	}
 	// A date, a UUID or a document has many spellings, and "=" finds only one.
 	c.Findable = c.Type.IntegerBits > 0 || c.Type.Kind == value.Text || c.Type.Kind == value.Binary
+	if c.Type.IntegerBits > 0 {
+		// Whatever else the column holds comes after all the numbers.
+		c.Orders = []string{sqltable.OrderNumbers}
+	}
 	return c
 }

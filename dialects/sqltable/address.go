@@ -33,8 +33,9 @@ func ParseAddress(c reconcile.Connection) (Address, error) {
 		return Address{}, errMalformed
 	}
 	options, err := url.ParseQuery(u.RawQuery)
+	firstName, _, _ := strings.Cut(u.RawQuery, "=")
 	// A "?" in a password moves the rest of it, and the "@" after it, into the options.
-	if err != nil || u.User == nil && u.Path == "" && strings.Contains(u.RawQuery, "@") {
+	if err != nil || strings.Contains(firstName, "@") || u.Path == "" && strings.Contains(u.RawQuery, "@") {
 		return Address{}, errMalformed
 	}
 	address := Address{URL: u, Stall: defaultStall}

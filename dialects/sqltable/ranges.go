@@ -3,7 +3,6 @@ package sqltable
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -139,8 +138,14 @@ func (r *rangeReader) bound(key value.Cells) ([]string, error) {
 	if key == nil {
 		return nil, nil
 	}
-	literals, ok := r.literals(r.Order, key.Pick(nil, r.positions).Values(nil))
-	if !ok || slices.Contains(literals, "") {
+	values := key.Pick(nil, r.positions).Values(nil)
+	literals, ok := r.literals(r.Order, values)
+	for i, c := range r.Order {
+		// A loose column has its order only for values of its own kind.
+		_, own := c.Stored(values[i])
+		ok = ok && own && values[i].Kind != value.Null
+	}
+	if !ok {
 		return nil, fmt.Errorf("%s: %w", r.table, reconcile.ErrBound)
 	}
 	return literals, nil

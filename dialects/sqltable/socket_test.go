@@ -1,0 +1,103 @@
+package sqltable_test
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+func withStallTimeout(t *testing.T, address, timeout string) reconcile.Database {
+	t.Helper()
+	u, err := url.Parse(address)
+	must(t, err)
+	options := u.Query()
+	options.Set("stall_timeout", timeout)
+	u.RawQuery = options.Encode()
+	return open(t, reconcile.Connection{URL: u.String()})
+}
+
+// sleeping returns the usual selection with a filter that takes so many seconds for each row.
+func sleeping(engine dialecttest.Engine, seconds string) reconcile.Selection {
+	sel := pair
+	if sel.Where = "SLEEP(" + seconds + ") = 0"; engine == dialecttest.Postgres {
+		sel.Where = "pg_sleep(" + seconds + ")::text = ''"
+	}
+	return sel
+}
+
+func TestSlowStatementIsNoStall(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+		fill(db, "t", "int", "1")
+		wantRows(t, withStallTimeout(t, db.URL, "600ms").Table("", "t"), sleeping(db.Engine, "2"), "0|1")
+	})
+}
+
+func TestStallIsTransient(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+		db.Load("t", dialecttest.Numbered(5000, "v"))
+		proxy := dialecttest.NewProxy(t, db.Addr())
+		proxy.StallAfter(40_000, 1)
+		if _, err := scan(t, withStallTimeout(t, db.Via(proxy.Addr()), "600ms").Table("", "t"), pair); !errors.Is(err, reconcile.ErrTransient) {
+			t.Errorf("error = %v", err)
+		}
+	})
+}
+
+func TestCancelStopsTheServer(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+		fill(db, "t", "int", "1")
+		sleepers := "SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'"
+		if db.Engine == dialecttest.Postgres {
+			sleepers = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+		}
+		await := func(count string, patience time.Duration) {
+			for deadline := time.Now().Add(patience); db.Rows(sleepers)[0] != count; time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("the server never had %s statements asleep", count)
+				}
+			}
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		table, done := connect(t, db).Table("", "t"), make(chan error, 1)
+		go func() { done <- table.Scan(ctx, sleeping(db.Engine, "60"), func(value.Cells) error { return nil }) }()
+		await("1", time.Minute)
+		cancel()
+		if err := <-done; !errors.Is(err, context.Canceled) {
+			t.Errorf("error = %v", err)
+		}
+		// MySQL would see by itself, after five seconds, that the sleeper's client has gone.
+		await("0", 2*time.Second)
+	})
+}
+
+func TestLostServerIsTransientOnceReached(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+		fill(db, "t", "int", "1")
+		proxy := dialecttest.NewProxy(t, db.Addr())
+		proxy.CutAfter(0, dialecttest.Always)
+		table := open(t, reconcile.Connection{URL: db.Via(proxy.Addr())}).Table("", "t")
+		_, err := scan(t, table, pair)
+		if wantError(t, err, "check the host and port"); errors.Is(err, reconcile.ErrTransient) {
+			t.Errorf("%v is transient", err)
+		}
+		proxy.CutAfter(0, 0)
+		wantRows(t, table, pair, "0|1")
+		proxy.CutAfter(0, dialecttest.Always)
+		for range 2 {
+			if _, err := scan(t, table, pair); !errors.Is(err, reconcile.ErrTransient) {
+				t.Errorf("error = %v", err)
+			}
+		}
+	})
+}
