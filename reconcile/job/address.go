@@ -1,0 +1,111 @@
+package job
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// The errors of this file quote no part of an address, which may hold a password.
+
+var (
+	labelled = regexp.MustCompile(`^([\pL\pN_.-]+)=(.+)$`)
+	// A scheme has two letters or more, so that C:\data.csv is a file.
+	scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+:`)
+	// A password with a bare /, ? or # ends the URL's host early, and the rest of it would be shown as a name.
+	cutPassword = regexp.MustCompile(`^\w+://[^/?#]*:[^/?#]*(/[^?#]*@|[/?][^=#]*@)`)
+	credential  = regexp.MustCompile(`(?i):.*@|(password|pwd)\s*=`)
+	namePart    = regexp.MustCompile("^(?:\"((?:[^\"]|\"\")+)\"|`((?:[^`]|``)+)`|([^\"`.@]+))(?:\\.|$)")
+)
+
+var (
+	errPassword = errors.New("malformed URL: in a password, write # as %23, / as %2F, ? as %3F, @ as %40 and % as %25")
+	errTable    = errors.New(`after the # want table or schema.table, with "double quotes" around a name that holds . or @; in a password, write # as %23`)
+)
+
+// table is the part of an address after the #.
+type table struct {
+	// name is empty where the address gives none.
+	schema, name string
+	// all is set for * and schema.*.
+	all bool
+}
+
+// parseTable reads table or schema.table. Either name may be quoted as in SQL.
+func parseTable(fragment string) (table, error) {
+	if strings.HasSuffix(fragment, ".") {
+		return table{}, errTable
+	}
+	var t table
+	for parts := 0; fragment != ""; parts++ {
+		part := namePart.FindStringSubmatch(fragment)
+		if part == nil || parts == 2 || t.all {
+			return table{}, errTable
+		}
+		fragment = fragment[len(part[0]):]
+		t.schema = t.name
+		t.name = strings.ReplaceAll(part[1], `""`, `"`) + strings.ReplaceAll(part[2], "``", "`") + part[3]
+		if t.all = part[3] == "*"; t.all {
+			t.name = ""
+		}
+	}
+	return t, nil
+}
+
+// cutLabel splits name=address. A file that exists is never split: date=2024/part.csv is a path.
+func cutLabel(address, dir string) (label, rest string) {
+	if match := labelled.FindStringSubmatch(address); match != nil {
+		if _, _, exists := cutFile(address, dir); !exists {
+			return match[1], match[2]
+		}
+	}
+	return "", address
+}
+
+// cutFile splits path#part. A # belongs to the path where a file has that name.
+func cutFile(address, dir string) (path, part string, exists bool) {
+	for end := len(address); end > 0; end = strings.LastIndexByte(address[:end], '#') {
+		path, part = inDir(dir, address[:end]), strings.TrimPrefix(address[end:], "#")
+		if isFile(path) {
+			return path, part, true
+		}
+	}
+	return path, part, false
+}
+
+// databaseFile returns the path in a URL that has one in place of a host, as sqlite:app.db has.
+func databaseFile(url string) string {
+	path, _, _ := strings.Cut(url[len(scheme.FindString(url)):], "?")
+	if strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///") {
+		return ""
+	}
+	return path
+}
+
+// checkURL refuses a URL that has no scheme or might show its password, and makes its path start at dir.
+func checkURL(url, dir string) (string, error) {
+	prefix, path := scheme.FindString(url), databaseFile(url)
+	switch {
+	case prefix == "" || credential.MatchString(prefix+path) && !isFile(inDir(dir, path)):
+		return "", errors.New("want a URL such as postgres://user@host/db, mysql://user@host/db or sqlite:app.db")
+	case cutPassword.MatchString(url):
+		return "", errPassword
+	case path != "":
+		return prefix + inDir(dir, path) + url[len(prefix+path):], nil
+	}
+	return url, nil
+}
+
+func inDir(dir, path string) string {
+	if dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}

@@ -1,0 +1,96 @@
+// Package job turns one [config.Job] into one [reconcile.Result]. It resolves
+// addresses, pairs the tables of whole databases and owns the connection pools.
+// It is the only place where settings become the core's options.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+// Runner runs jobs. Its methods may be called from several goroutines at once.
+type Runner struct {
+	// Config gives the names of connections and datasets, and the state folder.
+	Config       *config.Config
+	OpenDatabase func(reconcile.Connection) (reconcile.Database, error)
+	OpenFile     func(reconcile.File) (reconcile.Dataset, error)
+	// Encoders write a job's report.
+	Encoders report.Encoders
+}
+
+// Options belong to one run of a job.
+type Options struct {
+	// DryRun plans the writes but makes none, and leaves the job's out file alone.
+	DryRun bool
+	// Script, if set, receives SQL that makes the writes, and the target is left alone.
+	Script io.Writer
+	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
+	Limit int
+	// Meter, if set, follows the run's progress.
+	Meter *reconcile.Meter
+}
+
+// Run runs a job and closes its connections. Whatever fails is a pair with
+// [reconcile.StatusError]. The caller closes the result.
+func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
+	if job.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, fmt.Errorf("stopped at the job's timeout of %s", job.Timeout))
+		defer cancel()
+	}
+	if job.Compare != nil {
+		return withCause(ctx, r.runCompare(ctx, job, opts))
+	}
+	if job.Out == "" || opts.DryRun {
+		return r.runPairs(ctx, job, opts)
+	}
+	return r.runToFile(ctx, job, opts)
+}
+
+func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
+	s := r.session(job)
+	defer s.close()
+	pairs, err := s.pairs(ctx, opts)
+	if err != nil {
+		return withCause(ctx, Failed(job.Name, err))
+	}
+	return withCause(ctx, reconcile.Run(ctx, pairs, tuning(job, opts)))
+}
+
+// Explain connects, and returns the plan for each pair of a job without comparing any row.
+func (r *Runner) Explain(ctx context.Context, job *config.Job) []reconcile.Explanation {
+	if job.Compare != nil {
+		return r.explainCompare(ctx, job)
+	}
+	s := r.session(job)
+	defer s.close()
+	pairs, err := s.pairs(ctx, Options{})
+	if err != nil {
+		return []reconcile.Explanation{{Name: job.Name, Err: err}}
+	}
+	return reconcile.Explain(ctx, pairs, tuning(job, Options{}))
+}
+
+// Failed returns the result of a job that could not run.
+func Failed(name string, err error) *reconcile.Result {
+	return &reconcile.Result{Pairs: []*reconcile.PairResult{{Err: err, Summary: reconcile.Summary{
+		Name: name, Status: reconcile.StatusError, Error: err.Error(),
+		Schema: reconcile.SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}},
+	}}}}
+}
+
+// withCause makes the pairs that ended with the context say why it ended.
+func withCause(ctx context.Context, result *reconcile.Result) *reconcile.Result {
+	for _, pair := range result.Pairs {
+		if pair.Err != nil && errors.Is(pair.Err, ctx.Err()) {
+			pair.Error = context.Cause(ctx).Error()
+		}
+	}
+	return result
+}

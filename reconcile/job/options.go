@@ -1,0 +1,154 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+var (
+	failOnKinds = map[string]reconcile.Drift{
+		"missing": reconcile.Missing, "changed": reconcile.Changed, "extra": reconcile.Extra, "schema": reconcile.SchemaDrift,
+	}
+	whichKinds = map[string]reconcile.Drift{
+		"missing": reconcile.Missing, "changed": reconcile.Changed, "extra": reconcile.Extra, "equal": reconcile.Equal,
+		// To pandas, a changed row is one left_only row and one right_only row.
+		"left_only": reconcile.Missing | reconcile.Changed, "right_only": reconcile.Extra | reconcile.Changed, "both": reconcile.Equal,
+	}
+	strategies = map[string]reconcile.Strategy{
+		"auto": reconcile.Auto, "ranges": reconcile.Ranges, "scan": reconcile.Scan, "cluster": reconcile.Cluster,
+	}
+)
+
+// options returns a pair that lacks only its datasets and what belongs to the run.
+func options(settings config.Pair) (pair reconcile.Pair, err error) {
+	pair = reconcile.Pair{Key: settings.Key, Columns: settings.Columns, Ignore: settings.Ignore, ChunkRows: settings.ChunkRows}
+	if settings.Settle != nil {
+		pair.Settle = *settings.Settle
+	}
+	if pair.Rules, err = rules(settings); err != nil {
+		return pair, err
+	}
+	if pair.FailOn, err = kinds(settings.FailOn, failOnKinds); err != nil {
+		return pair, config.Under("fail_on", err)
+	}
+	if pair.Which, err = kinds(settings.Which, whichKinds); err != nil {
+		return pair, config.Under("which", err)
+	}
+	if settings.Strategy != "" {
+		if pair.Strategy, err = choose(settings.Strategy, strategies); err != nil {
+			return pair, config.Under("strategy", err)
+		}
+	}
+	if settings.Write != nil {
+		pair.Write, err = writeOptions(*settings.Write)
+	}
+	return pair, config.Under("write", err)
+}
+
+func choose[T any](word string, choices map[string]T) (T, error) {
+	choice, ok := choices[word]
+	if !ok {
+		return choice, fmt.Errorf("%q is not one of %s", word, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+	}
+	return choice, nil
+}
+
+func kinds(words []string, choices map[string]reconcile.Drift) (reconcile.Drift, error) {
+	var all reconcile.Drift
+	for _, word := range words {
+		kind, err := choose(word, choices)
+		if err != nil {
+			return 0, err
+		}
+		all |= kind
+	}
+	return all, nil
+}
+
+func rules(settings config.Pair) ([]reconcile.Rule, error) {
+	var all []reconcile.Rule
+	for _, column := range globsFirst(settings.Rules) {
+		given := settings.Rules[column]
+		rule := reconcile.Rule{Column: column, Trim: given.Trim, IgnoreCase: given.IgnoreCase, Mask: given.Mask}
+		if given.Tolerance != "" {
+			var err error
+			if rule.Tolerance, err = value.ParseTolerance(given.Tolerance); err != nil {
+				return nil, config.Under("rules."+column, err)
+			}
+		}
+		all = append(all, rule)
+	}
+	return all, nil
+}
+
+// reading returns the settings that a job's datasets share, with the types that its rules give.
+func reading(settings config.Pair) config.Reading {
+	types := map[string]string{}
+	for column, rule := range settings.Rules {
+		if rule.Type != "" {
+			types[column] = rule.Type
+		}
+	}
+	return overlay(settings.Reading, config.Reading{Types: types})
+}
+
+func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
+	failIfExists, err := refusesExisting(w.IfExists)
+	if err != nil {
+		return nil, config.Under("if_exists", err)
+	}
+	limit, err := deleteLimit(w.MaxDeletes)
+	if err != nil {
+		return nil, config.Under("max_deletes", err)
+	}
+	return &reconcile.WriteOptions{FailIfExists: failIfExists, Update: w.Update, Delete: w.Delete, MaxDeletes: limit, NoKey: w.NoKey}, nil
+}
+
+func refusesExisting(ifExists string) (bool, error) {
+	switch ifExists {
+	case "", "append":
+		return false, nil
+	case "fail":
+		return true, nil
+	case "replace":
+		return false, errors.New("replace is refused, because it drops the table; append with update and delete makes the target equal, and keeps an undo script")
+	}
+	return false, fmt.Errorf("%q is not one of append, fail", ifExists)
+}
+
+func deleteLimit(text string) (*reconcile.DeleteLimit, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if digits, share := strings.CutSuffix(text, "%"); share {
+		if percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64); err == nil && percent >= 0 && percent <= 100 {
+			return &reconcile.DeleteLimit{Percent: percent}, nil
+		}
+	} else if rows, err := strconv.ParseInt(text, 10, 64); err == nil && rows >= 0 {
+		return &reconcile.DeleteLimit{Rows: rows}, nil
+	}
+	return nil, fmt.Errorf("want a number of rows, or a share from 0%% to 100%%, not %q", text)
+}
+
+func (r *Runner) undoDir() string {
+	if r.Config.State == "" {
+		return ""
+	}
+	return filepath.Join(string(r.Config.State), "undo")
+}
+
+func tuning(job *config.Job, opts Options) reconcile.Tuning {
+	return reconcile.Tuning{
+		Workers: job.Workers, Memory: int64(job.Memory), TempDir: string(job.TempDir),
+		MaxRowsPerSecond: job.MaxRowsPerSecond, Meter: opts.Meter,
+	}
+}

@@ -1,0 +1,75 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+// runToFile runs a job that has an out file.
+func (r *Runner) runToFile(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
+	format, err := report.ChooseFormat(job.Format, string(job.Out))
+	if err == nil {
+		err = r.ProtectInputs(string(job.Out), job)
+	}
+	if err != nil {
+		return Failed(job.Name, config.Under("out", err))
+	}
+	file, err := r.Encoders.CreateFile(string(job.Out))
+	if err != nil {
+		return Failed(job.Name, config.Under("out", err))
+	}
+	defer file.Close()
+
+	if format == report.SQL {
+		opts.Script = file
+	}
+	opts.Limit = report.WiderLimit(opts.Limit, format.Limit())
+	result := r.runPairs(ctx, job, opts)
+	style := report.Style{Format: format, Raw: job.Raw, Encoders: r.Encoders}
+	if err := style.Save(ctx, file, Section(job, result)); err != nil {
+		result.Pairs = append(result.Pairs, Failed(job.Name, config.Under("out", err)).Pairs...)
+	}
+	return result
+}
+
+// Section returns a job's result as a part of a report.
+func Section(job *config.Job, result *reconcile.Result) report.Section {
+	asked := func(word string) bool { return slices.Contains(job.Which, word) }
+	return report.Section{
+		Job: job.Name, Result: result, Unlimited: job.Limit != nil,
+		NoLeft:  asked("right_only") && !asked("left_only") && !asked("changed"),
+		NoRight: asked("left_only") && !asked("right_only") && !asked("changed"),
+	}
+}
+
+// ProtectInputs fails if writing to path would replace a file that a job reads, under whatever name.
+func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
+	out, err := os.Stat(path)
+	if err != nil {
+		return nil //nolint:nilerr // There is nothing to lose, and creating the file reports any other fault.
+	}
+	inputs := []string{r.Config.File}
+	for _, job := range jobs {
+		datasets := []config.Dataset{job.Source, job.Target}
+		if job.Compare != nil {
+			datasets = job.Compare.Datasets
+		}
+		for _, dataset := range datasets {
+			if p, err := r.locate(dataset, job.Dir); err == nil {
+				inputs = append(inputs, p.path(), string(p.connection.PasswordFile))
+			}
+		}
+	}
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+			return fmt.Errorf("%s is also an input, and is left alone: write to another file", path)
+		}
+	}
+	return nil
+}

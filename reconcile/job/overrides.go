@@ -1,0 +1,55 @@
+package job
+
+import (
+	"cmp"
+
+	"github.com/reconcile/reconcile/config"
+)
+
+// settingsFor returns a job's settings with the overrides for one table laid over them.
+func settingsFor(job *config.Job, table string) config.Pair {
+	settings := job.Pair
+	for _, glob := range globsFirst(job.Overrides) {
+		if matches(glob, table) {
+			settings = override(settings, job.Overrides[glob])
+		}
+	}
+	return settings
+}
+
+func override(base, top config.Pair) config.Pair {
+	return config.Pair{
+		Key:         orList(top.Key, base.Key),
+		Columns:     orList(top.Columns, base.Columns),
+		Ignore:      orList(top.Ignore, base.Ignore),
+		Reading:     overlay(base.Reading, top.Reading),
+		Where:       cmp.Or(top.Where, base.Where),
+		SourceWhere: cmp.Or(top.SourceWhere, base.SourceWhere),
+		TargetWhere: cmp.Or(top.TargetWhere, base.TargetWhere),
+		Rules:       overrideRules(base.Rules, top.Rules),
+		Settle:      cmp.Or(top.Settle, base.Settle),
+		FailOn:      orList(top.FailOn, base.FailOn),
+		Which:       orList(top.Which, base.Which),
+		Strategy:    cmp.Or(top.Strategy, base.Strategy),
+		ChunkRows:   cmp.Or(top.ChunkRows, base.ChunkRows),
+		Write:       cmp.Or(top.Write, base.Write),
+	}
+}
+
+// overrideRules replaces the rules of the columns that top names, but never lifts a mask.
+func overrideRules(base, top map[string]config.Rule) map[string]config.Rule {
+	all := merged(base, top)
+	for column, rule := range top {
+		rule.Mask = rule.Mask || base[column].Mask
+		all[column] = rule
+	}
+	return all
+}
+
+// orList returns list if it was given, even empty.
+func orList(list, otherwise []string) []string {
+	if list != nil {
+		return list
+	}
+	return otherwise
+}

@@ -1,0 +1,91 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// sides locates a job's source and target.
+func (r *Runner) sides(job *config.Job) (source, target place, err error) {
+	if source, err = r.locate(job.Source, job.Dir); err != nil {
+		return source, target, config.Under("source", err)
+	}
+	if target, err = r.locate(job.Target, job.Dir); err != nil {
+		return source, target, config.Under("target", err)
+	}
+	switch {
+	case source.whole() && target.whole():
+	case job.Tables != nil || job.Overrides != nil:
+		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
+	case source.table.all:
+		err = errors.New("the source is a whole schema, so the target must be a database with no #table")
+	case source.whole() && target.stem() == "", target.whole() && source.stem() == "":
+		err = errors.New("a query has no name to give the other side's table: add a #table")
+	}
+	return source, target, err
+}
+
+// pairs opens the datasets of the session's job.
+func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, error) {
+	source, target, err := s.sides(s.job)
+	switch {
+	case err != nil:
+	case source.whole() && target.whole():
+		return s.tablePairs(ctx, source, target, opts)
+	case target.whole():
+		target, err = s.namesake(ctx, target, source.stem())
+	case source.whole():
+		source, err = s.namesake(ctx, source, target.stem())
+	}
+	if err != nil {
+		return nil, err
+	}
+	pair, err := s.pair(source, target, s.job.Pair, opts)
+	pair.Name = cmp.Or(s.job.Name, source.name)
+	return []reconcile.Pair{pair}, err
+}
+
+// namesake returns the table of a database that has the given name, in any letter case.
+func (s *session) namesake(ctx context.Context, db place, name string) (place, error) {
+	names, err := s.tables(ctx, db)
+	return db.withTable(cmp.Or(matchNames([]string{name}, names)[name], name)), err
+}
+
+func (p place) withTable(name string) place {
+	p.table = table{schema: p.table.schema, name: name}
+	return p
+}
+
+func (s *session) pair(source, target place, settings config.Pair, opts Options) (reconcile.Pair, error) {
+	pair, err := options(settings)
+	if err != nil {
+		return pair, err
+	}
+	pair.Limit = opts.Limit
+	if s.job.Limit != nil {
+		pair.Limit = cmp.Or(*s.job.Limit, reconcile.NoRows)
+	}
+	if pair.Write == nil && opts.Script != nil {
+		pair.Write = &reconcile.WriteOptions{}
+	}
+	if pair.Write != nil {
+		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, s.undoDir()
+	}
+
+	source.where = allOf(source.where, settings.Where, settings.SourceWhere)
+	target.where = allOf(target.where, settings.Where, settings.TargetWhere)
+	shared := reading(settings)
+	if pair.Source, err = s.input(source, shared); err != nil {
+		return pair, fmt.Errorf("source: %w", err)
+	}
+	shared.Map = nil
+	if pair.Target, err = s.input(target, shared); err != nil {
+		return pair, fmt.Errorf("target: %w", err)
+	}
+	return pair, nil
+}

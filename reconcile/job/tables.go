@@ -1,0 +1,146 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// tablePairs pairs the tables of two databases by name, in the order of the names.
+func (s *session) tablePairs(ctx context.Context, source, target place, opts Options) ([]reconcile.Pair, error) {
+	inSource, err := s.tables(ctx, source)
+	if err != nil {
+		return nil, fmt.Errorf("source: %w", err)
+	}
+	inTarget, err := s.tables(ctx, target)
+	if err != nil {
+		return nil, fmt.Errorf("target: %w", err)
+	}
+	partner := matchNames(inSource, inTarget)
+	all := slices.Concat(inSource, without(inTarget, maps.Values(partner)))
+	slices.Sort(all)
+	for _, glob := range globsFirst(s.job.Overrides) {
+		if err := mustMatch(glob, all); err != nil {
+			return nil, config.Under("overrides", err)
+		}
+	}
+	picked, err := pick(all, s.job.Tables)
+	if err != nil {
+		return nil, config.Under("tables", err)
+	}
+
+	pairs := make([]reconcile.Pair, len(picked))
+	for i, name := range picked {
+		pair, err := s.pair(source.withTable(name), target.withTable(cmp.Or(partner[name], name)), settingsFor(s.job, name), opts)
+		if err != nil {
+			return nil, err
+		}
+		pair.Name, pair.OneOfMany = name, true
+		if !slices.Contains(inSource, name) {
+			pair.Source.Dataset = nil
+		}
+		pairs[i] = pair
+	}
+	return pairs, nil
+}
+
+func (s *session) tables(ctx context.Context, p place) ([]string, error) {
+	db, err := s.database(p.connection)
+	if err != nil {
+		return nil, err
+	}
+	return db.Tables(ctx, p.table.schema)
+}
+
+// matchNames gives names their partners among others: the same name, else the
+// only one left that differs in letter case alone.
+func matchNames(names, others []string) map[string]string {
+	partner := map[string]string{}
+	for _, spell := range []func(string) string{strings.Clone, strings.ToLower} {
+		free := groupBy(without(others, maps.Values(partner)), spell)
+		for spelling, seekers := range groupBy(without(names, maps.Keys(partner)), spell) {
+			if len(seekers) == 1 && len(free[spelling]) == 1 {
+				partner[seekers[0]] = free[spelling][0]
+			}
+		}
+	}
+	return partner
+}
+
+func groupBy(names []string, spell func(string) string) map[string][]string {
+	groups := map[string][]string{}
+	for _, name := range names {
+		groups[spell(name)] = append(groups[spell(name)], name)
+	}
+	return groups
+}
+
+func without(names []string, taken iter.Seq[string]) []string {
+	sorted := slices.Sorted(taken)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	})
+}
+
+// pick returns the names that some glob matches, or all if there are only
+// !globs, less those that a !glob matches.
+func pick(names, globs []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, errors.New("neither database has any")
+	}
+	var wanted, unwanted []string
+	for _, glob := range globs {
+		if excluded, negated := strings.CutPrefix(glob, "!"); negated {
+			unwanted = append(unwanted, excluded)
+			continue
+		}
+		if err := mustMatch(glob, names); err != nil {
+			return nil, err
+		}
+		wanted = append(wanted, glob)
+	}
+	picked := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		matchesName := func(glob string) bool { return matches(glob, name) }
+		return wanted != nil && !slices.ContainsFunc(wanted, matchesName) || slices.ContainsFunc(unwanted, matchesName)
+	})
+	if len(picked) == 0 {
+		return nil, fmt.Errorf("%s leaves no table", strings.Join(globs, ","))
+	}
+	return picked, nil
+}
+
+func mustMatch(glob string, names []string) error {
+	if slices.ContainsFunc(names, func(name string) bool { return matches(glob, name) }) {
+		return nil
+	}
+	return fmt.Errorf("%q matches no table%s", glob, reconcile.DidYouMean(glob, names))
+}
+
+// matches ignores letter case. A malformed glob matches only itself.
+func matches(glob, name string) bool {
+	matched, _ := path.Match(strings.ToLower(glob), strings.ToLower(name))
+	return matched || strings.EqualFold(glob, name)
+}
+
+// globsFirst orders the keys of a map so that plain names come last, and so win.
+func globsFirst[V any](byGlob map[string]V) []string {
+	var globs, plain []string
+	for _, key := range slices.Sorted(maps.Keys(byGlob)) {
+		if strings.ContainsAny(key, "*?[") {
+			globs = append(globs, key)
+		} else {
+			plain = append(plain, key)
+		}
+	}
+	return append(globs, plain...)
+}

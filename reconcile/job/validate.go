@@ -1,0 +1,56 @@
+package job
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+// Validate finds, without connecting, the faults in a configuration that
+// [config.Load] cannot know of: those in addresses and in the core's options.
+func (r *Runner) Validate() error {
+	cfg := r.Config
+	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
+		if _, err := withURLChecked(cfg.Connections[name], cfg.Dir); err != nil {
+			return cfg.At("connections."+name+".url", err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
+		if _, err := r.follow(cfg.Datasets[name], cfg.Dir, []string{name}); err != nil {
+			return cfg.At("datasets."+name, err)
+		}
+	}
+	var problems []error
+	for _, job := range cfg.JobList() {
+		problems = append(problems, cfg.At("jobs."+job.Name, r.ValidateJob(job)))
+	}
+	return errors.Join(problems...)
+}
+
+// ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
+func (r *Runner) ValidateJob(job *config.Job) error {
+	if _, err := options(job.Pair); err != nil {
+		return err
+	}
+	if job.Compare != nil {
+		return r.validateCompare(job)
+	}
+	for _, glob := range globsFirst(job.Overrides) {
+		if _, err := options(job.Overrides[glob]); err != nil {
+			return config.Under("overrides."+glob, err)
+		}
+	}
+	if _, _, err := r.sides(job); err != nil {
+		return err
+	}
+	if job.Out == "" {
+		return nil
+	}
+	if _, err := report.ChooseFormat(job.Format, string(job.Out)); err != nil {
+		return config.Under("format", err)
+	}
+	return config.Under("out", r.ProtectInputs(string(job.Out), job))
+}

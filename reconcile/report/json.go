@@ -1,0 +1,140 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// A bufio.Writer keeps its first error for Flush, so only loops check theirs.
+
+// writeJSON prints one document, with each listed row on a line of its own.
+func writeJSON(out *bufio.Writer, r report) error {
+	fmt.Fprintf(out, `{"status":%q,"pairs":[`, r.Status)
+	for i, p := range r.Pairs {
+		head, err := json.Marshal(struct {
+			Job string `json:"job,omitempty"`
+			reconcile.Summary
+		}{p.section.Job, p.Summary}, jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return err
+		}
+		encoder := newRowEncoder(p)
+		fmt.Fprintf(out, "%s\n%s,\n \"rejections\":[%s],\n \"rows\":[", comma(nil, i), head[:len(head)-1], encoder.rejections(p.Rejections))
+		opening := "\n  {"
+		for row, err := range p.rows {
+			if err == nil {
+				_, err = out.Write(encoder.row(append(out.AvailableBuffer(), opening...), row))
+			}
+			if err != nil {
+				return err
+			}
+			opening = ",\n  {"
+		}
+		fmt.Fprint(out, "]}")
+	}
+	fmt.Fprintln(out, "]}")
+	return nil
+}
+
+// writeJSONLines prints the listed rows, each with the name of its pair.
+func writeJSONLines(out *bufio.Writer, r report) error {
+	for _, p := range r.Pairs {
+		encoder := newRowEncoder(p)
+		opening := `{"pair":` + quoteJSON(p.Title) + ","
+		for row, err := range p.rows {
+			if err == nil {
+				_, err = out.Write(append(encoder.row(append(out.AvailableBuffer(), opening...), row), '\n'))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+type rowEncoder struct {
+	// names are quoted.
+	names    []string
+	key, all []int
+	values   []value.Value
+}
+
+func newRowEncoder(p pair) *rowEncoder {
+	e := &rowEncoder{key: p.keyColumns()}
+	for i, column := range p.Columns {
+		e.names, e.all = append(e.names, quoteJSON(column.Name)), append(e.all, i)
+	}
+	return e
+}
+
+// row appends a row's members and the closing brace.
+func (e *rowEncoder) row(dst []byte, row reconcile.Finding) []byte {
+	dst = append(append(append(dst, `"status":"`...), row.Status.String()...), '"')
+	e.values = present(row).Values(e.values[:0])
+	dst = e.object(append(dst, `,"key":`...), e.key)
+	if row.Status == reconcile.Changed {
+		dst = append(dst, `,"columns":[`...)
+		for i, position := range row.Changed {
+			dst = append(comma(dst, i), e.names[position]...)
+		}
+		dst = append(dst, ']')
+	}
+	if row.Source != nil {
+		dst = e.object(append(dst, `,"source":`...), e.all)
+	}
+	if row.Target != nil {
+		e.values = row.Target.Values(e.values[:0])
+		dst = e.object(append(dst, `,"target":`...), e.all)
+	}
+	return append(dst, '}')
+}
+
+func (e *rowEncoder) object(dst []byte, positions []int) []byte {
+	dst = append(dst, '{')
+	for i, position := range positions {
+		dst = e.member(comma(dst, i), position, e.values[position])
+	}
+	return append(dst, '}')
+}
+
+func (e *rowEncoder) member(dst []byte, position int, v value.Value) []byte {
+	return value.AppendJSON(append(append(dst, e.names[position]...), ':'), v)
+}
+
+func (e *rowEncoder) rejections(rejections []reconcile.Rejection) (dst []byte) {
+	for i, rejection := range rejections {
+		dst = append(comma(dst, i), `{"key":{`...)
+		for k, v := range rejection.Key.All() {
+			dst = e.member(comma(dst, k), e.key[k], v)
+		}
+		dst = append(dst, `},"reason":`+quoteJSON(rejection.Reason)+"}"...)
+	}
+	return dst
+}
+
+// comma separates the item at an index from the one before it.
+func comma(dst []byte, index int) []byte {
+	if index > 0 {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+func quoteJSON(text string) string {
+	return string(value.AppendJSON(nil, value.Of(value.Text, text)))
+}
+
+// present is the source's row, or the target's where the source has none.
+func present(row reconcile.Finding) value.Cells {
+	if row.Source != nil {
+		return row.Source
+	}
+	return row.Target
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"io"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// WritePlan prints the plan of one job: the facts about the job, then each pair's strategy and its reasons.
+func (s Style) WritePlan(w io.Writer, job string, facts []string, pairs []reconcile.Explanation) error {
+	t := s.printer(w)
+	t.line(span{bold, job})
+	for _, fact := range facts {
+		t.line(span{dim, indent + fact})
+	}
+	for _, e := range pairs {
+		t.explanation(e)
+	}
+	t.line()
+	return t.err
+}
+
+func (t *printer) explanation(e reconcile.Explanation) {
+	status := reconcile.StatusEqual
+	if e.Err != nil {
+		status = reconcile.StatusError
+	}
+	title := []span{{plain, indent}, statusMarks[status], {plain, " " + e.Name}}
+	if e.Source != "" || e.Target != "" {
+		title = append(title, span{dim, "  " + e.Source + " → " + e.Target})
+	}
+	t.line(title...)
+	if e.Strategy != reconcile.Auto {
+		method := string(e.Strategy) + " · " + matchedBy(e.Key)
+		if e.Rows > 0 {
+			method += " · about " + counted(e.Rows, "row")
+		}
+		t.marked(blank(2), method)
+	}
+	if e.Why != "" {
+		t.marked(span{dim, "  why: "}, e.Why)
+	}
+	if e.Advice != "" {
+		t.marked(span{cyan, "  faster: "}, e.Advice)
+	}
+	cautions := append(schemaDrift(e.Schema), e.Warnings...)
+	if e.Schema.Absent != "" {
+		cautions = append(cautions, absence(e.Schema))
+	}
+	t.marked(span{yellow, "  ! "}, cautions...)
+	if e.Err != nil {
+		t.marked(span{red, "  error: "}, e.Err.Error())
+	}
+}

@@ -1,0 +1,177 @@
+package report
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+const (
+	// mostListed caps the lists of columns and of rejections in text.
+	mostListed = 10
+	barWidth   = 20
+)
+
+var (
+	cautionMark = span{yellow, "! "}
+	writeMark   = span{cyan, "» "}
+)
+
+// report prints a lone pair in full. Of many, it prints those that need attention and then a table of them all.
+func (t *printer) report(r report) error {
+	if len(r.Pairs) == 1 {
+		return t.pair(r.Pairs[0])
+	}
+	for _, p := range r.Pairs {
+		if p.notable() || p.ListsRows() {
+			if err := t.pair(p); err != nil {
+				return err
+			}
+			t.line()
+		}
+	}
+	t.overview(r)
+	return t.err
+}
+
+func (p pair) notable() bool { return p.Status != reconcile.StatusEqual || len(p.Cautions()) > 0 }
+
+func (t *printer) headline(status reconcile.Status, title, verdict string) {
+	mark := statusMarks[status]
+	if title != "" {
+		title += ": "
+	}
+	t.line(mark, span{bold, " " + title}, span{mark.ink, verdict})
+}
+
+func (t *printer) pair(p pair) error {
+	t.headline(p.Status, p.Title, p.Verdict())
+	if p.Compared() {
+		t.table(
+			[]cell{word(dim, "source"), word(plain, p.Source), {[]span{{plain, counted(p.Counts.Source, "row")}}, true}},
+			[]cell{word(dim, "target"), word(plain, p.Target), {[]span{{plain, counted(p.Counts.Target, "row")}}, true}},
+		)
+		t.line(span{dim, indent + p.Method()})
+	}
+	if p.differing() > 0 {
+		t.counts(p.Counts)
+	}
+	t.changedColumns(p.ChangedColumns)
+	if err := t.rows(p); err != nil {
+		return err
+	}
+	t.typeNotes(p.Schema.Types)
+	t.paragraph(cautionMark, p.Cautions()...)
+	t.paragraph(writeMark, p.Written()...)
+	t.rejections(p)
+	if p.Error != "" {
+		t.marked(span{red, "error: "}, p.Error)
+	}
+	return t.err
+}
+
+func number(in ink, n int64) cell {
+	if n == 0 && in != plain {
+		in = dim
+	}
+	return cell{spans: []span{{in, humanize.Comma(n)}}, right: true}
+}
+
+func (t *printer) counts(c reconcile.Counts) {
+	var rows [][]cell
+	for _, count := range []struct {
+		kind reconcile.Drift
+		rows int64
+		hint string
+	}{
+		{reconcile.Equal, c.Equal, ""}, {reconcile.Changed, c.Changed, "same key, other values"},
+		{reconcile.Missing, c.Missing, "only in the source"}, {reconcile.Extra, c.Extra, "only in the target"},
+	} {
+		n := number(rowInks[count.kind], count.rows)
+		rows = append(rows, []cell{n, word(n.spans[0].ink, count.kind.String()), word(dim, count.hint)})
+	}
+	t.line()
+	t.table(rows...)
+}
+
+func (t *printer) changedColumns(columns []reconcile.ColumnCount) {
+	var rows [][]cell
+	for _, c := range columns {
+		bar := strings.Repeat("■", int(max(1, barWidth*c.Rows/max(barWidth, columns[0].Rows))))
+		rows = append(rows, []cell{word(plain, c.Column), number(plain, c.Rows), word(yellow, bar)})
+	}
+	t.shortList(span{bold, "Columns that differ"}, rows)
+}
+
+func (t *printer) typeNotes(types []reconcile.TypeDiff) {
+	var rows [][]cell
+	for _, d := range types {
+		rows = append(rows, []cell{word(dim, d.Column), word(dim, d.Source+" → "+d.Target)})
+	}
+	t.shortList(span{dim, "Types that differ, which is not drift"}, rows)
+}
+
+func (t *printer) rejections(p pair) {
+	var rows [][]cell
+	for _, refusal := range p.Refusals() {
+		rows = append(rows, []cell{word(plain, refusal)})
+	}
+	t.shortList(span{red, "Rejected rows"}, rows)
+}
+
+// shortList prints the first rows of a table, if it has any, under a title.
+func (t *printer) shortList(title span, rows [][]cell) {
+	if len(rows) == 0 {
+		return
+	}
+	t.line()
+	t.line(span{plain, indent}, title)
+	t.table(rows[:min(len(rows), mostListed)]...)
+	if len(rows) > mostListed {
+		t.line(span{dim, indent + "and more, which --format json lists"})
+	}
+}
+
+func (t *printer) overview(r report) {
+	header := []cell{{}}
+	for _, title := range []string{"source", "target", "changed", "missing", "extra"} {
+		header = append(header, cell{spans: []span{{dim, title}}, right: true})
+	}
+	rows := [][]cell{header}
+	for _, p := range r.Pairs {
+		mark, c := statusMarks[p.Status], p.Counts
+		numbers := make([]cell, len(header)-1)
+		if p.Compared() {
+			numbers = []cell{number(plain, c.Source), number(plain, c.Target), number(yellow, c.Changed), number(red, c.Missing), number(cyan, c.Extra)}
+		}
+		row := append([]cell{{spans: []span{mark, {plain, " " + p.Title}}}}, numbers...)
+		rows = append(rows, append(row, word(mark.ink, p.Verdict())))
+	}
+	t.table(rows...)
+	t.line()
+	t.headline(r.Status, "", r.Tally())
+}
+
+// WriteBrief prints what a report that went to a file, or that holds only rows,
+// does not show at a glance: verdicts, cautions and writes. It leaves out the errors.
+func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section) error {
+	t := s.printer(w)
+	r := newReport(ctx, Text, sections)
+	for _, p := range r.Pairs {
+		if p.Status == reconcile.StatusError && !p.wrote() || !p.notable() && len(r.Pairs) > 1 {
+			continue
+		}
+		t.headline(p.Status, p.Title, p.Verdict())
+		t.marked(cautionMark, p.Cautions()...)
+		t.marked(writeMark, p.Written()...)
+		t.rejections(p)
+	}
+	if len(r.Pairs) > 1 {
+		t.headline(r.Status, "", r.Tally())
+	}
+	return t.err
+}
