@@ -84,6 +84,7 @@ var (
 			of("time", "'00:00'", "'24:00'", "'10:00:00.5'"), of("boolean", "true", "false"),
 		},
 		dialecttest.MariaDB: mysqlKeys, dialecttest.MySQL: mysqlKeys,
+		dialecttest.SQLite: {of("bigint", append(numbers, "1.5", "1e300", "9e999")...)},
 	}
 	mysqlKeys = []column{
 		of("bigint", numbers...), of("bigint unsigned", "0", "18446744073709551615", "18446744073709551614", "5"),
@@ -96,7 +97,7 @@ var (
 
 func TestEveryKeyIsCutAndFound(t *testing.T) {
 	t.Parallel()
-	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		if db.Engine == dialecttest.Postgres {
 			db.Exec("CREATE TYPE mood AS ENUM ('sad', 'ok', 'glad')")
 		}
@@ -137,8 +138,7 @@ func TestKeysThatOnlyALookupServes(t *testing.T) {
 		dialecttest.MySQL:   {of("enum('z','a')", "'z'", "'a'"), of("bit(9)", "0", "511"), of("year", "2001", "0")},
 		dialecttest.MariaDB: {of("enum('z','a')", "'z'", "'a'"), of("bit(64)", "0", "~0"), of("uuid", "uuid()", "uuid()")},
 		dialecttest.SQLite: {
-			of("text", "'a'", "X'62'", "X'FF'", "'a' || char(0) || 'b'"), of("int", "1", "1.5", "'one'", "X'01'", "1e300", "9e999"),
-			of("blob", "X'61'", "'b'", "7"),
+			of("text", "'a'", "X'62'", "X'FF'", "'a' || char(0) || 'b'"), of("blob", "X'61'", "'b'", "7"),
 		},
 	}
 	for engine, columns := range cases {
@@ -152,6 +152,13 @@ func TestKeysThatOnlyALookupServes(t *testing.T) {
 			wantFound(t, table, sel)
 		}
 	}
+}
+
+func TestStrayValuesInAnIntegerKeyAreFound(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.SQLite)
+	fill(db, "t", "int UNIQUE", "1", "'one'", "X'31'")
+	wantFound(t, connect(t, db).Table("", "t"), reconcile.Selection{Columns: pair.Columns, Key: []int{1}})
 }
 
 func TestManyKeysAreFoundOnce(t *testing.T) {
