@@ -14,9 +14,8 @@ import (
 type jsonParser struct {
 	*jsontext.Decoder
 	limiter *recordLimiter
-	// objectStart is the offset of the object that was last entered.
-	objectStart int64
-	name        []byte
+	// recordStart is the offset of the latest record.
+	recordStart int64
 }
 
 // parseJSON runs parse on the file, and adds the line to its error.
@@ -31,7 +30,7 @@ func (s *source) parseJSON(ctx context.Context, parse func(*jsonParser) error) e
 	if err = parse(p); err == nil {
 		return nil
 	}
-	offset := p.objectStart
+	offset := p.recordStart
 	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
 		offset, err = syntax.ByteOffset, fmt.Errorf("invalid JSON: %w", syntax.Err)
 	}
@@ -90,31 +89,19 @@ func (p *jsonParser) elements(read func() error) error {
 	return err
 }
 
-// members reads an object, and calls read before each of its values. The name is valid until the parser moves.
-func (p *jsonParser) members(read func(name []byte) error) error {
-	open, err := p.ReadToken()
-	if err != nil {
-		return err
+// readRecord returns the text of the next value, which is valid until the parser moves.
+func (p *jsonParser) readRecord() ([]byte, error) {
+	text, err := p.ReadValue()
+	p.recordStart = p.InputOffset() - int64(len(text))
+	switch {
+	case err != nil:
+		return nil, err
+	case text.Kind() != '{':
+		return nil, errors.New("a record must be a JSON object")
+	case len(text) > 2*maxDepth && bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxDepth && tooDeep(text):
+		return nil, errDepth
 	}
-	if p.objectStart = p.InputOffset(); open.Kind() != '{' {
-		return errors.New("a record must be a JSON object")
-	}
-	for p.PeekKind() != '}' {
-		quoted, err := p.ReadValue()
-		if err != nil {
-			return err
-		}
-		name := quoted[1 : len(quoted)-1]
-		if bytes.IndexByte(name, '\\') >= 0 {
-			p.name, _ = jsontext.AppendUnquote(p.name[:0], quoted) // The decoder has checked it.
-			name = p.name
-		}
-		if err := read(name); err != nil {
-			return err
-		}
-	}
-	_, err = p.ReadToken()
-	return err
+	return text, nil
 }
 
 // walk reads a value, and leaves to readArray each array that is reached through objects alone.
@@ -127,17 +114,16 @@ func (p *jsonParser) walk(path string, readArray func(path string) error) error 
 		return p.SkipValue() // Nobody could type such a path.
 	case kind == '[':
 		return readArray(path)
-	case kind == '{':
-		return p.members(func(name []byte) error { return p.walk(recordPath(path+"."+string(name)), readArray) })
+	case kind != '{':
+		return p.SkipValue()
 	}
-	return p.SkipValue()
-}
-
-// skipField passes over a record's value, and checks its depth.
-func (p *jsonParser) skipField() error {
-	raw, err := p.ReadValue()
-	if len(raw) > 2*maxDepth && tooDeep(raw) {
-		return errDepth
+	_, err := p.ReadToken()
+	for err == nil {
+		var name jsontext.Token
+		if name, err = p.ReadToken(); err != nil || name.Kind() == '}' {
+			break
+		}
+		err = p.walk(recordPath(path+"."+name.String()), readArray)
 	}
 	return err
 }

@@ -1,12 +1,9 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -30,23 +27,24 @@ func (r *jsonReader) describe(ctx context.Context) (schema reconcile.Schema, err
 			return schema, err
 		}
 	}
+	// lastUse holds, for each column, the number of the last record that had it.
 	var lastUse []int64
-	err = r.eachRecord(ctx, func(p *jsonParser) error {
+	err = r.eachRecord(ctx, func(members []jsonMember) (err error) {
 		schema.Rows++
 		position := -1
-		return p.members(func(name []byte) (err error) {
-			if position, err = r.columns.add(name, position+1); err != nil {
+		for _, member := range members {
+			if position, err = r.columns.add(member.name, position+1); err != nil {
 				return err
 			}
 			if position == len(lastUse) {
 				lastUse = append(lastUse, 0)
 			}
 			if lastUse[position] == schema.Rows {
-				return fmt.Errorf("a record repeats the field %q", name)
+				return fmt.Errorf("a record repeats the field %q", member.name)
 			}
 			lastUse[position] = schema.Rows
-			return p.skipField()
-		})
+		}
+		return nil
 	})
 	schema.Columns, schema.Identity = untypedColumns(r.columns.names), r.path
 	return schema, err
@@ -92,12 +90,22 @@ func (r *jsonReader) findRecords(ctx context.Context) (string, error) {
 	return found[0], nil
 }
 
-// eachRecord calls read with the parser before each record.
-func (r *jsonReader) eachRecord(ctx context.Context, read func(*jsonParser) error) error {
+// eachRecord passes on the members of each record. They are valid only during the call.
+func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) error) error {
+	var object jsonObject
 	var arrays []string
 	found := r.path == ""
 	err := r.source.parseJSON(ctx, func(p *jsonParser) error {
-		record := func() error { return read(p) }
+		record := func() error {
+			text, err := p.readRecord()
+			if err == nil {
+				err = object.split(text)
+			}
+			if err != nil {
+				return err
+			}
+			return visit(object.members)
+		}
 		return p.topLevel(func() error {
 			switch {
 			case r.path == "" && p.PeekKind() == '[':
@@ -125,48 +133,16 @@ func (r *jsonReader) eachRecord(ctx context.Context, read func(*jsonParser) erro
 
 func (r *jsonReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
 	record := make([]value.Value, len(r.columns.names))
-	// The parser reuses its buffer, so a record's values are copied here.
-	var held []byte
-	return r.eachRecord(ctx, func(p *jsonParser) error {
+	return r.eachRecord(ctx, func(members []jsonMember) error {
 		clear(record)
-		held = held[:0]
 		position := -1
-		err := p.members(func(name []byte) error {
+		for _, member := range members {
 			var known bool
-			if position, known = r.columns.find(name, position+1); !known {
+			if position, known = r.columns.find(member.name, position+1); !known {
 				return errChanged
 			}
-			raw, err := p.ReadValue()
-			if err != nil {
-				return err
-			}
-			start := len(held)
-			record[position].Kind, held, err = appendJSONCell(held, raw)
-			record[position].Bytes = held[start:]
-			return err
-		})
-		if err != nil {
-			return err
+			record[position] = member.value
 		}
 		return emit(record)
 	})
-}
-
-func appendJSONCell(dst []byte, raw jsontext.Value) (value.Kind, []byte, error) {
-	switch raw[0] {
-	case 'n':
-		return value.Null, dst, nil
-	case 't', 'f':
-		return value.Bool, append(dst, raw...), nil
-	case '{', '[':
-		dst, err := jsontext.AppendFormat(dst, raw, jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
-		return value.JSON, dst, err
-	case '"':
-		if bytes.IndexByte(raw, '\\') < 0 {
-			return value.Text, append(dst, raw[1:len(raw)-1]...), nil
-		}
-		text, err := jsontext.AppendUnquote(dst, raw)
-		return stringKind(text[len(dst):]), text, err
-	}
-	return value.Number, append(dst, raw...), nil
 }

@@ -92,7 +92,7 @@ func newSpeller(stored parquet.Type, data encoding.Values) (speller, error) {
 		times := data.Int96()
 		return func(i int) []byte {
 			days := int64(int32(times[i][2])) - unixEpochJulianDay
-			return appendDated(buf, time.Unix(days*secondsPerDay, times[i].Int64()), t.Kind)
+			return appendDated(buf, days*secondsPerDay, times[i].Int64(), t.Kind)
 		}, nil
 	case encoding.Float:
 		floats := data.Float()
@@ -117,13 +117,13 @@ func integerSpeller[T int32 | uint32 | int64](t value.Type, stored []T, buf []by
 	unit := int64(time.Second) / perSecond
 	switch {
 	case t.Kind == value.Date:
-		return func(i int) []byte { return appendDated(buf, time.Unix(int64(stored[i])*secondsPerDay, 0), t.Kind) }
+		return func(i int) []byte { return appendDated(buf, int64(stored[i])*secondsPerDay, 0, t.Kind) }
 	case t.Kind == value.Time:
 		return func(i int) []byte { return appendClock(buf, time.Duration(int64(stored[i])*unit)) }
 	case t.Kind.Dated():
 		return func(i int) []byte {
 			n := int64(stored[i])
-			return appendDated(buf, time.Unix(n/perSecond, n%perSecond*unit), t.Kind)
+			return appendDated(buf, n/perSecond, n%perSecond*unit, t.Kind)
 		}
 	case t.Unsigned:
 		return func(i int) []byte { return strconv.AppendUint(buf, uint64(stored[i]), 10) }

@@ -47,7 +47,7 @@ func names(columns []reconcile.Column) []string {
 // show reads a file as "a|b / 1|NULL". A cell that has a type other than text is shown as kind:spelling.
 func show(t testing.TB, file reconcile.File) (string, error) {
 	t.Helper()
-	var rows string
+	var rows strings.Builder
 	schema, err := scan(t, file, func(row value.Cells) error {
 		var cells []string
 		for _, v := range row.All() {
@@ -57,10 +57,10 @@ func show(t testing.TB, file reconcile.File) (string, error) {
 				cells = append(cells, v.Kind.String()+":"+v.String())
 			}
 		}
-		rows += " / " + strings.Join(cells, "|")
+		rows.WriteString(" / " + strings.Join(cells, "|"))
 		return nil
 	})
-	return strings.Join(names(schema.Columns), "|") + rows, err
+	return strings.Join(names(schema.Columns), "|") + rows.String(), err
 }
 
 // expect checks a file's rows or, if want starts with "!", a part of its error.

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -10,25 +9,51 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// appendDated is [value.AppendTime] in UTC, which also spells the years before the era.
-func appendDated(dst []byte, t time.Time, kind value.Kind) []byte {
-	const startOfEra = -62135596800
-	if t = t.UTC(); t.Unix() >= startOfEra {
-		return value.AppendTime(dst, t, kind)
+// appendDated spells a time that a file stores as a count from 1970. It takes
+// any year, and a fraction of the time that formatting by a layout does.
+func appendDated(dst []byte, seconds, nanoseconds int64, kind value.Kind) []byte {
+	t := time.Unix(seconds, nanoseconds).UTC()
+	year, month, dayOfMonth := t.Date()
+	era := ""
+	if year < 1 {
+		year, era = 1-year, " BC"
 	}
-	year := t.Year()
-	inLeapYear := value.AppendTime(nil, t.AddDate(2000-year, 0, 0), kind)
-	return fmt.Appendf(dst, "%04d%s BC", 1-year, inLeapYear[len("2000"):])
+	if year > 9999 {
+		dst = strconv.AppendInt(dst, int64(year/10000), 10)
+	}
+	dst = appendPair(appendPair(dst, year/100%100), year%100)
+	dst = appendPair(append(appendPair(append(dst, '-'), int(month)), '-'), dayOfMonth)
+	if kind != value.Date {
+		second := (t.Unix()%secondsPerDay + secondsPerDay) % secondsPerDay
+		dst = appendClock(append(dst, ' '), time.Duration(second)*time.Second+time.Duration(t.Nanosecond()))
+	}
+	if era != "" {
+		dst = append(dst, era...)
+	}
+	return dst
 }
 
-// appendClock spells a span that is not negative as a [value.Time].
+// appendClock spells a span as a [value.Time].
 func appendClock(dst []byte, span time.Duration) []byte {
-	hours := int64(span / time.Hour)
-	if hours < 10 {
-		dst = append(dst, '0')
+	if span < 0 {
+		dst, span = append(dst, '-'), span.Abs()
 	}
-	return time.Time{}.Add(span).AppendFormat(strconv.AppendInt(dst, hours, 10), ":04:05.999999999")
+	seconds, fraction := int(span/time.Second), int(span%time.Second)
+	if seconds >= 100*3600 {
+		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
+	}
+	dst = append(appendPair(dst, seconds/3600%100), ':')
+	dst = appendPair(append(appendPair(dst, seconds/60%60), ':'), seconds%60)
+	if fraction > 0 {
+		dst = append(dst, '.')
+	}
+	for ; fraction > 0; fraction = fraction % 1e8 * 10 {
+		dst = append(dst, byte('0'+fraction/1e8))
+	}
+	return dst
 }
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
 
 // parseClock reads a [value.Time]. It reports false for one that is not a time of day.
 func parseClock(spelling []byte) (time.Duration, bool) {

@@ -117,5 +117,5 @@ func (b *workbook) appendSerial(dst []byte, serial float64, style numberStyle) (
 	if style == dateStyle && clock == 0 {
 		kind = value.Date
 	}
-	return kind, appendDated(dst, time.Unix((int64(days)-unixEpochSerial)*secondsPerDay, int64(clock)), kind)
+	return kind, appendDated(dst, (int64(days)-unixEpochSerial)*secondsPerDay, int64(clock), kind)
 }
