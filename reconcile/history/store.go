@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 	_ "github.com/ncruces/go-sqlite3/driver" // registers sqlite3
@@ -68,8 +69,10 @@ func (s *Store) open(ctx context.Context) error {
 	options := url.Values{
 		"_pragma": {"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)"},
 		"_txlock": {"immediate"},
+		"modeof":  {path}, // for the journal files
 	}
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options.Encode()}
+	query := strings.ReplaceAll(options.Encode(), "+", "%20") // SQLite does not read + as a space.
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query}
 	if s.db, err = sqlx.Open("sqlite3", address.String()); err != nil {
 		return err
 	}

@@ -1,0 +1,6 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../base, cronjob.yaml]
+images:
+  # Where you pushed the image built from deploy/docker/Dockerfile.
+  - {name: reconcile, newName: registry.example.com/reconcile, newTag: latest}

@@ -1,0 +1,76 @@
+package alert
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// runOf reads pairs such as "a=3,b=0,c=!": the drift that is left in each, or an error.
+func runOf(id int, pairs string) Run {
+	run := Run{Job: "orders", ID: int64(id), Started: time.Date(2027, 1, 1, id, 0, -id, 0, time.UTC)}
+	for pair := range strings.SplitSeq(pairs, ",") {
+		name, left, _ := strings.Cut(pair, "=")
+		s := reconcile.Summary{Name: name, Status: reconcile.StatusDrift}
+		switch s.Remaining, _ = strconv.ParseInt(left, 10, 64); left {
+		case "!":
+			s.Status, s.Error = reconcile.StatusError, "connection refused"
+		case "0":
+			s.Status = reconcile.StatusEqual
+		}
+		s.Counts.Missing = s.Remaining
+		run.Pairs = append(run.Pairs, s)
+	}
+	return run
+}
+
+func TestDecide(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		rule Rule
+		// Runs come a second short of an hour apart.
+		runs, want string
+	}{
+		{"clean runs are silent", Rule{}, "a=0 a=0", "- -"},
+		{"drift begins, lasts and resolves once", Rule{}, "a=1 a=9 a=0 a=0 a=1", "drift - resolved - drift"},
+		{"drift spreads", Rule{}, "a=1,b=0 a=1,b=1 a=1,b=0 a=1,b=1", "drift drift - drift"},
+		{"drift moves", Rule{}, "a=1,b=0 a=0,b=1", "drift drift"},
+		{"an error resolves nothing", Rule{}, "a=1 a=! a=! a=1 a=0", "drift error - drift resolved"},
+		{"one failing pair keeps the alert open", Rule{}, "a=1,b=! a=0,b=! a=0,b=0", "error - resolved"},
+		{"an error spreads", Rule{}, "a=!,b=0 a=!,b=!", "error error"},
+		{"drift begins behind an error", Rule{}, "a=!,b=0 a=!,b=1", "error error"},
+		{"repeat", Rule{Repeat: 2 * time.Hour}, "a=1 a=1 a=1 a=1 a=1", "drift - drift - drift"},
+		{"above is over all pairs", Rule{Above: 5}, "a=5 a=3,b=3 a=2,b=3", "- drift resolved"},
+		{"errors alert whatever above says", Rule{Above: 5}, "a=!", "error"},
+	} {
+		var known memory
+		var got []string
+		for i, pairs := range strings.Fields(c.runs) {
+			var kind Kind
+			kind, known = c.rule.decide(known, runOf(i+1, pairs))
+			got = append(got, cmp.Or(string(kind), "-"))
+		}
+		if got := strings.Join(got, " "); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestStoredMemory(t *testing.T) {
+	var known memory
+	if err := json.Unmarshal([]byte(`{"run":5,"open":"error","sent":"2027-01-01T05:00:00Z","drifted":["a"],"failed":["b"]}`), &known); err != nil {
+		t.Fatal(err)
+	}
+	rule := Rule{Repeat: 24 * time.Hour}
+	if kind, _ := rule.decide(known, runOf(6, "a=1,b=!")); kind != "" {
+		t.Errorf("a known problem gave %s", kind)
+	}
+	if kind, _ := rule.decide(known, runOf(4, "a=0,b=0")); kind != "" {
+		t.Errorf("a run from before the last gave %s", kind)
+	}
+}
