@@ -216,6 +216,11 @@ func (e *Evidence) addDate(text []byte) bool {
 	if !m.scan(text, e.format) {
 		return false
 	}
+	if m.offset != 0 && (m.year == 1 || m.year == 9999) {
+		if utc := m; !utc.toUTC() {
+			return false
+		}
+	}
 	switch usual, swapped := m.exists(), m.existsSwapped(); {
 	case !usual && !swapped:
 		return false
