@@ -1,16 +1,12 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
-	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,31 +26,6 @@ var settings = []string{
 		autocommit = 1, sql_auto_is_null = 0, sql_big_selects = 1, net_write_timeout = 3600, group_concat_max_len = 67108864,
 		optimizer_switch = 'derived_merge=on' /*M!100318 , in_predicate_conversion_threshold = 0 */`,
 	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-}
-
-// configure turns a URL into the driver's settings. The option socket names a Unix socket.
-func configure(u *url.URL) (*mysql.Config, error) {
-	options := u.Query()
-	socket := options.Get("socket")
-	options.Del("socket")
-	if !options.Has("tls") && socket == "" {
-		options.Set("tls", "preferred")
-	}
-	network, address := "tcp", net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306"))
-	config, err := mysql.ParseDSN("tcp(" + address + ")/?" + options.Encode())
-	if err != nil {
-		return nil, fmt.Errorf("the URL's options: %w", err)
-	}
-	if socket != "" {
-		network, address = "unix", socket
-	}
-	password, _ := u.User.Password()
-	config.Net, config.Addr, config.DBName = network, address, strings.TrimPrefix(u.Path, "/")
-	config.User, config.Passwd = u.User.Username(), cmp.Or(password, os.Getenv("MYSQL_PWD"))
-	// Parsed times lose zero dates, and a second statement must never run.
-	config.ParseTime, config.MultiStatements, config.ColumnsWithAlias = false, false, false
-	config.Logger = &mysql.NopLogger{}
-	return config, nil
 }
 
 type connector struct {

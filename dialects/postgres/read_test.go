@@ -1,0 +1,111 @@
+package postgres_test
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/postgres"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+func TestValuesIgnoreTheDatabasesSettings(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec(`CREATE TABLE t AS SELECT 0.1::float8 + 0.2 AS a, timestamptz '2024-01-15 10:00+01' AS b, date '0044-03-15 BC' AS c,
+		'\x5c00'::bytea AS d, interval '1 day' AS e, '{2024-01-15 10:00+01}'::timestamptz[] AS f, 'ab'::char(4) AS g, 1.5::money AS h`)
+	for _, setting := range []string{
+		"extra_float_digits = -3", "TimeZone = 'Asia/Tokyo'", "DateStyle = German", "bytea_output = escape",
+		"IntervalStyle = iso_8601", "standard_conforming_strings = off",
+	} {
+		db.Exec("ALTER DATABASE " + db.Name + " SET " + setting)
+	}
+	dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, db.URL).Table("", "t"),
+		`0.30000000000000004|2024-01-15T09:00:00Z|0044-03-15 BC|\x5c00|1 day|{"2024-01-15 09:00:00+00"}|ab|1.50`)
+}
+
+func TestOtherEncodingsArriveAsUTF8(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec("CREATE DATABASE " + db.Name + "_latin TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
+	t.Cleanup(func() { db.Exec("DROP DATABASE " + db.Name + "_latin WITH (FORCE)") })
+	latin := dialecttest.Open(t, postgres.Open, strings.Replace(db.URL, db.Name, db.Name+"_latin", 1))
+	dialecttest.WantRows(t, latin.Query("SELECT chr(233) AS v"), "é")
+}
+
+func TestCatalogue(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec(`CREATE DOMAIN price AS numeric(8,2); CREATE DOMAIN cheap AS price;
+		CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, p cheap, r numeric(3,-2), s varchar(7) NOT NULL, a bool[], m timestamp(3),
+			g int GENERATED ALWAYS AS (id) STORED, UNIQUE (s, id), PRIMARY KEY (id)) PARTITION BY RANGE (id);
+		CREATE TABLE part PARTITION OF t DEFAULT; CREATE VIEW w AS SELECT 1 AS one;
+		CREATE INDEX ON t (lower(s)); CREATE INDEX ON t (p) WHERE p > 0`)
+	tables := dialecttest.Open(t, postgres.Open, db.URL)
+	if names, err := tables.Tables(t.Context(), ""); err != nil || !slices.Equal(names, []string{"t"}) {
+		t.Errorf("Tables = %q, %v", names, err)
+	}
+	schema, err := tables.Table("public", "T").Describe(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []reconcile.Column{
+		{Name: "id", Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"}, HasDefault: true},
+		{Name: "p", Type: value.Type{Kind: value.Number, Precision: 8, Scale: 2, Native: "cheap"}, Nullable: true},
+		{Name: "r", Type: value.Type{Kind: value.Number, Precision: 5, Native: "numeric(3,-2)"}, Nullable: true},
+		{Name: "s", Type: value.Type{Kind: value.Text, Length: 7, Native: "character varying(7)"}},
+		{Name: "a", Type: value.Type{Kind: value.Array, Elem: value.Bool, Native: "boolean[]"}, Nullable: true},
+		{Name: "m", Type: value.Type{Kind: value.Timestamp, Scale: 3, Native: "timestamp(3) without time zone"}, Nullable: true},
+		{Name: "g", Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"}, Nullable: true, Generated: true, HasDefault: true},
+	} {
+		if want.Type.Engine = "postgres"; schema.Columns[i] != want {
+			t.Errorf("column = %#v, want %#v", schema.Columns[i], want)
+		}
+	}
+	if got := fmt.Sprint(schema.Indexes); got != "[{[id] true true} {[s id] false true}]" {
+		t.Errorf("indexes = %s", got)
+	}
+}
+
+func TestEnvironmentOfPsql(t *testing.T) {
+	db := dialecttest.New(t, dialecttest.Postgres)
+	host, port, _ := net.SplitHostPort(db.Addr())
+	for name, setting := range map[string]string{
+		"PGHOST": host, "PGPORT": port, "PGUSER": "postgres", "PGDATABASE": db.Name,
+		"PGGSSENCMODE": "disable", "PGCHANNELBINDING": "prefer", "PGDATESTYLE": "ISO", "PGCLIENTENCODING": "LATIN1",
+	} {
+		t.Setenv(name, setting)
+	}
+	dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, "postgres://").Query("SELECT current_database()"), db.Name)
+
+	t.Setenv("PGCHANNELBINDING", "require")
+	if _, err := postgres.Open(reconcile.Connection{URL: "postgres://"}); err == nil {
+		t.Error("a demand for channel binding was ignored")
+	}
+}
+
+func TestTLSAndPasswordFile(t *testing.T) {
+	certificate, key := dialecttest.Certificate(t)
+	rules := filepath.Join(filepath.Dir(key), "pg_hba.conf")
+	passwords := filepath.Join(t.TempDir(), "pgpass")
+	err := errors.Join(
+		os.WriteFile(rules, []byte("host all postgres 127.0.0.1/32 trust\nhostssl all app 127.0.0.1/32 scram-sha-256\n"), 0o644),
+		os.WriteFile(passwords, []byte("127.0.0.1:*:*:app:s3cret\n"), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := dialecttest.Start(t, dialecttest.Postgres, "--ssl=on", "--ssl_cert_file="+certificate, "--ssl_key_file="+key, "--hba_file="+rules).New(t)
+	db.Exec("CREATE ROLE app LOGIN PASSWORD 's3cret'")
+	t.Setenv("PGPASSFILE", passwords)
+	app := "postgres://app@" + db.Addr() + "/" + db.Name
+	for _, options := range []string{"", "?sslmode=verify-full&sslrootcert=" + certificate} {
+		dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, app+options).Query("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"), "true")
+	}
+}
