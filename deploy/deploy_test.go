@@ -1,0 +1,93 @@
+// Package deploy_test checks each deployment file with its own tool.
+package deploy_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/daemon"
+)
+
+// check runs a tool, and skips the test where it is not installed.
+func check(t *testing.T, tool string, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath(tool); err != nil {
+		t.Skipf("SKIPPED: %s is not on the PATH", tool)
+	}
+	out, err := exec.CommandContext(t.Context(), tool, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", tool, err, out)
+	}
+	return string(out)
+}
+
+func read(t *testing.T, file string) []byte {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func setVariables(t *testing.T) {
+	t.Setenv("SOURCE_URL", "postgres://app@db1/shop")
+	t.Setenv("TARGET_URL", "mysql://app@db2/shop")
+	t.Setenv("RECONCILE_TOKEN", "token")
+}
+
+func TestContainerConfigs(t *testing.T) {
+	setVariables(t)
+	for _, file := range []string{"docker/reconcile.yaml", "kubernetes/base/reconcile.yaml"} {
+		cfg, err := config.Load(file)
+		if err == nil {
+			err = daemon.CheckExposure(cfg)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestPrometheus(t *testing.T) {
+	promtool := dialecttest.Program(t, "promtool")
+	check(t, promtool, "check", "config", "prometheus/prometheus.yml")
+	check(t, promtool, "test", "rules", "prometheus/rules_test.yml")
+}
+
+func TestSystemd(t *testing.T) {
+	// The tool wants the program to exist.
+	text := strings.ReplaceAll(string(read(t, "systemd/reconcile.service")), "/usr/bin/reconcile", "/bin/true")
+	unit := filepath.Join(t.TempDir(), "reconcile.service")
+	if err := os.WriteFile(unit, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if warnings := check(t, "systemd-analyze", "verify", unit); strings.Contains(warnings, "reconcile.service") {
+		t.Error(warnings)
+	}
+}
+
+func TestCompose(t *testing.T) {
+	setVariables(t)
+	check(t, "docker-compose", "--file", "docker/compose.yaml", "config")
+}
+
+func TestKubernetes(t *testing.T) {
+	for folder, kind := range map[string]string{"kubernetes/daemon": "Deployment", "kubernetes/cronjob": "CronJob"} {
+		if out := check(t, "kubectl", "kustomize", folder); !strings.Contains(out, "kind: "+kind) {
+			t.Errorf("%s has no %s:\n%s", folder, kind, out)
+		}
+	}
+}
+
+func TestGrafana(t *testing.T) {
+	if !json.Valid(read(t, "grafana/dashboard.json")) {
+		t.Error("the dashboard is not JSON")
+	}
+}

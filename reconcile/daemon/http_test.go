@@ -1,0 +1,117 @@
+package daemon
+
+import (
+	"bytes"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+)
+
+func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
+	for listen, allowed := range map[string]bool{
+		"": true, "127.0.0.1:1": true, "[::1]:1": true, "localhost:1": true,
+		":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "localhost.example.org:1": false,
+	} {
+		if err := CheckExposure(&config.Config{Daemon: config.Daemon{Listen: listen}}); (err == nil) != allowed {
+			t.Errorf("%q: %v", listen, err)
+		}
+		if err := CheckExposure(&config.Config{Daemon: config.Daemon{Listen: listen, Token: "t"}}); err != nil {
+			t.Errorf("%q with a token: %v", listen, err)
+		}
+	}
+}
+
+func TestAccess(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const jobs = `jobs: {j: {source: db#a, target: db#b}}`
+	s.configure(jobs)
+	d := s.start()
+	expect := func(want int, path string, changes ...func(*http.Request)) {
+		t.Helper()
+		if status, body := d.get(path, changes...); status != want {
+			t.Errorf("%s: got %d, want %d: %s", path, status, want, body)
+		}
+	}
+	foreignHost := func(r *http.Request) { r.Host = "reconcile.example.org" }
+	bearer := func(token string) func(*http.Request) {
+		return func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) }
+	}
+	paths := []string{"/", "/metrics", "/api/jobs", "/api/runs", "/jobs/j", "/web/static/style.css"}
+	for _, path := range paths {
+		expect(200, path)
+		expect(403, path, foreignHost)
+		expect(405, path, func(r *http.Request) { r.Method = http.MethodPost })
+	}
+	for _, path := range []string{"/runs/1", "/api/runs/x", "/api/jobs/nope", "/web/layout.html"} {
+		expect(404, path)
+	}
+	expect(400, "/api/runs?limit=-1")
+
+	s.configure("token: s3cret\n" + jobs)
+	d.reload()
+	d.awaitLog("configuration reloaded", 1)
+	expect(200, "/healthz")
+	for _, path := range paths {
+		expect(401, path)
+		expect(401, path, bearer("s3cre"))
+		expect(200, path, bearer("s3cret"), foreignHost)
+		expect(200, path, func(r *http.Request) { r.SetBasicAuth("anyone", "s3cret") })
+	}
+}
+
+func TestHistoryHoldsKeysButNoOtherValue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure(`
+jobs:
+  plain: {source: db#a, target: db#c, settle: 0s}
+  masked: {source: db#a, target: db#c, settle: 0s, key: [note], rules: {note: {mask: true}}}
+  keyless: {source: {from: db, query: select note from a}, target: {from: db, query: select note from c}, settle: 0s}`)
+	d := s.start()
+	for _, name := range []string{"plain", "masked", "keyless"} {
+		s.run(name, false)
+	}
+	d.awaitText("/api/runs/1", `"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`)
+	d.awaitText("/api/runs/2", `{"status":"extra","key":{"note":"***"}}`)
+	d.awaitText("/api/runs/3", `"extra":1`)
+	d.stop()
+	stored := must(os.ReadFile(filepath.Join(filepath.Dir(s.file), "state", "history.db")))
+	if !bytes.Contains(stored, []byte("keyless")) || bytes.Contains(stored, []byte("private")) {
+		t.Error("the history lacks a run, or holds a row's value")
+	}
+}
+
+func TestMetrics(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
+	d := s.start()
+	d.awaitLog("run finished", 1)
+	d.awaitText("/metrics", `reconcile_rows{job="j",kind="missing",table="j"} 1`, `reconcile_drift_remaining{job="j",table="j"} 2`, `reconcile_drift_allowed{job="j"} 7`)
+	_, metrics := d.get("/metrics")
+
+	for _, file := range []string{"deploy/prometheus/rules.yml", "deploy/grafana/dashboard.json", "docs/daemon.md"} {
+		names := regexp.MustCompile(`\breconcile_\w+`).FindAllString(string(must(os.ReadFile("../../"+file))), -1)
+		if len(names) == 0 {
+			t.Errorf("%s names no metric", file)
+		}
+		for _, name := range names {
+			if !strings.Contains(metrics, "# TYPE "+name+" ") {
+				t.Errorf("%s names %s, which is not served", file, name)
+			}
+		}
+	}
+	lint := exec.CommandContext(t.Context(), dialecttest.Program(t, "promtool"), "check", "metrics")
+	lint.Stdin = strings.NewReader(metrics)
+	if out, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("promtool: %v\n%s", err, out)
+	}
+}

@@ -1,0 +1,55 @@
+package daemon
+
+import (
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/history"
+)
+
+// NewLogger returns a logger that writes lines for a person if out is a terminal, and JSON otherwise.
+func NewLogger(out *os.File, level zapcore.Level) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.TimeKey, format.EncodeTime = "time", zapcore.RFC3339NanoTimeEncoder
+	encoder := zapcore.NewJSONEncoder(format)
+	if term.IsTerminal(int(out.Fd())) {
+		format.ConsoleSeparator = "  "
+		format.EncodeTime = zapcore.TimeEncoderOfLayout(time.DateTime)
+		format.EncodeDuration = zapcore.StringDurationEncoder
+		format.EncodeLevel = zapcore.CapitalColorLevelEncoder
+		if os.Getenv("NO_COLOR") != "" {
+			format.EncodeLevel = zapcore.CapitalLevelEncoder
+		}
+		encoder = zapcore.NewConsoleEncoder(format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(out), level))
+}
+
+// logRun logs each pair that failed, then the run's totals.
+func logRun(log *zap.Logger, run history.Run) {
+	log = log.With(zap.String("job", run.Job), zap.Int64("run", run.ID))
+	level := zap.InfoLevel
+	switch run.Status {
+	case reconcile.StatusDrift, history.Interrupted:
+		level = zap.WarnLevel
+	case reconcile.StatusError:
+		level = zap.ErrorLevel
+		for _, pair := range run.Pairs {
+			if pair.Status == reconcile.StatusError {
+				log.Error("pair failed", zap.String("pair", pair.Name), zap.String("error", pair.Error))
+			}
+		}
+	}
+	fields := []zap.Field{zap.String("status", string(run.Status)), zap.Duration("took", run.Duration())}
+	for _, c := range append(rowCounts(run.Counts), writeCounts(run.Writes)...) {
+		if c.Rows > 0 {
+			fields = append(fields, zap.Int64(c.Kind, c.Rows))
+		}
+	}
+	log.Log(level, "run finished", fields...)
+}

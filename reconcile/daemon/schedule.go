@@ -1,0 +1,151 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/job"
+)
+
+// allSlots is shared out evenly among max_jobs runs, so that a reload can change the cap while some are under way.
+const allSlots = 1 << 60
+
+// entry is a job's schedule as cron follows it: from where it was last served
+// rather than from now, so that runs missed while no daemon was up come due at once, as one.
+type entry struct {
+	id       cron.EntryID
+	schedule *config.Schedule
+	next     atomic.Pointer[time.Time]
+	asked    bool // by cron alone
+
+	// The daemon's mutex guards these.
+	served  time.Time
+	trigger history.Trigger
+}
+
+// Next implements [cron.Schedule].
+func (e *entry) Next(now time.Time) time.Time {
+	if e.asked {
+		e.next.Store(new(e.schedule.Next(now)))
+	}
+	e.asked = true
+	return *e.next.Load()
+}
+
+// activity is a run that is due or under way.
+type activity struct {
+	meter reconcile.Meter
+	// running is unset while the run waits for a slot.
+	running atomic.Bool
+}
+
+// schedule puts a configuration in force. Runs under way finish as they began.
+func (d *daemon) schedule(ctx context.Context, setup *setup) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.setup.Store(setup)
+	d.metrics.configured(setup)
+	old := d.entries
+	d.entries = map[string]*entry{}
+	for _, j := range setup.Config.JobList() {
+		schedule, err := config.ParseSchedule(j.Schedule, j.Timezone)
+		if err != nil {
+			continue // The configuration is valid, so the job has no schedule.
+		}
+		if e := old[j.Name]; e != nil && e.schedule.String() == schedule.String() {
+			d.entries[j.Name] = e
+			delete(old, j.Name)
+			continue
+		}
+		d.entries[j.Name] = d.resume(ctx, j.Name, schedule)
+	}
+	for _, e := range old {
+		d.cron.Remove(e.id)
+	}
+	if len(d.entries) == 0 {
+		d.Log.Warn("no job has a schedule")
+	}
+}
+
+func (d *daemon) resume(ctx context.Context, name string, schedule *config.Schedule) *entry {
+	now := time.Now()
+	served, err := d.store.Resume(context.WithoutCancel(ctx), name, schedule.String(), now)
+	if err != nil {
+		d.Log.Error("cannot tell whether a run was missed", zap.String("job", name), zap.Error(err))
+		served = now
+	}
+	e := &entry{schedule: schedule, served: served, trigger: history.Scheduled}
+	first := schedule.Next(served)
+	if first.Before(now) {
+		e.trigger = history.CatchUp
+	}
+	e.next.Store(&first)
+	e.id = d.cron.Schedule(e, cron.FuncJob(func() { d.fire(ctx, name, e) }))
+	d.Log.Info("job scheduled", zap.String("job", name), zap.Stringer("schedule", schedule), zap.Time("next", first))
+	return e
+}
+
+// fire makes the run that has come due, unless the job's last is still going.
+func (d *daemon) fire(ctx context.Context, name string, e *entry) {
+	if ctx.Err() != nil {
+		return
+	}
+	now, a := time.Now(), new(activity)
+	d.mu.Lock()
+	before, trigger := e.served, e.trigger
+	e.served, e.trigger = now, history.Scheduled
+	_, busy := d.active[name]
+	if !busy {
+		d.active[name] = a
+	}
+	d.mu.Unlock()
+
+	// Served before it is made, a run that kills the process is not repeated at every restart.
+	d.markServed(ctx, name, now)
+	if busy {
+		d.metrics.skipped.WithLabelValues(name).Inc()
+		d.Log.Warn("run skipped: the last one has not ended", zap.String("job", name))
+		return
+	}
+	if interrupted := d.perform(ctx, name, trigger, a); interrupted {
+		d.markServed(ctx, name, before)
+	}
+	d.mu.Lock()
+	delete(d.active, name)
+	d.mu.Unlock()
+}
+
+func (d *daemon) markServed(ctx context.Context, name string, upTo time.Time) {
+	if err := d.store.Serve(context.WithoutCancel(ctx), name, upTo); err != nil {
+		d.Log.Error("cannot write the history", zap.String("job", name), zap.Error(err))
+	}
+}
+
+// perform waits for a slot and runs the job as it is configured by then.
+func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigger, a *activity) (interrupted bool) {
+	share := allSlots / int64(cmp.Or(d.setup.Load().Config.MaxJobs, config.DefaultMaxJobs))
+	if d.slots.Acquire(ctx, share) != nil {
+		return true
+	}
+	defer d.slots.Release(share)
+	setup := d.setup.Load()
+	j, ok := setup.Config.Jobs[name]
+	if !ok {
+		return false
+	}
+	a.running.Store(true)
+	options := job.Options{DryRun: d.DryRun, Limit: history.MaxSamples, Meter: &a.meter}
+	result, run := d.run(ctx, request{setup: setup, job: j, options: options, trigger: trigger})
+	result.Close()
+	d.metrics.count(run)
+	logRun(d.Log, run)
+	return run.Status == history.Interrupted
+}

@@ -1,0 +1,98 @@
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+)
+
+// footprint is what a leak would make grow.
+type footprint struct{ goroutines, files, connections, heapKiB int }
+
+// TestSoak makes RECONCILE_SOAK_RUNS runs, of a job that appends across engines
+// and one that audits, with alerts, scrapes, page loads and reloads. Between
+// stages it restarts a database, and starts one more run while that is down.
+func TestSoak(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("open files are counted in /proc")
+	}
+	runs := must(strconv.Atoi(cmp.Or(os.Getenv("RECONCILE_SOAK_RUNS"), "60")))
+	servers := []*dialecttest.Server{dialecttest.Start(t, dialecttest.Postgres), dialecttest.Start(t, dialecttest.MariaDB)}
+	source, target := servers[0].New(t), servers[1].New(t)
+	source.Exec("create table t (id int primary key, note text)", "insert into t select i, 'row ' || i from generate_series(1, 2000) i")
+	target.Exec("create table t (id int primary key, note text)")
+	s := newSite(t)
+	s.configure(fmt.Sprintf(`
+retention: 10s
+jobs:
+  audit: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s, alert: {}}
+  append: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s, write: {if_exists: append}, alert: {}, heartbeat: HOOK}`,
+		source.Table("t"), target.Table("t")))
+
+	// The test fires the jobs itself, as no schedule goes faster than once a second.
+	ctx := t.Context()
+	d := must(open(ctx, Options{Load: s.load, Log: zap.NewNop()}))
+	defer d.close(0)
+	d.schedule(ctx, d.setup.Load())
+	handler, verdicts := d.handler(), map[string]int{}
+	fire := func(name string) {
+		d.fire(ctx, name, d.entries[name])
+		verdicts[string(must(d.store.Standing(ctx, name)).Last.Status)]++
+	}
+	measure := func() (f footprint) {
+		time.Sleep(300 * time.Millisecond)
+		runtime.GC()
+		runtime.GC() // The second empties the pools.
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		postgres := source.Rows("select count(*) from pg_stat_activity where backend_type = 'client backend'")
+		mariadb := target.Rows("select count(*) from information_schema.processlist")
+		return footprint{
+			runtime.NumGoroutine(), len(must(os.ReadDir("/proc/self/fd"))),
+			must(strconv.Atoi(postgres[0])) + must(strconv.Atoi(mariadb[0])), int(memory.HeapAlloc >> 10),
+		}
+	}
+
+	stages := min(10, max(runs/30, 2))
+	var footprints []footprint
+	for stage := range stages {
+		server := servers[stage%2]
+		server.Stop()
+		restarted := make(chan error)
+		go func() { time.Sleep(100 * time.Millisecond); restarted <- server.Restart() }()
+		fire("append")
+		if err := <-restarted; err != nil {
+			t.Fatal(err)
+		}
+		d.reload(ctx)
+		for range runs / stages / 2 {
+			target.Exec("delete from t where id between 1000 and 1004")
+			fire("audit")
+			fire("append")
+			for _, path := range []string{"/metrics", "/"} {
+				handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil))
+			}
+		}
+		footprints = append(footprints, measure())
+		t.Logf("%+v after %v", footprints[stage], verdicts)
+	}
+
+	if verdicts["drift"] < runs/2-stages || verdicts["repaired"] < runs/2-stages || target.Rows("select count(*) from t")[0] != "2000" {
+		t.Errorf("the runs did not do their work: %v", verdicts)
+	}
+	// The slack is for the test's own pools.
+	first, last := footprints[0], footprints[stages-1]
+	if last.goroutines > first.goroutines+3 || last.files > first.files+3 || last.connections > first.connections+3 || last.heapKiB > first.heapKiB+2048 {
+		t.Errorf("grew from %+v to %+v", first, last)
+	}
+}

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/history"
+)
+
+// jobStatus is a job as the API, the metrics and the dashboard show it. It comes
+// from the history, so it outlives a restart and covers the runs of other processes.
+type jobStatus struct {
+	Name string `json:"name"`
+	// State is "queued", "running", the status of the last run, or "new".
+	State    string    `json:"state"`
+	Schedule string    `json:"schedule,omitempty"`
+	NextRun  time.Time `json:"next_run,omitzero"`
+	// Progress is set while this daemon runs the job.
+	Progress *reconcile.Progress `json:"progress,omitempty"`
+	history.Standing
+
+	config   *config.Job
+	schedule *config.Schedule
+}
+
+func (d *daemon) jobStatuses(ctx context.Context) ([]jobStatus, error) {
+	var statuses []jobStatus
+	for _, j := range d.setup.Load().Config.JobList() {
+		status, err := d.jobStatus(ctx, j)
+		if err != nil {
+			return nil, err
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}
+
+func (d *daemon) jobStatus(ctx context.Context, j *config.Job) (jobStatus, error) {
+	standing, err := d.store.Standing(ctx, j.Name)
+	status := jobStatus{Name: j.Name, State: "new", Standing: standing, config: j}
+	d.mu.Lock()
+	e, a := d.entries[j.Name], d.active[j.Name]
+	d.mu.Unlock()
+	if e != nil {
+		status.schedule, status.Schedule, status.NextRun = e.schedule, e.schedule.String(), *e.next.Load()
+	}
+	switch {
+	case a != nil && a.running.Load():
+		status.State, status.Progress = string(history.Running), new(a.meter.Read())
+	case standing.Running != nil:
+		status.State = string(history.Running)
+	case a != nil:
+		status.State = "queued"
+	case standing.Last != nil:
+		status.State = string(standing.Last.Status)
+	}
+	return status, err
+}
+
+// count is a number of rows under the name that logs, metrics and pages share.
+type count struct {
+	Kind string
+	Rows int64
+}
+
+func driftCounts(c reconcile.Counts) []count {
+	return []count{{"missing", c.Missing}, {"changed", c.Changed}, {"extra", c.Extra}}
+}
+
+func rowCounts(c reconcile.Counts) []count {
+	return append([]count{{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal}}, driftCounts(c)...)
+}
+
+func writeCounts(w reconcile.Writes) []count {
+	return []count{{"inserted", w.Inserted}, {"updated", w.Updated}, {"deleted", w.Deleted}, {"rejected", w.Rejected}}
+}
