@@ -28,6 +28,8 @@ type splitter struct {
 	separator separator
 	// spaced takes one space after a separator as part of it.
 	spaced bool
+	// tight is set if the current record has a field that follows its separator without that space.
+	tight bool
 
 	// fields and raw are the current record, which starts on line. They are valid until the next.
 	fields []value.Value
@@ -79,9 +81,11 @@ func (s *splitter) fill() {
 // split reads the record at s.start.
 func (s *splitter) split() error {
 	buf, at, fields, breaks := s.buf, s.start, s.fields[:0], 0
-	s.unescaped = s.unescaped[:0]
+	s.unescaped, s.tight = s.unescaped[:0], false
 	for {
-		field := value.Value{Kind: value.Untyped}
+		fields = append(fields, value.Value{})
+		field := &fields[len(fields)-1]
+		field.Kind = value.Untyped
 		if buf[at] == '"' {
 			var err error
 			if field.Bytes, at, err = s.unquote(at + 1); err != nil {
@@ -95,19 +99,19 @@ func (s *splitter) split() error {
 				field.Kind = value.Null
 			}
 		}
-		if fields = append(fields, field); buf[at] != byte(s.separator) {
+		if buf[at] != byte(s.separator) {
 			break
 		}
 		if len(fields) > maxColumns {
 			return errColumns
 		}
-		if at++; s.spaced && buf[at] == ' ' {
-			at++
+		if at++; s.spaced {
+			at = s.skipSpace(at)
 		}
 	}
 	next := at + 1
 	switch {
-	case !errors.Is(s.readErr, io.EOF) && (at == s.end || next == s.end && buf[at] == '\r' && s.readErr == nil):
+	case at == s.end && !errors.Is(s.readErr, io.EOF), next == s.end && buf[at] == '\r' && s.readErr == nil:
 		return errPartial
 	case buf[at] == '\r' && buf[next] == '\n':
 		next++
@@ -117,6 +121,14 @@ func (s *splitter) split() error {
 	s.fields, s.raw, s.start = fields, buf[s.start:at], min(next, s.end)
 	s.linesRead += 1 + breaks
 	return nil
+}
+
+func (s *splitter) skipSpace(at int) int {
+	if s.buf[at] == ' ' {
+		return at + 1
+	}
+	s.tight = s.tight || s.separator.fieldEnd(s.buf, at) > at
+	return at
 }
 
 // unquote returns the text of the quoted field that starts at from, and the position after it.

@@ -29,13 +29,13 @@ func (o *jsonObject) split(text []byte) (err error) {
 		if len(o.members) == maxColumns {
 			return errColumns
 		}
-		nameEnd := stringEnd(text, at)
-		name := text[at+1 : nameEnd-1]
-		if escapes {
-			name = o.unquote(text[at:nameEnd])
+		o.members = append(o.members, jsonMember{})
+		member, nameEnd := &o.members[len(o.members)-1], stringEnd(text, at)
+		if member.name = text[at+1 : nameEnd-1]; escapes {
+			member.name = o.unquote(text[at:nameEnd])
 		}
-		start := skipFiller(text, nameEnd)
-		v := value.Value{Kind: value.Number}
+		v, start := &member.value, skipFiller(text, nameEnd)
+		v.Kind = value.Number
 		switch text[start] {
 		case '"':
 			at = stringEnd(text, start)
@@ -47,7 +47,7 @@ func (o *jsonObject) split(text []byte) (err error) {
 			kept := len(o.respelt)
 			at = nestedEnd(text, start)
 			o.respelt, err = jsontext.AppendFormat(o.respelt, text[start:at], jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
-			v = value.Value{Kind: value.JSON, Bytes: o.respelt[kept:]}
+			v.Kind, v.Bytes = value.JSON, o.respelt[kept:]
 		case 'n':
 			v.Kind, at = value.Null, start+len("null")
 		case 't', 'f':
@@ -59,7 +59,6 @@ func (o *jsonObject) split(text []byte) (err error) {
 			}
 			v.Bytes = text[start:at]
 		}
-		o.members = append(o.members, jsonMember{name, v})
 	}
 	return err
 }

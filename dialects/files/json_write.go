@@ -38,11 +38,11 @@ func jsonLabels(columns []reconcile.Column) [][]byte {
 }
 
 func (e *jsonEncoder) write(row value.Cells) error {
-	line := append(e.line[:0], e.before...)
+	e.line = append(e.line[:0], e.before...)
 	for i, v := range row.All() {
-		line = value.AppendJSON(append(line, e.labels[i]...), v)
+		e.line = value.AppendJSON(append(e.line, e.labels[i]...), v)
 	}
-	if e.line = append(line, e.after...); e.inArray {
+	if e.line = append(e.line, e.after...); e.inArray {
 		e.before, e.end = ",\n{", "\n]\n"
 	}
 	_, err := e.out.Write(e.line)

@@ -93,7 +93,7 @@ func (e *parquetEncoder) finish() error {
 			_, err = io.ReadFull(spool, e.batch)
 		}
 		if err == nil {
-			err = writeBatch(w, e.batch, stores, values)
+			err = writeBatch(w.ColumnWriters(), e.batch, stores, values)
 		}
 		if inGroup += len(e.batch); err == nil && inGroup >= rowGroupBytes {
 			inGroup, err = 0, w.Flush()
@@ -105,7 +105,7 @@ func (e *parquetEncoder) finish() error {
 }
 
 // writeBatch writes the cells of whole rows. It uses values as working space.
-func writeBatch(w *parquet.Writer, batch value.Cells, stores []storeFunc, values [][]parquet.Value) error {
+func writeBatch(columns []*parquet.ColumnWriter, batch value.Cells, stores []storeFunc, values [][]parquet.Value) error {
 	for len(batch) > 0 {
 		for i, store := range stores {
 			var v value.Value
@@ -116,7 +116,7 @@ func writeBatch(w *parquet.Writer, batch value.Cells, stores []storeFunc, values
 			}
 		}
 	}
-	for i, column := range w.ColumnWriters() {
+	for i, column := range columns {
 		if _, err := column.WriteRowValues(values[i]); err != nil {
 			return err
 		}

@@ -117,6 +117,10 @@ func TestDelimitedLayouts(t *testing.T) {
 		{"quotes", "a.csv", "id,v\n1,\"a\"\"b,\r\nc\"\n2,5\" disk\n", "id|v / 1|a\"b,\r\nc / 2|5\" disk"},
 		{"one column", "a.csv", "v\n\na\n\n\"\"\n \nb\n\n", "v / NULL / a / NULL /  /   / b"},
 		{"one column of lists", "a.csv", "tags\na;b\nc;d\n", "tags / a;b / c;d"},
+		{"one column with a gap", "a.csv", "note\nAda\n\na;b\n", "note / Ada / NULL / a;b"},
+		{"a stray note", "a.csv", "name,\nAda,\nBo,check\nCy,\n", "name|column_2 / Ada|NULL / Bo|check / Cy|NULL"},
+		{"title above text", "a.csv", "All our people\ncode,name\nab,Ada\n", "code|name / ab|Ada"},
+		{"space before a stray quote", "a.csv", "id,v\n1, \"x\n", "id|v / 1| \"x"},
 		{"only a header", "a.csv", "id,name\n", "id|name"},
 		{"empty", "a.csv", "", ""},
 
@@ -128,6 +132,7 @@ func TestDelimitedLayouts(t *testing.T) {
 		{"all lines long", "a.csv", "id,a\n1,x,y\n2,x,y\n", "!line 2: too many fields"},
 		{"data above wider rows", "a.csv", "id,a\n1,x\n\nk,b,c\n1,2,3\n", "!line 4: too many fields"},
 		{"comma in one column", "a.csv", "name\nAda\nNg, Bo\n", "!line 3: too many fields"},
+		{"commas all through one column", "a.csv", "full name\nLi, Ada\nNg, Bo\n", "!line 2: too many fields"},
 		{"open quote", "a.csv", "id,a\n1,\"x\n2,y\n", "!line 2: a quoted field is never closed"},
 		{"text after a quote", "a.csv", "id,a\n1,\"x\"y\n", "!line 2: text follows a closing quote"},
 		{"Latin-1", "a.csv", "id,a\n1,x\n2,\xe9\n", "!line 3: bytes that are not valid in the file's encoding"},

@@ -168,12 +168,12 @@ func fitsCell(kind value.Kind, spelling []byte) bool {
 
 // serialOf returns a date or a time as a count of days. The style is plain for a value that would not be read back.
 func serialOf(v value.Value) (float64, numberStyle) {
-	switch {
-	case v.Kind == value.Time:
+	switch v.Kind {
+	case value.Time:
 		if clock, ok := parseClock(v.Bytes); ok && clock%time.Millisecond == 0 {
 			return float64(clock) / float64(day), clockStyle
 		}
-	case v.Kind == value.Date || v.Kind == value.Timestamp:
+	case value.Date, value.Timestamp:
 		t, kind := value.ParseTime(v.Bytes)
 		serial := float64(t.UnixMilli()+unixEpochSerial*day.Milliseconds()) / float64(day.Milliseconds())
 		switch {
@@ -183,6 +183,7 @@ func serialOf(v value.Value) (float64, numberStyle) {
 		default:
 			return serial, dateTimeStyle
 		}
+	default:
 	}
 	return 0, plainStyle
 }

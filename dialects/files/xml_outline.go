@@ -110,6 +110,8 @@ func (o *outline) likelyRecords() []*outline {
 			records = append(records, holder.likelyRecords()...)
 		}
 		return records
+	case o.wraps():
+		return o.children
 	case len(o.children) == 0 || len(o.children) == 1 && len(o.children[0].fields.names) == 0:
 		return nil
 	}

@@ -182,9 +182,18 @@ func dataAttributes(start xml.StartElement) []xml.Attr {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(start.Attr), func(attr xml.Attr) bool {
-		space, name := attr.Name.Space, attr.Name.Local
-		return space == "xmlns" || space == "xsi" || name == "xmlns" || space == "xml" && name == "space" ||
-			name == "name" && isNamedField(start)
+		switch prefix := attr.Name.Space; attr.Name.Local {
+		case "xmlns":
+			return true
+		case "nil", "space", "schemaLocation", "noNamespaceSchemaLocation":
+			return prefix != ""
+		case "type":
+			return prefix != "" && strings.HasPrefix(attr.Value, "xs") // A built-in type, not a class of record.
+		case "name":
+			return isNamedField(start)
+		default:
+			return prefix == "xmlns"
+		}
 	})
 }
 

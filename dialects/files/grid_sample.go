@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -68,7 +67,7 @@ func (s sample) fromHeader() sample {
 func (s sample) isTable() bool {
 	header, fitting := s[0], 0
 	for _, row := range s[1:] {
-		if len(row.cells) == len(header.cells) && (row.filled <= header.filled || header.lacksOnlyIndex()) {
+		if len(row.cells) == len(header.cells) && row.filled > 1 && (row.filled <= header.filled || header.lacksOnlyIndex()) {
 			fitting++
 		}
 	}
@@ -96,7 +95,11 @@ func (s sample) areTitles(n int) bool {
 	}
 	// Rows of one cell may also be a file of one column, whose values hold the separator.
 	padded := len(s[0].cells) == len(header.cells)
-	phrase := strings.Contains(s[0].cells[0], " ") && n+1 < len(s)
+	if n+1 == len(s) {
+		return n == 1 && allNames && (apart || padded)
+	}
+	words := len(strings.Fields(s[0].cells[0]))
+	phrase := words > 1 && words+header.filled > 4 && !slices.ContainsFunc(header.cells, hasDigit)
 	return apart || allNames && (standsOut || padded || phrase) || padded && header.filled > 2
 }
 
@@ -107,13 +110,13 @@ func (s sample) namesStandOut() bool {
 		for _, row := range s[1:] {
 			switch {
 			case i >= len(row.cells) || row.cells[i] == "":
-			case strings.ContainsFunc(row.cells[i], unicode.IsDigit):
+			case hasDigit(row.cells[i]):
 				with++
 			default:
 				without++
 			}
 		}
-		if with > 0 && without == 0 && name != "" && !strings.ContainsFunc(name, unicode.IsDigit) {
+		if with > 0 && without == 0 && name != "" && !hasDigit(name) {
 			return true
 		}
 	}
@@ -125,55 +128,4 @@ func (r gridRow) lacksOnlyIndex() bool { return r.cells[0] == "" && r.filled == 
 
 func isName(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) }
 
-// header maps a grid's cells to columns.
-type header struct {
-	line  int
-	names []string
-	// positions holds each column's place in a row. Cells with no name and, in the sample, no values are left out.
-	positions []int
-}
-
-// header reads the sample's first row as the header.
-func (s sample) header() (header, error) {
-	if len(s) == 0 {
-		return header{}, nil
-	}
-	h, seen := header{line: s[0].line}, map[string]bool{}
-	for i, name := range s[0].cells {
-		if name == "" {
-			if !slices.ContainsFunc(s, func(row gridRow) bool { return i < len(row.cells) && row.cells[i] != "" }) {
-				continue
-			}
-			name = fmt.Sprintf("column_%d", i+1)
-		}
-		switch {
-		case strings.Contains(name, "\x00"):
-			return h, errEncoding // UTF-16 without a byte order mark.
-		case seen[name]:
-			return h, fmt.Errorf("the header repeats the column name %q", name)
-		}
-		seen[name] = true
-		h.names, h.positions = append(h.names, name), append(h.positions, i)
-	}
-	return h, nil
-}
-
-// record returns the fields that are columns, with NULL for those that a short row lacks. It reuses the slice.
-func (h header) record(fields []value.Value) ([]value.Value, error) {
-	if n := len(h.positions); len(fields) == n && h.positions[n-1] == n-1 {
-		return fields, nil
-	}
-	record := fields[:0]
-	for i, field := range fields {
-		switch {
-		case len(record) < len(h.positions) && h.positions[len(record)] == i:
-			record = append(record, field)
-		case len(bytes.TrimSpace(field.Bytes)) > 0:
-			return nil, fmt.Errorf("column %d has a value but no name in the header", i+1)
-		}
-	}
-	for len(record) < len(h.positions) {
-		record = append(record, value.Value{})
-	}
-	return record, nil
-}
+func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
