@@ -15,7 +15,7 @@ import (
 type Subject struct {
 	// Open stores a fixture in a new dataset.
 	Open func(*testing.T, Fixture) reconcile.Dataset
-	// Cannot names the subtests of [ConformReading] whose fixture this kind of dataset cannot hold.
+	// Cannot names the subtests that need a fixture or a power that this kind of dataset lacks.
 	Cannot []string
 }
 

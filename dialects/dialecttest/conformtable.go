@@ -25,6 +25,9 @@ func ConformTable(t *testing.T, subject Subject) {
 		sameRows(t, Fixture{Columns: f.Columns, Rows: f.Rows[:3]}, scan(t, table, sel))
 	})
 	t.Run("find", func(t *testing.T) { findsKeys(t, table, f) })
+	if slices.Contains(subject.Cannot, "ranges") {
+		return
+	}
 	t.Run("ranges", func(t *testing.T) {
 		edited := Numbered(100, "a")
 		edited.Rows[50] = value.Row(Int(50), value.Of(value.Text, "a 50 "))

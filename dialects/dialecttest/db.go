@@ -109,6 +109,12 @@ func (s *Server) New(t testing.TB) *DB {
 	name := uniqueName()
 	_, err := s.Admin.Exec(fmt.Sprintf(recipes[s.Engine].create, name))
 	require(t, err)
+	return s.Open(t, name)
+}
+
+// Open returns a database that the server already has.
+func (s *Server) Open(t testing.TB, name string) *DB {
+	t.Helper()
 	database, err := s.Database(name)
 	require(t, err)
 	t.Cleanup(func() { _ = database.SQL.Close() })

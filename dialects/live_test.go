@@ -1,0 +1,101 @@
+package dialects_test
+
+import (
+	"fmt"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+func TestRowsInFlightSettle(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		for name, columns := range map[string]string{"indexed": id + "v text", "unindexed": "id int, v text"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				db := db.For(t)
+				source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
+				target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
+				var meter reconcile.Meter
+				pair := reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second}
+				wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
+				eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
+				db.Exec(fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5", target))
+				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
+					t.Errorf("got %s, want %s", got, want)
+				}
+			})
+		}
+	})
+}
+
+func TestKeysOutsideTheFilterAreLookedUp(t *testing.T) {
+	open := reconcile.Input{Where: "status = 'open' OR id = 9 -- a comment"}
+	var scenarios []scenario
+	for columns, ranges := range map[string]reach{id + "status text": anyServers, "id int, status text": nowhere} {
+		scenarios = append(scenarios, scenario{
+			name:   columns,
+			source: table{columns: columns, rows: "(1,'open'),(2,'open'),(3,'closed'),(4,'open'),(5,'closed'),(9,'')"},
+			target: table{rows: "(1,'open'),(2,'closed'),(3,'open'),(6,'closed'),(7,'open'),(9,'')"},
+			pair:   reconcile.Pair{Key: []string{"id"}, Source: open, Target: open},
+			ranges: ranges, want: "2 equal, changed [2 3], missing [4], extra [7]",
+		})
+	}
+	runScenarios(t, scenarios)
+}
+
+// wantLagRefused checks a replica of the tables of [loadDrifted] before and after it falls behind.
+func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind string) {
+	pair := driftedPair(t, replica.URL, primary.URL)
+	guarded := func() reconcile.Dataset {
+		return connect(t, reconcile.Connection{URL: replica.URL, MaxLag: time.Second}).Table("", "s")
+	}
+	primary.Exec("CREATE TABLE last_write (n int)")
+	time.Sleep(1500 * time.Millisecond) // A replica of an idle primary is not behind.
+	pair.Source.Dataset = guarded()
+	wantDrifted(t, run(t, pair, reconcile.Tuning{}))
+
+	replica.Exec(fallBehind)
+	primary.Exec("UPDATE s SET name = 'newer' WHERE id = 7")
+	time.Sleep(2500 * time.Millisecond)
+	pair.Source.Dataset, pair.Write = guarded(), &reconcile.WriteOptions{}
+	wantRefusal(t, primary, run(t, pair, reconcile.Tuning{}), "max_lag")
+}
+
+func TestPostgresStandby(t *testing.T) {
+	t.Parallel()
+	server := dialecttest.Start(t, dialecttest.Postgres)
+	primary := server.New(t)
+	loadDrifted(primary)
+	standby := server.Standby(t, "--max_standby_streaming_delay=0").Open(t, primary.Name)
+
+	pair := driftedPair(t, standby.URL, primary.URL)
+	pair.Source.Where = "CASE WHEN id = 4000 AND NOT EXISTS (SELECT FROM pg_class WHERE relname = 'unblock') THEN pg_sleep(1) IS NOT NULL ELSE true END"
+	wait := background(t.Context(), t, pair, reconcile.Tuning{})
+	eventually(t, "a recovery conflict", func() bool {
+		primary.Exec("BEGIN; LOCK s; COMMENT ON TABLE s IS 'locked'; COMMIT")
+		time.Sleep(200 * time.Millisecond)
+		return standby.Rows("SELECT sum(confl_lock) FROM pg_stat_database_conflicts")[0] != "0"
+	})
+	primary.Exec("CREATE TABLE unblock ()")
+	wantDrifted(t, wait())
+
+	wantLagRefused(t, primary, standby, "SELECT pg_wal_replay_pause()")
+}
+
+func TestMariaDBReplica(t *testing.T) {
+	t.Parallel()
+	primary := dialecttest.Start(t, dialecttest.MariaDB, "--log-bin", "--server-id=1").New(t)
+	loadDrifted(primary)
+	server := dialecttest.Start(t, dialecttest.MariaDB, "--server-id=2")
+	host, port, _ := net.SplitHostPort(primary.Addr())
+	server.Admin.MustExec(fmt.Sprintf("CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE", host, port))
+	replica := server.Open(t, primary.Name)
+	eventually(t, "the replica catches up", func() bool {
+		return replica.SQL.Get(new(int), "SELECT id FROM t WHERE name = 'other'") == nil
+	})
+	wantLagRefused(t, primary, replica, "STOP SLAVE; CHANGE MASTER TO master_delay = 3600; START SLAVE")
+}
