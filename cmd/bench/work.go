@@ -1,0 +1,138 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+)
+
+// work is one line of the table.
+type work struct {
+	name  string
+	data  []dataset
+	ours  tool
+	peers []tool
+	// writes has the tools write to a fresh copy of the second dataset.
+	writes bool
+	// delay is the length of a round trip to the servers.
+	delay time.Duration
+}
+
+const (
+	postgres = string(dialecttest.Postgres)
+	mariadb  = string(dialecttest.MariaDB)
+	mysql    = string(dialecttest.MySQL)
+	sqlite   = string(dialecttest.SQLite)
+)
+
+func isEngine(store string) bool {
+	return slices.Contains(dialecttest.Engines, dialecttest.Engine(store))
+}
+
+// diff is the work of comparing an original with a drifted copy.
+func diff(name string, s shape, rows int, from, to string, d drift, peers ...tool) work {
+	flags := ""
+	if !isEngine(from) {
+		flags = "--key id"
+	}
+	return work{name: name, ours: ourDiff(flags), peers: peers, data: []dataset{{s, rows, original, from}, {s, rows, d, to}}}
+}
+
+func (w work) by(t tool) work { w.ours = t; return w }
+
+func (w work) writing(flags string) work {
+	w.ours, w.writes = ours(filled, "sync --limit 0 "+flags), true
+	return w
+}
+
+func allWork(rows int) []work { return append(headlineWork(rows), wideWork(rows)...) }
+
+// headlineWork has the lines with a target of their own.
+func headlineWork(rows int) (all []work) {
+	for _, pair := range []struct {
+		from, to string
+		peers    []tool
+	}{
+		{postgres, postgres, []tool{dump, ace, reladiff}},
+		{mariadb, mariadb, []tool{dump, ptTableSync}},
+		{postgres, mysql, []tool{dump, reladiff}},
+	} {
+		for _, d := range []drift{equal, sparse(rows), dense(rows)} {
+			all = append(all, diff(fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name), orders, rows, pair.from, pair.to, d, pair.peers...))
+		}
+	}
+	merge := diff("files/merge", orders, rows, "csv", "csv", sparse(rows), duckDBMerge).by(compare("merge", allRows))
+	merge.data = append(merge.data, merge.data[1].with(dense(rows)))
+	far := diff("latency/50ms", orders, rows, postgres, postgres, sparse(rows))
+	far.delay = 50 * time.Millisecond
+	return append(all,
+		diff("files/csv", orders, rows, "csv", "csv", sparse(rows), duckDBJoin, qsv, pandas),
+		diff("files/parquet", orders, rows, "parquet", "parquet", sparse(rows), duckDBJoin),
+		merge,
+		diff("fill/postgres", orders, rows, postgres, postgres, allMissing(rows), copyPipe).writing(""),
+		diff("fill/mariadb", orders, rows, mariadb, mariadb, allMissing(rows), dumpPipe).writing(""),
+		far,
+		diff("small/500-tables", many, 100, postgres, postgres, equal).by(ourDiff("--tables 'many_*'")),
+		diff("small/10-rows", orders, 10, postgres, postgres, equal),
+		diff("large/ranges", orders, 10*rows, postgres, postgres, sparse(rows)),
+		diff("large/scan", orders, 10*rows, postgres, postgres, sparse(rows)).by(ourDiff("--strategy scan")),
+	)
+}
+
+func compare(mode string, want expectation) tool {
+	return ours(lines(record, want), "compare --on id --format csv --mode "+mode)
+}
+
+// wideWork has the lines to set beside the headline ones, by their bytes a second.
+func wideWork(rows int) (all []work) {
+	for _, to := range []string{postgres, mariadb} {
+		for _, s := range []struct {
+			shape
+			rows int
+		}{
+			{uuidKey, rows}, {textKey, rows}, {composite, rows}, {keyless, rows},
+			{wideShape(), rows / 10}, {floats, rows}, {documents, rows}, {blobs, max(rows/10_000, 20)},
+		} {
+			all = append(all, diff("shapes/"+to+"/"+s.name, s.shape, s.rows, to, to, sparse(s.rows)))
+		}
+	}
+	collations := diff("shapes/postgres/two_collations", textKey, rows, postgres, postgres, sparse(rows))
+	collations.data[0].shape = icuKey
+	all = append(all, collations,
+		diff("other/scan", orders, rows, postgres, postgres, sparse(rows)).by(ourDiff("--strategy scan")),
+		diff("other/every-row-differs", orders, rows, postgres, postgres, everyRow(rows)),
+		diff("other/sqlite", orders, rows, sqlite, sqlite, sparse(rows)),
+		diff("other/csv-postgres", orders, rows, "csv", postgres, sparse(rows)),
+	)
+	for _, format := range []string{"tsv", "csv.gz", "json", "jsonl", "xml", "xlsx"} {
+		size := rows
+		if format == "xlsx" {
+			size = min(rows/10, 1_000_000)
+		}
+		all = append(all, diff("formats/"+format, orders, size, format, format, sparse(size)))
+	}
+	for _, format := range []string{"text", "json", "jsonl", "csv", "html"} {
+		list := ours(listsEveryChange, fmt.Sprintf("diff --limit %d --format %s", rows, format))
+		all = append(all, diff("output/"+format, orders, rows/4, postgres, postgres, everyRow(rows/4)).by(list))
+	}
+	script := ours(lines(`@example\.com`, missingRows), "diff --format sql")
+	all = append(all, diff("output/sql", orders, rows/4, postgres, postgres, allMissing(rows/4)).by(script))
+
+	for _, mode := range []struct {
+		name string
+		want expectation
+	}{
+		{"added", func(int, drift) int { return 0 }}, {"removed", missingRows}, {"diff", differingLines},
+		{"intersect", sharedRows}, {"union", allRows}, {"analyze", differingRows},
+	} {
+		all = append(all, diff("compare/"+mode.name, orders, rows, "csv", "csv", dense(rows)).by(compare(mode.name, mode.want)))
+	}
+	for _, engine := range []string{postgres, mariadb} {
+		w := diff("update-delete/"+engine, orders, rows, engine, engine, original).writing("--update --delete")
+		w.data[0].drift = dense(rows)
+		all = append(all, w)
+	}
+	return all
+}
