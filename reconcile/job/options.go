@@ -32,7 +32,12 @@ var (
 func options(settings config.Pair) (pair reconcile.Pair, err error) {
 	pair = reconcile.Pair{Key: settings.Key, Columns: settings.Columns, Ignore: settings.Ignore, ChunkRows: settings.ChunkRows}
 	if settings.Settle != nil {
-		pair.Settle = *settings.Settle
+		if pair.Settle = *settings.Settle; pair.Settle < 0 {
+			return pair, config.Under("settle", errors.New("cannot be negative"))
+		}
+	}
+	if err := checkReading(reading(settings)); err != nil {
+		return pair, err
 	}
 	if pair.Rules, err = rules(settings); err != nil {
 		return pair, err
@@ -82,7 +87,7 @@ func rules(settings config.Pair) ([]reconcile.Rule, error) {
 		if given.Tolerance != "" {
 			var err error
 			if rule.Tolerance, err = value.ParseTolerance(given.Tolerance); err != nil {
-				return nil, config.Under("rules."+column, err)
+				return nil, config.Under("rules."+column+".tolerance", err)
 			}
 		}
 		all = append(all, rule)
@@ -99,6 +104,19 @@ func reading(settings config.Pair) config.Reading {
 		}
 	}
 	return overlay(settings.Reading, config.Reading{Types: types})
+}
+
+func checkReading(reading config.Reading) error {
+	for _, column := range globsFirst(reading.Types) {
+		if err := reconcile.CheckType(reading.Types[column]); err != nil {
+			return config.Under("types", err)
+		}
+	}
+	if reading.DateFormat == "" {
+		return nil
+	}
+	_, err := value.ParseDateFormat(reading.DateFormat)
+	return config.Under("date_format", err)
 }
 
 func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {

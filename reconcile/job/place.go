@@ -13,9 +13,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// ErrUnknownName marks an address that can only be a name, and that the configuration lacks.
-var ErrUnknownName = errors.New("not a URL, a data file, or the name of a connection or dataset")
-
 // place is a dataset with every name resolved: a file, or else a database with
 // a query, a table or neither.
 type place struct {
@@ -57,6 +54,13 @@ func (r *Runner) Name(dataset config.Dataset, dir string) (string, error) {
 	return p.name, err
 }
 
+// NeedsConfig reports whether an address from the command line is neither a URL nor a file, and so may be a name.
+func NeedsConfig(dataset config.Dataset) bool {
+	_, address := cutLabel(dataset.From.Reveal(), "")
+	_, _, exists := cutFile(address, "")
+	return !exists && !scheme.MatchString(address)
+}
+
 // locate resolves a dataset whose relative paths start at dir. It opens nothing.
 func (r *Runner) locate(dataset config.Dataset, dir string) (place, error) {
 	return r.follow(dataset, dir, nil)
@@ -71,7 +75,7 @@ func (r *Runner) follow(dataset config.Dataset, dir string, through []string) (p
 	} else if p, err = r.parse(address, dir); ok && err != nil {
 		err = fmt.Errorf("dataset %q comes from itself", address)
 	}
-	if err != nil {
+	if err = cmp.Or(err, checkReading(dataset.Reading)); err != nil {
 		return place{}, err
 	}
 	if dataset.Query != "" && (!p.whole() || p.table != table{}) {
@@ -102,7 +106,7 @@ func (r *Runner) parse(address, dir string) (p place, err error) {
 		return p, nil
 	default:
 		known := slices.Concat(slices.Sorted(maps.Keys(r.Config.Connections)), slices.Sorted(maps.Keys(r.Config.Datasets)))
-		return p, fmt.Errorf("%q is %w%s", base, ErrUnknownName, reconcile.DidYouMean(base, known))
+		return p, fmt.Errorf("%q is not a URL, a data file, or the name of a connection or dataset%s", base, reconcile.DidYouMean(base, known))
 	}
 	if err != nil {
 		return p, err

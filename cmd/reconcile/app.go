@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/dialects"
+	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+const defaultConfig = "reconcile.yaml"
+
+// app is what all the commands share.
+type app struct {
+	stdout, stderr *os.File
+	configPath     string
+	dryRun         bool
+}
+
+var encoders = report.Encoders{
+	CSV: func(w io.Writer, columns []reconcile.Column, guardFormulas bool) (reconcile.RowWriter, error) {
+		return files.NewEncoder(w, files.CSV, columns, files.EncoderOptions{GuardFormulas: guardFormulas})
+	},
+	CreateFile: func(path string) (report.File, error) { return files.CreateAtomic(path) },
+}
+
+func newRunner(cfg *config.Config) *job.Runner {
+	return &job.Runner{Config: cfg, OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile, Encoders: encoders}
+}
+
+// loadConfig returns a runner for the configuration, which it has validated in full.
+func (a *app) loadConfig() (*job.Runner, error) {
+	cfg, err := config.Load(a.configPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no %s: write one, or give its path with --config", a.configPath)
+	}
+	if err != nil {
+		return nil, err
+	}
+	runner := newRunner(cfg)
+	return runner, runner.Validate()
+}
+
+// adHocRunner returns a runner for addresses from the command line. It reads
+// the default configuration only if an address is a name, so that an unrelated
+// file in the working directory cannot get in the way.
+func (a *app) adHocRunner(datasets ...config.Dataset) (*job.Runner, error) {
+	_, err := os.Stat(defaultConfig)
+	if a.configPath != defaultConfig || err == nil && slices.ContainsFunc(datasets, job.NeedsConfig) {
+		return a.loadConfig()
+	}
+	return newRunner(&config.Config{State: config.UserState()}), nil
+}
+
+var urlPassword = regexp.MustCompile(`(://[^\s:/@]*):\S+@`)
+
+// complain prints an error. The flag parser's errors quote arguments, which may be URLs.
+func (a *app) complain(message string) {
+	fmt.Fprintln(a.stderr, "reconcile:", report.Harmless(urlPassword.ReplaceAllString(message, "$1@")))
+}
+
+// limitMemory makes the garbage collector keep the process near a budget for
+// rows, where 0 is the default one. GOMEMLIMIT has the last word.
+func limitMemory(budget config.Size) {
+	const overhead = 128 << 20
+	if budget == 0 {
+		budget = reconcile.DefaultMemory
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(budget + max(budget/2, overhead)))
+	}
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var offline bool
+	cmd := &cobra.Command{
+		Use:   "check [JOB...]",
+		Short: "Validate the config and explain each job's plan",
+		Long: `Validate the config, connect, test the privileges, and explain each pair's plan and
+each job's next run. It compares no rows and writes nothing.`,
+		ValidArgsFunction: a.completeJobs,
+		RunE:              func(cmd *cobra.Command, names []string) error { return a.check(cmd.Context(), names, offline) },
+	}
+	cmd.Flags().BoolVar(&offline, "offline", false, "only validate: connect to nothing")
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, names []string, offline bool) error {
+	runner, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	jobs := runner.Config.JobList()
+	if len(names) > 0 {
+		if jobs, err = runner.Config.Select(names); err != nil {
+			return err
+		}
+	}
+	var failures []error
+	for _, j := range jobs {
+		var pairs []reconcile.Explanation
+		if !offline {
+			pairs = runner.Explain(ctx, j)
+		}
+		if err := styleFor(a.stdout).WritePlan(a.stdout, j.Name, []string{nextRun(j), effects(j)}, pairs); err != nil {
+			return err
+		}
+		for _, pair := range pairs {
+			if pair.Err != nil {
+				failures = append(failures, fmt.Errorf("%s cannot run: %w", j.Name, pair.Err))
+				break
+			}
+		}
+	}
+	if len(failures) > 0 {
+		return errors.Join(failures...)
+	}
+	_, err = fmt.Fprintf(a.stdout, "%s is valid\n", a.configPath)
+	return err
+}
+
+func nextRun(j *config.Job) string {
+	schedule, err := config.ParseSchedule(j.Schedule, j.Timezone)
+	if err != nil { // In a valid config only an absent schedule fails.
+		return `no schedule: it runs only by "reconcile run"`
+	}
+	return fmt.Sprintf("next run %s (%s)", schedule.Next(time.Now()).Format("Mon 2006-01-02 15:04 MST"), j.Schedule)
+}
+
+// effects says what a run of the job does besides reading.
+func effects(j *config.Job) string {
+	var does []string
+	if w := j.Write; w != nil {
+		does = append(does, "appends missing rows")
+		if w.Update {
+			does = append(does, "updates changed rows")
+		}
+		if w.Delete {
+			does = append(does, "deletes extra rows")
+		}
+	}
+	for _, table := range slices.Sorted(maps.Keys(j.Overrides)) {
+		if j.Overrides[table].Write != nil {
+			does = append(does, "writes to "+table+" as its override says")
+		}
+	}
+	if j.Compare != nil && j.Compare.Out.From != "" {
+		does = append(does, "writes its result")
+	}
+	if does == nil {
+		does = append(does, "only audits")
+	}
+	if j.Alert != nil {
+		does = append(does, "alerts "+strings.Join(j.Alert.To, " and "))
+	}
+	return strings.Join(does, ", ")
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job"
+)
+
+// datasetFlags say how datasets are read and compared, for diff, sync and compare.
+type datasetFlags struct {
+	renames, types, dateFormats, encodings []string
+	tolerances, trim, ignoreCase, mask     []string
+}
+
+func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&j.Columns, "columns", nil, "compare only these `columns`, by name or glob")
+	flags.StringSliceVar(&j.Ignore, "ignore", nil, "neither compare nor write these `columns`")
+	flags.StringSliceVar(&f.renames, "map", nil, "rename a column: `[dataset:]from=to`")
+	flags.StringSliceVar(&f.tolerances, "tolerance", nil, "allow a gap: `column=amount`, such as 0.01, 1% or 2s")
+	flags.StringSliceVar(&f.trim, "trim", nil, "ignore white space around the text of these `columns`")
+	flags.StringSliceVar(&f.ignoreCase, "ignore-case", nil, "ignore letter case in these `columns`")
+	flags.StringSliceVar(&f.mask, "mask", nil, "keep the values of these `columns` out of every output")
+	flags.StringSliceVar(&f.types, "type", nil, "give a file's column a type: `[dataset:]column=type`")
+	flags.StringArrayVar(&f.dateFormats, "date-format", nil, "the spelling of a file's dates: `[dataset:]format`, such as DD/MM/YYYY")
+	flags.StringArrayVar(&f.encodings, "encoding", nil, "the character set of a text file: `[dataset:]name`")
+	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
+}
+
+// fill gives the flags' values to the job or, after "name:", to the job's dataset of that name.
+func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*config.Dataset) error {
+	scopes := map[string][]*config.Reading{}
+	for _, dataset := range datasets {
+		if name, err := runner.Name(*dataset, j.Dir); err == nil { // Validation reports a bad address.
+			scopes[name] = append(scopes[name], &dataset.Reading)
+		}
+	}
+	if j.Compare == nil {
+		scopes["source"], scopes["target"] = []*config.Reading{&j.Source.Reading}, []*config.Reading{&j.Target.Reading}
+	}
+	for _, flag := range []struct {
+		name   string
+		values []string
+		set    func(*config.Reading, string) error
+	}{
+		{"map", f.renames, func(r *config.Reading, v string) error { return assign(&r.Map, v) }},
+		{"type", f.types, func(r *config.Reading, v string) error { return assign(&r.Types, v) }},
+		{"date-format", f.dateFormats, func(r *config.Reading, v string) error { r.DateFormat = v; return nil }},
+		{"encoding", f.encodings, func(r *config.Reading, v string) error { r.Encoding = v; return nil }},
+	} {
+		for _, value := range flag.values {
+			readings := []*config.Reading{&j.Reading}
+			if name, rest, scoped := strings.Cut(value, ":"); scoped && scopes[name] != nil {
+				readings, value = scopes[name], rest
+			}
+			for _, reading := range readings {
+				if err := flag.set(reading, value); err != nil {
+					return fmt.Errorf("--%s: %w", flag.name, err)
+				}
+			}
+		}
+	}
+	return f.fillRules(j)
+}
+
+func (f *datasetFlags) fillRules(j *config.Job) error {
+	var tolerances map[string]string
+	for _, value := range f.tolerances {
+		if err := assign(&tolerances, value); err != nil {
+			return fmt.Errorf("--tolerance: %w", err)
+		}
+	}
+	j.Rules = map[string]config.Rule{}
+	for _, column := range slices.AppendSeq(slices.Concat(f.trim, f.ignoreCase, f.mask), maps.Keys(tolerances)) {
+		j.Rules[column] = config.Rule{
+			Tolerance: tolerances[column], Trim: slices.Contains(f.trim, column),
+			IgnoreCase: slices.Contains(f.ignoreCase, column), Mask: slices.Contains(f.mask, column),
+		}
+	}
+	return nil
+}
+
+// assign stores column=value.
+func assign(into *map[string]string, assignment string) error {
+	column, value, _ := strings.Cut(assignment, "=")
+	if column == "" || value == "" {
+		return fmt.Errorf("want column=value, not %q", assignment)
+	}
+	if *into == nil {
+		*into = map[string]string{}
+	}
+	(*into)[column] = value
+	return nil
+}
+
+func bindTuning(cmd *cobra.Command, tuning *config.Tuning) {
+	flags := cmd.Flags()
+	flags.Var((*count)(&tuning.Workers), "workers", "the pairs or ranges read at once")
+	flags.Var((*count)(&tuning.MaxRowsPerSecond), "max-rows-per-second", "limit the rows read from each side")
+	flags.TextVar(&tuning.Memory, "memory", config.Size(reconcile.DefaultMemory), "the `size` past which rows spill to disk")
+	flags.StringVar((*string)(&tuning.TempDir), "temp-dir", "", "the `folder` that rows spill to")
+}
+
+// count is a flag's whole number that cannot be negative.
+type count int
+
+func (c *count) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, strconv.IntSize-1)
+	if err != nil {
+		return errors.New("want a whole number that is not negative")
+	}
+	*c = count(n)
+	return nil
+}
+
+func (c *count) String() string { return strconv.Itoa(int(*c)) }
+func (c *count) Type() string   { return "N" }

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+// outputFlags say where a command's report goes, and in what form.
+type outputFlags struct {
+	format, out string
+	// limit is nil unless the flag was given.
+	limit *int
+	raw   bool
+}
+
+func (f *outputFlags) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.format, "format", "", "the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)")
+	offer(cmd, "format", report.Formats...)
+	flags.StringVar(&f.out, "out", "", "write the report to a `file`")
+	flags.Func("limit", "list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)", func(text string) error {
+		f.limit = new(int)
+		return (*count)(f.limit).Set(text)
+	})
+	flags.BoolVar(&f.raw, "raw", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
+}
+
+func (f *outputFlags) chosenFormat() (report.Format, error) {
+	format, err := report.ChooseFormat(f.format, f.out)
+	if err != nil {
+		return "", fmt.Errorf("--format: %w", err)
+	}
+	return format, nil
+}
+
+// runFunc runs one job, as [job.Runner.Run] does.
+type runFunc func(context.Context, *config.Job, job.Options) *reconcile.Result
+
+// report runs jobs in turn, prints one report on them all, and returns their verdict as an error.
+func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job, flags outputFlags, run runFunc) error {
+	format, err := flags.chosenFormat()
+	if err != nil {
+		return err
+	}
+	// The file is made first, so that a bad path stops the command before it writes any row.
+	var file report.File
+	var destination io.Writer = a.stdout
+	if flags.out != "" {
+		if err := runner.ProtectInputs(flags.out, jobs...); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+		if file, err = encoders.CreateFile(flags.out); err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+		defer file.Close()
+		destination = file
+	}
+	opts := job.Options{DryRun: a.dryRun, Limit: format.Limit()}
+	if format == report.SQL {
+		opts.Script = destination
+	}
+
+	var sections []report.Section
+	for _, j := range jobs {
+		if flags.limit != nil {
+			j.Limit = flags.limit
+		}
+		result := a.watch(ctx, j, opts, run)
+		defer result.Close()
+		if sections = append(sections, job.Section(j, result)); ctx.Err() != nil {
+			break
+		}
+	}
+
+	if file != nil {
+		err = report.Style{Format: format, Raw: flags.raw, Encoders: encoders}.Save(ctx, file, sections...)
+	} else if format != report.Text || !onlyAnError(sections) {
+		style := styleFor(a.stdout)
+		style.Format, style.Raw = format, flags.raw
+		err = style.Write(ctx, a.stdout, sections...)
+	}
+	if file != nil || !format.TellsStatus() {
+		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // There is nowhere else to complain.
+	}
+	a.complainOfFailures(sections)
+	return cmp.Or(err, context.Cause(ctx), verdict(report.Status(sections...)))
+}
+
+// watch runs a job under its memory limit and a progress bar.
+func (a *app) watch(ctx context.Context, j *config.Job, opts job.Options, run runFunc) *reconcile.Result {
+	limitMemory(j.Memory)
+	opts.Meter = new(reconcile.Meter)
+	if opts.Script != a.stdout || !isTerminal(a.stdout) {
+		defer a.showProgress(j.Name, opts.Meter)()
+	}
+	return run(ctx, j, opts)
+}
+
+// onlyAnError reports whether there is nothing to say but what goes to standard error.
+func onlyAnError(sections []report.Section) bool {
+	pairs := sections[0].Result.Pairs
+	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError && pairs[0].Counts == reconcile.Counts{}
+}
+
+func (a *app) complainOfFailures(sections []report.Section) {
+	for _, section := range sections {
+		for _, pair := range section.Result.Pairs {
+			if pair.Status != reconcile.StatusError || errors.Is(pair.Err, context.Canceled) {
+				continue
+			}
+			parts := []string{section.Job, pair.Name, pair.Error}
+			if len(section.Result.Pairs) == 1 {
+				parts[1] = ""
+			}
+			a.complain(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+		}
+	}
+}
+
+func verdict(status reconcile.Status) error {
+	switch status {
+	case reconcile.StatusError:
+		return errReported
+	case reconcile.StatusDrift:
+		return errDrift
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconcile/reconcile/config"
+)
+
+// pairFlags are the flags of diff and sync. They fill a [config.Job].
+type pairFlags struct {
+	job      config.Job
+	write    config.Write
+	state    string
+	datasets datasetFlags
+	output   outputFlags
+}
+
+func (f *pairFlags) bind(cmd *cobra.Command) {
+	flags, j := cmd.Flags(), &f.job
+	flags.SortFlags = false
+	flags.StringSliceVarP(&j.Key, "key", "k", nil, "the `columns` that identify a row (default: the primary or a unique key)")
+	f.datasets.bind(cmd, j)
+	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
+	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")
+	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
+	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
+	flags.StringSliceVar(&j.FailOn, "fail-on", nil, "the `kinds` of drift that count: missing, changed, extra, schema (default: all)")
+	offer(cmd, "fail-on", "missing", "changed", "extra", "schema")
+
+	flags.StringSliceVar(&j.Which, "which", nil, "the `rows` to list: missing, extra, changed, equal, left_only, right_only, both")
+	offer(cmd, "which", "missing", "extra", "changed", "equal", "left_only", "right_only", "both")
+	f.output.bind(cmd)
+
+	flags.BoolVar(&f.write.Update, "update", false, "also update the changed rows (diff: only with --format sql)")
+	flags.BoolVar(&f.write.Delete, "delete", false, "also delete the extra rows (diff: only with --format sql)")
+	flags.StringVar(&f.write.MaxDeletes, "max-deletes", "10%", "write nothing if more than this `number` or share of rows would be deleted")
+	flags.BoolVar(&f.write.NoKey, "no-key", false, "allow appending where there is no key")
+	flags.StringVar(&f.write.IfExists, "if-exists", "append", "the `action` if the target table exists: append or fail")
+	offer(cmd, "if-exists", "append", "fail")
+
+	flags.StringVar(&j.Strategy, "strategy", "auto", "the `way` to read: auto, ranges or scan")
+	offer(cmd, "strategy", "auto", "ranges", "scan")
+	flags.Var((*count)(&j.ChunkRows), "chunk-rows", "the rows in a key range")
+	bindTuning(cmd, &j.Tuning)
+}
+
+// runPair runs the job that the flags and two addresses describe.
+func (a *app) runPair(ctx context.Context, f *pairFlags, addresses []string, writes bool) error {
+	j := &f.job
+	j.Source.From, j.Target.From = config.Secret(addresses[0]), config.Secret(addresses[1])
+	if writes {
+		j.Write = &f.write
+	}
+	runner, err := a.adHocRunner(j.Source, j.Target)
+	if err != nil {
+		return err
+	}
+	if f.state != "" {
+		state, err := filepath.Abs(f.state)
+		if err != nil {
+			return err
+		}
+		runner.Config.State = config.Path(state)
+	}
+	if err := f.datasets.fill(j, runner, &j.Source, &j.Target); err != nil {
+		return err
+	}
+	if err := runner.ValidateJob(j); err != nil {
+		return asFlagError(err)
+	}
+	return a.report(ctx, runner, []*config.Job{j}, f.output, runner.Run)
+}
+
+// asFlagError words an error about a job's key for someone who gave a flag.
+func asFlagError(err error) error {
+	fault, ok := errors.AsType[*config.KeyError](err)
+	if !ok {
+		return err
+	}
+	path := strings.Split(fault.Key, ".")
+	switch key := path[len(path)-1]; key {
+	case "source", "target", "datasets":
+		return err
+	case "types":
+		return fmt.Errorf("--type: %w", fault.Err)
+	default:
+		return fmt.Errorf("--%s: %w", strings.ReplaceAll(key, "_", "-"), fault.Err)
+	}
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var output outputFlags
+	cmd := &cobra.Command{
+		Use:   "run [JOB...]",
+		Short: "Run the config's jobs once",
+		Long: `Run the named jobs, or all of them in the order of the file, with their alerts.
+With --dry-run it is an audit: no write, table, out file or alert.`,
+		ValidArgsFunction: a.completeJobs,
+		RunE:              func(cmd *cobra.Command, names []string) error { return a.run(cmd.Context(), names, output) },
+	}
+	output.bind(cmd)
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, names []string, output outputFlags) error {
+	runner, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	jobs, err := runner.Config.Select(names)
+	if err != nil {
+		return err
+	}
+	if format, _ := output.chosenFormat(); format == report.SQL {
+		if len(jobs) > 1 || jobs[0].Compare != nil {
+			return errors.New("a script is for one target: name one job that has a source and a target")
+		}
+		a.dryRun = true
+	}
+	return a.report(ctx, runner, jobs, output, runner.Run)
+}
+
+func (a *app) completeJobs(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	cfg, err := config.Load(a.configPath)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	return slices.Sorted(maps.Keys(cfg.Jobs)), cobra.ShellCompDirectiveNoFileComp
+}
