@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -119,16 +120,16 @@ func (c *Combination) warn(format string, args ...any) {
 
 // Each passes the records to sink in key order, with masked values hidden, and
 // those of a merge's conflicts to conflict, which may be nil. It may be called more than once.
-func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflict) error) (Stats, error) {
+func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflict) error) (Comparison, error) {
 	p := c.newPass(sink, conflict)
 	streams := make([]stream, len(c.sources))
 	for n, s := range c.sources {
 		streams[n] = s.rows.stream()
 	}
 	if err := join(ctx, streams, p.visit); err != nil {
-		return Stats{}, err
+		return Comparison{}, err
 	}
-	return p.stats(), nil
+	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.Warnings}, nil
 }
 
 // Dataset returns the records as a dataset of the given name, to serve as the source of a [Pair].

@@ -23,14 +23,14 @@ func combined(t *testing.T, op reconcile.Operation, tuning reconcile.Tuning) (re
 		return nil, nil, stats, err
 	}
 	defer c.Close()
-	stats, err = c.Each(t.Context(), func(cells value.Cells) error {
+	summary, err := c.Each(t.Context(), func(cells value.Cells) error {
 		records = append(records, showRow(cells))
 		return nil
 	}, func(c reconcile.Conflict) error {
 		conflicts = append(conflicts, fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)))
 		return nil
 	})
-	return records, conflicts, stats, err
+	return records, conflicts, summary.Stats, err
 }
 
 // plainRecord is a key and three small numbers, of which 0 is NULL.

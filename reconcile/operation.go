@@ -75,7 +75,18 @@ func (op *Operation) Validate() error {
 	return nil
 }
 
-// Stats sums up a [Combination]. It holds no key or value of any record.
+// Comparison sums up a [Combination]. It holds no key or value of any record.
+type Comparison struct {
+	Mode     Mode     `json:"mode"`
+	Datasets []string `json:"datasets"`
+	// KeyField is the names in Key, joined by commas.
+	KeyField string   `json:"key_field"`
+	Key      []string `json:"key"`
+	Stats    Stats    `json:"stats"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Stats counts what a [Combination] holds.
 type Stats struct {
 	// Records counts the records of the result.
 	Records int64 `json:"records"`

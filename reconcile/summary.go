@@ -33,6 +33,8 @@ type Summary struct {
 	Schema    SchemaDiff `json:"schema"`
 	// ChangedColumns lists the columns that differ, the most often first.
 	ChangedColumns []ColumnCount `json:"changed_columns"`
+	// Comparison is set, in place of the counts, for the result of [Combine].
+	Comparison *Comparison `json:"comparison,omitempty"`
 	// CreateTable is the statement that made the target, or would make it.
 	CreateTable string `json:"create_table,omitempty"`
 	// Undo is the path of the script that takes back the updates and deletes.

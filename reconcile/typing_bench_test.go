@@ -51,8 +51,8 @@ func BenchmarkMergeOfFiles(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if stats, err := c.Each(b.Context(), out.Write, nil); err != nil || stats.ConflictsByField["quantity"] != 600 {
-			b.Fatalf("got %+v, %v", stats, err)
+		if summary, err := c.Each(b.Context(), out.Write, nil); err != nil || summary.Stats.ConflictsByField["quantity"] != 600 {
+			b.Fatalf("got %+v, %v", summary, err)
 		}
 		c.Close()
 	}

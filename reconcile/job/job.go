@@ -20,6 +20,8 @@ type Runner struct {
 	Config       *config.Config
 	OpenDatabase func(reconcile.Connection) (reconcile.Database, error)
 	OpenFile     func(reconcile.File) (reconcile.Dataset, error)
+	// CreateFile starts the out file of a compare job.
+	CreateFile func(path string, columns []reconcile.Column) (reconcile.RowWriter, error)
 	// Encoders write a job's report.
 	Encoders report.Encoders
 }
@@ -32,6 +34,8 @@ type Options struct {
 	Script io.Writer
 	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
 	Limit int
+	// Print, if set, takes the result of a compare job that has no out, and passes its conflicts on.
+	Print func(*reconcile.Combination, func(reconcile.Conflict) error) (reconcile.Comparison, error)
 	// Meter, if set, follows the run's progress.
 	Meter *reconcile.Meter
 }

@@ -57,6 +57,9 @@ func (t *printer) pair(p pair) error {
 		)
 		t.line(span{dim, indent + p.Method()})
 	}
+	if p.Comparison != nil {
+		t.stats(*p.Comparison)
+	}
 	if p.differing() > 0 {
 		t.counts(p.Counts)
 	}

@@ -19,6 +19,8 @@ func (p pair) Verdict() string {
 	switch {
 	case p.Status == reconcile.StatusError:
 		return "could not tell"
+	case p.Comparison != nil:
+		return outcome(*p.Comparison)
 	case p.Status == reconcile.StatusRepaired:
 		return "repaired"
 	case p.wrote() && p.Status == reconcile.StatusDrift:
@@ -47,7 +49,7 @@ func (p pair) wrote() bool { return p.Writes.Inserted+p.Writes.Updated+p.Writes.
 
 // Compared reports whether the pair's counts mean anything.
 func (p pair) Compared() bool {
-	return p.Status != reconcile.StatusError && p.Schema.Absent == "" || p.Counts != reconcile.Counts{}
+	return p.Status != reconcile.StatusError && p.Comparison == nil && p.Schema.Absent == "" || p.Counts != reconcile.Counts{}
 }
 
 // Method says how the pair was compared.

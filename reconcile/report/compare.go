@@ -1,0 +1,85 @@
+package report
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// RecordFormats lists the formats in which the result of compare is printed.
+var RecordFormats = []string{string(Text), string(JSON), string(JSONLines), string(CSV)}
+
+// WriteRecords prints the result of compare, and passes its conflicts on. It
+// lists up to limit records, where 0 is all of them and [reconcile.NoRows] none.
+// The result is data, so CSV holds every value exactly.
+func (s Style) WriteRecords(ctx context.Context, w io.Writer, c *reconcile.Combination, limit int, conflict func(reconcile.Conflict) error) (reconcile.Comparison, error) {
+	out := bufio.NewWriterSize(w, 64<<10)
+	records, err := s.recordWriter(out, c.Columns)
+	if err != nil {
+		return reconcile.Comparison{}, err
+	}
+	defer records.Close()
+	listed := 0
+	summary, err := c.Each(ctx, func(record value.Cells) error {
+		if limit != 0 && listed >= limit {
+			return nil
+		}
+		listed++
+		return records.Write(record)
+	}, conflict)
+	if err == nil {
+		err = records.Commit()
+	}
+	if err != nil {
+		return summary, err
+	}
+	switch s.Format {
+	case JSON:
+		err = writeComparison(out, ",\n", summary)
+	case Text:
+		err = s.printer(out).comparison(summary, int64(listed))
+	default:
+	}
+	if err != nil {
+		return summary, err
+	}
+	return summary, out.Flush()
+}
+
+// WriteComparison prints only the summary of compare, for a result that went elsewhere.
+func (s Style) WriteComparison(w io.Writer, summary reconcile.Comparison) error {
+	if s.Format == JSON {
+		return writeComparison(w, "{", summary)
+	}
+	return s.printer(w).comparison(summary, 0)
+}
+
+func (s Style) recordWriter(out *bufio.Writer, columns []reconcile.Column) (reconcile.RowWriter, error) {
+	switch s.Format {
+	case CSV:
+		return s.Encoders.CSV(out, columns, false)
+	case JSON:
+		_, err := out.WriteString(`{"data":`)
+		return &jsonRecords{objects: newObjectEncoder(columns), array: &jsonArray{out: out}, out: out}, err
+	case JSONLines:
+		return &jsonRecords{objects: newObjectEncoder(columns), out: out}, nil
+	default:
+		return &textRecords{printer: s.printer(out), columns: columns}, nil
+	}
+}
+
+// writeComparison ends a JSON document with the summary.
+func writeComparison(w io.Writer, before string, summary reconcile.Comparison) error {
+	text, err := json.Marshal(summary, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s\"comparison\":%s}\n", before, text)
+	}
+	return err
+}

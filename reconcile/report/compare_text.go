@@ -1,0 +1,97 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// textRecords prints records as a table, a page at a time.
+type textRecords struct {
+	*printer
+	columns []reconcile.Column
+	held    [][]cell
+}
+
+func (t *textRecords) Write(record value.Cells) error {
+	var row []cell
+	for i, v := range record.All() {
+		c := shownCell{text: show(v, textCellWidth), kind: v.Kind}.cell()
+		c.right = t.columns[i].Type.Kind.Numeric()
+		row = append(row, c)
+	}
+	if t.held = append(t.held, row); len(t.held) == pageRows {
+		return t.Commit()
+	}
+	return nil
+}
+
+func (t *textRecords) Commit() error {
+	if len(t.held) == 0 {
+		return nil
+	}
+	var header []cell
+	for _, column := range t.columns {
+		header = append(header, cell{[]span{{bold, column.Name}}, column.Type.Kind.Numeric()})
+	}
+	t.table(slices.Insert(t.held, 0, header)...)
+	t.line()
+	t.held = t.held[:0]
+	return t.err
+}
+
+func (*textRecords) Close() error { return nil }
+
+// comparison prints the summary of compare, after so many of its records.
+func (t *printer) comparison(c reconcile.Comparison, listed int64) error {
+	t.headline(reconcile.StatusEqual, "", outcome(c))
+	if listed > 0 && listed < c.Stats.Records {
+		t.line(span{dim, indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"})
+	}
+	t.stats(c)
+	return t.err
+}
+
+func outcome(c reconcile.Comparison) string {
+	return string(c.Mode) + " on " + strings.Join(c.Key, ", ") + ": " + counted(c.Stats.Records, "record")
+}
+
+func (t *printer) stats(c reconcile.Comparison) {
+	s := c.Stats
+	var rows [][]cell
+	for _, name := range c.Datasets {
+		var notes []string
+		if n, ranked := s.SelectedBySource[name]; ranked {
+			notes = append(notes, humanize.Comma(n)+" ranked highest")
+		}
+		if n := s.SkippedBySource[name]; n > 0 {
+			notes = append(notes, humanize.Comma(n)+" more had no key")
+		}
+		rows = append(rows, []cell{word(plain, name), {[]span{{plain, counted(s.RecordsBySource[name], "record")}}, true}, word(dim, strings.Join(notes, ", "))})
+	}
+	t.table(rows...)
+
+	keys := map[string]int64{"matching": s.Matching}
+	if maps.Copy(keys, s.KeysByStatus); s.KeysByStatus == nil {
+		keys = map[string]int64{"in every dataset": s.Matching, "in some": s.Differing}
+	}
+	t.tally("Keys", keys)
+	t.tally("Changes by field", s.ChangesByField)
+	t.tally("Changes by type", s.ChangesByType)
+	t.tally("Conflicts by field", s.ConflictsByField)
+}
+
+// tally lists counts, the greatest first.
+func (t *printer) tally(title string, counts map[string]int64) {
+	var rows [][]cell
+	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }) {
+		rows = append(rows, []cell{word(plain, name), number(plain, counts[name])})
+	}
+	t.shortList(span{bold, title}, rows)
+}
