@@ -35,7 +35,7 @@ var encoders = report.Encoders{
 }
 
 func newRunner(cfg *config.Config) *job.Runner {
-	return &job.Runner{Config: cfg, OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile, Encoders: encoders}
+	return &job.Runner{Config: cfg, OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile, CreateFile: dialects.CreateFile, Encoders: encoders}
 }
 
 // loadConfig returns a runner for the configuration, which it has validated in full.

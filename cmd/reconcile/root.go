@@ -46,6 +46,7 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 
 	root.AddCommand(a.diffCommand())
 	root.AddCommand(a.syncCommand())
+	root.AddCommand(a.compareCommand())
 	root.AddCommand(a.runCommand())
 	root.AddCommand(a.checkCommand())
 	root.AddCommand(a.demoCommand())

@@ -44,7 +44,7 @@ func (s Style) WriteRecords(ctx context.Context, w io.Writer, c *reconcile.Combi
 	case JSON:
 		err = writeComparison(out, ",\n", summary)
 	case Text:
-		err = s.printer(out).comparison(summary, int64(listed))
+		s.printer(out).comparison(summary, int64(listed))
 	default:
 	}
 	if err != nil {
@@ -54,11 +54,14 @@ func (s Style) WriteRecords(ctx context.Context, w io.Writer, c *reconcile.Combi
 }
 
 // WriteComparison prints only the summary of compare, for a result that went elsewhere.
-func (s Style) WriteComparison(w io.Writer, summary reconcile.Comparison) error {
+func (s Style) WriteComparison(w io.Writer, result *reconcile.PairResult) error {
 	if s.Format == JSON {
-		return writeComparison(w, "{", summary)
+		return writeComparison(w, "{", *result.Comparison)
 	}
-	return s.printer(w).comparison(summary, 0)
+	t := s.printer(w)
+	t.comparison(*result.Comparison, 0)
+	t.paragraph(writeMark, pair{PairResult: result}.Written()...)
+	return t.err
 }
 
 func (s Style) recordWriter(out *bufio.Writer, columns []reconcile.Column) (reconcile.RowWriter, error) {

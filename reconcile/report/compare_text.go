@@ -49,13 +49,12 @@ func (t *textRecords) Commit() error {
 func (*textRecords) Close() error { return nil }
 
 // comparison prints the summary of compare, after so many of its records.
-func (t *printer) comparison(c reconcile.Comparison, listed int64) error {
+func (t *printer) comparison(c reconcile.Comparison, listed int64) {
 	t.headline(reconcile.StatusEqual, "", outcome(c))
 	if listed > 0 && listed < c.Stats.Records {
 		t.line(span{dim, indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"})
 	}
 	t.stats(c)
-	return t.err
 }
 
 func outcome(c reconcile.Comparison) string {
