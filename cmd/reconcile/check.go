@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,20 +17,23 @@ import (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var offline bool
+	var offline, sendTest bool
 	cmd := &cobra.Command{
 		Use:   "check [JOB...]",
 		Short: "Validate the config and explain each job's plan",
 		Long: `Validate the config, connect, test the privileges, and explain each pair's plan and
 each job's next run. It compares no rows and writes nothing.`,
 		ValidArgsFunction: a.completeJobs,
-		RunE:              func(cmd *cobra.Command, names []string) error { return a.check(cmd.Context(), names, offline) },
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return a.check(cmd.Context(), names, offline, sendTest)
+		},
 	}
 	cmd.Flags().BoolVar(&offline, "offline", false, "only validate: connect to nothing")
+	cmd.Flags().BoolVar(&sendTest, "send-test-alert", false, "send a test alert to each destination")
 	return cmd
 }
 
-func (a *app) check(ctx context.Context, names []string, offline bool) error {
+func (a *app) check(ctx context.Context, names []string, offline, sendTest bool) error {
 	runner, err := a.loadConfig()
 	if err != nil {
 		return err
@@ -40,7 +44,7 @@ func (a *app) check(ctx context.Context, names []string, offline bool) error {
 			return err
 		}
 	}
-	var failures []error
+	failures := []error{a.checkDaemon(ctx, runner, sendTest)}
 	for _, j := range jobs {
 		var pairs []reconcile.Explanation
 		if !offline {
@@ -56,8 +60,8 @@ func (a *app) check(ctx context.Context, names []string, offline bool) error {
 			}
 		}
 	}
-	if len(failures) > 0 {
-		return errors.Join(failures...)
+	if err := errors.Join(failures...); err != nil {
+		return err
 	}
 	_, err = fmt.Fprintf(a.stdout, "%s is valid\n", a.configPath)
 	return err
@@ -95,7 +99,7 @@ func effects(j *config.Job) string {
 		does = append(does, "only audits")
 	}
 	if j.Alert != nil {
-		does = append(does, "alerts "+strings.Join(j.Alert.To, " and "))
+		does = append(does, "alerts "+cmp.Or(strings.Join(j.Alert.To, " and "), "every destination"))
 	}
 	return strings.Join(does, ", ")
 }

@@ -48,7 +48,9 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 	root.AddCommand(a.syncCommand())
 	root.AddCommand(a.compareCommand())
 	root.AddCommand(a.runCommand())
+	root.AddCommand(a.daemonCommand())
 	root.AddCommand(a.checkCommand())
+	root.AddCommand(a.historyCommand())
 	root.AddCommand(a.demoCommand())
 	root.AddCommand(a.versionCommand())
 	return root

@@ -41,7 +41,12 @@ func (a *app) run(ctx context.Context, names []string, output outputFlags) error
 		}
 		a.dryRun = true
 	}
-	return a.report(ctx, runner, jobs, output, runner.Run)
+	run, finish, err := a.recorded(ctx, runner)
+	if err != nil {
+		return err
+	}
+	defer finish()
+	return a.report(ctx, runner, jobs, output, run)
 }
 
 func (a *app) completeJobs(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
@@ -31,6 +32,8 @@ type Options struct {
 	// DryRun makes every job an audit. Alerts are still sent.
 	DryRun bool
 	Log    *zap.Logger
+	// LimitMemory, if set, is told the sum of the running jobs' budgets whenever it changes.
+	LimitMemory func(config.Size)
 }
 
 type daemon struct {
@@ -42,8 +45,9 @@ type daemon struct {
 	cron    *cron.Cron
 	slots   *semaphore.Weighted
 
-	// mu guards the maps, which are by job.
+	// mu guards what follows. The maps are by job.
 	mu      sync.Mutex
+	budget  config.Size
 	entries map[string]*entry
 	active  map[string]*activity
 }

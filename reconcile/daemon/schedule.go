@@ -141,6 +141,9 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	if !ok {
 		return false
 	}
+	budget := cmp.Or(j.Memory, reconcile.DefaultMemory)
+	d.addBudget(budget)
+	defer d.addBudget(-budget)
 	a.running.Store(true)
 	options := job.Options{DryRun: d.DryRun, Limit: history.MaxSamples, Meter: &a.meter}
 	result, run := d.run(ctx, request{setup: setup, job: j, options: options, trigger: trigger})
@@ -148,4 +151,12 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	d.metrics.count(run)
 	logRun(d.Log, run)
 	return run.Status == history.Interrupted
+}
+
+func (d *daemon) addBudget(change config.Size) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.budget += change; d.LimitMemory != nil {
+		d.LimitMemory(d.budget)
+	}
 }

@@ -74,6 +74,14 @@ func (r Run) Took() string {
 	}
 }
 
+// Origin says what started the run, and whether it was a dry run.
+func (r Run) Origin() string {
+	if r.DryRun {
+		return string(r.Trigger) + ", dry run"
+	}
+	return string(r.Trigger)
+}
+
 // Completed reports whether every pair was compared to the end.
 func (r Run) Completed() bool {
 	return r.Status == reconcile.StatusEqual || r.Status == reconcile.StatusRepaired || r.Status == reconcile.StatusDrift

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/job"
+)
+
+func (a *app) daemonCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "daemon",
+		Short: "Run the config's jobs on their schedules",
+		Long: `Run the config's jobs on their schedules, send their alerts, and serve the metrics and
+the dashboard. With --dry-run it alerts but never writes.
+
+SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then exits 0.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			reload := make(chan os.Signal, 1)
+			signal.Notify(reload, syscall.SIGHUP)
+			signal.Ignore(syscall.SIGPIPE) // Losing the reader of the log must not end the daemon.
+			log := daemon.NewLogger(a.stderr, zap.InfoLevel)
+			defer zap.RedirectStdLog(log)()
+			return daemon.Run(cmd.Context(), daemon.Options{
+				Load: a.loadConfig, Reload: reload, DryRun: a.dryRun, Log: log, LimitMemory: limitMemory,
+			})
+		},
+	}
+}
+
+// recorded returns a way to run jobs with their history and alerts, and what ends it.
+func (a *app) recorded(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
+	manual, err := daemon.OpenManual(ctx, runner, daemon.NewLogger(a.stderr, zap.WarnLevel))
+	switch {
+	case err == nil:
+		return manual.Run, manual.Close, nil
+	case a.dryRun:
+		// An audit needs no folder that it can write.
+		a.complain("this run is not recorded: " + err.Error())
+		return runner.Run, func() {}, nil
+	}
+	return nil, nil, err
+}
+
+// checkDaemon finds what would stop a daemon from starting, and with send tries each destination.
+func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) error {
+	destinations, err := daemon.Destinations(runner.Config)
+	if err = errors.Join(err, daemon.CheckExposure(runner.Config)); err != nil || !send {
+		return err
+	}
+	if len(destinations) == 0 {
+		return fmt.Errorf(`%s has no "alerts" to try`, a.configPath)
+	}
+	outcomes := daemon.SendTestAlerts(ctx, destinations)
+	for i, destination := range destinations {
+		if outcomes[i] != nil {
+			outcomes[i] = fmt.Errorf("the test alert did not reach %s: %w", destination.Name, outcomes[i])
+		} else {
+			fmt.Fprintln(a.stdout, "sent a test alert to", destination.Name)
+		}
+	}
+	return errors.Join(outcomes...)
+}

@@ -1,0 +1,29 @@
+package report
+
+import (
+	"io"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// WriteList prints rows of text in aligned columns, under a header. Numbers go to the right, and verdicts take their colour.
+func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
+	table := [][]cell{make([]cell, len(header))}
+	for i, title := range header {
+		table[0][i] = word(dim, title)
+	}
+	for _, row := range rows {
+		var cells []cell
+		for i, text := range row {
+			c := word(statusMarks[reconcile.Status(text)].ink, text)
+			c.right = text != "" && strings.Trim(text, "0123456789,") == ""
+			table[0][i].right = table[0][i].right || c.right
+			cells = append(cells, c)
+		}
+		table = append(table, cells)
+	}
+	t := s.printer(w)
+	t.table(table...)
+	return t.err
+}
