@@ -1,8 +1,9 @@
 export CGO_ENABLED := 0
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconcile
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build tools test test-race lint bench clean
+.PHONY: build tools test test-race lint bench dist clean
 
 build:
 	go build -o bin/reconcile ./cmd/reconcile
@@ -25,6 +26,9 @@ lint:
 bench: build tools
 	@.ci/tools bench
 	go run ./cmd/bench $(BENCH)
+
+dist:
+	deploy/package/build $(PLATFORMS)
 
 clean:
 	rm -rf bin dist
