@@ -103,6 +103,7 @@ func (c *Combination) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.Warnings = append(c.Warnings, c.layout.warnings...)
 	for n, s := range c.sources {
 		if s.rows.count == 0 && (s.skipped > 0 || !s.side.schema.Static) { // An empty file warns of itself.
 			c.warn("%s has no records", c.Datasets[n])

@@ -16,6 +16,8 @@ type layout struct {
 	key []int
 	// bytesMislead is set when rows with the same bytes may differ once their text is typed.
 	bytesMislead bool
+	// warnings come from settling the types.
+	warnings []string
 }
 
 // column is one column across the sides.

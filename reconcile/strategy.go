@@ -98,7 +98,7 @@ func (c *comparison) readWhole(ctx context.Context, w *worker) error {
 	if err != nil {
 		return err
 	}
-	c.result.Columns = c.layout.describeColumns()
+	c.result.Columns, c.result.Warnings = c.layout.describeColumns(), append(c.result.Warnings, c.layout.warnings...)
 	return w.compare(ctx, func(ctx context.Context, n int, l *loader) error {
 		if !misread[n] {
 			return nil

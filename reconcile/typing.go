@@ -2,8 +2,6 @@ package reconcile
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -79,85 +77,6 @@ func (l *layout) joinsBy(i int) bool { return len(l.key) == 0 || slices.Contains
 func (l *layout) reading(s *side, i int, inferred value.Kind) (value.Reading, error) {
 	mark := s.given[l.columns[i].at[slices.Index(l.sides, s)]].mark
 	return s.text.evidence[i].Reading(l.textDomain(s, i, inferred), mark, s.text.evidence)
-}
-
-// settleTypes ends the typing once every side is read. With exact set, the values
-// are to be stored, so that a doubt about their meaning always matters. It returns,
-// for each side, whether the guess for its key was wrong, so that it must be read again.
-func (l *layout) settleTypes(exact bool) (misread []bool, err error) {
-	misread = make([]bool, len(l.sides))
-	for i := range l.columns {
-		guesses := make([]value.Reading, len(l.sides))
-		for n, s := range l.sides {
-			if s.text != nil {
-				guesses[n] = s.text.readings[i]
-			}
-		}
-		if err := l.settleColumn(i, exact); err != nil {
-			return nil, err
-		}
-		for n, s := range l.sides {
-			misread[n] = misread[n] || s.text != nil && l.joinsBy(i) && !guesses[n].Agrees(s.text.readings[i])
-		}
-	}
-	for _, s := range l.sides {
-		if s.text != nil {
-			s.text.settled = true
-		}
-		l.bytesMislead = l.bytesMislead || !readAlike(l.sides[0], s)
-	}
-	return misread, nil
-}
-
-func (l *layout) settleColumn(i int, exact bool) error {
-	c := &l.columns[i]
-	var files []*value.Evidence
-	for n, s := range l.sides {
-		if s.text != nil && s.needsTyping(c.at[n]) {
-			files = append(files, &s.text.evidence[i])
-		}
-	}
-	inferred, kind := c.domain.Kind == value.Untyped, c.domain.Kind
-	if inferred {
-		kind = value.Infer(files, slices.Contains(l.key, i))
-	}
-	err := l.setReadings(i, kind)
-	if err != nil && inferred && !exact && !errors.Is(err, value.ErrDateFormat) &&
-		(c.tolerance == nil || !c.tolerance.Suits(kind)) && value.SpeltAlike(files, kind) {
-		kind = value.Text
-		err = l.setReadings(i, kind)
-	}
-	if err != nil || len(files) == 0 {
-		return err
-	}
-	for n, s := range l.sides {
-		if s.text != nil && s.needsTyping(c.at[n]) {
-			domain := l.textDomain(s, i, kind)
-			s.columns[i].Type = value.Measure(files, domain.Kind)
-			s.columns[i].Type.Elem = domain.Elem
-		}
-	}
-	// Among cells of many kinds, the domain stays untyped: each is compared as its own kind, or else by its spelling.
-	if inferred && kind != value.Mixed {
-		c.domain.Kind = kind
-	} else if inferred && l.joinsBy(i) {
-		c.domain.Kind = value.Text
-	}
-	return nil
-}
-
-func (l *layout) setReadings(i int, inferred value.Kind) (err error) {
-	for _, s := range l.sides {
-		if s.text == nil {
-			continue
-		}
-		if s.text.readings[i], err = l.reading(s, i, inferred); errors.Is(err, value.ErrDecimalMark) {
-			return fmt.Errorf("column %q of %s: %w; give it the type decimal_point, decimal_comma or text, as in --type %[1]s=decimal_comma", l.columns[i].name, s.Dataset, err)
-		} else if err != nil {
-			return fmt.Errorf("column %q of %s: %w; set date_format, as in --date-format %s:DD/MM/YYYY or MM/DD/YYYY", l.columns[i].name, s.Dataset, err, s.label())
-		}
-	}
-	return nil
 }
 
 // identical reports whether rows of two sides are known to be equal without typing their text.

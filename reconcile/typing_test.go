@@ -81,6 +81,8 @@ func TestFileTextIsTyped(t *testing.T) {
 		{name: "strings stay strings", a: `[{"k":1,"v":"1.0"}]`, b: `[{"k":1,"v":"1"}]`, want: `1,"1.0">1,"1"`},
 		{name: "empty text is not NULL", a: `k,v|1,|2,""|3,1.0`, b: "k,v|1,|2,|3,1", want: `2,"">2,null`},
 		{name: "thousands", a: `k,v|1,"1,234"|2,"1,234,567.50"|3,1'000`, b: "k,v|1,1234|2,1234567.5|3,1000"},
+		{name: "accountants' negatives", a: "k,v|1,(1.50)|2,5-", b: "k,v|1,-1.5|2,-5"},
+		{name: "footnotes", a: "k,v|1,(1)", b: "k,v|1,-1", want: `1,"(1)">1,"-1"`},
 		{name: "decimal commas", a: "k;v|1;1.234|2;1.234,50|3;1 000,5", b: "k,v|1,1234|2,1234.5|3,1000.5"},
 		{name: "another column shows the mark", a: "k;v;w|1;1,234;0,5", b: "k,v,w|1,1.234,0.5"},
 		{name: "the mark is in doubt", a: "k;v|1;1.234", b: "k,v|1,1234", want: "error: --type v=decimal_comma"},

@@ -12,6 +12,8 @@ type numeral struct {
 	group byte
 	// code is set by a leading zero or plus sign.
 	code bool
+	// ledger is set for a negative number as accountants write it: (5) or 5-.
+	ledger bool
 }
 
 // groupMarks are the thousands separators other than the point and the comma.
@@ -34,7 +36,7 @@ func scanPlain(text []byte) (digits, decimals int) {
 // scan reads a number whose decimals follow mark, which is a point or a comma.
 func (n *numeral) scan(text []byte, mark byte) bool {
 	*n = numeral{}
-	if text[0]-'0' > 9 {
+	if text[0]-'0' > 9 || text[len(text)-1] == '-' {
 		if text = n.scanSign(text); len(text) == 0 {
 			return false
 		}
@@ -64,13 +66,23 @@ func (n *numeral) scan(text []byte, mark byte) bool {
 	return len(text) == 0 && n.digits+len(n.fraction) > 0
 }
 
+// scanSign returns the text without its sign.
 func (n *numeral) scanSign(text []byte) []byte {
-	if n.code = text[0] == '+'; n.code {
+	switch last := len(text) - 1; {
+	case text[0] == '+':
+		n.code = true
 		return text[1:]
+	case text[0] == '-':
+		n.negative = true
+		return text[1:]
+	case text[0] == '(' && text[last] == ')':
+		n.negative, n.ledger = true, true
+		return text[1:last]
+	case text[last] == '-':
+		n.negative, n.ledger = true, true
+		return text[:last]
 	}
-	if text, n.negative = bytes.CutPrefix(text, []byte("-")); !n.negative {
-		text, n.negative = bytes.CutPrefix(text, []byte("−"))
-	}
+	text, n.negative = bytes.CutPrefix(text, []byte("−"))
 	return text
 }
 
@@ -93,12 +105,12 @@ func (n *numeral) scanGroups(text []byte, end int) int {
 
 // plain reports whether the number is an integer with only one way to write it.
 func (n *numeral) plain() bool {
-	return n.group == 0 && len(n.fraction)+len(n.exponent) == 0 && !n.code && (!n.negative || n.whole[0] != '0')
+	return n.group == 0 && len(n.fraction)+len(n.exponent) == 0 && !n.code && !n.ledger && (!n.negative || n.whole[0] != '0')
 }
 
-// doubtful reports whether the text is as likely a code: 1E5, 555 123 456 or 192.168.100.200.
+// doubtful reports whether the text is as likely a code: 1E5, (1), 555 123 456 or 192.168.100.200.
 func (n *numeral) doubtful() bool {
-	return len(n.fraction) == 0 && (n.group == ' ' || n.group == '.' && n.digits > 9 || len(n.exponent) > 0 && n.exponent[1]-'0' <= 9)
+	return len(n.fraction) == 0 && (n.ledger || n.group == ' ' || n.group == '.' && n.digits > 9 || len(n.exponent) > 0 && n.exponent[1]-'0' <= 9)
 }
 
 // appendTo appends the spelling of a Number, with every decimal as written.
