@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
@@ -19,7 +21,8 @@ var serverOptions = map[dialecttest.Engine][]string{
 
 // lab is the servers and folders in which the tools run.
 type lab struct {
-	binary string
+	// binary is the program under test, and timer GNU time.
+	binary, timer string
 	// data holds the data files, and scratch what the tools write.
 	data, scratch string
 	servers       map[dialecttest.Engine]*dialecttest.Server
@@ -31,6 +34,9 @@ func newLab(binary, data string) (l *lab, err error) {
 		return nil, err
 	}
 	if l.binary, err = filepath.Abs(binary); err != nil {
+		return nil, err
+	}
+	if l.timer, err = dialecttest.FindProgram("time"); err != nil {
 		return nil, err
 	}
 	if l.scratch, err = os.MkdirTemp("", "reconcile-bench-"); err != nil {
@@ -76,12 +82,24 @@ func (l *lab) database(d dataset) (*dialecttest.Database, error) {
 	return db, err
 }
 
-// shell prepares a script, in which reconcile is the program under test.
+// shell prepares a script, in which reconcile is the program under test. GNU time
+// takes its peak memory, since a child of ours would start from our own peak.
 func (l *lab) shell(script string) *exec.Cmd {
-	cmd := exec.Command("bash", "-eo", "pipefail", "-c", `reconcile() { "$0" "$@"; }; `+script, l.binary)
+	cmd := exec.Command(l.timer, "--quiet", "--format=%M", "--output=peak",
+		"bash", "-eo", "pipefail", "-c", `reconcile() { "$0" "$@"; }; `+script, l.binary)
 	cmd.Dir = l.scratch
 	cmd.Env = append(os.Environ(), "PATH="+dialecttest.CacheDir("peers/bin")+":"+os.Getenv("PATH")+":"+dialecttest.CacheDir("debian/bin"))
 	return cmd
+}
+
+// peakMemory is the most bytes that any one process of the last script held.
+func (l *lab) peakMemory() (int64, error) {
+	text, err := os.ReadFile(filepath.Join(l.scratch, "peak"))
+	if err != nil {
+		return 0, err
+	}
+	kibibytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+	return kibibytes << 10, err
 }
 
 // do runs a script that is not timed.

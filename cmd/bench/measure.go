@@ -120,10 +120,10 @@ func (l *lab) turn(w work, r *runs) (err error) {
 	if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != r.tool.differs) {
 		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &complaints)
 	}
-	r.times, r.memory = append(r.times, time.Since(start)), max(r.memory, peakMemory(cmd.ProcessState))
-
-	if r.tool.check == nil {
-		return nil
+	r.times = append(r.times, time.Since(start))
+	memory, err := l.peakMemory()
+	if r.memory = max(r.memory, memory); err != nil || r.tool.check == nil {
+		return err
 	}
 	_, err = out.Seek(0, io.SeekStart)
 	if err = errors.Join(err, r.tool.check(out, places)); err != nil {

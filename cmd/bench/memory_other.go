@@ -1,8 +1,0 @@
-//go:build !linux
-
-package main
-
-import "os"
-
-// peakMemory is measured on Linux only.
-func peakMemory(*os.ProcessState) int64 { return 0 }
