@@ -11,7 +11,8 @@ const (
 	StatusError    Status = "error"
 )
 
-// Summary is the outcome for one pair. It holds no key or value of any row.
+// Summary is the outcome for one pair. It holds no key or value of any row,
+// but for one that a server quotes in an error: see [PairResult.Shareable].
 type Summary struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`

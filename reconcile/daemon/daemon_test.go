@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
@@ -69,6 +70,20 @@ jobs:
 	d.awaitText("/api/jobs/slow", "timeout of 200ms")
 	d.awaitText("/metrics", `reconcile_last_run_failed{job="panics"} 1`, `reconcile_last_run_failed{job="healthy"} 0`)
 	eventually(t, "a second run after the panic", func() bool { return len(s.runs("panics")) >= 2 })
+}
+
+func TestValueQuotedByAServerStaysInTheHistory(t *testing.T) {
+	t.Parallel()
+	s, db := newSite(t), dialecttest.New(t, dialecttest.Postgres)
+	db.Exec("create table t (id int primary key, note text)", "insert into t values (1, 'private')")
+	s.configure(`jobs: {j: {schedule: "@every 1s", source: "` + db.Table("t") + `", target: db#a, source_where: "note::int > 0", alert: {}}}`)
+	d := s.start()
+	for _, text := range []any{s.expectEvent(alert.Error).Pairs[0].Error, d.awaitLog("pair failed", 1)["error"]} {
+		if text := text.(string); strings.Contains(text, "private") || !strings.Contains(text, "invalid_text_representation") {
+			t.Errorf("got %s", text)
+		}
+	}
+	d.awaitText("/api/runs/1", "private")
 }
 
 func TestNoOverlapAndACapOnJobs(t *testing.T) {

@@ -31,7 +31,7 @@ func NewLogger(out *os.File, level zapcore.Level) *zap.Logger {
 }
 
 // logRun logs each pair that failed, then the run's totals.
-func logRun(log *zap.Logger, run history.Run) {
+func logRun(log *zap.Logger, run history.Run, result *reconcile.Result) {
 	log = log.With(zap.String("job", run.Job), zap.Int64("run", run.ID))
 	level := zap.InfoLevel
 	switch run.Status {
@@ -39,9 +39,9 @@ func logRun(log *zap.Logger, run history.Run) {
 		level = zap.WarnLevel
 	case reconcile.StatusError:
 		level = zap.ErrorLevel
-		for _, pair := range run.Pairs {
+		for _, pair := range result.Pairs {
 			if pair.Status == reconcile.StatusError {
-				log.Error("pair failed", zap.String("pair", pair.Name), zap.String("error", pair.Error))
+				log.Error("pair failed", zap.String("pair", pair.Name), zap.String("error", pair.Shareable().Error))
 			}
 		}
 	}

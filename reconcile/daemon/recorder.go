@@ -49,7 +49,7 @@ func (r *recorder) run(ctx context.Context, req request) (*reconcile.Result, his
 		result := job.Failed(name, fmt.Errorf("state folder: %w", err))
 		run := history.Run{Job: name, Trigger: req.trigger, Started: time.Now()}
 		run.Conclude(ctx, result)
-		r.announce(req, run)
+		r.announce(req, run, result)
 		return result, run
 	}
 
@@ -58,7 +58,7 @@ func (r *recorder) run(ctx context.Context, req request) (*reconcile.Result, his
 	if err := recording.Finish(ctx, result); err != nil {
 		log.Error("cannot write the history", zap.Error(err))
 	}
-	r.announce(req, recording.Run)
+	r.announce(req, recording.Run, result)
 	if retention := *cmp.Or(req.Config.Retention, new(config.DefaultRetention)); retention > 0 {
 		if err := r.store.Prune(context.WithoutCancel(ctx), time.Now().Add(-retention)); err != nil {
 			log.Error("cannot prune the history", zap.Error(err))
@@ -77,13 +77,13 @@ func execute(ctx context.Context, req request, log *zap.Logger) (result *reconci
 	return req.Run(ctx, req.job, req.options)
 }
 
-func (r *recorder) announce(req request, run history.Run) {
+func (r *recorder) announce(req request, run history.Run, result *reconcile.Result) {
 	if req.silent || run.Status == history.Interrupted {
 		return
 	}
 	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, URL: req.link(run.ID)}
-	for _, pair := range run.Pairs {
-		outcome.Pairs = append(outcome.Pairs, pair.Summary)
+	for _, pair := range result.Pairs {
+		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
 	}
 	r.notifier.Notify(req.rule(req.job), outcome)
 	if req.job.Heartbeat != "" && run.Completed() {

@@ -147,9 +147,9 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	a.running.Store(true)
 	options := job.Options{DryRun: d.DryRun, Limit: history.MaxSamples, Meter: &a.meter}
 	result, run := d.run(ctx, request{setup: setup, job: j, options: options, trigger: trigger})
-	result.Close()
+	defer result.Close()
 	d.metrics.count(run)
-	logRun(d.Log, run)
+	logRun(d.Log, run, result)
 	return run.Status == history.Interrupted
 }
 
