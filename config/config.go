@@ -46,10 +46,11 @@ func Load(file string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
-	c := &Config{File: file, Dir: dir, State: Path(filepath.Join(dir, "state")), lines: map[string]int{}}
+	c := &Config{File: file, Dir: dir, lines: map[string]int{}}
 	if err := decode(text, c); err != nil {
 		return nil, err
 	}
+	c.State = cmp.Or(c.State, Path(filepath.Join(dir, "state")))
 	for name, job := range c.Jobs {
 		if job == nil {
 			job = &Job{}

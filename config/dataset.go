@@ -21,7 +21,7 @@ type Connection struct {
 	// Timezone is the zone of times stored without one. The default is UTC.
 	Timezone Zone `yaml:"timezone"`
 	// ZeroDates says how MySQL's 0000-00-00 is read.
-	ZeroDates ZeroDates `yaml:"zero_dates" enum:"keep,null"`
+	ZeroDates ZeroDates `yaml:"zero_dates"`
 }
 
 // ZeroDates is "keep", the default, or "null".

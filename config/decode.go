@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -28,7 +27,11 @@ type decoder struct {
 	values, depth int
 }
 
-var syntaxLine = regexp.MustCompile(`^yaml:(?: line (\d+)(:))?`)
+var (
+	syntaxLine = regexp.MustCompile(`^yaml:(?: line (\d+)(:))?`)
+	// The parser quotes the anchor, which may be a password that starts with *.
+	unknownAnchor = regexp.MustCompile(`unknown anchor .*`)
+)
 
 func decode(text []byte, c *Config) error {
 	var document, another yaml.Node
@@ -42,7 +45,8 @@ func decode(text []byte, c *Config) error {
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return fmt.Errorf("%s:%s", c.File, syntaxLine.ReplaceAllString(err.Error(), "$1$2"))
+		message := unknownAnchor.ReplaceAllString(err.Error(), "an alias has no anchor; put quotes around a value that starts with *")
+		return fmt.Errorf("%s:%s", c.File, syntaxLine.ReplaceAllString(message, "$1$2"))
 	case err == nil && another.Content[0].Tag != "!!null":
 		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
 	}
@@ -133,7 +137,7 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 		}
 		seen[key.Value] = key.Line
 		if key.Tag != "!!merge" {
-			if err := d.entry(key, entry[1], path, into); err != nil {
+			if err := d.entry(key, entry[1], node.Style&yaml.FlowStyle != 0, path, into); err != nil {
 				return err
 			}
 		}
@@ -141,7 +145,8 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 	return nil
 }
 
-func (d *decoder) entry(key, node *yaml.Node, parent string, into reflect.Value) error {
+// entry reads one key of a mapping, which is inline if it stands in braces.
+func (d *decoder) entry(key, node *yaml.Node, inline bool, parent string, into reflect.Value) error {
 	path := strings.TrimPrefix(parent+"."+key.Value, ".")
 	d.config.lines[path] = key.Line
 	if into.Kind() == reflect.Map {
@@ -158,40 +163,14 @@ func (d *decoder) entry(key, node *yaml.Node, parent string, into reflect.Value)
 		if parent == "" && strings.HasPrefix(key.Value, "x-") {
 			return nil // A place for anchors.
 		}
+		if inline && node.Tag == "!!null" || !plainKey.MatchString(key.Value) {
+			return d.fault(key, parent, errStrayText)
+		}
 		return d.fault(key, parent, unknownKey(key.Value, into.Type()))
 	}
-	return d.value(node, path, into.FieldByIndex(field.Index))
-}
-
-// fields returns a struct's fields by their keys.
-func fields(of reflect.Type) map[string]reflect.StructField {
-	byKey := map[string]reflect.StructField{}
-	for _, field := range reflect.VisibleFields(of) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
-			byKey[key] = field
-		}
-	}
-	return byKey
-}
-
-var plainKey = regexp.MustCompile(`^[\w -]{1,40}$`)
-
-func unknownKey(key string, parent reflect.Type) error {
-	if !plainKey.MatchString(key) {
-		// It is likely part of a value, which may be a secret.
-		return errors.New("unknown key; put a space after each colon, and quotes around a value that holds a comma")
-	}
-	known := fields(parent)
-	for _, name := range slices.Sorted(maps.Keys(known)) {
-		inner := known[name].Type
-		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Map {
-			inner = inner.Elem()
-		}
-		if inner.Kind() == reflect.Struct && fields(inner)[key].Name != "" {
-			return fmt.Errorf("unknown key %q; it belongs under %q", key, name)
-		}
-	}
-	return fmt.Errorf("unknown key %q%s", key, suggest(key, maps.Keys(known)))
+	into = into.FieldByIndex(field.Index)
+	into.SetZero() // It may hold what << merged in.
+	return d.value(node, path, into)
 }
 
 func shape(of reflect.Value) string {

@@ -94,7 +94,7 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	if file != nil || !format.TellsStatus() {
 		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // There is nowhere else to complain.
 	}
-	a.complainOfFailures(sections)
+	a.complainOfFailures(ctx, sections)
 	return cmp.Or(err, context.Cause(ctx), verdict(report.Status(sections...)))
 }
 
@@ -114,10 +114,11 @@ func onlyAnError(sections []report.Section) bool {
 	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError && pairs[0].Counts == reconcile.Counts{}
 }
 
-func (a *app) complainOfFailures(sections []report.Section) {
+// complainOfFailures prints the pairs' errors, except an interruption, which the command reports once.
+func (a *app) complainOfFailures(ctx context.Context, sections []report.Section) {
 	for _, section := range sections {
 		for _, pair := range section.Result.Pairs {
-			if pair.Status != reconcile.StatusError || errors.Is(pair.Err, context.Canceled) {
+			if pair.Status != reconcile.StatusError || ctx.Err() != nil && errors.Is(pair.Err, context.Cause(ctx)) {
 				continue
 			}
 			parts := []string{section.Job, pair.Name, pair.Error}

@@ -4,8 +4,8 @@
 package job
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -49,7 +49,7 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 		defer cancel()
 	}
 	if job.Compare != nil {
-		return withCause(ctx, r.runCompare(ctx, job, opts))
+		return r.runCompare(ctx, job, opts)
 	}
 	if job.Out == "" || opts.DryRun {
 		return r.runPairs(ctx, job, opts)
@@ -62,9 +62,9 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	defer s.close()
 	pairs, err := s.pairs(ctx, opts)
 	if err != nil {
-		return withCause(ctx, Failed(job.Name, err))
+		return Failed(job.Name, cmp.Or(context.Cause(ctx), err))
 	}
-	return withCause(ctx, reconcile.Run(ctx, pairs, tuning(job, opts)))
+	return reconcile.Run(ctx, pairs, tuning(job, opts))
 }
 
 // Explain connects, and returns the plan for each pair of a job without comparing any row.
@@ -87,14 +87,4 @@ func Failed(name string, err error) *reconcile.Result {
 		Name: name, Status: reconcile.StatusError, Error: err.Error(),
 		Schema: reconcile.SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}},
 	}}}}
-}
-
-// withCause makes the pairs that ended with the context say why it ended.
-func withCause(ctx context.Context, result *reconcile.Result) *reconcile.Result {
-	for _, pair := range result.Pairs {
-		if pair.Err != nil && errors.Is(pair.Err, ctx.Err()) {
-			pair.Error = context.Cause(ctx).Error()
-		}
-	}
-	return result
 }

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/reconcile/reconcile/"
+
+// mayImport is the direction of every import among our packages. Commands may import any.
+var mayImport = func() map[string][]string {
+	core := []string{"reconcile", "reconcile/value"}
+	coreAnd := func(others ...string) []string { return slices.Concat(core, others) }
+	engines := []string{"dialects/postgres", "dialects/mysql", "dialects/sqlite", "dialects/trino"}
+	rules := map[string][]string{
+		"config":               nil,
+		"deploy":               nil,
+		"reconcile/value":      nil,
+		"reconcile":            {"reconcile/value"},
+		"reconcile/report":     core,
+		"reconcile/alert":      core,
+		"reconcile/history":    core,
+		"reconcile/job":        coreAnd("config", "reconcile/report"),
+		"reconcile/daemon":     coreAnd("config", "reconcile/job", "reconcile/alert", "reconcile/history"),
+		"dialects/sqltable":    core,
+		"dialects/files":       core,
+		"dialects/dialecttest": core,
+		"dialects":             coreAnd(append(engines, "dialects/sqltable", "dialects/files")...),
+	}
+	for _, engine := range engines {
+		rules[engine] = coreAnd("dialects/sqltable")
+	}
+	return rules
+}()
+
+func TestImportsRunOneWay(t *testing.T) {
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		importer := strings.TrimPrefix(paths[0], module)
+		if strings.HasPrefix(importer, "cmd/") {
+			continue
+		}
+		allowed, known := mayImport[importer]
+		if !known {
+			t.Errorf("package %s has no place in the design", importer)
+		}
+		for _, path := range paths[1:] {
+			if imported, ours := strings.CutPrefix(path, module); ours && !slices.Contains(allowed, imported) {
+				t.Errorf("%s must not import %s", importer, imported)
+			}
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+)
+
+// binDir holds the built binary while the tests run.
+var binDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if binDir, err = os.MkdirTemp("", "reconcile-bin-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(binDir)
+	m.Run()
+}
+
+var build = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-ldflags=-s -X main.version=v0.0.0-test", "-o", binDir, ".").CombinedOutput()
+})
+
+// searchPath returns a PATH that starts with the built binary.
+func searchPath(t *testing.T) string {
+	t.Helper()
+	if output, err := build(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, output)
+	}
+	return binDir + string(filepath.ListSeparator) + os.Getenv("PATH")
+}
+
+// TestScripts runs testdata/*.txtar. Besides testscript's own commands they have:
+//
+//	status N PROGRAM ARG...   runs a program, which must exit with N
+//	database NAME ENGINE      sets $NAME to the URL of a new database
+//	sql NAME TEXT|FILE.sql    runs statements in it
+//	rows NAME QUERY           prints its rows as 1|NULL
+//	await NAME QUERY          waits until a query gives true
+//	apply NAME FILE           feeds a script to the engine's own client
+func TestScripts(t *testing.T) {
+	path := searchPath(t)
+	scripts, _ := filepath.Glob("testdata/*.txtar")
+	for _, script := range scripts {
+		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			testscript.RunT(inPlace{t}, testscript.Params{
+				Files: []string{script}, RequireExplicitExec: true, Cmds: scriptCommands(t), WorkdirRoot: t.TempDir(),
+				Setup: func(env *testscript.Env) error {
+					env.Setenv("PATH", path)
+					env.Setenv("HOME", env.WorkDir)
+					return nil
+				},
+			})
+		})
+	}
+}
+
+// inPlace runs a script in its test rather than in a subtest, so that the script's databases belong to it.
+type inPlace struct{ *testing.T }
+
+func (t inPlace) Run(_ string, script func(testscript.T)) { script(t) }
+func (inPlace) Parallel()                                 {}
+func (inPlace) Verbose() bool                             { return testing.Verbose() }
+
+func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, []string) {
+	databases := map[string]*dialecttest.DB{}
+	return map[string]func(*testscript.TestScript, bool, []string){
+		"status": func(ts *testscript.TestScript, _ bool, args []string) {
+			if got := exitStatus(ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
+				ts.Fatalf("exit status %d, want %s", got, args[0])
+			}
+		},
+		"database": func(ts *testscript.TestScript, _ bool, args []string) {
+			databases[args[0]] = dialecttest.New(t, dialecttest.Engine(args[1]))
+			ts.Setenv(args[0], databases[args[0]].URL)
+		},
+		"sql": func(ts *testscript.TestScript, _ bool, args []string) {
+			statements := args[1]
+			if strings.HasSuffix(statements, ".sql") {
+				statements = ts.ReadFile(statements)
+			}
+			databases[args[0]].Exec(statements)
+		},
+		"rows": func(ts *testscript.TestScript, _ bool, args []string) {
+			fmt.Fprintln(ts.Stdout(), strings.Join(databases[args[0]].Rows(args[1]), "\n"))
+		},
+		"await": func(ts *testscript.TestScript, _ bool, args []string) {
+			for start := time.Now(); len(databases[args[0]].Rows("select 1 where ("+args[1]+")")) == 0; time.Sleep(20 * time.Millisecond) {
+				if time.Since(start) > 20*time.Second {
+					ts.Fatalf("still false")
+				}
+			}
+		},
+		"apply": func(ts *testscript.TestScript, _ bool, args []string) {
+			databases[args[0]].Apply(ts.ReadFile(args[1]))
+		},
+	}
+}
+
+// exitStatus is -1 for a program that did not start or did not exit.
+func exitStatus(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	if err != nil {
+		return -1
+	}
+	return 0
+}
