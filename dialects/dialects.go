@@ -11,6 +11,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/postgres"
 	"github.com/reconcile/reconcile/dialects/sqlite"
 	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/dialects/trino"
 	"github.com/reconcile/reconcile/reconcile"
 )
 
@@ -21,6 +22,7 @@ var engines = map[string]func(reconcile.Connection) (*sqltable.Database, error){
 	"mysql":      mysql.Open,
 	"mariadb":    mysql.Open,
 	"sqlite":     sqlite.Open,
+	"trino":      trino.Open,
 }
 
 // OpenDatabase returns the database that a connection's URL names. It connects on first use.

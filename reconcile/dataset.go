@@ -51,6 +51,8 @@ type Schema struct {
 	Rows int64
 	// RowBytes estimates a row's size, for the first statements of a run. It is 0 when unknown.
 	RowBytes int64
+	// FindLimit is the number of keys past which one scan costs less than [Finder.Find]. It is 0 where there is none.
+	FindLimit int64
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// DecimalComma is set for a file whose layout leaves room for numbers such as 1,5.
@@ -138,7 +140,7 @@ type Digest struct {
 
 // Joiner is a dataset whose cluster can run the join.
 type Joiner interface {
-	// Join returns nil where peer is not in the same cluster.
+	// Join returns nil where peer is not in the same cluster, or the cluster cannot match their keys.
 	Join(ctx context.Context, sel Selection, peer Dataset, peerSel Selection) (ClusterJoin, error)
 }
 

@@ -142,6 +142,11 @@ func (l *layout) looseKey() bool {
 	return slices.ContainsFunc(l.key, func(position int) bool { return l.columns[position].domain.Loose() })
 }
 
+// looseRows is looseKey for rows that are matched whole.
+func (l *layout) looseRows() bool {
+	return len(l.key) == 0 && slices.ContainsFunc(l.columns, func(c column) bool { return c.domain.Loose() })
+}
+
 // hide returns cells with the masked values replaced, in *buffer if there are any.
 func (l *layout) hide(buffer *value.Cells, cells value.Cells) value.Cells {
 	if cells == nil || !l.sides[0].selection.Secret {

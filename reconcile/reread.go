@@ -20,7 +20,7 @@ func (c *comparison) reread(ctx context.Context, s *side, sel Selection, spool, 
 		return err
 	}
 	l := c.env.newLoader(c.layout, s)
-	if finder == nil {
+	if limit := s.schema.FindLimit; finder == nil || limit > 0 && int64(spool.count) > limit {
 		l.rows = into
 		if l.keep, err = keyFilter(spool); err != nil {
 			return err

@@ -37,7 +37,7 @@ func (c *comparison) findRoute(ctx context.Context) (route, error) {
 	case c.layout.looseKey():
 		return route{strategy: Scan, why: "the key is trimmed or compared without case, which no index follows", advice: "compare the key exactly"}, nil
 	}
-	if joiner, ok := a.Dataset.(Joiner); ok && c.pair.Which&Equal == 0 {
+	if joiner, ok := a.Dataset.(Joiner); ok && c.pair.Which&Equal == 0 && !c.layout.looseRows() {
 		cluster, err := joiner.Join(ctx, a.selection, b.Dataset, b.selection)
 		if cluster != nil || err != nil {
 			return route{strategy: Cluster, why: "both sides are in one cluster, which runs the join", cluster: cluster}, err
@@ -136,15 +136,17 @@ func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n i
 
 func (w *worker) readCluster(ctx context.Context, cluster ClusterJoin) error {
 	meter, reported := w.loaders[source].env.meter, int64(0)
+	progress := func(rows int64) {
+		meter.done.Add(rows - reported)
+		reported = rows
+	}
 	equal, err := retry(ctx, func() (int64, error) {
-		return cluster(ctx, [2]Sink{w.loaders[source].restart(ctx), w.loaders[target].restart(ctx)}, func(rows int64) {
-			meter.done.Add(rows - reported)
-			reported = rows
-		})
+		return cluster(ctx, [2]Sink{w.loaders[source].restart(ctx), w.loaders[target].restart(ctx)}, progress)
 	})
 	if err != nil {
 		return err
 	}
+	progress(2 * equal) // The loaders count the other rows.
 	w.tally.agree(equal)
 	return w.compare(ctx, func(ctx context.Context, _ int, l *loader) error { return l.finish(ctx) })
 }

@@ -54,6 +54,12 @@ type Concealing interface {
 	Verify(ctx context.Context, s *Session, from string) error
 }
 
+// Validator is a dialect whose driver prepares a statement without asking the server.
+type Validator interface {
+	// Validation returns SQL that checks a statement and does not run it.
+	Validation(statement string) string
+}
+
 // Replica is a dialect whose server may follow another.
 type Replica interface {
 	// Lag is how far the server is behind, and 0 for one that follows none.
@@ -84,6 +90,8 @@ type Relation struct {
 	Indexes []Index
 	// Rows and RowBytes are estimates, and 0 when unknown.
 	Rows, RowBytes int64
+	// Warnings are shown with the result.
+	Warnings []string
 }
 
 // Index is an index on plain columns that covers the whole table.

@@ -23,6 +23,12 @@ type Matcher interface {
 	Match(columns []*Column, tuples [][]string) string
 }
 
+// Unindexed is a dialect that has no indexes, yet finds some keys faster than it sends every row.
+type Unindexed interface {
+	// FindLimit is [reconcile.Schema.FindLimit].
+	FindLimit() int64
+}
+
 // CanFind reports whether an index serves the key, and "=" finds equal values in all its columns.
 func (t *Table) CanFind(ctx context.Context, sel reconcile.Selection) (bool, error) {
 	view, err := t.View(ctx, sel)
@@ -32,7 +38,8 @@ func (t *Table) CanFind(ctx context.Context, sel reconcile.Selection) (bool, err
 	if slices.ContainsFunc(view.Key, func(c *Column) bool { return !c.Findable }) {
 		return false, nil
 	}
-	return slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
+	_, unindexed := t.db.dialect.(Unindexed)
+	return unindexed || slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
 		return index.Ordered && (view.leading(index) != nil || index.Unique && view.keyHas(index.Columns))
 	}), nil
 }

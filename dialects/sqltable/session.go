@@ -44,14 +44,14 @@ func (s *Session) ColumnTypes(ctx context.Context, from string) ([]*sql.ColumnTy
 }
 
 // Stream runs a statement that selects the Read of each column, and passes its rows to sink.
-func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink) error {
+func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink, driverArgs ...any) error {
 	statement = s.enclose(statement)
 	if streamer, ok := s.dialect.(Streamer); ok {
 		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	rows, err := s.Conn.QueryContext(ctx, statement)
+	rows, err := s.Conn.QueryContext(ctx, statement, driverArgs...)
 	if err != nil {
 		return err
 	}
@@ -98,6 +98,12 @@ func (s *Session) parse(ctx context.Context, statements ...string) (err error) {
 		}()
 	}
 	for _, statement := range statements {
+		if validator, ok := s.dialect.(Validator); ok {
+			if _, err := s.Conn.ExecContext(ctx, validator.Validation(statement)); err != nil {
+				return err
+			}
+			continue
+		}
 		prepared, err := s.Conn.PrepareContext(ctx, statement)
 		if err != nil {
 			return err

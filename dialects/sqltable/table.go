@@ -83,6 +83,10 @@ func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
 		return reconcile.Schema{}, err
 	}
 	schema := reconcile.Schema{Name: relation.Name, Identity: relation.Identity, Rows: relation.Rows, RowBytes: relation.RowBytes}
+	schema.Warnings = relation.Warnings
+	if unindexed, ok := t.db.dialect.(Unindexed); ok {
+		schema.FindLimit = unindexed.FindLimit()
+	}
 	for _, c := range relation.Columns {
 		schema.Columns = append(schema.Columns, c.described())
 	}

@@ -21,6 +21,9 @@ func (c *Column) setZone(zone *time.Location) {
 	}
 }
 
+// SameZone reports whether one stored spelling means the same time in both columns.
+func (c *Column) SameZone(other *Column) bool { return c.zone.String() == other.zone.String() }
+
 // fromZone returns the instant at which the zone's clocks showed v. A time that
 // they skipped keeps its spelling as [value.Other], and so equals no instant.
 func fromZone(dst []byte, v value.Value, zone *time.Location) value.Value {

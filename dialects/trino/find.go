@@ -1,0 +1,55 @@
+package trino
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// FindLimit allows for each lookup being a scan in the cluster, at worst.
+func (dialect) FindLimit() int64 { return 20_000 }
+
+// Literal leaves it to the server to say what a type can hold: TRY_CAST gives
+// NULL, which matches nothing, or rounds, which only finds a row too many.
+func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
+	spelling := string(v.Bytes)
+	switch kind := c.Type.Kind; {
+	case kind == value.Binary, !utf8.Valid(v.Bytes):
+		return fmt.Sprintf("X'%x'", v.Bytes), true
+	case kind == value.Number:
+		spelling, _, _, _ = sqltable.PlainNumber(v)
+	case kind.Dated():
+		if day, ancient := strings.CutSuffix(spelling, " BC"); ancient {
+			digits, rest, _ := strings.Cut(day, "-")
+			year, _ := strconv.Atoi(digits)
+			spelling = fmt.Sprintf("%+05d-%s", 1-year, rest)
+		}
+		if kind == value.Instant {
+			spelling += " UTC"
+		}
+	}
+	return "TRY_CAST(" + quoteText(spelling) + " AS " + c.Type.Native + ")", true
+}
+
+// Match has a list for each column, which connectors can push down as they
+// cannot a list of tuples. Text that is not UTF-8 has no literal, so a column
+// that is searched for some is left out.
+func (dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
+	conditions := []string{"true"}
+	for i, c := range columns {
+		literals := make([]string, len(tuples))
+		for n, tuple := range tuples {
+			literals[n] = tuple[i]
+		}
+		slices.Sort(literals)
+		if c.Type.Kind == value.Binary || !strings.HasPrefix(literals[len(literals)-1], "X") {
+			conditions = append(conditions, c.Quoted+" IN ("+strings.Join(slices.Compact(literals), ", ")+")")
+		}
+	}
+	return strings.Join(conditions, " AND ")
+}

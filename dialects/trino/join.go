@@ -1,0 +1,119 @@
+package trino
+
+import (
+	"database/sql"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trinodb/trino-go-client/trino"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+)
+
+// joinStatement reads each side once, and brings the rows of a key together with
+// a window. Unlike a join, that matches NULL keys, does not multiply repeated
+// ones, and is never pushed down to a database that compares text loosely.
+// The rows that are proved equal become NULL, and so leave as one group.
+const joinStatement = `SELECT r[1], count(*), %[1]s FROM (
+	SELECT if(count(*) OVER whole = 2 AND count(*) OVER peers = 2 AND sum(side) OVER peers = 1, NULL, ROW(%[2]s)) r
+	FROM (%[3]s UNION ALL %[4]s) AS sides (%[5]s)
+	WINDOW keyed AS (PARTITION BY %[6]s ORDER BY %[7]s),
+		whole AS (keyed RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING), peers AS (keyed RANGE CURRENT ROW))
+GROUP BY r`
+
+// union is the columns that both sides feed into the window.
+type union struct {
+	names []string
+	sides [2][]string
+}
+
+// add returns the name of the column with these expressions.
+func (u *union) add(source, target string) string {
+	for i, name := range u.names {
+		if u.sides[0][i] == source && u.sides[1][i] == target {
+			return name
+		}
+	}
+	name := "c" + strconv.Itoa(len(u.names))
+	u.names, u.sides[0], u.sides[1] = append(u.names, name), append(u.sides[0], source), append(u.sides[1], target)
+	return name
+}
+
+func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *sqltable.View) {
+	if runsOn = d.host(source, target); runsOn == nil {
+		return "", nil
+	}
+	u := union{names: []string{"side"}, sides: [2][]string{{"0"}, {"1"}}}
+	carried, partition, order := []string{"side"}, []string(nil), []string(nil)
+	var results, sure [2][]string
+	for i, a := range source.Columns {
+		b := target.Columns[i]
+		if alike(a, b) {
+			carried = append(carried, u.add(a.Read, b.Read))
+			results[0] = append(results[0], fmt.Sprintf("if(r[1] = 0, r[%d])", len(carried)))
+		} else {
+			carried = append(carried, u.add(a.Read, "NULL"), u.add("NULL", b.Read))
+			results[0] = append(results[0], fmt.Sprintf("r[%d]", len(carried)-1))
+		}
+		results[1] = append(results[1], fmt.Sprintf("if(r[1] = 1, r[%d])", len(carried)))
+
+		proofs := [2]proof{prove(a, b), prove(b, a)}
+		if proofs[0].class != "" && (len(source.Key) == 0 || slices.Contains(source.Key, a)) {
+			partition = append(partition, u.add(proofs[0].class, proofs[1].class))
+		}
+		if form := u.add(proofs[0].form, proofs[1].form); !slices.Contains(partition, form) {
+			order = append(order, form)
+		}
+		for n, p := range proofs {
+			if p.sure != "" {
+				sure[n] = append(sure[n], p.sure)
+			}
+		}
+	}
+	if len(partition) == 0 {
+		return "", nil
+	}
+	// A row in doubt is the peer of none on the other side.
+	doubt := func(n int) string {
+		return fmt.Sprintf("if(%s, 0, %d)", strings.Join(append(sure[n], "true"), " AND "), n+1)
+	}
+	order = append(order, u.add(doubt(0), doubt(1)))
+	read := func(n int, v *sqltable.View) string {
+		return "SELECT " + list(u.sides[n]) + " FROM " + v.Relation.From + v.Where()
+	}
+	return fmt.Sprintf(joinStatement, list(slices.Concat(results[0], results[1])), list(carried),
+		read(0, source), read(1, target), list(u.names), list(partition), list(order)), runsOn
+}
+
+func list(items []string) string { return strings.Join(items, ", ") }
+
+// namesTables matches the SQL that may mean something else in another catalog or schema.
+var namesTables = regexp.MustCompile(`(?i)\b(select|table|current_catalog|current_schema)\b`)
+
+// host returns the side in whose session both read as they do in their own, or nil if neither will do.
+func (d dialect) host(source, target *sqltable.View) *sqltable.View {
+	peer, ok := target.Dialect().(dialect)
+	if !ok || peer.cluster.login != d.cluster.login {
+		return nil
+	}
+	portable := func(v *sqltable.View) bool { return v.Relation.Identity != "" && !namesTables.MatchString(v.Filter) }
+	switch {
+	case portable(target), peer.catalog == d.catalog && peer.schema == d.schema:
+		return source
+	case portable(source):
+		return target
+	}
+	return nil
+}
+
+func (dialect) Follow(progress func(rows int64)) []any {
+	return []any{sql.Named("X-Trino-Progress-Callback", follower(progress)), sql.Named("X-Trino-Progress-Callback-Period", 100*time.Millisecond)}
+}
+
+type follower func(rows int64)
+
+func (f follower) Update(info trino.QueryProgressInfo) { f(info.QueryStats.ProcessedRows) }
