@@ -44,7 +44,7 @@ func receiver(t *testing.T, statuses ...int) (address string, requests chan rece
 }
 
 // deliver announces a run as a process of its own would, and returns the number of failed attempts.
-func deliver(t *testing.T, dir string, run Run, grace time.Duration, to ...Destination) int64 {
+func deliver(t *testing.T, dir string, run Run, to ...Destination) int64 {
 	store, err := history.Open(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func deliver(t *testing.T, dir string, run Run, grace time.Duration, to ...Desti
 	var failures atomic.Int64
 	n := NewNotifier(store, zap.NewNop(), func(string) { failures.Add(1) })
 	n.Notify(Rule{To: to}, run)
-	n.Close(grace)
+	n.Close(time.Minute)
 	return failures.Load()
 }
 
@@ -69,7 +69,7 @@ func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 	address, requests := receiver(t)
 	run := runOf(1, "a=3")
 	run.Pairs[0].Source, run.Pairs[0].Warnings = "private", []string{"private"}
-	deliver(t, t.TempDir(), run, time.Minute, Webhook("ops", address, "s3cret"))
+	deliver(t, t.TempDir(), run, Webhook("ops", address, "s3cret"))
 
 	got := <-requests
 	mac := hmac.New(sha256.New, []byte("s3cret"))
@@ -95,7 +95,7 @@ func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 			if c.shoutrrr {
 				to = shoutrrr(t, "generic+"+address)
 			}
-			if failures := deliver(t, t.TempDir(), runOf(1, "a=1"), time.Minute, to); len(requests) != c.requests || failures != 1 {
+			if failures := deliver(t, t.TempDir(), runOf(1, "a=1"), to); len(requests) != c.requests || failures != 1 {
 				t.Errorf("%d requests and %d failures, want %d and 1", len(requests), failures, c.requests)
 			}
 		})
@@ -107,7 +107,7 @@ func TestAlertIsRememberedOnlyOnceDelivered(t *testing.T) {
 	flaky, toFlaky := receiver(t, http.StatusBadRequest)
 	steady, toSteady := receiver(t)
 	for id := range 3 {
-		deliver(t, dir, runOf(id+1, "a=1"), time.Minute, Webhook("flaky", flaky, ""), Webhook("steady", steady, ""))
+		deliver(t, dir, runOf(id+1, "a=1"), Webhook("flaky", flaky, ""), Webhook("steady", steady, ""))
 	}
 	if len(toFlaky) != 2 || len(toSteady) != 1 {
 		t.Errorf("%d and %d requests, want 2 and 1", len(toFlaky), len(toSteady))
@@ -190,7 +190,7 @@ func TestEmail(t *testing.T) {
 
 	run := runOf(1, "<b>=1200")
 	run.Job, run.URL = "Größe\r\nBcc: x@example.org", "https://example.org/runs/1"
-	deliver(t, t.TempDir(), run, time.Minute, shoutrrr(t, address+"ops@example.org"))
+	deliver(t, t.TempDir(), run, shoutrrr(t, address+"ops@example.org"))
 	message, err := mail.ReadMessage(strings.NewReader(<-inbox))
 	if err != nil {
 		t.Fatal(err)
@@ -206,7 +206,7 @@ func TestEmail(t *testing.T) {
 		}
 	}
 
-	if failures := deliver(t, t.TempDir(), run, time.Minute, shoutrrr(t, address+"nobody@example.org")); failures != 1 {
+	if failures := deliver(t, t.TempDir(), run, shoutrrr(t, address+"nobody@example.org")); failures != 1 {
 		t.Errorf("a refused recipient was tried %d times", failures)
 	}
 }

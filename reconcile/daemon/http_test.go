@@ -89,6 +89,25 @@ jobs:
 	}
 }
 
+func TestSamplesCoverEachKindOfRow(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.db.Exec("with recursive n(i) as (select -500 union all select i + 1 from n where i < 0) insert into a select i, '' from n")
+	s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s}}`)
+	s.run("j", false)
+	_, body := s.start().get("/api/runs/1")
+	if strings.Count(body, `"status":"missing"`) != 20 || !strings.Contains(body, `{"status":"changed","key":{"id":2}`) {
+		t.Errorf("got %s", body)
+	}
+}
+
+func TestCompareJobHasAPage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure(`jobs: {j: {schedule: "@every 1s", compare: {datasets: [db#a, db#c], mode: union, on: id}}}`)
+	s.start().awaitText("/runs/1", "<dt>union records</dt><dd>3</dd>")
+}
+
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -109,10 +109,10 @@ func (g jobGauges) collectJob(job gauges, status jobStatus) {
 	}
 }
 
-// collectPairs leaves out the pairs that failed: they have no counts, and 0 would look like agreement.
+// collectPairs leaves out failures and set operations: they have no counts, and 0 would look like agreement.
 func collectPairs(out chan<- prometheus.Metric, run history.Run) {
 	for _, pair := range run.Pairs {
-		if pair.Status == reconcile.StatusError {
+		if pair.Status == reconcile.StatusError || pair.Comparison != nil {
 			continue
 		}
 		table := gauges{out, prometheus.Labels{"job": run.Job, "table": pair.Name}}

@@ -17,7 +17,7 @@ import (
 
 // How long alerts that are still on their way may hold up the end of the process.
 const (
-	manualGrace = 15 * time.Second
+	manualGrace = 10 * time.Second
 	stopGrace   = 3 * time.Second
 )
 
@@ -74,6 +74,7 @@ func execute(ctx context.Context, req request, log *zap.Logger) (result *reconci
 			result = job.Failed(req.job.Name, fmt.Errorf("internal error: %v", cause))
 		}
 	}()
+	req.options.Limit = 0 // The history picks its samples from all the rows, and a report applies its own limit.
 	return req.Run(ctx, req.job, req.options)
 }
 

@@ -145,7 +145,7 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	d.addBudget(budget)
 	defer d.addBudget(-budget)
 	a.running.Store(true)
-	options := job.Options{DryRun: d.DryRun, Limit: history.MaxSamples, Meter: &a.meter}
+	options := job.Options{DryRun: d.DryRun, Meter: &a.meter}
 	result, run := d.run(ctx, request{setup: setup, job: j, options: options, trigger: trigger})
 	defer result.Close()
 	d.metrics.count(run)

@@ -1,0 +1,100 @@
+package history
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+const (
+	// maxSamples is the most keys kept for each kind of row, so that rows which
+	// were appended do not crowd out those that still differ.
+	maxSamples = 20
+	// maxKeyBytes is where a key's value is cut short.
+	maxKeyBytes = 256
+)
+
+// Pair is the outcome for one pair. Of its rows it holds only keys, with masked values hidden.
+type Pair struct {
+	reconcile.Summary
+	Samples    []Sample    `json:"samples,omitempty"`
+	Rejections []Rejection `json:"rejections,omitempty"`
+}
+
+// Sample is a row that differs.
+type Sample struct {
+	Status string `json:"status"`
+	Key    Key    `json:"key"`
+	// Columns names the columns in which a changed row differs.
+	Columns []string `json:"columns,omitempty"`
+}
+
+// Rejection is a row that was not written. Its key is empty where whole rows are matched.
+type Rejection struct {
+	Key    Key    `json:"key"`
+	Reason string `json:"reason"`
+}
+
+// Key holds the value of each key column.
+type Key map[string]json.RawMessage
+
+// Text spells the key as id=7, region="eu", in the order of the given columns.
+func (k Key) Text(columns []string) string {
+	var parts []string
+	for _, column := range columns {
+		parts = append(parts, column+"="+string(k[column]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func sample(result *reconcile.PairResult) Pair {
+	pair := Pair{Summary: result.Summary}
+	for _, rejection := range result.Rejections[:min(len(result.Rejections), maxSamples)] {
+		pair.Rejections = append(pair.Rejections, Rejection{keyOf(pair.Key, rejection.Key), rejection.Reason})
+	}
+	if len(pair.Key) == 0 {
+		return pair
+	}
+	wanted := map[reconcile.Drift]int64{
+		reconcile.Missing: min(pair.Counts.Missing, maxSamples),
+		reconcile.Changed: min(pair.Counts.Changed, maxSamples),
+		reconcile.Extra:   min(pair.Counts.Extra, maxSamples),
+	}
+	left := wanted[reconcile.Missing] + wanted[reconcile.Changed] + wanted[reconcile.Extra]
+	for row, err := range result.Rows() {
+		if err != nil || left == 0 {
+			break
+		}
+		if wanted[row.Status] == 0 {
+			continue
+		}
+		wanted[row.Status]--
+		left--
+		cells := row.Source
+		if cells == nil {
+			cells = row.Target
+		}
+		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, cells.Pick(nil, result.KeyColumns))}
+		for _, position := range row.Changed {
+			s.Columns = append(s.Columns, result.Columns[position].Name)
+		}
+		pair.Samples = append(pair.Samples, s)
+	}
+	return pair
+}
+
+func keyOf(columns []string, cells value.Cells) Key {
+	key := Key{}
+	for i, cell := range cells.All() {
+		if i == len(columns) {
+			break
+		}
+		if len(cell.Bytes) > maxKeyBytes {
+			cell = value.Of(value.Text, strings.ToValidUTF8(string(value.AppendText(nil, cell)[:maxKeyBytes]), "")+"…")
+		}
+		key[columns[i]] = value.AppendJSON(nil, cell)
+	}
+	return key
+}
