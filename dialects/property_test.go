@@ -62,12 +62,13 @@ func newWorld(seed, stream uint64) *world {
 	for range w.IntN(200) {
 		common = append(common, w.newRow())
 	}
+	slices.SortFunc(common, slices.Compare) // So that an edit to neighbours often falls in one range.
 	for side := range w.rows {
 		for _, r := range common {
 			w.rows[side] = append(w.rows[side], slices.Clone(r))
 		}
 		w.enforceKey(side)
-		for range w.IntN(12) {
+		for range w.IntN(3 + len(common)/10) {
 			w.edit(side)
 		}
 		w.enforceKey(side)
@@ -96,7 +97,7 @@ func (w *world) edit(side int) {
 		return
 	}
 	i, column := w.IntN(len(rows)), w.IntN(len(w.samples))
-	switch next := rows[(i+1)%len(rows)]; w.IntN(6) {
+	switch next := rows[(i+1)%len(rows)]; w.IntN(8) {
 	case 0:
 		w.rows[side] = slices.Delete(rows, i, i+1)
 	case 1:
@@ -105,8 +106,13 @@ func (w *world) edit(side int) {
 		w.rows[side] = append(rows, slices.Clone(rows[i]))
 	case 3:
 		rows[i][column], next[column] = next[column], rows[i][column]
-	default:
+	case 4:
 		rows[i][column] = w.pick(column)
+	default:
+		// A sample's neighbouring values are the most alike, and its first is the most like NULL.
+		if rows[i][column]++; rows[i][column] == len(w.samples[column].Spellings) || rows[i][column] == 1 {
+			rows[i][column] = null
+		}
 	}
 }
 
