@@ -61,7 +61,8 @@ func (s *sandbox) command(line []string) (*exec.Cmd, error) {
 		line = append([]string{"setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"}, line...)
 	}
 	cmd := exec.Command(line[0], line[1:]...)
-	cmd.Dir = s.dir
+	// On starting, MariaDB and MySQL delete any server's temporary tables that they find.
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "TMPDIR="+s.dir)
 	return cmd, nil
 }
 
