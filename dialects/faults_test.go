@@ -153,13 +153,19 @@ func TestBehindPgBouncer(t *testing.T) {
 	}
 }
 
+// A condition that takes a minute, and a query for the sessions that are in it.
+const (
+	postgresSleep    = "pg_sleep(60) IS NOT NULL"
+	postgresSleepers = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+)
+
 func TestCancellingStopsTheServersQueries(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
 		loadDrifted(db)
 		slow, running := "sleep(60) = 0", "SELECT id FROM information_schema.processlist WHERE db = database() AND state = 'User sleep'"
 		if db.Engine == dialecttest.Postgres {
-			slow, running = "pg_sleep(60) IS NOT NULL", "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+			slow, running = postgresSleep, postgresSleepers
 		}
 		for _, strategy := range bothStrategies {
 			pair, spill := driftedPair(t, db.URL, db.URL), t.TempDir()

@@ -13,21 +13,25 @@ import (
 func TestRowsInFlightSettle(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		for name, columns := range map[string]string{"indexed": id + "v text", "unindexed": "id int, v text"} {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				db := db.For(t)
-				source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
-				target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
-				var meter reconcile.Meter
-				pair := reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second}
-				wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
-				eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
-				db.Exec(fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5", target))
-				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
-					t.Errorf("got %s, want %s", got, want)
-				}
-			})
+		var pairs []reconcile.Pair
+		var catchUp string
+		for _, columns := range []string{id + "v text", "id int, v text"} {
+			source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
+			target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
+			pairs = append(pairs, reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second})
+			catchUp += fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5;", target)
+		}
+		var meter reconcile.Meter
+		done := make(chan *reconcile.Result, 1)
+		go func() { done <- reconcile.Run(t.Context(), pairs, reconcile.Tuning{Meter: &meter}) }()
+		eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
+		db.Exec(catchUp)
+		result := <-done
+		defer result.Close()
+		for _, pair := range result.Pairs {
+			if got, want := outcome(t, pair), "2 equal, changed [4], missing [2], extra [6]"; got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
 		}
 	})
 }
@@ -73,14 +77,10 @@ func TestPostgresStandby(t *testing.T) {
 	standby := server.Standby(t, "--max_standby_streaming_delay=0").Open(t, primary.Name)
 
 	pair := driftedPair(t, standby.URL, primary.URL)
-	pair.Source.Where = "CASE WHEN id = 4000 AND NOT EXISTS (SELECT FROM pg_class WHERE relname = 'unblock') THEN pg_sleep(1) IS NOT NULL ELSE true END"
+	pair.Source.Where = "CASE WHEN id = 4000 AND NOT EXISTS (SELECT FROM pg_class WHERE relname = 'unblock') THEN " + postgresSleep + " ELSE true END"
 	wait := background(t.Context(), t, pair, reconcile.Tuning{})
-	eventually(t, "a recovery conflict", func() bool {
-		primary.Exec("BEGIN; LOCK s; COMMENT ON TABLE s IS 'locked'; COMMIT")
-		time.Sleep(200 * time.Millisecond)
-		return standby.Rows("SELECT sum(confl_lock) FROM pg_stat_database_conflicts")[0] != "0"
-	})
-	primary.Exec("CREATE TABLE unblock ()")
+	eventually(t, "the standby reads", func() bool { return len(standby.Rows(postgresSleepers)) > 0 })
+	primary.Exec("CREATE TABLE unblock (); LOCK s") // Replaying the lock cancels the read.
 	wantDrifted(t, wait())
 
 	wantLagRefused(t, primary, standby, "SELECT pg_wal_replay_pause()")
