@@ -3,9 +3,11 @@ package dialects_test
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
 )
 
@@ -148,4 +150,34 @@ func TestCompositeKeys(t *testing.T) {
 		target: table{rows: "(1,1),(1,3),(2,1),(2,2),(2,3)"},
 		ranges: wherever, want: "4 equal, missing [1], extra [2]",
 	}})
+}
+
+// However the keys are spread, the rows of ranges that agree do not cross the network.
+func TestEqualRowsStayInTheServer(t *testing.T) {
+	onServers := slices.DeleteFunc(slices.Clone(usualPairings), func(p pairing) bool { return slices.Contains(p[:], dialecttest.SQLite) })
+	eachPairing(t, onServers, func(t *testing.T, source, target *dialecttest.DB) {
+		const rows, width = 5000, 400
+		var values []string
+		for n := range rows {
+			tenant := 7
+			if n%100 == 0 {
+				tenant = n
+			}
+			values = append(values, fmt.Sprintf("(%d,%d,repeat('x',%d),1.5,true,'2024-01-15','2024-01-15 10:00:00')", tenant, n, width))
+		}
+		values = append(values, "(7,9000000000000000000,'',NULL,NULL,NULL,NULL)")
+		for _, key := range []string{"n", "tenant, n"} {
+			tb := table{
+				columns: "tenant int, n bigint, a text, b decimal(9,2), c boolean, d date, e timestamp null, primary key (" + key + ")",
+				rows:    strings.Join(values, ","),
+			}
+			proxy := dialecttest.NewProxy(t, target.Addr())
+			pair := reconcile.Pair{Source: input(t, source.URL, tb.create(source)), ChunkRows: 100}
+			tb.after = "UPDATE {t} SET b = 2 WHERE n = 2501"
+			pair.Target = input(t, target.Via(proxy.Addr()), tb.create(target))
+			if got := outcome(t, run(t, pair, reconcile.Tuning{})); got != "5000 equal, changed [7]" || proxy.Bytes() > rows*width/10 {
+				t.Errorf("with the key %s: %s, for %d bytes", key, got, proxy.Bytes())
+			}
+		}
+	})
 }
