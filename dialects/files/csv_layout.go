@@ -89,7 +89,7 @@ func (r *csvReader) sample(ctx context.Context, sep separator, spaced bool) (csv
 	}
 	defer text.Close()
 	s := splitter{text: text, separator: sep, spaced: spaced}
-	lastTight := 0
+	spacedLines := map[int]bool{}
 	for len(layout.rows) < sampleRows && (len(layout.rows) <= maxTitleRows || layout.size < 8*bufferSize) {
 		if err := s.next(); err != nil {
 			if !errors.Is(err, io.EOF) {
@@ -102,15 +102,13 @@ func (r *csvReader) sample(ctx context.Context, sep separator, spaced bool) (csv
 			layout.stated = separator(stated[1][0])
 		} else if s.line >= headerLine && !isSpace(s.raw) {
 			layout.rows.add(s.line, s.fields)
-			if s.tight {
-				lastTight = s.line
-			}
+			spacedLines[s.line] = s.lastSpaced == s.line
 		}
 	}
 	if headerLine == 0 {
 		layout.rows = layout.rows.fromHeader()
 	}
-	layout.spaced = spaced && len(layout.rows) > 1 && len(layout.rows[0].cells) > 1 && lastTight < layout.rows[0].line
+	layout.spaced = len(layout.rows) > 1 && spacedLines[layout.rows[0].line] && s.lastTight < layout.rows[0].line
 	return layout, nil
 }
 

@@ -28,8 +28,9 @@ type splitter struct {
 	separator separator
 	// spaced takes one space after a separator as part of it.
 	spaced bool
-	// tight is set if the current record has a field that follows its separator without that space.
-	tight bool
+	// lastSpaced is the line of the latest record with such a space, and lastTight
+	// that of the latest with an unquoted value that lacks it.
+	lastSpaced, lastTight int
 
 	// fields and raw are the current record, which starts on line. They are valid until the next.
 	fields []value.Value
@@ -81,7 +82,7 @@ func (s *splitter) fill() {
 // split reads the record at s.start.
 func (s *splitter) split() error {
 	buf, at, fields, breaks := s.buf, s.start, s.fields[:0], 0
-	s.unescaped, s.tight = s.unescaped[:0], false
+	s.unescaped = s.unescaped[:0]
 	for {
 		fields = append(fields, value.Value{})
 		field := &fields[len(fields)-1]
@@ -125,9 +126,12 @@ func (s *splitter) split() error {
 
 func (s *splitter) skipSpace(at int) int {
 	if s.buf[at] == ' ' {
+		s.lastSpaced = s.line
 		return at + 1
 	}
-	s.tight = s.tight || s.separator.fieldEnd(s.buf, at) > at
+	if s.buf[at] != '"' && s.separator.fieldEnd(s.buf, at) > at {
+		s.lastTight = s.line
+	}
 	return at
 }
 

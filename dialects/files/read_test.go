@@ -98,7 +98,7 @@ func TestDelimitedLayouts(t *testing.T) {
 		{"bars", "a.tsv", "id|name\n1|Ada\n2|Bo\n", clean},
 		{"quoted semicolons", "a.csv", "\"id\";\"name\"\n\"1\";\"Ada\"\n\"2\";\"Bo\"\n", clean},
 		{"stated separator", "a.csv", "sep=:\nid:name\n1:Ada\n2:Bo\n", clean},
-		{"comma and space", "a.csv", "id, name\n1, \"Ada\"\n2, Bo\n", clean},
+		{"comma and space", "a.csv", "id, name\n1, \"Ada\"\n2,\"Bo\"\n", clean},
 		{"spaces around headers", "a.csv", " id , name \n1,Ada\n2,Bo\n", clean},
 		{"blank rows", "a.csv", "\nid,name\n\n1,Ada\n,\n  \n2,Bo\n\n", clean},
 		{"empty columns", "a.csv", ",id,name,\n,1,Ada,\n,2,Bo,\n", clean},
