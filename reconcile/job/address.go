@@ -56,7 +56,7 @@ func parseTable(fragment string) (table, error) {
 
 // cutLabel splits name=address. A file that exists is never split: date=2024/part.csv is a path.
 func cutLabel(address, dir string) (label, rest string) {
-	if match := labelled.FindStringSubmatch(address); match != nil {
+	if match := labelled.FindStringSubmatch(address); match != nil && !credential.MatchString(match[1]+"=") {
 		if _, _, exists := cutFile(address, dir); !exists {
 			return match[1], match[2]
 		}
@@ -88,7 +88,7 @@ func databaseFile(url string) string {
 func checkURL(url, dir string) (string, error) {
 	prefix, path := scheme.FindString(url), databaseFile(url)
 	switch {
-	case prefix == "" || credential.MatchString(prefix+path) && !isFile(inDir(dir, path)):
+	case prefix == "" || credential.MatchString(path) && !isFile(inDir(dir, path)):
 		return "", errors.New("want a URL such as postgres://user@host/db, mysql://user@host/db or sqlite:app.db")
 	case cutPassword.MatchString(url):
 		return "", errPassword

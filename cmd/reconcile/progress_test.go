@@ -1,0 +1,21 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+func TestProgressLine(t *testing.T) {
+	for want, progress := range map[string]reconcile.Progress{
+		"opening… 2s":                   {},
+		"settling… 2s":                  {Phase: "settling", Total: 5},
+		"comparing  3,000 rows  1.5k/s": {Phase: "comparing", Done: 3000},
+		"writing █████░░░░░░░░░░░░░░░  25%  1,000,000 rows  500k/s  6s left": {Phase: "writing", Done: 1e6, Total: 4e6},
+	} {
+		if got := progressLine(progress, 2*time.Second); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
