@@ -80,7 +80,9 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	byName := map[string]*sqltable.Relation{}
 	for i, t := range tables {
 		from := d.Quote(t.DB) + "." + d.Quote(t.Name)
-		relations[i] = &sqltable.Relation{Schema: t.DB, Name: t.Name, From: from, Identity: t.Server + " " + from, Rows: t.Estimate, RowBytes: t.Width}
+		relations[i] = &sqltable.Relation{
+			Schema: t.DB, Name: t.Name, From: from, Identity: t.Server + " " + from, Version: t.Version, Rows: t.Estimate, RowBytes: t.Width,
+		}
 		byName[t.Name] = relations[i]
 	}
 	server := parseVersion(tables[0].Version)

@@ -32,9 +32,14 @@ func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 		add(sqltable.RenderScale(c.Type.Scale), c.Read)
 		add(sqltable.RenderNumber, trimmed)
 		add(sqltable.RenderText, c.Read)
-	case value.Float, value.Float32:
-		// Without a width, a row is cut where its doubles take more than 22 characters each.
-		add(sqltable.RenderFloat, "CAST("+c.Read+" AS CHAR(40))")
+	case value.Float:
+		// Without a width, a row is cut where its doubles take more than 22 characters
+		// each. MySQL keeps to 22 for any expression, and rounds a DOUBLE(M,D) itself.
+		if !strings.Contains(c.Type.Native, "(") {
+			add(sqltable.RenderFloat, "CAST("+c.Quoted+" AS CHAR(40))")
+		}
+	case value.Float32:
+		add(sqltable.RenderFloat32, "CAST("+c.Read+" AS CHAR(40))")
 	case value.Date:
 		add(sqltable.RenderDate, c.Read)
 		add(sqltable.RenderTimestamp, "CONCAT("+c.Read+", ' 00:00:00')")
@@ -83,10 +88,19 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	}
 	// The server merges the common table into each SELECT, so its text crosses the network once.
 	// Converting to UTF-8 or to hex at most triples a value's size.
-	return fmt.Sprintf("WITH `~r` AS (SELECT %s, CONCAT_WS(_binary'%s', %s) `~`, %s `~n` FROM %s%s) "+
+	return fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s%s) "+
 		"SELECT i, n, n * %d + IFNULL(size, 0), IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
-		sqltable.Names(p.Order), recipe.Separator, strings.Join(cells, ", "), measured, p.From, p.Where(),
+		sqltable.Names(p.Order), concat(p.Relation, cells, recipe.Separator), measured, p.From, p.Where(),
 		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
+}
+
+// concat uses the function that costs the server less.
+func concat(relation *sqltable.Relation, cells []string, separator string) string {
+	separator = "_binary'" + separator + "'"
+	if parseVersion(relation.Version).mariaDB {
+		return "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
+	}
+	return "CONCAT(" + strings.Join(cells, ", "+separator+", ") + ")"
 }
 
 func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Recipe) string {

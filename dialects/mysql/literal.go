@@ -36,7 +36,9 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	case value.Date, value.Timestamp, value.Instant:
 		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	case value.Time:
-		return "TIME'" + string(v.Bytes) + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
+		// MySQL misses rows when the times in one IN list have different numbers of decimals.
+		seconds, decimals, _ := strings.Cut(string(v.Bytes), ".")
+		return "TIME'" + seconds + "." + (decimals + "000000")[:6] + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	default:
 		return inCharset(c, quoteText(string(v.Bytes))), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 	}

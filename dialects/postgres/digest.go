@@ -32,8 +32,11 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 		}
 	case value.Bool:
 		add(sqltable.RenderScale(0), "CASE %s WHEN true THEN '1' WHEN false THEN '0' END")
-	case value.Float, value.Float32:
+	case value.Float:
+		add(sqltable.RenderFloat, "%s::text")
+	case value.Float32:
 		add(sqltable.RenderFloat, "%s::float8::text")
+		add(sqltable.RenderFloat32, "%s::float8::text")
 	case value.Date:
 		add(sqltable.RenderDate, "%s::text")
 		add(sqltable.RenderTimestamp, "%s::text || ' 00:00:00'")

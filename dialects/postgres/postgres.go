@@ -75,13 +75,15 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 }
 
 // Lag counts a replica as current while it is connected and has replayed all
-// that it received, since on a quiet primary the last commit may be old.
+// that it received, since on a quiet primary the last commit may be old. What it
+// received may end at a page's edge, in part of a record that it cannot yet replay.
 func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
 	var seconds []sql.NullFloat64
 	err := s.Select(ctx, &seconds, `SELECT CASE
 		WHEN NOT pg_is_in_recovery() THEN 0
-		WHEN pg_last_wal_receive_lsn() <= pg_last_wal_replay_lsn() AND EXISTS (SELECT FROM pg_stat_wal_receiver) THEN 0
-		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END`)
+		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver) AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
+		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
+		FROM pg_last_wal_receive_lsn() received, pg_wal_lsn_diff(received, pg_last_wal_replay_lsn()) waiting`)
 	if err != nil {
 		return 0, err
 	}

@@ -85,7 +85,9 @@ type Relation struct {
 	// From stands for the relation in a FROM clause.
 	From     string
 	Identity string
-	Columns  []*Column
+	// Version is the server's, where the dialect needs it.
+	Version string
+	Columns []*Column
 	// Indexes lists the primary key first.
 	Indexes []Index
 	// Rows and RowBytes are estimates, and 0 when unknown.

@@ -46,10 +46,12 @@ const (
 	RenderTime   = "time"
 	// RenderTimestamp is as RenderTime, in UTC. A date is at 00:00:00.
 	RenderTimestamp = "timestamp"
-	// RenderFloat is the shortest spelling of the value as a 64-bit float.
-	RenderFloat = "float"
-	RenderDate  = "date"
-	RenderBits  = "bits"
+	// RenderFloat is the shortest spelling of the value as a 64-bit float. RenderFloat32
+	// is the same for a 32-bit one, but may lack the last digits.
+	RenderFloat   = "float"
+	RenderFloat32 = "float32"
+	RenderDate    = "date"
+	RenderBits    = "bits"
 )
 
 // RenderScale names a number with exactly so many decimals. A boolean is 0 or 1.

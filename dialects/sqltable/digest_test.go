@@ -101,7 +101,7 @@ func TestMySQLDigests(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		checkDigests(t, db, db, append(alike(
-			of("double", "-0.000012345678901234568", "-0.000012345678901234567e1", "-0.0000000000000012345678901234568", "-0.0000000000000012345678901234561", "1e300"),
+			of("double", "-0.000012345678901234568", "-0.000012345678901234567e1", "-1.2345678901234568e-15", "-1.2345678901234566e-15", "1e300"),
 			of("float", "16777216", "16777218"), of("tinyint(1) ", "-128", "-127"), of("int(1)", "-2147483648", "-2147483647"),
 			of("bigint(2) unsigned zerofill", "18446744073709551615", "18446744073709551614"), of("year", "2001", "2002"),
 			of("decimal(65,30)", "-0."+strings.Repeat("1", 30), "-0."+strings.Repeat("1", 29)), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"),

@@ -2,6 +2,7 @@ package sqltable
 
 import (
 	"context"
+	"database/sql/driver"
 	"slices"
 	"sync"
 
@@ -17,7 +18,7 @@ type Clustered interface {
 	// rows of both sides that are proved equal.
 	Join(source, target *View) (statement string, runsOn *View)
 	// Follow returns the arguments with which the driver reports the rows that a statement has read.
-	Follow(progress func(rows int64)) []any
+	Follow(progress func(rows int64)) []driver.NamedValue
 }
 
 // Dialect returns the dialect of the view's database.

@@ -1,7 +1,7 @@
 package trino
 
 import (
-	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"regexp"
 	"slices"
@@ -110,8 +110,11 @@ func (d dialect) host(source, target *sqltable.View) *sqltable.View {
 	return nil
 }
 
-func (dialect) Follow(progress func(rows int64)) []any {
-	return []any{sql.Named("X-Trino-Progress-Callback", follower(progress)), sql.Named("X-Trino-Progress-Callback-Period", 100*time.Millisecond)}
+func (dialect) Follow(progress func(rows int64)) []driver.NamedValue {
+	return []driver.NamedValue{
+		{Name: "X-Trino-Progress-Callback", Value: follower(progress)},
+		{Name: "X-Trino-Progress-Callback-Period", Value: 100 * time.Millisecond},
+	}
 }
 
 type follower func(rows int64)

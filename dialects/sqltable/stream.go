@@ -1,0 +1,91 @@
+package sqltable
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Stream runs a statement that selects the Read of each column, and passes its
+// rows to sink. It takes them straight from the driver, without the locks and
+// conversions of [database/sql].
+func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink, driverArgs ...driver.NamedValue) error {
+	statement = s.enclose(statement)
+	if streamer, ok := s.dialect.(Streamer); ok {
+		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return s.Conn.Raw(func(conn any) error {
+		rows, err := conn.(driver.QueryerContext).QueryContext(ctx, statement, driverArgs)
+		if errors.Is(err, driver.ErrSkip) {
+			var prepared driver.Stmt
+			if prepared, err = conn.(driver.Conn).Prepare(statement); err != nil {
+				return err
+			}
+			defer prepared.Close()
+			rows, err = prepared.(driver.StmtQueryContext).QueryContext(ctx, driverArgs)
+		}
+		if err != nil {
+			return err
+		}
+		if err = passRows(rows, columns, sink); err != nil {
+			cancel() // Closing would first read all the rows that are left.
+			_ = rows.Close()
+			return err
+		}
+		return rows.Close()
+	})
+}
+
+func passRows(rows driver.Rows, columns []*Column, sink reconcile.Sink) error {
+	var row value.Cells
+	var text []byte
+	values := make([]driver.Value, len(columns))
+	for {
+		// Only the bare EOF ends the rows: a wrapped one is a cut connection.
+		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // As above.
+			return nil
+		} else if err != nil {
+			return err
+		}
+		row = row[:0]
+		for i, c := range columns {
+			switch v := values[i].(type) {
+			case nil:
+				row = row.Append(value.Null, nil)
+				continue
+			case []byte:
+				row = c.Append(row, c.Type.Kind, v)
+				continue
+			case string:
+				text = append(text[:0], v...)
+			case int64:
+				text = strconv.AppendInt(text[:0], v, 10)
+			case bool:
+				text = strconv.AppendBool(text[:0], v)
+			case float64:
+				text = value.AppendFloat(text[:0], v, floatBits(c.Type.Kind))
+			default:
+				return fmt.Errorf("the driver gave a %T for %s, which may not be the stored value", v, c.Name)
+			}
+			row = c.Append(row, c.Type.Kind, text)
+		}
+		if err := sink(row); err != nil {
+			return err
+		}
+	}
+}
+
+func floatBits(kind value.Kind) int {
+	if kind == value.Float32 {
+		return 32
+	}
+	return 64
+}
