@@ -25,14 +25,14 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&j.Columns, "columns", nil, "compare only these `columns`, by name or glob")
 	flags.StringSliceVar(&j.Ignore, "ignore", nil, "neither compare nor write these `columns`")
-	flags.StringSliceVar(&f.renames, "map", nil, "rename a column: `[dataset:]from=to`")
+	flags.StringSliceVar(&f.renames, "map", nil, "rename a column, as `from=to` or dataset:from=to")
 	flags.StringSliceVar(&f.tolerances, "tolerance", nil, "allow a gap: `column=amount`, such as 0.01, 1% or 2s")
 	flags.StringSliceVar(&f.trim, "trim", nil, "ignore white space around the text of these `columns`")
 	flags.StringSliceVar(&f.ignoreCase, "ignore-case", nil, "ignore letter case in these `columns`")
 	flags.StringSliceVar(&f.mask, "mask", nil, "keep the values of these `columns` out of every output")
-	flags.StringSliceVar(&f.types, "type", nil, "give a file's column a type: `[dataset:]column=type`")
-	flags.StringArrayVar(&f.dateFormats, "date-format", nil, "the spelling of a file's dates: `[dataset:]format`, such as DD/MM/YYYY")
-	flags.StringArrayVar(&f.encodings, "encoding", nil, "the character set of a text file: `[dataset:]name`")
+	flags.StringSliceVar(&f.types, "type", nil, "type a file's column, as `column=type` or dataset:column=type")
+	flags.StringArrayVar(&f.dateFormats, "date-format", nil, "the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY")
+	flags.StringArrayVar(&f.encodings, "encoding", nil, "the `charset` of a text file, such as windows-1252 or crm:utf-16")
 	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
 }
 

@@ -89,6 +89,8 @@ func asFlagError(err error) error {
 		return err
 	case "types":
 		return fmt.Errorf("--type: %w", fault.Err)
+	case "tolerance":
+		return fmt.Errorf("--%w", fault.Err) // The message opens with the flag's name.
 	default:
 		return fmt.Errorf("--%s: %w", strings.ReplaceAll(key, "_", "-"), fault.Err)
 	}

@@ -61,12 +61,17 @@ func writeHTMLPair(out *bufio.Writer, index int, p pair) error {
 func appendHTMLRow(dst []byte, row shownRow) []byte {
 	dst = appendAll(dst, `<tr><td><span class="tag `, row.status.String(), `">`, row.status.String(), "</span>")
 	for _, c := range row.cells {
-		text := html.EscapeString(c.text)
+		text, wrap := html.EscapeString(c.text), ""
+		if max(len(c.text), len(c.target)) > textCellWidth {
+			wrap = " long"
+		}
 		switch {
 		case c.target != "":
-			dst = appendAll(dst, `<td class="changed"><del>`, text, "</del><ins>", html.EscapeString(c.target), "</ins>")
+			dst = appendAll(dst, `<td class="changed`, wrap, `"><del>`, text, "</del><ins>", html.EscapeString(c.target), "</ins>")
 		case c.kind == value.Null:
 			dst = appendAll(dst, `<td class="null">`, text)
+		case wrap != "":
+			dst = appendAll(dst, `<td class="long">`, text)
 		default:
 			dst = appendAll(dst, "<td>", text)
 		}

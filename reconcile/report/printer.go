@@ -1,8 +1,8 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
@@ -48,9 +48,10 @@ var (
 
 // printer writes lines for a person. Every span is made harmless on its way out.
 type printer struct {
-	out   io.Writer
-	color bool
-	width int
+	out    io.Writer
+	color  bool
+	width  int
+	buffer []byte
 	// err is the first failure to write.
 	err error
 }
@@ -60,16 +61,16 @@ func (s Style) printer(out io.Writer) *printer {
 }
 
 func (t *printer) line(spans ...span) {
-	var line strings.Builder
+	line := t.buffer[:0]
 	for _, s := range spans {
 		if t.color && s.ink != plain && s.text != "" {
-			line.WriteString("\x1b[" + string(s.ink) + "m" + oneLine(s.text) + "\x1b[0m")
+			line = appendAll(line, "\x1b[", string(s.ink), "m", oneLine(s.text), "\x1b[0m")
 		} else {
-			line.WriteString(oneLine(s.text))
+			line = append(line, oneLine(s.text)...)
 		}
 	}
-	if t.err == nil {
-		_, t.err = fmt.Fprintln(t.out, strings.TrimRight(line.String(), " "))
+	if t.buffer = append(bytes.TrimRight(line, " "), '\n'); t.err == nil {
+		_, t.err = t.out.Write(t.buffer)
 	}
 }
 
@@ -125,8 +126,9 @@ func columnWidths(rows [][]cell) (widths []int) {
 // table prints rows in aligned columns.
 func (t *printer) table(rows ...[]cell) {
 	widths := columnWidths(rows)
+	var spans []span
 	for _, row := range rows {
-		var spans []span
+		spans = spans[:0]
 		for i, c := range row {
 			before, after := gutter, widths[i]-c.width()
 			if c.right {

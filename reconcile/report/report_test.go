@@ -84,7 +84,7 @@ func TestTextFitsTheTerminalAndShowsEveryChange(t *testing.T) {
 				t.Errorf("wider than %d: %s", width, line)
 			}
 		}
-		if strings.Count(text, " → ") != 3 || strings.Contains(text, "日本") != (width == 200) {
+		if strings.Count(text, " → ") != 4 || strings.Contains(text, "日本") != (width == 200) {
 			t.Errorf("at width %d:\n%s", width, text)
 		}
 	}

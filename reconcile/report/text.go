@@ -91,7 +91,7 @@ func (t *printer) counts(c reconcile.Counts) {
 		rows int64
 		hint string
 	}{
-		{reconcile.Equal, c.Equal, ""}, {reconcile.Changed, c.Changed, "same key, other values"},
+		{reconcile.Equal, c.Equal, ""}, {reconcile.Changed, c.Changed, "shown as source → target"},
 		{reconcile.Missing, c.Missing, "only in the source"}, {reconcile.Extra, c.Extra, "only in the target"},
 	} {
 		n := number(rowInks[count.kind], count.rows)
