@@ -120,6 +120,7 @@ func TestErrors(t *testing.T) {
 		job + "    timezone: Mars/Base":             `c.yaml:5: jobs.j.timezone: unknown time zone`,
 		job + "    alert: {to: [ops]}":              `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,
 		job + "    compare: {mode: diff}":           `c.yaml:2: jobs.j: "compare" cannot stand beside`,
+		job + "    schedule: @daily":                `c.yaml:5: not valid YAML: found character that cannot start any token (indent with spaces, and put quotes`,
 		job + "---\njobs: {}":                       `second YAML document`,
 		job + "\tkey: a":                            `c.yaml:`,
 		"jobs:\n  j:":                               `c.yaml:2: jobs.j: needs "source" and "target"`,

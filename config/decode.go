@@ -30,8 +30,10 @@ type decoder struct {
 var (
 	syntaxLine = regexp.MustCompile(`^yaml:(?: line (\d+)(:))?`)
 	// The parser quotes the anchor, which may be a password that starts with *.
-	unknownAnchor = regexp.MustCompile(`unknown anchor .*`)
+	anchorName = regexp.MustCompile(`unknown anchor .*`)
 )
+
+const syntaxHint = "indent with spaces, and put quotes around a value that starts with @, * or !, or has ${NAME} inside braces"
 
 func decode(text []byte, c *Config) error {
 	var document, another yaml.Node
@@ -45,8 +47,8 @@ func decode(text []byte, c *Config) error {
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		message := unknownAnchor.ReplaceAllString(err.Error(), "an alias has no anchor; put quotes around a value that starts with *")
-		return fmt.Errorf("%s:%s", c.File, syntaxLine.ReplaceAllString(message, "$1$2"))
+		message := anchorName.ReplaceAllString(err.Error(), "unknown anchor")
+		return fmt.Errorf("%s:%s (%s)", c.File, syntaxLine.ReplaceAllString(message, "$1$2 not valid YAML:"), syntaxHint)
 	case err == nil && another.Content[0].Tag != "!!null":
 		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/reconcile/reconcile/config"
@@ -63,7 +64,7 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s is valid\n", a.configPath)
+	_, err = fmt.Fprintf(a.stdout, "%s is valid, with %s\n", a.configPath, english.Plural(len(runner.Config.Jobs), "job", ""))
 	return err
 }
 
