@@ -36,9 +36,10 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	case value.Date, value.Timestamp, value.Instant:
 		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	case value.Time:
-		// MySQL misses rows when the times in one IN list have different numbers of decimals.
+		// MySQL misses rows when a time in an IN list has another number of decimals than the column.
 		seconds, decimals, _ := strings.Cut(string(v.Bytes), ".")
-		return "TIME'" + seconds + "." + (decimals + "000000")[:6] + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
+		spelling := strings.TrimSuffix(seconds+"."+(decimals + "000000")[:c.Type.Scale], ".")
+		return "TIME'" + spelling + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	default:
 		return inCharset(c, quoteText(string(v.Bytes))), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 	}

@@ -73,7 +73,7 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 		c.Loose, c.Respell = true, rawIfLossy(c.Type.Kind)
 	}
 	c.Orders = orders(c, server)
-	c.Findable = c.Orders != nil || slices.Contains([]value.Kind{value.Text, value.Number, value.Bits, value.UUID}, c.Type.Kind)
+	c.Findable = c.Orders != nil || slices.Contains([]value.Kind{value.Text, value.Number, value.UUID}, c.Type.Kind)
 	return c
 }
 

@@ -86,7 +86,7 @@ func findable(c *sqltable.Column) bool {
 		return c.Charset == "UTF8"
 	case value.Number:
 		return c.Type.IntegerBits > 0 || c.Base == "numeric"
-	case value.Bool, value.Binary, value.UUID, value.Date, value.Timestamp, value.Instant, value.Time, value.Bits:
+	case value.Bool, value.Binary, value.UUID, value.Date, value.Timestamp, value.Instant, value.Time:
 		return true
 	default:
 		return false

@@ -91,7 +91,8 @@ var (
 		of("decimal(38,10)", "5000000000000.0000000001", "5000000000000.0000000002", "5000000000000.0000000003", "-1"),
 		of("varchar(4)", append(words, `'a\\b'`, "'😀'")...), of("char(5) CHARSET latin1", words...), of("varchar(4) CHARSET ascii", words[:7]...),
 		of("varchar(4) CHARSET utf16 COLLATE utf16_bin", words...), of("datetime(3)", times...), of("timestamp(6) NULL", times...),
-		of("varbinary(3)", "X'00'", "X''", "X'0000'", "X'20'", "X'FF'"), of("time(1)", "'-838:00:00'", "'100:00:00'", "'10:00:00.5'"),
+		of("time", "'-00:00:01'", "'24:00:00'", "'10:00:00'"), of("time(6)", "'10:00:00'", "'10:00:00.000001'", "'-24:00:00.5'"),
+		of("date", "'2024-01-10'", "'0001-01-01'", "'9999-12-31'"), of("varbinary(3)", "X'00'", "X''", "X'0000'", "X'20'", "X'FF'"), of("time(1)", "'-838:00:00'", "'100:00:00'", "'10:00:00.5'"),
 	}
 )
 
@@ -135,8 +136,8 @@ func TestKeysThatOnlyALookupServes(t *testing.T) {
 	t.Parallel()
 	sel := reconcile.Selection{Columns: pair.Columns, Key: []int{1}}
 	cases := map[dialecttest.Engine][]column{
-		dialecttest.MySQL:   {of("enum('z','a')", "'z'", "'a'"), of("bit(9)", "0", "511"), of("year", "2001", "0")},
-		dialecttest.MariaDB: {of("enum('z','a')", "'z'", "'a'"), of("bit(64)", "0", "~0"), of("uuid", "uuid()", "uuid()")},
+		dialecttest.MySQL:   {of("enum('z','a')", "'z'", "'a'"), of("year", "2001", "0")},
+		dialecttest.MariaDB: {of("enum('z','a')", "'z'", "'a'"), of("uuid", "uuid()", "uuid()")},
 		dialecttest.SQLite: {
 			of("text", "'a'", "X'62'", "X'FF'", "'a' || char(0) || 'b'"), of("blob", "X'61'", "'b'", "7"),
 		},
