@@ -120,58 +120,30 @@ func (c *Combination) warn(format string, args ...any) {
 }
 
 // Each passes the records to sink in key order, with masked values hidden, and
-// those of a merge's conflicts to conflict, which may be nil. It may be called more than once.
+// a merge's conflicts to conflict, which may be nil and may run at the same time
+// as sink. It may be called more than once.
 func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflict) error) (Comparison, error) {
-	p := c.newPass(sink, conflict)
-	streams := make([]stream, len(c.sources))
-	for n, s := range c.sources {
-		streams[n] = s.rows.stream()
+	// Reading each dataset, joining them and taking the records run side by side.
+	var (
+		p       = c.newPass(conflict)
+		inputs  []stream
+		records = newRelay()
+		steps   []func(context.Context) error
+	)
+	for _, s := range c.sources {
+		rows := newRelay()
+		inputs, steps = append(inputs, rows), append(steps, func(ctx context.Context) error { return rows.fill(ctx, s.rows.each) })
 	}
-	if err := join(ctx, streams, p.visit); err != nil {
+	steps = append(steps, func(ctx context.Context) error {
+		return records.fill(ctx, func(add func(record) error) error {
+			p.add = add
+			return join(ctx, inputs, p.visit)
+		})
+	}, func(context.Context) error {
+		return drain(records, func(r record) error { return sink(r.cells) })
+	})
+	if err := together(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
 		return Comparison{}, err
 	}
 	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.Warnings}, nil
-}
-
-// Dataset returns the records as a dataset of the given name, to serve as the source of a [Pair].
-// It has a primary key in every mode but analyze.
-func (c *Combination) Dataset(name string) Dataset { return resultDataset{c, name} }
-
-type resultDataset struct {
-	*Combination
-	name string
-}
-
-func (d resultDataset) String() string { return fmt.Sprintf("the %s result", d.Mode) }
-
-func (d resultDataset) Describe(context.Context) (Schema, error) {
-	schema := Schema{Name: d.name, Columns: slices.Clone(d.Columns), Static: true}
-	key := d.Key
-	if d.Mode == ModeDiff {
-		key = append(slices.Clone(key), indicatorColumn)
-	}
-	if d.Mode != ModeAnalyze {
-		schema.Indexes = []Index{{Columns: key, Primary: true, Unique: true}}
-	}
-	return schema, nil
-}
-
-func (d resultDataset) Scan(ctx context.Context, sel Selection, sink Sink) error {
-	names, positions := columnNames(d.Columns), make([]int, len(sel.Columns))
-	for i, name := range sel.Columns {
-		positions[i] = slices.Index(names, name)
-	}
-	if sel.Where != "" || slices.Contains(positions, -1) {
-		return fmt.Errorf("%s has no such selection", d)
-	}
-	if !slices.Equal(names, sel.Columns) {
-		var picked value.Cells
-		whole := sink
-		sink = func(cells value.Cells) error {
-			picked = cells.Pick(picked[:0], positions)
-			return whole(picked)
-		}
-	}
-	_, err := d.Each(ctx, sink, nil)
-	return err
 }

@@ -30,7 +30,7 @@ var (
 type pass struct {
 	*Combination
 	judge    comparer
-	sink     Sink
+	add      func(record) error
 	conflict func(Conflict) error
 
 	records, keys, matching int64
@@ -45,9 +45,9 @@ type pass struct {
 	merger
 }
 
-func (c *Combination) newPass(sink Sink, conflict func(Conflict) error) *pass {
+func (c *Combination) newPass(conflict func(Conflict) error) *pass {
 	return &pass{
-		Combination: c, judge: comparer{layout: c.layout}, sink: sink, conflict: conflict,
+		Combination: c, judge: comparer{layout: c.layout}, conflict: conflict,
 		byField: make([]int64, len(c.layout.columns)), selected: make([]int64, len(c.sources)),
 	}
 }
@@ -168,10 +168,10 @@ func (p *pass) visible(i int, v value.Value) value.Value {
 	return v
 }
 
-func (p *pass) emit(record value.Cells) error {
-	p.out = record
+func (p *pass) emit(cells value.Cells) error {
+	p.out = cells
 	p.records++
-	return p.sink(record)
+	return p.add(record{cells: cells})
 }
 
 func (p *pass) stats() Stats {
