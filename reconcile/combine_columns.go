@@ -47,7 +47,7 @@ func (c *Combination) describeResult() error {
 		c.Columns = append(c.Columns, analysisColumns...)
 	default:
 	}
-	return c.checkNewest()
+	return nil
 }
 
 func (c *Combination) shownColumns() (shown []int) {
@@ -88,23 +88,4 @@ func (c *Combination) resultType(i int) value.Type {
 		wide = value.Widen(wide, s.columns[i].Type)
 	}
 	return wide
-}
-
-// checkNewest refuses to rank by text from files, whose order says nothing about time.
-func (c *Combination) checkNewest() error {
-	if c.newest < 0 {
-		return nil
-	}
-	col := c.layout.columns[c.newest]
-	for n, s := range c.layout.sides {
-		if _, given := s.given[col.at[n]]; given || col.at[n] >= 0 && !s.needsTyping(col.at[n]) {
-			return nil
-		}
-	}
-	for _, s := range c.layout.sides {
-		if s.text != nil && !s.text.evidence[c.newest].Empty() && (col.domain.Kind == value.Text || col.domain.Kind == value.Untyped) {
-			return fmt.Errorf("newest: the values of %q are not all dates or all numbers; with --type %[1]s=timestamp the others rank last", col.name)
-		}
-	}
-	return nil
 }

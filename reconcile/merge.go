@@ -3,6 +3,7 @@ package reconcile
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -39,7 +40,9 @@ func (p *pass) merge(groups []group) error {
 			n = len(groups) - 1 - n
 		}
 		for repeat := 0; groups[n].present; repeat++ {
-			p.admit(n, repeat, groups[n].first())
+			if err := p.admit(n, repeat, groups[n].first()); err != nil {
+				return err
+			}
 			groups[n].skip()
 		}
 	}
@@ -64,7 +67,7 @@ func (p *pass) merge(groups []group) error {
 }
 
 // admit makes a dataset's row the last candidate.
-func (p *pass) admit(n, repeat int, row value.Cells) {
+func (p *pass) admit(n, repeat int, row value.Cells) error {
 	if len(p.candidates) >= mostCandidates+2*len(p.compared) {
 		p.thin()
 	}
@@ -75,28 +78,36 @@ func (p *pass) admit(n, repeat int, row value.Cells) {
 	c := p.candidates[last]
 	c.side, c.dataset, c.repeat, c.cells = p.layout.sides[n], n, repeat, append(c.cells[:0], row...)
 	c.values, c.age, p.scratch = c.cells.Values(c.values[:0]), c.age[:0], p.scratch[:0]
-	if p.newest >= 0 {
-		c.age = appendAge(c.age, p.layout.columns[p.newest].domain, c.typed(&p.scratch, p.newest))
+	if p.newest < 0 {
+		return nil
 	}
+	return c.setAge(&p.layout.columns[p.newest], c.typed(&p.scratch, p.newest))
 }
 
 func (c *candidate) typed(buffer *value.Cells, i int) value.Value {
 	return c.side.typedValue(buffer, i, c.values[i])
 }
 
-// appendAge appends nothing for NULL, nor for text that is no value of its column, so that they rank last.
-func appendAge(dst []byte, domain value.Domain, v value.Value) []byte {
-	if domain.Kind == value.Text || domain.Kind == value.Mixed { // Tables keep dates as text too.
-		domain.Kind = value.Instant
-	} else if v.Kind == value.Text {
-		if _, ok := domain.Convert(v); !ok {
-			return dst
+// setAge leaves the age empty for NULL, and for text that is no value of a typed
+// column. The order of other text says nothing about time, unless it is ISO dates or numbers.
+func (c *candidate) setAge(col *column, v value.Value) error {
+	if v.Kind == value.Null || len(v.Bytes) == 0 {
+		return nil
+	}
+	if v.Kind != value.Text {
+		c.age = value.Domain{Kind: v.Kind}.AppendKey(c.age, v)
+		return nil
+	}
+	for _, domain := range []value.Domain{{Kind: value.Instant}, {Kind: value.Number}} {
+		if typed, ok := domain.Convert(v); ok {
+			c.age = domain.AppendKey(c.age, typed)
+			return nil
 		}
 	}
-	if v.Kind == value.Null {
-		return dst
+	if col.domain.Kind.Dated() || col.domain.Kind.Numeric() {
+		return nil
 	}
-	return domain.AppendKey(dst, v)
+	return fmt.Errorf("newest: the values of %q in %s are not all dates or all numbers; with --type %[1]s=timestamp a file's others rank last", col.name, c.side.Dataset)
 }
 
 func (p *pass) rank() {

@@ -97,6 +97,8 @@ func TestFileTextIsTyped(t *testing.T) {
 		{name: "no such day", a: "k,v|1,2023-02-29", b: "k,v|1,2023-03-01", want: `1,"2023-02-29">1,"2023-03-01"`},
 		{name: "dots are day first", a: "k,v|1,01.02.2024", b: "k,v|1,2024-02-01"},
 		{name: "versions", a: "k,v|1,1.2.10", b: "k,v|1,01.02.10", want: `1,"1.2.10">1,"01.02.10"`},
+		{name: "dots stay day first", a: "k,v|1,01.02.2024", b: "k,v|1,2024-02-01", format: "MM/DD/YYYY"},
+		{name: "versions by year", a: "k,v|1,2024.1.5", b: "k,v|1,2024.01.05", want: `1,"2024.1.5">1,"2024.01.05"`},
 		{name: "one spelling, two days", a: "k,v|1,01/02/2024|2,13/02/2024", b: "k,v|1,01/02/2024|2,02/13/2024", want: `1,"2024-02-01">1,"2024-01-02"`},
 		{name: "another column shows the order", a: "k,v,w|1,01/02/2024,12/31/2024", b: "k,v,w|1,2024-01-02,2024-12-31"},
 		{name: "the order is in doubt", a: "k,v|1,01/02/2024", b: "k,v|1,2024-01-02", want: "error: date_format"},

@@ -41,3 +41,5 @@ func ParseDateFormat(text string) (DateFormat, error) {
 
 // compact reports whether dates are only digits, and so look like numbers.
 func (f DateFormat) compact() bool { return f.first != 0 && f.separator == 0 }
+
+func (f DateFormat) shortYearFirst() bool { return f.first == 'Y' && f.yearDigits == 2 }

@@ -61,10 +61,10 @@ func (a *answers) settle(usual, swapped Doubt) {
 	a.settled, a.swapped = a.settled|fresh, a.swapped|swapped&fresh
 }
 
-// Reading returns the way to read the column in a domain. What its own cells leave
-// open is settled by the date format, then by the file's other columns. mark is
-// the decimal mark if the user has named one, or 0. Along with an error, the
-// reading is a guess.
+// Reading returns the way to read the column in a domain. A doubt is settled by
+// what the user has said, then by the column's own cells, then by the file's other
+// columns. mark is the decimal mark if the user has named one, or 0. Along with an
+// error, the reading is a guess.
 func (e *Evidence) Reading(d Domain, mark byte, file []Evidence) (Reading, error) {
 	var a answers
 	switch mark {
@@ -77,11 +77,10 @@ func (e *Evidence) Reading(d Domain, mark byte, file []Evidence) (Reading, error
 	e.format.settle(&a, stated|century)
 	contradicted := (e.usual&a.swapped | e.swapped&^a.swapped) & a.settled & stated
 	a.settle(e.usual, e.swapped)
-	e.format.settle(&a, anyOrder)
 
 	// Where the column contradicts itself, nothing else can speak for it.
 	torn := e.usual & e.swapped &^ a.settled
-	if !e.roomForComma {
+	if !e.roomForComma && e.seen&pointed != 0 { // A list such as 1,5 in another column must not make 1.234 a thousand.
 		a.settle(DecimalMark, 0)
 	}
 	var usual, swapped Doubt
@@ -92,6 +91,10 @@ func (e *Evidence) Reading(d Domain, mark byte, file []Evidence) (Reading, error
 	}
 	a.settle(usual, swapped)
 	a.settle(dotOrder, 0)
+	e.format.settle(&a, anyOrder)
+	if !e.roomForComma {
+		a.settle(DecimalMark, 0)
+	}
 
 	open := e.open & doubts(d.Kind)
 	r := Reading{kind: d.Kind, elem: d.Elem, swapped: a.swapped & open}
@@ -112,12 +115,12 @@ func (e *Evidence) Reading(d Domain, mark byte, file []Evidence) (Reading, error
 }
 
 func (f DateFormat) settle(a *answers, which Doubt) {
-	switch f.first {
-	case 'D':
+	switch {
+	case f.first == 'D':
 		a.settle(which, 0)
-	case 'M':
+	case f.first == 'M':
 		a.settle(0, which)
-	case 'Y':
+	case f.shortYearFirst():
 		a.settle(which&century, 0)
 	}
 }
@@ -129,7 +132,7 @@ func SpeltAlike(files []*Evidence, kind Kind) bool {
 	all := pooled(files)
 	for _, e := range files {
 		usual, swapped, used = usual|e.usual, swapped|e.swapped, used|e.usual|e.swapped|e.open
-		if kind.Numeric() && !e.Empty() && (e.open&DecimalMark == 0 || e.seen&pointed != all.seen&pointed) {
+		if kind.Numeric() && !e.empty() && (e.open&DecimalMark == 0 || e.seen&pointed != all.seen&pointed) {
 			return false
 		}
 	}
@@ -140,7 +143,7 @@ func SpeltAlike(files []*Evidence, kind Kind) bool {
 		return true
 	}
 	for _, e := range files {
-		if !e.Empty() && (e.open&century != used&century || e.seen&(dayOnly|plainDate) != all.seen&(dayOnly|plainDate)) {
+		if !e.empty() && (e.open&century != used&century || e.seen&(dayOnly|plainDate) != all.seen&(dayOnly|plainDate)) {
 			return false
 		}
 	}

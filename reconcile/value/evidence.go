@@ -252,5 +252,5 @@ func (e *Evidence) note(t trait, seen bool) {
 	}
 }
 
-// Empty reports whether every cell so far was NULL.
-func (e *Evidence) Empty() bool { return e.seen&(bareText|quotedText|ownKind) == 0 }
+// empty reports whether every cell so far was NULL.
+func (e *Evidence) empty() bool { return e.seen&(bareText|quotedText|ownKind) == 0 }

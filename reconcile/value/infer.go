@@ -18,7 +18,7 @@ func Infer(files []*Evidence, key bool) Kind {
 	// Quotes say that text is text, unless another file holds the same thing without them.
 	unquoted := all.seen&(bareText|ownKind) != 0
 	switch {
-	case all.Empty() || all.fits == anyClass:
+	case all.empty() || all.fits == anyClass:
 	case all.fits&dates != 0 && (all.fits&numbers == 0 || all.seen&numberedDate != 0):
 		return all.datedKind()
 	case all.fits&numbers != 0 && unquoted && (!key || all.seen&notPlain == 0) && all.surelyNumbers(files):

@@ -102,7 +102,7 @@ func (m *moment) scanDate(text []byte, format DateFormat) (rest []byte, ok bool)
 		}
 	}
 	day, month, year := parts[0], parts[1], parts[2]
-	named, yearFirst := day.named || month.named, day.digits == 4 || format.first == 'Y' && year.digits <= 2
+	named, yearFirst := day.named || month.named, day.digits == 4 || format.shortYearFirst() && year.digits <= 2
 	switch {
 	case !named && (len(gaps[0]) != 1 || !bytes.Equal(gaps[0], gaps[1]) || orderOf(gaps[0][0]) == 0):
 		return nil, false
@@ -114,8 +114,9 @@ func (m *moment) scanDate(text []byte, format DateFormat) (rest []byte, ok bool)
 		m.order = orderOf(gaps[0][0])
 	}
 	m.set(day, month, year)
-	// 1.2.10 is a version.
-	return text, !day.named && day.digits <= 2 && month.digits <= 2 && (year.digits == 4 || m.shortYear && (m.order != dotOrder || !m.unpadded || format.first != 0))
+	// 1.2.10 and 2024.1.5 are versions.
+	version := !named && gaps[0][0] == '.' && m.unpadded && (m.shortYear || yearFirst) && format.separator != '.'
+	return text, !version && !day.named && day.digits <= 2 && month.digits <= 2 && (year.digits == 4 || m.shortYear)
 }
 
 // setCompact reads a date that is only digits: YYYYMMDD, unless the format says otherwise.
