@@ -20,7 +20,7 @@ func writeJSON(out *bufio.Writer, r report) error {
 		head, err := json.Marshal(struct {
 			Job string `json:"job,omitempty"`
 			reconcile.Summary
-		}{p.section.Job, p.Summary}, jsontext.AllowInvalidUTF8(true))
+		}{p.section.Job, p.Summary}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		if err != nil {
 			return err
 		}
