@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -57,7 +58,7 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	// The file is made first, so that a bad path stops the command before it writes any row.
 	var file report.File
 	var destination io.Writer = a.stdout
-	if flags.out != "" {
+	if flags.out != "" && !names(flags.out, a.stdout) {
 		if err := runner.ProtectInputs(flags.out, jobs...); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
@@ -96,6 +97,13 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	}
 	a.complainOfFailures(ctx, sections)
 	return cmp.Or(err, context.Cause(ctx), verdict(report.Status(sections...)))
+}
+
+// names reports whether path is an open file, as /dev/stdout is. Replacing it would lose what it already holds.
+func names(path string, open *os.File) bool {
+	named, _ := os.Stat(path)
+	opened, _ := open.Stat()
+	return os.SameFile(named, opened)
 }
 
 // watch runs a job under its memory limit and a progress bar.

@@ -39,8 +39,10 @@ func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, er
 		return s.tablePairs(ctx, source, target, opts)
 	case target.whole():
 		target, err = s.namesake(ctx, target, source.stem())
+		err = config.Under("target", err)
 	case source.whole():
 		source, err = s.namesake(ctx, source, target.stem())
+		err = config.Under("source", err)
 	}
 	if err != nil {
 		return nil, err
@@ -53,6 +55,9 @@ func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, er
 // namesake returns the table of a database that has the given name, in any letter case.
 func (s *session) namesake(ctx context.Context, db place, name string) (place, error) {
 	names, err := s.tables(ctx, db)
+	if errors.Is(err, reconcile.ErrAbsent) {
+		err = nil // Whether an absent table is a fault is for the core to say.
+	}
 	return db.withTable(cmp.Or(matchNames([]string{name}, names)[name], name)), err
 }
 

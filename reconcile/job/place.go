@@ -94,6 +94,8 @@ func (r *Runner) parse(address, dir string) (p place, err error) {
 	connection, named := r.Config.Connections[base]
 	path, part, exists := cutFile(address, dir)
 	switch {
+	case address == "":
+		return p, errors.New("the address is empty")
 	case named:
 		p.connection, err = withURLChecked(connection, r.Config.Dir)
 	case scheme.MatchString(address) && !exists:

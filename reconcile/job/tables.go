@@ -21,8 +21,11 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 	if err != nil {
 		return nil, fmt.Errorf("source: %w", err)
 	}
+	if source.table.all && len(inSource) == 0 {
+		return nil, fmt.Errorf("source: the schema %q has no tables", source.table.schema)
+	}
 	inTarget, err := s.tables(ctx, target)
-	if err != nil {
+	if creates := s.job.Write != nil && errors.Is(err, reconcile.ErrAbsent); err != nil && !creates {
 		return nil, fmt.Errorf("target: %w", err)
 	}
 	partner := matchNames(inSource, inTarget)
