@@ -108,11 +108,12 @@ func (c *ConflictWriter) Write(conflict reconcile.Conflict) error {
 		line = value.AppendJSON(append(line, ':'), offer.Value)
 	}
 	line = value.AppendJSON(append(line, `},"selected":`...), conflict.Offers[0].Value)
+	resolvedBy := "priority"
 	if conflict.ByNewest {
-		c.line = append(line, `,"resolved_by":"newest"}`...)
-	} else {
-		c.line = append(line, `,"resolved_by":"priority"}`...)
+		resolvedBy = "newest"
 	}
+	line = append(appendString(append(line, `,"resolved_by":`...), resolvedBy), '}')
+	c.line = line
 	return c.array.add(c.line)
 }
 
