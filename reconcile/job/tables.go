@@ -53,7 +53,7 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 		}
 		pairs[i] = pair
 	}
-	return pairs, nil
+	return pairs, checkMasks(ctx, pairs)
 }
 
 func (s *session) tables(ctx context.Context, p place) ([]string, error) {

@@ -52,7 +52,7 @@ func (t *printer) pair(p pair) error {
 	t.headline(p.Status, p.Title, p.Verdict())
 	if p.Compared() {
 		t.table(
-			[]cell{word(dim, "source"), word(plain, p.Source), {[]span{{plain, counted(p.Counts.Source, "row")}}, true}},
+			[]cell{word(dim, "source"), word(plain, p.SourceAddress()), {[]span{{plain, counted(p.Counts.Source, "row")}}, true}},
 			[]cell{word(dim, "target"), word(plain, p.Target), {[]span{{plain, counted(p.Counts.Target, "row")}}, true}},
 		)
 		t.line(span{dim, indent + p.Method()})

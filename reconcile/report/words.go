@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -51,6 +52,9 @@ func (p pair) wrote() bool { return p.Writes.Inserted+p.Writes.Updated+p.Writes.
 func (p pair) Compared() bool {
 	return p.Status != reconcile.StatusError && p.Comparison == nil && p.Schema.Absent == "" || p.Counts != reconcile.Counts{}
 }
+
+// SourceAddress stands in for the address that a table of the target alone lacks.
+func (p pair) SourceAddress() string { return cmp.Or(p.Source, "(none)") }
 
 // Method says how the pair was compared.
 func (p pair) Method() string {
