@@ -55,6 +55,19 @@ func appendClock(dst []byte, span time.Duration) []byte {
 
 func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }
 
+// parseDated reads a value of a dated kind, by way of the one spelling that
+// package time is quick at. It reports false for one outside the calendar.
+func parseDated(spelling []byte) (t time.Time, ok bool) {
+	text := append(make([]byte, 0, 32), spelling...)
+	if len(text) == len(time.DateOnly) {
+		text = append(text, "T00:00:00"...)
+	} else if len(text) > len(time.DateOnly) {
+		text[len(time.DateOnly)] = 'T'
+	}
+	ok = t.UnmarshalText(append(text, 'Z')) == nil
+	return t, ok
+}
+
 // parseClock reads a [value.Time]. It reports false for one that is not a time of day.
 func parseClock(spelling []byte) (time.Duration, bool) {
 	t, err := time.Parse(time.TimeOnly, string(spelling))

@@ -174,10 +174,10 @@ func serialOf(v value.Value) (float64, numberStyle) {
 			return float64(clock) / float64(day), clockStyle
 		}
 	case value.Date, value.Timestamp:
-		t, kind := value.ParseTime(v.Bytes)
+		t, ok := parseDated(v.Bytes)
 		serial := float64(t.UnixMilli()+unixEpochSerial*day.Milliseconds()) / float64(day.Milliseconds())
 		switch {
-		case kind == value.Null || serial < falseLeapDay+1 || t.Nanosecond()%1e6 != 0:
+		case !ok || serial < falseLeapDay+1 || t.Nanosecond()%1e6 != 0:
 		case v.Kind == value.Date:
 			return serial, dateStyle
 		default:

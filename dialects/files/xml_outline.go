@@ -152,5 +152,8 @@ func (o *outline) records(file *source) (*outline, error) {
 		}
 		return nil, errManyPaths(file.Path, paths)
 	}
-	return append(found, nil)[0], nil
+	if len(found) == 0 {
+		return nil, nil
+	}
+	return found[0], nil
 }
