@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"encoding/csv"
+	"encoding/xml"
 	"errors"
 	"io"
 	"slices"
@@ -82,6 +83,44 @@ func FuzzJSONObject(f *testing.F) {
 		got, want := jsontext.Value("{"+string(bytes.Join(members, []byte(",")))+"}"), text.Clone()
 		if err := errors.Join(got.Format(), want.Format()); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("%s became %s, %v", want, got, err)
+		}
+	})
+}
+
+func FuzzXMLTokens(f *testing.F) {
+	for _, seed := range []string{
+		`<?xml version="1.0" encoding="x"?><a b="1" x:c="é"><x:d/>t<e f='/' />&amp;<![CDATA[<]]><!-- --></a >` + "\r\n",
+		`<r><c r="A1" t=""><v>1</v></c>\n</r>`, "<a:b:c/>", "<a>]]></a>", "<a>\uFFFF</a>", "<a>\xe9</a>", "<a b=\"<\">", "<1/>", "</a/>",
+	} {
+		f.Add(seed, uint8(len(seed)))
+		f.Add(seed, uint8(7))
+	}
+	f.Fuzz(func(t *testing.T, text string, cut uint8) {
+		oracle := xml.NewDecoder(strings.NewReader(text))
+		oracle.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
+		at := min(int(cut), len(text))
+		tokens := xmlTokens{source: io.MultiReader(strings.NewReader(text[:at]), strings.NewReader(text[at:]))}
+		for {
+			want, wantErr := oracle.RawToken()
+			kind, err := tokens.next(nil)
+			if err != nil || wantErr != nil {
+				if err == nil || wantErr == nil || errors.Is(err, io.EOF) != errors.Is(wantErr, io.EOF) {
+					t.Fatalf("got %v; encoding/xml gives %v", err, wantErr)
+				}
+				return
+			}
+			same := kind == otherToken
+			switch want := want.(type) {
+			case xml.CharData:
+				same = kind == textToken && bytes.Equal(tokens.text, want)
+			case xml.StartElement:
+				same = kind == startToken && tokens.tag.Name == want.Name && slices.Equal(tokens.tag.Attr, want.Attr)
+			case xml.EndElement:
+				same = kind == endToken && tokens.tag.Name == want.Name
+			}
+			if line, _ := oracle.InputPos(); !same || line != tokens.line() {
+				t.Fatalf("got %v %q on line %d; encoding/xml gives %q on line %d", tokens.tag, tokens.text, tokens.line(), want, line)
+			}
 		}
 	})
 }

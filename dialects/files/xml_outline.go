@@ -56,7 +56,7 @@ func (o *outline) survey(p *xmlParser, start xml.StartElement, budget *int) erro
 			return err
 		}
 		if tag == len(o.children) {
-			o.children = append(o.children, &outline{parent: o, tag: start.Name.Local})
+			o.children = append(o.children, &outline{parent: o, tag: o.tags.names[tag]})
 		}
 		child := o.children[tag]
 		child.repeats = child.repeats || child.lastParent == o.count && !isNamedField(start)

@@ -9,17 +9,15 @@ import (
 
 // xmlParser steps through the elements of an XML text, within the limits.
 type xmlParser struct {
-	decoder *xml.Decoder
+	xmlTokens
 	limiter *recordLimiter
-	open    []xml.Name
+	open    []xml.StartElement
 }
 
 // newXMLParser takes text that is already UTF-8, whatever it declares.
 func newXMLParser(text io.Reader) *xmlParser {
-	p := &xmlParser{limiter: &recordLimiter{Reader: text}}
-	p.decoder = xml.NewDecoder(p.limiter)
-	p.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	return p
+	limiter := &recordLimiter{Reader: text}
+	return &xmlParser{xmlTokens: xmlTokens{source: limiter}, limiter: limiter, open: make([]xml.StartElement, 0, maxDepth+1)}
 }
 
 // content reads to the end of the current element, or of the file if none is
@@ -27,28 +25,23 @@ func newXMLParser(text io.Reader) *xmlParser {
 // declined with nil. Whatever child leaves unread of an element is skipped.
 func (p *xmlParser) content(text func([]byte), child func(xml.StartElement) error) error {
 	for depth := len(p.open); len(p.open) >= depth; {
-		own := len(p.open) == depth
-		token, err := p.decoder.RawToken()
-		switch token := token.(type) {
-		case xml.CharData:
-			if own && text != nil {
-				text(token)
-			}
-		case xml.StartElement:
-			if p.open = append(p.open, token.Name); len(p.open) > maxDepth {
-				return errDepth
-			}
-			if own && child != nil {
-				err = child(token)
-			}
-		case xml.EndElement:
-			last := len(p.open) - 1
-			if last < 0 || p.open[last] != token.Name {
-				return fmt.Errorf("invalid XML: unexpected </%s>", token.Name.Local)
-			}
-			p.open = p.open[:last]
-		case nil:
+		level := len(p.open)
+		kind, err := p.next(p.open[:level+1][level].Attr[:0]) // Each level reuses its list of attributes.
+		switch {
+		case err != nil:
 			return p.stopped(err)
+		case kind == textToken && level == depth && text != nil:
+			text(p.text)
+		case kind == startToken && level == maxDepth:
+			return errDepth
+		case kind == startToken:
+			if p.open = append(p.open, p.tag); level == depth && child != nil {
+				err = child(p.tag)
+			}
+		case kind == endToken && (level == 0 || p.open[level-1].Name != p.tag.Name):
+			return fmt.Errorf("invalid XML: unexpected </%s>", p.tag.Name.Local)
+		case kind == endToken:
+			p.open = p.open[:level-1]
 		}
 		if err != nil {
 			return err
@@ -66,7 +59,7 @@ func (p *xmlParser) stopped(err error) error {
 	case !errors.Is(err, io.EOF):
 		return err
 	case len(p.open) > 0:
-		return fmt.Errorf("invalid XML: the file ends within <%s>", p.open[len(p.open)-1].Local)
+		return fmt.Errorf("invalid XML: the file ends within <%s>", p.open[len(p.open)-1].Name.Local)
 	}
 	return nil
 }
@@ -90,11 +83,6 @@ func (p *xmlParser) each(path []string, read func(xml.StartElement) error) error
 func (p *xmlParser) appendText(dst []byte) ([]byte, error) {
 	err := p.content(func(text []byte) { dst = append(dst, text...) }, nil)
 	return dst, err
-}
-
-func (p *xmlParser) line() int {
-	line, _ := p.decoder.InputPos()
-	return line
 }
 
 func attribute(start xml.StartElement, name string) string {
