@@ -115,7 +115,7 @@ func TestErrors(t *testing.T) {
 		job + "    workers: ${SECRET}":              `not "${SECRET}"`,
 		job + "    write: append":                   `jobs.j.write: want keys and values`,
 		job + "    tables: [!audit]":                `c.yaml:`,
-		job + "    tables: !audit_x":                `put quotes around`,
+		job + "    tables: !audit_x":                `needs quotes`,
 		job + "    schedule: 0 0 30 2 *":            `c.yaml:5: jobs.j.schedule: `,
 		job + "    timezone: Mars/Base":             `c.yaml:5: jobs.j.timezone: unknown time zone`,
 		job + "    alert: {to: [ops]}":              `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,

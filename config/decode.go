@@ -70,7 +70,7 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 	case node.Kind == yaml.AliasNode:
 		return d.value(node.Alias, path, into)
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
-		return d.fault(node, path, errors.New("put quotes around a value that starts with !"))
+		return d.fault(node, path, errors.New("a value that starts with ! needs quotes around it"))
 	case node.Tag == "!!null":
 		if into.Type() == reflect.TypeFor[ZeroDates]() && node.Value != "" {
 			into.SetString(string(ZeroDatesNull))

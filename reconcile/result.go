@@ -26,10 +26,30 @@ func (r *Result) Status() Status {
 // Close frees the memory and the temporary files behind [PairResult.Rows].
 func (r *Result) Close() {
 	for _, pair := range r.Pairs {
-		if pair.release != nil {
-			pair.release()
+		if pair.found != nil {
+			pair.found.release()
 		}
 	}
+}
+
+// Park moves the listed rows from memory to temporary files, unless they are
+// few. It is for a result that must wait while others are made.
+func (r *Result) Park() error {
+	const few = 4 << 20
+	for _, pair := range r.Pairs {
+		if pair.rows == nil || pair.found == nil {
+			continue
+		}
+		for _, spool := range []*sorter{pair.found.differences, pair.found.equals} {
+			if spool.memory.used.Load() <= few {
+				return nil
+			}
+			if err := spool.park(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // PairResult is the outcome for one pair.
@@ -44,8 +64,8 @@ type PairResult struct {
 	// Rejections holds the first of the rows that the target would not take.
 	Rejections []Rejection
 
-	rows    iter.Seq2[Finding, error]
-	release func()
+	rows  iter.Seq2[Finding, error]
+	found *findings
 }
 
 // Rows yields the rows that [Pair.Which] and [Pair.Limit] ask for, in key

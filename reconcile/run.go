@@ -134,9 +134,7 @@ func (c *comparison) probe(ctx context.Context) error {
 // conclude gives the verdict. A pair whose reading failed has no counts and no rows.
 func (c *comparison) conclude() *PairResult {
 	r := c.result
-	if c.found != nil {
-		r.release = c.found.release
-	}
+	r.found = c.found
 	if r.Err != nil {
 		r.Status, r.Error = StatusError, r.Err.Error()
 		return r

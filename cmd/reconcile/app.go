@@ -24,7 +24,9 @@ const defaultConfig = "reconcile.yaml"
 type app struct {
 	stdout, stderr *os.File
 	configPath     string
-	dryRun         bool
+	// configGiven is set when --config was, even to its default.
+	configGiven bool
+	dryRun      bool
 }
 
 var encoders = report.Encoders{
@@ -56,7 +58,7 @@ func (a *app) loadConfig() (*job.Runner, error) {
 // file in the working directory cannot get in the way.
 func (a *app) adHocRunner(datasets ...config.Dataset) (*job.Runner, error) {
 	_, err := os.Stat(defaultConfig)
-	if a.configPath != defaultConfig || err == nil && slices.ContainsFunc(datasets, job.NeedsConfig) {
+	if a.configGiven || err == nil && slices.ContainsFunc(datasets, job.NeedsConfig) {
 		return a.loadConfig()
 	}
 	return newRunner(&config.Config{State: config.UserState()}), nil

@@ -74,11 +74,14 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	}
 
 	var sections []report.Section
-	for _, j := range jobs {
+	for i, j := range jobs {
 		if flags.limit != nil {
 			j.Limit = flags.limit
 		}
 		result := a.watch(ctx, j, opts, run)
+		if i < len(jobs)-1 {
+			result = parked(j, result)
+		}
 		defer result.Close()
 		if sections = append(sections, job.Section(j, result)); ctx.Err() != nil {
 			break
@@ -114,6 +117,15 @@ func (a *app) watch(ctx context.Context, j *config.Job, opts job.Options, run ru
 		defer a.showProgress(j.Name, opts.Meter)()
 	}
 	return run(ctx, j, opts)
+}
+
+// parked gives a result's memory back, so that each job has its whole budget.
+func parked(j *config.Job, result *reconcile.Result) *reconcile.Result {
+	if err := result.Park(); err != nil {
+		result.Close()
+		return job.Failed(j.Name, fmt.Errorf("the job ran, but its report is lost: %w", err))
+	}
+	return result
 }
 
 // onlyAnError reports whether there is nothing to say but what goes to standard error.

@@ -20,10 +20,11 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 		Example: `  reconcile demo
   reconcile diff postgres://app@db1/shop#orders mysql://app@db2/shop
   reconcile --dry-run        # audit every job in reconcile.yaml`,
-		Version:       buildVersion(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		Args:          cobra.ArbitraryArgs,
+		Version:          buildVersion(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		Args:             cobra.ArbitraryArgs,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.configGiven = cmd.Flags().Changed("config") },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:

@@ -13,7 +13,9 @@ import (
 var (
 	labelled = regexp.MustCompile(`^([\pL\pN_.-]+)=(.+)$`)
 	// A scheme has two letters or more, so that C:\data.csv is a file.
-	scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+:`)
+	scheme    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+:`)
+	serverURL = regexp.MustCompile(`^\w+://`)
+	fileURL   = regexp.MustCompile(`(?i)^(sqlite3?:)(?://)?([^?]+)(.*)$`)
 	// A password with a bare /, ? or # ends the URL's host early, and the rest of it would be shown as a name.
 	cutPassword = regexp.MustCompile(`^\w+://[^/?#]*:[^/?#]*(/[^?#]*@|[/?][^=#]*@)`)
 	credential  = regexp.MustCompile(`(?i):.*@|(password|pwd)\s*=`)
@@ -75,25 +77,24 @@ func cutFile(address, dir string) (path, part string, exists bool) {
 	return path, part, false
 }
 
-// databaseFile returns the path in a URL that has one in place of a host, as sqlite:app.db has.
+// databaseFile returns the path in a URL that has one in place of a host, else "".
 func databaseFile(url string) string {
-	path, _, _ := strings.Cut(url[len(scheme.FindString(url)):], "?")
-	if strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///") {
-		return ""
+	if parts := fileURL.FindStringSubmatch(url); parts != nil {
+		return parts[2]
 	}
-	return path
+	return ""
 }
 
-// checkURL refuses a URL that has no scheme or might show its password, and makes its path start at dir.
+// checkURL refuses a URL that is malformed in a way that might show its password, and makes its path start at dir.
 func checkURL(url, dir string) (string, error) {
-	prefix, path := scheme.FindString(url), databaseFile(url)
+	if parts := fileURL.FindStringSubmatch(url); parts != nil {
+		return parts[1] + inDir(dir, parts[2]) + parts[3], nil
+	}
 	switch {
-	case prefix == "" || credential.MatchString(path) && !isFile(inDir(dir, path)):
+	case !serverURL.MatchString(url):
 		return "", errors.New("want a URL such as postgres://user@host/db, mysql://user@host/db or sqlite:app.db")
 	case cutPassword.MatchString(url):
 		return "", errPassword
-	case path != "":
-		return prefix + inDir(dir, path) + url[len(prefix+path):], nil
 	}
 	return url, nil
 }

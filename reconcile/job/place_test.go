@@ -16,7 +16,7 @@ func at(url string) config.Connection { return config.Connection{URL: config.Sec
 func testRunner() *Runner {
 	return &Runner{Config: &config.Config{
 		Dir:         "/etc/r",
-		Connections: map[string]config.Connection{"shop": at("postgres://h/shop"), "local": at("sqlite:x.db?mode=ro")},
+		Connections: map[string]config.Connection{"shop": at("postgres://h/shop"), "local": at("sqlite://x.db?mode=ro")},
 		Datasets: map[string]config.Dataset{
 			"crm":  {From: "crm.csv"},
 			"paid": {From: "shop", Query: "select 1"},
@@ -65,7 +65,7 @@ func TestBadAddressesShowNoPassword(t *testing.T) {
 		"postgres://u:hun#ter2@h/db#t", "postgres://u:hun#ter2@h/db", `postgres://u:hun#"ter2@h/db`, "postgres://u:12#ter2@h/db",
 		"postgres://u:hun@x#ter2@h/db", "postgres://u:12/ter2@h/db#t", "postgres://u:12?ter2@h/db#t",
 		"postgres:/u:hunter2@h/db", "postgres//u:hunter2@h.org/db", "://u:hunter2@h/db.x",
-		"jdbc:postgresql://u:hunter2@h/db", "host=h.org password=hunter2", "password=hunter2 host=h",
+		"root:hunter2@tcp(h:3306)/db", "jdbc:postgresql://u:hunter2@h/db", "host=h.org password=hunter2", "password=hunter2 host=h",
 		"shop#a.b.c", "shop#a.", "shop#*.t", `shop#"a`, "hen",
 	} {
 		p, err := testRunner().locate(config.Dataset{From: config.Secret(address)}, "")

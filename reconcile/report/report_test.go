@@ -73,6 +73,17 @@ func TestDefaultLimits(t *testing.T) {
 	}
 }
 
+func TestParkedRowsPrintTheSame(t *testing.T) {
+	section := compared(t, "id,v\n"+numbered(10_000, strings.Repeat("x", 1000)), "id,v\n")
+	before := printed(t, Style{Format: CSV}, section)
+	if err := section.Result.Park(); err != nil {
+		t.Fatal(err)
+	}
+	if after := printed(t, Style{Format: CSV}, section); after != before || strings.Count(after, "\n") != 10_001 {
+		t.Errorf("%d bytes before, %d after", len(before), len(after))
+	}
+}
+
 func TestTextFitsTheTerminalAndShowsEveryChange(t *testing.T) {
 	const header = "id,wide,a,b,c\n"
 	wide := strings.Repeat("日本", 30)
