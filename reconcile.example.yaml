@@ -6,6 +6,8 @@
 
 state: ./state                    # history, alert memory and undo scripts
 listen: 127.0.0.1:9464            # the daemon's dashboard, /metrics and /healthz
+# token: "${RECONCILE_TOKEN}"     # needed to listen on any address but loopback
+retention: 90d                    # how long the history keeps a run
 
 connections:
   shop:
@@ -48,6 +50,7 @@ jobs:
       email: {mask: true}         # its values appear in no output
     write: {if_exists: append}    # without this line the job only audits
     alert: {to: [ops], repeat: 24h}
+    # heartbeat: "${HEARTBEAT_URL}"   # called after each completed run
 
   # Every ten minutes, audit a query against a table.
   invoices:

@@ -15,7 +15,7 @@ var (
 	// A scheme has two letters or more, so that C:\data.csv is a file.
 	scheme    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+:`)
 	serverURL = regexp.MustCompile(`^\w+://`)
-	fileURL   = regexp.MustCompile(`(?i)^(sqlite3?:)(?://)?([^?]+)(.*)$`)
+	fileURL   = regexp.MustCompile(`(?i)^(sqlite:)(?://)?([^?]+)(.*)$`)
 	// A password with a bare /, ? or # ends the URL's host early, and the rest of it would be shown as a name.
 	cutPassword = regexp.MustCompile(`^\w+://[^/?#]*:[^/?#]*(/[^?#]*@|[/?][^=#]*@)`)
 	credential  = regexp.MustCompile(`(?i):.*@|(password|pwd)\s*=`)
