@@ -22,6 +22,7 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	env.forEach(ctx, comparisons, (*comparison).compare)
 	env.meter.begin("settling", 0)
 	env.forEach(ctx, comparisons, (*comparison).recheck)
+	env.repair(ctx, comparisons)
 
 	result := &Result{}
 	for _, c := range comparisons {
@@ -36,6 +37,7 @@ func Explain(ctx context.Context, pairs []Pair, tuning Tuning) []Explanation {
 	comparisons := env.newComparisons(pairs)
 	env.forEach(ctx, comparisons, (*comparison).plan)
 	env.forEach(ctx, comparisons, (*comparison).probe)
+	env.forEach(ctx, comparisons, (*comparison).probeWrites)
 
 	explanations := make([]Explanation, len(pairs))
 	for i, c := range comparisons {
@@ -60,6 +62,8 @@ type comparison struct {
 	found  *findings
 	// readAt is when the first reading ended.
 	readAt time.Time
+	// repair is set once a pair that is to be written has been read whole.
+	repair *repair
 	result *PairResult
 }
 
@@ -109,6 +113,9 @@ func (c *comparison) compare(ctx context.Context) error {
 	if err := c.plan(ctx); err != nil {
 		return err
 	}
+	if err := c.vetWrites(); err != nil {
+		return err
+	}
 	if err := c.read(ctx); err != nil {
 		c.found.release()
 		return err
@@ -136,8 +143,9 @@ func (c *comparison) conclude() *PairResult {
 	r := c.result
 	r.found = c.found
 	if r.Err != nil {
-		r.Status, r.Error = StatusError, r.Err.Error()
-		return r
+		if r.Status, r.Error = StatusError, r.Err.Error(); c.repair == nil {
+			return r
+		}
 	}
 	r.rows, r.Counts = c.listing(), c.found.agreed
 	r.Counts.Add(c.found.drifted)
@@ -152,13 +160,26 @@ func (c *comparison) conclude() *PairResult {
 	if r.Schema.Absent != "" {
 		shape++
 	}
-	for kind, amount := range map[Drift]int64{Missing: r.Counts.Missing, Changed: r.Counts.Changed, Extra: r.Counts.Extra, SchemaDrift: shape} {
-		if c.pair.FailOn == 0 || c.pair.FailOn&kind != 0 {
-			r.Remaining += amount
-		}
+	drift := map[Drift]int64{Missing: r.Counts.Missing, Changed: r.Counts.Changed, Extra: r.Counts.Extra, SchemaDrift: shape}
+	var unwritten map[Drift]int64
+	var repaired bool
+	if c.repair != nil {
+		unwritten, repaired = c.repair.report(drift)
 	}
-	if r.Status = StatusEqual; r.Remaining > 0 {
+	for kind, amount := range drift {
+		if c.pair.FailOn != 0 && c.pair.FailOn&kind == 0 {
+			amount = unwritten[kind]
+		}
+		r.Remaining += amount
+	}
+	switch {
+	case r.Err != nil:
+	case r.Remaining > 0:
 		r.Status = StatusDrift
+	case repaired:
+		r.Status = StatusRepaired
+	default:
+		r.Status = StatusEqual
 	}
 	return r
 }

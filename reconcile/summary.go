@@ -38,7 +38,7 @@ type Summary struct {
 	Comparison *Comparison `json:"comparison,omitempty"`
 	// CreateTable is the statement that made the target, or would make it.
 	CreateTable string `json:"create_table,omitempty"`
-	// Undo is the path of the script that takes back the updates and deletes.
+	// Undo is the path of the script that takes back the writes of a run that updates or deletes.
 	Undo     string   `json:"undo,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Seconds  float64  `json:"seconds"`

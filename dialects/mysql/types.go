@@ -66,7 +66,7 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {
 		// The server would still find and order a zero date as a date.
-		c.Nullable, c.Respell = true, zeroAsNull(c.Type.Kind)
+		c.ZeroForNull, c.Nullable, c.Respell = !c.Nullable, true, zeroAsNull(c.Type.Kind)
 		return c
 	}
 	if lossy(c) {

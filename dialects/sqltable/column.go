@@ -24,6 +24,8 @@ type Column struct {
 
 	// Loose is set when a cell may be of another kind than the column. Such a value is looked up as it is.
 	Loose bool
+	// ZeroForNull is set where a zero date is read as NULL, and NULL itself is not allowed.
+	ZeroForNull bool
 	// Findable is set when "=" with a literal finds every row that holds an equal value.
 	Findable bool
 	// Orders names the orders that comparisons and indexes on the column follow.

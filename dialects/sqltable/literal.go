@@ -34,3 +34,14 @@ func SecondDecimals(v value.Value) int {
 func QuoteWith(quote, text string) string {
 	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 }
+
+// AppendEscaped appends text, with a backslash and its letter for each byte that has one.
+func AppendEscaped(dst, text []byte, letters *[256]byte) []byte {
+	start := 0
+	for i, b := range text {
+		if letters[b] != 0 {
+			dst, start = append(append(dst, text[start:i]...), '\\', letters[b]), i+1
+		}
+	}
+	return append(dst, text[start:]...)
+}

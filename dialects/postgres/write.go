@@ -1,0 +1,157 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"database/sql/driver"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+func (dialect) Syntax() sqltable.Syntax {
+	return sqltable.Syntax{
+		Insert: "INSERT", Update: "UPDATE", Override: " OVERRIDING SYSTEM VALUE", RowLock: "FOR UPDATE",
+		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + ";\n",
+	}
+}
+
+// Begin takes a lock that ends with the transaction, as a pooler requires. A
+// deferred constraint is made to act at once, so that it names the row at fault.
+func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
+	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL IMMEDIATE"
+	if lock != 0 {
+		begin += fmt.Sprintf("; SELECT pg_advisory_xact_lock(%d)", lock)
+	}
+	return s.Exec(ctx, begin)
+}
+
+func (dialect) Restore(context.Context, *sqltable.Session) error { return nil }
+
+func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
+	answer, ok := errors.AsType[*pq.Error](err)
+	if !ok {
+		return reconcile.Refusal{}, false
+	}
+	why := reconcile.Refusal{Reason: answer.Message, Blocked: slices.Contains([]pq.ErrorCode{"23001", "23503", "23505", "23P01"}, answer.Code)}
+	// Bad data, a constraint, a limit, an identity column, or an exception that a trigger raises.
+	class := string(answer.Code.Class())
+	return why, slices.Contains([]string{"22", "23", "54", "P0"}, class) || answer.Code == "428C9" ||
+		answer.Routine == "exec_stmt_raise" && class != "40"
+}
+
+var errNUL = errors.New("PostgreSQL cannot store a NUL byte in text")
+
+func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
+	v, err := c.Type.Hold(v)
+	if err != nil {
+		return v, err
+	}
+	fits := true
+	switch v.Kind {
+	case value.Text, value.JSON, value.Array, value.Other:
+		if bytes.IndexByte(v.Bytes, 0) >= 0 {
+			return v, errNUL
+		}
+		if c.Base == "bpchar" {
+			v.Bytes = bytes.TrimRight(v.Bytes, " ")
+		}
+		fits = c.Base != "enum" || slices.Contains(c.Labels, string(v.Bytes))
+	case value.Date, value.Timestamp, value.Instant:
+		fits = everyMonthHas(v.Bytes) || inCalendar(v)
+	case value.Time:
+		fits = timeOfDay.Match(v.Bytes)
+	default:
+	}
+	if !fits {
+		return v, c.Type.OutOfRange()
+	}
+	return v, nil
+}
+
+// everyMonthHas is the quick test that most dates pass.
+func everyMonthHas(date []byte) bool {
+	return len(date) >= 10 && date[0] > '0' && date[4] == '-' && string(date[5:7]) >= "01" && string(date[5:7]) <= "12" &&
+		string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
+}
+
+// AppendValue leaves a quoted value without a type, so that the server reads it as the column's.
+func (dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, _ bool) []byte {
+	switch {
+	case v.Kind == value.Null:
+		return append(dst, "NULL"...)
+	case c.Type.IntegerBits > 0, c.Base == "numeric" && value.IsNumber(v.Bytes):
+		return append(dst, v.Bytes...)
+	case v.Kind == value.Binary:
+		return append(hex.AppendEncode(append(dst, `E'\\x`...), v.Bytes), '\'')
+	}
+	return append(dst, strings.TrimSpace(pq.QuoteLiteral(string(v.Bytes)))...)
+}
+
+// Same goes by the text where "=" is looser than that, or does not exist.
+func (d dialect) Same(c *sqltable.Column, v value.Value) string {
+	if c.Findable && v.Kind != value.Text && v.Kind != value.Other || v.Kind == value.Binary {
+		return c.Quoted + " = " + string(d.AppendValue(nil, c, v, true))
+	}
+	return "concat(" + c.Read + `) COLLATE "C" = ` + pq.QuoteLiteral(string(v.Bytes))
+}
+
+// Tabulate starts with a row of NULLs, which gives the rest their types and collations.
+func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]string) string {
+	typed := sqltable.List(columns, func(c *sqltable.Column) string { return "(SELECT " + c.Quoted + " FROM " + from + " LIMIT 0)" })
+	return fmt.Sprintf("SELECT * FROM (VALUES (-1, %s), %s) AS v %s", typed, sqltable.List(tuples, sqltable.Tuple), sqltable.Tuple(sqltable.TupleNames(len(columns))))
+}
+
+// copyBytes is the size of the pieces in which rows go to the driver.
+const copyBytes = 64 << 10
+
+// Load uses COPY, and encodes the rows itself: the driver would box every value.
+func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
+	type copier interface {
+		CopyData(ctx context.Context, lines string) (driver.Result, error)
+	}
+	return s.Conn.Raw(func(conn any) error {
+		statement, err := conn.(driver.ConnPrepareContext).PrepareContext(ctx, "COPY "+into+" ("+sqltable.Names(columns)+") FROM STDIN")
+		if err != nil {
+			return err
+		}
+		lines := make([]byte, 0, 2*copyBytes)
+		for i := 0; i < n && err == nil; i++ {
+			for _, v := range row(i) {
+				lines = append(appendCopied(lines, v), '\t')
+			}
+			if lines[len(lines)-1] = '\n'; len(lines) >= copyBytes || i == n-1 {
+				_, err = statement.(copier).CopyData(ctx, string(lines[:len(lines)-1])) // The driver ends the last line.
+				lines = lines[:0]
+			}
+		}
+		// Closing waits for the server's verdict, and heeds no context.
+		stop := context.AfterFunc(ctx, func() { _ = conn.(driver.Conn).Close() })
+		defer stop()
+		return errors.Join(statement.Close(), err)
+	})
+}
+
+// copyEscapes gives the letter that stands for a byte after a backslash.
+var copyEscapes = [256]byte{'\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
+
+func appendCopied(dst []byte, v value.Value) []byte {
+	switch v.Kind {
+	case value.Null:
+		return append(dst, `\N`...)
+	case value.Binary:
+		return hex.AppendEncode(append(dst, `\\x`...), v.Bytes)
+	default:
+		return sqltable.AppendEscaped(dst, v.Bytes, &copyEscapes)
+	}
+}
+
+var _ sqltable.Writing = dialect{}

@@ -1,0 +1,105 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// The server's limits on a name, on numeric's precision and on varchar's length.
+const (
+	mostNameBytes = 63
+	mostDigits    = 1000
+	mostLength    = 10 << 20
+)
+
+// Design keeps the source's type where this database has one of that name.
+func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqltable.Draft) ([]*sqltable.Column, error) {
+	names := sqltable.List(drafts, func(d sqltable.Draft) string {
+		if d.Like == nil {
+			return "NULL"
+		}
+		return pq.QuoteLiteral(d.Like.Type.Native)
+	})
+	var known []bool
+	err := db.Session(ctx, false, func(s *sqltable.Session) error {
+		return s.Select(ctx, &known, "SELECT to_regtype(name) IS NOT NULL FROM unnest(ARRAY["+names+"]::text[]) WITH ORDINALITY t (name, n) ORDER BY n")
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]*sqltable.Column, len(drafts))
+	for i, d := range drafts {
+		if len(d.Name) > mostNameBytes {
+			return nil, fmt.Errorf("the name of column %q is longer than PostgreSQL allows: shorten it with --map", d.Name)
+		}
+		if columns[i] = d.Like; !known[i] || d.Key && d.Like.Base == "json" {
+			columns[i] = declare(d)
+		}
+		columns[i].Findable = true
+	}
+	return columns, nil
+}
+
+var typeNames = map[value.Kind]string{
+	value.Binary: "bytea", value.Bool: "boolean", value.Number: "numeric", value.Float: "double precision", value.Float32: "real",
+	value.Date: "date", value.Timestamp: "timestamp", value.Instant: "timestamptz", value.Time: "time",
+	value.UUID: "uuid", value.JSON: "jsonb", value.Bits: "varbit",
+}
+
+func declare(d sqltable.Draft) *sqltable.Column {
+	from := d.Type
+	t := value.Type{Kind: from.Kind, Native: typeNames[from.Kind], Engine: engine}
+	if from.Unsigned && from.IntegerBits > 0 {
+		from.IntegerBits++
+	}
+	switch {
+	case from.IntegerBits > 64:
+		t.Native, t.Precision = "numeric(20,0)", 20
+	case from.IntegerBits > 32:
+		t.Native, t.IntegerBits = "bigint", 64
+	case from.IntegerBits > 16:
+		t.Native, t.IntegerBits = "integer", 32
+	case from.IntegerBits > 0:
+		t.Native, t.IntegerBits = "smallint", 16
+	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= mostDigits:
+		t.Native, t.Precision, t.Scale = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale), from.Precision, from.Scale
+	case from.Kind == value.Time && d.Extent.BeyondDay:
+		t.Kind, t.Native = value.Other, "interval"
+	case from.Kind == value.Time || from.Kind.Dated():
+		t.Scale = 6
+	case from.Kind == value.Text && from.Length > 0 && from.Length <= mostLength:
+		t.Native, t.Length = fmt.Sprintf("varchar(%d)", from.Length), from.Length
+	case from.Kind == value.Array && (from.Elem == value.Bool || from.Elem.Numeric()):
+		t.Native, t.Elem = typeNames[from.Elem]+"[]", from.Elem
+	case from.Kind == value.Array:
+		t.Native, t.Elem = "text[]", value.Text
+	case t.Native == "":
+		t.Kind, t.Native = value.Text, "text"
+	}
+	c := &sqltable.Column{}
+	if c.Type = t; t.Kind == value.Number && t.IntegerBits == 0 {
+		c.Base = "numeric"
+	}
+	return c
+}
+
+func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ string) error {
+	name := "current_schema()"
+	if schema != "" {
+		name = pq.QuoteLiteral(schema)
+	}
+	var allowed []bool
+	err := db.Session(ctx, false, func(s *sqltable.Session) error {
+		return s.Select(ctx, &allowed, "SELECT coalesce(has_schema_privilege("+name+", 'CREATE'), false)")
+	})
+	if err == nil && !allowed[0] {
+		return errors.New("there is no such table, and the account may not create it: grant it CREATE on the schema")
+	}
+	return err
+}

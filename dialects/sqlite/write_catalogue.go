@@ -1,0 +1,78 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// inspectKeys spells names as their tables do. A key that names no columns refers to the primary key.
+const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, parent.name || '' AS parent, k."from" AS refers, c.name AS referred
+	FROM sqlite_schema child, pragma_foreign_key_list(child.name) k
+	JOIN sqlite_schema parent ON parent.type = 'table' AND parent.name = k."table" COLLATE NOCASE
+	JOIN pragma_table_xinfo(parent.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1
+	WHERE child.type = 'table'`
+
+func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, kinds reconcile.Drift) (*sqltable.Constraints, error) {
+	name := sqltable.QuoteWith("'", r.Name)
+	var views []bool
+	if err := s.Select(ctx, &views, "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = "+name); err != nil {
+		return nil, err
+	}
+	if len(views) > 0 {
+		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
+	}
+	wanted := "child.name = " + name
+	if kinds&(reconcile.Changed|reconcile.Extra) != 0 {
+		wanted += " OR parent.name = " + name
+	}
+	var parts []sqltable.KeyPart
+	if err := s.Select(ctx, &parts, inspectKeys+" AND ("+wanted+") ORDER BY child.name, k.id, k.seq"); err != nil {
+		return nil, err
+	}
+	for i, part := range parts {
+		parts[i].Child, parts[i].Parent = d.Quote(part.Child), d.Quote(part.Parent)
+	}
+	found := &sqltable.Constraints{}
+	found.Link(r.From, parts)
+	return found, nil
+}
+
+// typeNames has those that say what a column holds, and under which SQLite turns no text into a number.
+var typeNames = map[value.Kind]string{
+	value.Binary: "BLOB", value.Bool: "BOOLEAN", value.Float: "REAL", value.Float32: "REAL", value.Number: "NUMERIC",
+	value.Date: "DATE", value.Timestamp: "TIMESTAMP", value.Instant: "TIMESTAMPTZ", value.Time: "TIME",
+	value.UUID: "UUID TEXT", value.JSON: "JSON TEXT",
+}
+
+// floatDigits is how many digits of a decimal survive being stored as a float.
+const floatDigits = 15
+
+func (d dialect) Design(_ context.Context, _ *sqltable.Database, drafts []sqltable.Draft) ([]*sqltable.Column, error) {
+	columns := make([]*sqltable.Column, len(drafts))
+	for i, draft := range drafts {
+		t := draft.Type
+		name, known := typeNames[t.Kind]
+		switch {
+		case draft.Like != nil:
+			name = t.Native
+		case t.IntegerBits > 0 && (!t.Unsigned || t.IntegerBits < 64):
+			name = "INTEGER"
+		case !known, draft.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
+			name = "TEXT"
+		}
+		columns[i] = d.column(field{Native: name})
+		columns[i].Findable = true
+	}
+	return columns, nil
+}
+
+func (d dialect) MayCreate(context.Context, *sqltable.Database, string, string) error {
+	_, err := os.Stat(filepath.Dir(d.path))
+	return err
+}

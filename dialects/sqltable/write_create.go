@@ -1,0 +1,81 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// design lays out the table to create.
+func (w *writer) design(ctx context.Context) error {
+	t, design, key := w.table, w.intent.Design, w.intent.Selection.Key
+	drafts := make([]Draft, len(design.Columns))
+	for i, c := range design.Columns {
+		drafts[i] = Draft{DesignColumn: c, Key: slices.Contains(key, i)}
+		if from, ok := design.Source.(*Table); ok && from.query == "" && fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
+			relation, err := from.Relation(ctx)
+			if err != nil {
+				return err
+			}
+			like := *relation.Column(c.Name)
+			like.zone, like.Orders, like.Renderings = nil, nil, nil
+			drafts[i].Like = &like
+			drafts[i].Unique = slices.ContainsFunc(relation.Indexes, func(index Index) bool {
+				return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool {
+					return !slices.ContainsFunc(key, func(k int) bool { return design.Columns[k].Name == name })
+				})
+			})
+		}
+		drafts[i].Name = w.intent.Selection.Columns[i]
+	}
+	var err error
+	if w.columns, err = w.dialect.Design(ctx, t.db, drafts); err != nil {
+		return err
+	}
+	w.view = &View{Relation: &Relation{From: t.db.Qualify(t.schema, t.name), Columns: w.columns}, Columns: w.columns, table: t}
+	var lines []string
+	for i, c := range w.columns {
+		c.Name, c.Nullable, c.Generated, c.HasDefault = drafts[i].Name, drafts[i].Nullable, false, false
+		c.Quoted = t.db.dialect.Quote(c.Name)
+		c.setZone(t.db.options.Zone)
+		line := c.Quoted + " " + c.Type.Native
+		if c.Collation != "" {
+			line += " COLLATE " + c.Collation
+		}
+		if !c.Nullable {
+			line += " NOT"
+		}
+		lines = append(lines, line+" NULL")
+	}
+	for _, i := range key {
+		w.view.Key = append(w.view.Key, w.columns[i])
+	}
+	switch {
+	case len(key) == 0, slices.ContainsFunc(w.view.Key, func(c *Column) bool { return !c.Findable }):
+	case slices.ContainsFunc(w.view.Key, func(c *Column) bool { return c.Nullable }):
+		lines = append(lines, "UNIQUE ("+Names(w.view.Key)+")")
+	default:
+		lines = append(lines, "PRIMARY KEY ("+Names(w.view.Key)+")")
+	}
+	w.definition = w.view.Relation.From + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + w.syntax.TableOptions
+	return nil
+}
+
+func (w *writer) Create(ctx context.Context, exclusive bool) error {
+	if file, ok := w.dialect.(Filing); ok {
+		if err := file.Touch(); err != nil {
+			return w.table.wrap(err)
+		}
+	}
+	statement := "CREATE TABLE IF NOT EXISTS "
+	if exclusive {
+		statement = "CREATE TABLE "
+	}
+	return w.table.wrap(w.transaction(ctx, lockFor(w.table.name), false, func(s *Session) error {
+		if err := s.Exec(ctx, statement+w.definition); err != nil {
+			return fmt.Errorf("create the table: %w", err)
+		}
+		return nil
+	}))
+}

@@ -1,0 +1,137 @@
+package sqltable
+
+import (
+	"context"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Writing is a dialect whose tables can be targets.
+type Writing interface {
+	Syntax() Syntax
+	// Inspect reads what bears on writes to a table. It looks for the foreign keys
+	// that refer to the table only if kinds has updates or deletes.
+	Inspect(ctx context.Context, s *Session, r *Relation, kinds reconcile.Drift) (*Constraints, error)
+	// Design returns the columns of a new table, with Type.Native as it is to be declared.
+	// A key column that no index can hold is not Findable.
+	Design(ctx context.Context, db *Database, columns []Draft) ([]*Column, error)
+	// MayCreate fails if the account may not run a statement that creates a table in a schema.
+	MayCreate(ctx context.Context, db *Database, schema, statement string) error
+
+	// Fit is [reconcile.Writer.Fit] for a value that is not NULL.
+	Fit(c *Column, v value.Value) (value.Value, error)
+	// AppendValue appends SQL for a value that the column holds. With script set, it
+	// passes unchanged through the engine's client.
+	AppendValue(dst []byte, c *Column, v value.Value, script bool) []byte
+	// Same returns a condition that the column holds exactly v, whatever its collation. v is not NULL.
+	Same(c *Column, v value.Value) string
+	// Tabulate returns a query for tuples of a number and some values, in columns
+	// named n, c0, c1 and so on, which compare as the given columns of a table do.
+	Tabulate(from string, columns []*Column, tuples [][]string) string
+
+	// Begin opens a transaction that may write, and waits for the lock of that number, unless it is 0.
+	Begin(ctx context.Context, s *Session, lock int64) error
+	// Restore releases the lock once the transaction has ended, and makes the session fit for reading again.
+	Restore(ctx context.Context, s *Session) error
+	// Refusal reports whether an error is the fault of a row rather than of the session.
+	Refusal(err error) (reconcile.Refusal, bool)
+}
+
+// Loading is a dialect with a faster way to insert rows than INSERT with literals.
+type Loading interface {
+	// Load inserts n rows. Calling row(i) gives a value for each column, valid until the next call.
+	Load(ctx context.Context, s *Session, into string, columns []*Column, n int, row func(i int) []value.Value) error
+}
+
+// Deferring is a dialect in which some constraints cannot be told to act before the commit.
+type Deferring interface {
+	// Deferred returns the error that a commit would now meet.
+	Deferred(ctx context.Context, s *Session) error
+}
+
+// Filing is a dialect whose database is a file.
+type Filing interface {
+	// Touch creates the file if there is none.
+	Touch() error
+}
+
+// Syntax is the words in which engines differ.
+type Syntax struct {
+	// Insert and Update start those statements, and Override follows an insert's columns.
+	Insert, Update, Override string
+	// RowLock ends a SELECT whose rows are to stay as they are.
+	RowLock string
+	// TableOptions ends CREATE TABLE.
+	TableOptions string
+	// ScriptBegin pins the settings and opens a transaction in the engine's client.
+	ScriptBegin string
+}
+
+// Draft is a column of a table to create.
+type Draft struct {
+	reconcile.DesignColumn
+	// Unique is set for a Key that a unique index of the source already holds under Like's collation.
+	Key, Unique bool
+	// Like is the source's column where that is in a table of the same engine, and else nil.
+	Like *Column
+}
+
+// Constraints is what the catalogue says about writing to a table.
+type Constraints struct {
+	// Parents has the table's foreign keys, and Children those that refer to it.
+	Parents, Children []ForeignKey
+	// Unseen says why Children may be incomplete. It is nil if it is not.
+	Unseen error
+	// Stamped names the columns that an update sets of its own accord.
+	Stamped []string
+	// Counters has the columns that take numbers from a sequence which writes do not move.
+	Counters []Counter
+	// Irreversible is set for a table that cannot roll back. Unproven then says, by
+	// column, why Fit cannot tell what it will store.
+	Irreversible bool
+	Unproven     map[string]string
+	// MostBytes limits a statement. 0 is no limit.
+	MostBytes int
+}
+
+// ForeignKey links a table with another.
+type ForeignKey struct {
+	// Table stands for the other table, as its [Relation.From] does.
+	Table string
+	// Own names the columns of this table, and Other those of the other.
+	Own, Other []string
+}
+
+// Counter is a column that is numbered from a sequence.
+type Counter struct {
+	Column string
+	// Advance is the statements that move the sequence past the column's values, and never back.
+	Advance []string
+	// Denied says why the account may not run them. It is nil if it may.
+	Denied error
+}
+
+// KeyPart is a pair of columns of a foreign key, as catalogues list them.
+type KeyPart struct {
+	// Name tells the foreign keys of one child table apart.
+	Name, Child, Parent, Refers, Referred string
+}
+
+// Link adds the foreign keys that some parts make up. Tables are spelt as [Relation.From], and a key's parts adjoin.
+func (c *Constraints) Link(table string, parts []KeyPart) {
+	var refers, referred []string
+	for i, part := range parts {
+		refers, referred = append(refers, part.Refers), append(referred, part.Referred)
+		if i+1 < len(parts) && parts[i+1].Name == part.Name && parts[i+1].Child == part.Child {
+			continue
+		}
+		if part.Child == table {
+			c.Parents = append(c.Parents, ForeignKey{part.Parent, refers, referred})
+		}
+		if part.Parent == table {
+			c.Children = append(c.Children, ForeignKey{part.Child, referred, refers})
+		}
+		refers, referred = nil, nil
+	}
+}

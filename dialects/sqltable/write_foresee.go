@@ -1,0 +1,196 @@
+package sqltable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// checkRows is the most rows that one statement checks against a constraint.
+const checkRows = 2000
+
+// pending is the changes that have been neither made nor refused.
+type pending struct {
+	changes []reconcile.Change
+	// positions holds where each stood at first.
+	positions []int
+	refuse    reconcile.Refuse
+}
+
+func newPending(changes []reconcile.Change, refuse reconcile.Refuse) *pending {
+	p := &pending{changes: changes, positions: make([]int, len(changes)), refuse: refuse}
+	for i := range p.positions {
+		p.positions[i] = i
+	}
+	return p
+}
+
+func (p *pending) skip(n int) { p.changes, p.positions = p.changes[n:], p.positions[n:] }
+
+// block refuses the changes that are now at some positions.
+func (p *pending) block(found []int, reason string) {
+	if len(found) == 0 {
+		return
+	}
+	slices.Sort(found)
+	kept := pending{refuse: p.refuse}
+	for i, position := range p.positions {
+		if _, blocked := slices.BinarySearch(found, i); blocked {
+			p.refuse(position, reconcile.Refusal{Reason: reason, Blocked: true})
+		} else {
+			kept.changes, kept.positions = append(kept.changes, p.changes[i]), append(kept.positions, position)
+		}
+	}
+	*p = kept
+}
+
+func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altered func(string, reconcile.Drift) bool, refuse reconcile.Refuse) error {
+	left, b := newPending(changes, refuse), &statements{writer: w}
+	if changes[0].Old != nil {
+		return w.table.wrap(w.table.db.Session(ctx, true, func(s *Session) error {
+			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, reconcile.Changed|reconcile.Extra) })
+		}))
+	}
+	for _, check := range b.insertChecks(true, altered) {
+		// A check that the account may not run is passed over.
+		err := w.table.db.Session(ctx, true, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
+		if errors.Is(err, reconcile.ErrTransient) || ctx.Err() != nil {
+			return w.table.wrap(err)
+		}
+	}
+	return nil
+}
+
+// findReferred refuses the updates and deletes of rows that others refer to by one of the heeded keys.
+func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, heed func(ForeignKey) bool) error {
+	for _, key := range b.Children {
+		var suspects, found []int
+		for i, change := range left.changes {
+			if change.Old != nil && heed(key) && b.disturbs(change, key) {
+				suspects = append(suspects, i)
+			}
+		}
+		for group := range slices.Chunk(suspects, statementRows) {
+			changes := make([]reconcile.Change, len(group))
+			for k, i := range group {
+				changes[k] = left.changes[i]
+			}
+			condition, each := b.matching(changes)
+			for k, i := range group {
+				each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
+			}
+			var referred []int
+			statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.Relation.From, condition, b.referred(key, false))
+			if err := s.Select(ctx, &referred, statement); err != nil {
+				return fmt.Errorf("look for rows of %s that refer to the table: %w", key.Table, err)
+			}
+			found = append(found, referred...)
+		}
+		left.block(found, fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table))
+	}
+	return nil
+}
+
+// insertCheck finds the new rows that one constraint refuses.
+type insertCheck struct {
+	positions []int
+	// query takes a derived table, named sent, of the rows' numbers and values.
+	query  func(sent string) string
+	reason string
+}
+
+// insertChecks has a check for each unique index and foreign key. With together
+// set, of the rows that share a unique value all but the first are refused too.
+func (b *statements) insertChecks(together bool, altered func(string, reconcile.Drift) bool) (checks []insertCheck) {
+	from := b.view.Relation.From
+	exists := func(table string, names []string) string {
+		terms := make([]string, len(names))
+		for i, name := range names {
+			terms[i] = fmt.Sprintf("there.%s = sent.c%d", b.table.db.dialect.Quote(name), i)
+		}
+		return "EXISTS (SELECT 1 FROM " + table + " AS there WHERE " + strings.Join(terms, " AND ") + ")"
+	}
+	for _, index := range b.view.Relation.Indexes {
+		positions := b.selected(index.Columns)
+		// Keys that compare exactly are already known to be missing.
+		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
+			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
+		freed := together && b.intent.Kinds != reconcile.Missing
+		if !index.Unique || !index.Ordered || positions == nil || known || freed {
+			continue
+		}
+		taken := exists(from, index.Columns)
+		checks = append(checks, insertCheck{positions, func(sent string) string {
+			if !together {
+				return "SELECT n FROM " + sent + " WHERE " + taken
+			}
+			return fmt.Sprintf("SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth FROM %s) AS sent WHERE nth > 1 OR %s",
+				strings.Join(TupleNames(len(positions))[1:], ", "), sent, taken)
+		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))})
+	}
+	for _, key := range b.Parents {
+		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, reconcile.Missing|reconcile.Changed) {
+			checks = append(checks, insertCheck{positions, func(sent string) string {
+				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
+			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)})
+		}
+	}
+	return checks
+}
+
+func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, check insertCheck) error {
+	var columns []*Column
+	for _, i := range check.positions {
+		columns = append(columns, b.columns[i])
+	}
+	var found []int
+	var tuples [][]string
+	size := 0
+	for n, change := range left.changes {
+		tuple := []string{strconv.Itoa(n)}
+		for _, i := range check.positions {
+			// No constraint holds for NULL.
+			if change.New.At(i).Kind != value.Null {
+				tuple = append(tuple, b.literal(i, change.New))
+				size += len(tuple[len(tuple)-1])
+			}
+		}
+		if len(tuple) > len(columns) {
+			tuples = append(tuples, tuple)
+		}
+		if len(tuples) == 0 || len(tuples) < checkRows && size < statementBytes && n+1 < len(left.changes) {
+			continue
+		}
+		var refused []int
+		if err := s.Select(ctx, &refused, check.query("("+b.dialect.Tabulate(b.view.Relation.From, columns, tuples)+") AS sent")); err != nil {
+			return err
+		}
+		found, tuples, size = append(found, refused...), nil, 0
+	}
+	left.block(found, check.reason)
+	return nil
+}
+
+// TupleNames returns the names that [Writing.Tabulate] gives to a number and so many values.
+func TupleNames(values int) []string {
+	names := []string{"n"}
+	for i := range values {
+		names = append(names, "c"+strconv.Itoa(i))
+	}
+	return names
+}
+
+// NoTuples returns a query with no rows and the columns that [Writing.Tabulate] promises, to start a UNION with.
+func NoTuples(from string, columns []*Column) string {
+	list := TupleNames(len(columns))
+	for i, c := range columns {
+		list[i+1] = c.Quoted + " AS " + list[i+1]
+	}
+	return "SELECT 0 AS " + strings.Join(list, ", ") + " FROM " + from + " WHERE 1 = 0"
+}

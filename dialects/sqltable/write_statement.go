@@ -1,0 +1,194 @@
+package sqltable
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+const (
+	// statementBytes is about the most SQL in one statement, unless a single row takes more.
+	statementBytes = 256 << 10
+	// statementRows is the most rows that one statement updates or deletes. Each is tested against them all.
+	statementRows = 100
+)
+
+// statements builds SQL for changes.
+type statements struct {
+	*writer
+	script bool
+	values []value.Value
+}
+
+// written returns the columns that an insert of such a row names.
+func (b *statements) written(row value.Cells) []*Column {
+	return writable(b.columns[:len(row.Values(nil))])
+}
+
+// row returns what the written columns are to hold, valid until the next call.
+func (b *statements) row(cells value.Cells) []value.Value {
+	b.values = b.values[:0]
+	for i, v := range cells.All() {
+		if c := b.columns[i]; !c.Generated {
+			b.values = append(b.values, c.inZone(v))
+		}
+	}
+	return b.values
+}
+
+func (w *writer) insertHead(columns []*Column) string {
+	return w.syntax.Insert + " INTO " + w.view.Relation.From + " (" + Names(columns) + ")" + w.syntax.Override
+}
+
+func (b *statements) appendRow(dst []byte, columns []*Column, row value.Cells) []byte {
+	for i, v := range b.row(row) {
+		if i > 0 {
+			dst = append(dst, ", "...)
+		}
+		dst = b.dialect.AppendValue(dst, columns[i], v, b.script)
+	}
+	return dst
+}
+
+func (b *statements) literal(position int, row value.Cells) string {
+	c := b.columns[position]
+	return string(b.dialect.AppendValue(nil, c, c.inZone(row.At(position)), b.script))
+}
+
+// appendNext appends a statement for as many of the first changes as one can take, and returns their number.
+func (b *statements) appendNext(dst []byte, changes []reconcile.Change) ([]byte, int) {
+	if changes[0].Old == nil {
+		return b.appendInsert(dst, changes)
+	}
+	n := 1
+	for size := 0; !b.script && n < min(len(changes), statementRows) && slices.Equal(changes[n].Columns, changes[0].Columns); n++ {
+		if size += len(changes[n].New); size+len(changes[0].New) > statementBytes {
+			break
+		}
+	}
+	condition, each := b.matching(changes[:n])
+	if changes[0].New == nil {
+		return append(dst, "DELETE FROM "+b.view.Relation.From+" WHERE "+condition...), n
+	}
+	var settings []string
+	for _, i := range changes[0].Columns {
+		c := b.columns[i]
+		if n == 1 {
+			settings = append(settings, c.Quoted+" = "+b.literal(i, changes[0].New))
+			continue
+		}
+		var cases strings.Builder
+		for k, change := range changes[:n] {
+			cases.WriteString(" WHEN " + each[k] + " THEN " + b.literal(i, change.New))
+		}
+		// The ELSE is never reached: it gives the literals the column's type.
+		settings = append(settings, c.Quoted+" = CASE"+cases.String()+" ELSE "+c.Quoted+" END")
+	}
+	for i, c := range b.columns {
+		if slices.Contains(b.Stamped, c.Name) && !slices.Contains(changes[0].Columns, i) {
+			settings = append(settings, keepValue(c))
+		}
+	}
+	return append(dst, b.syntax.Update+" "+b.view.Relation.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
+}
+
+func keepValue(c *Column) string { return c.Quoted + " = " + c.Quoted }
+
+func (b *statements) appendInsert(dst []byte, changes []reconcile.Change) (_ []byte, n int) {
+	start, columns := len(dst), b.written(changes[0].New)
+	dst = append(dst, b.insertHead(columns)+" VALUES\n("...)
+	for ; n == 0 || n < len(changes) && len(dst)-start+len(changes[n].New) < statementBytes; n++ {
+		if n > 0 {
+			dst = append(dst, "),\n("...)
+		}
+		dst = b.appendRow(dst, columns, changes[n].New)
+	}
+	return append(dst, ')'), n
+}
+
+// matching returns a condition for exactly the old rows of some changes, and one for each.
+func (b *statements) matching(changes []reconcile.Change) (all string, each []string) {
+	keys := make([]value.Cells, len(changes))
+	for i, change := range changes {
+		keys[i] = change.Old.Pick(nil, b.intent.Selection.Key)
+		var terms []string
+		for k, v := range keys[i].All() {
+			if c := b.view.Key[k]; v.Kind == value.Null {
+				terms = append(terms, c.Quoted+" IS NULL")
+			} else {
+				terms = append(terms, b.dialect.Same(c, c.inZone(v)))
+			}
+		}
+		each = append(each, strings.Join(terms, " AND "))
+	}
+	all = "(" + strings.Join(each, " OR ") + ")"
+	// An exact comparison of text uses no index, so a lookup narrows the rows first.
+	found := b.view.lookups(keys)
+	if len(found) != 1 || len(found[0].tuples) != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
+		return all, each
+	}
+	if !slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }) {
+		return b.view.match(found[0]), each
+	}
+	return b.view.match(found[0]) + " AND " + all, each
+}
+
+// disturbs reports whether an update or a delete would alter or orphan the rows that refer to its row by a key.
+func (w *writer) disturbs(change reconcile.Change, key ForeignKey) bool {
+	return change.New == nil || slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(key.Own, w.columns[i].Name) })
+}
+
+// referred returns a condition that another row refers to the table's row by a foreign key.
+func (w *writer) referred(key ForeignKey, changing bool) string {
+	quote, from := w.table.db.dialect.Quote, w.view.Relation.From
+	var links, itself []string
+	for i, own := range key.Own {
+		links = append(links, from+"."+quote(own)+" = referrer."+quote(key.Other[i]))
+		itself = append(itself, from+"."+quote(own)+" = referrer."+quote(own))
+	}
+	child := key.Table
+	if child == from {
+		links = append(links, "("+strings.Join(itself, " AND ")+") IS NOT TRUE")
+		if changing {
+			// MySQL lets a statement read the table that it changes only through a copy.
+			columns := slices.Compact(slices.Sorted(slices.Values(slices.Concat(key.Own, key.Other))))
+			child = "(SELECT DISTINCT " + List(columns, quote) + " FROM " + from + ")"
+		}
+	}
+	return "EXISTS (SELECT 1 FROM " + child + " AS referrer WHERE " + strings.Join(links, " AND ") + ")"
+}
+
+func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool) []byte {
+	b := &statements{writer: w, script: true}
+	dst = append(dst, w.syntax.ScriptBegin...)
+	if len(changes) == 0 {
+		dst = append(dst, "CREATE TABLE "+w.definition+";\n"...)
+	}
+	for n := 1; len(changes) > 0; changes = changes[n:] {
+		switch change := changes[0]; {
+		case change.Old == nil && undo:
+			columns := b.written(change.New)
+			there, _ := b.matching([]reconcile.Change{{Old: change.New}})
+			dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, change.New)
+			dst = append(dst, " FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+w.view.Relation.From+" WHERE "+there+")"...)
+		case change.Old == nil:
+			dst, n = b.appendNext(dst, changes)
+		default:
+			dst, n = b.appendNext(dst, changes)
+			for _, key := range w.Children {
+				if w.disturbs(change, key) {
+					dst = append(dst, " AND NOT "+w.referred(key, true)...)
+				}
+			}
+		}
+		dst = append(dst, ";\n"...)
+	}
+	for _, counter := range w.Counters {
+		if !undo && w.moves(counter) {
+			dst = append(dst, strings.Join(counter.Advance, ";\n")+";\n"...)
+		}
+	}
+	return append(dst, "COMMIT;\n"...)
+}

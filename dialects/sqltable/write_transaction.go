@@ -1,0 +1,225 @@
+package sqltable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Exec runs statements in turn, as they are.
+func (s *Session) Exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.Conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockFor returns the number of the lock that every process takes to write to a table. It is never 0.
+func lockFor(table string) int64 {
+	hash := fnv.New64a()
+	hash.Write([]byte("reconcile " + table))
+	return int64(hash.Sum64()>>1) | 1
+}
+
+// transaction commits unless work fails, in which case the connection is dropped and the server rolls back.
+func (w *writer) transaction(ctx context.Context, lock int64, secret bool, work func(*Session) error) error {
+	committed := false
+	err := w.table.db.Session(ctx, secret, func(s *Session) error {
+		s.InTransaction = true
+		if err := w.dialect.Begin(ctx, s, lock); err != nil {
+			return err
+		}
+		if err := work(s); err != nil {
+			return err
+		}
+		if err := s.Exec(ctx, "COMMIT"); err != nil {
+			return err
+		}
+		committed = true
+		return w.dialect.Restore(ctx, s)
+	})
+	if committed {
+		return nil // Dropping the connection has released the lock.
+	}
+	return err
+}
+
+func (w *writer) Transact(ctx context.Context, work func(reconcile.Transaction) error) error {
+	return w.table.wrap(w.transaction(ctx, lockFor(w.view.Relation.From), true, func(s *Session) error {
+		tx := &transaction{statements: statements{writer: w}, session: s}
+		if err := work(tx); err != nil || !tx.wrote {
+			return err
+		}
+		for _, counter := range w.Counters {
+			if !w.moves(counter) {
+				continue
+			}
+			if err := s.Exec(ctx, counter.Advance...); err != nil {
+				return fmt.Errorf("advance the sequence of %q: %w", counter.Column, err)
+			}
+		}
+		return nil
+	}))
+}
+
+// transaction implements [reconcile.Transaction].
+type transaction struct {
+	statements
+	session *Session
+	// saved is set once there is a savepoint, and current while nothing has been written since.
+	wrote, saved, current bool
+	sql                   []byte
+}
+
+func (tx *transaction) Reader(lock bool) reconcile.Dataset {
+	r := reader{Table: tx.table, session: tx.session}
+	if lock {
+		r.lock = tx.syntax.RowLock
+	}
+	return r
+}
+
+// reader is a table as one transaction sees it.
+type reader struct {
+	*Table
+	session *Session
+	lock    string
+}
+
+func (r reader) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+	view, err := r.View(ctx, sel)
+	if err != nil {
+		return err
+	}
+	return r.session.Stream(ctx, view.Select(view.Columns)+" "+r.lock, view.Columns, marked(sink))
+}
+
+func (r reader) Find(ctx context.Context, sel reconcile.Selection, keys []value.Cells, sink reconcile.Sink) error {
+	view, err := r.View(ctx, sel)
+	if err != nil {
+		return err
+	}
+	view.Lock = r.lock
+	return view.Find(ctx, r.session, keys, sink)
+}
+
+// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling one that does not.
+func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, refuse reconcile.Refuse) error {
+	left := newPending(changes, refuse)
+	// The rows are locked, so none can gain a child before it is written.
+	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
+		return err
+	}
+	sifted := changes[0].Old != nil
+	for size := len(changes); len(left.changes) > 0; {
+		if size = min(size, len(left.changes)); tx.Irreversible {
+			size = 1
+		}
+		why, err := tx.attempt(ctx, func() error { return tx.send(ctx, left.changes[:size]) })
+		switch {
+		case err != nil:
+			return err
+		case why == nil:
+			left.skip(size)
+			tx.wrote, size = true, 2*size
+		case size == 1:
+			refuse(left.positions[0], *why)
+			left.skip(1)
+		case why.Blocked && !sifted:
+			sifted = true
+			if err := tx.sift(ctx, left); err != nil {
+				return err
+			}
+		default:
+			size /= 2
+		}
+	}
+	return nil
+}
+
+// sift refuses at one stroke the inserts that other rows stand in the way of.
+// It is only a short cut: a check that the account may not run is passed over.
+func (tx *transaction) sift(ctx context.Context, left *pending) error {
+	for _, check := range tx.insertChecks(false, func(table string, kinds reconcile.Drift) bool {
+		return table == tx.view.Relation.From && kinds&reconcile.Missing != 0
+	}) {
+		if tx.runCheck(ctx, tx.session, left, check) != nil {
+			if err := tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// refusal is a fault of a row that is found on the client.
+type refusal struct{ error }
+
+// attempt runs work, and undoes it if the fault lies with a row.
+func (tx *transaction) attempt(ctx context.Context, work func() error) (*reconcile.Refusal, error) {
+	if !tx.current && !tx.Irreversible {
+		save := []string{"RELEASE SAVEPOINT reconcile", "SAVEPOINT reconcile"}
+		if !tx.saved {
+			save = save[1:]
+		}
+		if err := tx.session.Exec(ctx, save...); err != nil {
+			return nil, err
+		}
+		tx.saved = true
+	}
+	err := work()
+	if deferring, ok := tx.dialect.(Deferring); ok && err == nil {
+		err = deferring.Deferred(ctx, tx.session)
+	}
+	if tx.current = err != nil; err == nil {
+		return nil, nil
+	}
+	why, refused := tx.dialect.Refusal(err)
+	if own, ok := errors.AsType[refusal](err); ok {
+		why = reconcile.Refusal{Reason: own.Error()}
+	} else if !refused {
+		return nil, err
+	} else if fault, _ := tx.table.db.dialect.Diagnose(err); tx.intent.Selection.Secret {
+		why.Reason = fmt.Sprintf("the target refused the row with error %s; its message is withheld, as it may quote a masked value", fault.Code)
+	}
+	if tx.Irreversible {
+		return &why, nil
+	}
+	return &why, tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile")
+}
+
+// loadRows is the least number of rows that are worth a [Loading] dialect's further round trips.
+const loadRows = 8
+
+func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) error {
+	if loading, ok := tx.dialect.(Loading); ok && changes[0].Old == nil && len(changes) >= loadRows {
+		row := func(i int) []value.Value { return tx.row(changes[i].New) }
+		return loading.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row)
+	}
+	if changes[0].Old != nil && changes[0].New != nil {
+		// Updates of the same columns share a statement.
+		changes = slices.Clone(changes)
+		slices.SortStableFunc(changes, func(a, b reconcile.Change) int { return slices.Compare(a.Columns, b.Columns) })
+	}
+	for n := 0; len(changes) > 0; changes = changes[n:] {
+		if tx.sql, n = tx.appendNext(tx.sql[:0], changes); tx.MostBytes > 0 && len(tx.sql) >= tx.MostBytes {
+			return refusal{fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet", tx.MostBytes)}
+		}
+		result, err := tx.session.Conn.ExecContext(ctx, string(tx.sql))
+		if err != nil {
+			return err
+		}
+		// Too few are caught when the rows are read back. Too many would not be.
+		if rows, err := result.RowsAffected(); err != nil || rows > int64(n) && changes[0].Old != nil {
+			return errors.Join(err, refusal{errors.New("the key matches more than one row of the target")})
+		}
+	}
+	return nil
+}

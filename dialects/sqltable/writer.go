@@ -1,0 +1,195 @@
+package sqltable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// writer implements [reconcile.Writer].
+type writer struct {
+	*Constraints
+	table   *Table
+	dialect Writing
+	syntax  Syntax
+	intent  reconcile.Intent
+	// view has the selected columns, and columns the whole row.
+	view    *View
+	columns []*Column
+	// definition is what follows CREATE TABLE for a designed table.
+	definition string
+}
+
+// Writer implements [reconcile.Writable].
+func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.Writer, error) {
+	dialect, ok := t.db.dialect.(Writing)
+	if !ok || t.query != "" {
+		return nil, t.wrap(errors.New("it can only be read: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite"))
+	}
+	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: dialect.Syntax(), intent: intent}
+	if intent.Design != nil {
+		return w, t.wrap(w.design(ctx))
+	}
+	var err error
+	if w.view, err = t.View(ctx, intent.Selection); err != nil {
+		return nil, err
+	}
+	w.columns = slices.Clone(w.view.Columns)
+	for _, c := range w.view.Relation.Columns {
+		if !slices.Contains(w.columns, c) {
+			w.columns = append(w.columns, c)
+		}
+	}
+	err = t.db.Session(ctx, false, func(s *Session) (err error) {
+		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, intent.Kinds)
+		return err
+	})
+	if err == nil {
+		err = w.vet()
+	}
+	return w, t.wrap(err)
+}
+
+// vet refuses writes whose effects could not be known beforehand.
+func (w *writer) vet() error {
+	for _, c := range w.view.Columns {
+		if why := w.Unproven[c.Name]; why != "" && w.intent.Kinds != reconcile.Extra {
+			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB", c.Name, why)
+		}
+	}
+	if w.Unseen == nil {
+		return nil
+	}
+	// Only the columns of an index can be referred to.
+	referable := slices.ContainsFunc(w.view.Relation.Indexes, func(index Index) bool {
+		return index.Unique && slices.ContainsFunc(w.updated(), func(c *Column) bool { return slices.Contains(index.Columns, c.Name) })
+	})
+	if referable || w.intent.Kinds&reconcile.Extra != 0 {
+		return w.Unseen
+	}
+	return nil
+}
+
+// updated returns the columns that updates may set.
+func (w *writer) updated() (columns []*Column) {
+	for _, i := range w.intent.Updated {
+		if c := w.columns[i]; w.intent.Kinds&reconcile.Changed != 0 && !c.Generated && !slices.Contains(w.view.Key, c) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func (w *writer) Traits() reconcile.Traits {
+	traits := reconcile.Traits{Database: w.table.db.address, Table: w.view.Relation.From, Irreversible: w.Irreversible}
+	if w.definition != "" {
+		traits.CreateTable = "CREATE TABLE " + w.definition
+	}
+	for _, c := range w.columns {
+		traits.Columns = append(traits.Columns, c.described())
+	}
+	for _, key := range w.Parents {
+		traits.Parents = append(traits.Parents, key.Table)
+		if link := (reconcile.Link{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table && link.From != nil && link.To != nil {
+			traits.SelfLinks = append(traits.SelfLinks, link)
+		}
+	}
+	return traits
+}
+
+// selected returns the positions of some columns, or nil unless they are all selected.
+func (w *writer) selected(names []string) []int {
+	positions := make([]int, len(names))
+	for n, name := range names {
+		if positions[n] = slices.Index(w.view.Columns, w.view.Relation.Column(name)); positions[n] < 0 {
+			return nil
+		}
+	}
+	return positions
+}
+
+var (
+	errNull       = errors.New("the target does not allow NULL")
+	errNoSuchTime = errors.New("the time has no spelling of its own in the connection's time zone")
+)
+
+func (w *writer) Fit(column int, v value.Value) (value.Value, error) {
+	c := w.columns[column]
+	switch {
+	case v.Kind == value.Null && !c.Nullable:
+		return v, errNull
+	case v.Kind == value.Null:
+		return v, nil
+	case c.zone == nil:
+		return w.dialect.Fit(c, v)
+	}
+	stored, ok := c.Stored(v)
+	if !ok {
+		return v, errNoSuchTime
+	}
+	held, err := w.dialect.Fit(c, stored)
+	return fromZone(nil, held, c.zone), err
+}
+
+// inZone turns a value as it is read into the value that the column holds.
+func (c *Column) inZone(v value.Value) value.Value {
+	if c.zone != nil {
+		if stored, ok := c.Stored(v); ok {
+			return stored
+		}
+	}
+	return v
+}
+
+// Permitted has the server plan each kind of statement, which it does only for an account that may run it.
+func (w *writer) Permitted(ctx context.Context) error {
+	if w.definition != "" {
+		return w.table.wrap(w.dialect.MayCreate(ctx, w.table.db, w.table.schema, "CREATE TABLE "+w.definition))
+	}
+	var statements []string
+	from, never := w.view.Relation.From, " WHERE 1 = 0"
+	if w.intent.Kinds&reconcile.Missing != 0 {
+		columns := writable(w.view.Columns)
+		statements = append(statements, w.insertHead(columns)+" SELECT "+Names(columns)+" FROM "+from+never)
+	}
+	if w.intent.Kinds&reconcile.Extra != 0 {
+		statements = append(statements, "DELETE FROM "+from+never)
+	}
+	if w.intent.Kinds&(reconcile.Changed|reconcile.Extra) != 0 {
+		statements = append(statements, "SELECT "+Names(w.columns)+" FROM "+from+never+" "+w.syntax.RowLock)
+	}
+	updated := w.updated()
+	for _, counter := range w.Counters {
+		c := w.view.Relation.Column(counter.Column)
+		if counter.Denied != nil && w.moves(counter) {
+			return w.table.wrap(counter.Denied)
+		}
+		// An identity column cannot even be set to itself.
+		updated = slices.DeleteFunc(updated, func(other *Column) bool { return other == c })
+	}
+	if len(updated) > 0 {
+		statements = append(statements, w.syntax.Update+" "+from+" SET "+List(updated, keepValue)+never)
+	}
+	return w.table.wrap(w.transaction(ctx, 0, false, func(s *Session) error {
+		for _, statement := range statements {
+			if err := s.Exec(ctx, "EXPLAIN "+statement); err != nil {
+				return fmt.Errorf("test the right to write: %w", err)
+			}
+		}
+		return nil
+	}))
+}
+
+// moves reports whether the intended writes can put a value beyond a counter.
+func (w *writer) moves(counter Counter) bool {
+	c := w.view.Relation.Column(counter.Column)
+	return w.intent.Kinds&reconcile.Missing != 0 && slices.Contains(w.view.Columns, c) || slices.Contains(w.updated(), c)
+}
+
+func writable(columns []*Column) []*Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return c.Generated })
+}

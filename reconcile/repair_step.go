@@ -1,0 +1,198 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// batchBytes bounds a batch of wide rows.
+const batchBytes = 8 << 20
+
+// step is the inserts, the updates or the deletes of one pair.
+type step struct {
+	*repair
+	kind Drift
+	// outcome's waiting rows are those for the next round. They are nil before the first.
+	outcome
+	// seen is how much had been written that could clear their way when they were blocked.
+	seen int64
+}
+
+// due reports whether the step has rows to try, and notes that it will.
+func (s *step) due() bool {
+	var progress int64
+	for _, r := range s.linked {
+		progress += r.total(Missing | Changed | Extra)
+	}
+	if s.kind != Changed && !slices.Contains(s.traits.Parents, s.traits.Table) {
+		progress -= s.written
+	}
+	due := s.waiting == nil || s.waiting.count > 0 && progress > s.seen && !s.plans()
+	s.seen = progress
+	return due
+}
+
+func (s *step) run(ctx context.Context) error {
+	pending := s.found.differences
+	if s.waiting != nil {
+		pending = s.waiting
+		defer pending.reset()
+		s.meter.total.Add(pending.count)
+	}
+	s.waiting, s.blocked = s.env.memory.newSorter(), rejections{}
+	write := s.write
+	if s.plans() {
+		write = s.plan
+	}
+	if err := write(ctx, pending); err != nil {
+		return err
+	}
+	return s.waiting.park()
+}
+
+// plan counts what a real run would write, and adds it to the script if there is one.
+func (s *step) plan(ctx context.Context, pending *sorter) error {
+	altered := func(table string, kinds Drift) bool {
+		return slices.ContainsFunc(s.linked, func(r *repair) bool {
+			own := r == s.repair && kinds&s.kind != 0
+			return r.traits.Table == table && (own || r.total(kinds) > 0)
+		})
+	}
+	var script []byte
+	return s.inChunks(pending, &s.outcome, func(c *chunk) error {
+		s.meter.done.Add(int64(len(c.changes)))
+		_, err := retry(ctx, func() (struct{}, error) { return struct{}{}, s.writer.Foresee(ctx, c.changes, altered, c.refuse) })
+		if err != nil {
+			return fmt.Errorf("target: %w", err)
+		}
+		if taken := c.taken(); s.options.Script != nil && len(taken) > 0 {
+			script = s.writer.AppendScript(script[:0], taken, false)
+			_, err = s.options.Script.Write(script)
+		}
+		return err
+	})
+}
+
+// write commits the findings in batches, and reads the source for one batch while it writes the one before.
+// A side that has no index to look keys up by is read once for all of them.
+func (s *step) write(ctx context.Context, pending *sorter) error {
+	var finds [2]bool
+	for n, side := range s.layout.sides {
+		finder, err := s.finder(ctx, side, s.selection(n))
+		if err != nil {
+			return fmt.Errorf("%s: %w", sideNames[n], err)
+		}
+		finds[n] = finder != nil
+	}
+	inBatches := finds[source] || s.layout.sides[source].schema.Static
+	if !inBatches || !finds[target] {
+		all := s.newBatch()
+		defer all.release()
+		if err := s.gather(all, pending); err != nil {
+			return err
+		}
+		if err := s.refresh(ctx, all); err != nil {
+			return err
+		}
+		if !finds[target] {
+			return s.commit(ctx, all)
+		}
+		if err := s.absorb(&all.outcome); err != nil {
+			return err
+		}
+		pending = all.findings
+	}
+	pace := newPace(0, 0, s.layout.sides[target].limiter)
+	batches := make(chan *writeBatch)
+	return together(ctx, 2, func(ctx context.Context, i int) error {
+		if i == 0 {
+			defer close(batches)
+			return s.cut(ctx, pending, pace, inBatches, batches)
+		}
+		for b := range batches {
+			start, rows := time.Now(), b.size
+			err := s.commit(ctx, b)
+			if b.release(); err != nil {
+				return err
+			}
+			pace.sawStatement(int(rows), time.Since(start))
+		}
+		return nil
+	})
+}
+
+// gather puts all the step's findings into one batch.
+func (s *step) gather(b *writeBatch, pending *sorter) error {
+	err := pending.each(func(r record) error {
+		if f := decodeFinding(r); f.status == s.kind {
+			return s.admit(b, f)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return b.findings.finish()
+}
+
+func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh bool, batches chan<- *writeBatch) error {
+	b, rows := s.newBatch(), pace.batchRows()
+	defer func() { b.release() }()
+	send := func() error {
+		err := b.findings.finish()
+		if err == nil && refresh {
+			err = s.refresh(ctx, b)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case batches <- b:
+			b, rows = s.newBatch(), pace.batchRows()
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	err := s.inOrder(pending, func(f finding, _ uint32) error {
+		if err := s.admit(b, f); err != nil || b.size < rows && b.findings.held < batchBytes {
+			return err
+		}
+		return send()
+	})
+	if err != nil || b.size == 0 {
+		return err
+	}
+	return send()
+}
+
+// admit adds a finding to a batch.
+func (s *step) admit(b *writeBatch, f finding) error {
+	if b.size++; s.creates {
+		// The types of a new table can change the terms on which keys are matched.
+		b.key = s.layout.appendKey(b.key[:0], f.anyRow())
+		f.key = b.key
+	}
+	return b.findings.addFinding(&b.encoded, f)
+}
+
+func (p *pace) batchRows() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return int64(p.statementRows)
+}
+
+// selection is how a side is read again. The filter holds only on the side that
+// has a row to itself: on the other it could hide the row that makes a write wrong.
+func (s *step) selection(n int) Selection {
+	sel := s.layout.sides[n].selection
+	if own := n == source && s.kind == Missing || n == target && s.kind == Extra; !own {
+		sel.Where = ""
+	}
+	if n == target && s.kind != Missing {
+		sel.Columns = columnNames(s.traits.Columns) // The undo script needs whole rows.
+	}
+	return sel
+}

@@ -1,0 +1,116 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+var errNotUTF8 = errors.New("the text is not UTF-8")
+
+// Hold returns the value that a column of the type keeps when it is given v:
+// numbers are rounded, and seconds cut, to the type's decimals. It fails for a
+// value of which the column can keep nothing. The error quotes no value.
+func (t *Type) Hold(v Value) (Value, error) {
+	given := v.Kind
+	if given != t.Kind {
+		var ok bool
+		// A time of day is cut from a date, which is for the comparer to allow or not.
+		if v, ok = t.Domain().Convert(v); !ok && (t.Kind != Date || v.Kind != Date) {
+			return v, fmt.Errorf("the %s is no value of type %s", given, t)
+		}
+	}
+	length := len(v.Bytes)
+	switch v.Kind {
+	case Number:
+		return t.holdNumber(v)
+	case Float, Float32:
+		if given != t.Kind {
+			return t.holdFloat(v, given)
+		}
+	case Time, Timestamp, Instant:
+		return Value{v.Kind, cutDecimals(v.Bytes, t.Scale)}, nil
+	case Text:
+		if !utf8.Valid(v.Bytes) {
+			return v, errNotUTF8
+		}
+		if t.Length > 0 && int64(length) > t.Length {
+			length = utf8.RuneCount(v.Bytes)
+		}
+	case Bits:
+		length = len(bytes.TrimLeft(v.Bytes, "0"))
+	default:
+	}
+	if t.Length > 0 && int64(length) > t.Length {
+		return v, fmt.Errorf("the value is too long for %s", t)
+	}
+	return v, nil
+}
+
+// OutOfRange is the error for a value that the type does not reach.
+func (t *Type) OutOfRange() error { return fmt.Errorf("the value is out of range for %s", t) }
+
+func (t *Type) holdNumber(v Value) (Value, error) {
+	if t.IntegerBits > 0 && len(v.Bytes) < (t.IntegerBits-1)*3/10+1 && leadingDigits(v.Bytes) == len(v.Bytes) {
+		return v, nil
+	}
+	var n decimal
+	if finite := n.parse(v.Bytes); !finite && t.IntegerBits == 0 || t.IntegerBits == 0 && t.Precision == 0 {
+		return v, nil
+	} else if !finite || n.digits() > 0 && (t.Unsigned && n.negative || n.exponent > max(t.Precision, t.IntegerBits)) {
+		return v, t.OutOfRange()
+	}
+	if n.digits()-n.exponent > t.Scale || bytes.ContainsAny(v.Bytes, "eE") || t.IntegerBits > 0 && bytes.IndexByte(v.Bytes, '.') >= 0 {
+		number, ok := exact(v)
+		if !ok {
+			return v, t.OutOfRange()
+		}
+		if _, err := apd.BaseContext.WithPrecision(uint32(max(t.Precision, t.IntegerBits)+t.Scale+1)).Quantize(number, number, int32(-t.Scale)); err != nil {
+			return v, t.OutOfRange()
+		}
+		number.Negative = number.Negative && !number.IsZero()
+		v.Bytes = number.Append(nil, 'f')
+		n.parse(v.Bytes)
+	}
+	var err error
+	switch {
+	case t.IntegerBits > 0 && t.Unsigned:
+		_, err = strconv.ParseUint(string(v.Bytes), 10, t.IntegerBits)
+	case t.IntegerBits > 0:
+		_, err = strconv.ParseInt(string(v.Bytes), 10, t.IntegerBits)
+	case n.digits() > 0 && n.exponent > t.Precision-t.Scale:
+		err = strconv.ErrRange
+	}
+	if err != nil {
+		return v, t.OutOfRange()
+	}
+	return v, nil
+}
+
+func (t *Type) holdFloat(v Value, given Kind) (Value, error) {
+	bits := 64
+	if t.Kind == Float32 || given == Float32 {
+		bits = 32
+	}
+	f, err := strconv.ParseFloat(string(v.Bytes), bits)
+	if err != nil && math.IsInf(f, 0) {
+		return v, t.OutOfRange()
+	}
+	return Value{v.Kind, AppendFloat(nil, f, bits)}, nil
+}
+
+// cutDecimals keeps at most so many decimals of the seconds.
+func cutDecimals(spelling []byte, scale int) []byte {
+	point := bytes.LastIndexByte(spelling, '.')
+	if point < 0 || leadingDigits(spelling[point+1:]) <= scale {
+		return spelling
+	}
+	_, era := splitEra(spelling)
+	kept := bytes.TrimSuffix(spelling[:point+1+scale], []byte("."))
+	return append(bytes.Clone(kept), era...)
+}

@@ -1,0 +1,115 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Writable is a dataset that can be a target of writes.
+type Writable interface {
+	// Writer needs no more than SELECT, and changes nothing. It fails if the
+	// table cannot safely take the intended writes.
+	Writer(ctx context.Context, intent Intent) (Writer, error)
+}
+
+// Intent is what a run means to write to a table.
+type Intent struct {
+	// Selection has the columns to write, and no filter.
+	Selection Selection
+	// Kinds is the findings to repair: [Missing], [Changed] and [Extra].
+	Kinds Drift
+	// Updated holds the positions of the columns that updates may set.
+	Updated []int
+	// Design is set for a table that does not exist yet.
+	Design *Design
+}
+
+// Design describes a table to create. Its key is that of the selection.
+type Design struct {
+	// Columns has an entry for each selected column.
+	Columns []DesignColumn
+	// Source is where the rows come from. An engine that knows it may copy more of its declarations.
+	Source Dataset
+}
+
+// DesignColumn is a column of the source, under the source's name for it and
+// with a type that covers all its values.
+type DesignColumn struct {
+	Column
+	// Extent measures those values, for an engine that must set a limit where the type has none.
+	Extent value.Extent
+}
+
+// Writer writes to one table.
+type Writer interface {
+	Traits() Traits
+	// Fit returns a value as the selected column would give it back, or says why
+	// the column cannot take it. The error quotes no value.
+	Fit(column int, v value.Value) (value.Value, error)
+	// Permitted fails if the account may not make the intended writes. It changes nothing.
+	Permitted(ctx context.Context) error
+	// Create makes the designed table. Unless exclusive is set, another process may just have done so.
+	Create(ctx context.Context, exclusive bool) error
+	// Transact runs work under a lock on the table that other processes of this
+	// program respect, and commits if work returns nil. Its error quotes no value.
+	Transact(ctx context.Context, work func(Transaction) error) error
+	// Foresee passes to refuse the changes that the table's constraints are sure
+	// to refuse, as far as SELECT can tell. It takes no account of the rows of a
+	// table for which altered reports earlier writes of the given kinds.
+	Foresee(ctx context.Context, changes []Change, altered func(table string, kinds Drift) bool, refuse Refuse) error
+	// AppendScript appends a transaction, for the engine's own client, that makes
+	// the changes. With undo set it passes over rows that are already there.
+	AppendScript(dst []byte, changes []Change, undo bool) []byte
+}
+
+// Traits is what the core must know of a table to write to it.
+type Traits struct {
+	// Database is the same for tables that one script can reach.
+	Database string
+	// Table names the table within its database, and Parents those that its foreign keys refer to.
+	Table   string
+	Parents []string
+	// SelfLinks has the foreign keys to the table itself whose columns are all selected.
+	SelfLinks []Link
+	// Columns is a whole row: the selected columns, then the others.
+	Columns []Column
+	// Irreversible is set for a table that cannot roll back.
+	Irreversible bool
+	// CreateTable is the statement that makes a designed table.
+	CreateTable string
+}
+
+// Link is a foreign key, as positions in a selection: From refers to To.
+type Link struct{ From, To []int }
+
+// Transaction reads and writes a table. Its reads see its own writes. Its calls must not overlap.
+type Transaction interface {
+	// Reader returns the table as the transaction sees it, which is also a [Finder].
+	// With lock set, the rows read stay as they are until the transaction ends.
+	Reader(lock bool) Dataset
+	// Apply makes the changes in order, but for those that it passes to refuse.
+	// It never alters a row that refers to a changed one.
+	Apply(ctx context.Context, changes []Change, refuse Refuse) error
+}
+
+// Change is one write. Its rows have the first of [Traits.Columns], at least
+// those that are selected, as Fit or a read gives them. The changes of one call
+// are all inserts, all updates or all deletes.
+type Change struct {
+	// Old is nil for an insert, and New for a delete.
+	Old, New value.Cells
+	// Columns holds the positions that an update sets.
+	Columns []int
+}
+
+// Refuse is told the position of a change that was not made, and why.
+type Refuse func(position int, why Refusal)
+
+// Refusal is why a table does not take a change.
+type Refusal struct {
+	// Reason may quote values, unless [Selection.Secret] is set.
+	Reason string
+	// Blocked is set when other rows are the cause, so that later writes may clear the way.
+	Blocked bool
+}
