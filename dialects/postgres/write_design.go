@@ -41,7 +41,7 @@ func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqlta
 		if columns[i] = d.Like; !known[i] || d.Key && d.Like.Base == "json" {
 			columns[i] = declare(d)
 		}
-		columns[i].Findable = true
+		columns[i].Findable, columns[i].Collation = true, ""
 	}
 	return columns, nil
 }
