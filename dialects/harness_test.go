@@ -19,7 +19,6 @@ type engines = []dialecttest.Engine
 var (
 	pg      = engines{dialecttest.Postgres}
 	maria   = engines{dialecttest.MariaDB}
-	mysql   = engines{dialecttest.MySQL}
 	lite    = engines{dialecttest.SQLite}
 	my      = dialecttest.MySQLs
 	servers = dialecttest.Servers

@@ -12,9 +12,9 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
-// serverOptions let the data stay in memory.
+// serverOptions let the data stay in memory. ACE needs the commit timestamps.
 var serverOptions = map[dialecttest.Engine][]string{
-	dialecttest.Postgres: {"--shared_buffers=2GB", "--max_wal_size=8GB"},
+	dialecttest.Postgres: {"--shared_buffers=2GB", "--max_wal_size=8GB", "--track_commit_timestamp=on"},
 	dialecttest.MariaDB:  {"--innodb-buffer-pool-size=2G", "--innodb-log-file-size=1G"},
 	dialecttest.MySQL:    {"--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=1G"},
 }
