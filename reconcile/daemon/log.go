@@ -19,7 +19,7 @@ func NewLogger(out *os.File, level zapcore.Level) *zap.Logger {
 	encoder := zapcore.NewJSONEncoder(format)
 	if term.IsTerminal(int(out.Fd())) {
 		format.ConsoleSeparator = "  "
-		format.EncodeTime = zapcore.TimeEncoderOfLayout(time.DateTime)
+		format.EncodeTime = zapcore.TimeEncoderOfLayout(time.DateTime + " MST")
 		format.EncodeDuration = zapcore.StringDurationEncoder
 		format.EncodeLevel = zapcore.CapitalColorLevelEncoder
 		if os.Getenv("NO_COLOR") != "" {

@@ -21,7 +21,7 @@ type footprint struct{ goroutines, files, connections, heapKiB int }
 
 // TestSoak makes RECONCILE_SOAK_RUNS runs, of a job that appends across engines
 // and one that audits, with alerts, scrapes, page loads and reloads. Between
-// stages it restarts a database, and starts one more run while that is down.
+// stages it restarts a database under further runs.
 func TestSoak(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("open files are counted in /proc")
@@ -67,10 +67,16 @@ jobs:
 	var footprints []footprint
 	for stage := range stages {
 		server := servers[stage%2]
-		server.Stop()
-		restarted := make(chan error)
-		go func() { time.Sleep(100 * time.Millisecond); restarted <- server.Restart() }()
-		fire("append")
+		restarted := make(chan error, 1)
+		go func() {
+			time.Sleep(time.Duration(stage) * 10 * time.Millisecond)
+			server.Stop()
+			restarted <- server.Restart()
+		}()
+		for len(restarted) == 0 {
+			fire("append")
+			time.Sleep(20 * time.Millisecond)
+		}
 		if err := <-restarted; err != nil {
 			t.Fatal(err)
 		}
