@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	}
 	// The file is made first, so that a bad path stops the command before it writes any row.
 	var file report.File
-	var destination io.Writer = a.stdout
+	destination := writerFor(a.stdout, format)
 	if flags.out != "" && !names(flags.out, a.stdout) {
 		if err := runner.ProtectInputs(flags.out, jobs...); err != nil {
 			return fmt.Errorf("--out: %w", err)
@@ -93,7 +92,7 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 	} else if format != report.Text || !onlyAnError(sections) {
 		style := styleFor(a.stdout)
 		style.Format, style.Raw = format, flags.raw
-		err = style.Write(ctx, a.stdout, sections...)
+		err = style.Write(ctx, destination, sections...)
 	}
 	if file != nil || !format.TellsStatus() {
 		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // There is nowhere else to complain.
@@ -113,7 +112,8 @@ func names(path string, open *os.File) bool {
 func (a *app) watch(ctx context.Context, j *config.Job, opts job.Options, run runFunc) *reconcile.Result {
 	limitMemory(j.Memory)
 	opts.Meter = new(reconcile.Meter)
-	if opts.Script != a.stdout || !isTerminal(a.stdout) {
+	// A script that is printed as the job runs would tear the bar.
+	if _, toFile := opts.Script.(report.File); opts.Script == nil || toFile || !isTerminal(a.stdout) {
 		defer a.showProgress(j.Name, opts.Meter)()
 	}
 	return run(ctx, j, opts)

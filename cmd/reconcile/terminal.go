@@ -1,9 +1,13 @@
 package main
 
 import (
+	"io"
 	"os"
+	"unicode"
 
 	"golang.org/x/term"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
 	"github.com/reconcile/reconcile/reconcile/report"
 )
@@ -11,6 +15,20 @@ import (
 // isTerminal reports whether a person watches the file, on a screen that takes escape sequences.
 func isTerminal(f *os.File) bool {
 	return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// writerFor returns the way to send a format to a stream. Text escapes control
+// characters itself. The other formats keep data exact, unless it would drive a terminal.
+func writerFor(f *os.File, format report.Format) io.Writer {
+	if format == report.Text || !isTerminal(f) {
+		return f
+	}
+	return transform.NewWriter(f, runes.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}))
 }
 
 // styleFor returns the style of text that suits a stream.
