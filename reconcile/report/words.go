@@ -79,7 +79,7 @@ func elapsed(seconds float64) time.Duration {
 // Written says what was written and what was only planned. It is empty for an audit.
 func (p pair) Written() []string {
 	var lines []string
-	if p.CreateTable != "" && p.Planned == nil {
+	if p.CreateTable != "" && p.Planned == nil && (p.Status != reconcile.StatusError || p.wrote()) {
 		lines = append(lines, "Created the table")
 	}
 	if done := listWrites(p.Writes, "inserted", "updated", "deleted", "rejected"); done != "" {
