@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconcile
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build tools test test-race lint bench dist clean
+.PHONY: build tools test test-race test-trino lint bench dist clean
 
 build:
 	go build -o bin/reconcile ./cmd/reconcile
@@ -17,6 +17,11 @@ test: tools
 
 test-race: tools
 	CGO_ENABLED=1 go test -race ./reconcile/...
+
+# Starts a Trino cluster, which the other targets do not need.
+test-trino: tools
+	@.ci/tools trino
+	go test -tags trino ./dialects/trino
 
 lint:
 	@.ci/tools lint

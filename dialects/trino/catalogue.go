@@ -94,6 +94,9 @@ func (d dialect) Verify(ctx context.Context, s *sqltable.Session, from string) e
 	return err
 }
 
+const describeQuery = `SELECT name FROM (SELECT ARRAY[%s] names FROM (VALUES 1) LEFT JOIN (SELECT * FROM %s LIMIT 0) ON true),
+	UNNEST(names) WITH ORDINALITY AS types (name, position) ORDER BY position`
+
 // DescribeQuery asks the server for the types, since the driver gives only part of their names.
 func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from string) ([]*sqltable.Column, error) {
 	fields, err := s.ColumnTypes(ctx, from)
@@ -102,8 +105,7 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 	}
 	var types []string
 	list := sqltable.List(fields, func(field *sql.ColumnType) string { return "typeof(" + d.Quote(field.Name()) + ")" })
-	err = s.Select(ctx, &types, "SELECT name FROM UNNEST((SELECT ARRAY["+list+"] FROM (VALUES 1) LEFT JOIN (SELECT * FROM "+from+
-		" LIMIT 0) ON true)) WITH ORDINALITY AS types (name, position) ORDER BY position")
+	err = s.Select(ctx, &types, fmt.Sprintf(describeQuery, list, from))
 	columns := make([]*sqltable.Column, len(types))
 	for i, native := range types {
 		columns[i] = newColumn(fields[i].Name(), native, true)
