@@ -20,7 +20,7 @@ func (c *comparison) reread(ctx context.Context, s *side, sel Selection, spool, 
 		return err
 	}
 	l := c.env.newLoader(c.layout, s)
-	if limit := s.schema.FindLimit; finder == nil || limit > 0 && int64(spool.count) > limit {
+	if finder == nil {
 		l.rows = into
 		if l.keep, err = keyFilter(spool); err != nil {
 			return err
@@ -73,6 +73,9 @@ func (f finding) anyRow() value.Cells {
 func (c *comparison) finder(ctx context.Context, s *side, sel Selection) (Finder, error) {
 	finder, ok := s.Dataset.(Finder)
 	if !ok || s.hollow() || len(c.layout.key) == 0 || c.layout.looseKey() {
+		return nil, nil
+	}
+	if limit := s.schema.FindLimit; limit > 0 && c.found.differences.count > limit {
 		return nil, nil
 	}
 	for _, i := range c.layout.key {

@@ -18,6 +18,8 @@ type Column struct {
 	Respell func(raw []byte) value.Value
 	// Base names the type without its length or other modifiers.
 	Base string
+	// Caveat warns of stored values that the engine does not give as they are.
+	Caveat string
 	// Charset and Collation are set for text, and Labels for an enum.
 	Charset, Collation string
 	Labels             []string

@@ -92,8 +92,6 @@ type Relation struct {
 	Indexes []Index
 	// Rows and RowBytes are estimates, and 0 when unknown.
 	Rows, RowBytes int64
-	// Warnings are shown with the result.
-	Warnings []string
 }
 
 // Index is an index on plain columns that covers the whole table.

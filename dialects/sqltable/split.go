@@ -33,7 +33,11 @@ func (t *Table) Split(ctx context.Context, sel reconcile.Selection, peer reconci
 // pairReaders finds indexes on which the two sides order the key alike, or says why there are none.
 func pairReaders(source, target *View) (a, b *rangeReader, why string) {
 	sources, targets := source.rangeReaders(), target.rangeReaders()
+	_, sourceClustered := source.Dialect().(Clustered)
+	_, targetClustered := target.Dialect().(Clustered)
 	switch {
+	case sourceClustered || targetClustered:
+		return nil, nil, "a cluster's table has no index, and the cluster joins only two of its own, under one login, by a key that it can match, with equal rows unlisted"
 	case len(sources) == 0:
 		return nil, nil, fmt.Sprintf("the source has no index that starts with the key (%s)", Names(source.Key))
 	case len(targets) == 0:

@@ -31,8 +31,9 @@ func (d dialect) Tables(ctx context.Context, s *sqltable.Session, schema string)
 	return names, err
 }
 
-const describeColumns = `SELECT table_name "table", column_name name, data_type type, is_nullable = 'YES' nullable,
-	(SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = current_catalog) connector
+const catalogConnector = "(SELECT connector_name FROM system.metadata.catalogs WHERE catalog_name = current_catalog) connector"
+
+const describeColumns = `SELECT table_name "table", column_name name, data_type type, is_nullable = 'YES' nullable, ` + catalogConnector + `
 FROM information_schema.columns WHERE %s ORDER BY table_name, ordinal_position`
 
 func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) (relations []*sqltable.Relation, err error) {
@@ -57,13 +58,10 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 			relations = append(relations, &sqltable.Relation{Schema: schema, Name: row.Table, From: from, Identity: identity})
 		}
 		relation := relations[len(relations)-1]
-		relation.Columns = append(relation.Columns, newColumn(row.Name, row.Type, row.Nullable))
+		relation.Columns = append(relation.Columns, withCaveat(row.Connector, newColumn(row.Name, row.Type, row.Nullable)))
 	}
-	for _, relation := range relations {
-		relation.Warnings = lossWarnings(rows[0].Connector, d.catalog, relation)
-		if name != "" {
-			relation.Rows = estimateRows(ctx, s, relation.From)
-		}
+	if name != "" && len(relations) > 0 {
+		relations[0].Rows = estimateRows(ctx, s, relations[0].From)
 	}
 	return relations, nil
 }
@@ -94,8 +92,9 @@ func (d dialect) Verify(ctx context.Context, s *sqltable.Session, from string) e
 	return err
 }
 
-const describeQuery = `SELECT name FROM (SELECT ARRAY[%s] names FROM (VALUES 1) LEFT JOIN (SELECT * FROM %s LIMIT 0) ON true),
-	UNNEST(names) WITH ORDINALITY AS types (name, position) ORDER BY position`
+const describeQuery = `SELECT type, ` + catalogConnector + `
+FROM (SELECT ARRAY[%s] names FROM (VALUES 1) LEFT JOIN (SELECT * FROM %s LIMIT 0) ON true),
+	UNNEST(names) WITH ORDINALITY AS types (type, position) ORDER BY position`
 
 // DescribeQuery asks the server for the types, since the driver gives only part of their names.
 func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from string) ([]*sqltable.Column, error) {
@@ -103,12 +102,12 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 	if err != nil {
 		return nil, err
 	}
-	var types []string
+	var rows []struct{ Type, Connector string }
 	list := sqltable.List(fields, func(field *sql.ColumnType) string { return "typeof(" + d.Quote(field.Name()) + ")" })
-	err = s.Select(ctx, &types, fmt.Sprintf(describeQuery, list, from))
-	columns := make([]*sqltable.Column, len(types))
-	for i, native := range types {
-		columns[i] = newColumn(fields[i].Name(), native, true)
+	err = s.Select(ctx, &rows, fmt.Sprintf(describeQuery, list, from))
+	columns := make([]*sqltable.Column, len(rows))
+	for i, row := range rows {
+		columns[i] = withCaveat(row.Connector, newColumn(fields[i].Name(), row.Type, true))
 	}
 	return columns, err
 }

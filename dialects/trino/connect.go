@@ -87,6 +87,7 @@ func newConnector(address sqltable.Address) (*connector, error) {
 	}
 	config.SSLCert, config.SSLCertPath, config.SSLVerification = "", "", ""
 	config.SSLClientCert, config.SSLClientCertPath, config.SSLClientKey, config.SSLClientKeyPath = "", "", "", ""
+	config.Catalog, config.Schema = strings.ToLower(config.Catalog), strings.ToLower(config.Schema)
 	config.Source, config.TimeZone = cmp.Or(options.Get("source"), "reconcile"), "UTC"
 	config.RequestRetryMaxAttempts = cmp.Or(config.RequestRetryMaxAttempts, new(requestTries))
 	return c, nil

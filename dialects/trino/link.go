@@ -2,6 +2,7 @@ package trino
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"net/http"
 	"regexp"
@@ -44,6 +45,26 @@ type conn struct {
 	*trino.Conn
 	link *link
 }
+
+// QueryContext is missing from the driver's connections, which only prepare.
+func (c conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	statement, err := c.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	result, err := statement.(driver.StmtQueryContext).QueryContext(ctx, args)
+	if err != nil {
+		return nil, errors.Join(err, statement.Close())
+	}
+	return rows{result, statement}, nil
+}
+
+type rows struct {
+	driver.Rows
+	statement driver.Stmt
+}
+
+func (r rows) Close() error { return errors.Join(r.Rows.Close(), r.statement.Close()) }
 
 // IsValid is asked when the connection goes back to the pool, with its query done.
 func (c conn) IsValid() bool {

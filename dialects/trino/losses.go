@@ -3,7 +3,6 @@ package trino
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
@@ -19,21 +18,15 @@ var losses = []struct {
 	{[]string{"mariadb"}, []string{"time"}, "wraps times outside 00:00 to 24:00 into one day"},
 	{[]string{"mysql"}, []string{"boolean"}, "reads every BIT value but 0 as true"},
 	{[]string{"postgresql"}, []string{"time"}, "reads 24:00:00 as the last time before it"},
-	{[]string{"postgresql", "mysql"}, []string{"json"}, "rounds JSON numbers with decimals to 17 digits"},
+	{[]string{"postgresql"}, []string{"json"}, "rounds JSON numbers with decimals to 17 digits, and keeps the last of repeated names"},
 }
 
-func lossWarnings(connector, catalog string, relation *sqltable.Relation) (warnings []string) {
+// withCaveat notes what the connector loses of a column, if anything.
+func withCaveat(connector string, c *sqltable.Column) *sqltable.Column {
 	for _, loss := range losses {
-		var names []string
-		for _, c := range relation.Columns {
-			if slices.Contains(loss.connectors, connector) && slices.Contains(loss.types, c.Base) {
-				names = append(names, c.Name)
-			}
-		}
-		if len(names) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s.%s.%s (%s): Trino's %s connector %s, which can hide a difference; a direct connection reads them exactly",
-				catalog, relation.Schema, relation.Name, strings.Join(names, ", "), connector, loss.effect))
+		if slices.Contains(loss.connectors, connector) && slices.Contains(loss.types, c.Base) {
+			c.Caveat = fmt.Sprintf("Trino's %s connector %s, which can hide a difference; a direct connection reads the stored values", connector, loss.effect)
 		}
 	}
-	return warnings
+	return c
 }

@@ -33,7 +33,7 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := dialect{cluster, strings.ToLower(cluster.config.Catalog), strings.ToLower(cluster.config.Schema)}
+	d := dialect{cluster, cluster.config.Catalog, cluster.config.Schema}
 	return sqltable.Open(d, cluster, address.Shown, c), nil
 }
 
