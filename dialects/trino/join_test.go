@@ -55,47 +55,46 @@ var (
 	}, keyPairs...)
 )
 
-func values(rows [][]string, names ...string) string {
-	lines := make([]string, len(rows))
-	for i, row := range rows {
-		lines[i] = "ROW(" + strings.Join(row, ", ") + ")"
-	}
-	return "SELECT * FROM (VALUES " + strings.Join(lines, ", ") + ") AS t (" + strings.Join(names, ", ") + ")"
+// pick returns SQL for the value at a position, from 0, and for NULL past the last.
+func (c column) pick(position string) string {
+	return "element_at(ARRAY[" + strings.Join(c.literals(), ", ") + "], " + position + " + 1)"
 }
 
 // provesOnlyWhatIsEqual sets every value of a type against every value of another.
+// Each pair of types has a column and a hundred rows, whose last two digits pick the values.
 func (c *cluster) provesOnlyWhatIsEqual(t *testing.T) {
 	db := open(t, c.url("memory"))
-	for _, types := range valuePairs {
-		var rows [2][][]string
-		for _, a := range types[0].literals() {
-			for _, b := range types[1].literals() {
-				id := fmt.Sprint(len(rows[0]))
-				rows[0], rows[1] = append(rows[0], []string{id, a}), append(rows[1], []string{id, b})
-			}
+	var sides [2]reconcile.Dataset
+	for n, digit := range []string{"id % 10", "id / 10 % 10"} {
+		query := "SELECT id"
+		for i, types := range valuePairs {
+			query += fmt.Sprintf(", %s v%d", types[n].pick(fmt.Sprintf("if(id / 100 = %d, %s, 10)", i, digit)), i)
 		}
-		t.Run(types[0].native+" and "+types[1].native, func(t *testing.T) {
-			bothWays(t, pairOf(db.Query(values(rows[0], "id", "v")), db.Query(values(rows[1], "id", "v")), "id"))
-		})
+		sides[n] = db.Query(fmt.Sprintf("%s FROM UNNEST(sequence(0, %d)) AS t (id)", query, 100*len(valuePairs)-1))
+	}
+	if changed := bothWays(t, pairOf(sides[0], sides[1], "id")).ChangedColumns; len(changed) != len(valuePairs) {
+		t.Errorf("only these columns differ: %v", changed)
 	}
 }
 
 // agreesWithScan draws tables with NULL, repeated and absent keys, and keys of two types.
+// A row is drawn as three digits: two for its key, and one for its value.
 func (c *cluster) agreesWithScan(t *testing.T) {
 	db := open(t, c.url("memory"))
 	for seed, types := range keyPairs {
 		random := rand.New(rand.NewPCG(1, uint64(seed)))
 		var sides [2]reconcile.Dataset
 		for n, key := range types {
-			var rows [][]string
-			for part := range 12 {
-				for _, literal := range key.literals() {
+			var rows []string
+			for part := range 10 {
+				for position := range key.literals() {
 					for range []int{0, 1, 1, 1, 1, 2}[random.IntN(6)] {
-						rows = append(rows, []string{literal, fmt.Sprintf("nullif(%d, 0)", part), fmt.Sprint(random.IntN(6) / 5)})
+						rows = append(rows, fmt.Sprint(100*position+10*part+random.IntN(6)/5))
 					}
 				}
 			}
-			sides[n] = db.Query(values(rows, "k", "part", "v"))
+			sides[n] = db.Query(fmt.Sprintf("SELECT %s k, nullif(r / 10 %% 10, 0) part, r %% 10 v FROM UNNEST(ARRAY[%s]) AS t (r)",
+				key.pick("r / 100"), strings.Join(rows, ", ")))
 		}
 		pair := pairOf(sides[0], sides[1], "k", "part")
 		switch seed % 4 {
