@@ -14,6 +14,8 @@ const (
 	scalarBytes = 72
 	// unmeasuredBytes is how much of a row's text may be taken at its declared size. The rest is measured.
 	unmeasuredBytes = 2048
+	// nothing starts a sum of sizes. Floats are summed faster than integers, which become decimals.
+	nothing = "0e0"
 )
 
 func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
@@ -79,9 +81,13 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 		cells[i] = cell(c, recipe.Renderings[i], recipe)
 	}
 	fixed, measured := rowSize(p.Columns)
+	size := "SUM(`~n`)"
+	if measured == nothing {
+		size = "0"
+	}
 	selects := make([]string, len(ranges))
 	for i, b := range ranges {
-		selects[i] = fmt.Sprintf("SELECT %d i, COUNT(*) n, SUM(`~n`) size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`", i, recipe.Separator)
+		selects[i] = fmt.Sprintf("SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`", i, size, recipe.Separator)
 		if condition := p.Within(b); condition != "" {
 			selects[i] += " WHERE " + condition
 		}
@@ -134,7 +140,7 @@ func declaredBytes(c *sqltable.Column) int64 {
 // rowSize returns a bound on a row's input, as a number of bytes and SQL for the size of the cells that it leaves out.
 func rowSize(columns []*sqltable.Column) (fixed int64, measured string) {
 	var declared int64
-	measured = "0"
+	measured = nothing
 	for _, c := range columns {
 		if size := declaredBytes(c); declared+size <= unmeasuredBytes {
 			declared += size

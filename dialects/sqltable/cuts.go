@@ -56,7 +56,7 @@ func (r *rangeReader) walk(ctx context.Context, after value.Cells, step, n int) 
 }
 
 // countOff finds cuts by arithmetic where the keys are unique integers with few
-// gaps, which saves the server a pass over the table. Two samples decide that.
+// gaps, which saves the server a pass over the table. A sample at each end decides that.
 // Whatever lies between them, a range cannot hold more rows than it is wide.
 func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
 	if after == nil || n < 4 || len(r.Key) > 1 || r.Key[0].Type.IntegerBits == 0 || r.Filter != "" || r.sparse.Load() || !r.uniqueKey() {
@@ -66,17 +66,21 @@ func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n i
 	if !ok {
 		return nil, nil
 	}
-	far := near + int64(step)*int64(n-1)
-	sample := func(from int64) string {
-		return fmt.Sprintf("(%s LIMIT 1 OFFSET %d)", r.Ordered(Reads(r.Key), r.After([]string{strconv.FormatInt(from, 10)})), step-1)
+	c := r.Key[0]
+	sample := func(operator string, from int64, direction string, skip int) string {
+		condition := fmt.Sprintf("%s %s %d", c.Quoted, operator, from)
+		return fmt.Sprintf("(%s %s LIMIT 1 OFFSET %d)", r.Ordered(c.Read, condition), direction, skip)
 	}
+	far := near + int64(step)*int64(n)
+	statement := "SELECT " + sample(">", near, "ASC", step-1) + ", " + sample("<=", far, "DESC", step) + ", " + sample("<=", far, "DESC", 0)
 	var width, last int64
-	err := r.stream(ctx, "SELECT "+sample(near)+", "+sample(far), []*Column{r.Key[0], r.Key[0]}, func(ends value.Cells) error {
-		nearEnd, nearOK := integer(ends.At(0))
-		farEnd, farOK := integer(ends.At(1))
+	err := r.stream(ctx, statement, []*Column{c, c, c}, func(keys value.Cells) error {
+		nearEnd, nearOK := integer(keys.At(0))
+		farStart, startOK := integer(keys.At(1))
+		farEnd, endOK := integer(keys.At(2))
 		if widest := 2 * int64(step); nearOK && nearEnd-near > widest {
 			r.sparse.Store(true)
-		} else if nearOK && farOK && farEnd-far <= widest {
+		} else if nearOK && startOK && endOK && farEnd-farStart <= widest {
 			width, last = nearEnd-near, farEnd
 		}
 		return nil
