@@ -34,12 +34,11 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 }
 
 // The catalogue's tables are read one by one, since MariaDB joins them by
-// opening every table on the server. The high bits of UUID_SHORT are the time at which the server started.
+// opening every table on the server.
 const (
 	describeTables = `SELECT table_schema AS db, table_name AS name, IFNULL(table_rows, 0) AS estimate,
 		IFNULL(avg_row_length, 0) AS width, VERSION() AS version,
-		CONCAT_WS(' ', 'mysql', @@hostname, @@port, @@datadir, UUID_SHORT() >> 24) AS server
-		FROM information_schema.tables WHERE `
+		` + serverIdentity + ` AS server FROM information_schema.tables WHERE `
 	describeColumns = `SELECT table_name AS owner, column_name AS name, data_type AS base, column_type AS native,
 		is_nullable = 'YES' AS nullable, IFNULL(column_default, 'NULL') <> 'NULL' AS defaulted, extra AS extra,
 		IFNULL(character_maximum_length, 0) AS length, IFNULL(numeric_precision, 0) AS digits,

@@ -2,11 +2,11 @@ package mysql
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +15,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-// cancelGrace is how long a server has to take a KILL QUERY.
+// cancelGrace is how long a server has to take a KILL.
 const cancelGrace = 2 * time.Second
 
 // settings pins all that changes how values are printed, how SQL is read or
@@ -28,103 +28,101 @@ var settings = []string{
 	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
 }
 
+// serverIdentity differs between servers, and between runs of one: the high
+// bits of UUID_SHORT are the time at which it started.
+const serverIdentity = "CONCAT_WS(' ', 'mysql', @@hostname, @@port, @@datadir, UUID_SHORT() >> 24)"
+
 type connector struct {
 	config *mysql.Config
 	stall  time.Duration
 }
 
-func (c *connector) Driver() driver.Driver { return &mysql.MySQLDriver{} }
-
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	link := &link{config: c.config}
-	config := c.config.Clone()
-	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		link.Socket, err = sqltable.Dial(ctx, network, address, c.stall)
-		return link, err
-	}
-	opener, err := mysql.NewConnector(config)
+// connect opens a session for the pool.
+func (c connector) connect(ctx context.Context) (driver.Conn, error) {
+	conn, link, err := c.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := opener.Connect(ctx)
-	if errors.Is(err, mysql.ErrInvalidConn) {
-		return nil, &net.OpError{Op: "handshake", Net: config.Net, Err: errors.New("no answer from a MySQL server at " + config.Addr)}
-	}
+	id, server, err := prepareSession(ctx, conn)
 	if err != nil {
+		_ = conn.Close() // The first error says more.
 		return nil, err
 	}
-	id, err := prepareSession(ctx, conn)
-	if err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	link.id.Store(id)
-	link.SetMonitor(link)
+	link.session.Store(&session{c.aside, id, server})
+	link.SetMonitor(&sqltable.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
+		`SELECT IF(%s, COUNT(*), NULL) FROM information_schema.processlist WHERE id = %s AND command <> 'Sleep'
+		AND IFNULL(state, '') NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')`, isServer(server), id)})
 	return conn, nil
 }
 
-// prepareSession applies the settings and returns the session's id.
-func prepareSession(ctx context.Context, conn driver.Conn) (int64, error) {
+// aside opens a connection that watches or ends another.
+func (c connector) aside(ctx context.Context) (driver.Conn, error) {
+	conn, _, err := c.open(ctx)
+	return conn, err
+}
+
+func (c connector) open(ctx context.Context) (driver.Conn, *link, error) {
+	l, config := &link{}, c.config.Clone()
+	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		l.Socket, err = sqltable.Dial(ctx, network, address, c.stall)
+		return l, err
+	}
+	opener, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	conn, err := opener.Connect(ctx)
+	if errors.Is(err, mysql.ErrInvalidConn) {
+		err = &net.OpError{Op: "handshake", Net: config.Net, Err: errors.New("no answer from a MySQL server at " + config.Addr)}
+	}
+	return conn, l, err
+}
+
+// prepareSession applies the settings, and returns the session's id and the server's identity.
+func prepareSession(ctx context.Context, conn driver.Conn) (id, server string, err error) {
 	for _, statement := range settings {
 		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
-			return 0, err
+			return "", "", err
 		}
 	}
-	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, "SELECT CAST(CONNECTION_ID() AS SIGNED)", nil)
-	if err != nil {
-		return 0, err
-	}
-	defer rows.Close()
-	row := make([]driver.Value, 1)
-	err = rows.Next(row)
-	id, _ := row[0].(int64)
-	return id, err
+	both, err := sqltable.QueryText(ctx, conn, "SELECT CONCAT(CONNECTION_ID(), ' ', HEX("+serverIdentity+"))")
+	id, server, _ = strings.Cut(both, " ")
+	return id, server, err
 }
 
-// link is the socket of one session.
+func isServer(server string) string { return "HEX(" + serverIdentity + ") = " + quoteText(server) }
+
+// link is the socket of one connection.
 type link struct {
 	*sqltable.Socket
-	config *mysql.Config
-	id     atomic.Int64
+	session atomic.Pointer[session]
 }
 
-// Close also stops a statement that is under way. The driver cancels by
-// closing the socket, which the server does not notice until it has rows to send.
+// Close also ends a session that is in the middle of a statement. The driver
+// cancels by closing the socket, which the server does not notice until it has rows to send.
 func (l *link) Close() error {
-	if id := l.id.Swap(0); id != 0 && l.Waiting() {
-		ctx, cancel := context.WithTimeout(context.Background(), cancelGrace)
-		defer cancel()
-		// If this fails there is no other way to reach the server.
-		_ = l.aside(func(db *sql.DB) error {
-			_, err := db.ExecContext(ctx, fmt.Sprint("KILL QUERY ", id))
-			return err
-		})
+	if s := l.session.Swap(nil); s != nil && l.MidExchange() {
+		s.kill()
 	}
 	return l.Socket.Close()
 }
 
-func (l *link) Activity(ctx context.Context) sqltable.Activity {
-	var working bool
-	err := l.aside(func(db *sql.DB) error {
-		return db.QueryRowContext(ctx, fmt.Sprint(`SELECT COUNT(*) FROM information_schema.processlist WHERE command <> 'Sleep'
-			AND IFNULL(state, '') NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')
-			AND id = `, l.id.Load())).Scan(&working)
-	})
-	switch {
-	case errorNumber(err) != 0:
-		return sqltable.Unknown
-	case working:
-		return sqltable.Working
-	}
-	return sqltable.Idle
+type session struct {
+	aside      sqltable.Connector
+	id, server string
 }
 
-// aside runs work on a connection outside the pool, which may be full.
-func (l *link) aside(work func(*sql.DB) error) error {
-	opener, err := mysql.NewConnector(l.config)
+// kill first checks the server, since on any other the id is someone else's.
+// It reports no failure, as there is no other way to reach the session.
+func (s *session) kill() {
+	ctx, cancel := context.WithTimeout(context.Background(), cancelGrace)
+	defer cancel()
+	conn, err := s.aside(ctx)
 	if err != nil {
-		return err
+		return
 	}
-	db := sql.OpenDB(opener)
-	defer db.Close()
-	return work(db)
+	defer conn.Close()
+	if same, _ := sqltable.QueryText(ctx, conn, "SELECT IF("+isServer(s.server)+", 'yes', 'no')"); same == "yes" {
+		_, _ = conn.(driver.ExecerContext).ExecContext(ctx, "KILL "+s.id, nil)
+	}
 }

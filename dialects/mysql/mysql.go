@@ -40,7 +40,7 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqltable.Open(dialect{c.ZeroDatesNull}, &connector{config, address.Stall}, address.Shown, c), nil
+	return sqltable.Open(dialect{c.ZeroDatesNull}, sqltable.Connector(connector{config, address.Stall}.connect), address.Shown, c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) }

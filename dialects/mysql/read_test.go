@@ -19,7 +19,7 @@ func TestValuesIgnoreTheServersSettings(t *testing.T) {
 		SET GLOBAL sql_mode = 'ORACLE,PAD_CHAR_TO_FULL_LENGTH,EMPTY_STRING_IS_NULL', GLOBAL time_zone = '+09:00',
 			GLOBAL sql_select_limit = 1, GLOBAL tx_isolation = 'READ-UNCOMMITTED', GLOBAL autocommit = 0`)
 	unfinished := db.SQL.MustBegin()
-	defer unfinished.Rollback()
+	t.Cleanup(func() { _ = unfinished.Rollback() })
 	unfinished.MustExec("INSERT INTO t VALUES ('new', NULL, NULL)")
 	dialecttest.WantRows(t, dialecttest.Open(t, mysql.Open, db.URL+"?parseTime=true").Table("", "t"), "ab|2024-01-15T10:00:00Z|", "é|NULL|x")
 }

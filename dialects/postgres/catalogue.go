@@ -31,11 +31,12 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 }
 
 // describeTables returns each table as one row. It leaves the types to
-// describeTypes, since a schema has many columns and few types.
+// describeTypes, since a schema has many columns and few types. An index is ordered
+// if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
 const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(c.reltuples, 0)::bigint AS rows,
 	CASE WHEN c.reltuples > 0 THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
-	concat_ws(' ', 'postgres', pg_postmaster_start_time(), current_database(), c.oid) AS identity,
+	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', attnotnull,
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
@@ -44,7 +45,8 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(
 			ORDER BY indisprimary DESC, indexrelid), '[]')
 		FROM pg_index i, LATERAL (
 			SELECT json_agg(attname ORDER BY p) AS names,
-				bool_and(opcdefault AND opcmethod = 403 AND indcollation[p] = attcollation) AND count(DISTINCT indoption[p]) = 1 AS ordered
+				bool_and(opcdefault AND opcmethod = 403 AND indcollation[p] = attcollation)
+					AND (bool_and(indoption[p] = 0) OR bool_and(indoption[p] = 3)) AS ordered
 			FROM generate_series(0, indnkeyatts - 1) p
 			JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[p]
 			JOIN pg_opclass o ON o.oid = indclass[p]) k
@@ -117,7 +119,7 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 		typeOf[i] = "pg_typeof(r." + aliases[i] + ")"
 	}
 	var attributes []attribute
-	err = s.Select(ctx, &attributes, `SELECT t::oid::bigint AS type, t::text AS native, -1 AS modifier
+	err = s.Select(ctx, &attributes, `SELECT t::oid::bigint AS type, format_type(t, -1) AS native, -1 AS modifier
 		FROM (SELECT) one LEFT JOIN (SELECT * FROM `+from+` LIMIT 0) r `+sqltable.Tuple(aliases)+` ON true,
 		unnest(ARRAY[`+strings.Join(typeOf, ", ")+`]) WITH ORDINALITY u (t, n) ORDER BY n`)
 	if err != nil {

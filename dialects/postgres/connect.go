@@ -3,9 +3,7 @@ package postgres
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -54,25 +52,41 @@ func configure(u *url.URL) (pq.Config, error) {
 	return config, err
 }
 
+// serverIdentity differs between servers, and between runs of one.
+const serverIdentity = "extract(epoch FROM pg_postmaster_start_time())::text"
+
 type connector struct {
 	config pq.Config
 	stall  time.Duration
 }
 
-func (c *connector) Driver() driver.Driver { return &pq.Driver{} }
-
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	// A session is known by its application name, which a pooler passes on, as it does not the process id.
-	config := c.config.Clone()
-	config.ApplicationName = fmt.Sprintf("%.50s %.8s", config.ApplicationName, rand.Text())
+// connect opens a session for the pool. It is known by its application name,
+// which a pooler passes on, as it does not the process id.
+func (c connector) connect(ctx context.Context) (driver.Conn, error) {
+	config, tag := c.config.Clone(), rand.Text()[:8]
+	config.ApplicationName = fmt.Sprintf("%.40s %s", config.ApplicationName, tag)
 	conn, socket, err := c.open(ctx, config)
-	if err == nil {
-		socket.SetMonitor(monitor{c, config.ApplicationName})
+	if err != nil {
+		return nil, err
 	}
+	server, err := sqltable.QueryText(ctx, conn, "SELECT "+serverIdentity)
+	if err != nil {
+		_ = conn.Close() // The first error says more.
+		return nil, err
+	}
+	socket.SetMonitor(&sqltable.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
+		`SELECT CASE WHEN %s = %s THEN count(*) > 0 END FROM pg_stat_activity WHERE strpos(application_name, '%s') > 0
+		AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'`, serverIdentity, pq.QuoteLiteral(server), tag)})
+	return conn, nil
+}
+
+// aside opens a connection that watches another.
+func (c connector) aside(ctx context.Context) (driver.Conn, error) {
+	conn, _, err := c.open(ctx, c.config)
 	return conn, err
 }
 
-func (c *connector) open(ctx context.Context, config pq.Config) (driver.Conn, *sqltable.Socket, error) {
+func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *sqltable.Socket, error) {
 	opener, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return nil, nil, err
@@ -127,33 +141,4 @@ func (d *dialer) hangUp() {
 	if socket := d.socket.Load(); socket != nil {
 		_ = socket.Close() // It may be closed already.
 	}
-}
-
-type monitor struct {
-	connector   *connector
-	application string
-}
-
-// Connect and Driver let a monitor open a connection that is not monitored in its turn.
-func (m monitor) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, _, err := m.connector.open(ctx, m.connector.config)
-	return conn, err
-}
-
-func (m monitor) Driver() driver.Driver { return m.connector.Driver() }
-
-func (m monitor) Activity(ctx context.Context) sqltable.Activity {
-	db := sql.OpenDB(m)
-	defer db.Close()
-	var working bool
-	err := db.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_catalog.pg_stat_activity
-		WHERE state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'
-		AND application_name LIKE `+pq.QuoteLiteral("%"+m.application[len(m.application)-8:])+`)`).Scan(&working)
-	switch {
-	case errors.As(err, new(*pq.Error)):
-		return sqltable.Unknown
-	case working:
-		return sqltable.Working
-	}
-	return sqltable.Idle
 }

@@ -17,7 +17,7 @@ import (
 
 // Literal leaves a quoted value without a type, so that the server reads it as the column's and uses its index.
 func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
-	ok := true
+	var ok bool
 	switch v.Kind {
 	case value.Number:
 		if spelling, _, _, finite := sqltable.PlainNumber(v); finite {

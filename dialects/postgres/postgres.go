@@ -34,7 +34,7 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqltable.Open(dialect{}, &connector{config, address.Stall}, address.Shown, c), nil
+	return sqltable.Open(dialect{}, sqltable.Connector(connector{config, address.Stall}.connect), address.Shown, c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }

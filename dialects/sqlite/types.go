@@ -17,7 +17,7 @@ var declared = []struct {
 	{"INTERVAL", value.Mixed}, {"POINT", value.Mixed}, {"INT", value.Number},
 	{"JSON", value.JSON}, {"UUID", value.UUID},
 	{"CHAR", value.Text}, {"CLOB", value.Text}, {"TEXT", value.Text}, {"BLOB", value.Binary}, {"BINARY", value.Binary},
-	{"REAL", value.Float}, {"FLOA", value.Float}, {"DOUB", value.Float},
+	{"REAL", value.Float}, {"FLOA", value.Float}, {"DOUBLE", value.Float},
 	{"BOOL", value.Bool}, {"NUM", value.Number}, {"DEC", value.Number},
 	{"TIMESTAMPTZ", value.Instant}, {"WITH TIME ZONE", value.Instant}, {"TIMESTAMP", value.Timestamp}, {"DATETIME", value.Timestamp},
 	{"DATE", value.Date}, {"TIME", value.Time},

@@ -173,6 +173,32 @@ func TestManyKeysAreFoundOnce(t *testing.T) {
 	})
 }
 
+func TestBoundsBeyondTheColumnsRange(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
+		unsigned := map[bool]string{false: "int unsigned", true: "int"}[db.Engine == dialecttest.Postgres]
+		for i, c := range []struct {
+			column
+			kind      value.Kind
+			low, high string
+		}{
+			{of("smallint", "-32768", "32767"), value.Number, "-32769", "9000000000000000000"},
+			{of(unsigned, "0", "1"), value.Number, "-1", "4294967296"},
+			{of("timestamp NULL", "'1970-01-01 00:00:01'", "'2038-01-19 03:14:07'"), value.Timestamp, "1960-01-01 00:00:00", "2200-01-01 00:00:00"},
+		} {
+			fill(db, fmt.Sprint("t", i), c.sqlType+" UNIQUE", c.values...)
+			table := connect(t, db).Table("", fmt.Sprint("t", i))
+			r := split(t, table, table, reconcile.Selection{Columns: pair.Columns, Key: []int{1}}).Readers[0]
+			low, high := value.Row(value.Of(c.kind, c.low)), value.Row(value.Of(c.kind, c.high))
+			d, err := r.Digests(t.Context(), []reconcile.Range{{To: low}, {From: low, To: high}, {From: high}, {From: low}, {To: high}}, 2)
+			must(t, err)
+			if got := fmt.Sprint(d[0].Rows, d[1].Rows, d[2].Rows, d[3].Rows, d[4].Rows); got != "0 2 0 2 2" {
+				t.Errorf("%s: the ranges hold %s rows", c.sqlType, got)
+			}
+		}
+	})
+}
+
 func TestBoundThatTheColumnCannotHold(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {

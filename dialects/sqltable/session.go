@@ -62,19 +62,22 @@ func (s *Session) parse(ctx context.Context, statements ...string) (err error) {
 		}()
 	}
 	for _, statement := range statements {
-		if validator, ok := s.dialect.(Validator); ok {
-			if _, err := s.Conn.ExecContext(ctx, validator.Validation(statement)); err != nil {
-				return err
-			}
-			continue
-		}
-		prepared, err := s.Conn.PrepareContext(ctx, statement)
-		if err != nil {
-			return err
-		}
-		if err := prepared.Close(); err != nil {
+		if err := s.parseOne(ctx, statement); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (s *Session) parseOne(ctx context.Context, statement string) error {
+	if validator, ok := s.dialect.(Validator); ok {
+		_, err := s.Conn.ExecContext(ctx, validator.Validation(statement))
+		return err
+	}
+	prepared, err := s.Conn.PrepareContext(ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
 	return nil
 }

@@ -5,37 +5,19 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 )
 
 const (
-	// ConnectTimeout limits the wait for a server to accept a connection.
-	ConnectTimeout = 10 * time.Second
+	connectTimeout = 10 * time.Second
 	socketBuffer   = 64 << 10
 	// maxDoubts is how many checks in a row may fail to tell whether the server is working.
 	maxDoubts = 60
 )
 
 var errStalled = errors.New("the server sent nothing, and is not working on the statement")
-
-// Activity is what a server says of one of its sessions.
-type Activity int
-
-// A server that cannot be reached counts as Idle, and one that refuses to say as Unknown.
-const (
-	Idle Activity = iota
-	Working
-	Unknown
-)
-
-// Monitor looks at a socket's session from another connection.
-type Monitor interface {
-	// Activity does not count waiting for the client as working.
-	Activity(ctx context.Context) Activity
-}
 
 // Socket is a connection that fails when it stalls. A deadline cannot tell a
 // stall from a slow statement, so after a silence the server is asked whether
@@ -45,16 +27,15 @@ type Socket struct {
 	reader *bufio.Reader
 	// pending counts the reads and writes under way, and moves those begun or ended.
 	pending, moves atomic.Int64
-	stalled        atomic.Bool
-	stop           context.CancelFunc
-
-	mu      sync.Mutex
-	monitor Monitor
+	// listening is set from a read until the next write.
+	listening, stalled atomic.Bool
+	monitor            atomic.Pointer[Monitor]
+	stop               context.CancelFunc
 }
 
 // Dial opens a socket that fails once it has waited about stall for an idle server.
 func Dial(ctx context.Context, network, address string, stall time.Duration) (*Socket, error) {
-	conn, err := (&net.Dialer{Timeout: ConnectTimeout}).DialContext(ctx, network, address)
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -65,21 +46,19 @@ func Dial(ctx context.Context, network, address string, stall time.Duration) (*S
 }
 
 // SetMonitor is called once the session exists. Until then any long silence is a stall.
-func (s *Socket) SetMonitor(monitor Monitor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.monitor = monitor
-}
+func (s *Socket) SetMonitor(monitor *Monitor) { s.monitor.Store(monitor) }
 
 func (s *Socket) Read(p []byte) (int, error) {
 	if s.reader.Buffered() > 0 {
 		return s.reader.Read(p)
 	}
+	s.listening.Store(true)
 	return s.move(s.reader.Read, p)
 }
 
 // Write sends a large message in pieces, so that a slow link is seen to move.
 func (s *Socket) Write(p []byte) (written int, err error) {
+	s.listening.Store(false)
 	for written < len(p) && err == nil {
 		var n int
 		n, err = s.move(s.Conn.Write, p[written:min(len(p), written+socketBuffer)])
@@ -100,8 +79,8 @@ func (s *Socket) move(transfer func([]byte) (int, error), p []byte) (int, error)
 	return n, err
 }
 
-// Waiting reports whether the driver is waiting for the server.
-func (s *Socket) Waiting() bool { return s.pending.Load() > 0 }
+// MidExchange reports whether a driver that now closes the socket has left without a goodbye.
+func (s *Socket) MidExchange() bool { return s.listening.Load() || s.pending.Load() > 0 }
 
 // Close closes the connection and ends the watch.
 func (s *Socket) Close() error {
@@ -120,24 +99,24 @@ func (s *Socket) SyscallConn() (syscall.RawConn, error) {
 
 // watch wants two idle answers in a row, as a statement may end just when the server is asked.
 func (s *Socket) watch(ctx context.Context, interval time.Duration) {
-	var idle, doubts int
-	for idle < 2 && doubts < maxDoubts {
+	var idles, doubts int
+	for idles < 2 && doubts < maxDoubts {
 		moves := s.moves.Load()
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(interval):
 		}
-		silent := func() bool { return s.Waiting() && s.moves.Load() == moves }
-		activity := Working
+		silent := func() bool { return s.pending.Load() > 0 && s.moves.Load() == moves }
+		answer := working
 		if silent() {
-			activity = s.ask(ctx, interval)
+			answer = s.ask(ctx, interval)
 		}
 		switch {
-		case activity == Working || !silent():
-			idle, doubts = 0, 0
-		case activity == Idle:
-			idle++
+		case answer == working || !silent():
+			idles, doubts = 0, 0
+		case answer == idle:
+			idles++
 		default:
 			doubts++
 		}
@@ -146,14 +125,12 @@ func (s *Socket) watch(ctx context.Context, interval time.Duration) {
 	_ = s.Close() // The waiting read or write reports the failure.
 }
 
-func (s *Socket) ask(ctx context.Context, patience time.Duration) Activity {
-	s.mu.Lock()
-	monitor := s.monitor
-	s.mu.Unlock()
+func (s *Socket) ask(ctx context.Context, patience time.Duration) activity {
+	monitor := s.monitor.Load()
 	if monitor == nil {
-		return Idle
+		return idle
 	}
 	ctx, cancel := context.WithTimeout(ctx, max(patience, time.Second))
 	defer cancel()
-	return monitor.Activity(ctx)
+	return monitor.ask(ctx)
 }

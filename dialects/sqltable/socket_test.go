@@ -39,6 +39,13 @@ func TestSlowStatementIsNoStall(t *testing.T) {
 	})
 }
 
+func TestSlowStatementThatFillsAPoolerIsNoStall(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	fill(db, "t", "int", "1")
+	wantRows(t, withStallTimeout(t, db.Bouncer(1).URL, "600ms").Table("", "t"), sleeping(db.Engine, "3"), "0|1")
+}
+
 func TestStallIsTransient(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {

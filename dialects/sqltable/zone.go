@@ -25,7 +25,7 @@ func (c *Column) setZone(zone *time.Location) {
 func (c *Column) SameZone(other *Column) bool { return c.zone.String() == other.zone.String() }
 
 // fromZone returns the instant at which the zone's clocks showed v. A time that
-// they skipped keeps its spelling as [value.Other], and so equals no instant.
+// they skipped stays local, as [value.Other], and so equals no instant.
 func fromZone(dst []byte, v value.Value, zone *time.Location) value.Value {
 	clock, kind := value.ParseTime(v.Bytes)
 	if kind != value.Timestamp && kind != value.Date {
@@ -33,7 +33,7 @@ func fromZone(dst []byte, v value.Value, zone *time.Location) value.Value {
 	}
 	instant := whenShown(clock, zone)
 	if !shown(instant, zone).Equal(clock) {
-		return value.Value{Kind: value.Other, Bytes: v.Bytes}
+		return value.Value{Kind: value.Other, Bytes: value.AppendTime(dst, clock, value.Timestamp)}
 	}
 	return value.Value{Kind: value.Instant, Bytes: value.AppendTime(dst, instant, value.Instant)}
 }
