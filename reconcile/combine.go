@@ -85,7 +85,11 @@ func (c *Combination) read(ctx context.Context) error {
 	if err := c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error { return s.loadAll(ctx) }); err != nil {
 		return err
 	}
-	misread, err := c.layout.settleTypes(c.Mode == ModeMerge || c.op.Stored)
+	use := forComparing
+	if c.Mode == ModeMerge || c.op.Stored {
+		use = forData
+	}
+	misread, err := c.layout.settleTypes(use)
 	if err != nil {
 		return err
 	}

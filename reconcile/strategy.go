@@ -94,7 +94,11 @@ func (c *comparison) readWhole(ctx context.Context, w *worker) error {
 	if err := onBothSides(ctx, scan); err != nil {
 		return err
 	}
-	misread, err := c.layout.settleTypes(c.pair.Write != nil)
+	use := forComparing
+	if c.pair.Write != nil {
+		use = forCopying
+	}
+	misread, err := c.layout.settleTypes(use)
 	if err != nil {
 		return err
 	}

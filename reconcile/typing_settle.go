@@ -8,10 +8,21 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// settleTypes ends the typing once every side is read. With exact set, the values
-// are to be stored, so that a doubt about their meaning always matters. It returns,
-// for each side, whether the guess for its key was wrong, so that it must be read again.
-func (l *layout) settleTypes(exact bool) (misread []bool, err error) {
+// purpose is what typed text is for.
+type purpose int
+
+const (
+	// forComparing needs no answer to a doubt that all the datasets share.
+	forComparing purpose = iota
+	// forData needs to know what every value means.
+	forData
+	// forCopying is forData for a table that later runs will compare with the file.
+	forCopying
+)
+
+// settleTypes ends the typing once every side is read. It returns, for each side,
+// whether the guess for its key was wrong, so that it must be read again.
+func (l *layout) settleTypes(use purpose) (misread []bool, err error) {
 	misread = make([]bool, len(l.sides))
 	for i := range l.columns {
 		guesses := make([]value.Reading, len(l.sides))
@@ -20,7 +31,7 @@ func (l *layout) settleTypes(exact bool) (misread []bool, err error) {
 				guesses[n] = s.text.readings[i]
 			}
 		}
-		if err := l.settleColumn(i, exact); err != nil {
+		if err := l.settleColumn(i, use); err != nil {
 			return nil, err
 		}
 		for n, s := range l.sides {
@@ -36,7 +47,7 @@ func (l *layout) settleTypes(exact bool) (misread []bool, err error) {
 	return misread, nil
 }
 
-func (l *layout) settleColumn(i int, exact bool) error {
+func (l *layout) settleColumn(i int, use purpose) error {
 	c := &l.columns[i]
 	var files []*value.Evidence
 	for n, s := range l.sides {
@@ -49,8 +60,11 @@ func (l *layout) settleColumn(i int, exact bool) error {
 		kind = value.Infer(files, slices.Contains(l.key, i))
 		l.noteText(i, kind)
 	}
+	if inferred && use == forCopying && storedAsText(value.Measure(files, kind)) {
+		kind = value.Text
+	}
 	err := l.setReadings(i, kind)
-	if err != nil && inferred && !exact && !errors.Is(err, value.ErrDateFormat) &&
+	if err != nil && inferred && use == forComparing && !errors.Is(err, value.ErrDateFormat) &&
 		(c.tolerance == nil || !c.tolerance.Suits(kind)) && value.SpeltAlike(files, kind) {
 		kind = value.Text
 		err = l.setReadings(i, kind)
@@ -72,6 +86,14 @@ func (l *layout) settleColumn(i int, exact bool) error {
 		c.domain.Kind = value.Text
 	}
 	return nil
+}
+
+// storedAsText reports whether a new table gives a type a text column: times finer
+// than any engine's, or values with empty text among them. Later runs will expect
+// the file's own spellings there.
+func storedAsText(t value.Type) bool {
+	const microseconds = 6
+	return t.Kind == value.Text || t.Kind != value.Number && t.Scale > microseconds
 }
 
 // noteText warns of a column that is text, although one of the files alone would give it another type.

@@ -1,5 +1,7 @@
 package value
 
+import "bytes"
+
 // Evidence is what the cells of one column of one file show about its type and its spellings.
 type Evidence struct {
 	// fits holds the classes that every cell so far belongs to.
@@ -242,7 +244,7 @@ func (e *Evidence) addDate(text []byte) bool {
 	e.note(padded, m.padded)
 	e.note(unpadded, m.unpadded)
 	e.note(numberedDate, e.format.compact())
-	e.decimals = max(e.decimals, len(m.decimals))
+	e.decimals = max(e.decimals, len(bytes.TrimRight(m.decimals, "0")))
 	return true
 }
 
