@@ -78,10 +78,11 @@ func (c *Combination) eachSource(ctx context.Context, work func(context.Context,
 }
 
 func (c *Combination) read(ctx context.Context) error {
-	c.env.meter.begin("comparing", 0)
+	var total int64
 	for _, s := range c.layout.sides {
-		c.env.meter.total.Add(s.schema.Rows)
+		total += s.schema.Rows
 	}
+	c.env.meter.begin("comparing", total)
 	if err := c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error { return s.loadAll(ctx) }); err != nil {
 		return err
 	}
