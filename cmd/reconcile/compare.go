@@ -131,7 +131,7 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 	stopProgress := sync.OnceFunc(a.showProgress("", opts.Meter))
 	opts.Print = func(c *reconcile.Combination, conflict func(reconcile.Conflict) error) (reconcile.Comparison, error) {
 		stopProgress()
-		return style.WriteRecords(ctx, a.stdout, c, limit, conflict)
+		return style.WriteRecords(ctx, writerFor(a.stdout, style.Format), c, limit, conflict)
 	}
 	result := runner.Run(ctx, &f.job, opts).Pairs[0]
 	stopProgress()
