@@ -174,13 +174,7 @@ func (r *repair) open(ctx context.Context, intent Intent) error {
 	to := r.layout.sides[target]
 	intent.Selection = to.selection
 	intent.Selection.Where = ""
-	writer, err := retry(ctx, func() (Writer, error) {
-		writer, err := to.Dataset.(Writable).Writer(ctx, intent)
-		if err != nil || r.plans() {
-			return writer, err
-		}
-		return writer, writer.Permitted(ctx)
-	})
+	writer, err := retry(ctx, func() (Writer, error) { return to.Dataset.(Writable).Writer(ctx, intent) })
 	if err != nil {
 		return fmt.Errorf("target: %w", err)
 	}
@@ -189,6 +183,11 @@ func (r *repair) open(ctx context.Context, intent Intent) error {
 		if intent.Kinds&Missing != 0 && !c.Nullable && !c.HasDefault && !c.Generated {
 			return fmt.Errorf("nothing was written: the target requires a value for %q, which is ignored or not in the source; "+
 				"include the column, or give it a default", c.Name)
+		}
+	}
+	if !r.plans() {
+		if _, err := retry(ctx, func() (struct{}, error) { return struct{}{}, writer.Permitted(ctx) }); err != nil {
+			return fmt.Errorf("target: %w", err)
 		}
 	}
 	r.writer, r.traits = writer, traits

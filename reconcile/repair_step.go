@@ -84,7 +84,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", sideNames[n], err)
 		}
-		finds[n] = finder != nil
+		finds[n] = finder != nil && (side.schema.FindLimit == 0 || pending.count <= side.schema.FindLimit)
 	}
 	inBatches := finds[source] || s.layout.sides[source].schema.Static
 	if !inBatches || !finds[target] {

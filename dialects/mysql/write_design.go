@@ -80,7 +80,7 @@ func (d *designer) declare(draft sqltable.Draft) field {
 		return field{Base: "decimal", Native: fmt.Sprintf("decimal(%d,%d)", digits, scale), Digits: digits, Scale: scale}
 	}
 	switch name := typeNames[t.Kind]; {
-	case seen.NotFinite, t.Kind == value.JSON && draft.Key:
+	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && draft.Key:
 	case t.Kind == value.Bool:
 		return field{Base: "tinyint", Native: "tinyint(1)"}
 	case t.IntegerBits > 0:

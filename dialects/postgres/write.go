@@ -66,7 +66,7 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 		}
 		fits = c.Base != "enum" || slices.Contains(c.Labels, string(v.Bytes))
 	case value.Date, value.Timestamp, value.Instant:
-		fits = everyMonthHas(v.Bytes) || inCalendar(v)
+		fits = value.IsPlainDate(v.Bytes) || inCalendar(v)
 	case value.Time:
 		fits = timeOfDay.Match(v.Bytes)
 	default:
@@ -75,12 +75,6 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 		return v, c.Type.OutOfRange()
 	}
 	return v, nil
-}
-
-// everyMonthHas is the quick test that most dates pass.
-func everyMonthHas(date []byte) bool {
-	return len(date) >= 10 && date[0] > '0' && date[4] == '-' && string(date[5:7]) >= "01" && string(date[5:7]) <= "12" &&
-		string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
 }
 
 // AppendValue leaves a quoted value without a type, so that the server reads it as the column's.

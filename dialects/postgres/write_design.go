@@ -71,6 +71,8 @@ func declare(d sqltable.Draft) *sqltable.Column {
 		t.Native, t.Precision, t.Scale = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale), from.Precision, from.Scale
 	case from.Kind == value.Time && d.Extent.BeyondDay:
 		t.Kind, t.Native = value.Other, "interval"
+	case d.Extent.NoSuchDate:
+		t.Kind, t.Native = value.Text, "text"
 	case from.Kind == value.Time || from.Kind.Dated():
 		t.Scale = 6
 	case from.Kind == value.Text && from.Length > 0 && from.Length <= mostLength:

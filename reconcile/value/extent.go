@@ -20,6 +20,8 @@ type Extent struct {
 	NotFinite bool
 	// BeyondDay is set by a Time that is negative or passes 24 hours.
 	BeyondDay bool
+	// FarDate is set by a date outside the years 0 to 9999, and NoSuchDate by one such as 0000-00-00 or February 30.
+	FarDate, NoSuchDate bool
 
 	// kinds has a bit for each kind seen.
 	kinds uint32
@@ -48,6 +50,9 @@ func (e *Extent) Observe(declared *Type, v Value) {
 			e.stray = e.stray || !ok
 		}
 	}
+	if v.Kind.Dated() && !IsPlainDate(v.Bytes) {
+		e.observeDate(v.Bytes)
+	}
 	switch v.Kind {
 	case Number, Float, Float32:
 		var n decimal
@@ -63,6 +68,21 @@ func (e *Extent) Observe(declared *Type, v Value) {
 	case JSON:
 		e.stray = e.stray || !jsontext.Value(v.Bytes).IsValid() || fragileJSON.Match(v.Bytes)
 	default:
+	}
+}
+
+// IsPlainDate reports whether a dated value is of the years 1000 to 9999, on a day that
+// every month has. It is a quick test that most dates pass, and that every engine can hold.
+func IsPlainDate(date []byte) bool {
+	return len(date) >= len(dateLayout) && date[0] > '0' && date[4] == '-' && date[len(date)-1] != 'C' &&
+		string(date[5:7]) >= "01" && string(date[5:7]) <= "12" && string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
+}
+
+func (e *Extent) observeDate(date []byte) {
+	if _, era := splitEra(date); len(era) > 0 || len(date) < len(dateLayout) || date[4] != '-' {
+		e.FarDate = true
+	} else if day, kind := ParseTime(date[:len(dateLayout)]); kind == Null || day.Year() == 0 {
+		e.NoSuchDate = true
 	}
 }
 

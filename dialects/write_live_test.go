@@ -1,0 +1,190 @@
+package dialects_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects"
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// watched is a real table that lets a test act at two moments of a run.
+type watched struct {
+	*sqltable.Table
+	// compared runs before the first write. around, if set, stands in for each transaction.
+	compared func()
+	around   func(transact func() error) error
+}
+
+func (w watched) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.Writer, error) {
+	if w.compared != nil {
+		w.compared()
+	}
+	writer, err := w.Table.Writer(ctx, intent)
+	if w.around != nil {
+		writer = watchedWriter{writer, w.around}
+	}
+	return writer, err
+}
+
+type watchedWriter struct {
+	reconcile.Writer
+	around func(transact func() error) error
+}
+
+func (w watchedWriter) Transact(ctx context.Context, work func(reconcile.Transaction) error) error {
+	return w.around(func() error { return w.Writer.Transact(ctx, work) })
+}
+
+func watch(pair reconcile.Pair, w watched) reconcile.Pair {
+	w.Table = pair.Target.Dataset.(*sqltable.Table)
+	pair.Target.Dataset = w
+	return pair
+}
+
+func TestTheApplicationWritesBetweenCompareAndWrite(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		for _, columns := range []string{id + "v int", "id int, v int"} {
+			from := table{columns: columns, rows: "(1,1),(2,2),(3,3),(4,4),(5,5),(6,6)"}.create(db)
+			to := table{columns: columns, rows: "(5,0),(6,0),(7,7),(8,8),(9,9)"}.create(db)
+			pair := pairOf(t, db, from, db, to, mirror(t))
+			pair.Key = []string{"id"}
+			result := run(t, watch(pair, watched{compared: func() {
+				db.Exec("INSERT INTO "+to+" VALUES (1,100),(4,4)", "DELETE FROM "+from+" WHERE id IN (2,6)", "UPDATE "+from+" SET v = 30 WHERE id = 3",
+					"UPDATE "+to+" SET v = 100 WHERE id IN (5,7)", "INSERT INTO "+from+" VALUES (8,8)")
+			}}), reconcile.Tuning{})
+			wantWritten(t, result, "drift: 1 inserted, 1 deleted, 2 rejected")
+			wantContents(t, db, to, "1|100 3|30 4|4 5|100 6|0 7|100 8|8")
+			if info, err := os.Stat(result.Undo); result.Remaining != 4 || err != nil || info.Mode() != 0o600 {
+				t.Errorf("%d remaining; the undo script: %v, %v", result.Remaining, info, err)
+			}
+		}
+	})
+}
+
+func TestRacingAppendsDoubleNoRow(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		if db.Engine == dialecttest.Postgres {
+			db = db.Bouncer(4)
+		}
+		from := table{columns: "id int", rows: ids(1, 300)}.create(db)
+		for _, key := range [][]string{{"id"}, nil} {
+			for _, index := range []string{"", "CREATE INDEX {t}_id ON {t} (id)"} {
+				to := table{columns: "id int", after: index}.create(db)
+				var compared, done sync.WaitGroup
+				compared.Add(3)
+				for range 3 {
+					pair := pairOf(t, db, from, db, to, &reconcile.WriteOptions{NoKey: true})
+					pair.Key = key
+					done.Go(func() {
+						result := run(t, watch(pair, watched{compared: func() { compared.Done(); compared.Wait() }}), reconcile.Tuning{})
+						if result.Status != reconcile.StatusRepaired {
+							t.Error(written(result))
+						}
+					})
+				}
+				done.Wait()
+				wantContents(t, db, to, contents(db, from))
+			}
+		}
+	})
+}
+
+func TestACommitThatGetsNoAnswerDoublesNoRow(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "rows.csv")
+	if err := os.WriteFile(file, []byte("v\n5\n5\n5\n6\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		source, err := dialects.OpenFile(reconcile.File{Path: file})
+		if err != nil {
+			t.Fatal(err)
+		}
+		to, lost := table{columns: "v int", rows: "(5)"}.create(db), reconcile.ErrTransient
+		pair := reconcile.Pair{Source: reconcile.Input{Dataset: source}, Target: input(t, db.URL, to), Write: &reconcile.WriteOptions{NoKey: true}}
+		wantWritten(t, run(t, watch(pair, watched{around: func(transact func() error) error {
+			defer func() { lost = nil }()
+			return errors.Join(transact(), lost)
+		}}), reconcile.Tuning{}), "repaired: 3 inserted")
+		wantContents(t, db, to, "5 5 5 6")
+	})
+}
+
+func TestCancellingLetsTheBatchInHandCommit(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec("CREATE TABLE s (id int primary key); CREATE TABLE t (LIKE s INCLUDING ALL); INSERT INTO s SELECT generate_series(1, 40000)")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	pair := watch(pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), watched{around: func(transact func() error) error {
+		cancel()
+		return transact()
+	}})
+	result := background(ctx, t, pair, reconcile.Tuning{})()
+	rows := result.Writes.Inserted
+	if !errors.Is(result.Err, context.Canceled) || rows == 0 || rows == 40000 || result.Counts.Missing != 40000 || result.Remaining != 40000-rows {
+		t.Errorf("%v, %+v, %+v, %d remaining", result.Err, result.Counts, result.Writes, result.Remaining)
+	}
+	wantContents(t, db, "(SELECT count(*) FROM t) n", fmt.Sprint(rows))
+}
+
+func TestManyRejectionsTakeFewRoundTrips(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		var rows []string
+		for n := range 6000 {
+			rows = append(rows, fmt.Sprintf("(%d,%d)", n, n%2*n))
+		}
+		from := table{columns: id + "up int", rows: strings.Join(rows, ",")}.create(db)
+		parent := table{columns: "id int primary key", rows: "(0)"}.create(db)
+		to := table{columns: id + "up int, foreign key (up) references " + parent + " (id)"}.create(db)
+		result := run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{})
+		wantWritten(t, result, "drift: 3000 inserted, 3000 rejected")
+		// This reason comes only from the statement that checks many rows at once.
+		if len(result.Rejections) != 1000 || !strings.Contains(result.Rejections[999].Reason, "refers to no row of") {
+			t.Errorf("%d listed:\n%s", len(result.Rejections), reasons(result))
+		}
+	})
+}
+
+func TestTimesAreWrittenInTheConnectionsZone(t *testing.T) {
+	t.Parallel()
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.MariaDB)
+	from := table{columns: "at timestamptz primary key", rows: "('2024-07-01 10:00Z'),('2024-10-27 00:30Z'),('2024-10-27 01:30Z')"}.create(source)
+	to := table{columns: "at datetime primary key", rows: "('2020-01-01')"}.create(target)
+	zoned := connect(t, reconcile.Connection{URL: target.URL, Zone: berlin}).Table("", to)
+	result := run(t, reconcile.Pair{Source: input(t, source.URL, from), Target: reconcile.Input{Dataset: zoned}, Write: mirror(t)}, reconcile.Tuning{})
+	wantWritten(t, result, "drift: 2 inserted, 1 deleted, 1 rejected")
+	wantContents(t, target, to, "2024-07-01 12:00:00 2024-10-27 02:30:00")
+	undo(t, target, result)
+	wantContents(t, target, to, "2020-01-01 00:00:00")
+}
+
+func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
+	t.Parallel()
+	source, path := dialecttest.New(t, dialecttest.SQLite), filepath.Join(t.TempDir(), "new.db")
+	from := table{columns: id + "v int"}.create(source)
+	for _, dry := range []bool{true, false} {
+		pair := reconcile.Pair{Source: input(t, source.URL, from), Target: input(t, "sqlite:"+path, "t"), Write: &reconcile.WriteOptions{DryRun: dry}}
+		result := run(t, pair, reconcile.Tuning{})
+		if _, err := os.Stat(path); (err != nil) != dry || (result.Status == reconcile.StatusDrift) != dry || result.CreateTable == "" {
+			t.Errorf("dry run %v: %s, %v", dry, written(result), err)
+		}
+	}
+}
