@@ -178,7 +178,7 @@ func queryField(t *sql.ColumnType, charset string) field {
 		f.Scale, f.Native = 6, base+"(6)"
 	case "bit": // The driver does not tell its width.
 		f.Native = "bigint unsigned"
-	case "char", "varchar", "text", "enum", "set":
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
 		f.Charset, f.Native = charset, "longtext"
 	case "binary", "varbinary", "blob":
 		f.Native = "longblob"

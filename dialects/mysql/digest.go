@@ -100,13 +100,18 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
 }
 
-// concat uses the function that costs the server less.
+// concat joins a row's cells, with the function that costs the server less.
+// GROUP_CONCAT silently cuts a row at the sum of its cells' declared widths,
+// which a value can pass, as -0.99 does in a DECIMAL(2,2). An empty text with
+// a large width makes room.
 func concat(relation *sqltable.Relation, cells []string, separator string) string {
+	room := fmt.Sprintf("CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY)", scalarBytes*len(cells))
 	separator = "_binary'" + separator + "'"
 	if parseVersion(relation.Version).mariaDB {
+		cells[0] = "CONCAT(" + room + ", " + cells[0] + ")"
 		return "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
 	}
-	return "CONCAT(" + strings.Join(cells, ", "+separator+", ") + ")"
+	return "CONCAT(" + room + ", " + strings.Join(cells, ", "+separator+", ") + ")"
 }
 
 func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Recipe) string {

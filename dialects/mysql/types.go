@@ -89,8 +89,10 @@ func read(c *sqltable.Column) string {
 		return c.Quoted + " * 1e0"
 	case kind == value.Bits:
 		return fmt.Sprintf("LPAD(BIN(%s + 0), %d, '0')", c.Quoted, c.Type.Length)
-	case kind == value.Number && (c.Base == "bit" || strings.Contains(c.Type.Native, "zerofill")):
+	case kind == value.Number && (c.Base == "bit" || c.Base == "year" || strings.Contains(c.Type.Native, "zerofill")):
 		return c.Quoted + " + 0"
+	case c.Base == "vector":
+		return "CAST(" + c.Quoted + " AS BINARY)"
 	case lossy(c):
 		// Text that does not survive the trip to Unicode and back comes as its own bytes, after one that UTF-8 never has.
 		return fmt.Sprintf("IF(CAST(CONVERT(CONVERT(%[1]s USING utf8mb4) USING %[2]s) AS BINARY) = CAST(%[1]s AS BINARY), "+

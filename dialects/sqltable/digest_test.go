@@ -167,6 +167,28 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 	}
 }
 
+// The server cuts a row at the sum of its columns' declared widths, which a value can pass.
+func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
+		tables, sel := connect(t, db), reconcile.Selection{Columns: append([]string{"id"}, names(30)...), Key: []int{0}}
+		for i, c := range []column{
+			of("tinyint(1)", "-127", "-128"), of("int(1)", "-2147483647", "-2147483648"), of("decimal(2,2)", "-0.98", "-0.99"),
+			of("decimal(2,2) unsigned", "0.98", "0.99"), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"), of("bit(3)", "6", "7"),
+			of("mediumint(1) unsigned zerofill", "16777214", "16777215"), of("char(1) CHARSET latin1", "'€'", "'™'"),
+			of("double", "-1.2345678901234568e-15", "-1.2345678901234566e-15"), of("enum('€','₭')", "'€'", "'₭'"),
+		} {
+			for side, last := range c.values {
+				db.Exec(fmt.Sprintf("CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
+					i, side, strings.Join(names(30), " "+c.sqlType+" NOT NULL, "), c.sqlType, strings.Repeat(c.values[0]+", ", 29), last))
+			}
+			if digestsAgree(t, split(t, tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1")), sel), reconcile.Range{})[0] {
+				t.Errorf("%s: the end of the row was not hashed", c.sqlType)
+			}
+		}
+	})
+}
+
 func TestOvergrownRangeHasNoDigest(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)

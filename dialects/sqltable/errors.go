@@ -44,6 +44,9 @@ func (d *Database) explain(ctx context.Context, err error, secret bool) error {
 
 // explainConnect fails at once for a server that has never answered, since its address is then the likely fault.
 func (d *Database) explainConnect(ctx context.Context, err error) error {
+	if errors.Is(err, reconcile.ErrAbsent) {
+		return err
+	}
 	if _, answered := d.dialect.Diagnose(err); answered || ctx.Err() != nil || !lost(err) {
 		return d.explain(ctx, fmt.Errorf("cannot connect: %w", err), false)
 	}
