@@ -42,50 +42,53 @@ const (
 	timeKeys    = "'2024-10-27 00:30:00' | '2024-10-27 00:30:00.000001' | '2024-10-27 01:30:00' | '1999-12-31 23:59:59.5'"
 )
 
+// everyKindOfKey has keys of each type, by the pairings that must read them by ranges.
+var everyKindOfKey = map[reach][]column{
+	anyServers: {
+		{nil, "bigint", "9007199254740993 | 9007199254740992 | 9007199254740994 | -9223372036854775808 | 9223372036854775807"},
+		{servers, "decimal(30,19)", decimalKeys},
+		{nil, "date", "'2024-02-29' | '1000-01-01' | '9999-12-31' | '1969-12-31'"},
+		{my, "bigint unsigned", "18446744073709551615 | 18446744073709551614 | 9223372036854775808 | 0 | 1"},
+		{my, "datetime(6)", timeKeys},
+		{pg, "timestamptz", timeKeys},
+	},
+	oneServerEngine: {
+		{nil, "varchar(9)", wordKeys},
+		{pg, `text collate "und-x-icu"`, wordKeys + " | 'B' | 'b '"},
+		{pg, "char(6)", wordKeys},
+		{pg, "uuid", uuidKeys},
+		{pg, "bytea", `'\x00' | '\x0000' | '\xff' | '' | '\x5c27'`},
+		{my, "varchar(9) collate utf8mb4_bin", wordKeys + " | 'B'"},
+		{my, "varchar(9) collate utf8mb4_general_ci", "'a' | 'c' | 'B' | '_d' | 'é'"},
+		{my, "varchar(9) character set latin1", "'a' | 'ä' | 'B' | 'ß' | '€'"},
+		{my, "varbinary(9)", "x'00' | x'0000' | x'ff' | '' | x'5c27'"},
+	},
+	wherever: {
+		{nil, "double precision", "0.3 | 0.30000000000000004 | -1e300 | 0 | 1e-300"},
+		{servers, "float4", "0.1 | 16777216 | 16777218 | 0.2"},
+		{servers, "time(6)", "'10:00:00' | '10:00:00.000001' | '24:00:00' | '00:00:00'"},
+		{servers, "bit(3)", "b'001' | b'100' | b'000' | b'111'"},
+		{pg, "date", "'infinity' | '0044-03-15 BC' | '-infinity' | '0044-03-15' | '12345-01-01'"},
+		{pg, "numeric", "'NaN' | 'Infinity' | 1.50 | '-Infinity' | 0"},
+		{pg, "inet", "'10.0.0.2' | '10.0.0.10' | '::1' | '10.0.0.2/8'"},
+		{pg, "int[]", "'{}' | '{1,2}' | '{10}' | '{NULL}'"},
+		{pg, "jsonb", `'{"a":1}' | '[1]' | '"a"' | 'null'`},
+		{my, "enum('z','b','10','a','1')", "'z' | 'a' | '1' | 'b' | '10'"},
+		{my, "set('z','a','b')", "'z' | 'a' | 'z,a' | '' | 'b'"},
+		{my, "year", "0 | 1901 | 2155 | 2000"},
+		{my, "time", "'-838:59:59' | '100:00:00' | '-00:00:01' | '99:00:00'"},
+		{my, "binary(2)", "x'0000' | x'0001' | x'ff00' | x'5c27'"},
+		{maria, "uuid", uuidKeys},
+		{maria, "date", "'0000-00-00' | '2024-00-00' | '2024-01-00' | '2024-01-01'"},
+		{lite, "", "1 | '1' | x'31' | 1.5 | 'a'"},
+		{lite, "text collate nocase", wordKeys},
+		{lite, "datetime", "'2024-01-15T10:00:00Z' | '2024-01-15 11:00' | '2024-01-15T09:00:00+05:00' | '2024-01-16'"},
+	},
+}
+
 func TestEveryKindOfKey(t *testing.T) {
 	var scenarios []scenario
-	for ranges, columns := range map[reach][]column{
-		anyServers: {
-			{nil, "bigint", "9007199254740993 | 9007199254740992 | 9007199254740994 | -9223372036854775808 | 9223372036854775807"},
-			{servers, "decimal(30,19)", decimalKeys},
-			{nil, "date", "'2024-02-29' | '1000-01-01' | '9999-12-31' | '1969-12-31'"},
-			{my, "bigint unsigned", "18446744073709551615 | 18446744073709551614 | 9223372036854775808 | 0 | 1"},
-			{my, "datetime(6)", timeKeys},
-			{pg, "timestamptz", timeKeys},
-		},
-		oneServerEngine: {
-			{nil, "varchar(9)", wordKeys},
-			{pg, `text collate "und-x-icu"`, wordKeys + " | 'B' | 'b '"},
-			{pg, "char(6)", wordKeys},
-			{pg, "uuid", uuidKeys},
-			{pg, "bytea", `'\x00' | '\x0000' | '\xff' | '' | '\x5c27'`},
-			{my, "varchar(9) collate utf8mb4_bin", wordKeys + " | 'B'"},
-			{my, "varchar(9) collate utf8mb4_general_ci", "'a' | 'c' | 'B' | '_d' | 'é'"},
-			{my, "varchar(9) character set latin1", "'a' | 'ä' | 'B' | 'ß' | '€'"},
-			{my, "varbinary(9)", "x'00' | x'0000' | x'ff' | '' | x'5c27'"},
-		},
-		wherever: {
-			{nil, "double precision", "0.3 | 0.30000000000000004 | -1e300 | 0 | 1e-300"},
-			{servers, "float4", "0.1 | 16777216 | 16777218 | 0.2"},
-			{servers, "time(6)", "'10:00:00' | '10:00:00.000001' | '24:00:00' | '00:00:00'"},
-			{servers, "bit(3)", "b'001' | b'100' | b'000' | b'111'"},
-			{pg, "date", "'infinity' | '0044-03-15 BC' | '-infinity' | '0044-03-15' | '12345-01-01'"},
-			{pg, "numeric", "'NaN' | 'Infinity' | 1.50 | '-Infinity' | 0"},
-			{pg, "inet", "'10.0.0.2' | '10.0.0.10' | '::1' | '10.0.0.2/8'"},
-			{pg, "int[]", "'{}' | '{1,2}' | '{10}' | '{NULL}'"},
-			{pg, "jsonb", `'{"a":1}' | '[1]' | '"a"' | 'null'`},
-			{my, "enum('z','b','10','a','1')", "'z' | 'a' | '1' | 'b' | '10'"},
-			{my, "set('z','a','b')", "'z' | 'a' | 'z,a' | '' | 'b'"},
-			{my, "year", "0 | 1901 | 2155 | 2000"},
-			{my, "time", "'-838:59:59' | '100:00:00' | '-00:00:01' | '99:00:00'"},
-			{my, "binary(2)", "x'0000' | x'0001' | x'ff00' | x'5c27'"},
-			{maria, "uuid", uuidKeys},
-			{maria, "date", "'0000-00-00' | '2024-00-00' | '2024-01-00' | '2024-01-01'"},
-			{lite, "", "1 | '1' | x'31' | 1.5 | 'a'"},
-			{lite, "text collate nocase", wordKeys},
-			{lite, "datetime", "'2024-01-15T10:00:00Z' | '2024-01-15 11:00' | '2024-01-15T09:00:00+05:00' | '2024-01-16'"},
-		},
-	} {
+	for ranges, columns := range everyKindOfKey {
 		for _, c := range columns {
 			scenarios = append(scenarios, keyed(c, c, ranges))
 		}

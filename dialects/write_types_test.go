@@ -1,0 +1,123 @@
+package dialects_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// awkwardText is what quoting, COPY and the engines' clients get wrong.
+var awkwardText = []column{
+	{pg, "text", `E'a\r\nb\r' | E'\t\\N' | '\.' | E'\n\\.\n' | 'it''s "x"' | '0x1F' | ':x $$ ?' | '-- ; /*' | E'\x1a'`},
+	{my, "text", `'a\r\nb\r' | 'a\0b' | '\\' | '\\g' | 'it''s "x"' | '0x1F' | '\ndelimiter x\n' | '-- ; /*' | '\Z'`},
+	{lite, "text", `'a' || char(13, 10) || 'b' | char(10) || '.quit' || char(10) | '\' | 'it''s' | '0x1F' | '1.0' | ';' || char(10)`},
+	{lite, "real", "1.7976931348623157e308 | 5e-324 | 1e300 | -0.000012345678901234568 | 0.1 | 123456.789e-200"},
+}
+
+// everyType returns a table with a column of every type of the engine. Row n holds each column's value n+shift.
+func everyType(engine dialecttest.Engine, shift, first, last int) table {
+	all := table{columns: "id int primary key"}
+	rows := make([]string, last+1)
+	for i, c := range slices.Concat(everyColumnType, awkwardText) {
+		if (table{on: c.on}).suits(engine) {
+			all.columns += fmt.Sprintf(", c%d %s", i, c.declared)
+			literals := append(c.literals(), "NULL")
+			for n := range rows {
+				rows[n] += ", " + literals[(n+shift)%len(literals)]
+			}
+		}
+	}
+	for n := range rows {
+		rows[n] = fmt.Sprintf("(%d%s)", n, rows[n])
+	}
+	all.rows = strings.Join(rows[first:], ",")
+	return all
+}
+
+func TestEveryTypeIsWrittenAndUndone(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		from := everyType(db.Engine, 0, 0, 19).create(db)
+		const want = ": 10 inserted, 10 updated, 10 deleted"
+
+		to := everyType(db.Engine, 1, 10, 29).create(db)
+		before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+		wantWritten(t, result, "repaired"+want)
+		wantContents(t, db, to, contents(db, from))
+		undo(t, db, result)
+		wantContents(t, db, to, before)
+
+		wantWritten(t, script(t, db, pairOf(t, db, from, db, to, mirror(t))), "drift"+want)
+		wantContents(t, db, to, contents(db, from))
+	})
+}
+
+func TestEveryKindOfKeyIsWritten(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		for _, c := range slices.Concat(slices.Collect(maps.Values(everyKindOfKey))...) {
+			if s := keyed(c, c, wherever); s.source.suits(db.Engine) {
+				t.Run(c.declared, func(t *testing.T) {
+					db := db.For(t)
+					from, to := s.source.create(db), s.target.create(db)
+					before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+					wantWritten(t, result, "repaired: 1 inserted, 1 updated, 1 deleted")
+					wantContents(t, db, to, contents(db, from))
+					undo(t, db, result)
+					wantContents(t, db, to, before)
+				})
+			}
+		}
+	})
+}
+
+func TestCreatedTablesLoseNothing(t *testing.T) {
+	eachPairing(t, allPairings(), func(t *testing.T, source, target *dialecttest.DB) {
+		tb := everyType(source.Engine, 0, 0, 9)
+		from := tb.create(source)
+		for _, apply := range []func(reconcile.Pair) *reconcile.PairResult{
+			func(pair reconcile.Pair) *reconcile.PairResult { return run(t, pair, reconcile.Tuning{}) },
+			func(pair reconcile.Pair) *reconcile.PairResult { return script(t, target, pair) },
+		} {
+			to := newName()
+			pair := pairOf(t, source, from, target, to, &reconcile.WriteOptions{FailIfExists: true})
+			pair.Ignore = homeless(source.Engine, target.Engine)
+			result := apply(pair)
+			if got := written(result); !strings.HasSuffix(got, ": 10 inserted") {
+				t.Fatalf("%s\n%s\n%s", got, reasons(result), result.CreateTable)
+			}
+			pair.Target, pair.Write = input(t, target.URL, to), nil
+			if again := run(t, pair, reconcile.Tuning{}); again.Status != reconcile.StatusEqual || !slices.Equal(again.Key, []string{"id"}) {
+				t.Fatalf("afterwards: %s %v\n%s", outcome(t, again), again.ChangedColumns, result.CreateTable)
+			}
+		}
+	})
+}
+
+// homeless names the columns with a NUL in their text, which PostgreSQL cannot store.
+func homeless(source, target dialecttest.Engine) (names []string) {
+	for i, c := range slices.Concat(everyColumnType, awkwardText) {
+		nul := strings.Contains(c.values, `a\0b`) || strings.Contains(c.values, "char(0)")
+		if nul && target == dialecttest.Postgres && slices.Contains(c.on, source) {
+			names = append(names, fmt.Sprint("c", i))
+		}
+	}
+	return names
+}
+
+func TestCreatedKeysKeepWordsApart(t *testing.T) {
+	t.Parallel()
+	source := dialecttest.New(t, dialecttest.Postgres)
+	from := table{columns: "k text, b bytea, primary key (k, b)", rows: `('a','\x00'),('A','\x00'),('a ','\x00'),('á','\x00'),('a','\x0000')`}.create(source)
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		wantWritten(t, run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 5 inserted")
+		if _, err := db.SQL.Exec("INSERT INTO copy SELECT * FROM copy"); err == nil {
+			t.Error("the new table has no key")
+		}
+	})
+}
