@@ -6,7 +6,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 .PHONY: build tools test test-race test-trino lint bench dist clean
 
 build:
-	go build -o bin/reconcile ./cmd/reconcile
+	go build -buildvcs=auto -o bin/reconcile ./cmd/reconcile
 
 # Gets the database servers and other programs that the tests run.
 tools:
@@ -17,6 +17,7 @@ test: tools
 
 test-race: tools
 	CGO_ENABLED=1 go test -race ./reconcile/...
+	CGO_ENABLED=1 go test -race ./dialects -run NaiveComparison
 
 # Starts a Trino cluster, which the other targets do not need.
 test-trino: tools

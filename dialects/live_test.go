@@ -13,25 +13,19 @@ import (
 func TestRowsInFlightSettle(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		var pairs []reconcile.Pair
-		var catchUp string
 		for _, columns := range []string{id + "v text", "id int, v text"} {
 			source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
 			target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
-			pairs = append(pairs, reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second})
-			catchUp += fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5;", target)
-		}
-		var meter reconcile.Meter
-		done := make(chan *reconcile.Result, 1)
-		go func() { done <- reconcile.Run(t.Context(), pairs, reconcile.Tuning{Meter: &meter}) }()
-		eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
-		db.Exec(catchUp)
-		result := <-done
-		defer result.Close()
-		for _, pair := range result.Pairs {
-			if got, want := outcome(t, pair), "2 equal, changed [4], missing [2], extra [6]"; got != want {
-				t.Errorf("got %s, want %s", got, want)
-			}
+			var meter reconcile.Meter
+			pair := reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second}
+			wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
+			eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
+			db.Exec(fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5", target))
+			defer func() { // Deferred, so that both pairs settle at once.
+				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
+					t.Errorf("with %s: got %s, want %s", columns, got, want)
+				}
+			}()
 		}
 	})
 }
