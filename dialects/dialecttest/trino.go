@@ -41,6 +41,7 @@ node.bind-ip=127.0.0.1
 node.internal-address=127.0.0.1
 plugin.dir=plugin
 http-server.log.enabled=false
+task.concurrency=1
 query.remote-task.max-error-duration=5s
 internal-communication.shared-secret=%s
 discovery.uri=http://%s
@@ -148,8 +149,9 @@ func (c *Trino) startNode(t testing.TB, port int, role string, own map[string]st
 	}
 
 	require(t, box.start([]string{
-		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djdk.attach.allowAttachSelf=true",
-		"-Djava.io.tmpdir=" + box.dir, "-Dconfig=etc/config.properties", "-cp", filepath.Join(c.home, "lib/*"), "io.trino.server.TrinoServer",
+		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:MetaspaceSize=512M",
+		"-Djdk.attach.allowAttachSelf=true", "-Djava.io.tmpdir=" + box.dir,
+		"-Dconfig=etc/config.properties", "-cp", filepath.Join(c.home, "lib/*"), "io.trino.server.TrinoServer",
 	}, func(context.Context) error {
 		if !strings.Contains(box.log(), "SERVER STARTED") {
 			return errors.New("it has not said that it is ready")

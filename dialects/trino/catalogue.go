@@ -92,8 +92,9 @@ func (d dialect) Verify(ctx context.Context, s *sqltable.Session, from string) e
 	return err
 }
 
+// describeQuery aggregates, which gives one row even of none.
 const describeQuery = `SELECT type, ` + catalogConnector + `
-FROM (SELECT ARRAY[%s] names FROM (VALUES 1) LEFT JOIN (SELECT * FROM %s LIMIT 0) ON true),
+FROM (SELECT ARRAY[%s] names FROM (SELECT * FROM %s LIMIT 0)),
 	UNNEST(names) WITH ORDINALITY AS types (type, position) ORDER BY position`
 
 // DescribeQuery asks the server for the types, since the driver gives only part of their names.
@@ -103,7 +104,7 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 		return nil, err
 	}
 	var rows []struct{ Type, Connector string }
-	list := sqltable.List(fields, func(field *sql.ColumnType) string { return "typeof(" + d.Quote(field.Name()) + ")" })
+	list := sqltable.List(fields, func(field *sql.ColumnType) string { return "typeof(arbitrary(" + d.Quote(field.Name()) + "))" })
 	err = s.Select(ctx, &rows, fmt.Sprintf(describeQuery, list, from))
 	columns := make([]*sqltable.Column, len(rows))
 	for i, row := range rows {

@@ -65,8 +65,8 @@ func newConnector(address sqltable.Address) (*connector, error) {
 	if err != nil {
 		return nil, errors.New("the option SSL should be true or false")
 	}
-	c := &connector{config: config, mustEncrypt: asked || tlsConfig != nil || password != "" || config.AccessToken != "" ||
-		len(config.ExtraCredentials) > 0 || config.KerberosEnabled || config.ExternalAuthentication}
+	c := &connector{config: config, mustEncrypt: asked || tlsConfig != nil || config.SSLVerification != "" ||
+		password != "" || config.AccessToken != "" || len(config.ExtraCredentials) > 0 || config.KerberosEnabled || config.ExternalAuthentication}
 	if server.Port() == "" && !c.mustEncrypt {
 		server.Host += ":8080"
 	}

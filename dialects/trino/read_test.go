@@ -21,8 +21,9 @@ func (c *cluster) conforms(t *testing.T) {
 		c.Postgres.For(t).Load(name, f)
 		return db.Table("", name)
 	}})
-	c.Postgres.For(t).Load("odd names", dialecttest.Numbered(3, "order", `a"b`, "a`b", "größe", "x?", "a:b", "two words"))
-	c.Postgres.For(t).Load("odd'names", dialecttest.Numbered(2, "Order", `a"b`, "a`b", "Größe", "x?", "a:b", "two words"))
+	names := []string{"Order", `a"b`, "a`b", "Größe", "x?", "a:b", "two words"}
+	c.Postgres.For(t).Load("odd names", dialecttest.Numbered(3, names...))
+	c.Postgres.For(t).Load("odd'names", dialecttest.Numbered(2, names...))
 	wantCounts(t, bothWays(t, pairOf(db.Table("Public", "Odd Names"), db.Table("", "odd'names"), "id")), 2, 0, 1, 0)
 }
 
