@@ -14,6 +14,9 @@ const (
 	scalarBytes = 72
 	// unmeasuredBytes is how much of a row's text may be taken at its declared size. The rest is measured.
 	unmeasuredBytes = 2048
+	// spareBytes is the room for each cell to pass its declared width. A row declared
+	// wider than 512 bytes costs MariaDB a temporary file for each range.
+	spareBytes = 8
 	// nothing starts a sum of sizes. Floats are summed faster than integers, which become decimals.
 	nothing = "0e0"
 )
@@ -103,9 +106,9 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 // concat joins a row's cells, with the function that costs the server less.
 // GROUP_CONCAT silently cuts a row at the sum of its cells' declared widths,
 // which a value can pass, as -0.99 does in a DECIMAL(2,2). An empty text with
-// a large width makes room.
+// a declared width makes room.
 func concat(relation *sqltable.Relation, cells []string, separator string) string {
-	room := fmt.Sprintf("CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY)", scalarBytes*len(cells))
+	room := fmt.Sprintf("CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY)", spareBytes*len(cells))
 	separator = "_binary'" + separator + "'"
 	if parseVersion(relation.Version).mariaDB {
 		cells[0] = "CONCAT(" + room + ", " + cells[0] + ")"
