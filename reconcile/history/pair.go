@@ -16,7 +16,7 @@ const (
 	maxKeyBytes = 256
 )
 
-// Pair is the outcome for one pair. Of its rows it holds only keys, with masked values hidden.
+// Pair is the outcome for one pair. Of its rows it holds keys, and what a reason or an error quotes, but no masked value.
 type Pair struct {
 	reconcile.Summary
 	Samples    []Sample    `json:"samples,omitempty"`
