@@ -56,7 +56,7 @@ type Concealing interface {
 
 // Validator is a dialect whose driver prepares a statement without asking the server.
 type Validator interface {
-	// Validation returns SQL that checks a statement and does not run it.
+	// Validation returns SQL that checks a statement without running it, and gives one column.
 	Validation(statement string) string
 }
 

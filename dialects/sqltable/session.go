@@ -71,7 +71,7 @@ func (s *Session) parse(ctx context.Context, statements ...string) (err error) {
 
 func (s *Session) parseOne(ctx context.Context, statement string) error {
 	if validator, ok := s.dialect.(Validator); ok {
-		_, err := s.Conn.ExecContext(ctx, validator.Validation(statement))
+		err := s.Select(ctx, new([]string), validator.Validation(statement))
 		return err
 	}
 	prepared, err := s.Conn.PrepareContext(ctx, statement)

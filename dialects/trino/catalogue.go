@@ -85,7 +85,7 @@ func estimateRows(ctx context.Context, s *sqltable.Session, from string) int64 {
 
 // Verify is needed because the catalogue passes over columns that are denied and tables that fail to load.
 func (d dialect) Verify(ctx context.Context, s *sqltable.Session, from string) error {
-	_, err := s.Conn.ExecContext(ctx, d.Validation("SELECT * FROM "+from))
+	err := s.Select(ctx, new([]string), d.Validation("SELECT * FROM "+from))
 	if failure, ok := errors.AsType[*trino.ErrTrino](err); ok && (failure.ErrorName == "TABLE_NOT_FOUND" || failure.ErrorName == "SCHEMA_NOT_FOUND") {
 		return nil
 	}

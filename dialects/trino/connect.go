@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -162,8 +161,6 @@ func (c *connector) showSession(ctx context.Context) (properties []property, err
 	}
 	pool := sqlx.NewDb(sql.OpenDB(opener), "").Unsafe()
 	defer pool.Close()
-	if err := pool.SelectContext(ctx, &properties, "SHOW SESSION LIKE '%.%'"); err != nil {
-		return nil, fmt.Errorf("read the session properties: %w", err)
-	}
-	return properties, nil
+	err = pool.SelectContext(ctx, &properties, "SHOW SESSION LIKE '%.%'")
+	return properties, plain(err)
 }

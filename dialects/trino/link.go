@@ -54,7 +54,7 @@ func (c conn) QueryContext(ctx context.Context, query string, args []driver.Name
 	}
 	result, err := statement.(driver.StmtQueryContext).QueryContext(ctx, args)
 	if err != nil {
-		return nil, errors.Join(err, statement.Close())
+		return nil, errors.Join(plain(err), statement.Close())
 	}
 	return rows{result, statement}, nil
 }
@@ -64,7 +64,17 @@ type rows struct {
 	statement driver.Stmt
 }
 
+func (r rows) Next(dest []driver.Value) error { return plain(r.Rows.Next(dest)) }
+
 func (r rows) Close() error { return errors.Join(r.Rows.Close(), r.statement.Close()) }
+
+// plain takes the server's message out of the driver's, which calls a failed query "200 OK".
+func plain(err error) error {
+	if failure, ok := errors.AsType[*trino.ErrTrino](err); ok {
+		return failure
+	}
+	return err
+}
 
 // IsValid is asked when the connection goes back to the pool, with its query done.
 func (c conn) IsValid() bool {
