@@ -108,6 +108,8 @@ func TestUpdatingAndDeleting(t *testing.T) {
 			pair: byK, mirror: true, want: "drift: 1 deleted, 1 rejected", holds: "1|1 1|1"},
 		{name: "a unique value that moves", source: table{columns: id + "v int unique", rows: "(1,7),(2,8),(3,9)"}, target: table{rows: "(2,7),(3,8),(4,9)"},
 			mirror: true, unforeseen: true, want: "repaired: 1 inserted, 2 updated, 1 deleted", holds: "1|7 2|8 3|9"},
+		{name: "a unique value that a delete frees", source: table{columns: id + "v int unique", rows: "(1,7)"}, target: table{rows: "(2,7)"},
+			mirror: true, want: "repaired: 1 inserted, 1 deleted", holds: "1|7"},
 		{name: "a row that the filter hides", source: table{columns: id + "s varchar(9)", rows: "(1,'closed')"}, target: table{rows: "(1,'open'),(2,'closed'),(3,'open')"},
 			pair:   reconcile.Pair{Source: reconcile.Input{Where: "s = 'open'"}, Target: reconcile.Input{Where: "s = 'open'"}},
 			mirror: true, want: "repaired: 1 updated, 1 deleted", holds: "1|closed 2|closed"},

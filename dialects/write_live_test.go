@@ -1,6 +1,7 @@
 package dialects_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -187,4 +188,42 @@ func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 			t.Errorf("dry run %v: %s, %v", dry, written(result), err)
 		}
 	}
+}
+
+// A rate limit makes the batches small, so that all but the last are proved by digests.
+func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
+	eachPairing(t, []pairing{{dialecttest.Postgres, dialecttest.Postgres}, {dialecttest.Postgres, dialecttest.MariaDB}}, func(t *testing.T, source, target *dialecttest.DB) {
+		alter := "CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW SET NEW.v = IF(NEW.id = 4000, 0, NEW.v)"
+		if target.Engine == dialecttest.Postgres {
+			alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
+				CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW WHEN (NEW.id = 4000) EXECUTE FUNCTION {t}()`
+		}
+		for _, c := range []struct{ inSource, inTarget, want, holds string }{
+			{"", "", "repaired: 7000 inserted", "7000|7000"},
+			{"UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
+			{"DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
+			{"", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
+			{"", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+		} {
+			from := table{columns: id + "v int", after: "INSERT INTO {t} SELECT generate_series(1, 7000), 1"}.create(source)
+			to := table{columns: "id int not null, v int", after: "CREATE INDEX {t}_id ON {t} (id)"}.create(target)
+			pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
+				source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
+				target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
+			}})
+			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
+			result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
+			if wantWritten(t, result, c.want); result.Strategy != reconcile.Ranges {
+				t.Fatalf("read by %s", result.Strategy)
+			}
+			wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
+		}
+	})
+}
+
+// splitWithWatched is a source that sees through a watched target.
+type splitWithWatched struct{ *sqltable.Table }
+
+func (s splitWithWatched) Split(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.Split, error) {
+	return s.Table.Split(ctx, sel, peer.(watched).Table, peerSel)
 }

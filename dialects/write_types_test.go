@@ -121,3 +121,11 @@ func TestCreatedKeysKeepWordsApart(t *testing.T) {
 		}
 	})
 }
+
+func TestADeclaredTypeStaysAName(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.SQLite)
+	db.Exec(`CREATE TABLE s (id int primary key, v "x); DROP TABLE s; --"); INSERT INTO s VALUES (1, 'a')`)
+	wantWritten(t, run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 1 inserted")
+	wantContents(t, db, "s, t", "1|a|1|a")
+}

@@ -24,6 +24,10 @@ type writeBatch struct {
 	size int64
 	// readAt is when the source was read for them. It is zero if that is not to be done again.
 	readAt time.Time
+	// fill is nil for a batch that is read again row by row.
+	fill *fill
+	// doubtful is the number of rows in a commit that got no answer.
+	doubtful int64
 	// outcome holds what is certain, whatever becomes of the transaction.
 	outcome
 	key, encoded []byte
@@ -52,7 +56,7 @@ func (s *step) commit(ctx context.Context, b *writeBatch) (err error) {
 		}
 		switch err = s.transact(ctx, b); {
 		case errors.Is(err, errStale):
-			stale++
+			stale, b.fill = stale+1, nil
 			err = s.refresh(ctx, b)
 		case errors.Is(err, errAltered) && rollbacks < mostRollbacks:
 			rollbacks, err = rollbacks+1, nil
@@ -66,8 +70,6 @@ func (s *step) commit(ctx context.Context, b *writeBatch) (err error) {
 // transact empties the batch if it commits. It can be repeated safely after any
 // fault, even one that hides whether it did, because it reads the target first.
 func (s *step) transact(ctx context.Context, b *writeBatch) error {
-	// doubtful is the number of rows in a commit that got no answer.
-	var doubtful int64
 	_, err := retry(ctx, func() (struct{}, error) {
 		if ctx.Err() != nil {
 			return struct{}{}, context.Cause(ctx)
@@ -83,9 +85,9 @@ func (s *step) transact(ctx context.Context, b *writeBatch) error {
 			if err := s.apply(ctx, tx, b, &o); err != nil {
 				return err
 			}
-			credited := min(doubtful, o.resolved)
+			credited := min(b.doubtful, o.resolved)
 			o.written, o.resolved = o.written+credited, o.resolved-credited
-			doubtful, b.readAt = o.written, time.Time{}
+			b.doubtful, b.readAt = o.written, time.Time{}
 			return nil
 		})
 		if err != nil {
@@ -109,6 +111,9 @@ func withGrace(ctx context.Context) (context.Context, func()) {
 
 // apply is the work under the lock: read again, check the fit, write, read back, save the old rows.
 func (s *step) apply(ctx context.Context, tx Transaction, b *writeBatch, o *outcome) error {
+	if b.fill != nil {
+		return s.applyFill(ctx, tx, b, o)
+	}
 	changes, err := s.confirm(ctx, tx, b.findings, o)
 	if err != nil {
 		return err

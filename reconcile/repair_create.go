@@ -25,7 +25,9 @@ func (r *repair) create(ctx context.Context, intent Intent) error {
 	if err := r.open(ctx, intent); err != nil {
 		return err
 	}
-	r.result.CreateTable = r.traits.CreateTable
+	if r.plans() {
+		r.result.CreateTable = r.traits.CreateTable
+	}
 	switch {
 	case r.options.Script != nil:
 		_, err = r.options.Script.Write(r.writer.AppendScript(nil, nil, false))
@@ -61,13 +63,16 @@ func (r *repair) createNow(ctx context.Context, intent Intent) (err error) {
 				return Schema{}, err
 			}
 		}
-		r.created = true
+		r.created, r.result.CreateTable = true, r.traits.CreateTable
 		return to.Dataset.Describe(ctx)
 	})
 	if err != nil {
 		return fmt.Errorf("target: %w", err)
 	}
 	r.layout.sides[target], intent.Design = &to, nil
+	if r.route, err = retry(ctx, func() (route, error) { return r.findRoute(ctx) }); err != nil {
+		return err
+	}
 	return r.open(ctx, intent)
 }
 

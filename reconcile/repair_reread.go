@@ -3,7 +3,6 @@ package reconcile
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -142,8 +141,7 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 	if err := unsent.finish(); err != nil {
 		return err
 	}
-	judge, exact := comparer{layout: s.layout}, comparer{layout: s.exact}
-	spellings := map[string]bool{}
+	checker, spellings, content := s.newChecker(), map[string]bool{}, []byte(nil)
 	return s.readAgain(ctx, target, tx.Reader(false), func(key []byte, groups []group) error {
 		sent, stored := &groups[0], &groups[1]
 		for range groups[2].count() {
@@ -151,18 +149,19 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 		}
 		if len(s.layout.key) > 0 && sent.present {
 			f := decodeFinding(record{key, sent.first()})
-			return visit(f, stored.first(), s.fault(&judge, &exact, f, stored))
+			return visit(f, stored.first(), checker.fault(f, stored))
 		}
 		// Copies of a whole row are counted. Under a loose rule they can be spelt in several ways.
 		var copies int64
 		clear(spellings)
 		for row := range stored.rows() {
 			copies++
-			spellings[string(s.exact.appendContent(exact.scratch[:0], row))] = true
+			content = s.exact.appendContent(content[:0], row)
+			spellings[string(content)] = true
 		}
 		for nth := int64(0); sent.present; nth++ {
 			f, fault := decodeFinding(record{key, sent.first()}), errNotStored
-			if exact.scratch = s.exact.appendContent(exact.scratch[:0], f.rows[source]); nth < copies-f.matched && spellings[string(exact.scratch)] {
+			if content = s.exact.appendContent(content[:0], f.rows[source]); nth < copies-f.matched && spellings[string(content)] {
 				fault = nil
 			}
 			if err := visit(f, nil, fault); err != nil {
@@ -172,31 +171,4 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 		}
 		return nil
 	}, changes, unsent)
-}
-
-var (
-	errNotStored  = errors.New("the target would store another value, or no row: a trigger or a column's type alters it")
-	errNotDeleted = errors.New("the target would keep the row")
-)
-
-// fault says why the rows now stored under a key are not what a write should have left.
-func (s *step) fault(judge, exact *comparer, f finding, stored *group) error {
-	switch {
-	case s.kind == Extra && stored.present:
-		return errNotDeleted
-	case s.kind == Extra:
-		return nil
-	case !stored.present:
-		return errNotStored
-	case stored.several():
-		return errRepeatedKey
-	}
-	for _, i := range exact.changed(nil, f.rows[source], stored.first()) {
-		sent, held := f.rows[source].At(i), stored.first().At(i)
-		// An update leaves alone what only a loose rule makes equal.
-		if s.kind == Missing || !judge.equal(i, sent, held) || !bytes.Equal(held.Bytes, f.rows[target].At(i).Bytes) {
-			return s.alteration(i, sent, held)
-		}
-	}
-	return nil
 }

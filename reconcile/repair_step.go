@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // batchBytes bounds a batch of wide rows.
@@ -18,6 +21,8 @@ type step struct {
 	outcome
 	// seen is how much had been written that could clear their way when they were blocked.
 	seen int64
+	// fills is set while batches are worth trying as a [fill].
+	fills atomic.Bool
 }
 
 // due reports whether the step has rows to try, and notes that it will.
@@ -29,7 +34,7 @@ func (s *step) due() bool {
 	if s.kind != Changed && !slices.Contains(s.traits.Parents, s.traits.Table) {
 		progress -= s.written
 	}
-	due := s.waiting == nil || s.waiting.count > 0 && progress > s.seen && !s.plans()
+	due := s.waiting == nil || s.waiting.count > 0 && progress > s.seen
 	s.seen = progress
 	return due
 }
@@ -84,7 +89,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", sideNames[n], err)
 		}
-		finds[n] = finder != nil && (side.schema.FindLimit == 0 || pending.count <= side.schema.FindLimit)
+		finds[n] = finder != nil
 	}
 	inBatches := finds[source] || s.layout.sides[source].schema.Static
 	if !inBatches || !finds[target] {
@@ -104,6 +109,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 		}
 		pending = all.findings
 	}
+	s.fills.Store(s.mayFill())
 	pace := newPace(0, 0, s.layout.sides[target].limiter)
 	batches := make(chan *writeBatch)
 	return together(ctx, 2, func(ctx context.Context, i int) error {
@@ -140,9 +146,15 @@ func (s *step) gather(b *writeBatch, pending *sorter) error {
 func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh bool, batches chan<- *writeBatch) error {
 	b, rows := s.newBatch(), pace.batchRows()
 	defer func() { b.release() }()
-	send := func() error {
+	// next is the first key of the batch to come, if there is one.
+	send := func(next value.Cells) error {
 		err := b.findings.finish()
-		if err == nil && refresh {
+		if err == nil && next != nil && s.fills.Load() {
+			if err = s.planFill(ctx, b, next); b.fill == nil {
+				s.fills.Store(false)
+			}
+		}
+		if err == nil && refresh && b.fill == nil {
 			err = s.refresh(ctx, b)
 		}
 		if err != nil {
@@ -157,15 +169,17 @@ func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh boo
 		}
 	}
 	err := s.inOrder(pending, func(f finding, _ uint32) error {
-		if err := s.admit(b, f); err != nil || b.size < rows && b.findings.held < batchBytes {
-			return err
+		if b.size >= rows || b.findings.held >= batchBytes {
+			if err := send(f.anyRow().Pick(nil, s.layout.key)); err != nil {
+				return err
+			}
 		}
-		return send()
+		return s.admit(b, f)
 	})
 	if err != nil || b.size == 0 {
 		return err
 	}
-	return send()
+	return send(nil)
 }
 
 // admit adds a finding to a batch.

@@ -70,7 +70,7 @@ func (s *step) saveUndo(written *sorter) error {
 		return nil
 	}
 	err := s.inOrder(written, func(f finding, level uint32) error {
-		if len(c.arena) >= chunkBytes || len(c.changes) > 0 && level != last && s.kind == Missing {
+		if c.full() || len(c.changes) > 0 && level != last && s.kind == Missing {
 			if err := flush(); err != nil {
 				return err
 			}

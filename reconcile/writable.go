@@ -88,6 +88,8 @@ type Transaction interface {
 	// Reader returns the table as the transaction sees it, which is also a [Finder].
 	// With lock set, the rows read stay as they are until the transaction ends.
 	Reader(lock bool) Dataset
+	// Digests is that of the table's reader in a [Split], as the transaction sees the table.
+	Digests(ctx context.Context, reader RangeReader, ranges []Range, step int) ([]Digest, error)
 	// Apply makes the changes in order, but for those that it passes to refuse.
 	// It never alters a row that refers to a changed one.
 	Apply(ctx context.Context, changes []Change, refuse Refuse) error

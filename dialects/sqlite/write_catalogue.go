@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
@@ -60,7 +62,7 @@ func (d dialect) Design(_ context.Context, _ *sqltable.Database, drafts []sqltab
 		name, known := typeNames[t.Kind]
 		switch {
 		case draft.Like != nil:
-			name = t.Native
+			name = redeclare(t.Native)
 		case t.IntegerBits > 0 && (!t.Unsigned || t.IntegerBits < 64):
 			name = "INTEGER"
 		case !known, draft.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
@@ -70,6 +72,19 @@ func (d dialect) Design(_ context.Context, _ *sqltable.Database, drafts []sqltab
 		columns[i].Findable = true
 	}
 	return columns, nil
+}
+
+var plainType = regexp.MustCompile(`^[\w ]*(\([\d, ]+\))?$`)
+
+// redeclare returns SQL for a declared type, which can be any text.
+func redeclare(native string) string {
+	switch {
+	case strings.EqualFold(native, "any"): // Outside a strict table it would turn text into numbers.
+		return ""
+	case plainType.MatchString(native):
+		return native
+	}
+	return sqltable.QuoteWith(`"`, native)
 }
 
 func (d dialect) MayCreate(context.Context, *sqltable.Database, string, string) error {

@@ -139,6 +139,8 @@ type View struct {
 
 	table  *Table
 	secret bool
+	// held is the session of a writer's transaction, in which the view is then read.
+	held *Session
 }
 
 // View resolves a selection. It uses a connection the first time that it meets the table or a condition.
@@ -198,6 +200,9 @@ func (v *View) Where(conditions ...string) string {
 
 // session runs a read on a connection of its own.
 func (v *View) session(ctx context.Context, read func(*Session) error) error {
+	if v.held != nil {
+		return read(v.held)
+	}
 	if err := v.table.db.checkLag(ctx); err != nil {
 		return v.table.wrap(err)
 	}

@@ -121,8 +121,7 @@ func (b *statements) insertChecks(together bool, altered func(string, reconcile.
 		// Keys that compare exactly are already known to be missing.
 		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
 			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
-		freed := together && b.intent.Kinds != reconcile.Missing
-		if !index.Unique || !index.Ordered || positions == nil || known || freed {
+		if !index.Unique || !index.Ordered || positions == nil || known || altered(from, reconcile.Changed|reconcile.Extra) {
 			continue
 		}
 		taken := exists(from, index.Columns)

@@ -86,6 +86,13 @@ func (tx *transaction) Reader(lock bool) reconcile.Dataset {
 	return r
 }
 
+func (tx *transaction) Digests(ctx context.Context, reader reconcile.RangeReader, ranges []reconcile.Range, step int) ([]reconcile.Digest, error) {
+	outside := reader.(*rangeReader)
+	view, inside := *outside.View, &rangeReader{Path: outside.Path, positions: outside.positions, recipe: outside.recipe}
+	view.held, inside.View = tx.session, &view
+	return inside.Digests(ctx, ranges, step)
+}
+
 // reader is a table as one transaction sees it.
 type reader struct {
 	*Table
