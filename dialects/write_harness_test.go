@@ -66,14 +66,14 @@ func pairOf(t *testing.T, source *dialecttest.DB, from string, target *dialectte
 	return reconcile.Pair{Source: input(t, source.URL, from), Target: input(t, target.URL, to), Write: write}
 }
 
-// undo applies a run's undo script with the engine's own client.
+// undo applies a run's undo script with the engine's own client, twice, which must do no harm.
 func undo(t *testing.T, db *dialecttest.DB, result *reconcile.PairResult) {
 	t.Helper()
 	script, err := os.ReadFile(result.Undo)
 	if err != nil {
 		t.Fatal(err)
 	}
-	db.For(t).Apply(string(script))
+	db.For(t).Apply(string(script) + string(script))
 }
 
 // script runs a pair as a script, which the engine's own client applies.

@@ -154,7 +154,7 @@ func TestLeastGrants(t *testing.T) {
 		}
 		dry := mirror(t)
 		dry.DryRun = true
-		try(seeing, "t", dry, "drift: 1 inserted, 1 updated, 1 deleted")
+		try(reading, "t", dry, "drift: 1 inserted, 1 updated, 1 deleted")
 		try(seeing, "fresh", dry, "drift: 2 inserted")
 		try(seeing, "fresh", &reconcile.WriteOptions{}, "error: there is no such table")
 		try(reading+sequence, "t", &reconcile.WriteOptions{}, "error: grant")

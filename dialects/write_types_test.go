@@ -129,3 +129,13 @@ func TestADeclaredTypeStaysAName(t *testing.T) {
 	wantWritten(t, run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 1 inserted")
 	wantContents(t, db, "s, t", "1|a|1|a")
 }
+
+func TestARowLargerThanAPacketIsRejected(t *testing.T) {
+	t.Parallel()
+	source, target := dialecttest.New(t, dialecttest.SQLite), dialecttest.Start(t, dialecttest.MariaDB, "--max-allowed-packet=1M").New(t)
+	from := table{columns: id + "v blob", rows: "(1, randomblob(900000)), (2, randomblob(1100000)), (3, x'00')"}.create(source)
+	result := run(t, pairOf(t, source, from, target, "t", &reconcile.WriteOptions{}), reconcile.Tuning{})
+	if wantWritten(t, result, "drift: 2 inserted, 1 rejected"); !strings.Contains(reasons(result), "[2]: the row does not fit") {
+		t.Error(reasons(result))
+	}
+}

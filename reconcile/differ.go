@@ -103,7 +103,7 @@ func (d *differ) judgeRepeated(ctx context.Context, key []byte, groups [2]*group
 		}
 	}
 	pair := func(a, b *group) error {
-		err := d.judgeRows(finding{key: key, repeated: true, matched: d.counts.Equal, rows: [2]value.Cells{a.first(), b.first()}})
+		err := d.judgeRows(finding{key: key, repeated: true, earlier: d.counts.Equal + d.counts.Missing, rows: [2]value.Cells{a.first(), b.first()}})
 		a.skip()
 		b.skip()
 		return err

@@ -17,8 +17,8 @@ type finding struct {
 	status Drift
 	// repeated is set when the key has more than one row on a side.
 	repeated bool
-	// matched counts the identical copies of a repeated key that both sides have.
-	matched int64
+	// earlier counts, where whole rows are matched, the copies that come before this missing one.
+	earlier int64
 	// rows is nil for the side that lacks the row.
 	rows [2]value.Cells
 }
@@ -29,17 +29,17 @@ func (f finding) appendTo(dst []byte) []byte {
 	if f.repeated {
 		repeated = 1
 	}
-	dst = binary.AppendUvarint(append(dst, byte(f.status), repeated), uint64(f.matched))
+	dst = binary.AppendUvarint(append(dst, byte(f.status), repeated), uint64(f.earlier))
 	dst = binary.AppendUvarint(dst, uint64(len(f.rows[source])))
 	return append(append(dst, f.rows[source]...), f.rows[target]...)
 }
 
 func decodeFinding(r record) finding {
 	f := finding{key: r.key, status: Drift(r.cells[0]), repeated: r.cells[1] == 1}
-	matched, skip := binary.Uvarint(r.cells[2:])
+	earlier, skip := binary.Uvarint(r.cells[2:])
 	size, width := binary.Uvarint(r.cells[2+skip:])
 	rows := r.cells[2+skip+width:]
-	f.matched = int64(matched)
+	f.earlier = int64(earlier)
 	if f.status != Extra {
 		f.rows[source] = rows[:size:size]
 	}

@@ -172,7 +172,7 @@ func (r *repair) guard(kinds Drift) error {
 // open gets the writer, and unless the run only plans, tests the privileges.
 func (r *repair) open(ctx context.Context, intent Intent) error {
 	to := r.layout.sides[target]
-	intent.Selection = to.selection
+	intent.Selection, intent.DryRun = to.selection, r.options.DryRun && r.options.Script == nil
 	intent.Selection.Where = ""
 	writer, err := retry(ctx, func() (Writer, error) { return to.Dataset.(Writable).Writer(ctx, intent) })
 	if err != nil {

@@ -37,8 +37,8 @@ func (g *group) count() (rows int64) {
 }
 
 // sift returns the findings for which keep, given the rows that a dataset now has for their key, reports true.
-// Where whole rows are matched, keep gets only the number of those rows, and of the key's findings before this one.
-func (s *step) sift(ctx context.Context, n int, from Dataset, findings *sorter, keep func(f *finding, now *group, copies, nth int64) bool) (*sorter, error) {
+// Where whole rows are matched, keep gets only the number of those rows, and of the key's findings kept so far.
+func (s *step) sift(ctx context.Context, n int, from Dataset, findings *sorter, keep func(f *finding, now *group, copies, kept int64) bool) (*sorter, error) {
 	var encoded []byte
 	var f finding
 	kept := s.env.memory.newSorter()
@@ -47,8 +47,8 @@ func (s *step) sift(ctx context.Context, n int, from Dataset, findings *sorter, 
 		if len(s.layout.key) == 0 {
 			copies = groups[1].count()
 		}
-		for nth := int64(0); groups[0].present; nth++ {
-			if f = decodeFinding(record{key, groups[0].first()}); keep(&f, &groups[1], copies, nth) {
+		for before := kept.count; groups[0].present; {
+			if f = decodeFinding(record{key, groups[0].first()}); keep(&f, &groups[1], copies, kept.count-before) {
 				if err := kept.addFinding(&encoded, f); err != nil {
 					return err
 				}
@@ -74,11 +74,11 @@ func (s *step) refresh(ctx context.Context, b *writeBatch) error {
 		return nil
 	}
 	judge := comparer{layout: s.layout}
-	fresh, err := s.sift(ctx, source, from.Dataset, b.findings, func(f *finding, now *group, copies, nth int64) bool {
+	fresh, err := s.sift(ctx, source, from.Dataset, b.findings, func(f *finding, now *group, copies, kept int64) bool {
 		var resolved bool
 		switch f.repeated = f.repeated || now.several(); {
 		case len(s.layout.key) == 0:
-			resolved = nth >= copies-f.matched
+			resolved = copies <= f.earlier
 		case !now.present && s.kind != Missing:
 			return s.kind == Extra
 		case !now.present:
@@ -108,11 +108,11 @@ func (s *step) refresh(ctx context.Context, b *writeBatch) error {
 // confirm returns the findings that the target, read under the lock, still calls for. Their target rows are whole.
 func (s *step) confirm(ctx context.Context, tx Transaction, findings *sorter, o *outcome) (*sorter, error) {
 	judge := comparer{layout: s.layout}
-	return s.sift(ctx, target, tx.Reader(s.kind != Missing), findings, func(f *finding, now *group, copies, nth int64) bool {
+	return s.sift(ctx, target, tx.Reader(s.kind != Missing), findings, func(f *finding, now *group, copies, kept int64) bool {
 		var resolved bool
 		switch f.repeated = f.repeated || now.several(); {
 		case len(s.layout.key) == 0:
-			resolved, f.matched = nth < copies-f.matched, copies
+			resolved, f.earlier = copies > f.earlier, copies+kept
 		case f.repeated:
 		case !now.present:
 			if resolved = s.kind == Extra; s.kind == Changed {
@@ -144,7 +144,8 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 	checker, spellings, content := s.newChecker(), map[string]bool{}, []byte(nil)
 	return s.readAgain(ctx, target, tx.Reader(false), func(key []byte, groups []group) error {
 		sent, stored := &groups[0], &groups[1]
-		for range groups[2].count() {
+		unsent := groups[2].count()
+		for range unsent {
 			sent.skip()
 		}
 		if len(s.layout.key) > 0 && sent.present {
@@ -159,9 +160,9 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 			content = s.exact.appendContent(content[:0], row)
 			spellings[string(content)] = true
 		}
-		for nth := int64(0); sent.present; nth++ {
+		for sent.present {
 			f, fault := decodeFinding(record{key, sent.first()}), errNotStored
-			if content = s.exact.appendContent(content[:0], f.rows[source]); nth < copies-f.matched && spellings[string(content)] {
+			if content = s.exact.appendContent(content[:0], f.rows[source]); copies > f.earlier-unsent && spellings[string(content)] {
 				fault = nil
 			}
 			if err := visit(f, nil, fault); err != nil {

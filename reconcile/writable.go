@@ -21,6 +21,8 @@ type Intent struct {
 	Kinds Drift
 	// Updated holds the positions of the columns that updates may set.
 	Updated []int
+	// DryRun is set when no statement will be run or printed.
+	DryRun bool
 	// Design is set for a table that does not exist yet.
 	Design *Design
 }
@@ -52,7 +54,7 @@ type Writer interface {
 	// Create makes the designed table. Unless exclusive is set, another process may just have done so.
 	Create(ctx context.Context, exclusive bool) error
 	// Transact runs work under a lock on the table that other processes of this
-	// program respect, and commits if work returns nil. Its error quotes no value.
+	// program respect, and commits if work returns nil.
 	Transact(ctx context.Context, work func(Transaction) error) error
 	// Foresee passes to refuse the changes that the table's constraints are sure
 	// to refuse, as far as SELECT can tell. It takes no account of the rows of a

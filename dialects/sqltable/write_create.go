@@ -72,7 +72,7 @@ func (w *writer) Create(ctx context.Context, exclusive bool) error {
 	if exclusive {
 		statement = "CREATE TABLE "
 	}
-	return w.table.wrap(w.transaction(ctx, lockFor(w.table.name), false, func(s *Session) error {
+	return w.table.wrap(w.transaction(ctx, lockFor(w.table.name), func(s *Session) error {
 		if err := s.Exec(ctx, statement+w.definition); err != nil {
 			return fmt.Errorf("create the table: %w", err)
 		}

@@ -53,13 +53,13 @@ func (p *pending) block(found []int, reason string) {
 func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altered func(string, reconcile.Drift) bool, refuse reconcile.Refuse) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Old != nil {
-		return w.table.wrap(w.table.db.Session(ctx, true, func(s *Session) error {
+		return w.table.wrap(w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
 			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, reconcile.Changed|reconcile.Extra) })
 		}))
 	}
 	for _, check := range b.insertChecks(true, altered) {
 		// A check that the account may not run is passed over.
-		err := w.table.db.Session(ctx, true, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
+		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
 		if errors.Is(err, reconcile.ErrTransient) || ctx.Err() != nil {
 			return w.table.wrap(err)
 		}

@@ -129,10 +129,14 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	if len(found) != 1 || len(found[0].tuples) != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
 		return all, each
 	}
-	if !slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }) {
-		return b.view.match(found[0]), each
+	switch lookup := b.view.match(found[0]); {
+	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
+		return all, each
+	case slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
+		return lookup + " AND " + all, each
+	default:
+		return lookup, each
 	}
-	return b.view.match(found[0]) + " AND " + all, each
 }
 
 // disturbs reports whether an update or a delete would alter or orphan the rows that refer to its row by a key.

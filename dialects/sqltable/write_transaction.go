@@ -29,9 +29,9 @@ func lockFor(table string) int64 {
 }
 
 // transaction commits unless work fails, in which case the connection is dropped and the server rolls back.
-func (w *writer) transaction(ctx context.Context, lock int64, secret bool, work func(*Session) error) error {
+func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session) error) error {
 	committed := false
-	err := w.table.db.Session(ctx, secret, func(s *Session) error {
+	err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
 		s.InTransaction = true
 		if err := w.dialect.Begin(ctx, s, lock); err != nil {
 			return err
@@ -52,7 +52,7 @@ func (w *writer) transaction(ctx context.Context, lock int64, secret bool, work 
 }
 
 func (w *writer) Transact(ctx context.Context, work func(reconcile.Transaction) error) error {
-	return w.table.wrap(w.transaction(ctx, lockFor(w.view.Relation.From), true, func(s *Session) error {
+	return w.table.wrap(w.transaction(ctx, lockFor(w.view.Relation.From), func(s *Session) error {
 		tx := &transaction{statements: statements{writer: w}, session: s}
 		if err := work(tx); err != nil || !tx.wrote {
 			return err

@@ -61,7 +61,7 @@ func (w *writer) vet() error {
 			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB", c.Name, why)
 		}
 	}
-	if w.Unseen == nil {
+	if w.Unseen == nil || w.intent.DryRun {
 		return nil
 	}
 	// Only the columns of an index can be referred to.
@@ -174,7 +174,7 @@ func (w *writer) Permitted(ctx context.Context) error {
 	if len(updated) > 0 {
 		statements = append(statements, w.syntax.Update+" "+from+" SET "+List(updated, keepValue)+never)
 	}
-	return w.table.wrap(w.transaction(ctx, 0, false, func(s *Session) error {
+	return w.table.wrap(w.transaction(ctx, 0, func(s *Session) error {
 		for _, statement := range statements {
 			if err := s.Exec(ctx, "EXPLAIN "+statement); err != nil {
 				return fmt.Errorf("test the right to write: %w", err)
