@@ -29,13 +29,23 @@ type Database interface {
 	// String is the database's address, with no secret in it.
 	String() string
 	// Tables lists the names, without their schema, of the tables in a schema, or
-	// in the default one for "". Views and the partitions of a table are left out.
+	// for "" those that need none. Views and the partitions of a table are left out.
 	Tables(ctx context.Context, schema string) ([]string, error)
+	// AllTables lists the tables of every schema. It returns [errors.ErrUnsupported]
+	// where the address stands for one schema, as a MySQL database does.
+	AllTables(ctx context.Context) ([]TableName, error)
 	// Table returns a table or view, which need not exist. An empty schema is the default one.
 	Table(schema, name string) Dataset
 	// Query returns the result of one SELECT statement.
 	Query(sql string) Dataset
 	Close() error
+}
+
+// TableName is a table's full name.
+type TableName struct {
+	Schema, Name string
+	// Visible is set if Name finds the table without its schema.
+	Visible bool
 }
 
 // File says how to read a data file.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,21 +14,37 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// listed is the condition for the tables of a whole database. Those that an extension owns are not the user's data.
-const listed = `c.relkind IN ('r', 'p') AND NOT c.relispartition AND NOT EXISTS (
-	SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')`
+// listed is the condition for the tables of a whole database. The server's own,
+// and those that an extension owns, are not the user's data.
+const listed = `c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
+	AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')
+	AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_namespace'::regclass AND d.objid = n.oid AND d.deptype = 'e')`
+
+const fromTables = ` FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE `
 
 func inSchema(schema string) string {
 	if schema == "" {
-		return "n.nspname = current_schema()"
+		return "pg_table_is_visible(c.oid)"
 	}
 	return "n.nspname = " + pq.QuoteLiteral(schema)
 }
 
 func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (names []string, err error) {
-	err = s.Select(ctx, &names, `SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-		WHERE `+inSchema(schema)+` AND `+listed)
+	err = s.Select(ctx, &names, `SELECT c.relname`+fromTables+inSchema(schema)+` AND `+listed)
 	return names, err
+}
+
+// AllTables takes a search_path in the address as the user's choice of schemas.
+func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []reconcile.TableName, err error) {
+	var sources []string
+	if err := s.Select(ctx, &sources, `SELECT source FROM pg_settings WHERE name = 'search_path'`); err != nil {
+		return nil, err
+	}
+	if slices.Contains(sources, "client") {
+		return nil, errors.ErrUnsupported
+	}
+	err = s.Select(ctx, &tables, `SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible`+fromTables+listed)
+	return tables, err
 }
 
 // describeTables returns each table as one row. It leaves the types to
@@ -50,8 +67,7 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(
 			FROM generate_series(0, indnkeyatts - 1) p
 			JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[p]
 			JOIN pg_opclass o ON o.oid = indclass[p]) k
-		WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL) AS indexes
-FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE `
+		WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL) AS indexes` + fromTables
 
 // attribute is a column as the catalogue has it.
 type attribute struct {

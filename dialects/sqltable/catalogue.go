@@ -33,6 +33,22 @@ func (d *Database) Tables(ctx context.Context, schema string) ([]string, error) 
 	return names, nil
 }
 
+// AllTables lists the tables of every schema, if the dialect is [Namespaced].
+func (d *Database) AllTables(ctx context.Context) (tables []reconcile.TableName, err error) {
+	namespaced, ok := d.dialect.(Namespaced)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	err = d.Session(ctx, false, func(s *Session) error {
+		tables, err = namespaced.AllTables(ctx, s)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d, err)
+	}
+	return tables, nil
+}
+
 func (d *Database) tableNames(ctx context.Context, schema string) (names []string, err error) {
 	err = d.Session(ctx, false, func(s *Session) error {
 		names, err = d.dialect.Tables(ctx, s, schema)

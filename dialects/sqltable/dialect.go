@@ -41,6 +41,12 @@ type Enclosing interface {
 	Enclose() (begin, end string)
 }
 
+// Namespaced is a dialect whose databases hold many schemas.
+type Namespaced interface {
+	// AllTables lists the tables of every schema, as [reconcile.Database] does.
+	AllTables(ctx context.Context, s *Session) ([]reconcile.TableName, error)
+}
+
 // Streamer is a dialect that has a better way to read rows than [database/sql].
 type Streamer interface {
 	// Stream runs a statement that selects the Read of each column. It passes

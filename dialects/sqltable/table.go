@@ -29,9 +29,17 @@ func (t *Table) String() string {
 	case t.query != "":
 		return t.db.address + " (query)"
 	case t.schema != "":
-		return t.db.address + "#" + t.schema + "." + t.name
+		return t.db.address + "#" + inAddress(t.schema) + "." + inAddress(t.name)
 	}
-	return t.db.address + "#" + t.name
+	return t.db.address + "#" + inAddress(t.name)
+}
+
+// inAddress spells a name as an address must, so that one from a report can be typed back.
+func inAddress(name string) string {
+	if !strings.ContainsAny(name, ".@\"`") {
+		return name
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
 // Database returns the database that holds the table.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
@@ -27,7 +29,7 @@ func (r *Runner) sides(job *config.Job) (source, target place, err error) {
 	case source.whole() && target.stem() == "", target.whole() && source.stem() == "":
 		err = errors.New("a query has no name to give the other side's table: add a #table")
 	}
-	return source, target, err
+	return source, target, cmp.Or(err, checkFileSettings(reading(job.Pair), source, target))
 }
 
 // pairs opens the datasets of the session's job.
@@ -54,10 +56,11 @@ func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, er
 
 // namesake returns the table of a database that has the given name, in any letter case.
 func (s *session) namesake(ctx context.Context, db place, name string) (place, error) {
-	names, err := s.tables(ctx, db)
+	listed, err := s.list(ctx, db, false)
 	if errors.Is(err, reconcile.ErrAbsent) {
 		err = nil // Whether an absent table is a fault is for the core to say.
 	}
+	names := slices.Collect(maps.Keys(listed.tables))
 	return db.withTable(cmp.Or(matchNames([]string{name}, names)[name], name)), err
 }
 

@@ -17,17 +17,11 @@ import (
 
 // tablePairs pairs the tables of two databases by name, in the order of the names.
 func (s *session) tablePairs(ctx context.Context, source, target place, opts Options) ([]reconcile.Pair, error) {
-	inSource, err := s.tables(ctx, source)
+	sources, targets, err := s.listings(ctx, source, target)
 	if err != nil {
-		return nil, fmt.Errorf("source: %w", err)
+		return nil, err
 	}
-	if source.table.all && len(inSource) == 0 {
-		return nil, fmt.Errorf("source: the schema %q has no tables", source.table.schema)
-	}
-	inTarget, err := s.tables(ctx, target)
-	if creates := s.job.Write != nil && errors.Is(err, reconcile.ErrAbsent); err != nil && !creates {
-		return nil, fmt.Errorf("target: %w", err)
-	}
+	inSource, inTarget := slices.Collect(maps.Keys(sources.tables)), slices.Collect(maps.Keys(targets.tables))
 	partner := matchNames(inSource, inTarget)
 	all := slices.Concat(inSource, without(inTarget, maps.Values(partner)))
 	slices.Sort(all)
@@ -43,25 +37,18 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 
 	pairs := make([]reconcile.Pair, len(picked))
 	for i, name := range picked {
-		pair, err := s.pair(source.withTable(name), target.withTable(cmp.Or(partner[name], name)), settingsFor(s.job, name), opts)
+		source.table, target.table = sources.tables[name], targets.partnerOf(sources.tables[name], cmp.Or(partner[name], name))
+		pair, err := s.pair(source.withTable(cmp.Or(source.table.name, name)), target, settingsFor(s.job, name), opts)
 		if err != nil {
 			return nil, err
 		}
 		pair.Name, pair.OneOfMany = name, true
-		if !slices.Contains(inSource, name) {
+		if source.table.name == "" {
 			pair.Source.Dataset = nil
 		}
 		pairs[i] = pair
 	}
 	return pairs, checkMasks(ctx, pairs)
-}
-
-func (s *session) tables(ctx context.Context, p place) ([]string, error) {
-	db, err := s.database(p.connection)
-	if err != nil {
-		return nil, err
-	}
-	return db.Tables(ctx, p.table.schema)
 }
 
 // matchNames gives names their partners among others: the same name, else the

@@ -30,6 +30,37 @@ func (r *Runner) Validate() error {
 	return errors.Join(problems...)
 }
 
+// checkFileSettings fails on a setting for files that reaches none, and so would do nothing.
+// A flag's value goes to every dataset of a name, of which one may be a file and another a table.
+func checkFileSettings(shared config.Reading, places ...place) error {
+	if !slices.ContainsFunc(places, place.isFile) {
+		if err := refuseFileSettings(shared, "no dataset here is one"); err != nil {
+			return err
+		}
+	}
+	for _, p := range places {
+		if !slices.ContainsFunc(places, func(other place) bool { return other.isFile() && other.name == p.name }) {
+			if err := refuseFileSettings(p.reading, "is given for a table"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func refuseFileSettings(reading config.Reading, but string) error {
+	err := errors.New("is for files, but " + but)
+	switch {
+	case len(reading.Types) > 0:
+		return config.Under("types", err)
+	case reading.DateFormat != "":
+		return config.Under("date_format", err)
+	case reading.Encoding != "":
+		return config.Under("encoding", err)
+	}
+	return nil
+}
+
 // ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
 func (r *Runner) ValidateJob(job *config.Job) error {
 	if _, err := options(job.Pair); err != nil {
