@@ -65,6 +65,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer unlock()
+	defer d.Log.Info("stopped")
 	defer d.close(stopGrace)
 
 	listener, err := listen(d.setup.Load())
@@ -133,7 +134,6 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serve HTTP: %w", err)
 	}
-	d.Log.Info("stopped")
 	return nil
 }
 

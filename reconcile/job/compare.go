@@ -89,8 +89,11 @@ func (r *Runner) validateCompare(job *config.Job) error {
 			return config.Under(key, errors.New(`is for a source and a target; "compare" has its own "on" and "out"`))
 		}
 	}
-	_, _, _, err := r.operation(job)
-	return config.Under("compare", err)
+	_, places, _, err := r.operation(job)
+	if err != nil {
+		return config.Under("compare", err)
+	}
+	return checkFileSettings(reading(job.Pair), places...)
 }
 
 // operation checks a compare job without opening anything. It returns the

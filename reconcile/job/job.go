@@ -62,7 +62,8 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	defer s.close()
 	pairs, err := s.pairs(ctx, opts)
 	if err != nil {
-		return Failed(job.Name, cmp.Or(context.Cause(ctx), err))
+		name, _ := r.Name(job.Source, job.Dir) // A bad address is the error already.
+		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
 	return reconcile.Run(ctx, pairs, tuning(job, opts))
 }
