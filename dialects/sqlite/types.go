@@ -8,6 +8,9 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
+// decimalText declares numbers that are kept as text, since a float would round them.
+const decimalText = "DECIMAL TEXT"
+
 // declared gives the kind for a word within a declared type. The first match
 // counts, and those that decide SQLite's own affinity come in its order.
 var declared = []struct {
@@ -15,7 +18,7 @@ var declared = []struct {
 	kind value.Kind
 }{
 	{"INTERVAL", value.Mixed}, {"POINT", value.Mixed}, {"INT", value.Number},
-	{"JSON", value.JSON}, {"UUID", value.UUID},
+	{"JSON", value.JSON}, {"UUID", value.UUID}, {decimalText, value.Number},
 	{"CHAR", value.Text}, {"CLOB", value.Text}, {"TEXT", value.Text}, {"BLOB", value.Binary}, {"BINARY", value.Binary},
 	{"REAL", value.Float}, {"FLOA", value.Float}, {"DOUBLE", value.Float},
 	{"BOOL", value.Bool}, {"NUM", value.Number}, {"DEC", value.Number},

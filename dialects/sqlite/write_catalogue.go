@@ -65,6 +65,10 @@ func (d dialect) Design(_ context.Context, _ *sqltable.Database, drafts []sqltab
 			name = redeclare(t.Native)
 		case t.IntegerBits > 0 && (!t.Unsigned || t.IntegerBits < 64):
 			name = "INTEGER"
+		case t.Kind == value.Number && t.Engine == "": // A file's text is read as numbers only beside a column of numbers.
+			if e := draft.Extent; e.NotFinite || e.Whole+e.Decimals > floatDigits {
+				name = decimalText
+			}
 		case !known, draft.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
 			name = "TEXT"
 		}
