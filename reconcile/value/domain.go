@@ -67,6 +67,9 @@ func (d Domain) Equal(a, b Value, scratch *[]byte) bool {
 	if bytes.Equal(a.Bytes, b.Bytes) && (a.Kind == b.Kind || d.Kind != Mixed && spelledAlike(a.Kind, b.Kind)) {
 		return true
 	}
+	if d.Kind == Untyped && a.Kind.Dated() != b.Kind.Dated() { // Among cells of many kinds, text may spell the other's time.
+		d.Kind = Instant
+	}
 	keys := d.AppendKey((*scratch)[:0], a)
 	split := len(keys)
 	keys = d.AppendKey(keys, b)

@@ -55,7 +55,8 @@ const (
 	quotedText                     // a string of JSON or XLSX
 	ownKind                        // a number, date or the like of JSON or XLSX
 	blank                          // text of nothing but spaces
-	notPlain                       // text that is a number, but no plain integer
+	notPlain                       // text that is a number, but no plain integer or whole float
+	wholeFloat                     // an integer as programs print a float: 7.0
 	doubtful                       // text that is a number only among numbers
 	pointed                        // decimals after a point
 	commaed                        // decimals after a comma
@@ -99,6 +100,9 @@ func (e *Evidence) explains(text []byte) bool {
 	case numbers:
 		digits, decimals := scanPlain(text)
 		if decimals > 0 && (e.usual&DecimalMark == 0 || decimals == 3 && e.open&DecimalMark == 0 && digits <= 3) {
+			return false
+		}
+		if decimals > 0 && e.seen&notPlain == 0 && (e.seen&wholeFloat == 0 || !isWholeFloat(text)) {
 			return false
 		}
 		return digits > 0 && digits <= e.digits && decimals <= e.decimals && (decimals == 0 || e.seen&pointed != 0)
@@ -194,7 +198,9 @@ func (e *Evidence) addNumber(text []byte) bool {
 		e.seen |= notPlain | doubtful | unbounded
 		return nonFinite(text) != ""
 	}
-	if !n.plain() {
+	if isWholeFloat(text) {
+		e.seen |= wholeFloat
+	} else if !n.plain() {
 		if e.seen |= notPlain; n.doubtful() {
 			e.seen |= doubtful
 		}

@@ -12,7 +12,7 @@ func pooled(files []*Evidence) Evidence {
 
 // Infer returns the kind of a column that only files have. It is Text, or Mixed
 // where some cells have kinds of their own, unless every value is of one other
-// kind. A key is a number only if all its text is plain integers.
+// kind.
 func Infer(files []*Evidence, key bool) Kind {
 	all := pooled(files)
 	// Quotes say that text is text, unless another file holds the same thing without them.
@@ -21,7 +21,7 @@ func Infer(files []*Evidence, key bool) Kind {
 	case all.empty() || all.fits == anyClass:
 	case all.fits&dates != 0 && (all.fits&numbers == 0 || all.seen&numberedDate != 0):
 		return all.datedKind()
-	case all.fits&numbers != 0 && unquoted && (!key || all.seen&notPlain == 0) && all.surelyNumbers(files):
+	case all.fits&numbers != 0 && unquoted && (!key || all.plainKeys()) && all.surelyNumbers(files):
 		return Number
 	case all.fits&booleans != 0 && unquoted && (!key || all.seen&ownKind != 0):
 		return Bool
@@ -34,6 +34,11 @@ func Infer(files []*Evidence, key bool) Kind {
 		return Mixed
 	}
 	return Text
+}
+
+// plainKeys reports whether all the text is plain integers. 7.0 is one only beside cells that are numbers of their own.
+func (e *Evidence) plainKeys() bool {
+	return e.seen&notPlain == 0 && (e.seen&wholeFloat == 0 || e.seen&ownKind != 0)
 }
 
 func (e *Evidence) datedKind() Kind {

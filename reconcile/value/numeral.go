@@ -33,6 +33,12 @@ func scanPlain(text []byte) (digits, decimals int) {
 	return 0, 0
 }
 
+// isWholeFloat reports whether text is digits and .0, as pandas saves the integers of a column that has gaps.
+func isWholeFloat(text []byte) bool {
+	digits, decimals := scanPlain(text)
+	return digits > 0 && decimals == 1 && text[len(text)-1] == '0'
+}
+
 // scan reads a number whose decimals follow mark, which is a point or a comma.
 func (n *numeral) scan(text []byte, mark byte) bool {
 	*n = numeral{}
