@@ -11,6 +11,6 @@ func OpenFile(file reconcile.File) (reconcile.Dataset, error) {
 }
 
 // CreateFile returns a writer for a data file, which appears only on Commit.
-func CreateFile(path string, columns []reconcile.Column) (reconcile.RowWriter, error) {
-	return files.Create(path, columns)
+func CreateFile(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error) {
+	return files.Create(path, tempDir, columns)
 }

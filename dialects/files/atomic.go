@@ -10,7 +10,8 @@ import (
 )
 
 // AtomicFile is a file that takes its name only once it is whole. Until then
-// an older file of that name is untouched.
+// an older file of that name is untouched. (renameio has no such file on
+// Windows, and atomicwriter cannot abandon one.)
 type AtomicFile struct {
 	file *os.File
 	// path is empty for a device or a pipe, which is written directly.

@@ -16,7 +16,7 @@ var extensions = []string{"csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml
 func create(t testing.TB, extension string, columns []reconcile.Column, rows []value.Cells) (reconcile.File, error) {
 	t.Helper()
 	file := reconcile.File{Path: filepath.Join(t.TempDir(), "data."+extension)}
-	w, err := files.Create(file.Path, columns)
+	w, err := files.Create(file.Path, "", columns)
 	if err != nil {
 		return file, err
 	}

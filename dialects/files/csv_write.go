@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"strings"
 	"unicode"
@@ -12,8 +11,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-var errBlankRow = errors.New("the row has only NULLs, and would be read back as a blank line: write JSON or Parquet instead")
-
 type csvEncoder struct {
 	out           io.Writer
 	separator     separator
@@ -21,7 +18,6 @@ type csvEncoder struct {
 	// quoted marks the bytes for which a field is quoted.
 	quoted             [256]bool
 	header, line, text []byte
-	endsBlank          bool
 }
 
 func (sep separator) newEncoder(out io.Writer, columns []reconcile.Column, options EncoderOptions) (encoder, error) {
@@ -46,19 +42,11 @@ func (e *csvEncoder) write(row value.Cells) error {
 	if bytes.Equal(e.line, e.header) {
 		e.line = e.appendLine(e.line[:0], row, true)
 	}
-	if e.endsBlank = len(e.line) == 1; !e.endsBlank && len(bytes.TrimLeft(e.line, string(e.separator))) == 1 {
-		return errBlankRow
-	}
 	_, err := e.out.Write(e.line)
 	return err
 }
 
-func (e *csvEncoder) finish() error {
-	if e.endsBlank {
-		return errBlankRow
-	}
-	return nil
-}
+func (e *csvEncoder) finish() error { return nil }
 
 func (e *csvEncoder) appendLine(line []byte, row value.Cells, quoteAll bool) []byte {
 	for i, v := range row.All() {

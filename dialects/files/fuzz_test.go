@@ -3,7 +3,6 @@ package files
 import (
 	"bytes"
 	"encoding/csv"
-	"encoding/xml"
 	"errors"
 	"io"
 	"slices"
@@ -87,44 +86,6 @@ func FuzzJSONObject(f *testing.F) {
 	})
 }
 
-func FuzzXMLTokens(f *testing.F) {
-	for _, seed := range []string{
-		`<?xml version="1.0" encoding="x"?><a b="1" x:c="é"><x:d/>t<e f='/' />&amp;<![CDATA[<]]><!-- --></a >` + "\r\n",
-		`<r><c r="A1" t=""><v>1</v></c>\n</r>`, "<a:b:c/>", "<a>]]></a>", "<a>\uFFFF</a>", "<a>\xe9</a>", "<a b=\"<\">", "<1/>", "</a/>",
-	} {
-		f.Add(seed, uint8(len(seed)))
-		f.Add(seed, uint8(7))
-	}
-	f.Fuzz(func(t *testing.T, text string, cut uint8) {
-		oracle := xml.NewDecoder(strings.NewReader(text))
-		oracle.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-		at := min(int(cut), len(text))
-		tokens := xmlTokens{source: io.MultiReader(strings.NewReader(text[:at]), strings.NewReader(text[at:]))}
-		for {
-			want, wantErr := oracle.RawToken()
-			kind, err := tokens.next(nil)
-			if err != nil || wantErr != nil {
-				if err == nil || wantErr == nil || errors.Is(err, io.EOF) != errors.Is(wantErr, io.EOF) {
-					t.Fatalf("got %v; encoding/xml gives %v", err, wantErr)
-				}
-				return
-			}
-			same := kind == otherToken
-			switch want := want.(type) {
-			case xml.CharData:
-				same = kind == textToken && bytes.Equal(tokens.text, want)
-			case xml.StartElement:
-				same = kind == startToken && tokens.tag.Name == want.Name && slices.Equal(tokens.tag.Attr, want.Attr)
-			case xml.EndElement:
-				same = kind == endToken && tokens.tag.Name == want.Name
-			}
-			if line, _ := oracle.InputPos(); !same || line != tokens.line() {
-				t.Fatalf("got %v %q on line %d; encoding/xml gives %q on line %d", tokens.tag, tokens.text, tokens.line(), want, line)
-			}
-		}
-	})
-}
-
 func FuzzValidText(f *testing.F) {
 	for _, seed := range []string{"aé日😀", "a\xe9b", "\xf0\x9f\x98", "\x80\x80\x80\x80\x80", "\uFFFD"} {
 		f.Add(seed)
@@ -137,6 +98,31 @@ func FuzzValidText(f *testing.F) {
 			if !isPrefix || !utf8.Valid(got) || (err == nil) != (rest == "") || rest != "" && utf8.ValidString(rest[:size]) {
 				t.Fatalf("%q gave %q, %v", text, got, err)
 			}
+		}
+	})
+}
+
+func TestNumberFormats(t *testing.T) {
+	for want, codes := range map[numberStyle][]string{
+		plainStyle:    {"", "General", "GENERAL", "0.00E+00", "0.00e+00", "@", `#,##0.00 "days"`, `0\ \d`, `#,##0.00\ [$USD];[Red]\-#,##0.00\ [$USD]`, `_("$"* #,##0_);_("$"* \(#,##0\);_(@_)`, "[", `"`},
+		dateStyle:     {"yyyy-mm-dd", `YYYY\-MM\-DD`, "mmm", `[$-F800]dddd\,\ mmmm\ dd\,\ yyyy`, "m/d/yy;@", `yyyy"年"m"月"d"日"`},
+		dateTimeStyle: {"YYYY-MM-DD HH:MM:SS", "[$-409]m/d/yy h:mm AM/PM;@", `yyyy-mm-dd"T"hh:mm:ss.000`},
+		clockStyle:    {"h:mm AM/PM", "mm:ss.0"},
+		durationStyle: {"[h]:mm:ss", "[HH]:MM", "[mm]:ss"},
+	} {
+		for _, code := range codes {
+			if got := styleOfFormat(code); got != want {
+				t.Errorf("%s: got style %d, want %d", code, got, want)
+			}
+		}
+	}
+}
+
+func FuzzNumberFormat(f *testing.F) {
+	f.Add(`[$-409]m/d/yy\ h:mm "x";[<1]_(0*`)
+	f.Fuzz(func(t *testing.T, code string) {
+		if styleOfFormat(code) != plainStyle && !strings.ContainsAny(strings.ToLower(code), "dmyhs[") {
+			t.Fatalf("%q is taken for a date or a time", code)
 		}
 	})
 }

@@ -117,13 +117,18 @@ func (p *jsonParser) walk(path string, readArray func(path string) error) error 
 	case kind != '{':
 		return p.SkipValue()
 	}
+	return p.members(func(name string) error { return p.walk(recordPath(path+"."+name), readArray) })
+}
+
+// members reads an object, and calls read before each of its values.
+func (p *jsonParser) members(read func(name string) error) error {
 	_, err := p.ReadToken()
 	for err == nil {
 		var name jsontext.Token
 		if name, err = p.ReadToken(); err != nil || name.Kind() == '}' {
 			break
 		}
-		err = p.walk(recordPath(path+"."+name.String()), readArray)
+		err = read(name.String())
 	}
 	return err
 }

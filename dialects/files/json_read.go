@@ -50,46 +50,6 @@ func (r *jsonReader) describe(ctx context.Context) (schema reconcile.Schema, err
 	return schema, err
 }
 
-// findRecords looks in a file that is one object for its outermost array of objects.
-func (r *jsonReader) findRecords(ctx context.Context) (string, error) {
-	var found []string
-	var empty string
-	err := r.source.parseJSON(ctx, func(p *jsonParser) error {
-		if p.PeekKind() != '{' {
-			return nil
-		}
-		var outermost int
-		err := p.walk("", func(path string) error {
-			depth, objects, others := p.StackDepth(), false, false
-			err := p.elements(func() error {
-				isObject := p.PeekKind() == '{'
-				objects, others = objects || isObject, others || !isObject
-				return p.SkipValue()
-			})
-			switch {
-			case objects && (found == nil || depth < outermost):
-				found, outermost = []string{path}, depth
-			case objects && depth == outermost && len(found) < maxColumns:
-				found = append(found, path)
-			case !objects && !others && empty == "":
-				empty = path
-			}
-			return err
-		})
-		if err == nil && p.PeekKind() != 0 {
-			found, empty = nil, "" // More follows, so these are JSON Lines.
-		}
-		return err
-	})
-	switch {
-	case err != nil || len(found) == 0:
-		return empty, err
-	case len(found) > 1:
-		return "", errManyPaths(r.source.Path, found)
-	}
-	return found[0], nil
-}
-
 // eachRecord passes on the members of each record. They are valid only during the call.
 func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) error) error {
 	var object jsonObject

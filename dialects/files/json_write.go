@@ -1,7 +1,10 @@
 package files
 
 import (
+	"bytes"
 	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -40,13 +43,31 @@ func jsonLabels(columns []reconcile.Column) [][]byte {
 func (e *jsonEncoder) write(row value.Cells) error {
 	e.line = append(e.line[:0], e.before...)
 	for i, v := range row.All() {
-		e.line = value.AppendJSON(append(e.line, e.labels[i]...), v)
+		e.line = value.AppendJSON(append(e.line, e.labels[i]...), unmistakable(v))
 	}
 	if e.line = append(e.line, e.after...); e.inArray {
 		e.before, e.end = ",\n{", "\n]\n"
 	}
 	_, err := e.out.Write(e.line)
 	return err
+}
+
+// unmistakable turns a JSON value into text where it would be read back as another:
+// null as NULL, and a string such as "12" as the JSON that it spells.
+func unmistakable(v value.Value) value.Value {
+	if v.Kind != value.JSON {
+		return v
+	}
+	switch jsontext.Value(v.Bytes).Kind() {
+	case 'n':
+		v.Kind = value.Text
+	case '"':
+		text, err := jsontext.AppendUnquote(nil, bytes.TrimSpace(v.Bytes))
+		if err != nil || jsontext.Value(text).IsValid() || stringKind(text) != value.Text {
+			v.Kind = value.Text
+		}
+	}
+	return v
 }
 
 func (e *jsonEncoder) finish() error {

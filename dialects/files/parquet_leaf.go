@@ -70,7 +70,7 @@ func (c *leafCursor) load(page parquet.Page) (err error) {
 		data = dictionary.Page().Data()
 	}
 	c.dictionary = dictionary
-	c.spell, err = newSpeller(c.column.Type(), data)
+	c.spell, err = newSpeller(typeOfLeaf(c.scan.file, c.column), data)
 	return err
 }
 

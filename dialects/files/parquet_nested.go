@@ -22,7 +22,7 @@ func (s *parquetScan) newField(column *parquet.Column, position int) *parquetFie
 	f, first := &parquetField{Column: column, position: position, flat: column.Leaf() && !column.Repeated()}, len(s.leaves)
 	if column.Leaf() {
 		s.leaves = append(s.leaves, &leafCursor{
-			scan: s, column: column, kind: typeOfLeaf(column.Type()).Kind, defined: byte(column.MaxDefinitionLevel()),
+			scan: s, column: column, kind: typeOfLeaf(s.file, column).Kind, defined: byte(column.MaxDefinitionLevel()),
 		})
 	}
 	for i, child := range column.Columns() {

@@ -57,7 +57,7 @@ func (r parquetReader) describe(context.Context) (schema reconcile.Schema, err e
 			seen[field.Name()] = true
 			column := reconcile.Column{Name: field.Name(), Type: value.Type{Kind: value.JSON}, Nullable: field.Optional()}
 			if field.Leaf() && !field.Repeated() {
-				column.Type = typeOfLeaf(field.Type())
+				column.Type = typeOfLeaf(file, field)
 			}
 			schema.Columns = append(schema.Columns, column)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/x448/float16"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -29,7 +30,11 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 }
 
 // typeOfLeaf returns the type of a stored column. One that is not known here is read as its bytes.
-func typeOfLeaf(t parquet.Type) value.Type {
+func typeOfLeaf(file *parquet.File, column *parquet.Column) value.Type {
+	t := column.Type()
+	if t.Kind() == parquet.FixedLenByteArray && t.Length() == 2 && isFloat16(file, column) {
+		return value.Type{Kind: value.Float32}
+	}
 	decimals := func(unit format.TimeUnit) int { return len(strconv.Itoa(int(time.Second/unit.Value.Duration()))) - 1 }
 	switch logical := logicalType(t).(type) {
 	case *format.StringType, *format.EnumType:
@@ -57,6 +62,13 @@ func typeOfLeaf(t parquet.Type) value.Type {
 	return physicalTypes[t.Kind()]
 }
 
+// isFloat16 asks the file's own schema, since the library drops that annotation from a column's type.
+func isFloat16(file *parquet.File, column *parquet.Column) bool {
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	_, is := leaves[column.Index()].LogicalType.Value.(*format.Float16Type)
+	return is
+}
+
 var physicalTypes = [...]value.Type{
 	parquet.Boolean:           {Kind: value.Bool},
 	parquet.Int32:             {Kind: value.Number, IntegerBits: 32},
@@ -71,8 +83,8 @@ var physicalTypes = [...]value.Type{
 // speller returns the spelling of a page's value, by its position. That lasts until the next call.
 type speller func(i int) []byte
 
-func newSpeller(stored parquet.Type, data encoding.Values) (speller, error) {
-	t, buf := typeOfLeaf(stored), make([]byte, 0, 128)
+func newSpeller(t value.Type, data encoding.Values) (speller, error) {
+	buf := make([]byte, 0, 128)
 	if t.Scale < 0 || t.Scale > 1000 {
 		return nil, errors.New("a decimal's scale is out of range")
 	}
@@ -135,6 +147,11 @@ func bytesSpeller(t value.Type, stored speller, buf []byte) speller {
 	switch t.Kind {
 	case value.UUID:
 		return func(i int) []byte { return append(buf, uuid.UUID(stored(i)).String()...) }
+	case value.Float32:
+		return func(i int) []byte {
+			half := float16.Frombits(binary.LittleEndian.Uint16(stored(i)))
+			return value.AppendFloat(buf, float64(half.Float32()), 32)
+		}
 	case value.Number:
 		return func(i int) []byte { return placePoint(appendTwosComplement(buf, stored(i)), t.Scale) }
 	default:

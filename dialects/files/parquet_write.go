@@ -31,8 +31,8 @@ type parquetEncoder struct {
 	batch value.Cells
 }
 
-func newParquetEncoder(out io.Writer, columns []reconcile.Column, _ EncoderOptions) (encoder, error) {
-	spool, err := os.CreateTemp("", "reconcile-*.rows")
+func newParquetEncoder(out io.Writer, columns []reconcile.Column, options EncoderOptions) (encoder, error) {
+	spool, err := os.CreateTemp(options.TempDir, "reconcile-*.rows")
 	if err != nil {
 		return nil, err
 	}

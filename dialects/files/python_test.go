@@ -37,7 +37,8 @@ func TestReadsWhatPythonWrites(t *testing.T) {
 		"decimals.parquet": "a|b|c / number:-0.05|number:1234567890.1234|number:-5000000000000.0000000001 / NULL|number:0.0000|number:-1.0000000000",
 		"times.parquet": "ms|us|ns|day|clock / timestamp:2024-01-15T10:00:00.12|instant:2024-01-15T10:00:00.12Z|" +
 			"timestamp:1969-12-31T23:59:59.999999999|date:0044-03-15 BC|time:10:00:00.12",
-		"int96.parquet": "at / timestamp:2024-01-15T10:00:00.12 / timestamp:0001-01-01T00:00:00 / timestamp:9999-12-31T00:00:00",
+		"halves.parquet": "h / float32:1.5 / NULL / float32:-0.099975586",
+		"int96.parquet":  "at / timestamp:2024-01-15T10:00:00.12 / timestamp:0001-01-01T00:00:00 / timestamp:9999-12-31T00:00:00",
 		"scalars.parquet": "u32|u64|f|ok|s|none|id / number:4294967295|number:18446744073709551615|float32:0.1|boolean:false||NULL|" +
 			"uuid:00010203-0405-0607-0809-0a0b0c0d0e0f / NULL|NULL|NULL|boolean:true|NULL|NULL|NULL / number:1|number:1|float32:-Infinity|NULL|NULL|NULL|NULL",
 		"nested.parquet": `lists|items|pairs / json:[[1,null],[],null]|json:[{"a":1,"b":["x"]},null]|json:{"1":"a","2":null} / ` +

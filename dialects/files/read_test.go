@@ -156,6 +156,9 @@ func TestJSONLayouts(t *testing.T) {
 		{"empty", "a.json", "", ""},
 		{"empty array", "a.json", `{"data":[]}`, ""},
 
+		{"keyed by id", "a.json", `{"1":{"a":1,"tags":[]},"2":{"a":2}}`, "!save an array of objects"},
+		{"by column", "a.json", `{"id":{"0":1,"1":2}}`, "!save an array of objects"},
+		{"lists by column", "a.json", `{"id":[1,2],"a":[3,4]}`, "!save an array of objects"},
 		{"two arrays", "a.json", `{"a":[{}],"b":[{}]}`, "!the records could be in a or b"},
 		{"wrong path", "a.json#x", `{"a":[{}]}`, `!no array at "x"`},
 		{"cut short", "a.json", "[{\"id\":1},\n{\"id\":2}", "!line 2: invalid JSON"},

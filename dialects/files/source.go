@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -117,30 +118,16 @@ type validText struct {
 }
 
 func (v validText) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
-	n := copy(dst, src)
-	if n < len(src) {
-		err = transform.ErrShortDst
-	}
-	good := n
-	for good > 0 && good > n-utf8.UTFMax && src[good-1] >= utf8.RuneSelf {
-		if good--; utf8.RuneStart(src[good]) {
-			break
+	if v.decoded {
+		if at := bytes.Index(src, []byte("\uFFFD")); 0 <= at && at <= len(dst) {
+			return copy(dst, src[:at]), at, errEncoding
 		}
 	}
-	if !utf8.Valid(src[:good]) || v.decoded && bytes.Contains(src[:good], []byte("\uFFFD")) {
-		good = 0
+	if len(src) <= len(dst) && utf8.Valid(src) { // Takes a word at a time, where the validator takes a byte.
+		return copy(dst, src), len(src), nil
 	}
-	for good < n {
-		r, size := utf8.DecodeRune(src[good:])
-		switch {
-		case !atEOF && !utf8.FullRune(src[good:]):
-			return good, good, transform.ErrShortSrc
-		case r == utf8.RuneError && (size == 1 || v.decoded):
-			return good, good, errEncoding
-		case good+size > n:
-			return good, good, transform.ErrShortDst
-		}
-		good += size
+	if nDst, nSrc, err = encoding.UTF8Validator.Transform(dst, src, atEOF); errors.Is(err, encoding.ErrInvalidUTF8) {
+		err = errEncoding
 	}
-	return n, n, err
+	return nDst, nSrc, err
 }

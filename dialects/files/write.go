@@ -17,6 +17,8 @@ import (
 type EncoderOptions struct {
 	// GuardFormulas puts a ' before CSV and TSV text that a spreadsheet would run as a formula.
 	GuardFormulas bool
+	// TempDir holds the rows of a Parquet file until the last has come. It defaults to the system's.
+	TempDir string
 }
 
 // encoder is one format's way of writing rows. One that holds resources is also an [io.Closer].
@@ -77,7 +79,7 @@ type fileWriter struct {
 }
 
 // Create returns a writer for a file in the format of its extension. The file appears only on Commit.
-func Create(path string, columns []reconcile.Column) (reconcile.RowWriter, error) {
+func Create(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error) {
 	format, err := FormatOf(path)
 	if err != nil {
 		return nil, err
@@ -91,7 +93,7 @@ func Create(path string, columns []reconcile.Column) (reconcile.RowWriter, error
 		w.packer = gzip.NewWriter(out)
 		out = w.packer
 	}
-	if w.rows, err = NewEncoder(out, format, columns, EncoderOptions{}); err != nil {
+	if w.rows, err = NewEncoder(out, format, columns, EncoderOptions{TempDir: tempDir}); err != nil {
 		return nil, errors.Join(w.named(err), w.file.Close())
 	}
 	return w, nil

@@ -126,8 +126,6 @@ func TestWritersRefuseWhatWouldBeLost(t *testing.T) {
 	}{
 		{"xlsx", column(value.Text, strings.Repeat("😀", 16384)), "more than 32767 characters"},
 		{"xlsx", slices.Repeat(column(value.Bool, value.True), 1<<20), "record 1048576: a sheet cannot have more than"},
-		{"xlsx", column(value.Null, ""), "only NULLs"},
-		{"csv", column(value.Null, ""), "only NULLs"},
 		{"xml", column(value.Text, "a\x00"), `column "v" holds the control character U+0000`},
 	} {
 		file, err := create(t, c.extension, columnsNamed("v"), c.rows)
@@ -135,6 +133,39 @@ func TestWritersRefuseWhatWouldBeLost(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(left) > 0 {
 			t.Errorf("%s: got %v and left %v, want %q and no file", c.extension, err, left, c.want)
 		}
+	}
+}
+
+func TestJSONScalarsReadBackBesideAJSONColumn(t *testing.T) {
+	rows := append(column(value.JSON, `"a"`, `""`, `"12"`, "12", `"true"`, `"null"`, "null", `"{}"`, `"\"a\""`, `"\\x00"`), column(value.Null, "")...)
+	open := func(extension string) reconcile.Input {
+		dataset, err := files.Open(mustCreate(t, extension, columnsNamed("v"), rows))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return reconcile.Input{Dataset: dataset}
+	}
+	for _, extension := range []string{"json", "jsonl"} {
+		result := reconcile.Run(t.Context(), []reconcile.Pair{{Source: open("parquet"), Target: open(extension)}}, reconcile.Tuning{})
+		defer result.Close()
+		if pair := result.Pairs[0]; pair.Err != nil || pair.Counts.Equal != int64(len(rows)) {
+			t.Errorf("%s: %+v, %v", extension, pair.Counts, pair.Err)
+		}
+	}
+}
+
+func TestRowOfNullsIsWritten(t *testing.T) {
+	rows := []value.Cells{value.Row(value.Value{}, value.Value{})}
+	mustCreate(t, "xlsx", columnsNamed("a", "b"), rows)
+	if got, err := os.ReadFile(mustCreate(t, "csv", columnsNamed("a", "b"), rows).Path); string(got) != "a,b\n,\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestParquetSpoolsInTheGivenFolder(t *testing.T) {
+	absent := filepath.Join(t.TempDir(), "absent")
+	if _, err := files.Create(filepath.Join(t.TempDir(), "a.parquet"), absent, nil); err == nil || !strings.Contains(err.Error(), absent) {
+		t.Errorf("got %v, want an error that names %s", err, absent)
 	}
 }
 

@@ -3,10 +3,11 @@ package files
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/xuri/nfp"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -31,24 +32,26 @@ const (
 	serialOf10000   = 2958466
 )
 
-var (
-	elapsedTime = regexp.MustCompile(`\[(h+|m+|s+)\]`)
-	// formatLiterals matches the parts of a format that are not placeholders.
-	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm`)
-)
-
 func styleOfFormat(code string) numberStyle {
-	code = strings.ToLower(code)
-	placeholders := formatLiterals.ReplaceAllString(code, "")
-	timed := strings.ContainsAny(placeholders, "hs")
-	switch dated := strings.ContainsAny(placeholders, "dy"); {
-	case elapsedTime.MatchString(code):
-		return durationStyle
+	const maxFormat = 255 // Excel's own limit.
+	var fields string
+	parser := nfp.NumberFormatParser()
+	for _, section := range parser.Parse(code[:min(len(code), maxFormat)]) {
+		for _, token := range section.Items {
+			switch {
+			case token.TType == nfp.TokenTypeElapsedDateTimes:
+				return durationStyle
+			case token.TType == nfp.TokenTypeDateTimes:
+				fields += strings.ToLower(token.TValue)
+			}
+		}
+	}
+	switch dated, timed := strings.ContainsAny(fields, "dy"), strings.ContainsAny(fields, "hs"); {
 	case dated && timed:
 		return dateTimeStyle
 	case timed:
 		return clockStyle
-	case dated, strings.Contains(placeholders, "m"):
+	case dated, strings.Contains(fields, "m"):
 		return dateStyle
 	}
 	return plainStyle

@@ -82,7 +82,7 @@ func (a archive) elements(ctx context.Context, name string, visit func(parent st
 		var walk func(xml.StartElement) error
 		walk = func(element xml.StartElement) error {
 			p.limiter.taken += fieldCost
-			visit(p.open[len(p.open)-2].Name.Local, element)
+			visit(p.open[len(p.open)-2], element)
 			return p.content(nil, walk)
 		}
 		return p.content(nil, walk)

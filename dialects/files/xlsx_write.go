@@ -52,7 +52,8 @@ var workbookParts = []struct{ name, content string }{
 	{"xl/worksheets/sheet1.xml", `<worksheet` + sheetNamespace + `><sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/><sheetData>`},
 }
 
-// xlsxEncoder writes the XML itself: excelize cuts long text short and drops control characters without an error.
+// xlsxEncoder writes the XML itself: excelize cuts every float to 15 digits, dates
+// and times included, and replaces control characters, without an error.
 type xlsxEncoder struct {
 	archive *zip.Writer
 	sheet   io.Writer
@@ -100,21 +101,17 @@ func (e *xlsxEncoder) write(row value.Cells) error {
 	if e.rows++; e.rows > maxSheetRows {
 		return fmt.Errorf("%w: write CSV or Parquet instead", errSheetRows)
 	}
-	number, blank := strconv.Itoa(e.rows), true
+	number := strconv.Itoa(e.rows)
 	e.line.Reset()
 	put(&e.line, `<row r="`, number, `">`)
 	for i, v := range row.All() {
 		if v.Kind == value.Null {
 			continue
 		}
-		blank = false
 		put(&e.line, `<c r="`, e.letters[i], number, `" `)
 		if err := e.putCell(v); err != nil {
 			return fmt.Errorf("column %q: %w", e.columns[i].Name, err)
 		}
-	}
-	if blank {
-		return errBlankRow
 	}
 	put(&e.line, "</row>")
 	return e.send(e.line.Bytes())

@@ -31,7 +31,7 @@ func readElement(p *xmlParser, start xml.StartElement, textName string) (plain v
 		}
 		run = nil
 	}
-	selfClosed := p.selfClosed
+	opened := p.InputOffset()
 	err = p.content(func(text []byte) { run = append(run, text...) }, func(start xml.StartElement) error {
 		endRun()
 		p.limiter.taken += fieldCost
@@ -41,7 +41,7 @@ func readElement(p *xmlParser, start xml.StartElement, textName string) (plain v
 	})
 	if fields != nil || textName != "" {
 		endRun()
-	} else if !selfClosed && (run != nil || attribute(start, "nil") != "true") {
+	} else if selfClosed := p.InputOffset() == opened; !selfClosed && (run != nil || attribute(start, "nil") != "true") {
 		plain = value.Value{Kind: value.Untyped, Bytes: run}
 	}
 	return plain, fields, err

@@ -3,21 +3,28 @@ package files
 import (
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 )
 
 // xmlParser steps through the elements of an XML text, within the limits.
 type xmlParser struct {
-	xmlTokens
+	*xml.Decoder
 	limiter *recordLimiter
-	open    []xml.StartElement
+	// open names the elements that have started and not ended.
+	open []string
 }
 
 // newXMLParser takes text that is already UTF-8, whatever it declares.
 func newXMLParser(text io.Reader) *xmlParser {
 	limiter := &recordLimiter{Reader: text}
-	return &xmlParser{xmlTokens: xmlTokens{source: limiter}, limiter: limiter, open: make([]xml.StartElement, 0, maxDepth+1)}
+	decoder := xml.NewDecoder(limiter)
+	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
+	return &xmlParser{Decoder: decoder, limiter: limiter}
+}
+
+func (p *xmlParser) line() int {
+	line, _ := p.InputPos()
+	return line
 }
 
 // content reads to the end of the current element, or of the file if none is
@@ -26,40 +33,32 @@ func newXMLParser(text io.Reader) *xmlParser {
 func (p *xmlParser) content(text func([]byte), child func(xml.StartElement) error) error {
 	for depth := len(p.open); len(p.open) >= depth; {
 		level := len(p.open)
-		kind, err := p.next(p.open[:level+1][level].Attr[:0]) // Each level reuses its list of attributes.
-		switch {
-		case err != nil:
-			return p.stopped(err)
-		case kind == textToken && level == depth && text != nil:
-			text(p.text)
-		case kind == startToken && level == maxDepth:
-			return errDepth
-		case kind == startToken:
-			if p.open = append(p.open, p.tag); level == depth && child != nil {
-				err = child(p.tag)
+		token, err := p.Token()
+		switch token := token.(type) {
+		case xml.CharData:
+			if level == depth && text != nil {
+				text(token)
 			}
-		case kind == endToken && (level == 0 || p.open[level-1].Name != p.tag.Name):
-			return fmt.Errorf("invalid XML: unexpected </%s>", p.tag.Name.Local)
-		case kind == endToken:
+		case xml.StartElement:
+			if p.open = append(p.open, token.Name.Local); level == maxDepth {
+				return errDepth
+			}
+			if level == depth && child != nil {
+				err = child(token)
+			}
+		case xml.EndElement:
 			p.open = p.open[:level-1]
+		case nil:
+			if syntax, is := errors.AsType[*xml.SyntaxError](err); is {
+				return errors.New("invalid XML: " + syntax.Msg)
+			}
+			if errors.Is(err, io.EOF) { // Within an element, that is a syntax error.
+				return nil
+			}
 		}
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// stopped explains why there is no next token. The end of a whole file is no error.
-func (p *xmlParser) stopped(err error) error {
-	if syntax, is := errors.AsType[*xml.SyntaxError](err); is {
-		return errors.New("invalid XML: " + syntax.Msg)
-	}
-	switch {
-	case !errors.Is(err, io.EOF):
-		return err
-	case len(p.open) > 0:
-		return fmt.Errorf("invalid XML: the file ends within <%s>", p.open[len(p.open)-1].Name.Local)
 	}
 	return nil
 }

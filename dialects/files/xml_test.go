@@ -24,7 +24,7 @@ func TestXMLLayouts(t *testing.T) {
 
 		{"two tables", "a.xml", "<doc><a><p x='1'/><p x='2'/></a><b>" + rows + "</b></doc>", "!could be in doc/a/p or doc/b/p"},
 		{"wrong path", "a.xml#q", "<all>" + rows + "</all>", `!no element at "q"`},
-		{"cut short", "a.xml", "<all>" + rows, "!line 2: invalid XML: the file ends within <all>"},
+		{"cut short", "a.xml", "<all>" + rows, "!line 2: invalid XML: unexpected EOF"},
 		{"mismatched", "a.xml", "<all>\n<p></q></all>", "!line 2: invalid XML"},
 		{"not XML", "a.xml", "id,name\n1,Ada\n", "!there is no element"},
 		{"entities", "a.xml", "<!DOCTYPE a [<!ENTITY e 'x'>]>\n<all><p a='&e;'/></all>", "!line 2: invalid XML"},

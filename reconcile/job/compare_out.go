@@ -73,7 +73,7 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 		onConflict = conflicts.Write
 	}
 	if out.isFile() && !d.opts.DryRun {
-		if records, err = d.CreateFile(out.file.Path, d.result.Columns); err != nil {
+		if records, err = d.CreateFile(out.file.Path, limits.TempDir, d.result.Columns); err != nil {
 			return config.Under("out", err)
 		}
 		defer records.Close()

@@ -21,7 +21,7 @@ type Runner struct {
 	OpenDatabase func(reconcile.Connection) (reconcile.Database, error)
 	OpenFile     func(reconcile.File) (reconcile.Dataset, error)
 	// CreateFile starts the out file of a compare job.
-	CreateFile func(path string, columns []reconcile.Column) (reconcile.RowWriter, error)
+	CreateFile func(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error)
 	// Encoders write a job's report.
 	Encoders report.Encoders
 }

@@ -40,6 +40,7 @@ write(
     none=[None, None, None],
     id=pa.array([bytes(range(16)), None, None], pa.uuid()),
 )
+write("halves", h=pa.array([1.5, None, -0.1], pa.float32()).cast(pa.float16()))
 write(
     "nested",
     lists=[[[1, None], [], None], None, []],
