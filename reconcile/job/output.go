@@ -56,11 +56,7 @@ func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
 	}
 	inputs := []string{r.Config.File}
 	for _, job := range jobs {
-		datasets := []config.Dataset{job.Source, job.Target}
-		if job.Compare != nil {
-			datasets = job.Compare.Datasets
-		}
-		for _, dataset := range datasets {
+		for _, dataset := range datasetsOf(job) {
 			if p, err := r.locate(dataset, job.Dir); err == nil {
 				inputs = append(inputs, p.path(), string(p.connection.PasswordFile))
 			}

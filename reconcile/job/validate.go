@@ -1,11 +1,15 @@
 package job
 
 import (
+	"cmp"
 	"errors"
+	"io/fs"
+	"iter"
 	"maps"
 	"slices"
 
 	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -14,20 +18,58 @@ import (
 func (r *Runner) Validate() error {
 	cfg := r.Config
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
-		if _, err := withURLChecked(cfg.Connections[name], cfg.Dir); err != nil {
+		if err := r.recognise(r.parse(name, cfg.Dir)); err != nil {
 			return cfg.At("connections."+name+".url", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
-		if _, err := r.follow(cfg.Datasets[name], cfg.Dir, []string{name}); err != nil {
+		if err := r.recognise(r.follow(cfg.Datasets[name], cfg.Dir, []string{name})); err != nil {
 			return cfg.At("datasets."+name, err)
 		}
 	}
 	var problems []error
 	for _, job := range cfg.JobList() {
-		problems = append(problems, cfg.At("jobs."+job.Name, r.ValidateJob(job)))
+		err := r.ValidateJob(job)
+		for key, dataset := range datasetsOf(job) {
+			err = cmp.Or(err, config.Under(key, r.recognise(r.locate(dataset, job.Dir))))
+		}
+		problems = append(problems, cfg.At("jobs."+job.Name, err))
 	}
 	return errors.Join(problems...)
+}
+
+// recognise fails on a located address that no engine or file format takes. Opening one reads no data.
+func (r *Runner) recognise(p place, err error) error {
+	if err != nil {
+		return err
+	}
+	if p.isFile() {
+		_, err = r.OpenFile(p.file)
+		return err
+	}
+	db, err := r.OpenDatabase(reconcile.Connection{URL: p.connection.URL.Reveal()})
+	if err == nil {
+		return db.Close()
+	}
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+		return nil // A certificate need not be on the machine that validates.
+	}
+	return err
+}
+
+// datasetsOf yields the datasets that a job reads, each with its key.
+func datasetsOf(job *config.Job) iter.Seq2[string, config.Dataset] {
+	return func(yield func(string, config.Dataset) bool) {
+		if job.Compare == nil {
+			_ = yield("source", job.Source) && yield("target", job.Target)
+			return
+		}
+		for _, dataset := range job.Compare.Datasets {
+			if !yield("compare.datasets", dataset) {
+				return
+			}
+		}
+	}
 }
 
 // checkFileSettings fails on a setting for files that reaches none, and so would do nothing.
