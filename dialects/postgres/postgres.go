@@ -65,6 +65,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 		fault.Transient = !loginRefusal.MatchString(answer.Message)
 	case "3D000":
 		fault.Advice = "check the database's name in the URL"
+	case "3F000":
+		fault.Advice = "check the schema's name, or create it"
 	case "42501":
 		fault.Advice = "grant the account this privilege"
 		if answer.Routine == "check_enable_rls" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
@@ -35,6 +36,10 @@ func (r *Runner) sides(job *config.Job) (source, target place, err error) {
 // pairs opens the datasets of the session's job.
 func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, error) {
 	source, target, err := s.sides(s.job)
+	if err == nil {
+		target, err = s.inSchemaOf(ctx, target, source)
+		err = config.Under("target", err)
+	}
 	switch {
 	case err != nil:
 	case source.whole() && target.whole():
@@ -52,6 +57,28 @@ func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, er
 	pair, err := s.pair(source, target, s.job.Pair, opts)
 	pair.Name = cmp.Or(s.job.Name, source.name)
 	return []reconcile.Pair{pair}, err
+}
+
+// inSchemaOf narrows a whole database to the schema that the other side names,
+// if that schema holds the other side's table here, or for schema.* any table.
+func (s *session) inSchemaOf(ctx context.Context, p, other place) (place, error) {
+	if !p.whole() || p.table.schema != "" || other.table.schema == "" || p.connection == other.connection {
+		return p, nil
+	}
+	db, err := s.database(p.connection)
+	if err != nil {
+		return p, err
+	}
+	all, err := db.AllTables(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return p, nil
+	}
+	for _, t := range all {
+		if t.Schema == other.table.schema && (other.whole() || strings.EqualFold(t.Name, other.table.name)) {
+			p.table.schema = t.Schema
+		}
+	}
+	return p, err
 }
 
 // namesake returns the table of a database that has the given name, in any letter case.
