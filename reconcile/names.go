@@ -26,6 +26,14 @@ func DidYouMean(name string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", nearest)
 }
 
+// Matches reports whether a glob matches the name of a column or table, in any
+// letter case. A slash is an ordinary character, and a malformed glob matches only itself.
+func Matches(glob, name string) bool {
+	flatten := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }
+	matched, _ := path.Match(flatten(glob), flatten(name))
+	return matched || strings.EqualFold(glob, name)
+}
+
 // findName returns the position of name, exactly or else without regard to letter case, or -1.
 func findName(names []string, name string) int {
 	if i := slices.Index(names, name); i >= 0 {
@@ -40,9 +48,7 @@ func findPattern(names []string, pattern string) (positions []int, glob bool) {
 		return []int{i}, false
 	}
 	for i, name := range names {
-		// A malformed glob matches nothing, which callers report. A slash is an ordinary character here.
-		flatten := func(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }
-		if ok, _ := path.Match(flatten(pattern), flatten(name)); ok {
+		if Matches(pattern, name) {
 			positions = append(positions, i)
 		}
 	}

@@ -87,6 +87,14 @@ type Finding struct {
 	Changed []int
 }
 
+// Present is the source's row, or the target's where the source has none.
+func (f Finding) Present() value.Cells {
+	if f.Source != nil {
+		return f.Source
+	}
+	return f.Target
+}
+
 // Rejection is a row that was not written.
 type Rejection struct {
 	// Key has a cell for each key column, or the whole row where there is no key. Masked values are hidden.

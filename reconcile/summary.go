@@ -75,6 +75,17 @@ type Writes struct {
 	Rejected int64 `json:"rejected"`
 }
 
+// Add adds other to w.
+func (w *Writes) Add(other Writes) {
+	w.Inserted += other.Inserted
+	w.Updated += other.Updated
+	w.Deleted += other.Deleted
+	w.Rejected += other.Rejected
+}
+
+// Written is the number of rows that were not rejected.
+func (w Writes) Written() int64 { return w.Inserted + w.Updated + w.Deleted }
+
 // SchemaDiff is how the two sides differ in shape. Ignored columns are left out.
 type SchemaDiff struct {
 	// SourceOnly and TargetOnly name columns, and are never nil.

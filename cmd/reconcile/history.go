@@ -86,8 +86,7 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 	var rows [][]string
 	for _, r := range runs {
 		row := []string{strconv.FormatInt(r.ID, 10), r.Job, r.Started.Format(time.DateTime), r.Took(), string(r.Status)}
-		written := r.Writes.Inserted + r.Writes.Updated + r.Writes.Deleted
-		for _, n := range []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, written, r.Writes.Rejected} {
+		for _, n := range []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, r.Writes.Written(), r.Writes.Rejected} {
 			if n == 0 && !r.Completed() {
 				row = append(row, "") // 0 would read as agreement.
 			} else {

@@ -72,11 +72,7 @@ func sample(result *reconcile.PairResult) Pair {
 		}
 		wanted[row.Status]--
 		left--
-		cells := row.Source
-		if cells == nil {
-			cells = row.Target
-		}
-		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, cells.Pick(nil, result.KeyColumns))}
+		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, row.Present().Pick(nil, result.KeyColumns))}
 		for _, position := range row.Changed {
 			s.Columns = append(s.Columns, result.Columns[position].Name)
 		}

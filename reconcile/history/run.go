@@ -84,10 +84,7 @@ func (r *Run) Conclude(ctx context.Context, result *reconcile.Result) {
 		r.Pairs = append(r.Pairs, sample(pair))
 		r.Counts.Add(pair.Counts)
 		r.Remaining += pair.Remaining
-		r.Writes.Inserted += pair.Writes.Inserted
-		r.Writes.Updated += pair.Writes.Updated
-		r.Writes.Deleted += pair.Writes.Deleted
-		r.Writes.Rejected += pair.Writes.Rejected
+		r.Writes.Add(pair.Writes)
 		if r.Error == "" {
 			r.Error = pair.Error
 		}

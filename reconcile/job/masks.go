@@ -45,7 +45,7 @@ func findColumn(ctx context.Context, glob string, tables []reconcile.Input) (fou
 		for _, column := range schema.Columns {
 			names = append(names, column.Name)
 		}
-		if slices.ContainsFunc(names, func(name string) bool { return matches(glob, name) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return reconcile.Matches(glob, name) }) {
 			return true, seen
 		}
 		seen = append(seen, names...)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -100,7 +99,7 @@ func pick(names, globs []string) ([]string, error) {
 		wanted = append(wanted, glob)
 	}
 	picked := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		matchesName := func(glob string) bool { return matches(glob, name) }
+		matchesName := func(glob string) bool { return reconcile.Matches(glob, name) }
 		return wanted != nil && !slices.ContainsFunc(wanted, matchesName) || slices.ContainsFunc(unwanted, matchesName)
 	})
 	if len(picked) == 0 {
@@ -110,16 +109,10 @@ func pick(names, globs []string) ([]string, error) {
 }
 
 func mustMatch(glob string, names []string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return matches(glob, name) }) {
+	if slices.ContainsFunc(names, func(name string) bool { return reconcile.Matches(glob, name) }) {
 		return nil
 	}
 	return fmt.Errorf("%q matches no table%s", glob, reconcile.DidYouMean(glob, names))
-}
-
-// matches ignores letter case. A malformed glob matches only itself.
-func matches(glob, name string) bool {
-	matched, _ := path.Match(strings.ToLower(glob), strings.ToLower(name))
-	return matched || strings.EqualFold(glob, name)
 }
 
 // globsFirst orders the keys of a map so that plain names come last, and so win.

@@ -75,7 +75,7 @@ type csvLines struct {
 
 func (l *csvLines) row(row reconcile.Finding) error {
 	if row.Status == reconcile.Equal {
-		return l.line(present(row), "both")
+		return l.line(row.Present(), "both")
 	}
 	changed := row.Status == reconcile.Changed
 	if row.Status == reconcile.Missing || changed && !l.pair.section.NoLeft {

@@ -77,7 +77,7 @@ func newRowEncoder(p pair) *rowEncoder {
 // row appends a row's members and the closing brace.
 func (e *rowEncoder) row(dst []byte, row reconcile.Finding) []byte {
 	dst = append(append(append(dst, `"status":"`...), row.Status.String()...), '"')
-	e.values = present(row).Values(e.values[:0])
+	e.values = row.Present().Values(e.values[:0])
 	dst = e.object(append(dst, `,"key":`...), e.key)
 	if row.Status == reconcile.Changed {
 		dst = append(dst, `,"columns":[`...)
@@ -129,12 +129,4 @@ func comma(dst []byte, index int) []byte {
 
 func quoteJSON(text string) string {
 	return string(value.AppendJSON(nil, value.Of(value.Text, text)))
-}
-
-// present is the source's row, or the target's where the source has none.
-func present(row reconcile.Finding) value.Cells {
-	if row.Source != nil {
-		return row.Source
-	}
-	return row.Target
 }

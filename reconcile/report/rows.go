@@ -24,7 +24,7 @@ type shownCell struct {
 
 func showRow(row reconcile.Finding, order []int, width int) shownRow {
 	shown := shownRow{status: row.Status, cells: make([]shownCell, len(order))}
-	values, targets := present(row).Values(nil), row.Target.Values(nil)
+	values, targets := row.Present().Values(nil), row.Target.Values(nil)
 	for i, position := range order {
 		v := values[position]
 		c := shownCell{kind: v.Kind}

@@ -46,7 +46,7 @@ func absence(schema reconcile.SchemaDiff) string {
 
 func (p pair) differing() int64 { return p.Counts.Changed + p.Counts.Missing + p.Counts.Extra }
 
-func (p pair) wrote() bool { return p.Writes.Inserted+p.Writes.Updated+p.Writes.Deleted > 0 }
+func (p pair) wrote() bool { return p.Writes.Written() > 0 }
 
 // Compared reports whether the pair's counts mean anything.
 func (p pair) Compared() bool {
