@@ -20,7 +20,7 @@ const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_chec
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
 		Insert: "INSERT", Update: "UPDATE", RowLock: "FOR UPDATE", TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
-		ScriptBegin: writeSettings + ";\nSTART TRANSACTION;\n",
+		ScriptBegin: writeSettings + ";\nSTART TRANSACTION;\n", Atomic: true,
 	}
 }
 

@@ -26,6 +26,10 @@ SELECT json_build_object('Table', t.relkind IN ('r', 'p'),
 		WHERE contype = 'f' AND t.oid IN (conrelid, confrelid)
 			AND NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = k.conparentid AND t.oid IN (whole.conrelid, whole.confrelid))
 			AND (confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r') OR has_table_privilege(conrelid, 'SELECT'))),
+	'Checks', (SELECT json_agg(json_build_object('Name', conname, 'Condition', pg_get_expr(conbin, conrelid),
+			'Columns', (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY (conkey))))
+		FROM pg_constraint WHERE conrelid = t.oid AND contype = 'c' AND 0 < ALL (conkey)
+			AND to_jsonb(pg_constraint) -> 'conenforced' IS DISTINCT FROM 'false'),
 	'Sequences', (SELECT json_agg(json_build_object('Column', attname, 'Name', (SELECT name FROM names WHERE oid = seqrelid),
 			'Step', seqincrement, 'Least', seqmin, 'Most', seqmax,
 			'Allowed', has_sequence_privilege(seqrelid, 'UPDATE') AND has_sequence_privilege(seqrelid, 'SELECT')))
@@ -51,6 +55,7 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 	var found struct {
 		Table     bool
 		Parts     []sqltable.KeyPart
+		Checks    []sqltable.Check
 		Sequences []sequence
 	}
 	if err := json.Unmarshal(documents[0], &found); err != nil {
@@ -59,7 +64,7 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 	if !found.Table {
 		return nil, errors.New("it is a view or a foreign table, whose writes cannot be checked: name the table behind it")
 	}
-	constraints := &sqltable.Constraints{}
+	constraints := &sqltable.Constraints{Checks: found.Checks}
 	constraints.Link(r.From, found.Parts)
 	for _, q := range found.Sequences {
 		if c := r.Column(q.Column); c.Type.IntegerBits > 0 || c.Base == "numeric" {

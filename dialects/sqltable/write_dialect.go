@@ -66,6 +66,8 @@ type Syntax struct {
 	TableOptions string
 	// ScriptBegin pins the settings and opens a transaction in the engine's client.
 	ScriptBegin string
+	// Atomic is set where an insert that fails undoes itself, and leaves the transaction as it was.
+	Atomic bool
 }
 
 // Draft is a column of a table to create.
@@ -83,6 +85,8 @@ type Constraints struct {
 	Parents, Children []ForeignKey
 	// Unseen says why Children may be incomplete. It is nil if it is not.
 	Unseen error
+	// Checks has the CHECK constraints that a query can evaluate as the server would.
+	Checks []Check
 	// Stamped names the columns that an update sets of its own accord.
 	Stamped []string
 	// Counters has the columns that take numbers from a sequence which writes do not move.
@@ -101,6 +105,12 @@ type ForeignKey struct {
 	Table string
 	// Own names the columns of this table, and Other those of the other.
 	Own, Other []string
+}
+
+// Check is a condition on some columns, which no row may make false.
+type Check struct {
+	Name, Condition string
+	Columns         []string
 }
 
 // Counter is a column that is numbered from a sequence.

@@ -105,8 +105,8 @@ type insertCheck struct {
 	reason string
 }
 
-// insertChecks has a check for each unique index and foreign key. With together
-// set, of the rows that share a unique value all but the first are refused too.
+// insertChecks has a check for each unique index, foreign key and CHECK. With
+// together set, of the rows that share a unique value all but the first are refused too.
 func (b *statements) insertChecks(together bool, altered func(string, reconcile.Drift) bool) (checks []insertCheck) {
 	from := b.view.Relation.From
 	exists := func(table string, names []string) string {
@@ -138,6 +138,17 @@ func (b *statements) insertChecks(together bool, altered func(string, reconcile.
 			checks = append(checks, insertCheck{positions, func(sent string) string {
 				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)})
+		}
+	}
+	for _, check := range b.Checks {
+		if positions := b.selected(check.Columns); len(positions) > 0 {
+			named := make([]string, len(positions))
+			for n, i := range positions {
+				named[n] = fmt.Sprintf("c%d AS %s", n, b.columns[i].Quoted)
+			}
+			checks = append(checks, insertCheck{positions, func(sent string) string {
+				return fmt.Sprintf("SELECT n FROM %s WHERE n >= 0 AND (SELECT NOT (%s) FROM (SELECT %s) AS named)", sent, check.Condition, strings.Join(named, ", "))
+			}, fmt.Sprintf("it violates the check constraint %q", check.Name)})
 		}
 	}
 	return checks

@@ -127,7 +127,7 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	// An exact comparison of text uses no index, so a lookup narrows the rows first.
 	found := b.view.lookups(keys)
 	if len(found) != 1 || len(found[0].tuples) != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
-		return all, each
+		return b.asStored(keys) + all, each
 	}
 	switch lookup := b.view.match(found[0]); {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
@@ -137,6 +137,19 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	default:
 		return lookup, each
 	}
+}
+
+// asStored returns conditions, each followed by AND, that an index serves in
+// loose key columns. They find only the spellings given, which are the table's own.
+func (b *statements) asStored(keys []value.Cells) (conditions string) {
+	for k, c := range b.view.Key {
+		if c.Loose && c.Charset == "" && !slices.ContainsFunc(keys, func(key value.Cells) bool { return key.At(k).Kind == value.Null }) {
+			conditions += c.Quoted + " IN (" + List(keys, func(key value.Cells) string {
+				return string(b.dialect.AppendValue(nil, c, c.inZone(key.At(k)), b.script))
+			}) + ") AND "
+		}
+	}
+	return conditions
 }
 
 // disturbs reports whether an update or a delete would alter or orphan the rows that refer to its row by a key.

@@ -117,29 +117,33 @@ func (r reader) Find(ctx context.Context, sel reconcile.Selection, keys []value.
 	return view.Find(ctx, r.session, keys, sink)
 }
 
-// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling one that does not.
+// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling after two that do not.
 func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, refuse reconcile.Refuse) error {
 	left := newPending(changes, refuse)
 	// The rows are locked, so none can gain a child before it is written.
 	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
 		return err
 	}
-	sifted := changes[0].Old != nil
+	inserts := changes[0].Old == nil
+	sifted, smooth := !inserts, false
 	for size := len(changes); len(left.changes) > 0; {
 		if size = min(size, len(left.changes)); tx.Irreversible {
 			size = 1
 		}
-		why, err := tx.attempt(ctx, func() error { return tx.send(ctx, left.changes[:size]) })
+		bare := tx.Irreversible || tx.syntax.Atomic && inserts && size == 1
+		why, err := tx.attempt(ctx, !bare, func() error { return tx.send(ctx, left.changes[:size]) })
 		switch {
 		case err != nil:
 			return err
 		case why == nil:
 			left.skip(size)
-			tx.wrote, size = true, 2*size
+			if tx.wrote = true; smooth {
+				size *= 2
+			}
 		case size == 1:
 			refuse(left.positions[0], *why)
 			left.skip(1)
-		case why.Blocked && !sifted:
+		case !sifted:
 			sifted = true
 			if err := tx.sift(ctx, left); err != nil {
 				return err
@@ -147,11 +151,12 @@ func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, re
 		default:
 			size /= 2
 		}
+		smooth = why == nil
 	}
 	return nil
 }
 
-// sift refuses at one stroke the inserts that other rows stand in the way of.
+// sift refuses at one stroke the inserts that SELECT shows a constraint to refuse.
 // It is only a short cut: a check that the account may not run is passed over.
 func (tx *transaction) sift(ctx context.Context, left *pending) error {
 	for _, check := range tx.insertChecks(false, func(table string, kinds reconcile.Drift) bool {
@@ -169,9 +174,9 @@ func (tx *transaction) sift(ctx context.Context, left *pending) error {
 // refusal is a fault of a row that is found on the client.
 type refusal struct{ error }
 
-// attempt runs work, and undoes it if the fault lies with a row.
-func (tx *transaction) attempt(ctx context.Context, work func() error) (*reconcile.Refusal, error) {
-	if !tx.current && !tx.Irreversible {
+// attempt runs work, and tells if it failed by the fault of a row. With guarded set, a savepoint then undoes it.
+func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() error) (*reconcile.Refusal, error) {
+	if guarded && !tx.current {
 		save := []string{"RELEASE SAVEPOINT reconcile", "SAVEPOINT reconcile"}
 		if !tx.saved {
 			save = save[1:]
@@ -185,7 +190,7 @@ func (tx *transaction) attempt(ctx context.Context, work func() error) (*reconci
 	if deferring, ok := tx.dialect.(Deferring); ok && err == nil {
 		err = deferring.Deferred(ctx, tx.session)
 	}
-	if tx.current = err != nil; err == nil {
+	if tx.current = guarded && err != nil; err == nil {
 		return nil, nil
 	}
 	why, refused := tx.dialect.Refusal(err)
@@ -196,7 +201,7 @@ func (tx *transaction) attempt(ctx context.Context, work func() error) (*reconci
 	} else if fault, _ := tx.table.db.dialect.Diagnose(err); tx.intent.Selection.Secret {
 		why.Reason = fmt.Sprintf("the target refused the row with error %s; its message is withheld, as it may quote a masked value", fault.Code)
 	}
-	if tx.Irreversible {
+	if !guarded {
 		return &why, nil
 	}
 	return &why, tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile")
