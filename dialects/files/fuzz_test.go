@@ -72,7 +72,7 @@ func FuzzJSONObject(f *testing.F) {
 			return
 		}
 		var object jsonObject
-		if err := object.split(text); err != nil {
+		if err := object.read(&jsonParser{Decoder: jsontext.NewDecoder(bytes.NewReader(text))}); err != nil {
 			t.Fatal(err)
 		}
 		var members [][]byte

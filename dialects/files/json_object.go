@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,98 +14,62 @@ type jsonMember struct {
 	value value.Value
 }
 
-// jsonObject cuts a record into its members. The decoder has checked the text,
-// and is much slower when asked for the members one by one.
+// jsonObject holds the members of one record after another.
 type jsonObject struct {
 	members []jsonMember
-	// respelt holds the names and values that cannot point into the text.
-	respelt []byte
+	// held has the bytes of the names and values.
+	held []byte
 }
 
-// split takes a valid JSON object.
-func (o *jsonObject) split(text []byte) (err error) {
-	o.members, o.respelt = o.members[:0], o.respelt[:0]
-	escapes := bytes.IndexByte(text, '\\') >= 0
-	for at := skipFiller(text, 1); text[at] != '}' && err == nil; at = skipFiller(text, at) {
+// read takes the next value, which must be an object.
+func (o *jsonObject) read(p *jsonParser) error {
+	o.members, o.held = o.members[:0], o.held[:0]
+	token, err := p.ReadToken()
+	if p.recordStart = p.InputOffset() - 1; err == nil && token.Kind() != '{' {
+		return errors.New("a record must be a JSON object")
+	}
+	for err == nil && p.PeekKind() != '}' {
 		if len(o.members) == maxColumns {
 			return errColumns
 		}
-		o.members = append(o.members, jsonMember{})
-		member, nameEnd := &o.members[len(o.members)-1], stringEnd(text, at)
-		if member.name = text[at+1 : nameEnd-1]; escapes {
-			member.name = o.unquote(text[at:nameEnd])
+		var name, v value.Value
+		if name, err = o.readValue(p); err == nil {
+			v, err = o.readValue(p)
 		}
-		v, start := &member.value, skipFiller(text, nameEnd)
-		v.Kind = value.Number
-		switch text[start] {
-		case '"':
-			at = stringEnd(text, start)
-			if v.Kind, v.Bytes = value.Text, text[start+1:at-1]; escapes {
-				v.Bytes = o.unquote(text[start:at])
-				v.Kind = stringKind(v.Bytes)
-			}
-		case '{', '[':
-			kept := len(o.respelt)
-			at = nestedEnd(text, start)
-			o.respelt, err = jsontext.AppendFormat(o.respelt, text[start:at], jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
-			v.Kind, v.Bytes = value.JSON, o.respelt[kept:]
-		case 'n':
-			v.Kind, at = value.Null, start+len("null")
-		case 't', 'f':
-			v.Kind = value.Bool
-			fallthrough
-		default:
-			for at = start; !isFiller[text[at]] && text[at] != '}'; {
-				at++
-			}
-			v.Bytes = text[start:at]
-		}
+		o.members = append(o.members, jsonMember{name.Bytes, v})
+	}
+	if err == nil {
+		_, err = p.ReadToken()
 	}
 	return err
 }
 
-func (o *jsonObject) unquote(quoted []byte) []byte {
-	kept := len(o.respelt)
-	o.respelt, _ = jsontext.AppendUnquote(o.respelt, quoted) // The decoder has checked it.
-	return o.respelt[kept:]
-}
-
-// isFiller marks what stands between names and values.
-var isFiller = [256]bool{' ': true, '\t': true, '\r': true, '\n': true, ',': true, ':': true}
-
-func skipFiller(text []byte, at int) int {
-	for isFiller[text[at]] {
-		at++
+func (o *jsonObject) readValue(p *jsonParser) (v value.Value, err error) {
+	text, err := p.ReadValue()
+	if err != nil {
+		return v, err
 	}
-	return at
-}
-
-// stringEnd returns the position after the string that opens at start.
-func stringEnd(text []byte, start int) int {
-	for end := start + 1; ; {
-		end += bytes.IndexByte(text[end:], '"') + 1
-		backslashes := 0
-		for text[end-2-backslashes] == '\\' {
-			backslashes++
+	start := len(o.held)
+	switch text[0] {
+	case 'n':
+	case '"':
+		if bytes.IndexByte(text, '\\') < 0 {
+			o.held = append(o.held, text[1:len(text)-1]...)
+		} else {
+			o.held, err = jsontext.AppendUnquote(o.held, text)
 		}
-		if backslashes%2 == 0 {
-			return end
+		v.Kind = stringKind(o.held[start:])
+	case '{', '[':
+		if len(text) >= 2*maxDepth && tooDeep(text) {
+			return v, errDepth
 		}
+		v.Kind = value.JSON
+		o.held, err = jsontext.AppendFormat(o.held, text, jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
+	case 't', 'f':
+		v.Kind, o.held = value.Bool, append(o.held, text...)
+	default:
+		v.Kind, o.held = value.Number, append(o.held, text...)
 	}
-}
-
-// nestedEnd returns the position after the object or array that opens at start.
-func nestedEnd(text []byte, start int) int {
-	for at, depth := start, 0; ; at++ {
-		switch text[at] {
-		case '"':
-			at = stringEnd(text, at) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return at + 1
-			}
-		}
-	}
+	v.Bytes = o.held[start:]
+	return v, err
 }

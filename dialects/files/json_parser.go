@@ -89,21 +89,6 @@ func (p *jsonParser) elements(read func() error) error {
 	return err
 }
 
-// readRecord returns the text of the next value, which is valid until the parser moves.
-func (p *jsonParser) readRecord() ([]byte, error) {
-	text, err := p.ReadValue()
-	p.recordStart = p.InputOffset() - int64(len(text))
-	switch {
-	case err != nil:
-		return nil, err
-	case text.Kind() != '{':
-		return nil, errors.New("a record must be a JSON object")
-	case len(text) > 2*maxDepth && bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxDepth && tooDeep(text):
-		return nil, errDepth
-	}
-	return text, nil
-}
-
 // walk reads a value, and leaves to readArray each array that is reached through objects alone.
 func (p *jsonParser) walk(path string, readArray func(path string) error) error {
 	p.limiter.nextRecord()

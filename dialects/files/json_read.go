@@ -57,11 +57,7 @@ func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) er
 	found := r.path == ""
 	err := r.source.parseJSON(ctx, func(p *jsonParser) error {
 		record := func() error {
-			text, err := p.readRecord()
-			if err == nil {
-				err = object.split(text)
-			}
-			if err != nil {
+			if err := object.read(p); err != nil {
 				return err
 			}
 			return visit(object.members)
