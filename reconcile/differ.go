@@ -34,10 +34,17 @@ func (c *comparison) newDiffer(found *findings) *differ {
 // judge compares the source's and the target's rows of one key.
 func (d *differ) judge(ctx context.Context, key []byte, a, b *group) (err error) {
 	d.counts = Counts{}
-	if a.several() || b.several() {
+	switch sides := d.layout.sides; {
+	case a.several() || b.several():
 		err = d.judgeRepeated(ctx, key, [2]*group{a, b})
-	} else if a.present || b.present {
-		err = d.judgeRows(finding{key: key, rows: d.typeRows(a.first(), b.first())})
+	case !a.present && !b.present:
+	case d.found.kinds&Equal == 0 && d.layout.identical(a.first(), b.first()):
+		d.tally.agree(1)
+		return nil
+	default:
+		err = d.judgeRows(finding{key: key, rows: [2]value.Cells{
+			sides[source].typed(&d.typed[source], a.first()), sides[target].typed(&d.typed[target], b.first()),
+		}})
 	}
 	if d.counts.Changed+d.counts.Missing+d.counts.Extra == 0 {
 		d.tally.agreed.Add(d.counts)
@@ -46,14 +53,6 @@ func (d *differ) judge(ctx context.Context, key []byte, a, b *group) (err error)
 		d.driftedKeys++
 	}
 	return err
-}
-
-// typeRows types the text of two rows, unless their bytes show them equal and they are not to be listed.
-func (d *differ) typeRows(a, b value.Cells) [2]value.Cells {
-	if d.found.kinds&Equal == 0 && d.layout.identical(a, b) {
-		return [2]value.Cells{a, a}
-	}
-	return [2]value.Cells{d.layout.sides[source].typed(&d.typed[source], a), d.layout.sides[target].typed(&d.typed[target], b)}
 }
 
 // judgeRows gives a status to a row or a pair of rows, and records it.

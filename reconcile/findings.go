@@ -56,7 +56,11 @@ type tally struct {
 	columns []int64
 }
 
-func (t *tally) agree(rows int64) { t.agreed.Add(Counts{Source: rows, Target: rows, Equal: rows}) }
+func (t *tally) agree(rows int64) {
+	t.agreed.Source += rows
+	t.agreed.Target += rows
+	t.agreed.Equal += rows
+}
 
 // findings is the spool of a pair: its counts, and the rows that are to be listed, read again or written.
 type findings struct {

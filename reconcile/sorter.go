@@ -95,7 +95,11 @@ func (s *sorter) flush() (err error) {
 		}
 	}
 	s.sort()
-	err = s.spill.writeRun(&blockStream{blocks: s.blocks, order: s.order})
+	if s.order == nil {
+		err = s.spill.writeBlocks(s.blocks)
+	} else {
+		err = s.spill.writeRun(&blockStream{blocks: s.blocks, order: s.order})
+	}
 	s.freeBlocks()
 	return err
 }

@@ -55,6 +55,19 @@ func (f *spillFile) writeRun(records stream) error {
 	return nil
 }
 
+// writeBlocks is writeRun for records that are in order as they lie.
+func (f *spillFile) writeBlocks(blocks [][]byte) error {
+	start := f.size
+	for _, block := range blocks {
+		if _, err := f.file.Write(block); err != nil {
+			return spillError(err)
+		}
+		f.size += int64(len(block))
+	}
+	f.runs = append(f.runs, run{start, f.size - start})
+	return nil
+}
+
 // condense merges the runs into fewer, in a file that replaces f.
 func (f *spillFile) condense(dir string) (*spillFile, error) {
 	fewer, err := newSpillFile(dir)

@@ -101,7 +101,7 @@ func (r *csvReader) sample(ctx context.Context, sep separator, spaced bool) (csv
 		if stated := separatorLine.FindSubmatch(s.raw); s.line == 1 && stated != nil {
 			layout.stated = separator(stated[1][0])
 		} else if s.line >= headerLine && !isSpace(s.raw) {
-			layout.rows.add(s.line, s.fields)
+			layout.rows.add(s.line, s.cells.Values(nil))
 			spacedLines[s.line] = s.lastSpaced == s.line
 		}
 	}

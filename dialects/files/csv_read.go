@@ -39,29 +39,49 @@ func (r *csvReader) describe(ctx context.Context) (schema reconcile.Schema, err 
 }
 
 func (r *csvReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
+	var fields []value.Value
+	return r.readRows(ctx, func(row value.Cells) error {
+		fields = row.Values(fields[:0])
+		record, err := r.header.record(fields)
+		if err != nil {
+			return err
+		}
+		return emit(record)
+	})
+}
+
+func (r *csvReader) scanWhole(ctx context.Context, sink reconcile.Sink) (bool, error) {
+	if len(r.header.names) < len(r.rows[0].cells) {
+		return false, nil
+	}
+	return true, r.readRows(ctx, sink)
+}
+
+// readRows passes on the fields of each record, those of no column included.
+func (r *csvReader) readRows(ctx context.Context, sink reconcile.Sink) error {
 	text, err := r.source.openText(ctx)
 	if err != nil {
 		return err
 	}
 	defer text.Close()
 	s := &splitter{text: text, separator: r.separator, spaced: r.spaced}
-	if err := r.readRecords(s, emit); err != nil {
+	if err := r.readRecords(s, sink); err != nil {
 		return atLine(s.line, err)
 	}
 	return nil
 }
 
-func (r *csvReader) readRecords(s *splitter, emit emitFunc) error {
+func (r *csvReader) readRecords(s *splitter, sink reconcile.Sink) error {
 	for s.line < r.header.line {
 		if err := s.next(); err != nil {
 			return err
 		}
 	}
-	headerText, width := string(s.raw), len(s.fields)
+	headerText, width := string(s.raw), s.width
 	for {
 		lastLine := s.linesRead
 		err := s.next()
-		for err == nil && (isBlank(s.fields) || width > 1 && len(s.fields) == 1 && isSpace(s.raw)) {
+		for err == nil && s.blank(width > 1) {
 			err = s.next()
 		}
 		switch {
@@ -69,24 +89,20 @@ func (r *csvReader) readRecords(s *splitter, emit emitFunc) error {
 			return nil
 		case err != nil:
 			return err
-		case len(s.fields) != width:
-			return r.errWidth(len(s.fields), width)
+		case s.width != width:
+			return r.errWidth(s.width, width)
 		case width == 1:
 			// With one column, an empty line before a value is the only way to write NULL.
 			line := s.line
 			for s.line = lastLine + 1; s.line < line; s.line++ {
-				if err := emit([]value.Value{{}}); err != nil {
+				if err := sink(value.Row(value.Value{})); err != nil {
 					return err
 				}
 			}
 		case string(bytes.TrimPrefix(s.raw, []byte("\uFEFF"))) == headerText:
 			return errors.New("the header is repeated")
 		}
-		record, err := r.header.record(s.fields)
-		if err == nil {
-			err = emit(record)
-		}
-		if err != nil {
+		if err := sink(s.cells); err != nil {
 			return err
 		}
 	}

@@ -32,10 +32,10 @@ type splitter struct {
 	// that of the latest with an unquoted value that lacks it.
 	lastSpaced, lastTight int
 
-	// fields and raw are the current record, which starts on line. They are valid until the next.
-	fields []value.Value
-	raw    []byte
-	line   int
+	// cells and raw are the current record, which has width fields and starts on line. They are valid until the next.
+	cells       value.Cells
+	raw         []byte
+	width, line int
 
 	buf        []byte
 	start, end int
@@ -68,6 +68,8 @@ func (s *splitter) fill() {
 	rest := s.buf[s.start:s.end]
 	if size := min(max(2*len(rest), bufferSize), maxRecord+2) + len(lineEnds); size > len(s.buf) {
 		s.buf = make([]byte, size)
+		// That is room for any record in buf: a cell's head takes two bytes, and more only past 127.
+		s.cells = make(value.Cells, 0, size+size/32+2*maxColumns+16)
 	}
 	s.start, s.end = 0, copy(s.buf, rest)
 	// io.ReadFull would report a whole file and a cut gzip stream alike.
@@ -81,29 +83,22 @@ func (s *splitter) fill() {
 
 // split reads the record at s.start.
 func (s *splitter) split() error {
-	buf, at, fields, breaks := s.buf, s.start, s.fields[:0], 0
-	s.unescaped = s.unescaped[:0]
-	for {
-		fields = append(fields, value.Value{})
-		field := &fields[len(fields)-1]
-		field.Kind = value.Untyped
+	buf, at, cells, width, breaks := s.buf, s.start, s.cells[:0], 1, 0
+	for ; ; width++ {
 		if buf[at] == '"' {
-			var err error
-			if field.Bytes, at, err = s.unquote(at + 1); err != nil {
+			text, after, err := s.unquote(at + 1)
+			if err != nil {
 				return err
 			}
-			breaks += countLines(field.Bytes)
+			cells, at, breaks = cells.Append(value.Untyped, text), after, breaks+countLines(text)
 		} else {
-			from := at
-			at = s.separator.fieldEnd(buf, at)
-			if field.Bytes = buf[from:at]; at == from {
-				field.Kind = value.Null
-			}
+			size := s.separator.copyField(cells[len(cells)+2:cap(cells)], buf[at:])
+			cells, at = cells.Adopt(value.Untyped, buf[at:at+size]), at+size
 		}
 		if buf[at] != byte(s.separator) {
 			break
 		}
-		if len(fields) > maxColumns {
+		if width > maxColumns {
 			return errColumns
 		}
 		if at++; s.spaced {
@@ -119,9 +114,14 @@ func (s *splitter) split() error {
 	case buf[at] != '\r' && buf[at] != '\n':
 		return errAfterQuote
 	}
-	s.fields, s.raw, s.start = fields, buf[s.start:at], min(next, s.end)
+	s.cells, s.width, s.raw, s.start = cells, width, buf[s.start:at], min(next, s.end)
 	s.linesRead += 1 + breaks
 	return nil
+}
+
+// blank reports whether the record has no value, or is a line of spaces.
+func (s *splitter) blank(spaces bool) bool {
+	return len(s.cells) == 2*s.width && isBlank(s.cells.Values(nil)) || spaces && s.width == 1 && isSpace(s.raw)
 }
 
 func (s *splitter) skipSpace(at int) int {
@@ -129,7 +129,7 @@ func (s *splitter) skipSpace(at int) int {
 		s.lastSpaced = s.line
 		return at + 1
 	}
-	if s.buf[at] != '"' && s.separator.fieldEnd(s.buf, at) > at {
+	if c := s.buf[at]; c != '"' && c != byte(s.separator) && c != '\r' && c != '\n' {
 		s.lastTight = s.line
 	}
 	return at
@@ -137,7 +137,7 @@ func (s *splitter) skipSpace(at int) int {
 
 // unquote returns the text of the quoted field that starts at from, and the position after it.
 func (s *splitter) unquote(from int) (text []byte, after int, err error) {
-	kept := len(s.unescaped)
+	s.unescaped = s.unescaped[:0]
 	for {
 		size := bytes.IndexByte(s.buf[from:s.end], '"')
 		switch quote := from + size; {
@@ -148,24 +148,29 @@ func (s *splitter) unquote(from int) (text []byte, after int, err error) {
 		case s.buf[quote+1] == '"':
 			s.unescaped = append(s.unescaped, s.buf[from:quote+1]...)
 			from = quote + 2
-		case len(s.unescaped) == kept:
+		case len(s.unescaped) == 0:
 			return s.buf[from:quote], quote + 1, nil
 		default:
 			s.unescaped = append(s.unescaped, s.buf[from:quote]...)
-			return s.unescaped[kept:], quote + 1, nil
+			return s.unescaped, quote + 1, nil
 		}
 	}
 }
 
-// fieldEnd returns the position of the first separator, CR or LF from at. It tests eight bytes at a time.
-func (sep separator) fieldEnd(buf []byte, at int) int {
+// copyField copies text up to its first separator, CR or LF, and returns how long that is.
+// It works eight bytes at a time, and so may copy up to eight more.
+func (sep separator) copyField(dst, text []byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; ; at += 8 {
-		word := binary.LittleEndian.Uint64(buf[at:])
-		// A byte of these is zero where the word holds the one sought.
-		s, lf, cr := word^(ones*uint64(sep)), word^(ones*'\n'), word^(ones*'\r')
-		if found := ((s - ones) | (lf - ones) | (cr - ones)) &^ word & highs; found != 0 {
-			return at + bits.TrailingZeros64(found)/8
+	separators := ones * uint64(sep)
+	for at := 0; ; at += 8 {
+		word := binary.LittleEndian.Uint64(text[at : at+8 : at+8])
+		binary.LittleEndian.PutUint64(dst[at:at+8:at+8], word)
+		// A high bit is set from the first byte that is a separator, or that is CR or below.
+		for found := ((word ^ separators - ones) | (word - ones*('\r'+1))) &^ word & highs; found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			if c := text[end]; c == byte(sep) || c == '\n' || c == '\r' {
+				return end
+			}
 		}
 	}
 }

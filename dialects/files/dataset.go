@@ -20,6 +20,11 @@ type reader interface {
 	scan(ctx context.Context, wanted []int, emit emitFunc) error
 }
 
+// wholeScanner is a reader that has a quicker way to give every column in order. It reports false where it has not.
+type wholeScanner interface {
+	scanWhole(ctx context.Context, sink reconcile.Sink) (bool, error)
+}
+
 // emitFunc takes a record with a place for every column. Only the wanted ones need be set.
 type emitFunc func(record []value.Value) error
 
@@ -112,8 +117,20 @@ func (d *dataset) scan(ctx context.Context, schema reconcile.Schema, sel reconci
 			return fmt.Errorf("no column %q", name)
 		}
 	}
+	if err := d.read(ctx, wanted, len(wanted) == len(schema.Columns) && slices.IsSorted(wanted), sink); err != nil {
+		return err
+	}
+	return d.source.checkUnchanged()
+}
+
+func (d *dataset) read(ctx context.Context, wanted []int, whole bool, sink reconcile.Sink) error {
+	if scanner, ok := d.reader.(wholeScanner); ok && whole {
+		if done, err := scanner.scanWhole(ctx, sink); done {
+			return err
+		}
+	}
 	var cells value.Cells
-	err := d.reader.scan(ctx, wanted, func(record []value.Value) error {
+	return d.reader.scan(ctx, wanted, func(record []value.Value) error {
 		row := cells[:0]
 		for _, position := range wanted {
 			row = row.Append(record[position].Kind, record[position].Bytes)
@@ -121,10 +138,6 @@ func (d *dataset) scan(ctx context.Context, schema reconcile.Schema, sel reconci
 		cells = row
 		return sink(row)
 	})
-	if err != nil {
-		return err
-	}
-	return d.source.checkUnchanged()
 }
 
 // untypedColumns describes columns whose type the file does not state.

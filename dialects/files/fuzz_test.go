@@ -23,7 +23,7 @@ func splitAll(text string) (records [][]string, err error) {
 	s := splitter{text: strings.NewReader(text), separator: ','}
 	for err = s.next(); err == nil; err = s.next() {
 		var record []string
-		for _, field := range s.fields {
+		for _, field := range s.cells.All() {
 			record = append(record, string(field.Bytes))
 		}
 		if len(s.raw) > 0 {

@@ -9,27 +9,43 @@ import (
 // Rows have this form in memory and in spill files.
 type Cells []byte
 
+// A length takes one byte, or from long on that byte and four more.
+const long = 0x80
+
+func (c Cells) appendHead(kind Kind, size int) Cells {
+	if size < long {
+		return append(c, byte(kind), byte(size))
+	}
+	return binary.LittleEndian.AppendUint32(append(c, byte(kind), long), uint32(size))
+}
+
 // Append adds a value at the end. A NULL is Append(Null, nil).
 func (c Cells) Append(kind Kind, spelling []byte) Cells {
-	if len(spelling) < 0x80 {
-		return append(append(c, byte(kind), byte(len(spelling))), spelling...)
+	return append(c.appendHead(kind, len(spelling)), spelling...)
+}
+
+// Adopt is Append for a spelling that has already been copied to two bytes past the end of c. An empty one is NULL.
+func (c Cells) Adopt(kind Kind, spelling []byte) Cells {
+	if len(spelling) >= long {
+		return c.Append(kind, spelling)
 	}
-	return append(binary.AppendUvarint(append(c, byte(kind)), uint64(len(spelling))), spelling...)
+	if len(spelling) == 0 {
+		kind = Null
+	}
+	return append(c, byte(kind), byte(len(spelling)))[:len(c)+2+len(spelling)]
 }
 
 // AppendString is Append for a string.
 func (c Cells) AppendString(kind Kind, spelling string) Cells {
-	return append(binary.AppendUvarint(append(c, byte(kind)), uint64(len(spelling))), spelling...)
+	return append(c.appendHead(kind, len(spelling)), spelling...)
 }
 
 // Next returns the first value and the cells after it. c must not be empty.
 func (c Cells) Next() (Value, Cells) {
-	start, size := 2, int(c[1])
-	if size >= 0x80 {
-		long, width := binary.Uvarint(c[1:])
-		start, size = 1+width, int(long)
+	start, end := 2, 2+int(c[1])
+	if c[1] == long {
+		start, end = 6, 6+int(binary.LittleEndian.Uint32(c[2:]))
 	}
-	end := start + size
 	return Value{Kind(c[0]), c[start:end:end]}, c[end:]
 }
 

@@ -108,7 +108,7 @@ func (e *Evidence) explains(text []byte) bool {
 		return digits > 0 && digits <= e.digits && decimals <= e.decimals && (decimals == 0 || e.seen&pointed != 0)
 	case dates:
 		kind := isoKind(text)
-		return e.seen&plainDate != 0 && (kind == Date && e.seen&dayOnly != 0 || kind == Timestamp && e.seen&timeOfDay != 0)
+		return e.seen&plainDate != 0 && (kind == Date && e.seen&dayOnly != 0 || kind == Timestamp && e.seen&timeOfDay != 0 && len(text) <= secondsSize+1+e.decimals)
 	default:
 		return e.fits == booleans && (string(text) == True || string(text) == False)
 	}

@@ -22,9 +22,12 @@ type moment struct {
 }
 
 // isoKind is a quick scan of the commonest dates, 2024-01-15 and 2024-01-15 10:00:00
-// with a space or a T. It returns Date or Timestamp for one that exists, and Null for any other text.
+// with a space or a T and any decimals. It returns Date or Timestamp for one that exists, and Null for any other text.
 func isoKind(text []byte) Kind {
-	if len(text) != dateSize && len(text) != dateSize+9 || text[4] != '-' || text[7] != '-' {
+	if decimals := len(text) - secondsSize - 1; decimals > 0 && decimals <= 9 && text[secondsSize] == '.' && leadingDigits(text[secondsSize+1:]) == decimals {
+		text = text[:secondsSize]
+	}
+	if len(text) != dateSize && len(text) != secondsSize || text[4] != '-' || text[7] != '-' {
 		return Null
 	}
 	century, year, month, day := twoDigits(text), twoDigits(text[2:]), twoDigits(text[5:]), twoDigits(text[8:])
@@ -41,7 +44,10 @@ func isoKind(text []byte) Kind {
 	return Timestamp
 }
 
-const dateSize = len(dateLayout)
+const (
+	dateSize    = len(dateLayout)
+	secondsSize = len(time.DateTime)
+)
 
 // scan reads a date. The caller checks that the day exists, either way round if there is an order.
 func (m *moment) scan(text []byte, format DateFormat) bool {
