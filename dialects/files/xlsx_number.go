@@ -38,10 +38,10 @@ func styleOfFormat(code string) numberStyle {
 	parser := nfp.NumberFormatParser()
 	for _, section := range parser.Parse(code[:min(len(code), maxFormat)]) {
 		for _, token := range section.Items {
-			switch {
-			case token.TType == nfp.TokenTypeElapsedDateTimes:
+			switch token.TType {
+			case nfp.TokenTypeElapsedDateTimes:
 				return durationStyle
-			case token.TType == nfp.TokenTypeDateTimes:
+			case nfp.TokenTypeDateTimes:
 				fields += strings.ToLower(token.TValue)
 			}
 		}
