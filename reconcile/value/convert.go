@@ -21,6 +21,9 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	switch d.Kind {
 	case Text, Other:
 		if v.Kind == Binary {
+			if point, ok := pointToText(v.Bytes); ok && d.Kind == Other {
+				return point, true
+			}
 			return Value{d.Kind, v.Bytes}, utf8.Valid(v.Bytes)
 		}
 		return Value{d.Kind, v.Bytes}, true
@@ -57,6 +60,8 @@ func toBinary(v Value) (Value, bool) {
 	case v.Kind == Untyped && escaped:
 		raw, err := hex.AppendDecode(nil, digits)
 		return Value{Binary, raw}, err == nil
+	case v.Kind == Other:
+		return pointToBinary(v.Bytes)
 	case v.Kind == UUID:
 		id, err := uuid.ParseBytes(v.Bytes)
 		return Value{Binary, id[:]}, err == nil

@@ -42,7 +42,7 @@ func Common(a, b Domain) Domain {
 		a.Kind.Dated() && b.Kind.Dated(),
 		a.Kind == JSON && (b.Kind == Array || b.Kind == Set), a.Kind == Array && b.Kind == Set:
 		return b
-	case a.Kind == Time && b.Kind == Other:
+	case (a.Kind == Time || a.Kind == Binary) && b.Kind == Other:
 		return a
 	case b.Kind == JSON && (a.Kind == Bool || a.Kind.Numeric()):
 		return b
