@@ -94,8 +94,8 @@ func TestTablesThatReferToEachOther(t *testing.T) {
 func TestSequencesMoveForwardOnly(t *testing.T) {
 	t.Parallel()
 	type numbered struct {
-		on                     engines
-		setUp, id, after, next string
+		on              engines
+		setUp, id, next string
 	}
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		for _, rows := range []string{"(1,1),(7,1)", "(1,1),(70000,1)"} {

@@ -227,3 +227,18 @@ type splitWithWatched struct{ *sqltable.Table }
 func (s splitWithWatched) Split(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.Split, error) {
 	return s.Table.Split(ctx, sel, peer.(watched).Table, peerSel)
 }
+
+func TestAScriptSparesRowsThatHaveSinceChanged(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		from := table{columns: id + "v varchar(9)", rows: "(1,'new'),(2,'new')"}.create(db)
+		to := table{columns: id + "v varchar(9)", rows: "(1,'old'),(2,'old'),(3,'old'),(4,NULL)"}.create(db)
+		var text strings.Builder
+		options := mirror(t)
+		options.Script = &text
+		wantWritten(t, run(t, pairOf(t, db, from, db, to, options), reconcile.Tuning{}), "drift: 2 updated, 2 deleted")
+		db.Exec("UPDATE " + to + " SET v = 'OLD' WHERE id IN (1, 3)")
+		db.Apply(text.String())
+		wantContents(t, db, to, "1|OLD 2|new 3|OLD")
+	})
+}

@@ -74,7 +74,7 @@ func (s *step) refresh(ctx context.Context, b *writeBatch) error {
 		return nil
 	}
 	judge := comparer{layout: s.layout}
-	fresh, err := s.sift(ctx, source, from.Dataset, b.findings, func(f *finding, now *group, copies, kept int64) bool {
+	fresh, err := s.sift(ctx, source, from.Dataset, b.findings, func(f *finding, now *group, copies, _ int64) bool {
 		var resolved bool
 		switch f.repeated = f.repeated || now.several(); {
 		case len(s.layout.key) == 0:

@@ -61,7 +61,8 @@ type Writer interface {
 	// table for which altered reports earlier writes of the given kinds.
 	Foresee(ctx context.Context, changes []Change, altered func(table string, kinds Drift) bool, refuse Refuse) error
 	// AppendScript appends a transaction, for the engine's own client, that makes
-	// the changes. With undo set it passes over rows that are already there.
+	// the changes, or for none creates the designed table. With undo set it
+	// restores rows whatever has become of them, and can be applied twice.
 	AppendScript(dst []byte, changes []Change, undo bool) []byte
 }
 

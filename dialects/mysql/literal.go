@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	case value.Binary:
 		return inCharset(c, "X'"+hex.EncodeToString(v.Bytes)+"'"), fits(len(v.Bytes)) || c.Loose
 	case value.Bits:
-		return "b'0" + strings.TrimLeft(string(v.Bytes), "0") + "' + 0", len(v.Bytes) <= 64
+		return bitsLiteral(v)
 	case value.Date, value.Timestamp, value.Instant:
 		return "'" + string(v.Bytes) + "'", dated.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	case value.Time:
@@ -43,6 +44,12 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	default:
 		return inCharset(c, quoteText(string(v.Bytes))), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 	}
+}
+
+// bitsLiteral spells bits as a number, since MySQL reads a bit literal of 64 digits as a negative one.
+func bitsLiteral(v value.Value) (string, bool) {
+	n, err := strconv.ParseUint("0"+string(v.Bytes), 2, 64)
+	return strconv.FormatUint(n, 10), err == nil
 }
 
 // inCharset converts a literal beforehand. Left to the server, a character that

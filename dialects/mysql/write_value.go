@@ -124,7 +124,8 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 		f, _ := strconv.ParseFloat(string(v.Bytes), bits)
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	case value.Bits:
-		return append(append(append(dst, "b'"...), v.Bytes...), "' + 0"...)
+		number, _ := bitsLiteral(v) // The column holds it.
+		return append(dst, number...)
 	case value.Binary:
 		if c.Charset != "" {
 			dst = append(dst, "_"+c.Charset+" "...)

@@ -41,7 +41,7 @@ func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
 	if !ok {
 		return reconcile.Refusal{}, false
 	}
-	why := reconcile.Refusal{Reason: answer.Message, Blocked: slices.Contains([]pq.ErrorCode{"23001", "23503", "23505", "23P01"}, answer.Code)}
+	why := reconcile.Refusal{Reason: answer.Message, Blocked: slices.Contains([]string{"23001", "23503", "23505", "23P01"}, string(answer.Code))}
 	// Bad data, a constraint, a limit, an identity column, or an exception that a trigger raises.
 	class := string(answer.Code.Class())
 	return why, slices.Contains([]string{"22", "23", "54", "P0"}, class) || answer.Code == "428C9" ||

@@ -24,7 +24,7 @@ func affinity(declared string) value.Kind {
 		return value.Text
 	case has("blob"), declared == "", declared == "any":
 		return value.Mixed
-	case has("real"), has("floa"), has("doub"):
+	case has("real"), has("floa"), has("doub"): //nolint:misspell // SQLite looks for these four letters.
 		return value.Float
 	}
 	return value.Number

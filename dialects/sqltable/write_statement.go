@@ -115,11 +115,7 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 		keys[i] = change.Old.Pick(nil, b.intent.Selection.Key)
 		var terms []string
 		for k, v := range keys[i].All() {
-			if c := b.view.Key[k]; v.Kind == value.Null {
-				terms = append(terms, c.Quoted+" IS NULL")
-			} else {
-				terms = append(terms, b.dialect.Same(c, c.inZone(v)))
-			}
+			terms = append(terms, b.same(b.view.Key[k], v))
 		}
 		each = append(each, strings.Join(terms, " AND "))
 	}
@@ -137,6 +133,16 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	default:
 		return lookup, each
 	}
+}
+
+func (w *writer) same(c *Column, v value.Value) string {
+	switch {
+	case v.Kind != value.Null:
+		return w.dialect.Same(c, c.inZone(v))
+	case c.Respell != nil && c.Type.Kind.Dated(): // A zero date may have been read as NULL.
+		return "(" + c.Quoted + " IS NULL OR " + c.Quoted + " = 0)"
+	}
+	return c.Quoted + " IS NULL"
 }
 
 // asStored returns conditions, each followed by AND, that an index serves in
@@ -175,37 +181,4 @@ func (w *writer) referred(key ForeignKey, changing bool) string {
 		}
 	}
 	return "EXISTS (SELECT 1 FROM " + child + " AS referrer WHERE " + strings.Join(links, " AND ") + ")"
-}
-
-func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool) []byte {
-	b := &statements{writer: w, script: true}
-	dst = append(dst, w.syntax.ScriptBegin...)
-	if len(changes) == 0 {
-		dst = append(dst, "CREATE TABLE "+w.definition+";\n"...)
-	}
-	for n := 1; len(changes) > 0; changes = changes[n:] {
-		switch change := changes[0]; {
-		case change.Old == nil && undo:
-			columns := b.written(change.New)
-			there, _ := b.matching([]reconcile.Change{{Old: change.New}})
-			dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, change.New)
-			dst = append(dst, " FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+w.view.Relation.From+" WHERE "+there+")"...)
-		case change.Old == nil:
-			dst, n = b.appendNext(dst, changes)
-		default:
-			dst, n = b.appendNext(dst, changes)
-			for _, key := range w.Children {
-				if w.disturbs(change, key) {
-					dst = append(dst, " AND NOT "+w.referred(key, true)...)
-				}
-			}
-		}
-		dst = append(dst, ";\n"...)
-	}
-	for _, counter := range w.Counters {
-		if !undo && w.moves(counter) {
-			dst = append(dst, strings.Join(counter.Advance, ";\n")+";\n"...)
-		}
-	}
-	return append(dst, "COMMIT;\n"...)
 }

@@ -194,11 +194,13 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 		return nil, nil
 	}
 	why, refused := tx.dialect.Refusal(err)
-	if own, ok := errors.AsType[refusal](err); ok {
+	switch own, isOwn := errors.AsType[refusal](err); {
+	case isOwn:
 		why = reconcile.Refusal{Reason: own.Error()}
-	} else if !refused {
+	case !refused:
 		return nil, err
-	} else if fault, _ := tx.table.db.dialect.Diagnose(err); tx.intent.Selection.Secret {
+	case tx.intent.Selection.Secret:
+		fault, _ := tx.table.db.dialect.Diagnose(err)
 		why.Reason = fmt.Sprintf("the target refused the row with error %s; its message is withheld, as it may quote a masked value", fault.Code)
 	}
 	if !guarded {
@@ -220,7 +222,8 @@ func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) err
 		changes = slices.Clone(changes)
 		slices.SortStableFunc(changes, func(a, b reconcile.Change) int { return slices.Compare(a.Columns, b.Columns) })
 	}
-	for n := 0; len(changes) > 0; changes = changes[n:] {
+	var n int
+	for ; len(changes) > 0; changes = changes[n:] {
 		if tx.sql, n = tx.appendNext(tx.sql[:0], changes); tx.MostBytes > 0 && len(tx.sql) >= tx.MostBytes {
 			return refusal{fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet", tx.MostBytes)}
 		}
