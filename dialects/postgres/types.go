@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -155,4 +156,25 @@ func read(c *sqltable.Column) string {
 		return c.Quoted + "::text"
 	}
 	return c.Quoted
+}
+
+// Pack tests for NULLs first, since concat_ws skips them but is the quickest.
+func (dialect) Pack(columns []*sqltable.Column) string {
+	printed := func(c *sqltable.Column) string {
+		switch c.Type.Kind {
+		case value.Bool:
+			return c.Quoted + "::text"
+		case value.Text:
+			return c.Read
+		default:
+			return strings.TrimSuffix(c.Read, "::text") // The functions print it without the cast.
+		}
+	}
+	separator, last := "'"+string(sqltable.PackSeparator)+"'", len(columns)-1
+	var leading []string
+	for _, c := range columns[:last] {
+		leading = append(leading, printed(c))
+	}
+	return fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws(%s, %s) ELSE concat(%s, CASE num_nulls(%s) WHEN 0 THEN %[2]s END, %[6]s) END",
+		sqltable.Names(columns), separator, sqltable.List(columns, printed), strings.Join(leading, ", "+separator+", "), columns[last].Quoted, printed(columns[last]))
 }

@@ -38,10 +38,15 @@ type Column struct {
 
 	// zone is set for a Timestamp that is not in UTC.
 	zone *time.Location
+	// parts is set for a value that a [Packer] has made of several columns.
+	parts []*Column
 }
 
 // Append appends to row the cell for raw, which is what Read gave and not NULL.
 func (c *Column) Append(row value.Cells, kind value.Kind, raw []byte) value.Cells {
+	if c.parts != nil {
+		return unpack(row, c.parts, raw)
+	}
 	v := value.Value{Kind: kind, Bytes: raw}
 	if c.Respell != nil {
 		v = c.Respell(raw)

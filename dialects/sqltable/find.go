@@ -72,7 +72,7 @@ func (t *Table) Find(ctx context.Context, sel reconcile.Selection, keys []value.
 // Find is [Table.Find] on a session that the caller holds.
 func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink reconcile.Sink) error {
 	read := func(condition string, sink reconcile.Sink) error {
-		return s.Stream(ctx, v.Select(v.Columns, condition)+" "+v.Lock, v.Columns, marked(sink))
+		return v.read(ctx, s, v.Lock, sink, condition)
 	}
 	if condition, dense := v.span(keys); dense {
 		return read(condition, sink)

@@ -102,7 +102,7 @@ type rangeReader struct {
 }
 
 func (r *rangeReader) Fetch(ctx context.Context, ranges []reconcile.Range, sink reconcile.Sink) error {
-	selects := make([]string, len(ranges))
+	selects, columns := make([]string, len(ranges)), pack(r.table.db.dialect, r.Columns)
 	for i, keys := range ranges {
 		bounds, err := r.bounds(keys)
 		if err != nil {
@@ -112,13 +112,13 @@ func (r *rangeReader) Fetch(ctx context.Context, ranges []reconcile.Range, sink 
 		if keys.Nulls {
 			condition = "(" + strings.Join(append(r.nullTests("IS NULL"), "1 = 0"), " OR ") + ")"
 		}
-		selects[i] = "SELECT " + Reads(r.Columns) + " FROM " + r.From + r.Where(condition)
+		selects[i] = "SELECT " + Reads(columns) + " FROM " + r.From + r.Where(condition)
 	}
 	if len(selects) == 0 {
 		return nil
 	}
 	// Each range has a SELECT of its own, since a planner may answer many ORs by reading the whole table.
-	return r.stream(ctx, strings.Join(selects, " UNION ALL "), r.Columns, sink)
+	return r.stream(ctx, strings.Join(selects, " UNION ALL "), columns, sink)
 }
 
 func (r *rangeReader) bounds(keys reconcile.Range) (b Bounds, err error) {

@@ -126,7 +126,7 @@ func (t *Table) Scan(ctx context.Context, sel reconcile.Selection, sink reconcil
 	if err != nil {
 		return err
 	}
-	return view.stream(ctx, view.Select(view.Columns), view.Columns, sink)
+	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink) })
 }
 
 func (t *Table) wrap(err error) error {
@@ -188,9 +188,10 @@ func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error
 	return view, nil
 }
 
-// Select returns a statement that reads some columns of the rows that pass the filter and the conditions.
-func (v *View) Select(columns []*Column, conditions ...string) string {
-	return "SELECT " + Reads(columns) + " FROM " + v.Relation.From + v.Where(conditions...)
+// read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
+func (v *View) read(ctx context.Context, s *Session, lock string, sink reconcile.Sink, conditions ...string) error {
+	columns := pack(v.table.db.dialect, v.Columns)
+	return s.Stream(ctx, "SELECT "+Reads(columns)+" FROM "+v.Relation.From+v.Where(conditions...)+" "+lock, columns, marked(sink))
 }
 
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.

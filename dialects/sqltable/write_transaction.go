@@ -105,7 +105,7 @@ func (r reader) Scan(ctx context.Context, sel reconcile.Selection, sink reconcil
 	if err != nil {
 		return err
 	}
-	return r.session.Stream(ctx, view.Select(view.Columns)+" "+r.lock, view.Columns, marked(sink))
+	return view.read(ctx, r.session, r.lock, sink)
 }
 
 func (r reader) Find(ctx context.Context, sel reconcile.Selection, keys []value.Cells, sink reconcile.Sink) error {
