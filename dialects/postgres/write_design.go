@@ -91,17 +91,29 @@ func declare(d sqltable.Draft) *sqltable.Column {
 	return c
 }
 
-func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ string) error {
-	name := "current_schema()"
-	if schema != "" {
-		name = pq.QuoteLiteral(schema)
+func (d dialect) CreateSchema(ctx context.Context, db *sqltable.Database, schema string) (string, error) {
+	if there, err := ask(ctx, db, "EXISTS (SELECT FROM pg_namespace WHERE nspname = "+pq.QuoteLiteral(schema)+")"); there || err != nil {
+		return "", err
 	}
-	var allowed []bool
-	err := db.Session(ctx, false, func(s *sqltable.Session) error {
-		return s.Select(ctx, &allowed, "SELECT coalesce(has_schema_privilege("+name+", 'CREATE'), false)")
-	})
-	if err == nil && !allowed[0] {
-		return errors.New("there is no such table, and the account may not create it: grant it CREATE on the schema")
+	return "CREATE SCHEMA IF NOT EXISTS " + d.Quote(schema), nil
+}
+
+func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ string) error {
+	condition := "has_schema_privilege(current_schema(), 'CREATE')"
+	if schema != "" {
+		condition = "coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " + pq.QuoteLiteral(schema) +
+			"), has_database_privilege(current_database(), 'CREATE'))"
+	}
+	allowed, err := ask(ctx, db, condition)
+	if err == nil && !allowed {
+		return errors.New("there is no such table, and the account may not create it: grant it CREATE on the schema, or for a new schema on the database")
 	}
 	return err
+}
+
+// ask reports whether a condition is true.
+func ask(ctx context.Context, db *sqltable.Database, condition string) (bool, error) {
+	var answers []bool
+	err := db.Session(ctx, false, func(s *sqltable.Session) error { return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE") })
+	return err == nil && answers[0], err
 }

@@ -59,13 +59,30 @@ func (w *writer) design(ctx context.Context) error {
 		lines = append(lines, "PRIMARY KEY ("+Names(w.view.Key)+")")
 	}
 	w.definition = w.view.Relation.From + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + w.syntax.TableOptions
-	return nil
+	if schemed, ok := w.dialect.(Schemed); ok && t.schema != "" {
+		w.createSchema, err = schemed.CreateSchema(ctx, t.db, t.schema)
+	}
+	return err
+}
+
+// creation returns the SQL that creates the designed table, less the last semicolon.
+func (w *writer) creation() string {
+	if w.createSchema != "" {
+		return w.createSchema + ";\nCREATE TABLE " + w.definition
+	}
+	return "CREATE TABLE " + w.definition
 }
 
 func (w *writer) Create(ctx context.Context, exclusive bool) error {
 	if file, ok := w.dialect.(Filing); ok {
 		if err := file.Touch(); err != nil {
 			return w.table.wrap(err)
+		}
+	}
+	if w.createSchema != "" {
+		// Without the lock, two tables that need one schema would collide in the catalogue.
+		if err := w.transaction(ctx, lockFor(w.table.schema), func(s *Session) error { return s.Exec(ctx, w.createSchema) }); err != nil {
+			return w.table.wrap(fmt.Errorf("create the schema: %w", err))
 		}
 	}
 	statement := "CREATE TABLE IF NOT EXISTS "

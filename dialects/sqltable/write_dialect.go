@@ -56,6 +56,12 @@ type Filing interface {
 	Touch() error
 }
 
+// Schemed is a dialect whose databases hold schemas, which a new table may need.
+type Schemed interface {
+	// CreateSchema returns the statement that creates a schema, or "" if it is there.
+	CreateSchema(ctx context.Context, db *Database, schema string) (string, error)
+}
+
 // Syntax is the words in which engines differ.
 type Syntax struct {
 	// Insert and Update start those statements, and Override follows an insert's columns.

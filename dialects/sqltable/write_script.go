@@ -11,7 +11,7 @@ func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool)
 	b := &statements{writer: w, script: true}
 	dst = append(dst, w.syntax.ScriptBegin...)
 	if len(changes) == 0 {
-		dst = append(dst, "CREATE TABLE "+w.definition+";\n"...)
+		dst = append(dst, w.creation()+";\n"...)
 	}
 	for n := 1; len(changes) > 0; changes = changes[n:] {
 		switch change := changes[0]; {

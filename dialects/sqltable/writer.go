@@ -22,6 +22,8 @@ type writer struct {
 	columns []*Column
 	// definition is what follows CREATE TABLE for a designed table.
 	definition string
+	// createSchema is the statement that must come first, if that table's schema is absent too.
+	createSchema string
 }
 
 // Writer implements [reconcile.Writable].
@@ -87,7 +89,7 @@ func (w *writer) updated() (columns []*Column) {
 func (w *writer) Traits() reconcile.Traits {
 	traits := reconcile.Traits{Database: w.table.db.address, Table: w.view.Relation.From, Irreversible: w.Irreversible}
 	if w.definition != "" {
-		traits.CreateTable = "CREATE TABLE " + w.definition
+		traits.CreateTable = w.creation()
 	}
 	for _, c := range w.columns {
 		traits.Columns = append(traits.Columns, c.described())
