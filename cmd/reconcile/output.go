@@ -87,17 +87,22 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 		}
 	}
 
+	// A text report holds the errors, so they are not repeated where both streams go to one place.
+	told := false
 	if file != nil {
 		err = report.Style{Format: format, Raw: flags.raw, Encoders: encoders}.Save(ctx, file, sections...)
 	} else if format != report.Text || !onlyAnError(sections) {
 		style := styleFor(a.stdout)
 		style.Format, style.Raw = format, flags.raw
 		err = style.Write(ctx, destination, sections...)
+		told = err == nil && format == report.Text && sameFile(a.stdout, a.stderr)
 	}
 	if file != nil || !format.TellsStatus() {
 		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // There is nowhere else to complain.
 	}
-	a.complainOfFailures(ctx, sections)
+	if !told {
+		a.complainOfFailures(ctx, sections)
+	}
 	return cmp.Or(err, context.Cause(ctx), verdict(report.Status(sections...)))
 }
 
@@ -106,6 +111,12 @@ func names(path string, open *os.File) bool {
 	named, _ := os.Stat(path)
 	opened, _ := open.Stat()
 	return os.SameFile(named, opened)
+}
+
+func sameFile(a, b *os.File) bool {
+	first, _ := a.Stat()
+	second, _ := b.Stat()
+	return os.SameFile(first, second)
 }
 
 // watch runs a job under its memory limit and a progress bar.

@@ -22,6 +22,8 @@ func (r *Runner) sides(job *config.Job) (source, target place, err error) {
 		return source, target, config.Under("target", err)
 	}
 	switch {
+	case job.Write != nil && (target.isFile() || target.query != ""):
+		err = config.Under("target", errors.New("a file or a query cannot be written to: name a table of PostgreSQL, MySQL, MariaDB or SQLite"))
 	case source.whole() && target.whole():
 	case job.Tables != nil || job.Overrides != nil:
 		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
