@@ -78,6 +78,20 @@ func TestNothingCascades(t *testing.T) {
 	})
 }
 
+func TestAnUndoDoesNotCascade(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, target *dialecttest.DB) {
+		source := dialecttest.New(t, dialecttest.SQLite)
+		source.Exec(family, "INSERT INTO parent VALUES (1,1,1),(2,2,2)")
+		target.Exec(family, "INSERT INTO grandchild VALUES (1,NULL)")
+		_, result := runTables(t, source, target, mirror(t), "parent", "grandchild")
+		target.Exec("INSERT INTO child VALUES (1,1,NULL)")
+		undo(t, target, result.Pairs[0])
+		wantContents(t, target, "parent", "1|1|1")
+		wantContents(t, target, "child", "1|1|NULL")
+	})
+}
+
 func TestTablesThatReferToEachOther(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, target *dialecttest.DB) {

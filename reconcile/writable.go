@@ -21,6 +21,8 @@ type Intent struct {
 	Kinds Drift
 	// Updated holds the positions of the columns that updates may set.
 	Updated []int
+	// Undoable is set where an undo script may have to delete the inserted rows.
+	Undoable bool
 	// DryRun is set when no statement will be run or printed.
 	DryRun bool
 	// Design is set for a table that does not exist yet.

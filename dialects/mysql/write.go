@@ -21,6 +21,8 @@ func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
 		Insert: "INSERT", Update: "UPDATE", RowLock: "FOR UPDATE", TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
 		ScriptBegin: writeSettings + ";\nSTART TRANSACTION;\n", Atomic: true,
+		// Strict mode refuses the empty value that a lax one leaves in an enum.
+		UndoBegin: "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
 	}
 }
 

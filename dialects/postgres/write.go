@@ -20,18 +20,21 @@ import (
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
 		Insert: "INSERT", Update: "UPDATE", Override: " OVERRIDING SYSTEM VALUE", RowLock: "FOR UPDATE",
-		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + ";\n",
+		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + "; SET CONSTRAINTS ALL DEFERRED;\n",
 	}
 }
 
-// Begin takes a lock that ends with the transaction, as a pooler requires. A
-// deferred constraint is made to act at once, so that it names the row at fault.
+// Begin takes a lock that ends with the transaction, as a pooler requires.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
-	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL IMMEDIATE"
+	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL DEFERRED"
 	if lock != 0 {
 		begin += fmt.Sprintf("; SELECT pg_advisory_xact_lock(%d)", lock)
 	}
 	return s.Exec(ctx, begin)
+}
+
+func (dialect) Deferred(ctx context.Context, s *sqltable.Session) error {
+	return s.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
 }
 
 func (dialect) Restore(context.Context, *sqltable.Session) error { return nil }

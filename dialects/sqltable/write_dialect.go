@@ -44,7 +44,7 @@ type Loading interface {
 	Load(ctx context.Context, s *Session, into string, columns []*Column, n int, row func(i int) []value.Value) error
 }
 
-// Deferring is a dialect in which some constraints cannot be told to act before the commit.
+// Deferring is a dialect in which some constraints wait for the commit, so that rows may break them in passing.
 type Deferring interface {
 	// Deferred returns the error that a commit would now meet.
 	Deferred(ctx context.Context, s *Session) error
@@ -72,6 +72,8 @@ type Syntax struct {
 	TableOptions string
 	// ScriptBegin pins the settings and opens a transaction in the engine's client.
 	ScriptBegin string
+	// UndoBegin follows it in an undo, to let in the values that a table can hold but would now refuse.
+	UndoBegin string
 	// Atomic is set where an insert that fails undoes itself, and leaves the transaction as it was.
 	Atomic bool
 }

@@ -53,11 +53,14 @@ func (p *pending) block(found []int, reason string) {
 func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altered func(string, reconcile.Drift) bool, refuse reconcile.Refuse) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Old != nil {
-		return w.table.wrap(w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
+		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
 			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, reconcile.Changed|reconcile.Extra) })
-		}))
+		})
+		if err != nil || changes[0].New == nil {
+			return w.table.wrap(err)
+		}
 	}
-	for _, check := range b.insertChecks(true, altered) {
+	for _, check := range b.rowChecks(true, altered) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
 		if errors.Is(err, reconcile.ErrTransient) || ctx.Err() != nil {
@@ -97,17 +100,18 @@ func (b *statements) findReferred(ctx context.Context, s *Session, left *pending
 	return nil
 }
 
-// insertCheck finds the new rows that one constraint refuses.
-type insertCheck struct {
+// rowCheck finds the new or updated rows that one constraint refuses.
+type rowCheck struct {
 	positions []int
 	// query takes a derived table, named sent, of the rows' numbers and values.
 	query  func(sent string) string
 	reason string
 }
 
-// insertChecks has a check for each unique index, foreign key and CHECK. With
+// rowChecks has a check for each unique index, foreign key and CHECK. With
 // together set, of the rows that share a unique value all but the first are refused too.
-func (b *statements) insertChecks(together bool, altered func(string, reconcile.Drift) bool) (checks []insertCheck) {
+// A table that the run itself alters cannot be asked beforehand, so its checks are left out.
+func (b *statements) rowChecks(together bool, altered func(string, reconcile.Drift) bool) (checks []rowCheck) {
 	from := b.view.Relation.From
 	exists := func(table string, names []string) string {
 		terms := make([]string, len(names))
@@ -125,7 +129,7 @@ func (b *statements) insertChecks(together bool, altered func(string, reconcile.
 			continue
 		}
 		taken := exists(from, index.Columns)
-		checks = append(checks, insertCheck{positions, func(sent string) string {
+		checks = append(checks, rowCheck{positions, func(sent string) string {
 			if !together {
 				return "SELECT n FROM " + sent + " WHERE " + taken
 			}
@@ -135,7 +139,7 @@ func (b *statements) insertChecks(together bool, altered func(string, reconcile.
 	}
 	for _, key := range b.Parents {
 		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, reconcile.Missing|reconcile.Changed) {
-			checks = append(checks, insertCheck{positions, func(sent string) string {
+			checks = append(checks, rowCheck{positions, func(sent string) string {
 				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)})
 		}
@@ -146,15 +150,16 @@ func (b *statements) insertChecks(together bool, altered func(string, reconcile.
 			for n, i := range positions {
 				named[n] = fmt.Sprintf("c%d AS %s", n, b.columns[i].Quoted)
 			}
-			checks = append(checks, insertCheck{positions, func(sent string) string {
-				return fmt.Sprintf("SELECT n FROM %s WHERE n >= 0 AND (SELECT NOT (%s) FROM (SELECT %s) AS named)", sent, check.Condition, strings.Join(named, ", "))
+			checks = append(checks, rowCheck{positions, func(sent string) string {
+				return fmt.Sprintf("SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named WHERE reconcile_row >= 0 AND NOT (%s)",
+					strings.Join(named, ", "), sent, check.Condition)
 			}, fmt.Sprintf("it violates the check constraint %q", check.Name)})
 		}
 	}
 	return checks
 }
 
-func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, check insertCheck) error {
+func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, check rowCheck) error {
 	var columns []*Column
 	for _, i := range check.positions {
 		columns = append(columns, b.columns[i])
@@ -164,9 +169,10 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 	size := 0
 	for n, change := range left.changes {
 		tuple := []string{strconv.Itoa(n)}
+		affected := change.Old == nil || slices.ContainsFunc(check.positions, func(i int) bool { return slices.Contains(change.Columns, i) })
 		for _, i := range check.positions {
 			// No constraint holds for NULL.
-			if change.New.At(i).Kind != value.Null {
+			if affected && change.New.At(i).Kind != value.Null {
 				tuple = append(tuple, b.literal(i, change.New))
 				size += len(tuple[len(tuple)-1])
 			}

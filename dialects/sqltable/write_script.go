@@ -10,6 +10,9 @@ import (
 func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool) []byte {
 	b := &statements{writer: w, script: true}
 	dst = append(dst, w.syntax.ScriptBegin...)
+	if undo {
+		dst = append(dst, w.syntax.UndoBegin...)
+	}
 	if len(changes) == 0 {
 		dst = append(dst, w.creation()+";\n"...)
 	}

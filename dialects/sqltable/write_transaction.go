@@ -159,7 +159,7 @@ func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, re
 // sift refuses at one stroke the inserts that SELECT shows a constraint to refuse.
 // It is only a short cut: a check that the account may not run is passed over.
 func (tx *transaction) sift(ctx context.Context, left *pending) error {
-	for _, check := range tx.insertChecks(false, func(table string, kinds reconcile.Drift) bool {
+	for _, check := range tx.rowChecks(false, func(table string, kinds reconcile.Drift) bool {
 		return table == tx.view.Relation.From && kinds&reconcile.Missing != 0
 	}) {
 		if tx.runCheck(ctx, tx.session, left, check) != nil {

@@ -46,8 +46,12 @@ func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.
 			w.columns = append(w.columns, c)
 		}
 	}
+	kinds := intent.Kinds
+	if intent.Undoable {
+		kinds |= reconcile.Extra
+	}
 	err = t.db.Session(ctx, false, func(s *Session) (err error) {
-		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, intent.Kinds)
+		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, kinds)
 		return err
 	})
 	if err == nil {
