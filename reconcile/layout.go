@@ -166,10 +166,11 @@ func (l *layout) hide(buffer *value.Cells, cells value.Cells) value.Cells {
 func (l *layout) findKey(names []string) ([]int, error) {
 	var key []int
 	for _, name := range names {
-		i := findName(l.names(), name)
-		if i < 0 {
+		positions, glob, _ := l.find("key", name, true) // A lenient search does not fail.
+		if glob {
 			return nil, unknownColumn("key", name, l.names())
 		}
+		i := positions[len(positions)-1]
 		if n := l.lacking(l.columns[i]); n >= 0 {
 			return nil, unknownColumn(fmt.Sprintf("key in %s", l.sides[n].Dataset), name, l.sides[n].names)
 		}
