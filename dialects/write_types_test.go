@@ -122,6 +122,24 @@ func TestCreatedKeysKeepWordsApart(t *testing.T) {
 	})
 }
 
+func TestAScriptLeavesOutWhatTheEncodingLacks(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	from := table{columns: id + "v text", rows: "(1,'é'),(2,'€')"}.create(db)
+	name := db.Name + "_latin"
+	db.Exec("CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
+	t.Cleanup(func() { db.Exec("DROP DATABASE " + name + " WITH (FORCE)") })
+	latin := strings.Replace(db.URL, db.Name, name, 1)
+	pair := reconcile.Pair{Source: input(t, db.URL, from), Target: input(t, latin, "copy"), Write: &reconcile.WriteOptions{}}
+	wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 inserted, 1 rejected")
+
+	var text strings.Builder
+	pair.Write.Script = &text
+	if wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 rejected"); text.Len() > 0 {
+		t.Errorf("the script is %q", &text)
+	}
+}
+
 func TestADeclaredTypeStaysAName(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lib/pq"
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
@@ -51,6 +53,12 @@ func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
 		answer.Routine == "exec_stmt_raise" && class != "40"
 }
 
+// charsets has the common encodings that lack characters. The server refuses those of the others.
+var charsets = map[string]*charmap.Charmap{
+	"LATIN1": charmap.ISO8859_1, "LATIN2": charmap.ISO8859_2, "LATIN9": charmap.ISO8859_15,
+	"WIN1250": charmap.Windows1250, "WIN1251": charmap.Windows1251, "WIN1252": charmap.Windows1252,
+}
+
 var errNUL = errors.New("PostgreSQL cannot store a NUL byte in text")
 
 func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
@@ -63,6 +71,12 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 	case value.Text, value.JSON, value.Array, value.Other:
 		if bytes.IndexByte(v.Bytes, 0) >= 0 {
 			return v, errNUL
+		}
+		if set := charsets[c.Charset]; set != nil && bytes.ContainsFunc(v.Bytes, func(r rune) bool {
+			_, has := set.EncodeRune(r)
+			return !has && !unicode.IsControl(r)
+		}) {
+			return v, fmt.Errorf("the database's encoding, %s, lacks one of the characters", c.Charset)
 		}
 		if c.Base == "bpchar" {
 			v.Bytes = bytes.TrimRight(v.Bytes, " ")
