@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,11 +62,27 @@ func TestScripts(t *testing.T) {
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("PATH", path)
 					env.Setenv("HOME", env.WorkDir)
+					env.Setenv("MUTE", muteServer(t))
 					return nil
 				},
 			})
 		})
 	}
+}
+
+// muteServer returns the address of a server that hangs up on every client.
+func muteServer(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	return listener.Addr().String()
 }
 
 // inPlace runs a script in its test rather than in a subtest, so that the script's databases belong to it.
