@@ -12,7 +12,7 @@ import (
 // server, and long enough to be worth its round trip.
 const (
 	defaultStep        = 1000
-	rangeBytes         = 1 << 20
+	rangeBytes         = 256 << 10
 	fetchBytes         = 3 << 20
 	statementTime      = 500 * time.Millisecond
 	firstStatementRows = 16_000
