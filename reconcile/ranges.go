@@ -33,7 +33,7 @@ func (c *comparison) readRanges(ctx context.Context) error {
 			defer close(batches)
 			return r.cut(ctx, batches)
 		}
-		w := c.newWorker()
+		w := c.newWorker(1)
 		defer w.close()
 		for next := range batches {
 			if err := c.env.inSlot(ctx, func() error { return r.compareBatch(ctx, w, next) }); err != nil {

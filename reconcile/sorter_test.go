@@ -19,15 +19,18 @@ func textKey(text string) []byte {
 }
 
 func TestSorterIsStableUnderAnyBudget(t *testing.T) {
-	for seed, limit := range []int64{1, 50 << 10, 1 << 20, 1 << 30} {
+	for seed, limit := range []int64{1, 50 << 10, 1 << 20, 1 << 20, 1 << 30} {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
 		budget := &memory{limit: limit, tempDir: dir}
 		s := budget.newSorter()
 		var want []record
 		for i := range 30_000 {
-			r := record{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Append(nil, i)}
+			r := record{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Appendf(nil, "%-500d", i)}
 			if i%5000 == 0 {
-				r.cells = bytes.Repeat(r.cells, 100_000)
+				r.cells = bytes.Repeat(r.cells, 1000)
+			}
+			if seed%2 == 1 && i >= 15_000 { // These come in order, and so need no index.
+				r.key = textKey(fmt.Sprint("y", i))
 			}
 			want = append(want, r)
 			if err := s.add(r); err != nil {
@@ -53,6 +56,22 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 		})
 		if err != nil || seen != len(want) {
 			t.Fatalf("budget %d: read %d of %d records: %v", limit, seen, len(want), err)
+		}
+		seen = 0
+		bounds := partition(3, s)
+		for i := range bounds[1:] {
+			err := drain(s.between(bounds[i], bounds[i+1]), func(r record) error {
+				if seen++; !bytes.Equal(r.cells, want[seen-1].cells) {
+					return fmt.Errorf("part %d gives record %d out of order", i, seen)
+				}
+				return nil
+			})
+			if err != nil {
+				t.Fatalf("budget %d: %v", limit, err)
+			}
+		}
+		if seen != len(want) || limit >= 1<<20 && len(bounds) != 4 {
+			t.Errorf("budget %d: %d parts hold %d of %d records", limit, len(bounds)-1, seen, len(want))
 		}
 		s.reset()
 		if left, _ := os.ReadDir(dir); len(left) > 0 || budget.used.Load() != 0 {

@@ -23,7 +23,10 @@ type spillFile struct {
 	runs  []run
 }
 
-type run struct{ offset, size int64 }
+type run struct {
+	offset, size int64
+	marks        []mark
+}
 
 // newSpillFile unlinks the file at once, so that not even a killed process leaves rows behind.
 func newSpillFile(dir string) (*spillFile, error) {
@@ -40,7 +43,11 @@ func spillError(err error) error {
 
 func (f *spillFile) writeRun(records stream) error {
 	out, start := bufio.NewWriterSize(f.file, maxBlock), f.size
+	var marks []mark
 	err := drain(records, func(r record) error {
+		if at := f.size - start; at >= int64(len(marks))*maxBlock {
+			marks = append(marks, newMark(r.key, at))
+		}
 		n, err := out.Write(r.appendTo(out.AvailableBuffer()))
 		f.size += int64(n)
 		return err
@@ -51,20 +58,22 @@ func (f *spillFile) writeRun(records stream) error {
 	if err != nil {
 		return spillError(err)
 	}
-	f.runs = append(f.runs, run{start, f.size - start})
+	f.runs = append(f.runs, run{start, f.size - start, marks})
 	return nil
 }
 
 // writeBlocks is writeRun for records that are in order as they lie.
 func (f *spillFile) writeBlocks(blocks [][]byte) error {
 	start := f.size
+	var marks []mark
 	for _, block := range blocks {
+		marks = append(marks, newMark(decodeRecord(block).key, f.size-start))
 		if _, err := f.file.Write(block); err != nil {
 			return spillError(err)
 		}
 		f.size += int64(len(block))
 	}
-	f.runs = append(f.runs, run{start, f.size - start})
+	f.runs = append(f.runs, run{start, f.size - start, marks})
 	return nil
 }
 
@@ -136,7 +145,7 @@ func (s *runStream) fill(need int) bool {
 		s.err = fmt.Errorf("read spilled rows: %w", err)
 		return false
 	}
-	s.left = run{s.left.offset + int64(more), s.left.size - int64(more)}
+	s.left = run{offset: s.left.offset + int64(more), size: s.left.size - int64(more)}
 	s.buffers[0], s.unread = buffer, buffer
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 // route is how a pair is read, and why.
@@ -75,7 +76,7 @@ func (c *comparison) read(ctx context.Context) error {
 		c.found, c.result.Strategy = c.newFindings(c.rechecks()), Scan
 	}
 	return c.env.inSlot(ctx, func() error {
-		w := c.newWorker()
+		w := c.newWorker(min(c.env.workers, runtime.GOMAXPROCS(0)))
 		defer w.close()
 		if c.route.strategy == Cluster {
 			return w.readCluster(ctx, c.route.cluster)
@@ -110,54 +111,4 @@ func (c *comparison) readWhole(ctx context.Context, w *worker) error {
 		c.env.meter.done.Add(-l.read)
 		return scan(ctx, n)
 	})
-}
-
-// worker reads some of a pair's rows and joins them.
-type worker struct {
-	*differ
-	loaders [2]*loader
-}
-
-func (c *comparison) newWorker() *worker {
-	w := &worker{differ: c.newDiffer(c.found)}
-	for n, s := range c.layout.sides {
-		w.loaders[n] = c.env.newLoader(c.layout, s)
-	}
-	return w
-}
-
-// compare loads both sides at once, and joins them only when both are read whole.
-func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n int, l *loader) error) error {
-	if err := onBothSides(ctx, func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) }); err != nil {
-		return err
-	}
-	defer w.loaders[source].rows.reset()
-	defer w.loaders[target].rows.reset()
-	return join(ctx, []stream{w.loaders[source].rows.stream(), w.loaders[target].rows.stream()}, func(key []byte, groups []group) error {
-		return w.judge(ctx, key, &groups[source], &groups[target])
-	})
-}
-
-func (w *worker) readCluster(ctx context.Context, cluster ClusterJoin) error {
-	meter, reported := w.loaders[source].env.meter, int64(0)
-	progress := func(rows int64) {
-		meter.done.Add(rows - reported)
-		reported = rows
-	}
-	equal, err := retry(ctx, func() (int64, error) {
-		return cluster(ctx, [2]Sink{w.loaders[source].restart(ctx), w.loaders[target].restart(ctx)}, progress)
-	})
-	if err != nil {
-		return err
-	}
-	progress(2 * equal) // The loaders count the other rows.
-	w.tally.agree(equal)
-	return w.compare(ctx, func(ctx context.Context, _ int, l *loader) error { return l.finish(ctx) })
-}
-
-func (w *worker) close() {
-	for _, l := range w.loaders {
-		l.rows.reset()
-	}
-	w.differ.close()
 }

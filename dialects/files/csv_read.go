@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -38,8 +39,12 @@ func (r *csvReader) describe(ctx context.Context) (schema reconcile.Schema, err 
 	return schema, nil
 }
 
-func (r *csvReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
+func (r *csvReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+	if len(wanted) == len(r.rows[0].cells) && slices.IsSorted(wanted) {
+		return r.readRows(ctx, sink)
+	}
 	var fields []value.Value
+	emit := picking(wanted, sink)
 	return r.readRows(ctx, func(row value.Cells) error {
 		fields = row.Values(fields[:0])
 		record, err := r.header.record(fields)
@@ -48,13 +53,6 @@ func (r *csvReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
 		}
 		return emit(record)
 	})
-}
-
-func (r *csvReader) scanWhole(ctx context.Context, sink reconcile.Sink) (bool, error) {
-	if len(r.header.names) < len(r.rows[0].cells) {
-		return false, nil
-	}
-	return true, r.readRows(ctx, sink)
 }
 
 // readRows passes on the fields of each record, those of no column included.

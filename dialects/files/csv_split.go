@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -68,8 +69,6 @@ func (s *splitter) fill() {
 	rest := s.buf[s.start:s.end]
 	if size := min(max(2*len(rest), bufferSize), maxRecord+2) + len(lineEnds); size > len(s.buf) {
 		s.buf = make([]byte, size)
-		// That is room for any record in buf: a cell's head takes two bytes, and more only past 127.
-		s.cells = make(value.Cells, 0, size+size/32+2*maxColumns+16)
 	}
 	s.start, s.end = 0, copy(s.buf, rest)
 	// io.ReadFull would report a whole file and a cut gzip stream alike.
@@ -92,7 +91,13 @@ func (s *splitter) split() error {
 			}
 			cells, at, breaks = cells.Append(value.Untyped, text), after, breaks+countLines(text)
 		} else {
-			size := s.separator.copyField(cells[len(cells)+2:cap(cells)], buf[at:])
+			if cap(cells)-len(cells) < 2+value.LongCell {
+				cells = slices.Grow(cells, 2+value.LongCell)
+			}
+			size := s.separator.copyField((*[value.LongCell]byte)(cells[len(cells)+2:cap(cells)]), buf[at:])
+			if at+size == s.end && !errors.Is(s.readErr, io.EOF) {
+				return errPartial
+			}
 			cells, at = cells.Adopt(value.Untyped, buf[at:at+size]), at+size
 		}
 		if buf[at] != byte(s.separator) {
@@ -157,14 +162,14 @@ func (s *splitter) unquote(from int) (text []byte, after int, err error) {
 	}
 }
 
-// copyField copies text up to its first separator, CR or LF, and returns how long that is.
-// It works eight bytes at a time, and so may copy up to eight more.
-func (sep separator) copyField(dst, text []byte) int {
+// copyField returns the position of the first separator, CR or LF in text, and copies
+// what comes before to dst if it fits. It works eight bytes at a time.
+func (sep separator) copyField(dst *[value.LongCell]byte, text []byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	separators := ones * uint64(sep)
 	for at := 0; ; at += 8 {
 		word := binary.LittleEndian.Uint64(text[at : at+8 : at+8])
-		binary.LittleEndian.PutUint64(dst[at:at+8:at+8], word)
+		binary.LittleEndian.PutUint64(dst[at&(value.LongCell-8):], word)
 		// A high bit is set from the first byte that is a separator, or that is CR or below.
 		for found := ((word ^ separators - ones) | (word - ones*('\r'+1))) &^ word & highs; found != 0; found &= found - 1 {
 			end := at + bits.TrailingZeros64(found)/8

@@ -16,17 +16,22 @@ type reader interface {
 	// describe finds the layout, and gives what the schema says of the content.
 	// Rows is 0 only if there are none, and Identity names the part that is read.
 	describe(ctx context.Context) (reconcile.Schema, error)
-	// scan emits every record. It follows describe, and may run several times at once.
-	scan(ctx context.Context, wanted []int, emit emitFunc) error
+	// scan passes on the wanted columns of every record. It follows describe, and may run several times at once.
+	scan(ctx context.Context, wanted []int, sink reconcile.Sink) error
 }
 
-// wholeScanner is a reader that has a quicker way to give every column in order. It reports false where it has not.
-type wholeScanner interface {
-	scanWhole(ctx context.Context, sink reconcile.Sink) (bool, error)
+// picking returns a function that takes a record with a place for every column, and passes on the wanted ones.
+func picking(wanted []int, sink reconcile.Sink) func(record []value.Value) error {
+	var cells value.Cells
+	return func(record []value.Value) error {
+		row := cells[:0]
+		for _, position := range wanted {
+			row = row.Append(record[position].Kind, record[position].Bytes)
+		}
+		cells = row
+		return sink(row)
+	}
 }
-
-// emitFunc takes a record with a place for every column. Only the wanted ones need be set.
-type emitFunc func(record []value.Value) error
 
 type dataset struct {
 	source    *source
@@ -117,27 +122,10 @@ func (d *dataset) scan(ctx context.Context, schema reconcile.Schema, sel reconci
 			return fmt.Errorf("no column %q", name)
 		}
 	}
-	if err := d.read(ctx, wanted, len(wanted) == len(schema.Columns) && slices.IsSorted(wanted), sink); err != nil {
+	if err := d.reader.scan(ctx, wanted, sink); err != nil {
 		return err
 	}
 	return d.source.checkUnchanged()
-}
-
-func (d *dataset) read(ctx context.Context, wanted []int, whole bool, sink reconcile.Sink) error {
-	if scanner, ok := d.reader.(wholeScanner); ok && whole {
-		if done, err := scanner.scanWhole(ctx, sink); done {
-			return err
-		}
-	}
-	var cells value.Cells
-	return d.reader.scan(ctx, wanted, func(record []value.Value) error {
-		row := cells[:0]
-		for _, position := range wanted {
-			row = row.Append(record[position].Kind, record[position].Bytes)
-		}
-		cells = row
-		return sink(row)
-	})
 }
 
 // untypedColumns describes columns whose type the file does not state.

@@ -87,7 +87,8 @@ func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) er
 	return err
 }
 
-func (r *jsonReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
+func (r *jsonReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+	emit := picking(wanted, sink)
 	record := make([]value.Value, len(r.columns.names))
 	return r.eachRecord(ctx, func(members []jsonMember) error {
 		clear(record)

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -71,7 +72,23 @@ func (c *leafCursor) load(page parquet.Page) (err error) {
 	}
 	c.dictionary = dictionary
 	c.spell, err = newSpeller(typeOfLeaf(c.scan.file, c.column), data)
+	if err == nil && dictionary != nil && dictionary.Len() <= mostSpelt && data.Kind() != encoding.ByteArray {
+		c.spell = spellOnce(c.spell, dictionary.Len())
+	}
 	return err
+}
+
+// mostSpelt is the size of the largest dictionary whose spellings are kept.
+const mostSpelt = 4096
+
+func spellOnce(spell speller, n int) speller {
+	var all []byte
+	ends := make([]int, n+1)
+	for i := range n {
+		all = append(all, spell(i)...)
+		ends[i+1] = len(all)
+	}
+	return func(i int) []byte { return all[ends[i]:ends[i+1]] }
 }
 
 // definition returns how many levels of the next entry's path are present.

@@ -10,33 +10,32 @@ import (
 // parquetField reads one field of a schema. Lists, maps and structs are put together as JSON.
 type parquetField struct {
 	*parquet.Column
-	position int
 	children []*parquetField
 	// leaves are all the stored columns within the field.
-	leaves   []*leafCursor
-	flat     bool
+	leaves []*leafCursor
+	// flat is the leaf of a field that is a plain column.
+	flat     *leafCursor
 	document []byte
 }
 
-func (s *parquetScan) newField(column *parquet.Column, position int) *parquetField {
-	f, first := &parquetField{Column: column, position: position, flat: column.Leaf() && !column.Repeated()}, len(s.leaves)
+func (s *parquetScan) newField(column *parquet.Column) *parquetField {
+	f, first := &parquetField{Column: column}, len(s.leaves)
 	if column.Leaf() {
 		s.leaves = append(s.leaves, &leafCursor{
 			scan: s, column: column, kind: typeOfLeaf(s.file, column).Kind, defined: byte(column.MaxDefinitionLevel()),
 		})
 	}
-	for i, child := range column.Columns() {
-		f.children = append(f.children, s.newField(child, i))
+	for _, child := range column.Columns() {
+		f.children = append(f.children, s.newField(child))
 	}
-	f.leaves = s.leaves[first:]
+	if f.leaves = s.leaves[first:]; column.Leaf() && !column.Repeated() {
+		f.flat = f.leaves[0]
+	}
 	return f
 }
 
-// next returns the field's value in the next row.
-func (f *parquetField) next() value.Value {
-	if f.flat {
-		return f.leaves[0].next()
-	}
+// nextDocument returns a nested field's value in the next row.
+func (f *parquetField) nextDocument() value.Value {
 	if f.Optional() && f.skipAbsent() {
 		return value.Value{}
 	}

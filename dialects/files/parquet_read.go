@@ -66,14 +66,14 @@ func (r parquetReader) describe(context.Context) (schema reconcile.Schema, err e
 	return schema, err
 }
 
-func (r parquetReader) scan(ctx context.Context, wanted []int, emit emitFunc) error {
+func (r parquetReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
 	return r.withFile(func(file *parquet.File) error {
 		s := &parquetScan{file: file, cancelled: ctx.Err}
-		for _, position := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
-			s.fields = append(s.fields, s.newField(file.Root().Columns()[position], position))
+		for _, position := range wanted {
+			s.fields = append(s.fields, s.newField(file.Root().Columns()[position]))
 		}
 		for i := range file.RowGroups() {
-			if err := s.readGroup(i, emit); err != nil {
+			if err := s.readGroup(i, sink); err != nil {
 				return fmt.Errorf("row %d: %w", s.row, err)
 			}
 		}
@@ -98,7 +98,7 @@ func (s *parquetScan) fail(err error) {
 	}
 }
 
-func (s *parquetScan) readGroup(index int, emit emitFunc) error {
+func (s *parquetScan) readGroup(index int, sink reconcile.Sink) error {
 	group := s.file.RowGroups()[index]
 	for _, leaf := range s.leaves {
 		column := leaf.column.Index()
@@ -109,21 +109,28 @@ func (s *parquetScan) readGroup(index int, emit emitFunc) error {
 		leaf.pages = group.ColumnChunks()[column].Pages()
 		defer leaf.close()
 	}
-	record := make([]value.Value, len(s.file.Root().Columns()))
+	var row value.Cells
 	for range group.NumRows() {
 		s.row++
-		size := 0
+		row = row[:0]
 		for _, field := range s.fields {
-			record[field.position] = field.next()
-			size += len(record[field.position].Bytes)
+			var v value.Value
+			if field.flat != nil {
+				v = field.flat.next()
+			} else {
+				v = field.nextDocument()
+			}
+			if row = row.Append(v.Kind, v.Bytes); len(row) > maxRecord {
+				break
+			}
 		}
-		if size > maxRecord {
+		if len(row) > maxRecord {
 			s.fail(errRecordSize)
 		}
 		if s.err != nil {
 			return s.err
 		}
-		if err := emit(record); err != nil {
+		if err := sink(row); err != nil {
 			return err
 		}
 	}

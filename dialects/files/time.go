@@ -44,11 +44,15 @@ func appendClock(dst []byte, span time.Duration) []byte {
 	}
 	dst = append(appendPair(dst, seconds/3600%100), ':')
 	dst = appendPair(append(appendPair(dst, seconds/60%60), ':'), seconds%60)
-	if fraction > 0 {
-		dst = append(dst, '.')
+	if fraction == 0 {
+		return dst
 	}
-	for ; fraction > 0; fraction = fraction % 1e8 * 10 {
-		dst = append(dst, byte('0'+fraction/1e8))
+	dst = appendPair(appendPair(appendPair(append(dst, '.'), fraction/1e7), fraction/1e5%100), fraction/1e3%100)
+	if nanoseconds := fraction % 1e3; nanoseconds > 0 {
+		dst = append(appendPair(dst, nanoseconds/10), '0'+byte(nanoseconds%10))
+	}
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
 	}
 	return dst
 }

@@ -108,7 +108,8 @@ func (r *xlsxReader) sample(ctx context.Context, file archive, sheet sheet) (sam
 	return rows.fromHeader(), nil
 }
 
-func (r *xlsxReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
+func (r *xlsxReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+	emit := picking(wanted, sink)
 	file, err := openArchive(r.source.Path)
 	if err != nil {
 		return err

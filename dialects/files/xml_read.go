@@ -58,7 +58,8 @@ func (r *xmlReader) readEncoding(ctx context.Context) (string, error) {
 	return "", err
 }
 
-func (r *xmlReader) scan(ctx context.Context, _ []int, emit emitFunc) error {
+func (r *xmlReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+	emit := picking(wanted, sink)
 	text, err := r.source.openText(ctx)
 	if err != nil {
 		return err

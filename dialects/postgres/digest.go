@@ -70,21 +70,32 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltable.Bounds, step int) string {
 	names := numbered("c%d", len(p.Columns))
 	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
+	// quick has the cells of a row with no NULL in the bare columns, which concat_ws prints by itself.
+	var list, quick, bare []string
 	for i, name := range names {
-		cells[i] = cell(p.Columns[i], recipe.Renderings[i], name, recipe)
-		if mayBeLong(p.Columns[i]) {
+		c, rendering := p.Columns[i], recipe.Renderings[i]
+		if !recipe.Alike && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" && (c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
+			cells[i], list, quick, bare = cell(c, rendering, name+"::text", recipe), append(list, c.Quoted), append(quick, name), append(bare, name)
+			continue
+		}
+		cells[i] = cell(c, rendering, name, recipe)
+		list, quick = append(list, rendering.SQL), append(quick, cells[i])
+		if mayBeLong(c) {
 			size += " + coalesce(sum(octet_length(" + name + ")), 0)"
 		}
 	}
-	input := byRow(cells, recipe.Separator)
+	row := joinCells(cells, recipe.Separator)
+	if bare != nil {
+		row = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END", strings.Join(bare, ", "), recipe.Separator, strings.Join(quick, ", "), row)
+	}
+	input := joinRows(row, recipe.Separator)
 	if recipe.Alike {
 		input = byColumn(cells, recipe)
 	}
-	list := sqltable.List(recipe.Renderings, func(r sqltable.Rendering) string { return r.SQL })
 	limit := 3*step + 100
 	return forEach(p, ranges, func(condition string) string {
 		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
-			size, limit, input, p.Ordered(list, condition), sqltable.Tuple(names))
+			size, limit, input, p.Ordered(strings.Join(list, ", "), condition), sqltable.Tuple(names))
 	})
 }
 
@@ -118,16 +129,22 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, recipe 
 	return text
 }
 
-// byRow nests its calls, since a function takes at most 100 arguments.
-func byRow(cells []string, separator string) string {
+// mostArguments is what a function takes beside a separator.
+const mostArguments = 99
+
+func joinCells(cells []string, separator string) string {
 	for len(cells) > 1 {
 		var joined []string
-		for chunk := range slices.Chunk(cells, 99) {
+		for chunk := range slices.Chunk(cells, mostArguments) {
 			joined = append(joined, fmt.Sprintf("concat_ws('%s', %s)", separator, strings.Join(chunk, ", ")))
 		}
 		cells = joined
 	}
-	return fmt.Sprintf("textsend(string_agg(%s, '%s'))", cells[0], separator)
+	return cells[0]
+}
+
+func joinRows(row, separator string) string {
+	return fmt.Sprintf("textsend(string_agg(%s, '%s'))", row, separator)
 }
 
 // byColumn hashes each column by itself. The aggregates of one query all see the rows in one order.
@@ -137,7 +154,7 @@ func byColumn(cells []string, recipe sqltable.Recipe) string {
 		if strings.HasPrefix(recipe.Renderings[i].Name, sent) {
 			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
 		} else {
-			sums[i] = "sha256(" + byRow([]string{cell}, recipe.Separator) + ")"
+			sums[i] = "sha256(" + joinRows(cell, recipe.Separator) + ")"
 		}
 	}
 	return strings.Join(sums, " || ")

@@ -9,14 +9,14 @@ import (
 // Rows have this form in memory and in spill files.
 type Cells []byte
 
-// A length takes one byte, or from long on that byte and four more.
-const long = 0x80
+// LongCell is the length from which a cell's head has six bytes rather than two.
+const LongCell = 0x80
 
 func (c Cells) appendHead(kind Kind, size int) Cells {
-	if size < long {
+	if size < LongCell {
 		return append(c, byte(kind), byte(size))
 	}
-	return binary.LittleEndian.AppendUint32(append(c, byte(kind), long), uint32(size))
+	return binary.LittleEndian.AppendUint32(append(c, byte(kind), LongCell), uint32(size))
 }
 
 // Append adds a value at the end. A NULL is Append(Null, nil).
@@ -24,9 +24,10 @@ func (c Cells) Append(kind Kind, spelling []byte) Cells {
 	return append(c.appendHead(kind, len(spelling)), spelling...)
 }
 
-// Adopt is Append for a spelling that has already been copied to two bytes past the end of c. An empty one is NULL.
+// Adopt is Append for a spelling that, if shorter than [LongCell], has already been
+// copied to two bytes past the end of c. An empty one is NULL.
 func (c Cells) Adopt(kind Kind, spelling []byte) Cells {
-	if len(spelling) >= long {
+	if len(spelling) >= LongCell {
 		return c.Append(kind, spelling)
 	}
 	if len(spelling) == 0 {
@@ -43,7 +44,7 @@ func (c Cells) AppendString(kind Kind, spelling string) Cells {
 // Next returns the first value and the cells after it. c must not be empty.
 func (c Cells) Next() (Value, Cells) {
 	start, end := 2, 2+int(c[1])
-	if c[1] == long {
+	if c[1] == LongCell {
 		start, end = 6, 6+int(binary.LittleEndian.Uint32(c[2:]))
 	}
 	return Value{Kind(c[0]), c[start:end:end]}, c[end:]

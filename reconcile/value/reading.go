@@ -33,7 +33,7 @@ func (r *Reading) Append(dst Cells, v Value) Cells {
 	case isText(v):
 		// The spelling is made in the place where a short cell has it.
 		start := len(dst) + 2
-		if kind, made := r.respell(append(dst, 0, 0), trimmed(v.Bytes)); kind != Null && len(made)-start < 0x80 {
+		if kind, made := r.respell(append(dst, 0, 0), trimmed(v.Bytes)); kind != Null && len(made)-start < LongCell {
 			made[start-2], made[start-1] = byte(kind), byte(len(made)-start)
 			return made
 		} else if kind != Null {

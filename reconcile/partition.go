@@ -1,0 +1,98 @@
+package reconcile
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+)
+
+// mark is a place in a sorted run, beside the start of the key that is there.
+// Marks are about [maxBlock] bytes apart.
+type mark struct {
+	key []byte
+	at  int64
+}
+
+func newMark(key []byte, at int64) mark {
+	const keptBytes = 64
+	return mark{bytes.Clone(key[:min(len(key), keptBytes)]), at}
+}
+
+// seek returns the last place before which every key is less than from, which is a mark's key or nil.
+func seek(marks []mark, from []byte) int64 {
+	if i := sort.Search(len(marks), func(i int) bool { return bytes.Compare(marks[i].key, from) >= 0 }); i > 0 {
+		return marks[i-1].at
+	}
+	return 0
+}
+
+// marks has a mark for each block, at a position in the index or else at a block's number.
+func (s *sorter) marks() []mark {
+	marks := make([]mark, len(s.blocks))
+	for i, block := range s.blocks {
+		at := i
+		if s.order != nil {
+			at = i * len(s.order) / len(s.blocks)
+			block = s.blocks[s.order[at].block][s.order[at].offset:]
+		}
+		marks[i] = newMark(decodeRecord(block).key, int64(at))
+	}
+	return marks
+}
+
+// partition returns the bounds of up to n parts that hold about equal shares of
+// some finished sorters. The first and the last are nil.
+func partition(n int, sorters ...*sorter) [][]byte {
+	const leastMarks = 16 // A smaller part is not worth a goroutine.
+	var marks []mark
+	for _, s := range sorters {
+		if marks = append(marks, s.marks()...); s.spill != nil {
+			n = min(n, mergeWidth/max(len(s.spill.runs), 1)) // Each part has buffers for every run.
+			for _, r := range s.spill.runs {
+				marks = append(marks, r.marks...)
+			}
+		}
+	}
+	slices.SortFunc(marks, func(a, b mark) int { return bytes.Compare(a.key, b.key) })
+	bounds, n := [][]byte{nil}, min(n, len(marks)/leastMarks)
+	for i := 1; i < n; i++ {
+		bounds = append(bounds, marks[i*len(marks)/n].key)
+	}
+	return append(bounds, nil)
+}
+
+// between streams the records of one part, from <= key < to.
+func (s *sorter) between(from, to []byte) stream {
+	if from == nil && to == nil {
+		return s.stream()
+	}
+	inMemory := &blockStream{blocks: s.blocks, order: s.order}
+	if at := int(seek(s.marks(), from)); s.order != nil {
+		inMemory.at = at
+	} else {
+		inMemory.blocks = s.blocks[at:]
+	}
+	if s.spill == nil {
+		return &partStream{inMemory, from, to}
+	}
+	runs := slices.Clone(s.spill.runs)
+	for i, r := range runs {
+		at := seek(r.marks, from)
+		runs[i] = run{offset: r.offset + at, size: r.size - at}
+	}
+	return &partStream{mergeStreams(append(s.spill.streams(runs), inMemory)), from, to}
+}
+
+type partStream struct {
+	stream
+	from, to []byte
+}
+
+func (p *partStream) next() (record, bool) {
+	r, ok := p.stream.next()
+	for ok && p.from != nil && bytes.Compare(r.key, p.from) < 0 {
+		r, ok = p.stream.next()
+	}
+	p.from = nil
+	return r, ok && (p.to == nil || bytes.Compare(r.key, p.to) < 0)
+}
