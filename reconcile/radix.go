@@ -15,7 +15,7 @@ type entry struct {
 // sortOverhead is the memory that sorting takes per record: an entry, and its place in the scratch space.
 const sortOverhead = 32
 
-// sortBlocks returns the stable key order of the count records in blocks.
+// sortBlocks returns the stable key order of the records in blocks, of which there are about count.
 func sortBlocks(blocks [][]byte, count int) []entry {
 	entries := make([]entry, 0, count)
 	for i, block := range blocks {
@@ -25,7 +25,7 @@ func sortBlocks(blocks [][]byte, count int) []entry {
 			offset += r.size()
 		}
 	}
-	radixSort{blocks, make([]entry, count)}.sort(entries, 0)
+	radixSort{blocks, make([]entry, len(entries))}.sort(entries, 0)
 	return entries
 }
 

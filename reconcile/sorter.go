@@ -2,8 +2,10 @@ package reconcile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"golang.org/x/sys/cpu"
 )
@@ -78,13 +80,7 @@ func (s *sorter) charge(size int64) {
 	s.memory.used.Add(size)
 }
 
-func (s *sorter) sort() {
-	if s.disordered && s.order == nil {
-		s.order = sortBlocks(s.blocks, s.inBlocks)
-	}
-}
-
-// flush moves the records in memory to the spill file, as one run.
+// flush moves the records in memory to the spill file.
 func (s *sorter) flush() (err error) {
 	if s.inBlocks == 0 {
 		return nil
@@ -94,14 +90,28 @@ func (s *sorter) flush() (err error) {
 			return err
 		}
 	}
-	s.sort()
-	if s.order == nil {
-		err = s.spill.writeBlocks(s.blocks)
-	} else {
-		err = s.spill.writeRun(&blockStream{blocks: s.blocks, order: s.order})
+	defer s.freeBlocks()
+	if !s.disordered {
+		return s.spill.writeBlocks(&s.spill.addRuns(sizeOf(s.blocks))[0], s.blocks)
 	}
-	s.freeBlocks()
-	return err
+	// Sorting holds up the reading, so a large flush is shared by two processors.
+	const leastBlocks = 64
+	halves := slices.Collect(slices.Chunk(s.blocks, max((len(s.blocks)+1)/2, leastBlocks)))
+	var sizes []int64
+	for _, blocks := range halves {
+		sizes = append(sizes, sizeOf(blocks))
+	}
+	runs := s.spill.addRuns(sizes...)
+	return together(context.Background(), len(halves), func(_ context.Context, i int) error {
+		return s.spill.writeRun(&runs[i], &blockStream{blocks: halves[i], order: sortBlocks(halves[i], s.inBlocks/len(halves)*17/16)})
+	})
+}
+
+func sizeOf(blocks [][]byte) (size int64) {
+	for _, block := range blocks {
+		size += int64(len(block))
+	}
+	return size
 }
 
 func (s *sorter) freeBlocks() {
@@ -115,11 +125,13 @@ func (s *sorter) freeBlocks() {
 
 // finish readies the records for reading.
 func (s *sorter) finish() error {
-	// With many runs on disk, one more costs little and leaves the budget to the next step.
-	if s.spill != nil && len(s.spill.runs) > 3 {
+	// With much on disk, a little more costs little, and leaves the budget to the next step.
+	if s.spill != nil && (s.spill.size > 2*s.memory.limit || len(s.spill.runs) > mergeWidth) {
 		return s.park()
 	}
-	s.sort()
+	if s.disordered && s.order == nil {
+		s.order = sortBlocks(s.blocks, s.inBlocks)
+	}
 	return nil
 }
 

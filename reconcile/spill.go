@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"golang.org/x/sys/cpu"
 )
 
 // mergeWidth is the most runs that are read at once. Each takes two buffers of runBuffer bytes.
@@ -41,15 +43,22 @@ func spillError(err error) error {
 	return fmt.Errorf("spill rows to disk: %w; free some space, or choose another folder with --temp-dir", err)
 }
 
-func (f *spillFile) writeRun(records stream) error {
-	out, start := bufio.NewWriterSize(f.file, maxBlock), f.size
-	var marks []mark
+// addRuns makes room for runs of the given sizes, and returns them to be written in any order.
+func (f *spillFile) addRuns(sizes ...int64) []run {
+	for _, size := range sizes {
+		f.runs, f.size = append(f.runs, run{offset: f.size, size: size}), f.size+size
+	}
+	return f.runs[len(f.runs)-len(sizes):]
+}
+
+func (f *spillFile) writeRun(to *run, records stream) error {
+	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), maxBlock), int64(0)
 	err := drain(records, func(r record) error {
-		if at := f.size - start; at >= int64(len(marks))*maxBlock {
-			marks = append(marks, newMark(r.key, at))
+		if at >= int64(len(to.marks))*maxBlock {
+			to.marks = append(to.marks, newMark(r.key, at))
 		}
 		n, err := out.Write(r.appendTo(out.AvailableBuffer()))
-		f.size += int64(n)
+		at += int64(n)
 		return err
 	})
 	if err == nil {
@@ -58,22 +67,19 @@ func (f *spillFile) writeRun(records stream) error {
 	if err != nil {
 		return spillError(err)
 	}
-	f.runs = append(f.runs, run{start, f.size - start, marks})
 	return nil
 }
 
 // writeBlocks is writeRun for records that are in order as they lie.
-func (f *spillFile) writeBlocks(blocks [][]byte) error {
-	start := f.size
-	var marks []mark
+func (f *spillFile) writeBlocks(to *run, blocks [][]byte) error {
+	var at int64
 	for _, block := range blocks {
-		marks = append(marks, newMark(decodeRecord(block).key, f.size-start))
-		if _, err := f.file.Write(block); err != nil {
+		to.marks = append(to.marks, newMark(decodeRecord(block).key, at))
+		if _, err := f.file.WriteAt(block, to.offset+at); err != nil {
 			return spillError(err)
 		}
-		f.size += int64(len(block))
+		at += int64(len(block))
 	}
-	f.runs = append(f.runs, run{start, f.size - start, marks})
 	return nil
 }
 
@@ -85,7 +91,9 @@ func (f *spillFile) condense(dir string) (*spillFile, error) {
 	}
 	defer f.close()
 	for runs := range slices.Chunk(f.runs, mergeWidth) {
-		if err := fewer.writeRun(mergeStreams(f.streams(runs))); err != nil {
+		last := runs[len(runs)-1]
+		merged := fewer.addRuns(last.offset + last.size - runs[0].offset)
+		if err := fewer.writeRun(&merged[0], mergeStreams(f.streams(runs))); err != nil {
 			return fewer, err
 		}
 	}
@@ -115,6 +123,8 @@ type runStream struct {
 	buffers [2][]byte
 	unread  []byte
 	err     error
+	touched byte
+	_       cpu.CacheLinePad
 }
 
 func (s *runStream) next() (record, bool) {
@@ -128,7 +138,9 @@ func (s *runStream) next() (record, bool) {
 		}
 	}
 	r := decodeRecord(s.unread)
-	s.unread = s.unread[r.size():]
+	if s.unread = s.unread[r.size():]; len(s.unread) > 256 {
+		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As in [blockStream.touch]: with many runs, the processor's own prefetch gives up.
+	}
 	return r, true
 }
 

@@ -89,10 +89,13 @@ func readAlike(a, b *side) bool {
 	return slices.EqualFunc(a.text.readings, b.text.readings, value.Reading.Agrees)
 }
 
-// typedValue is typed for one cell, whose bytes it appends to *buffer.
+// typedValue is typed for one cell, whose bytes it appends to *buffer if they change.
 func (s *side) typedValue(buffer *value.Cells, i int, v value.Value) value.Value {
 	if s.text == nil {
 		return v
+	}
+	if kind, ok := s.text.readings[i].Relabel(v); ok {
+		return value.Value{Kind: kind, Bytes: v.Bytes}
 	}
 	start := len(*buffer)
 	*buffer = s.text.readings[i].Append(*buffer, v)

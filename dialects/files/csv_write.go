@@ -56,6 +56,10 @@ func (e *csvEncoder) appendLine(line []byte, row value.Cells, quoteAll bool) []b
 		if v.Kind == value.Null {
 			continue
 		}
+		if !quoteAll && (v.Kind.Numeric() || v.Kind.Dated() || v.Kind == value.Bool) && string(v.Bytes) != "-infinity" {
+			line = value.AppendText(line, v) // These hold no separator, and are no formula.
+			continue
+		}
 		e.text = appendValidText(e.text[:0], v)
 		if e.guardFormulas && isFormula(e.text) {
 			e.text = appendValidText(append(e.text[:0], '\''), v)

@@ -19,17 +19,32 @@ func (r Reading) Agrees(other Reading) bool {
 	return r == other
 }
 
+// Relabel returns the kind of a cell whose spelling stays as it is, as most do. It reports false for the others.
+func (r *Reading) Relabel(v Value) (Kind, bool) {
+	switch {
+	case v.Kind == Null:
+		return Null, true
+	case r.kind == Text && v.Kind != Binary, r.kind == Mixed && v.Kind == Untyped:
+		return Text, true
+	case r.kind == Mixed:
+		return v.Kind, true
+	case !isText(v):
+	case r.kind == Number:
+		return Number, r.swapped == 0 && isPlain(v.Bytes)
+	case r.kind.Dated():
+		kind := isoKind(v.Bytes)
+		return kind, kind == Date || kind == Timestamp && r.kind != Date && v.Bytes[dateSize] == ' '
+	}
+	return v.Kind, false
+}
+
 // Append appends v as a typed cell. Text that is no value of the column's kind
 // stays text, and so differs from every value. Reading a cell twice changes nothing.
 func (r *Reading) Append(dst Cells, v Value) Cells {
+	if kind, ok := r.Relabel(v); ok {
+		return dst.Append(kind, v.Bytes)
+	}
 	switch {
-	case v.Kind == Null:
-		return dst.Append(Null, nil)
-	case r.kind == Text && v.Kind != Binary, r.kind == Mixed && v.Kind == Untyped:
-		return dst.Append(Text, v.Bytes)
-	case r.kind == Mixed:
-	case isText(v) && r.kind == Number && r.swapped == 0 && isPlain(v.Bytes):
-		v.Kind = Number
 	case isText(v):
 		// The spelling is made in the place where a short cell has it.
 		start := len(dst) + 2
