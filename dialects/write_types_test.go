@@ -57,6 +57,27 @@ func TestEveryTypeIsWrittenAndUndone(t *testing.T) {
 	})
 }
 
+// Hundreds of rows at once go by a prepared statement, if every column allows that.
+func TestEveryTypeIsLoadedInBulk(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
+		for _, c := range slices.Concat(everyColumnType, awkwardText) {
+			empty := table{on: c.on, columns: "id int primary key, c " + c.declared}
+			if !empty.suits(db.Engine) {
+				continue
+			}
+			full, literals, rows := empty, append(c.literals(), "NULL"), make([]string, 600)
+			for n := range rows {
+				rows[n] = fmt.Sprintf("(%d, %s)", n, literals[n%len(literals)])
+			}
+			full.rows = strings.Join(rows, ",")
+			from, to := full.create(db), empty.create(db)
+			wantWritten(t, run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 600 inserted")
+			wantContents(t, db, to, contents(db, from))
+		}
+	})
+}
+
 func TestEveryKindOfKeyIsWritten(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {

@@ -116,13 +116,7 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 	case value.Number:
 		return append(dst, v.Bytes...)
 	case value.Float, value.Float32:
-		bits := 64
-		if v.Kind == value.Float32 {
-			bits = 32
-		}
-		// Without an exponent the server would read a decimal. A float goes as the double that it is.
-		f, _ := strconv.ParseFloat(string(v.Bytes), bits)
-		return strconv.AppendFloat(dst, f, 'e', -1, 64)
+		return strconv.AppendFloat(dst, floatOf(v), 'e', -1, 64) // Without an exponent the server would read a decimal.
 	case value.Bits:
 		number, _ := bitsLiteral(v) // The column holds it.
 		return append(dst, number...)

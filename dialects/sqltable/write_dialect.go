@@ -38,9 +38,13 @@ type Writing interface {
 	Refusal(err error) (reconcile.Refusal, bool)
 }
 
+// LoadGroup is the most rows that a [Loading] dialect may put into one packet.
+const LoadGroup = 128
+
 // Loading is a dialect with a faster way to insert rows than INSERT with literals.
 type Loading interface {
 	// Load inserts n rows. Calling row(i) gives a value for each column, valid until the next call.
+	// Before it has written any, it may decline with [errors.ErrUnsupported].
 	Load(ctx context.Context, s *Session, into string, columns []*Column, n int, row func(i int) []value.Value) error
 }
 

@@ -213,9 +213,12 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 const loadRows = 8
 
 func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) error {
-	if loading, ok := tx.dialect.(Loading); ok && changes[0].Old == nil && len(changes) >= loadRows {
+	tooWide := func(c reconcile.Change) bool { return tx.MostBytes > 0 && len(c.New) > tx.MostBytes/LoadGroup/4 }
+	if loading, ok := tx.dialect.(Loading); ok && changes[0].Old == nil && len(changes) >= loadRows && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
-		return loading.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row)
+		if err := loading.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	if changes[0].Old != nil && changes[0].New != nil {
 		// Updates of the same columns share a statement.
