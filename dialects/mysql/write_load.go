@@ -12,12 +12,16 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-const mostParameters = 65535
+const (
+	mostParameters = 65535
+	// leastRows repay the preparing.
+	leastRows = 512
+)
 
 // Load runs one prepared INSERT again and again, since parsing literals is a third of the server's work.
 func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
-	group := min(sqltable.LoadGroup, mostParameters/len(columns))
-	if n < 4*group || slices.ContainsFunc(columns, needsLiteral) {
+	group := min(sqltable.LoadGroup, mostParameters/len(columns), n/16)
+	if n < leastRows || slices.ContainsFunc(columns, needsLiteral) {
 		return errors.ErrUnsupported
 	}
 	tuple := ", (" + strings.Repeat(", ?", len(columns))[2:] + ")"

@@ -39,7 +39,7 @@ type Writing interface {
 }
 
 // LoadGroup is the most rows that a [Loading] dialect may put into one packet.
-const LoadGroup = 128
+const LoadGroup = 1024
 
 // Loading is a dialect with a faster way to insert rows than INSERT with literals.
 type Loading interface {
