@@ -30,7 +30,8 @@ func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	}
 	trimmed := c.Read
 	if c.Type.Scale > 0 {
-		trimmed = "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + c.Read + "))"
+		// Trimming bytes spares the server a check of every character.
+		trimmed = "TRIM(TRAILING _binary'.' FROM TRIM(TRAILING _binary'0' FROM CAST(" + c.Read + " AS BINARY)))"
 	}
 	switch c.Type.Kind {
 	case value.Number:
