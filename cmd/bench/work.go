@@ -108,7 +108,7 @@ func wideWork(rows int) (all []work) {
 	)
 	for _, format := range []string{"tsv", "csv.gz", "json", "jsonl", "xml", "xlsx"} {
 		size := rows
-		if format == "xlsx" {
+		if format == "xlsx" || format == "xml" {
 			size = min(rows/10, 1_000_000)
 		}
 		all = append(all, diff("formats/"+format, orders, size, format, format, sparse(size)))

@@ -149,7 +149,7 @@ func (c *Trino) startNode(t testing.TB, port int, role string, own map[string]st
 	}
 
 	require(t, box.start([]string{
-		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-XX:MetaspaceSize=512M",
+		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256M", "-XX:-UsePerfData", "-XX:MetaspaceSize=512M",
 		"-Djdk.attach.allowAttachSelf=true", "-Djava.io.tmpdir=" + box.dir,
 		"-Dconfig=etc/config.properties", "-cp", filepath.Join(c.home, "lib/*"), "io.trino.server.TrinoServer",
 	}, func(context.Context) error {
