@@ -44,6 +44,9 @@ func (s *sorter) marks() []mark {
 // some finished sorters. The first and the last are nil.
 func partition(n int, sorters ...*sorter) [][]byte {
 	const leastMarks = 16 // A smaller part is not worth a goroutine.
+	if n == 1 {
+		return [][]byte{nil, nil}
+	}
 	var marks []mark
 	for _, s := range sorters {
 		if marks = append(marks, s.marks()...); s.spill != nil {
@@ -66,21 +69,7 @@ func (s *sorter) between(from, to []byte) stream {
 	if from == nil && to == nil {
 		return s.stream()
 	}
-	inMemory := &blockStream{blocks: s.blocks, order: s.order}
-	if at := int(seek(s.marks(), from)); s.order != nil {
-		inMemory.at = at
-	} else {
-		inMemory.blocks = s.blocks[at:]
-	}
-	if s.spill == nil {
-		return &partStream{inMemory, from, to}
-	}
-	runs := slices.Clone(s.spill.runs)
-	for i, r := range runs {
-		at := seek(r.marks, from)
-		runs[i] = run{offset: r.offset + at, size: r.size - at}
-	}
-	return &partStream{mergeStreams(append(s.spill.streams(runs), inMemory)), from, to}
+	return &partStream{s.streamNear(from), from, to}
 }
 
 type partStream struct {

@@ -144,12 +144,22 @@ func (s *sorter) park() (err error) {
 	return err
 }
 
-func (s *sorter) stream() stream {
+func (s *sorter) stream() stream { return s.streamNear(nil) }
+
+// streamNear starts at a key or some way before it, and for nil at the first record.
+func (s *sorter) streamNear(from []byte) stream {
 	inMemory := &blockStream{blocks: s.blocks, order: s.order}
+	if from != nil {
+		if at := int(seek(s.marks(), from)); s.order != nil {
+			inMemory.at = at
+		} else {
+			inMemory.blocks = s.blocks[at:]
+		}
+	}
 	if s.spill == nil {
 		return inMemory
 	}
-	return mergeStreams(append(s.spill.streams(s.spill.runs), inMemory))
+	return mergeStreams(append(s.spill.streams(s.spill.runs, from), inMemory))
 }
 
 // each calls visit for every record, in order.

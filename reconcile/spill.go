@@ -93,17 +93,19 @@ func (f *spillFile) condense(dir string) (*spillFile, error) {
 	for runs := range slices.Chunk(f.runs, mergeWidth) {
 		last := runs[len(runs)-1]
 		merged := fewer.addRuns(last.offset + last.size - runs[0].offset)
-		if err := fewer.writeRun(&merged[0], mergeStreams(f.streams(runs))); err != nil {
+		if err := fewer.writeRun(&merged[0], mergeStreams(f.streams(runs, nil))); err != nil {
 			return fewer, err
 		}
 	}
 	return fewer, nil
 }
 
-func (f *spillFile) streams(runs []run) []stream {
+// streams reads each run from its last mark before a key, and for nil from its start.
+func (f *spillFile) streams(runs []run, from []byte) []stream {
 	streams := make([]stream, len(runs))
 	for i, r := range runs {
-		streams[i] = &runStream{file: f.file, left: r}
+		at := seek(r.marks, from)
+		streams[i] = &runStream{file: f.file, left: run{offset: r.offset + at, size: r.size - at}}
 	}
 	return streams
 }
