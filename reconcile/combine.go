@@ -137,15 +137,19 @@ func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflic
 	)
 	for _, s := range c.sources {
 		rows := newRelay()
-		inputs, steps = append(inputs, rows), append(steps, func(ctx context.Context) error { return rows.fill(ctx, s.rows.each) })
+		inputs, steps = append(inputs, rows), append(steps, func(ctx context.Context) error {
+			return rows.fill(ctx, func(add func([]byte, value.Cells) error) error {
+				return s.rows.each(func(r record) error { return add(r.key(), r.cells()) })
+			})
+		})
 	}
 	steps = append(steps, func(ctx context.Context) error {
-		return records.fill(ctx, func(add func(record) error) error {
+		return records.fill(ctx, func(add func([]byte, value.Cells) error) error {
 			p.add = add
 			return join(ctx, inputs, p.visit)
 		})
 	}, func(context.Context) error {
-		return drain(records, func(r record) error { return sink(r.cells) })
+		return drain(records, func(r record) error { return sink(r.cells()) })
 	})
 	if err := together(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
 		return Comparison{}, err

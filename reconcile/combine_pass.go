@@ -30,7 +30,7 @@ var (
 type pass struct {
 	*Combination
 	judge    comparer
-	add      func(record) error
+	add      func([]byte, value.Cells) error
 	conflict func(Conflict) error
 
 	records, keys, matching int64
@@ -171,7 +171,7 @@ func (p *pass) visible(i int, v value.Value) value.Value {
 func (p *pass) emit(cells value.Cells) error {
 	p.out = cells
 	p.records++
-	return p.add(record{cells: cells})
+	return p.add(nil, cells)
 }
 
 func (p *pass) stats() Stats {

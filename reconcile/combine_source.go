@@ -87,10 +87,10 @@ func (s *keyedSource) pad(dst, cells value.Cells) value.Cells {
 func (s *keyedSource) refuseRepeats(ctx context.Context) error {
 	var last []byte
 	err := s.rows.each(func(r record) error {
-		if bytes.Equal(r.key, last) {
+		if bytes.Equal(r.key(), last) {
 			return errEnough
 		}
-		last = append(last[:0], r.key...)
+		last = append(last[:0], r.key()...)
 		return nil
 	})
 	if !errors.Is(err, errEnough) {

@@ -96,7 +96,7 @@ func (d *differ) judgeRepeated(ctx context.Context, key []byte, groups [2]*group
 		for cells := range g.rows() {
 			cells = d.layout.sides[n].typed(&d.typed[n], cells)
 			d.content = d.layout.appendContent(d.content[:0], cells)
-			if err := d.copies[n].add(record{d.content, cells}); err != nil {
+			if err := d.copies[n].add(d.content, cells); err != nil {
 				return err
 			}
 		}
@@ -115,7 +115,7 @@ func (d *differ) judgeRepeated(ctx context.Context, key []byte, groups [2]*group
 		}
 		for n := range same {
 			for cells := range same[n].rows() {
-				if err := d.leftovers[n].add(record{cells: cells}); err != nil {
+				if err := d.leftovers[n].add(nil, cells); err != nil {
 					return err
 				}
 			}

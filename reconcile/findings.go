@@ -34,11 +34,11 @@ func (f finding) appendTo(dst []byte) []byte {
 	return append(append(dst, f.rows[source]...), f.rows[target]...)
 }
 
-func decodeFinding(r record) finding {
-	f := finding{key: r.key, status: Drift(r.cells[0]), repeated: r.cells[1] == 1}
-	earlier, skip := binary.Uvarint(r.cells[2:])
-	size, width := binary.Uvarint(r.cells[2+skip:])
-	rows := r.cells[2+skip+width:]
+func decodeFinding(key, encoded []byte) finding {
+	f := finding{key: key, status: Drift(encoded[0]), repeated: encoded[1] == 1}
+	earlier, skip := binary.Uvarint(encoded[2:])
+	size, width := binary.Uvarint(encoded[2+skip:])
+	rows := encoded[2+skip+width:]
 	f.earlier = int64(earlier)
 	if f.status != Extra {
 		f.rows[source] = rows[:size:size]
@@ -48,6 +48,8 @@ func decodeFinding(r record) finding {
 	}
 	return f
 }
+
+func (r record) finding() finding { return decodeFinding(r.key(), r.cells()) }
 
 // tally keeps the keys that agree apart from those that differ, since a recheck counts the latter afresh.
 type tally struct {
@@ -107,7 +109,7 @@ func (f *findings) add(found finding) error {
 		spool = f.equals
 	}
 	f.encoded = found.appendTo(f.encoded[:0])
-	if err := spool.add(record{found.key, f.encoded}); err != nil || f.limit <= 0 || spool.count < 2*int64(f.limit)+256 {
+	if err := spool.add(found.key, f.encoded); err != nil || f.limit <= 0 || spool.count < 2*int64(f.limit)+256 {
 		return err
 	}
 	return f.prune(spool)
@@ -126,9 +128,9 @@ func (f *findings) prune(spool *sorter) error {
 	}
 	err := all.each(func(r record) error {
 		if spool.count < int64(f.limit) {
-			return spool.add(r)
+			return spool.addRecord(r)
 		}
-		f.cutoff = bytes.Clone(r.key)
+		f.cutoff = bytes.Clone(r.key())
 		return errEnough
 	})
 	if errors.Is(err, errEnough) {
@@ -177,7 +179,7 @@ func (c *comparison) listing() iter.Seq2[Finding, error] {
 			listed  int
 		)
 		err := drain(mergeStreams([]stream{c.found.equals.stream(), c.found.differences.stream()}), func(r record) error {
-			f := decodeFinding(r)
+			f := r.finding()
 			if c.listed()&f.status == 0 {
 				return nil
 			}

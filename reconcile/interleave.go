@@ -1,14 +1,17 @@
 package reconcile
 
-import "bytes"
-
 // mergeStreams interleaves streams into one. Of records with one key, those of an earlier stream come first.
 func mergeStreams(streams []stream) stream {
 	m := &mergedStream{}
 	for rank, source := range streams {
-		if h := (&head{source: source, rank: rank}); m.advance(h) {
-			m.heap = append(m.heap, h)
+		if in := (&inflow{source: source, rank: rank}); in.take(source) {
+			m.heap = append(m.heap, in)
+		} else if m.err == nil {
+			m.err = source.failure()
 		}
+	}
+	if m.err != nil {
+		m.heap = nil
 	}
 	for i := len(m.heap)/2 - 1; i >= 0; i-- {
 		m.siftDown(i)
@@ -17,58 +20,56 @@ func mergeStreams(streams []stream) stream {
 }
 
 type mergedStream struct {
-	heap    []*head
+	heap    []*inflow
 	started bool
 	err     error
 }
 
-// head is the next record of one stream.
-type head struct {
-	prefix uint64
-	record
+// inflow is one of the merged streams, at its next record.
+type inflow struct {
+	head
 	source stream
 	rank   int
 }
 
-func (h *head) before(other *head) bool {
-	if h.prefix != other.prefix {
-		return h.prefix < other.prefix
+func (in *inflow) before(other *inflow) bool {
+	if in.prefix != other.prefix {
+		return in.prefix < other.prefix
 	}
-	order := bytes.Compare(h.key, other.key)
-	return order < 0 || order == 0 && h.rank < other.rank
+	return in.winsTie(other)
 }
 
-func (m *mergedStream) advance(h *head) (ok bool) {
-	if h.record, ok = h.source.next(); !ok && m.err == nil {
-		m.err = h.source.failure()
-	}
-	h.prefix = keyPrefix(h.key, 0)
-	return ok
+func (in *inflow) winsTie(other *inflow) bool {
+	order := in.compareTie(&other.head)
+	return order < 0 || order == 0 && in.rank < other.rank
 }
 
-func (m *mergedStream) next() (record, bool) {
+func (m *mergedStream) next() record {
 	if m.started && len(m.heap) > 0 {
-		if last := len(m.heap) - 1; !m.advance(m.heap[0]) {
+		if top, last := m.heap[0], len(m.heap)-1; !top.take(top.source) {
 			m.heap[0], m.heap = m.heap[last], m.heap[:last]
+			if m.err = top.source.failure(); m.err != nil {
+				m.heap = nil
+			}
 		}
 		m.siftDown(0)
 	}
-	m.started = true
-	if len(m.heap) == 0 || m.err != nil {
-		return record{}, false
+	if m.started = true; len(m.heap) == 0 {
+		return nil
 	}
-	return m.heap[0].record, true
+	return m.heap[0].record
 }
 
 func (m *mergedStream) siftDown(i int) {
-	for child := 2*i + 1; child < len(m.heap); i, child = child, 2*child+1 {
-		if child+1 < len(m.heap) && m.heap[child+1].before(m.heap[child]) {
+	heap := m.heap
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
 			child++
 		}
-		if !m.heap[child].before(m.heap[i]) {
+		if !heap[child].before(heap[i]) {
 			return
 		}
-		m.heap[i], m.heap[child] = m.heap[child], m.heap[i]
+		heap[i], heap[child] = heap[child], heap[i]
 	}
 }
 

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"bytes"
 	"context"
 	"iter"
 
@@ -16,7 +15,7 @@ func join(ctx context.Context, streams []stream, visit func(key []byte, groups [
 	groups := make([]group, len(streams))
 	for i, source := range streams {
 		groups[i].source = source
-		groups[i].ahead, groups[i].more = source.next()
+		groups[i].ahead.take(source)
 		groups[i].advance()
 	}
 	var key []byte
@@ -27,11 +26,11 @@ func join(ctx context.Context, streams []stream, visit func(key []byte, groups [
 			switch {
 			case g.err != nil:
 				return g.err
-			case !g.live:
+			case g.head.record == nil:
 			case least < 0:
 				least, g.present = i, true
 			default:
-				order := bytes.Compare(g.head.key, groups[least].head.key)
+				order := g.head.compare(&groups[least].head)
 				if order < 0 {
 					for j := least; j < i; j++ {
 						groups[j].present = false
@@ -44,7 +43,7 @@ func join(ctx context.Context, streams []stream, visit func(key []byte, groups [
 		if least < 0 || n%4096 == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		key = append(key[:0], groups[least].head.key...)
+		key = append(key[:0], groups[least].head.key()...)
 		if err := visit(key, groups); err != nil {
 			return err
 		}
@@ -63,8 +62,7 @@ type group struct {
 	present, repeats bool
 
 	source      stream
-	head, ahead record
-	live, more  bool
+	head, ahead head
 	err         error
 }
 
@@ -73,13 +71,13 @@ func (g *group) first() value.Cells {
 	if !g.present {
 		return nil
 	}
-	return g.head.cells
+	return g.head.cells()
 }
 
 // rows yields the unread rows. Each is valid until the next.
 func (g *group) rows() iter.Seq[value.Cells] {
 	return func(yield func(value.Cells) bool) {
-		for g.present && yield(g.head.cells) {
+		for g.present && yield(g.head.cells()) {
 			g.advance()
 		}
 	}
@@ -97,11 +95,10 @@ func (g *group) several() bool { return g.present && g.repeats }
 
 func (g *group) advance() {
 	g.present = g.several()
-	if g.head, g.live = g.ahead, g.more; g.more {
-		g.ahead, g.more = g.source.next()
+	g.head.record, g.head.prefix = g.ahead.record, g.ahead.prefix
+	if g.head.record != nil && g.ahead.take(g.source) {
+		g.repeats = g.head.prefix == g.ahead.prefix && g.head.compareTie(&g.ahead) == 0
+	} else {
+		g.repeats, g.err = false, g.source.failure()
 	}
-	if !g.more {
-		g.err = g.source.failure()
-	}
-	g.repeats = g.more && bytes.Equal(g.head.key, g.ahead.key)
 }

@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"slices"
 	"sort"
 )
@@ -35,7 +37,7 @@ func (s *sorter) marks() []mark {
 			at = i * len(s.order) / len(s.blocks)
 			block = s.blocks[s.order[at].block][s.order[at].offset:]
 		}
-		marks[i] = newMark(decodeRecord(block).key, int64(at))
+		marks[i] = newMark(record(block).key(), int64(at))
 	}
 	return marks
 }
@@ -64,24 +66,25 @@ func partition(n int, sorters ...*sorter) [][]byte {
 	return append(bounds, nil)
 }
 
-// between streams the records of one part, from <= key < to.
-func (s *sorter) between(from, to []byte) stream {
-	if from == nil && to == nil {
-		return s.stream()
+// joinPart is [join] for the keys of one part of some sorters, from <= key < to.
+func joinPart(ctx context.Context, sorters []*sorter, from, to []byte, visit func(key []byte, groups []group) error) error {
+	streams := make([]stream, len(sorters))
+	for n, s := range sorters {
+		streams[n] = s.streamNear(from)
 	}
-	return &partStream{s.streamNear(from), from, to}
+	err := join(ctx, streams, func(key []byte, groups []group) error {
+		if from != nil && bytes.Compare(key, from) < 0 {
+			return nil
+		}
+		if from = nil; to != nil && bytes.Compare(key, to) >= 0 {
+			return errPartEnds
+		}
+		return visit(key, groups)
+	})
+	if errors.Is(err, errPartEnds) {
+		return nil
+	}
+	return err
 }
 
-type partStream struct {
-	stream
-	from, to []byte
-}
-
-func (p *partStream) next() (record, bool) {
-	r, ok := p.stream.next()
-	for ok && p.from != nil && bytes.Compare(r.key, p.from) < 0 {
-		r, ok = p.stream.next()
-	}
-	p.from = nil
-	return r, ok && (p.to == nil || bytes.Compare(r.key, p.to) < 0)
-}
+var errPartEnds = errors.New("the part ends")

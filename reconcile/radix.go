@@ -20,9 +20,9 @@ func sortBlocks(blocks [][]byte, count int) []entry {
 	entries := make([]entry, 0, count)
 	for i, block := range blocks {
 		for offset := 0; offset < len(block); {
-			r := decodeRecord(block[offset:])
-			entries = append(entries, entry{keyPrefix(r.key, 0), uint32(i), uint32(offset)})
-			offset += r.size()
+			r := firstRecord(block[offset:])
+			entries = append(entries, entry{r.prefix(0), uint32(i), uint32(offset)})
+			offset += len(r)
 		}
 	}
 	radixSort{blocks, make([]entry, len(entries))}.sort(entries, 0)
@@ -44,7 +44,7 @@ const (
 	radixBits     = 8
 )
 
-func (r radixSort) key(e entry) []byte { return decodeRecord(r.blocks[e.block][e.offset:]).key }
+func (r radixSort) record(e entry) record { return r.blocks[e.block][e.offset:] }
 
 // sort orders entries whose keys agree before depth, and whose prefixes start there.
 func (r radixSort) sort(entries []entry, depth int) {
@@ -90,12 +90,12 @@ func (r radixSort) sort(entries []entry, depth int) {
 
 func (r radixSort) sortTies(entries []entry, depth int) {
 	switch {
-	case len(r.key(entries[0])) <= depth: // No key is a prefix of another, so they are all equal.
+	case len(r.record(entries[0]).key()) <= depth: // No key is a prefix of another, so they are all equal.
 	case depth > deepestPrefix:
 		slices.SortStableFunc(entries, r.compare)
 	default:
 		for i, e := range entries {
-			entries[i].prefix = keyPrefix(r.key(e), depth)
+			entries[i].prefix = r.record(e).prefix(depth)
 		}
 		r.sort(entries, depth)
 	}
@@ -108,5 +108,5 @@ func (r radixSort) compare(a, b entry) int {
 	case a.prefix > b.prefix:
 		return 1
 	}
-	return bytes.Compare(r.key(a), r.key(b))
+	return bytes.Compare(r.record(a).key(), r.record(b).key())
 }

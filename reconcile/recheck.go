@@ -66,7 +66,7 @@ func (c *comparison) rejudge(ctx context.Context, within, beyond [2]*sorter) err
 		switch {
 		case !differed.present:
 			for encoded := range agreed.rows() {
-				if err := c.found.add(decodeFinding(record{key, encoded})); err != nil {
+				if err := c.found.add(decodeFinding(key, encoded)); err != nil {
 					return err
 				}
 			}

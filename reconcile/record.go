@@ -1,56 +1,86 @@
 package reconcile
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// record is a row under a key that bytes.Compare orders. Keys are made by
+// record is a row under a key that bytes.Compare orders, as memory blocks and
+// spill files hold it: the two lengths, the key, the cells. Keys are made by
 // [value.Domain.AppendKey], so none is a prefix of another.
-type record struct {
-	key   []byte
-	cells value.Cells
-}
+type record []byte
 
-// recordHeader is the size of the two lengths that precede an encoded record.
+// recordHeader is the size of the two lengths.
 const recordHeader = 8
 
-func (r record) size() int { return recordHeader + len(r.key) + len(r.cells) }
-
-// appendTo encodes the record as it is held in memory blocks and spill files.
-func (r record) appendTo(dst []byte) []byte {
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(r.key))|uint64(len(r.cells))<<32)
-	return append(append(dst, r.key...), r.cells...)
+func appendRecord(dst, key []byte, cells value.Cells) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(key))|uint64(len(cells))<<32)
+	return append(append(dst, key...), cells...)
 }
 
 // encodedSize returns the size of the record whose header starts b.
 func encodedSize(b []byte) int {
-	return recordHeader + int(binary.LittleEndian.Uint32(b)) + int(binary.LittleEndian.Uint32(b[4:]))
+	sizes := binary.LittleEndian.Uint64(b)
+	return recordHeader + int(uint32(sizes)) + int(sizes>>32)
 }
 
-func decodeRecord(b []byte) record {
-	keyEnd, end := recordHeader+int(binary.LittleEndian.Uint32(b)), encodedSize(b)
-	return record{key: b[recordHeader:keyEnd:keyEnd], cells: b[keyEnd:end:end]}
+// firstRecord returns the record that b starts with.
+func firstRecord(b []byte) record {
+	size := encodedSize(b)
+	return b[:size:size]
 }
 
-// keyPrefix returns the eight bytes of key from depth on, as a number that orders as they do.
-func keyPrefix(key []byte, depth int) uint64 {
-	if len(key) >= depth+8 {
-		return binary.BigEndian.Uint64(key[depth:])
-	}
-	var prefix uint64
-	for i := depth; i < len(key); i++ {
-		prefix |= uint64(key[i]) << (56 - 8*(i-depth))
-	}
-	return prefix
+func (r record) keyEnd() int { return recordHeader + int(binary.LittleEndian.Uint32(r)) }
+
+func (r record) key() []byte { return r[recordHeader:r.keyEnd():r.keyEnd()] }
+
+func (r record) cells() value.Cells { return value.Cells(r[r.keyEnd():]) }
+
+// prefix returns the eight bytes of the key from depth on, as a number that orders as they do.
+func (r record) prefix(depth int) uint64 {
+	end := min(r.keyEnd(), recordHeader+depth+8)
+	return binary.BigEndian.Uint64(r[end-8:]) << uint(8*(recordHeader+depth+8-end))
 }
 
 // stream yields records in key order.
 type stream interface {
-	// next reports false at the end or on failure. A record stays valid during
+	// next returns nil at the end or on failure. A record stays valid during
 	// the following call too, so that a reader can look one ahead.
-	next() (record, bool)
-	// failure must be checked once next has reported false.
+	next() record
+	// failure must be checked once next has returned nil.
 	failure() error
+}
+
+// head is a stream's record, beside the start of its key, which settles most comparisons.
+type head struct {
+	record
+	prefix uint64
+}
+
+// compare orders two keys.
+func (h *head) compare(other *head) int {
+	if h.prefix != other.prefix {
+		return cmp.Compare(h.prefix, other.prefix)
+	}
+	return h.compareTie(other)
+}
+
+func (h *head) compareTie(other *head) int {
+	if h.keyEnd() <= recordHeader+8 {
+		return 0
+	}
+	return bytes.Compare(h.key(), other.key())
+}
+
+// take moves to a stream's next record, and reports whether there is one.
+func (h *head) take(source stream) bool {
+	r := source.next()
+	if h.record = r; r == nil {
+		return false
+	}
+	h.prefix = r.prefix(0)
+	return true
 }

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"context"
 	"errors"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // relay is a stream that another goroutine fills, so that two steps run side by side.
@@ -22,7 +24,7 @@ func newRelay() *relay {
 }
 
 // fill relays copies of the records that produce passes to add. The reader must read them all, or ctx must end.
-func (r *relay) fill(ctx context.Context, produce func(add func(record) error) error) error {
+func (r *relay) fill(ctx context.Context, produce func(add func(key []byte, cells value.Cells) error) error) error {
 	defer close(r.blocks)
 	var block []byte
 	send := func() error {
@@ -36,14 +38,14 @@ func (r *relay) fill(ctx context.Context, produce func(add func(record) error) e
 			return context.Cause(ctx)
 		}
 	}
-	r.err = produce(func(next record) error {
-		if cap(block)-len(block) < next.size() {
+	r.err = produce(func(key []byte, cells value.Cells) error {
+		if size := recordHeader + len(key) + len(cells); cap(block)-len(block) < size {
 			if err := send(); err != nil {
 				return err
 			}
-			block = newBlock(max(relayBlock, next.size()))
+			block = newBlock(max(relayBlock, size))
 		}
-		block = next.appendTo(block)
+		block = appendRecord(block, key, cells)
 		return nil
 	})
 	if r.err == nil {
@@ -52,20 +54,20 @@ func (r *relay) fill(ctx context.Context, produce func(add func(record) error) e
 	return r.err
 }
 
-func (r *relay) next() (record, bool) {
+func (r *relay) next() record {
 	if len(r.unread) == 0 {
 		block, more := <-r.blocks
 		if !more {
-			return record{}, false
+			return nil
 		}
 		if r.held[0] != nil {
 			freeBlock(r.held[0])
 		}
 		r.held, r.unread = [2][]byte{r.held[1], block}, block
 	}
-	next := decodeRecord(r.unread)
-	r.unread = r.unread[next.size():]
-	return next, true
+	next := firstRecord(r.unread)
+	r.unread = r.unread[len(next):]
+	return next
 }
 
 func (r *relay) failure() error { return r.err }

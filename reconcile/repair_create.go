@@ -13,7 +13,7 @@ func (r *repair) create(ctx context.Context, intent Intent) error {
 	columns := r.layout.sides[source].columns
 	extents := make([]value.Extent, len(columns))
 	err := r.found.differences.each(func(rec record) error {
-		for i, v := range decodeFinding(rec).rows[source].All() {
+		for i, v := range rec.finding().rows[source].All() {
 			extents[i].Observe(&columns[i].Type, v)
 		}
 		return nil

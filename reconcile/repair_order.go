@@ -49,7 +49,7 @@ const mostOrdered = 2_000_000
 func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error) error {
 	each := func(visit func(finding) error) error {
 		return spool.each(func(r record) error {
-			if f := decodeFinding(r); f.status == s.kind {
+			if f := r.finding(); f.status == s.kind {
 				return visit(f)
 			}
 			return nil
@@ -72,7 +72,7 @@ func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error)
 			level = ^level
 		}
 		key, encoded = append(binary.BigEndian.AppendUint32(key[:0], level), f.key...), f.appendTo(encoded[:0])
-		return ordered.add(record{key, encoded})
+		return ordered.add(key, encoded)
 	})
 	if err == nil {
 		err = ordered.finish()
@@ -81,7 +81,7 @@ func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error)
 		return err
 	}
 	return ordered.each(func(r record) error {
-		return visit(decodeFinding(record{r.key[4:], r.cells}), binary.BigEndian.Uint32(r.key))
+		return visit(decodeFinding(r.key()[4:], r.cells()), binary.BigEndian.Uint32(r.key()))
 	})
 }
 

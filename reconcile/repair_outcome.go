@@ -48,7 +48,7 @@ func (o *outcome) absorb(other *outcome) error {
 	if err := other.waiting.finish(); err != nil {
 		return err
 	}
-	return other.waiting.each(o.waiting.add)
+	return other.waiting.each(o.waiting.addRecord)
 }
 
 func (o *outcome) release() {
@@ -74,18 +74,18 @@ func (s *step) reject(o *outcome, f finding, why Refusal) error {
 		list.first = append(list.first, Rejection{Key: bytes.Clone(key), Reason: why.Reason})
 	}
 	if o.unsent != nil {
-		if err := o.unsent.add(record{key: f.key}); err != nil {
+		if err := o.unsent.add(f.key, nil); err != nil {
 			return err
 		}
 	}
 	if !why.Blocked {
 		return nil
 	}
-	return o.waiting.add(record{f.key, f.appendTo(nil)})
+	return o.waiting.add(f.key, f.appendTo(nil))
 }
 
 // addFinding adds a finding, which it encodes in *buffer.
 func (s *sorter) addFinding(buffer *[]byte, f finding) error {
 	*buffer = f.appendTo((*buffer)[:0])
-	return s.add(record{f.key, *buffer})
+	return s.add(f.key, *buffer)
 }

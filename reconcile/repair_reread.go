@@ -48,7 +48,7 @@ func (s *step) sift(ctx context.Context, n int, from Dataset, findings *sorter, 
 			copies = groups[1].count()
 		}
 		for before := kept.count; groups[0].present; {
-			if f = decodeFinding(record{key, groups[0].first()}); keep(&f, &groups[1], copies, kept.count-before) {
+			if f = decodeFinding(key, groups[0].first()); keep(&f, &groups[1], copies, kept.count-before) {
 				if err := kept.addFinding(&encoded, f); err != nil {
 					return err
 				}
@@ -149,7 +149,7 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 			sent.skip()
 		}
 		if len(s.layout.key) > 0 && sent.present {
-			f := decodeFinding(record{key, sent.first()})
+			f := decodeFinding(key, sent.first())
 			return visit(f, stored.first(), checker.fault(f, stored))
 		}
 		// Copies of a whole row are counted. Under a loose rule they can be spelt in several ways.
@@ -161,7 +161,7 @@ func (s *step) readBack(ctx context.Context, tx Transaction, changes, unsent *so
 			spellings[string(content)] = true
 		}
 		for sent.present {
-			f, fault := decodeFinding(record{key, sent.first()}), errNotStored
+			f, fault := decodeFinding(key, sent.first()), errNotStored
 			if content = s.exact.appendContent(content[:0], f.rows[source]); copies > f.earlier-unsent && spellings[string(content)] {
 				fault = nil
 			}

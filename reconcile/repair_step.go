@@ -132,7 +132,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 // gather puts all the step's findings into one batch.
 func (s *step) gather(b *writeBatch, pending *sorter) error {
 	err := pending.each(func(r record) error {
-		if f := decodeFinding(r); f.status == s.kind {
+		if f := r.finding(); f.status == s.kind {
 			return s.admit(b, f)
 		}
 		return nil

@@ -41,14 +41,14 @@ func (c *comparison) reread(ctx context.Context, s *side, sel Selection, spool, 
 		}
 		keys = keys[:0]
 		clear(wanted)
-		return l.rows.each(into.add)
+		return l.rows.each(into.addRecord)
 	}
 	err = spool.each(func(r record) error {
-		if bytes.Equal(r.key, last) {
+		if bytes.Equal(r.key(), last) {
 			return nil
 		}
-		last, wanted[string(r.key)] = append(last[:0], r.key...), true
-		if keys = append(keys, decodeFinding(r).anyRow().Pick(nil, c.layout.key)); len(keys) < lookupKeys {
+		last, wanted[string(r.key())] = append(last[:0], r.key()...), true
+		if keys = append(keys, r.finding().anyRow().Pick(nil, c.layout.key)); len(keys) < lookupKeys {
 			return nil
 		}
 		return lookUp()
@@ -97,7 +97,7 @@ func keyFilter(spool *sorter) (func(key []byte) bool, error) {
 		return &words[(hash>>6)%uint64(len(words))], 1 << (hash & 63)
 	}
 	err := spool.each(func(r record) error {
-		word, bit := locate(r.key)
+		word, bit := locate(r.key())
 		*word |= bit
 		return nil
 	})

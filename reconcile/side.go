@@ -148,7 +148,7 @@ func (l *loader) restart(ctx context.Context) Sink {
 		if l.keysOnly {
 			cells = nil
 		}
-		return l.rows.add(record{l.key, cells})
+		return l.rows.add(l.key, cells)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // sorter orders records by key, and those with one key in the order they were
@@ -35,25 +37,27 @@ func (m *memory) newSorter() *sorter { return &sorter{memory: m} }
 
 var errRowSize = errors.New("a row is larger than 2 GiB")
 
-// add copies the record.
-func (s *sorter) add(r record) error {
-	last := len(s.blocks) - 1
-	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < r.size() {
-		if err := s.grow(r.size()); err != nil {
+// add copies a row under a key.
+func (s *sorter) add(key []byte, cells value.Cells) error {
+	last, size := len(s.blocks)-1, recordHeader+len(key)+len(cells)
+	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < size {
+		if err := s.grow(size); err != nil {
 			return err
 		}
 		last = len(s.blocks) - 1
 	}
-	start := len(s.blocks[last]) + recordHeader
-	s.blocks[last] = r.appendTo(s.blocks[last])
+	block := appendRecord(s.blocks[last], key, cells)
+	s.blocks[last] = block
 	if !s.disordered {
-		s.disordered = bytes.Compare(r.key, s.lastKey) < 0
-		s.lastKey = s.blocks[last][start : start+len(r.key)]
+		s.disordered = bytes.Compare(key, s.lastKey) < 0
+		s.lastKey = block[len(block)-size+recordHeader:][:len(key)]
 	}
 	s.inBlocks++
 	s.count++
 	return nil
 }
+
+func (s *sorter) addRecord(r record) error { return s.add(r.key(), r.cells()) }
 
 // grow adds a block with room for size bytes, after spilling if the budget is spent.
 func (s *sorter) grow(size int) error {
@@ -166,7 +170,7 @@ func (s *sorter) streamNear(from []byte) stream {
 func (s *sorter) each(visit func(record) error) error { return drain(s.stream(), visit) }
 
 func drain(records stream, visit func(record) error) error {
-	for r, ok := records.next(); ok; r, ok = records.next() {
+	for r := records.next(); r != nil; r = records.next() {
 		if err := visit(r); err != nil {
 			return err
 		}
@@ -192,26 +196,26 @@ type blockStream struct {
 	touched byte
 }
 
-func (b *blockStream) next() (record, bool) {
+func (b *blockStream) next() record {
 	if b.order != nil {
 		if b.at == len(b.order) {
-			return record{}, false
+			return nil
 		}
 		if b.at%touchAhead == 0 {
 			b.touch()
 		}
 		e := b.order[b.at]
 		b.at++
-		return decodeRecord(b.blocks[e.block][e.offset:]), true
+		return firstRecord(b.blocks[e.block][e.offset:])
 	}
 	for ; len(b.blocks) > 0; b.blocks, b.at = b.blocks[1:], 0 {
 		if b.at < len(b.blocks[0]) {
-			r := decodeRecord(b.blocks[0][b.at:])
-			b.at += r.size()
-			return r, true
+			r := firstRecord(b.blocks[0][b.at:])
+			b.at += len(r)
+			return r
 		}
 	}
-	return record{}, false
+	return nil
 }
 
 const touchAhead = 32

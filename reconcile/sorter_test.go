@@ -23,9 +23,10 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
 		budget := &memory{limit: limit, tempDir: dir}
 		s := budget.newSorter()
-		var want []record
+		type row struct{ key, cells []byte }
+		var want []row
 		for i := range 30_000 {
-			r := record{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Appendf(nil, "%-500d", i)}
+			r := row{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Appendf(nil, "%-500d", i)}
 			if i%5000 == 0 {
 				r.cells = bytes.Repeat(r.cells, 1000)
 			}
@@ -33,21 +34,21 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 				r.key = textKey(fmt.Sprint("y", i))
 			}
 			want = append(want, r)
-			if err := s.add(r); err != nil {
+			if err := s.add(r.key, r.cells); err != nil {
 				t.Fatal(err)
 			}
 		}
-		slices.SortStableFunc(want, func(a, b record) int { return bytes.Compare(a.key, b.key) })
+		slices.SortStableFunc(want, func(a, b row) int { return bytes.Compare(a.key, b.key) })
 		if err := s.finish(); err != nil {
 			t.Fatal(err)
 		}
 		var previous record
 		seen := 0
 		err := s.each(func(r record) error {
-			if !bytes.Equal(r.key, want[seen].key) || !bytes.Equal(r.cells, want[seen].cells) {
+			if !bytes.Equal(r.key(), want[seen].key) || !bytes.Equal(r.cells(), want[seen].cells) {
 				return fmt.Errorf("record %d is out of order", seen)
 			}
-			if seen > 0 && !bytes.Equal(previous.cells, want[seen-1].cells) {
+			if seen > 0 && !bytes.Equal(previous.cells(), want[seen-1].cells) {
 				return fmt.Errorf("record %d overwrote the one before it", seen)
 			}
 			previous = r
@@ -60,9 +61,11 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 		seen = 0
 		bounds := partition(3, s)
 		for i := range bounds[1:] {
-			err := drain(s.between(bounds[i], bounds[i+1]), func(r record) error {
-				if seen++; !bytes.Equal(r.cells, want[seen-1].cells) {
-					return fmt.Errorf("part %d gives record %d out of order", i, seen)
+			err := joinPart(t.Context(), []*sorter{s}, bounds[i], bounds[i+1], func(_ []byte, groups []group) error {
+				for cells := range groups[0].rows() {
+					if seen++; !bytes.Equal(cells, want[seen-1].cells) {
+						return fmt.Errorf("part %d gives record %d out of order", i, seen)
+					}
 				}
 				return nil
 			})
@@ -84,7 +87,7 @@ func TestJoinEndsWhenASpillFileIsCutShort(t *testing.T) {
 	s := (&memory{limit: 1 << 30, tempDir: t.TempDir()}).newSorter()
 	defer s.reset()
 	for i := range 20_000 {
-		if err := s.add(record{key: textKey(strconv.Itoa(i))}); err != nil {
+		if err := s.add(textKey(strconv.Itoa(i)), nil); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -55,9 +55,9 @@ func (f *spillFile) writeRun(to *run, records stream) error {
 	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), maxBlock), int64(0)
 	err := drain(records, func(r record) error {
 		if at >= int64(len(to.marks))*maxBlock {
-			to.marks = append(to.marks, newMark(r.key, at))
+			to.marks = append(to.marks, newMark(r.key(), at))
 		}
-		n, err := out.Write(r.appendTo(out.AvailableBuffer()))
+		n, err := out.Write(r)
 		at += int64(n)
 		return err
 	})
@@ -74,7 +74,7 @@ func (f *spillFile) writeRun(to *run, records stream) error {
 func (f *spillFile) writeBlocks(to *run, blocks [][]byte) error {
 	var at int64
 	for _, block := range blocks {
-		to.marks = append(to.marks, newMark(decodeRecord(block).key, at))
+		to.marks = append(to.marks, newMark(record(block).key(), at))
 		if _, err := f.file.WriteAt(block, to.offset+at); err != nil {
 			return spillError(err)
 		}
@@ -129,21 +129,21 @@ type runStream struct {
 	_       cpu.CacheLinePad
 }
 
-func (s *runStream) next() (record, bool) {
+func (s *runStream) next() record {
 	if len(s.unread) < recordHeader || len(s.unread) < encodedSize(s.unread) {
 		if len(s.unread) == 0 && s.left.size == 0 {
-			return record{}, false
+			return nil
 		}
 		s.buffers[0], s.buffers[1] = s.buffers[1], s.buffers[0]
 		if !s.fill(recordHeader) || len(s.unread) < encodedSize(s.unread) && !s.fill(encodedSize(s.unread)) {
-			return record{}, false
+			return nil
 		}
 	}
-	r := decodeRecord(s.unread)
-	if s.unread = s.unread[r.size():]; len(s.unread) > 256 {
+	r := firstRecord(s.unread)
+	if s.unread = s.unread[len(r):]; len(s.unread) > 256 {
 		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As in [blockStream.touch]: with many runs, the processor's own prefetch gives up.
 	}
-	return r, true
+	return r
 }
 
 // fill moves the unread bytes to the current buffer, and reads on until it holds at least need.

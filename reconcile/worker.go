@@ -32,7 +32,7 @@ func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n i
 	defer b.reset()
 	bounds := partition(len(w.differs), a, b)
 	return together(ctx, len(bounds)-1, func(ctx context.Context, i int) error {
-		return join(ctx, []stream{a.between(bounds[i], bounds[i+1]), b.between(bounds[i], bounds[i+1])}, func(key []byte, groups []group) error {
+		return joinPart(ctx, []*sorter{a, b}, bounds[i], bounds[i+1], func(key []byte, groups []group) error {
 			return w.differs[i].judge(ctx, key, &groups[source], &groups[target])
 		})
 	})
