@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -26,6 +25,8 @@ type Combination struct {
 	env     *environment
 	layout  *layout
 	sources []*keyedSource
+	// shared counts the records that two sources hold identically, and that were not loaded.
+	shared int64
 	// compared marks the columns whose values are compared or merged.
 	compared []bool
 	// shown holds the positions in the layout of the result's first columns.
@@ -54,8 +55,8 @@ func (op *Operation) Explain(ctx context.Context) Explanation {
 	c := &Combination{Mode: op.Mode, op: *op, env: newEnvironment(Tuning{})}
 	err := c.plan(ctx)
 	if err == nil {
-		err = c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error {
-			if err := s.scan(ctx, func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
+		err = c.eachSource(ctx, func(ctx context.Context, n int) error {
+			if err := c.sources[n].scan(ctx, func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
 				return err
 			}
 			return nil
@@ -71,9 +72,9 @@ func (c *Combination) Close() {
 	}
 }
 
-func (c *Combination) eachSource(ctx context.Context, work func(context.Context, *keyedSource) error) error {
+func (c *Combination) eachSource(ctx context.Context, work func(context.Context, int) error) error {
 	return together(ctx, len(c.sources), func(ctx context.Context, n int) error {
-		return c.env.inSlot(ctx, func() error { return work(ctx, c.sources[n]) })
+		return c.env.inSlot(ctx, func() error { return work(ctx, n) })
 	})
 }
 
@@ -83,34 +84,26 @@ func (c *Combination) read(ctx context.Context) error {
 		total += s.schema.Rows
 	}
 	c.env.meter.begin("comparing", total)
-	if err := c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error { return s.loadAll(ctx) }); err != nil {
-		return err
+	reading := firstReading{
+		use: forComparing, sifts: c.Mode.pairwise(), each: c.eachSource,
+		scan: func(ctx context.Context, n int) error { return c.sources[n].loadAll(ctx) },
 	}
-	use := forComparing
 	if c.Mode == ModeMerge || c.op.Stored {
-		use = forData
+		reading.use = forData
 	}
-	misread, err := c.layout.settleTypes(use)
-	if err != nil {
-		return err
+	for _, s := range c.sources {
+		reading.loaders = append(reading.loaders, s.loader)
 	}
-	err = c.eachSource(ctx, func(ctx context.Context, s *keyedSource) error {
-		if misread[slices.Index(c.sources, s)] {
-			if err := s.loadAll(ctx); err != nil {
-				return err
-			}
-		}
-		if c.Mode == ModeUnion || c.Mode == ModeMerge {
-			return nil
-		}
-		return s.refuseRepeats(ctx)
-	})
+	var err error
+	if c.shared, err = reading.run(ctx); err == nil && c.Mode != ModeUnion && c.Mode != ModeMerge {
+		err = c.eachSource(ctx, func(ctx context.Context, n int) error { return c.sources[n].refuseRepeats(ctx) })
+	}
 	if err != nil {
 		return err
 	}
 	c.Warnings = append(c.Warnings, c.layout.warnings...)
 	for n, s := range c.sources {
-		if s.rows.count == 0 && (s.skipped > 0 || !s.side.schema.Static) { // An empty file warns of itself.
+		if s.rows.count+c.shared == 0 && (s.skipped > 0 || !s.side.schema.Static) { // An empty file warns of itself.
 			c.warn("%s has no records", c.Datasets[n])
 		}
 		if s.skipped > 0 {

@@ -47,7 +47,7 @@ type pass struct {
 
 func (c *Combination) newPass(conflict func(Conflict) error) *pass {
 	return &pass{
-		Combination: c, judge: comparer{layout: c.layout}, conflict: conflict,
+		Combination: c, judge: comparer{layout: c.layout}, conflict: conflict, keys: c.shared, matching: c.shared,
 		byField: make([]int64, len(c.layout.columns)), selected: make([]int64, len(c.sources)),
 	}
 }
@@ -178,7 +178,7 @@ func (p *pass) stats() Stats {
 	s := Stats{Records: p.records, Matching: p.matching, Differing: p.keys - p.matching, RecordsBySource: map[string]int64{}}
 	var skipped []int64
 	for n, src := range p.sources {
-		s.RecordsBySource[p.Datasets[n]], skipped = src.rows.count, append(skipped, src.skipped)
+		s.RecordsBySource[p.Datasets[n]], skipped = src.rows.count+p.shared, append(skipped, src.skipped)
 	}
 	if p.op.SkipMissingKeys {
 		s.SkippedBySource = byName(p.Datasets, skipped)

@@ -23,7 +23,6 @@ type keyedSource struct {
 }
 
 func newKeyedSource(l *loader, skipMissing bool) *keyedSource {
-	l.raw = true
 	s := &keyedSource{loader: l, own: l.side.selection, skipMissing: skipMissing}
 	s.own.Columns, s.own.Key = nil, make([]int, len(l.layout.key))
 	for i, c := range l.layout.columns {
@@ -39,7 +38,6 @@ func newKeyedSource(l *loader, skipMissing bool) *keyedSource {
 }
 
 func (s *keyedSource) loadAll(ctx context.Context) error {
-	s.env.meter.done.Add(-s.read)
 	return s.load(ctx, func(sink Sink) error {
 		s.skipped = 0
 		return s.scan(ctx, sink)
@@ -54,8 +52,7 @@ func (s *keyedSource) scan(ctx context.Context, sink Sink) error {
 	var padded value.Cells
 	return s.side.Dataset.Scan(ctx, s.own, func(cells value.Cells) error {
 		for k, position := range s.own.Key {
-			// In a table, the empty string is a key like any other.
-			if v := cells.At(position); v.Kind != value.Null && (s.side.text == nil || len(bytes.TrimSpace(v.Bytes)) > 0) {
+			if !s.side.absentKey(cells.At(position)) {
 				continue
 			}
 			if s.skipMissing {

@@ -35,11 +35,12 @@ const mostCandidates = 1024
 // merge gives the record for a key, and its conflicts.
 func (p *pass) merge(groups []group) error {
 	p.candidates = p.candidates[:0]
+	unanimous := p.unanimous(groups)
 	for n := range groups {
 		if p.op.PreferLast {
 			n = len(groups) - 1 - n
 		}
-		for repeat := 0; groups[n].present; repeat++ {
+		for repeat := 0; groups[n].present && (!unanimous || len(p.candidates) == 0); repeat++ {
 			if err := p.admit(n, repeat, groups[n].first()); err != nil {
 				return err
 			}
@@ -64,6 +65,20 @@ func (p *pass) merge(groups []group) error {
 		}
 	}
 	return p.emit(p.show(p.merged))
+}
+
+// unanimous reports whether a key's records are all the same, so that the first speaks for them.
+func (p *pass) unanimous(groups []group) bool {
+	var first value.Cells
+	for n := range groups {
+		switch row := groups[n].first(); {
+		case groups[n].several(), first != nil && row != nil && !p.layout.identical(first, row):
+			return false
+		case first == nil:
+			first = row
+		}
+	}
+	return true
 }
 
 // admit makes a dataset's row the last candidate.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sys/cpu"
 	"golang.org/x/time/rate"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -78,115 +77,7 @@ func (s *side) throttle(ctx context.Context, rows int64) error {
 	return nil
 }
 
-// loader puts the rows of one side into a sorter, under their keys.
-type loader struct {
-	env    *environment
-	layout *layout
-	side   *side
-	rows   *sorter
-	// keep, if set, picks the rows to hold by their key.
-	keep func(key []byte) bool
-	// raw holds a file's rows untyped, as a first reading must.
-	raw bool
-	// keysOnly holds no cells.
-	keysOnly bool
-
-	key   []byte
-	typed value.Cells
-	// read and bytes count what arrived, and reported how much of it the meter knows.
-	read, reported, bytes int64
-	_                     cpu.CacheLinePad
-}
-
-func (env *environment) newLoader(l *layout, s *side) *loader {
-	// Loaders work side by side, and small buffers would share a cache line.
-	const buffer = 256
-	return &loader{env: env, layout: l, side: s, rows: env.memory.newSorter(), key: make([]byte, 0, buffer), typed: make(value.Cells, 0, buffer)}
-}
-
-// load replaces the loader's rows with those that read passes to its sink, and sorts them.
-func (l *loader) load(ctx context.Context, read func(Sink) error) error {
-	_, err := retry(ctx, func() (struct{}, error) { return struct{}{}, read(l.restart(ctx)) })
-	if err != nil {
-		return err
-	}
-	return l.finish(ctx)
-}
-
-// scan loads every row of a selection.
-func (l *loader) scan(ctx context.Context, sel Selection) error {
-	if l.side.hollow() {
-		return nil
-	}
-	return l.load(ctx, func(sink Sink) error { return l.side.Dataset.Scan(ctx, sel, sink) })
-}
-
-// reportEvery is the number of rows between looks at the meter, the rate limit and the context.
-const reportEvery = 512
-
-// restart drops the rows held, and returns the sink for a new try.
-func (l *loader) restart(ctx context.Context) Sink {
-	l.rows.reset()
-	l.env.meter.done.Add(-l.reported)
-	l.read, l.reported, l.bytes = 0, 0, 0
-	return func(cells value.Cells) error {
-		l.bytes += int64(len(cells))
-		if l.read++; l.read%reportEvery == 0 {
-			if err := l.report(ctx); err != nil {
-				return err
-			}
-		}
-		if l.raw && l.side.text != nil {
-			l.takeRaw(cells)
-		} else {
-			cells = l.side.typed(&l.typed, cells)
-			l.key = l.layout.appendKey(l.key[:0], cells)
-		}
-		if l.keep != nil && !l.keep(l.key) {
-			return nil
-		}
-		if l.keysOnly {
-			cells = nil
-		}
-		return l.rows.add(l.key, cells)
-	}
-}
-
-// takeRaw notes what an untyped row shows, and sets the key that it has by the readings so far.
-func (l *loader) takeRaw(cells value.Cells) {
-	text := l.side.text
-	if !text.settled {
-		value.Observe(text.evidence, cells)
-		if l.read == 1 {
-			l.layout.guessKey(l.side)
-		}
-	}
-	if len(l.layout.key) == 0 {
-		l.key = l.layout.appendContent(l.key[:0], l.side.typed(&l.typed, cells))
-		return
-	}
-	l.key = l.key[:0]
-	for _, i := range l.layout.key {
-		l.typed = l.typed[:0]
-		l.key = l.layout.columns[i].domain.AppendKey(l.key, l.side.typedValue(&l.typed, i, cells.At(i)))
-	}
-}
-
-func (l *loader) report(ctx context.Context) error {
-	fresh := l.read - l.reported
-	l.reported = l.read
-	l.env.meter.done.Add(fresh)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return l.side.throttle(ctx, fresh)
-}
-
-// finish ends a try that succeeded.
-func (l *loader) finish(ctx context.Context) error {
-	if err := l.report(ctx); err != nil {
-		return err
-	}
-	l.reported = 0
-	return l.rows.finish()
+// absentKey reports whether a value is no part of a key. In a table, the empty string is one like any other.
+func (s *side) absentKey(v value.Value) bool {
+	return v.Kind == value.Null || s.text != nil && value.IsBlank(v.Bytes)
 }

@@ -218,17 +218,15 @@ func (b *blockStream) next() record {
 	return nil
 }
 
-const touchAhead = 32
+const touchAhead = 64
 
-// touch reads a byte from the first cache lines of the coming records. Such
-// loads overlap, where following the index record by record waits for each.
+// touch has the processor load the coming records.
 func (b *blockStream) touch() {
-	var sum byte
+	var lines fetcher
 	for _, e := range b.order[b.at:min(b.at+touchAhead, len(b.order))] {
-		block := b.blocks[e.block][e.offset:]
-		sum += block[0] + block[min(64, len(block)-1)] + block[min(128, len(block)-1)]
+		lines.addStart(b.blocks[e.block][e.offset:], 128)
 	}
-	b.touched = sum
+	b.touched = lines.fetch()
 }
 
 func (*blockStream) failure() error { return nil }

@@ -141,7 +141,7 @@ func (s *runStream) next() record {
 	}
 	r := firstRecord(s.unread)
 	if s.unread = s.unread[len(r):]; len(s.unread) > 256 {
-		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As in [blockStream.touch]: with many runs, the processor's own prefetch gives up.
+		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As a [fetcher] does: with many runs, the processor's own prefetch gives up.
 	}
 	return r
 }

@@ -87,28 +87,18 @@ func (c *comparison) read(ctx context.Context) error {
 
 // readWhole scans both sides, and types their text before it joins them.
 func (c *comparison) readWhole(ctx context.Context, w *worker) error {
-	scan := func(ctx context.Context, n int) error {
-		l := w.loaders[n]
-		l.raw = true
-		return l.scan(ctx, l.side.selection)
-	}
-	if err := onBothSides(ctx, scan); err != nil {
-		return err
-	}
 	use := forComparing
 	if c.pair.Write != nil {
 		use = forCopying
 	}
-	misread, err := c.layout.settleTypes(use)
+	shared, err := firstReading{
+		loaders: w.loaders[:], use: use, sifts: c.found.kinds&Equal == 0, each: onBothSides,
+		scan: func(ctx context.Context, n int) error { return w.loaders[n].scan(ctx, c.layout.sides[n].selection) },
+	}.run(ctx)
 	if err != nil {
 		return err
 	}
 	c.result.Columns, c.result.Warnings = c.layout.describeColumns(), append(c.result.Warnings, c.layout.warnings...)
-	return w.compare(ctx, func(ctx context.Context, n int, l *loader) error {
-		if !misread[n] {
-			return nil
-		}
-		c.env.meter.done.Add(-l.read)
-		return scan(ctx, n)
-	})
+	w.tally.agree(shared)
+	return w.join(ctx)
 }

@@ -16,8 +16,8 @@ import (
 type fileText struct {
 	evidence []value.Evidence
 	readings []value.Reading
-	// settled is set once the readings are final. Until then only the key's are filled in, as a guess.
-	settled bool
+	// settled is set once the readings are final. Until then only the key's are filled in, once guessed.
+	guessed, settled bool
 }
 
 // needsTyping reports whether the side holds a column as text that is yet to be typed.

@@ -27,6 +27,11 @@ func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n i
 	if err := onBothSides(ctx, func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) }); err != nil {
 		return err
 	}
+	return w.join(ctx)
+}
+
+// join judges the rows that the loaders hold, and drops them.
+func (w *worker) join(ctx context.Context) error {
 	a, b := w.loaders[source].rows, w.loaders[target].rows
 	defer a.reset()
 	defer b.reset()

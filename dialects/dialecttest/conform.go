@@ -53,6 +53,26 @@ func readsBack(t *testing.T, d reconcile.Dataset, f Fixture) {
 		t.Fatalf("columns = %q, want %q", got, f.Names())
 	}
 	sameRows(t, f, scan(t, d, f.selection()))
+	unpacksToItsRows(t, d, f.selection())
+}
+
+// unpacksToItsRows holds a [reconcile.Packer]'s records to the very cells that a scan gives.
+func unpacksToItsRows(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) {
+	packer, ok := d.(reconcile.Packer)
+	if !ok || len(sel.Key) == 0 {
+		return
+	}
+	packing, err := packer.Pack(t.Context(), sel)
+	if require(t, err); packing == nil {
+		return
+	}
+	unpack := packing.NewUnpacker()
+	got := collect(t, func(sink reconcile.Sink) error {
+		return packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { return sink(unpack(packed)) })
+	})
+	if want := scan(t, d, sel); !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("unpacked %.200q, want %.200q", got, want)
+	}
 }
 
 func readsSomeColumns(t *testing.T, d reconcile.Dataset, f Fixture) {
@@ -60,7 +80,9 @@ func readsSomeColumns(t *testing.T, d reconcile.Dataset, f Fixture) {
 	for _, row := range f.Rows {
 		want.Rows = append(want.Rows, row.Pick(nil, []int{2, 0}))
 	}
-	sameRows(t, want, scan(t, d, reconcile.Selection{Columns: want.Names(), Key: []int{1}}))
+	sel := reconcile.Selection{Columns: want.Names(), Key: []int{1}}
+	sameRows(t, want, scan(t, d, sel))
+	unpacksToItsRows(t, d, sel)
 }
 
 func readsAtOnce(t *testing.T, d reconcile.Dataset, f Fixture) {

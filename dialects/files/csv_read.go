@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -40,13 +39,13 @@ func (r *csvReader) describe(ctx context.Context) (schema reconcile.Schema, err 
 }
 
 func (r *csvReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
-	if len(wanted) == len(r.rows[0].cells) && slices.IsSorted(wanted) {
-		return r.readRows(ctx, sink)
+	if r.wantsAll(wanted) {
+		return r.readRecords(ctx, (*splitter).next, func(s *splitter) error { return sink(s.cells) })
 	}
 	var fields []value.Value
 	emit := picking(wanted, sink)
-	return r.readRows(ctx, func(row value.Cells) error {
-		fields = row.Values(fields[:0])
+	return r.readRecords(ctx, (*splitter).next, func(s *splitter) error {
+		fields = s.cells.Values(fields[:0])
 		record, err := r.header.record(fields)
 		if err != nil {
 			return err
@@ -55,35 +54,36 @@ func (r *csvReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink)
 	})
 }
 
-// readRows passes on the fields of each record, those of no column included.
-func (r *csvReader) readRows(ctx context.Context, sink reconcile.Sink) error {
+// readRecords calls visit at each record after the header. It moves from one to another by next.
+func (r *csvReader) readRecords(ctx context.Context, next, visit func(*splitter) error) error {
 	text, err := r.source.openText(ctx)
 	if err != nil {
 		return err
 	}
 	defer text.Close()
 	s := &splitter{text: text, separator: r.separator, spaced: r.spaced}
-	if err := r.readRecords(s, sink); err != nil {
+	for s.line < r.header.line && err == nil {
+		err = s.next()
+	}
+	if err == nil {
+		err = r.readBody(s, next, visit)
+	}
+	if err != nil {
 		return atLine(s.line, err)
 	}
 	return nil
 }
 
-func (r *csvReader) readRecords(s *splitter, sink reconcile.Sink) error {
-	for s.line < r.header.line {
-		if err := s.next(); err != nil {
-			return err
-		}
-	}
+func (r *csvReader) readBody(s *splitter, next, visit func(*splitter) error) error {
 	headerText, width := string(s.raw), s.width
 	for {
 		lastLine := s.linesRead
-		err := s.next()
+		err := next(s)
 		for err == nil && s.blank(width > 1) {
-			err = s.next()
+			err = next(s)
 		}
 		switch {
-		case errors.Is(err, io.EOF):
+		case err != nil && errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
@@ -91,16 +91,18 @@ func (r *csvReader) readRecords(s *splitter, sink reconcile.Sink) error {
 			return r.errWidth(s.width, width)
 		case width == 1:
 			// With one column, an empty line before a value is the only way to write NULL.
-			line := s.line
+			line, cells := s.line, s.cells
 			for s.line = lastLine + 1; s.line < line; s.line++ {
-				if err := sink(value.Row(value.Value{})); err != nil {
+				s.cells = value.Row(value.Value{})
+				if err := visit(s); err != nil {
 					return err
 				}
 			}
+			s.cells = cells
 		case string(bytes.TrimPrefix(s.raw, []byte("\uFEFF"))) == headerText:
 			return errors.New("the header is repeated")
 		}
-		if err := sink(s.cells); err != nil {
+		if err := visit(s); err != nil {
 			return err
 		}
 	}

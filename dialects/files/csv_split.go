@@ -40,9 +40,11 @@ type splitter struct {
 
 	buf        []byte
 	start, end int
-	readErr    error
-	linesRead  int
-	unescaped  []byte
+	// quoteAt and returnAt, unless they are before start, are where the next quote and the next CR are.
+	quoteAt, returnAt int
+	readErr           error
+	linesRead         int
+	unescaped         []byte
 }
 
 // next moves to the next record. It returns io.EOF after the last.
@@ -67,10 +69,8 @@ func (s *splitter) next() error {
 
 func (s *splitter) fill() {
 	rest := s.buf[s.start:s.end]
-	if size := min(max(2*len(rest), bufferSize), maxRecord+2) + len(lineEnds); size > len(s.buf) {
-		s.buf = make([]byte, size)
-	}
-	s.start, s.end = 0, copy(s.buf, rest)
+	s.reserve(min(max(2*len(rest), bufferSize), maxRecord+2))
+	s.start, s.end, s.quoteAt, s.returnAt = 0, copy(s.buf, rest), -1, -1
 	// io.ReadFull would report a whole file and a cut gzip stream alike.
 	for room := len(s.buf) - len(lineEnds); s.end < room && s.readErr == nil; {
 		var n int
@@ -80,10 +80,17 @@ func (s *splitter) fill() {
 	copy(s.buf[s.end:], lineEnds)
 }
 
+// reserve makes room for so much text, in a new buffer if this one is too small.
+func (s *splitter) reserve(size int) {
+	if size += len(lineEnds); size > len(s.buf) {
+		s.buf = make([]byte, size)
+	}
+}
+
 // split reads the record at s.start.
 func (s *splitter) split() error {
-	buf, at, cells, width, breaks := s.buf, s.start, s.cells[:0], 1, 0
-	for ; ; width++ {
+	buf, at, cells, breaks := s.buf, s.start, s.cells[:0], 0
+	for s.width = 1; ; s.width++ {
 		if buf[at] == '"' {
 			text, after, err := s.unquote(at + 1)
 			if err != nil {
@@ -91,20 +98,13 @@ func (s *splitter) split() error {
 			}
 			cells, at, breaks = cells.Append(value.Untyped, text), after, breaks+countLines(text)
 		} else {
-			if cap(cells)-len(cells) < 2+value.LongCell {
-				cells = slices.Grow(cells, 2+value.LongCell)
-			}
-			size := s.separator.copyField((*[value.LongCell]byte)(cells[len(cells)+2:cap(cells)]), buf[at:])
-			if at+size == s.end && !errors.Is(s.readErr, io.EOF) {
-				return errPartial
-			}
-			cells, at = cells.Adopt(value.Untyped, buf[at:at+size]), at+size
+			cells, at = s.copyFields(cells, at)
+		}
+		if s.width > maxColumns+1 {
+			return errColumns
 		}
 		if buf[at] != byte(s.separator) {
 			break
-		}
-		if width > maxColumns {
-			return errColumns
 		}
 		if at++; s.spaced {
 			at = s.skipSpace(at)
@@ -119,7 +119,7 @@ func (s *splitter) split() error {
 	case buf[at] != '\r' && buf[at] != '\n':
 		return errAfterQuote
 	}
-	s.cells, s.width, s.raw, s.start = cells, width, buf[s.start:at], min(next, s.end)
+	s.cells, s.raw, s.start = cells, buf[s.start:at], min(next, s.end)
 	s.linesRead += 1 + breaks
 	return nil
 }
@@ -162,21 +162,43 @@ func (s *splitter) unquote(from int) (text []byte, after int, err error) {
 	}
 }
 
-// copyField returns the position of the first separator, CR or LF in text, and copies
-// what comes before to dst if it fits. It works eight bytes at a time.
-func (sep separator) copyField(dst *[value.LongCell]byte, text []byte) int {
+// copyFields appends the unquoted field that starts at a position, and those after it
+// that need no other care, which it adds to the width. It returns the end of the last.
+// It searches and copies eight bytes at a time.
+func (s *splitter) copyFields(cells value.Cells, at int) (value.Cells, int) {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	separators := ones * uint64(sep)
-	for at := 0; ; at += 8 {
-		word := binary.LittleEndian.Uint64(text[at : at+8 : at+8])
-		binary.LittleEndian.PutUint64(dst[at&(value.LongCell-8):], word)
-		// A high bit is set from the first byte that is a separator, or that is CR or below.
-		for found := ((word ^ separators - ones) | (word - ones*('\r'+1))) &^ word & highs; found != 0; found &= found - 1 {
-			end := at + bits.TrailingZeros64(found)/8
-			if c := text[end]; c == byte(sep) || c == '\n' || c == '\r' {
-				return end
-			}
+	// room is what the copy of a short field may write to.
+	const room = value.ShortHead + value.LongCell + 8
+	cells = slices.Grow(cells, room)
+	text, out, separators := s.buf[:len(s.buf):len(s.buf)], cells[:cap(cells)], ones*uint64(s.separator)
+	for start, head := at, len(cells); ; {
+		word := binary.LittleEndian.Uint64(text[at : at+8])
+		to := head + value.ShortHead + (at-start)&(value.LongCell-1)
+		binary.LittleEndian.PutUint64(out[to:to+8], word)
+		// The lowest high bit is that of the first byte that is a separator, or that is CR or below.
+		found := ((word ^ separators - ones) | (word - ones*('\r'+1))) &^ word & highs
+		if found == 0 {
+			at += 8
+			continue
 		}
+		at += bits.TrailingZeros64(found) / 8
+		more := text[at] == byte(separators)
+		switch size := at - start; {
+		case !more && text[at] != '\n' && text[at] != '\r':
+			at++
+			continue
+		case size >= value.LongCell:
+			return out[:head].Append(value.Untyped, text[start:at]), at
+		default:
+			out.PutHead(head, value.Untyped, size)
+			head += value.ShortHead + size
+		}
+		if !more || text[at+1] == '"' || s.spaced || head+room > len(out) {
+			return out[:head], at
+		}
+		s.width++
+		at++
+		start = at
 	}
 }
 

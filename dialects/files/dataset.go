@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,12 @@ type reader interface {
 	describe(ctx context.Context) (reconcile.Schema, error)
 	// scan passes on the wanted columns of every record. It follows describe, and may run several times at once.
 	scan(ctx context.Context, wanted []int, sink reconcile.Sink) error
+}
+
+// packer is a reader that has a packed form for its records.
+type packer interface {
+	// pack is [reconcile.Packer.Pack] for some wanted columns, of which key holds positions.
+	pack(wanted, key []int) (*reconcile.Packing, error)
 }
 
 // picking returns a function that takes a record with a place for every column, and passes on the wanted ones.
@@ -65,7 +72,7 @@ func (d *dataset) Describe(ctx context.Context) (reconcile.Schema, error) {
 	if d.schema == nil {
 		schema, err := d.describe(ctx)
 		if err != nil {
-			return reconcile.Schema{}, fmt.Errorf("%s: %w", d, err)
+			return reconcile.Schema{}, d.named(err)
 		}
 		d.schema = &schema
 	}
@@ -98,34 +105,65 @@ func (d *dataset) describe(ctx context.Context) (reconcile.Schema, error) {
 }
 
 func (d *dataset) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
-	schema, err := d.Describe(ctx)
-	if err != nil {
-		return err
+	wanted, empty, err := d.locate(ctx, sel)
+	if err != nil || empty {
+		return cmp.Or(err, ctx.Err())
 	}
-	if err := d.scan(ctx, schema, sel, sink); err != nil {
+	return d.conclude(d.reader.scan(ctx, wanted, sink))
+}
+
+// Pack implements [reconcile.Packer].
+func (d *dataset) Pack(ctx context.Context, sel reconcile.Selection) (*reconcile.Packing, error) {
+	if sel.Where != "" {
+		return nil, nil // Scan refuses it.
+	}
+	wanted, empty, err := d.locate(ctx, sel)
+	format, packs := d.reader.(packer)
+	if err != nil || empty || !packs {
+		return nil, err
+	}
+	packing, err := format.pack(wanted, sel.Key)
+	if packing == nil {
+		return nil, d.named(err)
+	}
+	scan := packing.Scan
+	packing.Scan = func(ctx context.Context, sink reconcile.PackedSink) error { return d.conclude(scan(ctx, sink)) }
+	return packing, nil
+}
+
+// locate returns the positions of a selection's columns, unless the file has no rows.
+func (d *dataset) locate(ctx context.Context, sel reconcile.Selection) (wanted []int, empty bool, err error) {
+	schema, err := d.Describe(ctx)
+	switch {
+	case err != nil:
+		return nil, false, err
+	case sel.Where != "":
+		return nil, false, d.named(errWhere)
+	case schema.Rows == 0:
+		return nil, true, nil
+	}
+	for _, name := range sel.Columns {
+		position := slices.IndexFunc(schema.Columns, func(c reconcile.Column) bool { return c.Name == name })
+		if wanted = append(wanted, position); position < 0 {
+			return nil, false, d.named(fmt.Errorf("no column %q", name))
+		}
+	}
+	return wanted, false, nil
+}
+
+// conclude gives the outcome of a reading that ended with err.
+func (d *dataset) conclude(err error) error {
+	if err == nil {
+		err = d.source.checkUnchanged()
+	}
+	return d.named(err)
+}
+
+func (d *dataset) named(err error) error {
+	if err != nil {
 		return fmt.Errorf("%s: %w", d, err)
 	}
 	return nil
-}
-
-func (d *dataset) scan(ctx context.Context, schema reconcile.Schema, sel reconcile.Selection, sink reconcile.Sink) error {
-	if sel.Where != "" {
-		return errWhere
-	}
-	if schema.Rows == 0 {
-		return ctx.Err()
-	}
-	wanted := make([]int, len(sel.Columns))
-	for i, name := range sel.Columns {
-		wanted[i] = slices.IndexFunc(schema.Columns, func(c reconcile.Column) bool { return c.Name == name })
-		if wanted[i] < 0 {
-			return fmt.Errorf("no column %q", name)
-		}
-	}
-	if err := d.reader.scan(ctx, wanted, sink); err != nil {
-		return err
-	}
-	return d.source.checkUnchanged()
 }
 
 // untypedColumns describes columns whose type the file does not state.

@@ -2,9 +2,11 @@ package files
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
@@ -28,7 +30,9 @@ type leafCursor struct {
 	definitions, repetitions []byte
 	// entry counts all of the page's entries, and stored those that have a value.
 	entry, entries, stored int
-	// With a dictionary, indexes holds each value's place there, and spell reads the dictionary.
+	hasNulls               bool
+	// With a dictionary, indexes holds each value's place there, and data and spell are the dictionary's.
+	data       encoding.Values
 	dictionary parquet.Dictionary
 	indexes    []int32
 	spell      speller
@@ -60,7 +64,7 @@ func (c *leafCursor) turnPage() bool {
 func (c *leafCursor) load(page parquet.Page) (err error) {
 	c.page, c.entry, c.entries, c.stored, c.indexes = page, 0, int(page.NumValues()), 0, nil
 	c.definitions, c.repetitions = page.DefinitionLevels(), page.RepetitionLevels()
-	if page.NumNulls() == page.NumValues() {
+	if c.hasNulls = page.NumNulls() > 0; page.NumNulls() == page.NumValues() {
 		return nil
 	}
 	data, dictionary := page.Data(), page.Dictionary()
@@ -70,7 +74,7 @@ func (c *leafCursor) load(page parquet.Page) (err error) {
 		}
 		data = dictionary.Page().Data()
 	}
-	c.dictionary = dictionary
+	c.dictionary, c.data = dictionary, data
 	c.spell, err = newSpeller(typeOfLeaf(c.scan.file, c.column), data)
 	if err == nil && dictionary != nil && dictionary.Len() <= mostSpelt && data.Kind() != encoding.ByteArray {
 		c.spell = spellOnce(c.spell, dictionary.Len())
@@ -118,6 +122,46 @@ func (c *leafCursor) next() value.Value {
 		i = int(c.indexes[i])
 	}
 	return value.Value{Kind: c.kind, Bytes: c.spell(i)}
+}
+
+// peek gives, for the page's next entries, the position of each value in data, or -1 for NULL.
+func (c *leafCursor) peek(picks []int32) {
+	stored := int32(c.stored)
+	switch {
+	case c.hasNulls:
+		for i, level := range c.definitions[c.entry:][:len(picks)] {
+			if picks[i] = -1; level != c.defined {
+				continue
+			}
+			if picks[i] = stored; c.indexes != nil {
+				picks[i] = c.index(stored)
+			}
+			stored++
+		}
+	case c.indexes != nil:
+		for i := range picks {
+			picks[i] = c.index(stored + int32(i))
+		}
+	default:
+		for i := range picks {
+			picks[i] = stored + int32(i)
+		}
+	}
+}
+
+// index keeps a damaged, negative index from passing for NULL: it is then out of range.
+func (c *leafCursor) index(stored int32) int32 {
+	return int32(min(uint32(c.indexes[stored]), math.MaxInt32-1))
+}
+
+// skip passes over some of the page's entries.
+func (c *leafCursor) skip(n int) {
+	if c.hasNulls {
+		c.stored += bytes.Count(c.definitions[c.entry:][:n], []byte{c.defined})
+	} else {
+		c.stored += n
+	}
+	c.entry += n
 }
 
 func (c *leafCursor) close() {

@@ -67,13 +67,18 @@ func (r parquetReader) describe(context.Context) (schema reconcile.Schema, err e
 }
 
 func (r parquetReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+	return r.readGroups(ctx, wanted, func(s *parquetScan, rows int64) error { return s.readRows(rows, sink) })
+}
+
+// readGroups has read take the rows of each row group.
+func (r parquetReader) readGroups(ctx context.Context, wanted []int, read func(s *parquetScan, rows int64) error) error {
 	return r.withFile(func(file *parquet.File) error {
 		s := &parquetScan{file: file, cancelled: ctx.Err}
 		for _, position := range wanted {
 			s.fields = append(s.fields, s.newField(file.Root().Columns()[position]))
 		}
 		for i := range file.RowGroups() {
-			if err := s.readGroup(i, sink); err != nil {
+			if err := s.readGroup(i, read); err != nil {
 				return fmt.Errorf("row %d: %w", s.row, err)
 			}
 		}
@@ -98,7 +103,7 @@ func (s *parquetScan) fail(err error) {
 	}
 }
 
-func (s *parquetScan) readGroup(index int, sink reconcile.Sink) error {
+func (s *parquetScan) readGroup(index int, read func(s *parquetScan, rows int64) error) error {
 	group := s.file.RowGroups()[index]
 	for _, leaf := range s.leaves {
 		column := leaf.column.Index()
@@ -109,8 +114,18 @@ func (s *parquetScan) readGroup(index int, sink reconcile.Sink) error {
 		leaf.pages = group.ColumnChunks()[column].Pages()
 		defer leaf.close()
 	}
+	if err := read(s, group.NumRows()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.leaves, (*leafCursor).more) {
+		s.fail(errRowCount)
+	}
+	return s.err
+}
+
+func (s *parquetScan) readRows(rows int64, sink reconcile.Sink) error {
 	var row value.Cells
-	for range group.NumRows() {
+	for range rows {
 		s.row++
 		row = row[:0]
 		for _, field := range s.fields {
@@ -134,8 +149,5 @@ func (s *parquetScan) readGroup(index int, sink reconcile.Sink) error {
 			return err
 		}
 	}
-	if slices.ContainsFunc(s.leaves, (*leafCursor).more) {
-		s.fail(errRowCount)
-	}
-	return s.err
+	return nil
 }

@@ -82,7 +82,7 @@ func (p *parameters) add(columns []*sqltable.Column, row []value.Value) {
 		switch declared := &columns[i].Type; {
 		case v.Kind == value.Null:
 		case v.Kind == value.Float, v.Kind == value.Float32:
-			parameter = floatOf(v)
+			parameter = v.Float()
 		case declared.IntegerBits > 0 && !declared.Unsigned:
 			parameter, _ = strconv.ParseInt(string(v.Bytes), 10, 64) // Fit has seen to it.
 		case len(v.Bytes) == 0:
@@ -93,14 +93,4 @@ func (p *parameters) add(columns []*sqltable.Column, row []value.Value) {
 		}
 		p.values = append(p.values, driver.NamedValue{Ordinal: len(p.values) + 1, Value: parameter})
 	}
-}
-
-// floatOf gives a 32-bit float as the double that it is.
-func floatOf(v value.Value) float64 {
-	bits := 64
-	if v.Kind == value.Float32 {
-		bits = 32
-	}
-	f, _ := strconv.ParseFloat(string(v.Bytes), bits) // Fit has seen to it.
-	return f
 }

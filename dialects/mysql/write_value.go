@@ -116,7 +116,7 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 	case value.Number:
 		return append(dst, v.Bytes...)
 	case value.Float, value.Float32:
-		return strconv.AppendFloat(dst, floatOf(v), 'e', -1, 64) // Without an exponent the server would read a decimal.
+		return strconv.AppendFloat(dst, v.Float(), 'e', -1, 64) // Without an exponent the server would read a decimal.
 	case value.Bits:
 		number, _ := bitsLiteral(v) // The column holds it.
 		return append(dst, number...)

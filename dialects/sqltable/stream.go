@@ -71,7 +71,7 @@ func passRows(rows driver.Rows, columns []*Column, sink reconcile.Sink) error {
 			case bool:
 				text = strconv.AppendBool(text[:0], v)
 			case float64:
-				text = value.AppendFloat(text[:0], v, floatBits(c.Type.Kind))
+				text = value.AppendFloat(text[:0], v, c.Type.Kind.FloatBits())
 			default:
 				return fmt.Errorf("the driver gave a %T for %s, which may not be the stored value", v, c.Name)
 			}
@@ -81,11 +81,4 @@ func passRows(rows driver.Rows, columns []*Column, sink reconcile.Sink) error {
 			return err
 		}
 	}
-}
-
-func floatBits(kind value.Kind) int {
-	if kind == value.Float32 {
-		return 32
-	}
-	return 64
 }

@@ -9,8 +9,12 @@ import (
 // Rows have this form in memory and in spill files.
 type Cells []byte
 
-// LongCell is the length from which a cell's head has six bytes rather than two.
-const LongCell = 0x80
+// A cell's head takes ShortHead bytes, or longHead if its length is LongCell or more.
+const (
+	ShortHead = 2
+	longHead  = 6
+	LongCell  = 0x80
+)
 
 func (c Cells) appendHead(kind Kind, size int) Cells {
 	if size < LongCell {
@@ -24,16 +28,13 @@ func (c Cells) Append(kind Kind, spelling []byte) Cells {
 	return append(c.appendHead(kind, len(spelling)), spelling...)
 }
 
-// Adopt is Append for a spelling that, if shorter than [LongCell], has already been
-// copied to two bytes past the end of c. An empty one is NULL.
-func (c Cells) Adopt(kind Kind, spelling []byte) Cells {
-	if len(spelling) >= LongCell {
-		return c.Append(kind, spelling)
-	}
-	if len(spelling) == 0 {
+// PutHead completes a cell at an offset, whose spelling is already in its place
+// and is shorter than [LongCell]. An empty one is NULL.
+func (c Cells) PutHead(offset int, kind Kind, size int) {
+	if size == 0 {
 		kind = Null
 	}
-	return append(c, byte(kind), byte(len(spelling)))[:len(c)+2+len(spelling)]
+	c[offset+1], c[offset] = byte(size), byte(kind)
 }
 
 // AppendString is Append for a string.
@@ -43,9 +44,9 @@ func (c Cells) AppendString(kind Kind, spelling string) Cells {
 
 // Next returns the first value and the cells after it. c must not be empty.
 func (c Cells) Next() (Value, Cells) {
-	start, end := 2, 2+int(c[1])
+	start, end := ShortHead, ShortHead+int(c[1])
 	if c[1] == LongCell {
-		start, end = 6, 6+int(binary.LittleEndian.Uint32(c[2:]))
+		start, end = longHead, longHead+int(binary.LittleEndian.Uint32(c[2:]))
 	}
 	return Value{Kind(c[0]), c[start:end:end]}, c[end:]
 }

@@ -90,6 +90,13 @@ func Observe(columns []Evidence, row Cells) {
 	}
 }
 
+// Absorb adds the evidence of other cells of the column.
+func (e *Evidence) Absorb(other Evidence) {
+	e.fits, e.seen = e.fits&other.fits, e.seen|other.seen
+	e.usual, e.swapped, e.open = e.usual|other.usual, e.swapped|other.swapped, e.open|other.open
+	e.digits, e.decimals = max(e.digits, other.digits), max(e.decimals, other.decimals)
+}
+
 // explains reports whether bare text would add nothing to the evidence. It knows
 // only the commonest spellings, which soon stop adding anything.
 func (e *Evidence) explains(text []byte) bool {

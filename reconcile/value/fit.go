@@ -93,10 +93,7 @@ func (t *Type) holdNumber(v Value) (Value, error) {
 }
 
 func (t *Type) holdFloat(v Value, given Kind) (Value, error) {
-	bits := 64
-	if t.Kind == Float32 || given == Float32 {
-		bits = 32
-	}
+	bits := min(t.Kind.FloatBits(), given.FloatBits())
 	f, err := strconv.ParseFloat(string(v.Bytes), bits)
 	if err != nil && math.IsInf(f, 0) {
 		return v, t.OutOfRange()

@@ -1,11 +1,10 @@
 package value
 
-// pooled is the evidence of one column across files, as far as it does not depend on each file's spellings.
+// pooled is the evidence of one column across files. Its doubts mean nothing, as each file has its own spellings.
 func pooled(files []*Evidence) Evidence {
 	all := Evidence{fits: anyClass}
 	for _, e := range files {
-		all.fits, all.seen = all.fits&e.fits, all.seen|e.seen
-		all.digits, all.decimals = max(all.digits, e.digits), max(all.decimals, e.decimals)
+		all.Absorb(*e)
 	}
 	return all
 }

@@ -22,6 +22,15 @@ const (
 // exactly when their keys are, bytes.Compare orders keys (NULL first, numbers
 // by value, text by bytes), and no key is a prefix of another, so keys can be joined.
 func (d Domain) AppendKey(dst []byte, v Value) []byte {
+	if v.Kind == Number && (d.Kind == Number || d.Kind == Untyped) {
+		if key, ok := appendIntegerKey(dst, v.Bytes); ok {
+			return key
+		}
+	}
+	return d.appendAnyKey(dst, v)
+}
+
+func (d Domain) appendAnyKey(dst []byte, v Value) []byte {
 	if v.Kind != d.Kind && v.Kind != Null {
 		v = d.read(v)
 	}

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"time"
 )
@@ -24,22 +25,28 @@ type moment struct {
 // isoKind is a quick scan of the commonest dates, 2024-01-15 and 2024-01-15 10:00:00
 // with a space or a T and any decimals. It returns Date or Timestamp for one that exists, and Null for any other text.
 func isoKind(text []byte) Kind {
-	if decimals := len(text) - secondsSize - 1; decimals > 0 && decimals <= 9 && text[secondsSize] == '.' && leadingDigits(text[secondsSize+1:]) == decimals {
-		text = text[:secondsSize]
-	}
-	if len(text) != dateSize && len(text) != secondsSize || text[4] != '-' || text[7] != '-' {
+	if len(text) < dateSize {
 		return Null
 	}
-	century, year, month, day := twoDigits(text), twoDigits(text[2:]), twoDigits(text[5:]), twoDigits(text[8:])
-	if century|year|month|day < 0 || !dayExists(century*100+year, month, day) {
+	date := pairsOf(binary.LittleEndian.Uint64(text), 0x2D30302D30303030, 0xFF0000FF00000000) // 0000-00-
+	switch {
+	case date == noPairs || !dayExists(int(byte(date))*100+int(byte(date>>16)), int(byte(date>>40)), twoDigits(text[8:])):
 		return Null
-	}
-	if len(text) == dateSize {
+	case len(text) == dateSize:
 		return Date
-	}
-	hour, minute, second := twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
-	if text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' || uint(hour) > 23 || uint(minute) > 59 || uint(second) > 59 {
+	case len(text) < secondsSize || text[dateSize] != ' ' && text[dateSize] != 'T':
 		return Null
+	}
+	clock := pairsOf(binary.LittleEndian.Uint64(text[dateSize+1:]), 0x30303A30303A3030, 0x0000FF0000FF0000) // 00:00:00
+	if byte(clock) > 23 || byte(clock>>24) > 59 || byte(clock>>48) > 59 {
+		return Null
+	}
+	if decimals := len(text) - secondsSize - 1; decimals >= 0 {
+		// The last eight bytes end with all the decimals but the first of nine.
+		last := nonDigits(binary.LittleEndian.Uint64(text[len(text)-8:])) >> (8 * uint(8-min(decimals, 8)))
+		if decimals == 0 || decimals > 9 || text[secondsSize] != '.' || text[secondsSize+1]-'0' > 9 || last != 0 {
+			return Null
+		}
 	}
 	return Timestamp
 }

@@ -113,20 +113,26 @@ func (n *decimal) appendKey(dst []byte) []byte {
 	return dst
 }
 
-// appendIntegerKey is appendKey for the commonest keys: a few digits, of which the first is not 0.
-func appendIntegerKey(dst, digits []byte) []byte {
-	dst = append(dst, byte(tagTiny+1+len(digits)))
-	for digits[len(digits)-1] == '0' {
-		digits = digits[:len(digits)-1]
+// appendIntegerKey is appendKey for the commonest keys: a few digits, of which the first is not 0. It reports false for any other text.
+func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
+	if len(digits) == 0 || len(digits) > smallExponents || digits[0] == '0' {
+		return dst, false
 	}
-	for ; len(digits) > 2; digits = digits[2:] {
-		dst = append(dst, ((digits[0]-'0')*10+digits[1]-'0')<<1|1)
+	key := append(dst, byte(tagTiny+1+len(digits)))
+	for at := 0; at < len(digits); at += 8 {
+		pairs := pairsOf(wordOf(digits[at:]), '0'*eachByte>>(8*uint(max(at+8-len(digits), 0))), 0)
+		if pairs == noPairs {
+			return dst, false
+		}
+		pairs &= 0x00FF00FF00FF00FF
+		pairs = (pairs | pairs>>8) & 0x0000FFFF0000FFFF
+		key = binary.LittleEndian.AppendUint32(key, uint32(pairs|pairs>>16)<<1|0x01010101)
 	}
-	last := (digits[0] - '0') * 10
-	if len(digits) == 2 {
-		last += digits[1] - '0'
+	for key[len(key)-1] == 1 { // A pair of zeros.
+		key = key[:len(key)-1]
 	}
-	return append(dst, last<<1)
+	key[len(key)-1]--
+	return key, true
 }
 
 // specialTag returns the key of NaN or an infinity, and 0 for any other spelling.
@@ -143,9 +149,6 @@ func specialTag(spelling []byte) byte {
 }
 
 func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
-	if size := len(v.Bytes); v.Kind == Number && size > 0 && size <= smallExponents && v.Bytes[0] != '0' && leadingDigits(v.Bytes) == size && d.Kind != Float && d.Kind != Float32 {
-		return appendIntegerKey(dst, v.Bytes), true
-	}
 	var n decimal
 	if !n.parse(v.Bytes) {
 		tag := specialTag(v.Bytes)
@@ -174,18 +177,15 @@ func (d Domain) shortestFloat(v Value, n *decimal) []byte {
 	if n.digits() <= kept {
 		return nil
 	}
-	bits := 64
-	if v.Kind == Float32 {
-		bits = 32
-	}
-	f, err := strconv.ParseFloat(string(v.Bytes), bits)
+	width := v.Kind.FloatBits()
+	f, err := strconv.ParseFloat(string(v.Bytes), width)
 	if err != nil || v.Kind == Number && !printsAs(f, n, -1) && (n.digits() < 17 || !printsAs(f, n, n.digits()-1)) {
 		return nil
 	}
 	if d.Kind == Float32 && float64(float32(f)) == f {
-		bits = 32
+		width = 32
 	}
-	return strconv.AppendFloat(make([]byte, 0, 32), f, 'e', -1, bits)
+	return strconv.AppendFloat(make([]byte, 0, 32), f, 'e', -1, width)
 }
 
 // printsAs reports whether f, printed with so many decimals after its first digit, is n.

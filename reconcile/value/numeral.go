@@ -22,13 +22,20 @@ var groupMarks = []string{" ", "'", "\u00a0", "\u202f", "\u2009", "’"}
 // scanPlain is a quick scan of the commonest numbers: digits with no needless
 // zero before them, and perhaps a point and more digits. For any other text, digits is 0.
 func scanPlain(text []byte) (digits, decimals int) {
-	digits = leadingDigits(text)
-	switch {
+	if len(text) == 0 {
+		return 0, 0
+	}
+	others := nonDigits(wordOf(text))
+	if digits = firstMarked(others); digits == 8 {
+		digits += leadingDigits(text[8:])
+	}
+	switch decimals = len(text) - digits - 1; {
 	case digits > 1 && text[0] == '0':
-	case digits == len(text):
+	case decimals < 0:
 		return digits, 0
-	case text[digits] == '.' && digits+1 < len(text) && leadingDigits(text[digits+1:]) == len(text)-digits-1:
-		return digits, len(text) - digits - 1
+	case decimals == 0 || text[digits] != '.':
+	case len(text) <= 8 && firstMarked(others&(others-1)) == len(text), leadingDigits(text[digits+1:]) == decimals:
+		return digits, decimals
 	}
 	return 0, 0
 }

@@ -150,6 +150,11 @@ func trimmed(text []byte) []byte {
 	return bytes.TrimSpace(text)
 }
 
+// IsBlank reports whether text is nothing but white space.
+func IsBlank(text []byte) bool {
+	return len(text) == 0 || text[0]-'!' >= 94 && len(bytes.TrimSpace(text)) == 0
+}
+
 // boolWord returns [True] or [False] for those words in any letter case, or "".
 func boolWord(text []byte) string {
 	switch {

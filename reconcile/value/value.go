@@ -3,6 +3,8 @@
 // read, and are parsed only when two spellings differ.
 package value
 
+import "strconv"
+
 // Kind says how a value's bytes are to be read.
 type Kind uint8
 
@@ -66,6 +68,14 @@ func (k Kind) String() string { return kindNames[k] }
 // Numeric reports whether values of the kind are numbers.
 func (k Kind) Numeric() bool { return k == Number || k == Float || k == Float32 }
 
+// FloatBits is the size of the float in which a number of the kind is parsed and printed.
+func (k Kind) FloatBits() int {
+	if k == Float32 {
+		return 32
+	}
+	return 64
+}
+
 // Dated reports whether values of the kind hold a calendar day.
 func (k Kind) Dated() bool { return k == Date || k == Timestamp || k == Instant }
 
@@ -74,6 +84,12 @@ func (k Kind) Dated() bool { return k == Date || k == Timestamp || k == Instant 
 type Value struct {
 	Kind  Kind
 	Bytes []byte
+}
+
+// Float returns the float that a value of a numeric kind stands for, a 32-bit one as the double that it is.
+func (v Value) Float() float64 {
+	f, _ := strconv.ParseFloat(string(v.Bytes), v.Kind.FloatBits()) // The kind promises a number.
+	return f
 }
 
 // Of returns a value of the given kind and spelling.

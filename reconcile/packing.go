@@ -1,0 +1,29 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Packer is a file that can pass its records on packed, much as it stores them.
+// Where two files are packed alike, a record that both hold is unpacked once at most.
+type Packer interface {
+	// Pack returns nil where the selection has to be read by [Dataset.Scan].
+	Pack(ctx context.Context, sel Selection) (*Packing, error)
+}
+
+// Packing reads one selection as packed records.
+type Packing struct {
+	// Form is the same for two packings only if a record unpacks to the same cells in both.
+	Form string
+	// StoredKeys is set where the cells of a key are not spelt, but are identical exactly when the values are equal.
+	StoredKeys bool
+	// Scan is as [Dataset.Scan], and finds the same faults.
+	Scan func(context.Context, PackedSink) error
+	// NewUnpacker returns a function for one goroutine. The cells that it gives last until its next call.
+	NewUnpacker func() func(packed []byte) value.Cells
+}
+
+// PackedSink is a [Sink] for a packed record, with a cell for each column of its key.
+type PackedSink func(key value.Cells, packed []byte) error

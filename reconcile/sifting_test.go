@@ -1,0 +1,207 @@
+package reconcile_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// unpackable is a file with no packed form, so that all its records are sorted and joined.
+type unpackable struct{ reconcile.Dataset }
+
+// watched is a file that counts its ordinary scans.
+type watched struct {
+	reconcile.Dataset
+	reconcile.Packer
+	scans *atomic.Int64
+}
+
+func (w watched) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+	w.scans.Add(1)
+	return w.Dataset.Scan(ctx, sel, sink)
+}
+
+// answers gives all that a diff and one mode of compare say of two files.
+func answers(t *testing.T, pair reconcile.Pair, mode reconcile.Mode, tuning reconcile.Tuning) string {
+	t.Helper()
+	result := reconcile.Run(t.Context(), []reconcile.Pair{pair}, tuning)
+	defer result.Close()
+	r := result.Pairs[0]
+	r.Seconds = 0
+	summary, err := json.Marshal(r.Summary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Err != nil {
+		// Where both files are at fault, either may be named.
+		return "an error"
+	}
+	text := fmt.Appendf(summary, "\n%+v", r.Columns)
+	for f, err := range r.Rows() {
+		text = fmt.Appendf(text, "\n%s %s>%s %v", f.Status, showRow(f.Source), showRow(f.Target), err)
+	}
+	op := reconcile.Operation{Mode: mode, Key: pair.Key, Rules: pair.Rules, Inputs: []reconcile.Input{pair.Source, pair.Target}, SkipMissingKeys: true}
+	records, _, stats, err := combined(t, op, tuning)
+	return fmt.Sprintf("%s\n%s\n%+v %t", text, strings.Join(records, "\n"), stats, err != nil)
+}
+
+// checkSifting compares what is said of two files with and without sifting. It reports whether that spared every scan.
+func checkSifting(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
+	t.Helper()
+	mode := []reconcile.Mode{reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze}[random.IntN(4)]
+	tuning := reconcile.Tuning{Memory: []int64{0, 0, 100 << 10}[random.IntN(3)], Workers: random.IntN(3), TempDir: t.TempDir()}
+	sorted, scans := pair, &atomic.Int64{}
+	for n, sides := range [][2]*reconcile.Input{{&pair.Source, &sorted.Source}, {&pair.Target, &sorted.Target}} {
+		dataset, err := files.Open(reconcile.File{Path: paths[n]})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sides[0].Dataset, sides[1].Dataset = watched{dataset, dataset.(reconcile.Packer), scans}, unpackable{dataset}
+	}
+	if got, want := answers(t, pair, mode, tuning), answers(t, sorted, mode, tuning); got != want {
+		t.Fatalf("sifted:\n%.3000s\nsorted:\n%.3000s", got, want)
+	}
+	return scans.Load() == 0
+}
+
+// drifted returns two shuffled copies of some rows, of which each lacks a few, and has a few altered or repeated.
+func drifted[Row any](random *rand.Rand, rows []Row, alter func(Row) Row) (sides [2][]Row) {
+	repeats := random.IntN(6) == 0
+	for n := range sides {
+		for _, i := range random.Perm(len(rows)) {
+			switch chance := random.IntN(20); {
+			case chance == 0:
+			case chance == 1:
+				sides[n] = append(sides[n], alter(rows[i]))
+			case chance == 2 && repeats:
+				sides[n] = append(sides[n], rows[i], alter(rows[i]))
+			case chance == 3 && repeats:
+				sides[n] = append(sides[n], rows[i], rows[i])
+			default:
+				sides[n] = append(sides[n], rows[i])
+			}
+		}
+	}
+	return sides
+}
+
+func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
+	// Each kind of column has a usual spelling, and rare ones that can change its type or its meaning.
+	kinds := [][]string{
+		{"7", "7.0", "007", "-7", "x", " 7", "", `""`, `"7"`},
+		{"1.234", "1.5", `"1,5"`, `"1,234"`, "1.2340"},
+		{"01/02/2024", "13/02/2024", "02/13/2024", "2024-02-01"},
+		{"2024-01-15 10:00:00", "2024-01-15T10:00:00", "2024-01-15 10:00:00.1234567", "2024-01-15", "2024-02-30"},
+		{"a", "A", `"a""b"`, "\"a\r\nb\"", `a"b`, "a\tb", strings.Repeat("long", 40), strings.Repeat("longer", 50_000), "a,b"},
+	}
+	sifted := 0
+	const trials = 400
+	for seed := range trials {
+		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
+		columns := [][]string{kinds[random.IntN(len(kinds))], kinds[random.IntN(len(kinds))]}
+		keyAt, oddKeys := random.IntN(3), random.IntN(4) == 0
+		alter := func(row []string) []string {
+			row = slices.Clone(row)
+			if i := random.IntN(3); i < 2 {
+				row[i] = columns[i][random.IntN(len(columns[i]))]
+			} else if oddKeys {
+				row[2] = []string{" " + row[2], "0" + row[2], "", "k", "K"}[random.IntN(5)]
+			}
+			return row
+		}
+		rows := make([][]string, 1+random.IntN(40))
+		for i := range rows {
+			if rows[i] = []string{columns[0][0], columns[1][0], strconv.Itoa(i)}; random.IntN(20) == 0 {
+				rows[i] = alter(rows[i])
+			}
+		}
+		var paths [2]string
+		for n, side := range drifted(random, rows, alter) {
+			var lines []string
+			for _, row := range slices.Insert(side, 0, []string{"x", "y", "k"}) {
+				lines = append(lines, strings.Join(slices.Insert(slices.Clone(row[:2]), keyAt, row[2]), ","))
+			}
+			end := []string{"\n", "\r\n", "\r", "\n,,\n\n"}[random.IntN(4)]
+			paths[n] = filepath.Join(dir, fmt.Sprint(n, ".csv"))
+			if err := os.WriteFile(paths[n], []byte(strings.Join(lines, end)+end[:random.IntN(2)]), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		pair := reconcile.Pair{Key: []string{"k", "x"}[:1+random.IntN(5)/4], Rules: []reconcile.Rule{{Column: "k", IgnoreCase: seed%2 == 0}}}
+		if checkSifting(t, random, paths, pair) {
+			sifted++
+		}
+	}
+	if sifted < trials/3 {
+		t.Errorf("only %d of %d trials were sifted", sifted, trials)
+	}
+}
+
+func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
+	kinds := []struct {
+		value.Type
+		spellings []string
+	}{
+		{value.Type{Kind: value.Number, IntegerBits: 32}, []string{"0", "-1", "2147483647"}},
+		{value.Type{Kind: value.Number, Precision: 30, Scale: 2}, []string{"0", "-1.25", "1234567890123456789012345.67"}},
+		{value.Type{Kind: value.Float}, []string{"0", "-0", "NaN", "1.5"}},
+		{value.Type{Kind: value.Bool}, []string{"false", "true"}},
+		{value.Type{Kind: value.Text}, []string{"", "a", "A", "ab", strings.Repeat("long", 70_000)}},
+		{value.Type{Kind: value.Binary}, []string{"", "b", "\x00"}},
+		{value.Type{Kind: value.Timestamp, Scale: 6}, []string{"1970-01-01 00:00:00", "1969-12-31 23:59:59.999999"}},
+		{value.Type{Kind: value.UUID}, []string{"00000000-0000-0000-0000-000000000000", "123e4567-e89b-12d3-a456-426614174000"}},
+	}
+	sifted := 0
+	const trials = 40
+	for seed := range trials {
+		random, dir := rand.New(rand.NewPCG(uint64(seed), 1)), t.TempDir()
+		columns := []reconcile.Column{{Name: "k", Type: value.Type{Kind: value.Number, IntegerBits: 64}}}
+		for i, kind := range kinds {
+			columns = append(columns, reconcile.Column{Name: fmt.Sprint("c", i), Type: kind.Type, Nullable: true})
+		}
+		alter := func(row []value.Value) []value.Value {
+			row, i := slices.Clone(row), random.IntN(len(kinds))
+			if row[1+i] = value.Of(kinds[i].Kind, kinds[i].spellings[random.IntN(len(kinds[i].spellings))]); random.IntN(3) == 0 {
+				row[1+i] = value.Value{}
+			}
+			return row
+		}
+		rows := make([][]value.Value, 20+random.IntN(300))
+		for i := range rows {
+			rows[i] = []value.Value{value.Of(value.Number, strconv.Itoa(i))}
+			for _, kind := range kinds {
+				rows[i] = append(rows[i], value.Of(kind.Kind, kind.spellings[0]))
+			}
+			rows[i] = alter(rows[i])
+		}
+		var paths [2]string
+		for n, side := range drifted(random, rows, alter) {
+			paths[n] = filepath.Join(dir, fmt.Sprint(n, ".parquet"))
+			w, err := files.Create(paths[n], dir, columns)
+			for i := 0; i < len(side) && err == nil; i++ {
+				err = w.Write(value.Row(side[i]...))
+			}
+			if err != nil || w.Commit() != nil || w.Close() != nil {
+				t.Fatal("cannot write the file: ", err)
+			}
+		}
+		if checkSifting(t, random, paths, reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]}) {
+			sifted++
+		}
+	}
+	if sifted < trials/5 {
+		t.Errorf("only %d of %d trials were sifted", sifted, trials)
+	}
+}
