@@ -85,7 +85,7 @@ func (c *Combination) read(ctx context.Context) error {
 	}
 	c.env.meter.begin("comparing", total)
 	reading := firstReading{
-		use: forComparing, sifts: c.Mode.pairwise(), each: c.eachSource,
+		use: forComparing, sifts: c.Mode.pairwise(), needsKeys: true, each: c.eachSource,
 		scan: func(ctx context.Context, n int) error { return c.sources[n].loadAll(ctx) },
 	}
 	if c.Mode == ModeMerge || c.op.Stored {

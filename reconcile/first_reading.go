@@ -12,13 +12,13 @@ type firstReading struct {
 	loaders []*loader
 	scan    func(ctx context.Context, n int) error
 	// each runs work for every side at once.
-	each eachSide
+	each func(ctx context.Context, work func(ctx context.Context, n int) error) error
 	use  purpose
 	// sifts allows a record that two sides share to be counted instead of loaded.
 	sifts bool
+	// needsKeys is set where scan has to see the records that lack a part of their key.
+	needsKeys bool
 }
-
-type eachSide func(ctx context.Context, work func(ctx context.Context, n int) error) error
 
 // run returns the number of shared records that it has left out.
 func (r firstReading) run(ctx context.Context) (shared int64, err error) {
@@ -27,7 +27,7 @@ func (r firstReading) run(ctx context.Context) (shared int64, err error) {
 		loader.raw = true
 	}
 	if err = errUnsifted; r.sifts {
-		shared, err = loadUnshared(ctx, [2]*loader(r.loaders), r.each)
+		shared, err = r.sift(ctx)
 	}
 	if errors.Is(err, errUnsifted) {
 		err = r.each(ctx, r.scan)

@@ -20,7 +20,9 @@ const (
 	grainBits  = 4
 	offsetBits = maxBlockBits - grainBits
 	// shelfHead is the bytes before a record. They hold its length and its side.
-	shelfHead    = 4
+	shelfHead = 4
+	// No shelf takes more than one part in shelfShare of the budget.
+	shelfShare   = 4
 	shelfClasses = 8 * maxBlockBits
 )
 
@@ -78,9 +80,9 @@ func (s *shelf) take(place uint32) (side int, record []byte) {
 	return head & 1, from[shelfHead : shelfHead+head>>1]
 }
 
-// reserve charges some bytes to the budget, if that leaves an eighth of it for the records that find no room.
+// reserve charges some bytes to the budget, unless the shelf would then pass its share.
 func (s *shelf) reserve(size int64) bool {
-	if s.memory.used.Load()+size > s.memory.limit/8*7 {
+	if s.held+size > s.memory.limit/shelfShare {
 		return false
 	}
 	s.held += size

@@ -10,12 +10,12 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// errUnsifted says that the sieve cannot vouch for the records that it has dropped.
+// errUnsifted says that sifting cannot be done, or does not pay.
 var errUnsifted = errors.New("the records must all be sorted")
 
 // sieve pairs off the identical records of two sides as they arrive, in any
 // order, and lets all others through. It knows a key only by its hash, which
-// chooses the two records to hold against each other. It drops no pair whose key occurs again.
+// does no more than choose the two records to hold against each other.
 type sieve struct {
 	mu sync.Mutex
 	// slots is a hash table with open addressing, of which so many are taken.
@@ -23,98 +23,105 @@ type sieve struct {
 	taken, leastSlots int
 	// waiting holds the records that have no counterpart yet.
 	waiting shelf
+	// spool is set once the sieve has given up its memory. Until the replay, it takes all that arrives.
+	spool   *spillFile
+	encoded []byte
 	touched byte
 	_       cpu.CacheLinePad
 }
 
-// slot is one key. Its hash is held as bytes, which keeps it to 12 bytes.
+// outlet takes what a sieve does not hold.
+type outlet interface {
+	// pair takes the record that both sides have.
+	pair(packed []byte)
+	// let takes a record that will not be paired.
+	let(side int, packed []byte) error
+	// repeat withdraws a pair whose key has come again. No record of that key is passed on.
+	repeat(hash uint64) error
+}
+
+// slot is one key. Its hash is held as bytes, which keeps it to slotBytes.
 type slot struct {
 	mark [8]byte
 	// state is one of those below, or else the place of the waiting record.
 	state uint32
 }
 
-func (s *slot) hash() uint64 { return binary.LittleEndian.Uint64(s.mark[:]) }
+const slotBytes = 12
 
 const (
 	slotFree = iota
 	slotPaired
 	slotPassed
-	slotBytes = 12
+	slotRepeated
 )
 
-// arrivals is a batch of packed records on their way into a sieve.
-type arrivals struct {
-	count  int
-	hashes [mostArrivals]uint64
-	// Record i is bytes[ends[i]:ends[i+1]].
-	ends  [mostArrivals + 1]int
-	bytes []byte
+func (s *slot) hash() uint64 { return binary.LittleEndian.Uint64(s.mark[:]) }
+
+func (s *slot) waits() bool { return s.state > slotRepeated }
+
+// sift takes in a batch, and empties it.
+func (s *sieve) sift(batch *arrivals, out outlet) error {
+	paired, err := s.admit(batch, out)
+	batch.conclude(paired, out) // This is slow enough to be done without the lock.
+	return err
 }
 
-// A batch is full with so many records, or so many bytes.
-const mostArrivals, arrivalBytes = 64, 16 << 10
-
-// add copies a record, and reports whether the batch is now full.
-func (a *arrivals) add(hash uint64, packed []byte) bool {
-	a.bytes = append(a.bytes, packed...)
-	a.hashes[a.count], a.ends[a.count+1] = hash, len(a.bytes)
-	a.count++
-	return a.count == mostArrivals || len(a.bytes) >= arrivalBytes
-}
-
-func (a *arrivals) record(i int) []byte { return a.bytes[a.ends[i]:a.ends[i+1]] }
-
-func (a *arrivals) reset() {
-	if a.count, a.bytes = 0, a.bytes[:0]; cap(a.bytes) > maxBlock {
-		a.bytes = nil
-	}
-}
-
-// sift takes in some records of a side, and returns a bit for each that completes a pair.
-// It passes to let those that it will not pair, earlier ones of either side included.
-func (s *sieve) sift(side int, batch *arrivals, let func(side int, packed []byte) error) (paired uint64, err error) {
+// admit returns a bit for each record that completes a pair.
+func (s *sieve) admit(batch *arrivals, out outlet) (paired uint64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if needed := s.taken + batch.count; needed*5 > len(s.slots)*4 && !s.resize(max(2*needed, s.leastSlots)) {
+	if s.spool == nil && s.waiting.memory.used.Load() > s.waiting.memory.limit/8*7 {
+		err = s.evict()
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case s.spool != nil:
+		return 0, s.postpone(batch)
+	}
+	return s.match(batch, out)
+}
+
+func (s *sieve) match(batch *arrivals, out outlet) (paired uint64, err error) {
+	if !s.makeRoom(batch.count) {
 		return 0, errUnsifted
 	}
 	var near [mostArrivals]int
 	s.fetch(batch, &near)
-	for i, hash := range batch.hashes[:batch.count] {
-		at, packed := &s.slots[s.find(hash, near[i])], batch.record(i)
-		switch at.state {
+	for i := 0; i < batch.count && err == nil; i++ {
+		hash, side, packed := batch.hashes[i], int(batch.sides[i]), batch.record(i)
+		switch at := &s.slots[s.find(hash, near[i])]; at.state {
 		case slotFree:
-			binary.LittleEndian.PutUint64(at.mark[:], hash)
-			at.state = slotPassed
-			s.taken++
-			if place, ok := s.waiting.put(side, packed); ok {
-				at.state = place
-				continue
+			state, held := s.waiting.put(side, packed)
+			if !held {
+				state, err = slotPassed, out.let(side, packed)
 			}
+			s.claim(at, hash, state)
 		case slotPaired:
-			return 0, errUnsifted
+			at.state, err = slotRepeated, out.repeat(hash)
+		case slotRepeated:
 		case slotPassed:
+			err = out.let(side, packed)
 		default:
-			owner, earlier := s.waiting.take(at.state)
-			if owner != side && bytes.Equal(earlier, packed) {
+			if owner, earlier := s.waiting.take(at.state); owner != side && bytes.Equal(earlier, packed) {
 				at.state, paired = slotPaired, paired|1<<i
-				continue
+			} else if at.state, err = slotPassed, out.let(owner, earlier); err == nil {
+				err = out.let(side, packed)
 			}
-			at.state = slotPassed
-			if err := let(owner, earlier); err != nil {
-				return 0, err
-			}
-		}
-		if err := let(side, packed); err != nil {
-			return 0, err
 		}
 	}
-	return paired, nil
+	return paired, err
+}
+
+func (s *sieve) claim(free *slot, hash uint64, state uint32) {
+	binary.LittleEndian.PutUint64(free.mark[:], hash)
+	free.state = state
+	s.taken++
 }
 
 // fetch has the processor load the slots of a batch, and then the records that wait
-// in them, many at a time. It notes where each search has got to.
+// in them. It notes where each search has got to.
 func (s *sieve) fetch(batch *arrivals, near *[mostArrivals]int) {
 	var lines fetcher
 	hashes := batch.hashes[:batch.count]
@@ -126,8 +133,8 @@ func (s *sieve) fetch(batch *arrivals, near *[mostArrivals]int) {
 	s.touched = lines.fetch()
 	for i, hash := range hashes {
 		near[i] = s.find(hash, near[i])
-		if place := s.slots[near[i]].state; place > slotPassed {
-			lines.addStart(s.waiting.at(place), shelfHead+len(batch.record(i)))
+		if at := &s.slots[near[i]]; at.waits() {
+			lines.addStart(s.waiting.at(at.state), shelfHead+len(batch.record(i)))
 		}
 	}
 	s.touched = lines.fetch()
@@ -150,27 +157,37 @@ func (s *sieve) find(hash uint64, from int) int {
 	}
 }
 
-// resize reports whether there is memory for so many slots.
-func (s *sieve) resize(slots int) bool {
-	if !s.waiting.reserve(int64(slots-len(s.slots)) * slotBytes) {
+func (s *sieve) slotOf(hash uint64) *slot { return &s.slots[s.find(hash, s.home(hash))] }
+
+// makeRoom reports whether there are, or can be, slots for so many more keys.
+func (s *sieve) makeRoom(keys int) bool {
+	needed, old := s.taken+keys, s.slots
+	if needed*5 <= len(old)*4 {
+		return true
+	}
+	slots := max(2*needed, s.leastSlots)
+	if !s.waiting.reserve(int64(slots-len(old)) * slotBytes) {
 		return false
 	}
-	old := s.slots
 	s.slots = make([]slot, slots)
 	clear(s.slots) // Fresh pages that are read before they are written fault twice.
 	for _, at := range old {
 		if at.state != slotFree {
-			s.slots[s.find(at.hash(), s.home(at.hash()))] = at
+			*s.slotOf(at.hash()) = at
 		}
 	}
 	return true
 }
 
-// flush passes to let the records that still wait.
-func (s *sieve) flush(let func(side int, packed []byte) error) error {
-	for _, at := range s.slots {
-		if at.state > slotPassed {
-			if err := let(s.waiting.take(at.state)); err != nil {
+// finish comes after the last batch. It lets through the records that are left, and releases the sieve.
+func (s *sieve) finish(out outlet) error {
+	defer s.release()
+	if err := s.replay(out); err != nil {
+		return err
+	}
+	for i := range s.slots {
+		if at := &s.slots[i]; at.waits() {
+			if err := out.let(s.waiting.take(at.state)); err != nil {
 				return err
 			}
 		}
@@ -179,6 +196,9 @@ func (s *sieve) flush(let func(side int, packed []byte) error) error {
 }
 
 func (s *sieve) release() {
-	s.slots = nil
+	if s.spool != nil {
+		s.spool.close()
+	}
+	s.slots, s.taken, s.spool, s.encoded = nil, 0, nil, nil
 	s.waiting.release()
 }

@@ -61,7 +61,7 @@ func answers(t *testing.T, pair reconcile.Pair, mode reconcile.Mode, tuning reco
 func checkSifting(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
 	mode := []reconcile.Mode{reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze}[random.IntN(4)]
-	tuning := reconcile.Tuning{Memory: []int64{0, 0, 100 << 10}[random.IntN(3)], Workers: random.IntN(3), TempDir: t.TempDir()}
+	tuning := reconcile.Tuning{Memory: []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)], Workers: random.IntN(3), TempDir: t.TempDir()}
 	sorted, scans := pair, &atomic.Int64{}
 	for n, sides := range [][2]*reconcile.Input{{&pair.Source, &sorted.Source}, {&pair.Target, &sorted.Target}} {
 		dataset, err := files.Open(reconcile.File{Path: paths[n]})
@@ -140,6 +140,9 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 			}
 		}
 		pair := reconcile.Pair{Key: []string{"k", "x"}[:1+random.IntN(5)/4], Rules: []reconcile.Rule{{Column: "k", IgnoreCase: seed%2 == 0}}}
+		if seed%5 == 0 {
+			pair.Ignore = []string{"y"}
+		}
 		if checkSifting(t, random, paths, pair) {
 			sifted++
 		}

@@ -51,6 +51,15 @@ func (f *spillFile) addRuns(sizes ...int64) []run {
 	return f.runs[len(f.runs)-len(sizes):]
 }
 
+// append adds bytes at the end of a file that has no runs.
+func (f *spillFile) append(b []byte) error {
+	n, err := f.file.WriteAt(b, f.size)
+	if f.size += int64(n); err != nil {
+		return spillError(err)
+	}
+	return nil
+}
+
 func (f *spillFile) writeRun(to *run, records stream) error {
 	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), maxBlock), int64(0)
 	err := drain(records, func(r record) error {

@@ -13,16 +13,24 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// pack takes each record's own text for its packed form.
+// pack takes a record's own text for its packed form, or where that holds more than is wanted, its cells.
 func (r *csvReader) pack(wanted, key []int) (*reconcile.Packing, error) {
 	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced {
-		return nil, nil
+		return &reconcile.Packing{
+			Form: "cells", NewUnpacker: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },
+			Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
+				picked := make(value.Cells, 0, keyBuffer)
+				return r.scan(ctx, wanted, func(cells value.Cells) error {
+					picked = cells.Pick(picked[:0], key)
+					return sink(picked, cells)
+				})
+			},
+		}, nil
 	}
 	return &reconcile.Packing{
 		Form: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),
 		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
-			// A small buffer would share a cache line with that of the other file.
-			k := &skimmer{width: len(wanted), key: key, picked: make(value.Cells, 0, 256)}
+			k := &skimmer{width: len(wanted), key: key, picked: make(value.Cells, 0, keyBuffer)}
 			return r.readRecords(ctx, k.next, func(s *splitter) error { return sink(k.keyOf(s), s.raw) })
 		},
 		NewUnpacker: func() func([]byte) value.Cells { return (&splitter{separator: r.separator}).unpack },

@@ -89,14 +89,14 @@ func (s *splitter) reserve(size int) {
 
 // split reads the record at s.start.
 func (s *splitter) split() error {
-	buf, at, cells, breaks := s.buf, s.start, s.cells[:0], 0
+	buf, at, cells, quoted := s.buf, s.start, s.cells[:0], false
 	for s.width = 1; ; s.width++ {
 		if buf[at] == '"' {
 			text, after, err := s.unquote(at + 1)
 			if err != nil {
 				return err
 			}
-			cells, at, breaks = cells.Append(value.Untyped, text), after, breaks+countLines(text)
+			cells, at, quoted = cells.Append(value.Untyped, text), after, true
 		} else {
 			cells, at = s.copyFields(cells, at)
 		}
@@ -120,7 +120,9 @@ func (s *splitter) split() error {
 		return errAfterQuote
 	}
 	s.cells, s.raw, s.start = cells, buf[s.start:at], min(next, s.end)
-	s.linesRead += 1 + breaks
+	if s.linesRead++; quoted {
+		s.linesRead += countLines(s.raw)
+	}
 	return nil
 }
 

@@ -27,6 +27,9 @@ type packer interface {
 	pack(wanted, key []int) (*reconcile.Packing, error)
 }
 
+// keyBuffer is the room for a key. Less would share a cache line with that of the other file.
+const keyBuffer = 256
+
 // picking returns a function that takes a record with a place for every column, and passes on the wanted ones.
 func picking(wanted []int, sink reconcile.Sink) func(record []value.Value) error {
 	var cells value.Cells

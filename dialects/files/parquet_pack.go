@@ -47,7 +47,7 @@ func (r parquetReader) pack(wanted, key []int) (packing *reconcile.Packing, err 
 	return &reconcile.Packing{
 		Form: fmt.Sprintf("%#v", form.columns), StoredKeys: true, NewUnpacker: form.newUnpacker,
 		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
-			b := &parquetBatch{parquetForm: form, key: key, sink: sink, picks: make([][packRows]int32, len(wanted)), picked: make(value.Cells, 0, 256)}
+			b := &parquetBatch{parquetForm: form, key: key, sink: sink, picks: make([][packRows]int32, len(wanted)), picked: make(value.Cells, 0, keyBuffer)}
 			return r.readGroups(ctx, wanted, b.readRows)
 		},
 	}, nil

@@ -105,20 +105,32 @@ func (e *Evidence) explains(text []byte) bool {
 	}
 	switch e.fits {
 	case numbers:
-		digits, decimals := scanPlain(text)
-		if decimals > 0 && (e.usual&DecimalMark == 0 || decimals == 3 && e.open&DecimalMark == 0 && digits <= 3) {
-			return false
-		}
-		if decimals > 0 && e.seen&notPlain == 0 && (e.seen&wholeFloat == 0 || !isWholeFloat(text)) {
-			return false
-		}
-		return digits > 0 && digits <= e.digits && decimals <= e.decimals && (decimals == 0 || e.seen&pointed != 0)
+		return e.explainsNumber(text)
 	case dates:
 		kind := isoKind(text)
 		return e.seen&plainDate != 0 && (kind == Date && e.seen&dayOnly != 0 || kind == Timestamp && e.seen&timeOfDay != 0 && len(text) <= secondsSize+1+e.decimals)
 	default:
 		return e.fits == booleans && (string(text) == True || string(text) == False)
 	}
+}
+
+func (e *Evidence) explainsNumber(text []byte) bool {
+	negative := len(text) > 1 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	digits, decimals := scanPlain(text)
+	switch {
+	case digits == 0 || digits > e.digits || decimals > e.decimals:
+		return false
+	case decimals == 0:
+		return !negative || text[0] != '0'
+	case e.seen&pointed == 0 || e.usual&DecimalMark == 0, decimals == 3 && digits <= 3 && e.open&DecimalMark == 0:
+		return false
+	case decimals == 1 && !negative && isWholeFloat(text):
+		return e.seen&wholeFloat != 0
+	}
+	return e.seen&notPlain != 0
 }
 
 func (e *Evidence) add(v Value) {

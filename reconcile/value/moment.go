@@ -59,7 +59,7 @@ const (
 // scan reads a date. The caller checks that the day exists, either way round if there is an order.
 func (m *moment) scan(text []byte, format DateFormat) bool {
 	*m = moment{kind: Date}
-	if len(text) >= 10 && text[4] == '-' && text[7] == '-' && m.setISO(text) {
+	if len(text) >= 10 && text[4] == '-' && text[7] == '-' && m.setISO(text) || m.setPadded(text) {
 		text = text[10:]
 	} else if rest, ok := m.scanDate(text, format); ok {
 		text = rest
@@ -87,6 +87,19 @@ func (m *moment) setISO(text []byte) bool {
 	century, year := twoDigits(text), twoDigits(text[2:])
 	m.year, m.month, m.day = century*100+year, twoDigits(text[5:]), twoDigits(text[8:])
 	return century|year|m.month|m.day >= 0
+}
+
+// setPadded is a quick [moment.scanDate] for 15.01.2024 and its like.
+func (m *moment) setPadded(text []byte) bool {
+	if len(text) < dateSize || text[2] != text[5] || len(text) > dateSize && text[dateSize] != ' ' {
+		return false
+	}
+	order, day, month, century, year := orderOf(text[2]), twoDigits(text), twoDigits(text[3:]), twoDigits(text[6:]), twoDigits(text[8:])
+	if order == 0 || day|month|century|year < 0 {
+		return false
+	}
+	m.order, m.day, m.month, m.year, m.padded = order, day, month, century*100+year, day < 10 || month < 10
+	return true
 }
 
 // datePart is a run of digits, or a month's name with its number.

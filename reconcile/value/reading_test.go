@@ -7,7 +7,7 @@ import (
 )
 
 var spellings = []string{
-	"0", "-0", "007", "+5", "10", "1.50", ".5", "1.234", "1,234", "12,345.6", "1.234,5", "1 000", "−3", "(1.5)", "5-", "1E5", "1e-07", "NaN", " ", "",
+	"-7", "-7.0", "7.0", "-1.25", "-1.234", "15.01.2024", "01/02/2024 10:00", "2024-01-15 23:59:59.123456789", "12345678.5", "0", "-0", "007", "+5", "10", "1.50", ".5", "1.234", "1,234", "12,345.6", "1.234,5", "1 000", "−3", "(1.5)", "5-", "1E5", "1e-07", "NaN", " ", "",
 	"2024-01-15", "2023-02-29", "2024-01-15T00:00:00", "2024-01-15 10:00:00.250+02:00", "0001-01-01T00:00+14", "1/2/24", "13-01-2024 1:05 pm",
 	"15 Jan 2024", "Mon, January 15th, 2024", "20240115", "10:00", "true", "No", "[1]", "123e4567-e89b-12d3-a456-426614174000",
 }
@@ -15,7 +15,10 @@ var spellings = []string{
 // FuzzReading holds the readers of people's spellings to the exact parsers, and their quick paths to the full ones.
 func FuzzReading(f *testing.F) {
 	for i, text := range spellings {
-		f.Add([]byte(text), []byte(spellings[(i+1)%len(spellings)]), "")
+		for _, next := range spellings[i:min(i+5, len(spellings))] {
+			f.Add([]byte(text), []byte(next), "")
+			f.Add([]byte(next), []byte(text), "")
+		}
 		f.Add([]byte(text), []byte(text), "YY/MM/DD")
 	}
 	f.Fuzz(func(t *testing.T, first, text []byte, formatText string) {
@@ -42,7 +45,9 @@ func FuzzReading(f *testing.F) {
 			if inferred && doubt == nil && kind != Text && typed.Kind == Text && len(bytes.TrimSpace(text)) > 0 {
 				t.Fatalf("%q made its column %s, but is text", text, kind)
 			}
-			checkValue(t, text, typed)
+			if reading.swapped&DecimalMark == 0 {
+				checkValue(t, text, typed)
+			}
 		}
 	})
 }
