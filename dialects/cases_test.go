@@ -64,6 +64,28 @@ func TestEditsThatWeakDigestsMiss(t *testing.T) {
 	}})
 }
 
+// Each row is as long as its types allow, and differs in its last byte.
+func TestFullRowsAreHashedWhole(t *testing.T) {
+	var scenarios []scenario
+	add := func(columns, values string) {
+		row := func(last string) string { return fmt.Sprintf("(-2147483648,%s,'%s')", values, last) }
+		scenarios = append(scenarios, scenario{
+			name:   columns,
+			source: table{on: my, columns: id + columns + ", z char(1)", rows: row("a")},
+			target: table{rows: row("b")},
+			want:   "0 equal, changed [-2147483648]",
+		})
+	}
+	for _, length := range []int{1, 63, 110, 128, 16000} {
+		add(fmt.Sprintf("v varchar(%d)", length), fmt.Sprintf("repeat('😀',%d)", length))
+	}
+	add("a text, b text, c mediumtext", "repeat('😀',16383),repeat('😀',16383),repeat('😀',70000)")
+	add("a varchar(200) character set latin1, b enum('😀😀😀😀'), c set('😀😀','é')", "repeat('€',200),'😀😀😀😀','😀😀,é'")
+	add("a decimal(2,2), b decimal(30,30), c bigint(1), d time(6), e bit(64)", "-0.99,-0.999999999999999999999999999999,-9223372036854775808,'-838:59:58.999999',~0")
+	add("a varchar(9) collate utf8mb4_bin, b varchar(9) collate utf8mb4_unicode_ci", "repeat('😀',9),repeat('😀',9)")
+	runScenarios(t, scenarios)
+}
+
 func TestRowLargerThanAPacket(t *testing.T) {
 	t.Parallel()
 	for _, engine := range my {

@@ -14,9 +14,8 @@ const (
 	scalarBytes = 72
 	// unmeasuredBytes is how much of a row's text may be taken at its declared size. The rest is measured.
 	unmeasuredBytes = 2048
-	// spareBytes is the room for each cell to pass its declared width. A row declared
-	// wider than 512 bytes costs MariaDB a temporary file for each range.
-	spareBytes = 8
+	// widestRow is a declared width that the server takes for no limit.
+	widestRow = 1 << 24
 	// nothing starts a sum of sizes. Floats are summed faster than integers, which become decimals.
 	nothing = "0e0"
 )
@@ -65,13 +64,10 @@ func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	return all
 }
 
-// utf8Bytes makes text binary, so that no collation has a say and none clashes with another.
+// utf8Bytes gives text in UTF-8, whatever the column's character set.
 func utf8Bytes(c *sqltable.Column) string {
-	switch {
-	case lossy(c):
+	if lossy(c) || c.Charset == "utf8mb4" {
 		return c.Read
-	case c.Charset == "utf8mb4":
-		return "CAST(" + c.Read + " AS BINARY)"
 	}
 	return "CAST(CONVERT(" + c.Read + " USING utf8mb4) AS BINARY)"
 }
@@ -100,22 +96,44 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	// Converting to UTF-8 or to hex at most triples a value's size.
 	return fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s%s) "+
 		"SELECT i, n, n * %d + IFNULL(size, 0), IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
-		sqltable.Names(p.Order), concat(p.Relation, cells, recipe.Separator), measured, p.From, p.Where(),
+		sqltable.Names(p.Order), concat(p, cells, recipe.Separator), measured, p.From, p.Where(),
 		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
 }
 
-// concat joins a row's cells, with the function that costs the server less.
-// GROUP_CONCAT silently cuts a row at the sum of its cells' declared widths,
-// which a value can pass, as -0.99 does in a DECIMAL(2,2). An empty text with
-// a declared width makes room.
-func concat(relation *sqltable.Relation, cells []string, separator string) string {
-	room := fmt.Sprintf("CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY)", spareBytes*len(cells))
-	separator = "_binary'" + separator + "'"
-	if parseVersion(relation.Version).mariaDB {
-		cells[0] = "CONCAT(" + room + ", " + cells[0] + ")"
-		return "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
+// concat joins a row's cells as bytes, with the function that costs the server less.
+// The separator's collation overrules those of the cells, and spares each a cast.
+//
+// GROUP_CONCAT silently cuts a row at the width that its expression declares, which
+// the server gets wrong: it counts characters for bytes, and no room for the sign of
+// -0.99 in a DECIMAL(2,2). An empty text that is never reached declares the true width.
+func concat(p sqltable.Path, cells []string, separator string) string {
+	var width int64
+	for _, c := range p.Columns {
+		width += max(widestCell(c), int64(len(separator))) + int64(len(separator))
 	}
-	return "CONCAT(" + room + ", " + strings.Join(cells, ", "+separator+", ") + ")"
+	separator = "_binary'" + separator + "' COLLATE `binary`"
+	row := "CONCAT(" + strings.Join(cells, ", "+separator+", ") + ")"
+	if parseVersion(p.Relation.Version).mariaDB {
+		row = "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
+	}
+	return fmt.Sprintf("IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))", row, min(width, widestRow))
+}
+
+// widestCell is the most bytes that any rendering of a column takes. It is kept close, since
+// a row that is declared wider than 512 bytes costs MariaDB a temporary file for each range.
+func widestCell(c *sqltable.Column) int64 {
+	const integer, timestamp = len("-9223372036854775808"), len("2024-01-15 10:00:00.000000")
+	switch t := c.Type; {
+	case t.IntegerBits > 0:
+		return int64(integer)
+	case t.Kind == value.Number && t.Precision > 0:
+		return int64(t.Precision + len("-0."))
+	case t.Kind.Dated(), t.Kind == value.Time:
+		return int64(timestamp)
+	case declaredBytes(c) > 0:
+		return declaredBytes(c) + 1 // Text that is not Unicode has a byte before it.
+	}
+	return scalarBytes
 }
 
 func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Recipe) string {
