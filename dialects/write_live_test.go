@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,6 +25,8 @@ type watched struct {
 	// compared runs before the first write. around, if set, stands in for each transaction.
 	compared func()
 	around   func(transact func() error) error
+	// shared, if set, counts the transactions that share their lock.
+	shared *atomic.Int64
 }
 
 func (w watched) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.Writer, error) {
@@ -31,19 +34,23 @@ func (w watched) Writer(ctx context.Context, intent reconcile.Intent) (reconcile
 		w.compared()
 	}
 	writer, err := w.Table.Writer(ctx, intent)
-	if w.around != nil {
-		writer = watchedWriter{writer, w.around}
-	}
-	return writer, err
+	return watchedWriter{writer, w}, err
 }
 
 type watchedWriter struct {
 	reconcile.Writer
-	around func(transact func() error) error
+	watch watched
 }
 
-func (w watchedWriter) Transact(ctx context.Context, work func(reconcile.Transaction) error) error {
-	return w.around(func() error { return w.Writer.Transact(ctx, work) })
+func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(reconcile.Transaction) error) error {
+	transact := func() error { return w.Writer.Transact(ctx, shared, work) }
+	if shared && w.watch.shared != nil {
+		w.watch.shared.Add(1)
+	}
+	if w.watch.around == nil {
+		return transact()
+	}
+	return w.watch.around(transact)
 }
 
 func watch(pair reconcile.Pair, w watched) reconcile.Pair {
@@ -198,15 +205,18 @@ func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
 			alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
 				CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW WHEN (NEW.id = 4000) EXECUTE FUNCTION {t}()`
 		}
-		for _, c := range []struct{ inSource, inTarget, want, holds string }{
-			{"", "", "repaired: 7000 inserted", "7000|7000"},
-			{"UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
-			{"DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
-			{"", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
-			{"", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+		for _, c := range []struct{ index, inSource, inTarget, want, holds string }{
+			{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
+			{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
+			{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
+			{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
+			{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
+			{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+			{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
 		} {
 			from := table{columns: id + "v int", after: "INSERT INTO {t} SELECT generate_series(1, 7000), 1"}.create(source)
-			to := table{columns: "id int not null, v int", after: "CREATE INDEX {t}_id ON {t} (id)"}.create(target)
+			// With a unique key, PostgreSQL's batches overlap.
+			to := table{columns: "id int not null, v int", after: "CREATE " + c.index + " {t}_id ON {t} (id)"}.create(target)
 			pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
 				source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
 				target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
@@ -219,6 +229,43 @@ func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
 			wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
 		}
 	})
+}
+
+func TestRacingFillsDoubleNoRow(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres).Bouncer(6)
+	from := table{columns: id + "v int", after: "INSERT INTO {t} SELECT generate_series(1, 9000), 1"}.create(db)
+	const routed = `CREATE TABLE {t}_child () INHERITS ({t}); CREATE INDEX ON {t}_child (id);
+		CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO {t}_child VALUES (NEW.*); RETURN NULL; END';
+		CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW EXECUTE FUNCTION {t}()`
+	for _, c := range []struct {
+		table
+		shares bool
+	}{
+		{table{columns: "id serial primary key, v int"}, true},
+		{table{columns: "id serial, v int", after: "CREATE INDEX ON {t} (id)"}, false},
+		{table{columns: "id serial primary key, v int", after: routed}, false},
+	} {
+		to := c.create(db)
+		var compared, done sync.WaitGroup
+		var shared, inserted atomic.Int64
+		compared.Add(2)
+		for range 2 {
+			pair := watch(pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), watched{shared: &shared, compared: func() { compared.Done(); compared.Wait() }})
+			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
+			done.Go(func() {
+				result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
+				if inserted.Add(result.Writes.Inserted); result.Status != reconcile.StatusRepaired {
+					t.Error(written(result))
+				}
+			})
+		}
+		if done.Wait(); inserted.Load() != 9000 || c.shares != (shared.Load() > 0) {
+			t.Errorf("%s: %d rows inserted, in %d shared transactions", c.columns, inserted.Load(), shared.Load())
+		}
+		db.Exec("INSERT INTO " + to + " (v) VALUES (0)")
+		wantContents(t, db, "(SELECT count(*), max(id) FROM "+to+") n", "9001|9001")
+	}
 }
 
 // splitWithWatched is a source that sees through a watched target.

@@ -24,7 +24,7 @@ type finding struct {
 }
 
 // appendTo encodes all but the key, to serve as a record's cells.
-func (f finding) appendTo(dst []byte) []byte {
+func (f *finding) appendTo(dst []byte) []byte {
 	var repeated byte
 	if f.repeated {
 		repeated = 1
@@ -34,8 +34,13 @@ func (f finding) appendTo(dst []byte) []byte {
 	return append(append(dst, f.rows[source]...), f.rows[target]...)
 }
 
-func decodeFinding(key, encoded []byte) finding {
-	f := finding{key: key, status: Drift(encoded[0]), repeated: encoded[1] == 1}
+func decodeFinding(key, encoded []byte) (f finding) {
+	f.decode(key, encoded)
+	return f
+}
+
+func (f *finding) decode(key, encoded []byte) {
+	f.key, f.status, f.repeated, f.rows = key, Drift(encoded[0]), encoded[1] == 1, [2]value.Cells{}
 	earlier, skip := binary.Uvarint(encoded[2:])
 	size, width := binary.Uvarint(encoded[2+skip:])
 	rows := encoded[2+skip+width:]
@@ -46,7 +51,6 @@ func decodeFinding(key, encoded []byte) finding {
 	if f.status != Missing {
 		f.rows[target] = rows[size:]
 	}
-	return f
 }
 
 func (r record) finding() finding { return decodeFinding(r.key(), r.cells()) }
@@ -172,6 +176,9 @@ func (f *findings) release() {
 // listing yields the findings as [PairResult.Rows] promises.
 func (c *comparison) listing() iter.Seq2[Finding, error] {
 	return func(yield func(Finding, error) bool) {
+		if c.listed() == 0 {
+			return
+		}
 		var (
 			judge   = comparer{layout: c.layout}
 			hidden  [2]value.Cells

@@ -26,6 +26,8 @@ type writeBatch struct {
 	readAt time.Time
 	// fill is nil for a batch that is read again row by row.
 	fill *fill
+	// sent is called when a fill has only to be proved.
+	sent func()
 	// doubtful is the number of rows in a commit that got no answer.
 	doubtful int64
 	// outcome holds what is certain, whatever becomes of the transaction.
@@ -64,6 +66,8 @@ func (s *step) commit(ctx context.Context, b *writeBatch) (err error) {
 			err = fmt.Errorf("target: %w", err)
 		}
 	}
+	s.absorbing.Lock()
+	defer s.absorbing.Unlock()
 	return errors.Join(err, s.absorb(&b.outcome))
 }
 
@@ -78,7 +82,7 @@ func (s *step) transact(ctx context.Context, b *writeBatch) error {
 		defer stop()
 		o := s.newOutcome()
 		defer o.release()
-		err := s.writer.Transact(ctx, func(tx Transaction) error {
+		err := s.writer.Transact(ctx, s.overlaps(b), func(tx Transaction) error {
 			if !b.readAt.IsZero() && time.Since(b.readAt) > freshFor {
 				return errStale
 			}

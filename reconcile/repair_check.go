@@ -34,7 +34,7 @@ func (s *step) newChecker() *checker {
 }
 
 // fit returns the columns that a change sets. It returns the new row too, in the arena, unless that is the source's as it is.
-func (s *checker) fit(arena *value.Cells, f finding) (change Change, err error) {
+func (s *checker) fit(arena *value.Cells, f *finding) (change Change, err error) {
 	if f.repeated && len(s.layout.key) > 0 {
 		return change, errRepeatedKey
 	}
@@ -48,18 +48,19 @@ func (s *checker) fit(arena *value.Cells, f finding) (change Change, err error) 
 	var v value.Value
 	start, respelt := len(*arena), false
 	for i, rest := 0, f.rows[source]; len(rest) > 0; i++ {
-		before := f.rows[source][:len(f.rows[source])-len(rest)]
+		at := len(f.rows[source]) - len(rest)
 		v, rest = rest.Next()
 		held, column := v, &s.traits.Columns[i]
 		if (!s.alike[i] || v.Kind == value.Null) && !column.Generated && (s.kind == Missing || slices.Contains(change.Columns, i)) {
 			if held, err = s.writer.Fit(i, v); err != nil {
 				return change, fmt.Errorf("column %q: %w", column.Name, err)
 			}
-			if !s.strict.equal(i, v, held) {
+			switch {
+			case held.Kind == v.Kind && bytes.Equal(held.Bytes, v.Bytes):
+			case !s.strict.equal(i, v, held):
 				return change, s.alteration(i, v, held)
-			}
-			if !respelt && (held.Kind != v.Kind || !bytes.Equal(held.Bytes, v.Bytes)) {
-				*arena, respelt = append(*arena, before...), true
+			case !respelt:
+				*arena, respelt = append(*arena, f.rows[source][:at]...), true
 			}
 		}
 		if respelt {

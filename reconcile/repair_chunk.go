@@ -48,7 +48,8 @@ func (c *chunk) hold(b []byte) []byte {
 
 // inChunks checks that each finding fits, passes those that do to apply, and notes in o what became of them all.
 func (s *step) inChunks(findings *sorter, o *outcome, apply func(*chunk) error) error {
-	c := &chunk{refusals: map[int]Refusal{}, arena: make(value.Cells, 0, min(findings.held, chunkBytes+maxBlock))}
+	rows := min(findings.count, chunkRows)
+	c := &chunk{refusals: map[int]Refusal{}, changes: make([]Change, 0, rows), findings: make([]finding, 0, rows), arena: make(value.Cells, 0, min(findings.held, chunkBytes+maxBlock))}
 	flush := func() error {
 		if len(c.changes) == 0 {
 			return nil
@@ -69,7 +70,7 @@ func (s *step) inChunks(findings *sorter, o *outcome, apply func(*chunk) error) 
 		return nil
 	}
 	checker, last := s.newChecker(), uint32(0)
-	err := s.inOrder(findings, func(f finding, level uint32) error {
+	err := s.inOrder(findings, func(f *finding, level uint32) error {
 		// A row can be seen to have no children only once they are gone.
 		if c.full() || s.kind == Extra && level != last {
 			if err := flush(); err != nil {
@@ -79,13 +80,13 @@ func (s *step) inChunks(findings *sorter, o *outcome, apply func(*chunk) error) 
 		last = level
 		change, err := checker.fit(&c.arena, f)
 		if err != nil {
-			return s.reject(o, f, Refusal{Reason: err.Error()})
+			return s.reject(o, *f, Refusal{Reason: err.Error()})
 		}
 		f.key, f.rows[source], f.rows[target] = c.hold(f.key), c.hold(f.rows[source]), c.hold(f.rows[target])
 		if change.Old = f.rows[target]; change.New == nil {
 			change.New = f.rows[source]
 		}
-		c.changes, c.findings = append(c.changes, change), append(c.findings, f)
+		c.changes, c.findings = append(c.changes, change), append(c.findings, *f)
 		return nil
 	})
 	if err != nil {

@@ -34,9 +34,9 @@ func (s *step) planFill(ctx context.Context, b *writeBatch, end value.Cells) err
 	defer checked.release()
 	rows := 0
 	err := s.inChunks(b.findings, &checked, func(c *chunk) error {
-		for _, found := range c.findings {
+		for i := range c.findings {
 			if rows++; rows%fillStep == 1 {
-				f.ranges = append(f.ranges, Range{From: found.rows[source].Pick(nil, s.layout.key), To: end})
+				f.ranges = append(f.ranges, Range{From: c.findings[i].rows[source].Pick(nil, s.layout.key), To: end})
 			}
 		}
 		f.chunks = append(f.chunks, c.detach())
@@ -83,7 +83,9 @@ func (s *step) applyFill(ctx context.Context, tx Transaction, b *writeBatch, o *
 			return err
 		}
 	}
-	o.written = b.size
+	if o.written = b.size; !refused {
+		b.sent()
+	}
 	return holds(func(target, source Digest) bool {
 		return !refused && target.Sum == source.Sum && target.Rows == source.Rows
 	})

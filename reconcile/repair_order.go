@@ -45,18 +45,20 @@ func orderTables(comparisons []*comparison) (levels [][]*comparison) {
 const mostOrdered = 2_000_000
 
 // inOrder visits the step's findings in a spool so that a table's foreign keys
-// to itself hold: parents are inserted first and deleted last. No finding refers to another of its level.
-func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error) error {
-	each := func(visit func(finding) error) error {
+// to itself hold: parents are inserted first and deleted last. No finding refers to another
+// of its level. Each is valid during its visit.
+func (s *step) inOrder(spool *sorter, visit func(f *finding, level uint32) error) error {
+	var found finding
+	each := func(visit func(*finding) error) error {
 		return spool.each(func(r record) error {
-			if f := r.finding(); f.status == s.kind {
-				return visit(f)
+			if found.decode(r.key(), r.cells()); found.status == s.kind {
+				return visit(&found)
 			}
 			return nil
 		})
 	}
 	if len(s.traits.SelfLinks) == 0 || s.kind == Changed || spool.count > mostOrdered {
-		return each(func(f finding) error { return visit(f, 0) })
+		return each(func(f *finding) error { return visit(f, 0) })
 	}
 	parents, err := s.findParents(each)
 	if err != nil {
@@ -66,7 +68,7 @@ func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error)
 	defer ordered.reset()
 	var key, encoded []byte
 	levels := heights(parents)
-	err = each(func(f finding) error {
+	err = each(func(f *finding) error {
 		level := levels[ordered.count]
 		if s.kind == Missing {
 			level = ^level
@@ -81,13 +83,14 @@ func (s *step) inOrder(spool *sorter, visit func(f finding, level uint32) error)
 		return err
 	}
 	return ordered.each(func(r record) error {
-		return visit(decodeFinding(r.key()[4:], r.cells()), binary.BigEndian.Uint32(r.key()))
+		found.decode(r.key()[4:], r.cells())
+		return visit(&found, binary.BigEndian.Uint32(r.key()))
 	})
 }
 
 // findParents returns, by link and then by row, the number of the row referred to, or -1.
 // Values are matched by a hash, since a wrong order costs no more than another round.
-func (s *step) findParents(each func(func(finding) error) error) ([][]int32, error) {
+func (s *step) findParents(each func(func(*finding) error) error) ([][]int32, error) {
 	seed, key := maphash.MakeSeed(), []byte(nil)
 	hash := func(row value.Cells, positions, like []int) uint64 {
 		key = key[:0]
@@ -104,7 +107,7 @@ func (s *step) findParents(each func(func(finding) error) error) ([][]int32, err
 	for n, link := range s.traits.SelfLinks {
 		var refers []uint64
 		rows := map[uint64]int32{}
-		err := each(func(f finding) error {
+		err := each(func(f *finding) error {
 			rows[hash(f.anyRow(), link.To, link.To)] = int32(len(refers))
 			refers = append(refers, hash(f.anyRow(), link.From, link.To))
 			return nil

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -23,6 +23,8 @@ type step struct {
 	seen int64
 	// fills is set while batches are worth trying as a [fill].
 	fills atomic.Bool
+	// absorbing guards the outcome, since batches can overlap.
+	absorbing sync.Mutex
 }
 
 // due reports whether the step has rows to try, and notes that it will.
@@ -117,15 +119,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 			defer close(batches)
 			return s.cut(ctx, pending, pace, inBatches, batches)
 		}
-		for b := range batches {
-			start, rows := time.Now(), b.size
-			err := s.commit(ctx, b)
-			if b.release(); err != nil {
-				return err
-			}
-			pace.sawStatement(int(rows), time.Since(start))
-		}
-		return nil
+		return s.commitAll(ctx, batches, pace)
 	})
 }
 
@@ -133,7 +127,7 @@ func (s *step) write(ctx context.Context, pending *sorter) error {
 func (s *step) gather(b *writeBatch, pending *sorter) error {
 	err := pending.each(func(r record) error {
 		if f := r.finding(); f.status == s.kind {
-			return s.admit(b, f)
+			return s.admit(b, &f)
 		}
 		return nil
 	})
@@ -144,7 +138,7 @@ func (s *step) gather(b *writeBatch, pending *sorter) error {
 }
 
 func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh bool, batches chan<- *writeBatch) error {
-	b, rows := s.newBatch(), pace.batchRows()
+	b, rows, left := s.newBatch(), pace.batchRows(), s.found.drifted.Missing
 	defer func() { b.release() }()
 	// next is the first key of the batch to come, if there is one.
 	send := func(next value.Cells) error {
@@ -168,8 +162,10 @@ func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh boo
 			return context.Cause(ctx)
 		}
 	}
-	err := s.inOrder(pending, func(f finding, _ uint32) error {
-		if b.size >= rows || b.findings.held >= batchBytes {
+	err := s.inOrder(pending, func(f *finding, _ uint32) error {
+		// A fill needs a key to end before, so the very last row goes by itself.
+		left--
+		if b.size >= rows || b.findings.held >= batchBytes || left == 0 && b.size >= fillStep && s.fills.Load() {
 			if err := send(f.anyRow().Pick(nil, s.layout.key)); err != nil {
 				return err
 			}
@@ -183,13 +179,13 @@ func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh boo
 }
 
 // admit adds a finding to a batch.
-func (s *step) admit(b *writeBatch, f finding) error {
+func (s *step) admit(b *writeBatch, f *finding) error {
 	if b.size++; s.creates {
 		// The types of a new table can change the terms on which keys are matched.
 		b.key = s.layout.appendKey(b.key[:0], f.anyRow())
 		f.key = b.key
 	}
-	return b.findings.addFinding(&b.encoded, f)
+	return b.findings.addFinding(&b.encoded, *f)
 }
 
 func (p *pace) batchRows() int64 {

@@ -69,7 +69,7 @@ func (s *step) saveUndo(written *sorter) error {
 		s.result.Undo = path
 		return nil
 	}
-	err := s.inOrder(written, func(f finding, level uint32) error {
+	err := s.inOrder(written, func(f *finding, level uint32) error {
 		if c.full() || len(c.changes) > 0 && level != last && s.kind == Missing {
 			if err := flush(); err != nil {
 				return err

@@ -48,7 +48,8 @@ func (c *comparison) reread(ctx context.Context, s *side, sel Selection, spool, 
 			return nil
 		}
 		last, wanted[string(r.key())] = append(last[:0], r.key()...), true
-		if keys = append(keys, r.finding().anyRow().Pick(nil, c.layout.key)); len(keys) < lookupKeys {
+		f := r.finding()
+		if keys = append(keys, f.anyRow().Pick(nil, c.layout.key)); len(keys) < lookupKeys {
 			return nil
 		}
 		return lookUp()
@@ -62,7 +63,7 @@ func (c *comparison) reread(ctx context.Context, s *side, sel Selection, spool, 
 	return into.finish()
 }
 
-func (f finding) anyRow() value.Cells {
+func (f *finding) anyRow() value.Cells {
 	if f.rows[source] != nil {
 		return f.rows[source]
 	}

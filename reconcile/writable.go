@@ -56,8 +56,9 @@ type Writer interface {
 	// Create makes the designed table. Unless exclusive is set, another process may just have done so.
 	Create(ctx context.Context, exclusive bool) error
 	// Transact runs work under a lock on the table that other processes of this
-	// program respect, and commits if work returns nil.
-	Transact(ctx context.Context, work func(Transaction) error) error
+	// program respect, and commits if work returns nil. With shared set, which
+	// needs [Traits.Shareable], other such transactions may hold the lock too.
+	Transact(ctx context.Context, shared bool, work func(Transaction) error) error
 	// Foresee passes to refuse the changes that the table's constraints are sure
 	// to refuse, as far as SELECT can tell. It takes no account of the rows of a
 	// table for which altered reports earlier writes of the given kinds.
@@ -81,6 +82,8 @@ type Traits struct {
 	Columns []Column
 	// Irreversible is set for a table that cannot roll back.
 	Irreversible bool
+	// Shareable is set where inserts may overlap, since the table itself would refuse a key the second time.
+	Shareable bool
 	// CreateTable is the statement that makes a designed table.
 	CreateTable string
 }

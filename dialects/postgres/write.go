@@ -27,12 +27,19 @@ func (dialect) Syntax() sqltable.Syntax {
 }
 
 // Begin takes a lock that ends with the transaction, as a pooler requires.
-func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
+func (d dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL DEFERRED"
 	if lock != 0 {
-		begin += fmt.Sprintf("; SELECT pg_advisory_xact_lock(%d)", lock)
+		begin += "; " + d.Lock(lock, false)
 	}
 	return s.Exec(ctx, begin)
+}
+
+func (dialect) Lock(lock int64, shared bool) string {
+	if shared {
+		return fmt.Sprintf("SELECT pg_advisory_xact_lock_shared(%d)", lock)
+	}
+	return fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", lock)
 }
 
 func (dialect) Deferred(ctx context.Context, s *sqltable.Session) error {

@@ -17,7 +17,7 @@ import (
 const inspectTable = `WITH names AS NOT MATERIALIZED (
 	SELECT c.oid, '"' || replace(nspname, '"', '""') || '"."' || replace(relname, '"', '""') || '"' AS name
 	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace)
-SELECT json_build_object('Table', t.relkind IN ('r', 'p'),
+SELECT json_build_object('Table', t.relkind IN ('r', 'p'), 'Inherited', t.relkind = 'r' AND t.relhassubclass,
 	'Parts', (SELECT json_agg(json_build_object('Name', k.oid::text,
 			'Child', (SELECT name FROM names WHERE oid = conrelid), 'Parent', (SELECT name FROM names WHERE oid = confrelid),
 			'Refers', (SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = conkey[p]),
@@ -53,10 +53,10 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 		return nil, err
 	}
 	var found struct {
-		Table     bool
-		Parts     []sqltable.KeyPart
-		Checks    []sqltable.Check
-		Sequences []sequence
+		Table, Inherited bool
+		Parts            []sqltable.KeyPart
+		Checks           []sqltable.Check
+		Sequences        []sequence
 	}
 	if err := json.Unmarshal(documents[0], &found); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 	if !found.Table {
 		return nil, errors.New("it is a view or a foreign table, whose writes cannot be checked: name the table behind it")
 	}
-	constraints := &sqltable.Constraints{Checks: found.Checks}
+	constraints := &sqltable.Constraints{Checks: found.Checks, Inherited: found.Inherited}
 	constraints.Link(r.From, found.Parts)
 	for _, q := range found.Sequences {
 		if c := r.Column(q.Column); c.Type.IntegerBits > 0 || c.Base == "numeric" {

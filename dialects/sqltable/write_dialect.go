@@ -54,6 +54,12 @@ type Deferring interface {
 	Deferred(ctx context.Context, s *Session) error
 }
 
+// Sharing is a dialect whose locks can be shared.
+type Sharing interface {
+	// Lock returns a statement that waits for a lock, which ends with the transaction.
+	Lock(lock int64, shared bool) string
+}
+
 // Filing is a dialect whose database is a file.
 type Filing interface {
 	// Touch creates the file if there is none.
@@ -107,6 +113,8 @@ type Constraints struct {
 	// column, why Fit cannot tell what it will store.
 	Irreversible bool
 	Unproven     map[string]string
+	// Inherited is set for a table that shows the rows of others, which its indexes do not cover.
+	Inherited bool
 	// MostBytes limits a statement. 0 is no limit.
 	MostBytes int
 }

@@ -51,8 +51,17 @@ func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session
 	return err
 }
 
-func (w *writer) Transact(ctx context.Context, work func(reconcile.Transaction) error) error {
-	return w.table.wrap(w.transaction(ctx, lockFor(w.view.Relation.From), func(s *Session) error {
+func (w *writer) Transact(ctx context.Context, shared bool, work func(reconcile.Transaction) error) error {
+	lock := lockFor(w.view.Relation.From)
+	var share, ownCounters []string
+	if sharing, ok := w.dialect.(Sharing); ok && shared {
+		// Of two that move a sequence at once, the later could move it back.
+		lock, share, ownCounters = 0, []string{sharing.Lock(lock, true)}, []string{sharing.Lock(lockFor("sequences of "+w.view.Relation.From), false)}
+	}
+	return w.table.wrap(w.transaction(ctx, lock, func(s *Session) error {
+		if err := s.Exec(ctx, share...); err != nil {
+			return err
+		}
 		tx := &transaction{statements: statements{writer: w}, session: s}
 		if err := work(tx); err != nil || !tx.wrote {
 			return err
@@ -61,7 +70,7 @@ func (w *writer) Transact(ctx context.Context, work func(reconcile.Transaction) 
 			if !w.moves(counter) {
 				continue
 			}
-			if err := s.Exec(ctx, counter.Advance...); err != nil {
+			if err := s.Exec(ctx, slices.Concat(ownCounters, counter.Advance)...); err != nil {
 				return fmt.Errorf("advance the sequence of %q: %w", counter.Column, err)
 			}
 		}

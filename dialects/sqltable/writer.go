@@ -92,6 +92,8 @@ func (w *writer) updated() (columns []*Column) {
 
 func (w *writer) Traits() reconcile.Traits {
 	traits := reconcile.Traits{Database: w.table.db.address, Table: w.view.Relation.From, Irreversible: w.Irreversible}
+	_, sharing := w.dialect.(Sharing)
+	traits.Shareable = sharing && !w.Inherited && w.view.uniqueKey()
 	if w.definition != "" {
 		traits.CreateTable = w.creation()
 	}
