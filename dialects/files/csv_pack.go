@@ -16,16 +16,7 @@ import (
 // pack takes a record's own text for its packed form, or where that holds more than is wanted, its cells.
 func (r *csvReader) pack(wanted, key []int) (*reconcile.Packing, error) {
 	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced {
-		return &reconcile.Packing{
-			Form: "cells", NewUnpacker: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },
-			Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
-				picked := make(value.Cells, 0, keyBuffer)
-				return r.scan(ctx, wanted, func(cells value.Cells) error {
-					picked = cells.Pick(picked[:0], key)
-					return sink(picked, cells)
-				})
-			},
-		}, nil
+		return packCells(r, CSV, wanted, key), nil
 	}
 	return &reconcile.Packing{
 		Form: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),

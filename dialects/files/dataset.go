@@ -27,6 +27,20 @@ type packer interface {
 	pack(wanted, key []int) (*reconcile.Packing, error)
 }
 
+// packCells takes a record's cells for its packed form.
+func packCells(r reader, format Format, wanted, key []int) *reconcile.Packing {
+	return &reconcile.Packing{
+		Form: "cells of " + string(format), NewUnpacker: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },
+		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
+			picked := make(value.Cells, 0, keyBuffer)
+			return r.scan(ctx, wanted, func(cells value.Cells) error {
+				picked = cells.Pick(picked[:0], key)
+				return sink(picked, cells)
+			})
+		},
+	}
+}
+
 // keyBuffer is the room for a key. Less would share a cache line with that of the other file.
 const keyBuffer = 256
 

@@ -76,8 +76,8 @@ func FuzzJSONObject(f *testing.F) {
 			t.Fatal(err)
 		}
 		var members [][]byte
-		for _, m := range object.members {
-			members = append(members, value.AppendJSON(append(value.AppendJSON(nil, value.Value{Kind: value.Text, Bytes: m.name}), ':'), m.value))
+		for m := range slices.Chunk(object.members.Values(nil), 2) {
+			members = append(members, value.AppendJSON(append(value.AppendJSON(nil, m[0]), ':'), m[1]))
 		}
 		got, want := jsontext.Value("{"+string(bytes.Join(members, []byte(",")))+"}"), text.Clone()
 		if err := errors.Join(got.Format(), want.Format()); err != nil || !bytes.Equal(got, want) {

@@ -9,34 +9,27 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-type jsonMember struct {
-	name  []byte
-	value value.Value
-}
-
 // jsonObject holds the members of one record after another.
 type jsonObject struct {
-	members []jsonMember
-	// held has the bytes of the names and values.
-	held []byte
+	// members has a cell for each name, followed by one for its value.
+	members value.Cells
+	scratch []byte
 }
 
 // read takes the next value, which must be an object.
 func (o *jsonObject) read(p *jsonParser) error {
-	o.members, o.held = o.members[:0], o.held[:0]
+	o.members = o.members[:0]
 	token, err := p.ReadToken()
 	if p.recordStart = p.InputOffset() - 1; err == nil && token.Kind() != '{' {
 		return errors.New("a record must be a JSON object")
 	}
-	for err == nil && p.PeekKind() != '}' {
-		if len(o.members) == maxColumns {
+	for n := 0; err == nil && p.PeekKind() != '}'; n++ {
+		if n == maxColumns {
 			return errColumns
 		}
-		var name, v value.Value
-		if name, err = o.readValue(p); err == nil {
-			v, err = o.readValue(p)
+		if err = o.readCell(p); err == nil {
+			err = o.readCell(p)
 		}
-		o.members = append(o.members, jsonMember{name.Bytes, v})
 	}
 	if err == nil {
 		_, err = p.ReadToken()
@@ -44,32 +37,31 @@ func (o *jsonObject) read(p *jsonParser) error {
 	return err
 }
 
-func (o *jsonObject) readValue(p *jsonParser) (v value.Value, err error) {
+func (o *jsonObject) readCell(p *jsonParser) error {
 	text, err := p.ReadValue()
 	if err != nil {
-		return v, err
+		return err
 	}
-	start := len(o.held)
+	kind := value.Number
 	switch text[0] {
 	case 'n':
+		kind, text = value.Null, nil
 	case '"':
 		if bytes.IndexByte(text, '\\') < 0 {
-			o.held = append(o.held, text[1:len(text)-1]...)
+			kind, text = value.Text, text[1:len(text)-1]
 		} else {
-			o.held, err = jsontext.AppendUnquote(o.held, text)
+			o.scratch, err = jsontext.AppendUnquote(o.scratch[:0], text)
+			kind, text = stringKind(o.scratch), o.scratch
 		}
-		v.Kind = stringKind(o.held[start:])
 	case '{', '[':
 		if len(text) >= 2*maxDepth && tooDeep(text) {
-			return v, errDepth
+			return errDepth
 		}
-		v.Kind = value.JSON
-		o.held, err = jsontext.AppendFormat(o.held, text, jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
+		o.scratch, err = jsontext.AppendFormat(o.scratch[:0], text, jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
+		kind, text = value.JSON, o.scratch
 	case 't', 'f':
-		v.Kind, o.held = value.Bool, append(o.held, text...)
-	default:
-		v.Kind, o.held = value.Number, append(o.held, text...)
+		kind = value.Bool
 	}
-	v.Bytes = o.held[start:]
-	return v, err
+	o.members = o.members.Append(kind, text)
+	return err
 }

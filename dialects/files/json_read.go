@@ -29,18 +29,21 @@ func (r *jsonReader) describe(ctx context.Context) (schema reconcile.Schema, err
 	}
 	// lastUse holds, for each column, the number of the last record that had it.
 	var lastUse []int64
-	err = r.eachRecord(ctx, func(members []jsonMember) (err error) {
+	err = r.eachRecord(ctx, func(members value.Cells) (err error) {
 		schema.Rows++
 		position := -1
-		for _, member := range members {
-			if position, err = r.columns.add(member.name, position+1); err != nil {
+		for len(members) > 0 {
+			var name value.Value
+			name, members = members.Next()
+			_, members = members.Next()
+			if position, err = r.columns.add(name.Bytes, position+1); err != nil {
 				return err
 			}
 			if position == len(lastUse) {
 				lastUse = append(lastUse, 0)
 			}
 			if lastUse[position] == schema.Rows {
-				return fmt.Errorf("a record repeats the field %q", member.name)
+				return fmt.Errorf("a record repeats the field %q", name.Bytes)
 			}
 			lastUse[position] = schema.Rows
 		}
@@ -50,8 +53,8 @@ func (r *jsonReader) describe(ctx context.Context) (schema reconcile.Schema, err
 	return schema, err
 }
 
-// eachRecord passes on the members of each record. They are valid only during the call.
-func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) error) error {
+// eachRecord passes on the members of each record, as a [jsonObject] has them. They are valid only during the call.
+func (r *jsonReader) eachRecord(ctx context.Context, visit func(value.Cells) error) error {
 	var object jsonObject
 	var arrays []string
 	found := r.path == ""
@@ -87,18 +90,24 @@ func (r *jsonReader) eachRecord(ctx context.Context, visit func([]jsonMember) er
 	return err
 }
 
+func (r *jsonReader) pack(wanted, key []int) (*reconcile.Packing, error) {
+	return packCells(r, JSON, wanted, key), nil
+}
+
 func (r *jsonReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
 	emit := picking(wanted, sink)
 	record := make([]value.Value, len(r.columns.names))
-	return r.eachRecord(ctx, func(members []jsonMember) error {
+	return r.eachRecord(ctx, func(members value.Cells) error {
 		clear(record)
 		position := -1
-		for _, member := range members {
+		for len(members) > 0 {
 			var known bool
-			if position, known = r.columns.find(member.name, position+1); !known {
+			var name value.Value
+			name, members = members.Next()
+			if position, known = r.columns.find(name.Bytes, position+1); !known {
 				return errChanged
 			}
-			record[position] = member.value
+			record[position], members = members.Next()
 		}
 		return emit(record)
 	})

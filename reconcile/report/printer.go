@@ -104,7 +104,11 @@ func word(in ink, text string) cell { return cell{spans: []span{{in, text}}} }
 
 func (c cell) width() (cells int) {
 	for _, s := range c.spans {
-		cells += runewidth.StringWidth(oneLine(s.text))
+		if plainASCII(s.text) {
+			cells += len(s.text)
+		} else {
+			cells += runewidth.StringWidth(oneLine(s.text))
+		}
 	}
 	return cells
 }

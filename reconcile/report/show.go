@@ -32,7 +32,17 @@ func oneLine(text string) string {
 }
 
 func printable(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+	return plainASCII(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+// plainASCII reports whether every byte is printable, and takes one cell of a terminal.
+func plainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
 }
 
 // show returns a value as a person should see it, in about width cells.
@@ -56,7 +66,7 @@ func showBoth(source, target value.Value, width int) (string, string) {
 	switch {
 	case a == b && source.Kind != target.Kind:
 		return a + " (" + source.Kind.String() + ")", b + " (" + target.Kind.String() + ")"
-	case a != b && norm.NFC.String(a) == norm.NFC.String(b):
+	case a != b && (!plainASCII(a) || !plainASCII(b)) && norm.NFC.String(a) == norm.NFC.String(b):
 		return strconv.QuoteToASCII(a), strconv.QuoteToASCII(b)
 	}
 	return a, b

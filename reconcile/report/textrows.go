@@ -42,7 +42,7 @@ func (t *printer) page(p pair, page []shownRow) {
 	}
 	table := [][]cell{header}
 	for _, row := range page {
-		line := []cell{row.label()}
+		line := append(make([]cell, 0, len(header)), row.label())
 		for i, c := range row.cells {
 			needed[i+1] = needed[i+1] || c.target != ""
 			header[i+1].right = header[i+1].right || c.kind.Numeric()
@@ -58,9 +58,9 @@ func (t *printer) page(p pair, page []shownRow) {
 		return
 	}
 	for r, row := range table {
-		table[r] = nil
-		for _, i := range shown {
-			table[r] = append(table[r], cell{row[i].spans, header[i].right})
+		table[r] = make([]cell, len(shown))
+		for n, i := range shown {
+			table[r][n] = cell{row[i].spans, header[i].right}
 		}
 	}
 	t.table(table...)

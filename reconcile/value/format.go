@@ -42,7 +42,7 @@ func (v Value) String() string {
 	if v.Kind == Null {
 		return "NULL"
 	}
-	return string(AppendText(nil, v))
+	return string(AppendText(make([]byte, 0, 64), v))
 }
 
 // AppendJSON appends v as one line of JSON. Numbers keep every digit, and what
