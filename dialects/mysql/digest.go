@@ -32,6 +32,10 @@ func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 		// Trimming bytes spares the server a check of every character.
 		trimmed = "TRIM(TRAILING _binary'.' FROM TRIM(TRAILING _binary'0' FROM CAST(" + c.Read + " AS BINARY)))"
 	}
+	if c.Type.Kind == value.Float || c.Type.Kind == value.Float32 {
+		// A point holds a double's own bits, at a quarter of the cost of printing it.
+		add("mysql point of "+c.Type.Kind.String(), "POINT("+c.Quoted+", 0e0)")
+	}
 	switch c.Type.Kind {
 	case value.Number:
 		add(sqltable.RenderScale(c.Type.Scale), c.Read)
