@@ -9,8 +9,8 @@ import (
 // Packer is a file that can pass its records on packed, much as it stores them.
 // Where two files are packed alike, a record that both hold is unpacked once at most.
 type Packer interface {
-	// Pack returns nil where the selection has to be read by [Dataset.Scan].
-	Pack(ctx context.Context, sel Selection) (*Packing, error)
+	// Pack returns nil where the selection has to be read by [Dataset.Scan], which also reports any fault in it.
+	Pack(ctx context.Context, sel Selection) *Packing
 }
 
 // Packing reads one selection as packed records.

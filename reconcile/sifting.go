@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -45,12 +44,9 @@ type sifting struct {
 // and bytes do not mislead. It fails with errUnsifted if the files have to be loaded whole.
 func (r firstReading) sift(ctx context.Context) (pairs int64, err error) {
 	l, memory := r.loaders[source].layout, r.loaders[source].env.memory
-	packings, err := l.packings(ctx)
-	if err != nil {
-		return 0, err
-	}
+	packings, alike := l.packings(ctx)
 	keys := max(l.sides[source].schema.Rows, l.sides[target].schema.Rows) / sieves
-	if keys > memory.limit/shelfShare/assumedRowBytes {
+	if !alike || keys > memory.limit/shelfShare/assumedRowBytes {
 		return 0, errUnsifted
 	}
 	s := &sifting{firstReading: r, seed: maphash.MakeSeed(), toHelper: make(chan []byte, 8), repeats: map[uint64]bool{}}
@@ -96,22 +92,22 @@ func (s *sifting) run(ctx context.Context, sifters [2]*sifter) error {
 	return nil
 }
 
-// packings returns the packings of two sides in which the same bytes are the same record, and the same evidence.
-func (l *layout) packings(ctx context.Context) (packings [2]*Packing, err error) {
+// packings returns those of two sides, if the same bytes are the same record in both, and the same evidence.
+func (l *layout) packings(ctx context.Context) (packings [2]*Packing, alike bool) {
 	a, b := l.sides[source].text, l.sides[target].text
 	if len(l.key) == 0 || (a == nil) != (b == nil) || a != nil && !slices.Equal(a.evidence, b.evidence) ||
 		slices.ContainsFunc(l.columns, func(c column) bool { return slices.Contains(c.at, -1) }) {
-		return packings, errUnsifted
+		return packings, false
 	}
 	for n, s := range l.sides {
 		if packer, ok := s.Dataset.(Packer); ok {
-			packings[n], err = packer.Pack(ctx, s.selection)
+			packings[n] = packer.Pack(ctx, s.selection)
 		}
 		if p := packings[n]; p == nil || p.Form != packings[source].Form || p.StoredKeys && (a != nil || l.looseKey()) {
-			return packings, cmp.Or(err, errUnsifted)
+			return packings, false
 		}
 	}
-	return packings, nil
+	return packings, true
 }
 
 // pays counts a record that is not paired, and reports whether such are still the exception.

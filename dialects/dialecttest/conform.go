@@ -62,8 +62,8 @@ func unpacksToItsRows(t *testing.T, d reconcile.Dataset, sel reconcile.Selection
 	if !ok || len(sel.Key) == 0 {
 		return
 	}
-	packing, err := packer.Pack(t.Context(), sel)
-	if require(t, err); packing == nil {
+	packing := packer.Pack(t.Context(), sel)
+	if packing == nil {
 		return
 	}
 	unpack := packing.NewUnpacker()

@@ -14,9 +14,9 @@ import (
 )
 
 // pack takes a record's own text for its packed form, or where that holds more than is wanted, its cells.
-func (r *csvReader) pack(wanted, key []int) (*reconcile.Packing, error) {
+func (r *csvReader) pack(wanted, key []int) *reconcile.Packing {
 	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced {
-		return packCells(r, CSV, wanted, key), nil
+		return packCells(r, CSV, wanted, key)
 	}
 	return &reconcile.Packing{
 		Form: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),
@@ -25,7 +25,7 @@ func (r *csvReader) pack(wanted, key []int) (*reconcile.Packing, error) {
 			return r.readRecords(ctx, k.next, func(s *splitter) error { return sink(k.keyOf(s), s.raw) })
 		},
 		NewUnpacker: func() func([]byte) value.Cells { return (&splitter{separator: r.separator}).unpack },
-	}, nil
+	}
 }
 
 // unpack returns the cells of a record that has been split before.

@@ -24,7 +24,7 @@ type reader interface {
 // packer is a reader that has a packed form for its records.
 type packer interface {
 	// pack is [reconcile.Packer.Pack] for some wanted columns, of which key holds positions.
-	pack(wanted, key []int) (*reconcile.Packing, error)
+	pack(wanted, key []int) *reconcile.Packing
 }
 
 // packCells takes a record's cells for its packed form.
@@ -130,22 +130,17 @@ func (d *dataset) Scan(ctx context.Context, sel reconcile.Selection, sink reconc
 }
 
 // Pack implements [reconcile.Packer].
-func (d *dataset) Pack(ctx context.Context, sel reconcile.Selection) (*reconcile.Packing, error) {
-	if sel.Where != "" {
-		return nil, nil // Scan refuses it.
-	}
+func (d *dataset) Pack(ctx context.Context, sel reconcile.Selection) (packing *reconcile.Packing) {
 	wanted, empty, err := d.locate(ctx, sel)
-	format, packs := d.reader.(packer)
-	if err != nil || empty || !packs {
-		return nil, err
+	if format, packs := d.reader.(packer); packs && err == nil && !empty {
+		packing = format.pack(wanted, sel.Key)
 	}
-	packing, err := format.pack(wanted, sel.Key)
 	if packing == nil {
-		return nil, d.named(err)
+		return nil
 	}
 	scan := packing.Scan
 	packing.Scan = func(ctx context.Context, sink reconcile.PackedSink) error { return d.conclude(scan(ctx, sink)) }
-	return packing, nil
+	return packing
 }
 
 // locate returns the positions of a selection's columns, unless the file has no rows.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -142,10 +143,17 @@ func FuzzHexEscapes(f *testing.F) {
 func FuzzDatedSpelling(f *testing.F) {
 	f.Add(int64(-1), int64(120_000_000))
 	f.Add(int64(951782400), int64(-1))
+	f.Add(int64(1e12), int64(0))
+	f.Add(int64(-62135596801), int64(0))
+	f.Add(int64(-1e11), int64(5))
 	f.Fuzz(func(t *testing.T, seconds, nanoseconds int64) {
-		at := time.Unix(seconds, nanoseconds).UTC()
-		got, want := appendDated(nil, seconds, nanoseconds, value.Timestamp), value.AppendTime(nil, at, value.Timestamp)
-		if at.Year() > 0 && !bytes.Equal(got, want) {
+		at := time.Unix(seconds%1e15, nanoseconds).UTC()
+		year, era := at.Year(), ""
+		if year < 1 {
+			year, era = 1-year, " BC"
+		}
+		want := fmt.Sprintf("%04d%s%s", year, at.Format("-01-02 15:04:05.999999999"), era)
+		if got := appendDated(nil, seconds%1e15, nanoseconds, value.Timestamp); string(got) != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})

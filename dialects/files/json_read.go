@@ -90,8 +90,8 @@ func (r *jsonReader) eachRecord(ctx context.Context, visit func(value.Cells) err
 	return err
 }
 
-func (r *jsonReader) pack(wanted, key []int) (*reconcile.Packing, error) {
-	return packCells(r, JSON, wanted, key), nil
+func (r *jsonReader) pack(wanted, key []int) *reconcile.Packing {
+	return packCells(r, JSON, wanted, key)
 }
 
 func (r *jsonReader) scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {

@@ -31,9 +31,9 @@ type packedColumn struct {
 }
 
 // pack declines nested fields, and keys that can store one value in several ways.
-func (r parquetReader) pack(wanted, key []int) (packing *reconcile.Packing, err error) {
+func (r parquetReader) pack(wanted, key []int) *reconcile.Packing {
 	form := &parquetForm{fixed: (len(wanted) + 7) / 8}
-	err = r.withFile(func(file *parquet.File) error {
+	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {
 			if field := file.Root().Columns()[position]; field.Leaf() && !field.Repeated() {
 				form.add(typeOfLeaf(file, field), field.Type())
@@ -42,7 +42,7 @@ func (r parquetReader) pack(wanted, key []int) (packing *reconcile.Packing, err 
 		return nil
 	})
 	if err != nil || len(form.columns) < len(wanted) || slices.ContainsFunc(key, func(i int) bool { return !form.columns[i].storedOneWay() }) {
-		return nil, err
+		return nil
 	}
 	return &reconcile.Packing{
 		Form: fmt.Sprintf("%#v", form.columns), StoredKeys: true, NewUnpacker: form.newUnpacker,
@@ -50,7 +50,7 @@ func (r parquetReader) pack(wanted, key []int) (packing *reconcile.Packing, err 
 			b := &parquetBatch{parquetForm: form, key: key, sink: sink, picks: make([][packRows]int32, len(wanted)), picked: make(value.Cells, 0, keyBuffer)}
 			return r.readGroups(ctx, wanted, b.readRows)
 		},
-	}, nil
+	}
 }
 
 func (f *parquetForm) add(t value.Type, stored parquet.Type) {

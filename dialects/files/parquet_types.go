@@ -131,7 +131,7 @@ func integerSpeller[T int32 | uint32 | int64](t value.Type, stored []T, buf []by
 	case t.Kind == value.Date:
 		return func(i int) []byte { return appendDated(buf, int64(stored[i])*secondsPerDay, 0, t.Kind) }
 	case t.Kind == value.Time:
-		return func(i int) []byte { return appendClock(buf, time.Duration(int64(stored[i])*unit)) }
+		return func(i int) []byte { return value.AppendClock(buf, time.Duration(int64(stored[i])*unit)) }
 	case t.Kind.Dated():
 		return func(i int) []byte {
 			n := int64(stored[i])

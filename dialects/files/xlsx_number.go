@@ -108,7 +108,7 @@ func (b *workbook) appendSerial(dst []byte, serial float64, style numberStyle) (
 	clock = clock.Round(time.Microsecond)
 	switch {
 	case style == durationStyle && days < 1e5, days == 0 && (style == clockStyle || !b.from1904):
-		return value.Time, appendClock(dst, time.Duration(days)*day+clock)
+		return value.Time, value.AppendClock(dst, time.Duration(days)*day+clock)
 	case b.from1904:
 		days += serialOf1904
 	case days < falseLeapDay:

@@ -70,11 +70,15 @@ func (c *clock) midnight() bool {
 
 // appendTo appends the spelling of a Time.
 func (c *clock) appendTo(dst []byte) []byte {
-	dst = appendTwoDigits(append(appendTwoDigits(append(appendTwoDigits(dst, c.hour), ':'), c.minute), ':'), c.second)
+	dst = appendSeconds(dst, c.hour, c.minute, c.second)
 	if len(c.decimals) > 0 {
 		dst = append(append(dst, '.'), c.decimals...)
 	}
 	return dst
+}
+
+func appendSeconds(dst []byte, hour, minute, second int) []byte {
+	return appendTwoDigits(append(appendTwoDigits(append(appendTwoDigits(dst, hour), ':'), minute), ':'), second)
 }
 
 // twoDigits returns the number that the first two bytes spell, or -1.
@@ -85,4 +89,4 @@ func twoDigits(b []byte) int {
 	return -1
 }
 
-func appendTwoDigits(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
+func appendTwoDigits(dst []byte, n int) []byte { return append(dst, '0'+byte(n)/10, '0'+byte(n)%10) }

@@ -240,9 +240,7 @@ func (m *moment) toUTC() bool {
 
 // appendTo appends the spelling of the moment's kind.
 func (m *moment) appendTo(dst []byte) []byte {
-	dst = appendTwoDigits(appendTwoDigits(dst, m.year/100), m.year%100)
-	dst = appendTwoDigits(append(appendTwoDigits(append(dst, '-'), m.month), '-'), m.day)
-	if m.kind == Date {
+	if dst = appendDay(dst, m.year, m.month, m.day); m.kind == Date {
 		return dst
 	}
 	return m.clock.appendTo(append(dst, ' '))

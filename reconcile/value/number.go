@@ -118,7 +118,8 @@ func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
 	if len(digits) == 0 || len(digits) > smallExponents || digits[0] == '0' {
 		return dst, false
 	}
-	key := append(dst, byte(tagTiny+1+len(digits)))
+	key := dst
+	key = append(key, byte(tagTiny+1+len(digits)))
 	for at := 0; at < len(digits); at += 8 {
 		pairs := pairsOf(wordOf(digits[at:]), '0'*eachByte>>(8*uint(max(at+8-len(digits), 0))), 0)
 		if pairs == noPairs {

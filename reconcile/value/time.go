@@ -3,13 +3,11 @@ package value
 import (
 	"bytes"
 	"regexp"
+	"strconv"
 	"time"
 )
 
-const (
-	dateLayout      = "2006-01-02"
-	timestampLayout = "2006-01-02 15:04:05.999999999"
-)
+const dateLayout = time.DateOnly
 
 // isoLayouts are the ISO 8601 forms, with a space for the T. Parsing takes
 // decimals after the seconds of its own accord.
@@ -48,16 +46,47 @@ func ParseTime(text []byte) (time.Time, Kind) {
 	return time.Time{}, Null
 }
 
-// AppendTime appends t's spelling as a Date, a Timestamp or an Instant.
+// AppendTime appends t's spelling as a Date, a Timestamp or an Instant, in a fraction of the time that a layout takes.
 func AppendTime(dst []byte, t time.Time, kind Kind) []byte {
-	switch kind {
-	case Date:
-		return t.AppendFormat(dst, dateLayout)
-	case Instant:
+	if kind == Instant {
 		t = t.UTC()
-	default:
 	}
-	return t.AppendFormat(dst, timestampLayout)
+	year, month, day := t.Date()
+	if year < 0 {
+		dst, year = append(dst, '-'), -year
+	}
+	if year > 9999 {
+		dst = strconv.AppendInt(dst, int64(year/10000), 10)
+	}
+	if dst = appendDay(dst, year%10000, int(month), day); kind == Date {
+		return dst
+	}
+	hour, minute, second := t.Clock()
+	return AppendClock(append(dst, ' '), time.Duration(hour*3600+minute*60+second)*time.Second+time.Duration(t.Nanosecond()))
+}
+
+func appendDay(dst []byte, year, month, day int) []byte {
+	dst = appendTwoDigits(appendTwoDigits(dst, year/100), year%100)
+	return appendTwoDigits(append(appendTwoDigits(append(dst, '-'), month), '-'), day)
+}
+
+// AppendClock appends a span's spelling as a Time.
+func AppendClock(dst []byte, span time.Duration) []byte {
+	if span < 0 {
+		dst, span = append(dst, '-'), span.Abs()
+	}
+	seconds, fraction := int(span/time.Second), int(span%time.Second)
+	if seconds >= 100*3600 {
+		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
+	}
+	if dst = appendSeconds(dst, seconds/3600%100, seconds/60%60, seconds%60); fraction == 0 {
+		return dst
+	}
+	dst = appendTwoDigits(appendTwoDigits(appendTwoDigits(append(dst, '.'), fraction/1e7), fraction/1e5%100), fraction/1e3%100)
+	if nanoseconds := fraction % 1e3; nanoseconds > 0 {
+		dst = append(appendTwoDigits(dst, nanoseconds/10), '0'+byte(nanoseconds%10))
+	}
+	return bytes.TrimRight(dst, "0")
 }
 
 var (
