@@ -107,9 +107,14 @@ func (v *View) span(keys []value.Cells) (condition string, dense bool) {
 	return fmt.Sprintf("%s BETWEEN %d AND %d", v.Key[0].Quoted, low, high), high-low < 2*int64(len(keys))
 }
 
-// lookup is the keys of one statement, as tuples of literals. A NULL is "".
+// lookup is the keys of one statement. They have their NULLs in the same columns,
+// since a planner may answer an OR of several lists by reading the whole table.
 type lookup struct {
+	// nulls tests those columns, and tuples has the literals for the known ones.
+	nulls  []string
+	known  []*Column
 	tuples [][]string
+	size   int
 	// names holds the canonical form of each key.
 	names map[string]bool
 }
@@ -117,8 +122,7 @@ type lookup struct {
 // lookups leaves out repeated keys, and those that the columns cannot hold.
 func (v *View) lookups(keys []value.Cells) []*lookup {
 	var batches []*lookup
-	var size int
-	seen := make(map[string]bool, len(keys))
+	seen, open := make(map[string]bool, len(keys)), map[string]*lookup{}
 	for _, key := range keys {
 		tuple, ok := v.literals(v.Key, key.Values(nil))
 		name := v.canonical(key)
@@ -126,13 +130,27 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 			continue
 		}
 		seen[name] = true
-		if len(batches) == 0 || len(batches[len(batches)-1].tuples) == findKeys || size > findBytes {
-			batches, size = append(batches, &lookup{names: map[string]bool{}}), 0
+		var nulls []string
+		for i, literal := range tuple {
+			if literal == "" {
+				nulls = append(nulls, v.Key[i].Quoted+" IS NULL")
+			}
 		}
-		batch := batches[len(batches)-1]
+		pattern := strings.Join(nulls, ",")
+		batch := open[pattern]
+		if batch == nil || len(batch.tuples) == findKeys || batch.size > findBytes {
+			batch = &lookup{nulls: nulls, names: map[string]bool{}}
+			for i, literal := range tuple {
+				if literal != "" {
+					batch.known = append(batch.known, v.Key[i])
+				}
+			}
+			batches, open[pattern] = append(batches, batch), batch
+		}
+		tuple = slices.DeleteFunc(tuple, func(literal string) bool { return literal == "" })
 		batch.tuples, batch.names[name] = append(batch.tuples, tuple), true
 		for _, literal := range tuple {
-			size += len(literal)
+			batch.size += len(literal)
 		}
 	}
 	return batches
@@ -182,37 +200,14 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 	return tuple, true
 }
 
-// match has one list for each pattern of NULLs among the keys.
 func (v *View) match(batch *lookup) string {
-	var patterns []string
-	columns, tuples := map[string][]*Column{}, map[string][][]string{}
-	for _, tuple := range batch.tuples {
-		var nulls string
-		var known []*Column
-		for i, literal := range tuple {
-			if literal == "" {
-				nulls += v.Key[i].Quoted + " IS NULL AND "
-			} else {
-				known = append(known, v.Key[i])
-			}
-		}
-		if tuples[nulls] == nil {
-			patterns, columns[nulls] = append(patterns, nulls), known
-		}
-		tuples[nulls] = append(tuples[nulls], slices.DeleteFunc(tuple, func(literal string) bool { return literal == "" }))
+	conditions := batch.nulls
+	if matcher, ok := v.table.db.dialect.(Matcher); ok && batch.known != nil {
+		conditions = append(conditions, matcher.Match(batch.known, batch.tuples))
+	} else if batch.known != nil {
+		conditions = append(conditions, In(batch.known, batch.tuples))
 	}
-	in := In
-	if matcher, ok := v.table.db.dialect.(Matcher); ok {
-		in = matcher.Match
-	}
-	for i, nulls := range patterns {
-		if len(columns[nulls]) == 0 {
-			patterns[i] = strings.TrimSuffix(nulls, " AND ")
-		} else {
-			patterns[i] = nulls + in(columns[nulls], tuples[nulls])
-		}
-	}
-	return "(" + strings.Join(patterns, " OR ") + ")"
+	return "(" + strings.Join(conditions, " AND ") + ")"
 }
 
 // In returns the standard condition for rows whose columns equal one of the tuples of literals.
