@@ -38,16 +38,16 @@ func (s *sifting) newSifter(n int, packing *Packing) *sifter {
 func (f *sifter) scan(ctx context.Context) error {
 	l := f.loaders[f.n]
 	err := f.packing.Scan(ctx, func(key value.Cells, packed []byte) error {
+		if f.needsKeys && !f.whole(key) {
+			return errUnsifted
+		}
 		if l.read == 0 {
 			l.observe(f.unpack(packed)) // For the guess at the key's type.
 		}
 		if err := l.count(ctx, packed); err != nil {
 			return err
 		}
-		hash, whole := f.hash(key)
-		if !whole && f.needsKeys {
-			return errUnsifted
-		}
+		hash := f.hash(key)
 		if i := int(hash % sieves); f.batches[i].add(f.n, hash, packed) {
 			return f.send(i)
 		}
@@ -59,26 +59,36 @@ func (f *sifter) scan(ctx context.Context) error {
 	return err
 }
 
-// hash is the same for keys that the join takes to be equal. It also reports whether no part is absent.
-func (f *sifter) hash(key value.Cells) (hash uint64, whole bool) {
-	var v value.Value
-	rest := key
-	whole, f.key = true, f.key[:0]
-	for _, i := range f.layout.key {
-		if v, rest = rest.Next(); f.side.absentKey(v) {
-			whole = false
-		}
-		if !f.packing.StoredKeys {
-			f.addToKey(i, v)
-			key = f.key
+func (f *sifter) whole(key value.Cells) bool {
+	for _, v := range key.All() {
+		if f.side.absentKey(v) {
+			return false
 		}
 	}
-	return maphash.Bytes(f.seed, key), whole
+	return true
+}
+
+// hash is the same for keys that the join takes to be equal.
+func (f *sifter) hash(key value.Cells) uint64 {
+	if f.packing.StoredKeys {
+		return maphash.Bytes(f.seed, key)
+	}
+	var v value.Value
+	f.key = f.key[:0]
+	for _, i := range f.layout.key {
+		v, key = key.Next()
+		f.addToKey(i, v)
+	}
+	return maphash.Bytes(f.seed, f.key)
 }
 
 func (f *sifter) send(i int) error {
-	defer f.reportPairs()
-	return f.sieves[i].sift(&f.batches[i], f)
+	f.sent[f.n].Add(int64(f.batches[i].count))
+	err := f.sieves[i].sift(&f.batches[i], f)
+	if f.reportPairs(); err == nil && f.barren() {
+		return errUnsifted
+	}
+	return err
 }
 
 func (f *sifter) reportPairs() {
@@ -106,7 +116,7 @@ func (f *sifter) finish(ctx context.Context) error {
 	f.handOver()
 	if len(f.repeats) > 0 {
 		err := f.packing.Scan(ctx, func(key value.Cells, packed []byte) error {
-			if hash, _ := f.hash(key); f.repeats[hash] {
+			if f.repeats[f.hash(key)] {
 				return f.let(f.n, packed)
 			}
 			return nil

@@ -24,6 +24,8 @@ const (
 type sifting struct {
 	firstReading
 	seed maphash.Seed
+	// rows estimates those of the larger file.
+	rows int64
 	// scanned is set once both files have been read. From then on it is too late to give up.
 	scanned bool
 	// toHelper takes blocks of pairs to a further examiner.
@@ -32,6 +34,7 @@ type sifting struct {
 
 	sieves        [sieves]sieve
 	pairs, passed atomic.Int64
+	sent          [2]atomic.Int64
 	// loading guards each loader, since either side may come upon a record for it.
 	loading [2]sync.Mutex
 	// repeats holds the hashes of the keys whose pairs were withdrawn.
@@ -45,11 +48,12 @@ type sifting struct {
 func (r firstReading) sift(ctx context.Context) (pairs int64, err error) {
 	l, memory := r.loaders[source].layout, r.loaders[source].env.memory
 	packings, alike := l.packings(ctx)
-	keys := max(l.sides[source].schema.Rows, l.sides[target].schema.Rows) / sieves
-	if !alike || keys > memory.limit/shelfShare/assumedRowBytes {
+	a, b := l.sides[source].schema.Rows, l.sides[target].schema.Rows
+	keys := max(a, b) / sieves
+	if !alike || max(a, b) > 2*min(a, b)+siftingTrial || keys > memory.limit/shelfShare/assumedRowBytes {
 		return 0, errUnsifted
 	}
-	s := &sifting{firstReading: r, seed: maphash.MakeSeed(), toHelper: make(chan []byte, 8), repeats: map[uint64]bool{}}
+	s := &sifting{firstReading: r, rows: max(a, b), seed: maphash.MakeSeed(), toHelper: make(chan []byte, 8), repeats: map[uint64]bool{}}
 	for i := range s.sieves {
 		s.sieves[i].waiting.memory, s.sieves[i].leastSlots = memory, int(keys+keys/2)
 		defer s.sieves[i].release()
@@ -112,6 +116,14 @@ func (l *layout) packings(ctx context.Context) (packings [2]*Packing, alike bool
 
 // pays counts a record that is not paired, and reports whether such are still the exception.
 func (s *sifting) pays() bool { return s.scanned || s.passed.Add(1) <= siftingTrial+s.pairs.Load() }
+
+// barren reports whether the files seem to share few records: a good part of both has
+// come, and it has made far fewer pairs than shuffled copies would.
+func (s *sifting) barren() bool {
+	a, b := s.sent[source].Load(), s.sent[target].Load()
+	expected := int64(float64(a) * float64(b) / float64(max(s.rows, a, b)))
+	return expected > max(s.rows/25, siftingTrial/4) && s.pairs.Load() < expected/16
+}
 
 func (s *sifting) repeat(hash uint64) error {
 	s.repeatsMu.Lock()

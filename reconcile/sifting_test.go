@@ -58,10 +58,8 @@ func answers(t *testing.T, pair reconcile.Pair, mode reconcile.Mode, tuning reco
 }
 
 // checkSifting compares what is said of two files with and without sifting. It reports whether that spared every scan.
-func checkSifting(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
+func checkSifting(t *testing.T, mode reconcile.Mode, tuning reconcile.Tuning, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
-	mode := []reconcile.Mode{reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze}[random.IntN(4)]
-	tuning := reconcile.Tuning{Memory: []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)], Workers: random.IntN(3), TempDir: t.TempDir()}
 	sorted, scans := pair, &atomic.Int64{}
 	for n, sides := range [][2]*reconcile.Input{{&pair.Source, &sorted.Source}, {&pair.Target, &sorted.Target}} {
 		dataset, err := files.Open(reconcile.File{Path: paths[n]})
@@ -74,6 +72,14 @@ func checkSifting(t *testing.T, random *rand.Rand, paths [2]string, pair reconci
 		t.Fatalf("sifted:\n%.3000s\nsorted:\n%.3000s", got, want)
 	}
 	return scans.Load() == 0
+}
+
+// checkSiftingSomeWay is checkSifting with a mode and a tuning drawn at random.
+func checkSiftingSomeWay(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
+	t.Helper()
+	mode := []reconcile.Mode{reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze}[random.IntN(4)]
+	tuning := reconcile.Tuning{Memory: []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)], Workers: random.IntN(3), TempDir: t.TempDir()}
+	return checkSifting(t, mode, tuning, paths, pair)
 }
 
 // drifted returns two shuffled copies of some rows, of which each lacks a few, and has a few altered or repeated.
@@ -143,7 +149,7 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 		if seed%5 == 0 {
 			pair.Ignore = []string{"y"}
 		}
-		if checkSifting(t, random, paths, pair) {
+		if checkSiftingSomeWay(t, random, paths, pair) {
 			sifted++
 		}
 	}
@@ -200,11 +206,47 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 				t.Fatal("cannot write the file: ", err)
 			}
 		}
-		if checkSifting(t, random, paths, reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]}) {
+		if checkSiftingSomeWay(t, random, paths, reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]}) {
 			sifted++
 		}
 	}
 	if sifted < trials/5 {
 		t.Errorf("only %d of %d trials were sifted", sifted, trials)
+	}
+}
+
+func TestASkippedRecordGivesNoColumnItsType(t *testing.T) {
+	op := reconcile.Operation{Mode: reconcile.ModeDiff, Key: []string{"k"}, SkipMissingKeys: true, Inputs: []reconcile.Input{
+		textFile(t, "a", "k,v|,total|1,29.90"), textFile(t, "b", "k,v|1,29.9"),
+	}}
+	if records, _, _, err := combined(t, op, reconcile.Tuning{}); err != nil || len(records) > 0 {
+		t.Errorf("got %q, %v", records, err)
+	}
+}
+
+func TestSiftingStopsWhereItDoesNotPay(t *testing.T) {
+	const rows = 50_000
+	for _, c := range []struct {
+		name string
+		// The target has so many rows from a key on, with one value.
+		rows, first, value int
+		sifted             bool
+	}{
+		{"alike", rows, 10, 0, true}, {"other keys", rows, rows, 0, false}, {"other values", rows, 0, 1, false}, {"far smaller", 10, 0, 0, false},
+	} {
+		var paths [2]string
+		for n, file := range [][3]int{{rows, 0, 0}, {c.rows, c.first, c.value}} {
+			text := []byte("k,v\n")
+			for i := range file[0] {
+				text = fmt.Appendf(text, "%d,%d\n", 1_000_000+file[1]+i, file[2])
+			}
+			paths[n] = filepath.Join(t.TempDir(), "data.csv")
+			if err := os.WriteFile(paths[n], text, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := checkSifting(t, reconcile.ModeRemoved, reconcile.Tuning{}, paths, reconcile.Pair{Key: []string{"k"}, Limit: 5}); got != c.sifted {
+			t.Errorf("%s: sifted is %t", c.name, got)
+		}
 	}
 }

@@ -30,12 +30,13 @@ type packedColumn struct {
 	after int
 }
 
-// pack declines nested fields, and keys that can store one value in several ways.
+// pack declines nested fields, those of the Null type, which has no stored kind,
+// and keys that can store one value in several ways.
 func (r parquetReader) pack(wanted, key []int) *reconcile.Packing {
 	form := &parquetForm{fixed: (len(wanted) + 7) / 8}
 	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {
-			if field := file.Root().Columns()[position]; field.Leaf() && !field.Repeated() {
+			if field := file.Root().Columns()[position]; field.Leaf() && !field.Repeated() && field.Type().Kind() >= 0 {
 				form.add(typeOfLeaf(file, field), field.Type())
 			}
 		}

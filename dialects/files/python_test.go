@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -49,6 +50,17 @@ func TestReadsWhatPythonWrites(t *testing.T) {
 		"frame.json": "id|price|at|name / number:1|number:41.25|2024-01-15T10:00:00.120|Größe / number:2|NULL|NULL|a,b",
 	} {
 		expect(t, reconcile.File{Path: filepath.Join(folder, name)}, want)
+	}
+
+	// A column of the Null type has no stored kind.
+	scalars, err := files.Open(reconcile.File{Path: filepath.Join(folder, "scalars.parquet")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := reconcile.Input{Dataset: scalars}
+	result := reconcile.Run(t.Context(), []reconcile.Pair{{Source: input, Target: input, Key: []string{"u32"}}}, reconcile.Tuning{})
+	if result.Close(); result.Pairs[0].Counts.Equal != 3 {
+		t.Errorf("got %+v", result.Pairs[0].Summary)
 	}
 }
 
