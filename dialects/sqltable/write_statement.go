@@ -121,11 +121,15 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	}
 	all = "(" + strings.Join(each, " OR ") + ")"
 	// An exact comparison of text uses no index, so a lookup narrows the rows first.
-	found := b.view.lookups(keys)
-	if len(found) != 1 || len(found[0].tuples) != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
+	var lookups []string
+	listed := 0
+	for _, batch := range b.view.lookups(keys) {
+		lookups, listed = append(lookups, b.view.match(batch)), listed+len(batch.tuples)
+	}
+	if listed != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
 		return b.asStored(keys) + all, each
 	}
-	switch lookup := b.view.match(found[0]); {
+	switch lookup := "(" + strings.Join(lookups, " OR ") + ")"; {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
 	case slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
