@@ -17,7 +17,7 @@ type shelf struct {
 }
 
 const (
-	grainBits  = 4
+	grainBits  = 3
 	offsetBits = maxBlockBits - grainBits
 	// shelfHead is the bytes before a record. They hold its length and its side.
 	shelfHead = 4
