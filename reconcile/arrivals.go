@@ -4,12 +4,16 @@ import "math/bits"
 
 // arrivals is a batch of packed records on their way into a sieve.
 type arrivals struct {
-	count  int
-	hashes [mostArrivals]uint64
-	sides  [mostArrivals]byte
-	// Record i is bytes[ends[i]:ends[i+1]].
-	ends  [mostArrivals + 1]int
+	count int
+	// bytes has the records end to end.
 	bytes []byte
+	each  [mostArrivals]arrival
+}
+
+type arrival struct {
+	hash uint64
+	// end is where the record ends in bytes.
+	end, side uint32
 }
 
 // A batch is full with so many records, or so many bytes.
@@ -21,12 +25,17 @@ func (a *arrivals) add(side int, hash uint64, packed []byte) bool {
 		a.bytes = make([]byte, 0, arrivalBytes/2)
 	}
 	a.bytes = append(a.bytes, packed...)
-	a.hashes[a.count], a.sides[a.count], a.ends[a.count+1] = hash, byte(side), len(a.bytes)
+	a.each[a.count] = arrival{hash, uint32(len(a.bytes)), uint32(side)}
 	a.count++
 	return a.count == mostArrivals || len(a.bytes) >= arrivalBytes
 }
 
-func (a *arrivals) record(i int) []byte { return a.bytes[a.ends[i]:a.ends[i+1]] }
+func (a *arrivals) record(i int) []byte {
+	if i == 0 {
+		return a.bytes[:a.each[0].end]
+	}
+	return a.bytes[a.each[i-1].end:a.each[i].end]
+}
 
 // conclude passes on the records that have a bit in paired, and empties the batch.
 func (a *arrivals) conclude(paired uint64, out outlet) {

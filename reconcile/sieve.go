@@ -90,7 +90,7 @@ func (s *sieve) match(batch *arrivals, out outlet) (paired uint64, err error) {
 	var near [mostArrivals]int
 	s.fetch(batch, &near)
 	for i := 0; i < batch.count && err == nil; i++ {
-		hash, side, packed := batch.hashes[i], int(batch.sides[i]), batch.record(i)
+		hash, side, packed := batch.each[i].hash, int(batch.each[i].side), batch.record(i)
 		switch at := &s.slots[s.find(hash, near[i])]; at.state {
 		case slotFree:
 			state, held := s.waiting.put(side, packed)
@@ -124,15 +124,14 @@ func (s *sieve) claim(free *slot, hash uint64, state uint32) {
 // in them. It notes where each search has got to.
 func (s *sieve) fetch(batch *arrivals, near *[mostArrivals]int) {
 	var lines fetcher
-	hashes := batch.hashes[:batch.count]
-	for i, hash := range hashes {
-		near[i] = s.home(hash)
+	for i, a := range batch.each[:batch.count] {
+		near[i] = s.home(a.hash)
 		lines.add(&s.slots[near[i]].mark[0])
-		lines.add(&s.slots[min(near[i]+3, len(s.slots)-1)].mark[7])
+		lines.add(&s.slots[min(near[i]+2, len(s.slots)-1)].mark[7])
 	}
 	s.touched = lines.fetch()
-	for i, hash := range hashes {
-		near[i] = s.find(hash, near[i])
+	for i, a := range batch.each[:batch.count] {
+		near[i] = s.find(a.hash, near[i])
 		if at := &s.slots[near[i]]; at.waits() {
 			lines.addStart(s.waiting.at(at.state), shelfHead+len(batch.record(i)))
 		}

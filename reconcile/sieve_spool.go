@@ -27,7 +27,7 @@ func (s *sieve) evict() (err error) {
 
 func (s *sieve) postpone(batch *arrivals) (err error) {
 	for i := 0; i < batch.count && err == nil; i++ {
-		err = s.write(batch.hashes[i], slotFree, batch.sides[i], batch.record(i))
+		err = s.write(batch.each[i].hash, slotFree, byte(batch.each[i].side), batch.record(i))
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (r firstReading) sift(ctx context.Context) (pairs int64, err error) {
 	}
 	s := &sifting{firstReading: r, rows: max(a, b), seed: maphash.MakeSeed(), toHelper: make(chan []byte, 8), repeats: map[uint64]bool{}}
 	for i := range s.sieves {
-		s.sieves[i].waiting.memory, s.sieves[i].leastSlots = memory, int(keys+keys/2)
+		s.sieves[i].waiting.memory, s.sieves[i].leastSlots = memory, int(keys*7/4)
 		defer s.sieves[i].release()
 	}
 	sifters := [2]*sifter{s.newSifter(source, packings[source]), s.newSifter(target, packings[target])}
