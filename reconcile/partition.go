@@ -77,14 +77,12 @@ func joinPart(ctx context.Context, sorters []*sorter, from, to []byte, visit fun
 			return nil
 		}
 		if from = nil; to != nil && bytes.Compare(key, to) >= 0 {
-			return errPartEnds
+			return errEnough
 		}
 		return visit(key, groups)
 	})
-	if errors.Is(err, errPartEnds) {
+	if errors.Is(err, errEnough) {
 		return nil
 	}
 	return err
 }
-
-var errPartEnds = errors.New("the part ends")

@@ -3,6 +3,7 @@ package dialecttest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -53,11 +54,12 @@ func readsBack(t *testing.T, d reconcile.Dataset, f Fixture) {
 		t.Fatalf("columns = %q, want %q", got, f.Names())
 	}
 	sameRows(t, f, scan(t, d, f.selection()))
-	unpacksToItsRows(t, d, f.selection())
+	ConformPacking(t, d, f.selection())
 }
 
-// unpacksToItsRows holds a [reconcile.Packer]'s records to the very cells that a scan gives.
-func unpacksToItsRows(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) {
+// ConformPacking holds a [reconcile.Packer]'s records, and its faults, to the very cells and faults that a scan gives.
+func ConformPacking(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) {
+	t.Helper()
 	packer, ok := d.(reconcile.Packer)
 	if !ok || len(sel.Key) == 0 {
 		return
@@ -66,12 +68,12 @@ func unpacksToItsRows(t *testing.T, d reconcile.Dataset, sel reconcile.Selection
 	if packing == nil {
 		return
 	}
+	var got, want []value.Cells
 	unpack := packing.NewUnpacker()
-	got := collect(t, func(sink reconcile.Sink) error {
-		return packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { return sink(unpack(packed)) })
-	})
-	if want := scan(t, d, sel); !slices.EqualFunc(got, want, slices.Equal) {
-		t.Errorf("unpacked %.200q, want %.200q", got, want)
+	err := packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { got = append(got, slices.Clone(unpack(packed))); return nil })
+	wantErr := d.Scan(t.Context(), sel, func(row value.Cells) error { want = append(want, slices.Clone(row)); return nil })
+	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("unpacked %.200q, %v; want %.200q, %v", got, err, want, wantErr)
 	}
 }
 
@@ -82,7 +84,7 @@ func readsSomeColumns(t *testing.T, d reconcile.Dataset, f Fixture) {
 	}
 	sel := reconcile.Selection{Columns: want.Names(), Key: []int{1}}
 	sameRows(t, want, scan(t, d, sel))
-	unpacksToItsRows(t, d, sel)
+	ConformPacking(t, d, sel)
 }
 
 func readsAtOnce(t *testing.T, d reconcile.Dataset, f Fixture) {

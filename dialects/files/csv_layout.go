@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // separator is the ASCII character between the fields of delimited text.
@@ -100,7 +101,7 @@ func (r *csvReader) sample(ctx context.Context, sep separator, spaced bool) (csv
 		layout.size += len(s.raw) + 1
 		if stated := separatorLine.FindSubmatch(s.raw); s.line == 1 && stated != nil {
 			layout.stated = separator(stated[1][0])
-		} else if s.line >= headerLine && !isSpace(s.raw) {
+		} else if s.line >= headerLine && !value.IsBlank(s.raw) {
 			layout.rows.add(s.line, s.cells.Values(nil))
 			spacedLines[s.line] = s.lastSpaced == s.line
 		}
@@ -123,5 +124,3 @@ func (r *csvReader) statedHeaderLine() (int, error) {
 	}
 	return line, nil
 }
-
-func isSpace(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }

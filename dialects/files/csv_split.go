@@ -128,7 +128,7 @@ func (s *splitter) split() error {
 
 // blank reports whether the record has no value, or is a line of spaces.
 func (s *splitter) blank(spaces bool) bool {
-	return len(s.cells) == 2*s.width && isBlank(s.cells.Values(nil)) || spaces && s.width == 1 && isSpace(s.raw)
+	return len(s.cells) == 2*s.width && isBlank(s.cells.Values(nil)) || spaces && s.width == 1 && value.IsBlank(s.raw)
 }
 
 func (s *splitter) skipSpace(at int) int {

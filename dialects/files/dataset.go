@@ -171,12 +171,7 @@ func (d *dataset) conclude(err error) error {
 	return d.named(err)
 }
 
-func (d *dataset) named(err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", d, err)
-	}
-	return nil
-}
+func (d *dataset) named(err error) error { return inFile(d.String(), err) }
 
 // untypedColumns describes columns whose type the file does not state.
 func untypedColumns(names []string) []reconcile.Column {
@@ -193,6 +188,14 @@ func stringKind(text []byte) value.Kind {
 		return value.Untyped
 	}
 	return value.Text
+}
+
+// inFile puts a file's name before an error, if there is one.
+func inFile(name string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 func atLine(line int, err error) error { return fmt.Errorf("line %d: %w", line, err) }

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func (h *header) record(fields []value.Value) ([]value.Value, error) {
 		switch {
 		case len(record) < len(h.positions) && h.positions[len(record)] == i:
 			record = append(record, field)
-		case len(bytes.TrimSpace(field.Bytes)) > 0:
+		case !value.IsBlank(field.Bytes):
 			return nil, fmt.Errorf("column %d has a value but no name in the header", i+1)
 		}
 	}

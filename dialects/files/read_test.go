@@ -1,13 +1,12 @@
 package files_test
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -76,26 +75,10 @@ func expect(t *testing.T, file reconcile.File, want string) {
 	} else if err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	expectSamePacked(t, file)
-}
-
-// expectSamePacked holds a file's packed records, and its faults, to those of a scan.
-func expectSamePacked(t *testing.T, file reconcile.File) {
-	t.Helper()
-	var got, want []byte
-	schema, wantErr := scan(t, file, func(row value.Cells) error { want = append(want, row...); return nil })
-	dataset, err := files.Open(file)
-	if err != nil || len(schema.Columns) == 0 {
-		return
-	}
-	packing := dataset.(reconcile.Packer).Pack(t.Context(), reconcile.Selection{Columns: names(schema.Columns), Key: []int{0}})
-	if packing == nil {
-		return
-	}
-	unpack := packing.NewUnpacker()
-	err = packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { got = append(got, unpack(packed)...); return nil })
-	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !bytes.Equal(got, want) {
-		t.Errorf("packed: got %.200q, %v; want %.200q, %v", got, err, want, wantErr)
+	if dataset, err := files.Open(file); err == nil {
+		if schema, err := dataset.Describe(t.Context()); err == nil && len(schema.Columns) > 0 {
+			dialecttest.ConformPacking(t, dataset, reconcile.Selection{Columns: names(schema.Columns), Key: []int{0}})
+		}
 	}
 }
 

@@ -114,12 +114,7 @@ func (w *fileWriter) Commit() error {
 
 func (w *fileWriter) Close() error { return errors.Join(w.rows.Close(), w.file.Close()) }
 
-func (w *fileWriter) named(err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", w.path, err)
-	}
-	return nil
-}
+func (w *fileWriter) named(err error) error { return inFile(w.path, err) }
 
 // nameCells returns the columns' names as a row.
 func nameCells(columns []reconcile.Column) value.Cells {

@@ -26,7 +26,7 @@ func readElement(p *xmlParser, start xml.StartElement, textName string) (plain v
 	}
 	var run []byte
 	endRun := func() {
-		if !isSpace(run) {
+		if !value.IsBlank(run) {
 			fields = append(fields, xmlField{cmp.Or(textName, "#text"), value.Value{Kind: value.Untyped, Bytes: run}})
 		}
 		run = nil

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // outline sums up all the elements at one path in an XML file.
@@ -43,7 +45,7 @@ func (o *outline) survey(p *xmlParser, start xml.StartElement, budget *int) erro
 	}
 	tag := -1
 	readErr := p.content(func(text []byte) {
-		if !isSpace(text) {
+		if !value.IsBlank(text) {
 			note(unescapeHex(o.tag))
 		}
 	}, func(start xml.StartElement) error {

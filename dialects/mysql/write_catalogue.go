@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	inspectTable = `SELECT table_type = 'VIEW' AS isview, @@max_allowed_packet AS packet, VERSION() LIKE '%MariaDB%' AS mariadb,
+	inspectTable = `SELECT table_type = 'VIEW' AS isview, @@max_allowed_packet AS packet,
 		NOT EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES') AS irreversible
 		FROM information_schema.tables t WHERE `
 	inspectColumns = `SELECT column_name AS name, extra AS extra, IFNULL(column_default, '') AS given FROM information_schema.columns WHERE `
@@ -31,8 +31,8 @@ var drawsFrom = regexp.MustCompile("^nextval\\((`[^`]+`\\.`[^`]+`)\\)$")
 func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, kinds reconcile.Drift) (*sqltable.Constraints, error) {
 	own := fmt.Sprintf("table_schema = %s AND table_name = %s", quoteText(r.Schema), quoteText(r.Name))
 	var table struct {
-		IsView, Irreversible, MariaDB bool
-		Packet                        int
+		IsView, Irreversible bool
+		Packet               int
 	}
 	if err := s.Conn.GetContext(ctx, &table, inspectTable+own); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 		}
 	}
 	var err error
-	if found.Checks, err = checks(ctx, s, r, table.MariaDB); err != nil {
+	if found.Checks, err = checks(ctx, s, r); err != nil {
 		return nil, err
 	}
 	if table.Irreversible {

@@ -25,8 +25,8 @@ const (
 var garbled = regexp.MustCompile(`[^ -~]|[\\?]`)
 
 // checks returns the CHECK constraints that mean the same for literals as for the table's columns.
-func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, mariaDB bool) ([]sqltable.Check, error) {
-	query := mySQLChecks
+func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]sqltable.Check, error) {
+	query, mariaDB := mySQLChecks, parseVersion(r.Version).mariaDB
 	if mariaDB {
 		query = mariaDBChecks
 	}

@@ -201,11 +201,12 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 }
 
 func (v *View) match(batch *lookup) string {
-	conditions := batch.nulls
-	if matcher, ok := v.table.db.dialect.(Matcher); ok && batch.known != nil {
-		conditions = append(conditions, matcher.Match(batch.known, batch.tuples))
-	} else if batch.known != nil {
-		conditions = append(conditions, In(batch.known, batch.tuples))
+	conditions, in := batch.nulls, In
+	if matcher, ok := v.table.db.dialect.(Matcher); ok {
+		in = matcher.Match
+	}
+	if batch.known != nil {
+		conditions = append(conditions, in(batch.known, batch.tuples))
 	}
 	return "(" + strings.Join(conditions, " AND ") + ")"
 }

@@ -47,9 +47,9 @@ func (r *Reading) Append(dst Cells, v Value) Cells {
 	switch {
 	case isText(v):
 		// The spelling is made in the place where a short cell has it.
-		start := len(dst) + 2
+		start := len(dst) + ShortHead
 		if kind, made := r.respell(append(dst, 0, 0), trimmed(v.Bytes)); kind != Null && len(made)-start < LongCell {
-			made[start-2], made[start-1] = byte(kind), byte(len(made)-start)
+			Cells(made).PutHead(len(dst), kind, len(made)-start)
 			return made
 		} else if kind != Null {
 			return dst.Append(kind, bytes.Clone(made[start:]))
@@ -151,9 +151,7 @@ func trimmed(text []byte) []byte {
 }
 
 // IsBlank reports whether text is nothing but white space.
-func IsBlank(text []byte) bool {
-	return len(text) == 0 || text[0]-'!' >= 94 && len(bytes.TrimSpace(text)) == 0
-}
+func IsBlank(text []byte) bool { return len(trimmed(text)) == 0 }
 
 // boolWord returns [True] or [False] for those words in any letter case, or "".
 func boolWord(text []byte) string {
