@@ -1,5 +1,7 @@
 package reconcile
 
+import "time"
+
 // Status is the verdict on a pair or a run.
 type Status string
 
@@ -23,9 +25,13 @@ type Summary struct {
 	Strategy Strategy `json:"strategy"`
 	// Key names the key columns. It is empty when whole rows are matched.
 	Key []string `json:"key"`
+	// Since is set when only the keys of recent rows were compared.
+	Since *Window `json:"since,omitempty"`
 	// Counts describes the data before any write.
 	Counts Counts `json:"counts"`
-	Writes Writes `json:"writes"`
+	// CountsAfter is set when the pair was compared again after the run's writes. It then decides the status.
+	CountsAfter *Counts `json:"counts_after,omitempty"`
+	Writes      Writes  `json:"writes"`
 	// Planned is what a dry run would have written, or a script writes.
 	Planned *Writes `json:"planned,omitempty"`
 	// Remaining is the drift that is left after writing and counts under
@@ -42,6 +48,12 @@ type Summary struct {
 	Undo     string   `json:"undo,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Seconds  float64  `json:"seconds"`
+}
+
+// Window is the keys that have, on either side, a row whose time in a column is at or after a cutoff.
+type Window struct {
+	Column string    `json:"column"`
+	Cutoff time.Time `json:"cutoff"`
 }
 
 // Counts always has Source = Equal + Changed + Missing and Target = Equal + Changed + Extra.
@@ -73,6 +85,10 @@ type Writes struct {
 	Updated  int64 `json:"updated"`
 	Deleted  int64 `json:"deleted"`
 	Rejected int64 `json:"rejected"`
+	// Gone counts the missing rows that the source no longer had when they were to be inserted.
+	Gone int64 `json:"gone,omitzero"`
+	// Skipped counts the rows that needed no write, since the two sides had come to agree on them.
+	Skipped int64 `json:"skipped,omitzero"`
 }
 
 // Add adds other to w.
@@ -81,6 +97,8 @@ func (w *Writes) Add(other Writes) {
 	w.Updated += other.Updated
 	w.Deleted += other.Deleted
 	w.Rejected += other.Rejected
+	w.Gone += other.Gone
+	w.Skipped += other.Skipped
 }
 
 // Written is the number of rows that were not rejected.

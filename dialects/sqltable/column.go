@@ -20,6 +20,8 @@ type Column struct {
 	Base string
 	// Caveat warns of stored values that the engine does not give as they are.
 	Caveat string
+	// Unreadable says why the column's values cannot be read exactly. A selection that has the column fails with it.
+	Unreadable error
 	// Charset and Collation are set for text, and Labels for an enum.
 	Charset, Collation string
 	Labels             []string

@@ -163,6 +163,9 @@ func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error
 		if c == nil {
 			return nil, t.wrap(fmt.Errorf("no column %q", name))
 		}
+		if c.Unreadable != nil {
+			return nil, t.wrap(fmt.Errorf("column %q: %w", name, c.Unreadable))
+		}
 		view.Columns = append(view.Columns, c)
 	}
 	for _, position := range sel.Key {
