@@ -5,13 +5,14 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // examiner gathers the evidence of the records that two files share. Each goroutine has its own.
 type examiner struct {
 	unpack   func([]byte) value.Cells
-	evidence []value.Evidence
+	evidence []infer.ColumnStats
 	_        cpu.CacheLinePad
 }
 
@@ -23,7 +24,7 @@ func newExaminer(packing *Packing, text *fileText) *examiner {
 func (e *examiner) examine(block []byte) {
 	for rest := block; len(rest) > 0; {
 		r := firstRecord(rest)
-		value.Observe(e.evidence, e.unpack(r.cells()))
+		infer.Observe(e.evidence, e.unpack(r.cells()))
 		rest = rest[len(r):]
 	}
 	freeBlock(block)
@@ -32,6 +33,6 @@ func (e *examiner) examine(block []byte) {
 // reportTo adds what it has seen to a side's evidence.
 func (e *examiner) reportTo(text *fileText) {
 	for i, seen := range e.evidence {
-		text.evidence[i].Absorb(seen)
+		text.evidence[i].Merge(seen)
 	}
 }

@@ -139,12 +139,12 @@ func (l *layout) appendContent(dst []byte, cells value.Cells) []byte {
 
 // looseKey reports whether keys that the servers tell apart may count as one.
 func (l *layout) looseKey() bool {
-	return slices.ContainsFunc(l.key, func(position int) bool { return l.columns[position].domain.Loose() })
+	return slices.ContainsFunc(l.key, func(position int) bool { return l.columns[position].domain.IgnoresSpaceOrCase() })
 }
 
 // looseRows is looseKey for rows that are matched whole.
 func (l *layout) looseRows() bool {
-	return len(l.key) == 0 && slices.ContainsFunc(l.columns, func(c column) bool { return c.domain.Loose() })
+	return len(l.key) == 0 && slices.ContainsFunc(l.columns, func(c column) bool { return c.domain.IgnoresSpaceOrCase() })
 }
 
 // hide returns cells with the masked values replaced, in *buffer if there are any.

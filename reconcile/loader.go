@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -122,7 +123,7 @@ func (l *loader) take(cells value.Cells) error {
 // observe notes what an untyped row shows. The first gives the guess at the key's type.
 func (l *loader) observe(cells value.Cells) {
 	if text := l.side.text; text != nil && !text.settled {
-		if value.Observe(text.evidence, cells); !text.guessed {
+		if infer.Observe(text.evidence, cells); !text.guessed {
 			text.guessed = true
 			l.layout.guessKey(l.side)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -14,8 +15,8 @@ import (
 
 // fileText is the state of a side that has text to be typed. Its slices follow the layout's columns.
 type fileText struct {
-	evidence []value.Evidence
-	readings []value.Reading
+	evidence []infer.ColumnStats
+	readings []infer.Parser
 	// settled is set once the readings are final. Until then only the key's are filled in, once guessed.
 	guessed, settled bool
 }
@@ -29,14 +30,14 @@ func (s *side) needsTyping(at int) bool {
 // prepareTyping finds the sides that have text to be typed. It comes after bind.
 func (l *layout) prepareTyping() error {
 	for n, s := range l.sides {
-		format, err := value.ParseDateFormat(s.DateFormat)
+		format, err := infer.ParseDateFormat(s.DateFormat)
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(l.columns, func(c column) bool { return s.needsTyping(c.at[n]) }) {
-			s.text = &fileText{readings: make([]value.Reading, len(l.columns))}
+			s.text = &fileText{readings: make([]infer.Parser, len(l.columns))}
 			for i := range l.columns {
-				s.text.evidence = append(s.text.evidence, value.NewEvidence(l.textDomain(s, i, value.Untyped).Kind, format, s.schema.DecimalComma))
+				s.text.evidence = append(s.text.evidence, infer.NewColumnStats(l.textDomain(s, i, value.Untyped).Kind, infer.FileHints{DateFormat: format, DecimalComma: s.schema.DecimalComma}))
 			}
 		}
 	}
@@ -47,7 +48,7 @@ func (l *layout) prepareTyping() error {
 func (l *layout) guessKey(s *side) {
 	for i := range l.columns {
 		if l.joinsBy(i) {
-			inferred := value.Infer([]*value.Evidence{&s.text.evidence[i]}, len(l.key) > 0)
+			inferred := infer.Kind([]*infer.ColumnStats{&s.text.evidence[i]}, infer.Role{Key: len(l.key) > 0})
 			s.text.readings[i], _ = l.reading(s, i, inferred) // Later rows may settle the doubt.
 		}
 	}
@@ -74,9 +75,9 @@ func (l *layout) textDomain(s *side, i int, inferred value.Kind) value.Domain {
 func (l *layout) joinsBy(i int) bool { return len(l.key) == 0 || slices.Contains(l.key, i) }
 
 // reading returns a side's way to read a column, by the evidence so far.
-func (l *layout) reading(s *side, i int, inferred value.Kind) (value.Reading, error) {
+func (l *layout) reading(s *side, i int, inferred value.Kind) (infer.Parser, error) {
 	mark := s.given[l.columns[i].at[slices.Index(l.sides, s)]].mark
-	return s.text.evidence[i].Reading(l.textDomain(s, i, inferred), mark, s.text.evidence)
+	return s.text.evidence[i].Parser(l.textDomain(s, i, inferred), mark, s.text.evidence)
 }
 
 // identical reports whether rows of two sides are known to be equal without typing their text.
@@ -86,7 +87,7 @@ func readAlike(a, b *side) bool {
 	if a.text == nil || b.text == nil {
 		return a.text == b.text
 	}
-	return slices.EqualFunc(a.text.readings, b.text.readings, value.Reading.Agrees)
+	return slices.EqualFunc(a.text.readings, b.text.readings, infer.Parser.Equivalent)
 }
 
 // typedValue is typed for one cell, whose bytes it appends to *buffer if they change.
@@ -94,7 +95,7 @@ func (s *side) typedValue(buffer *value.Cells, i int, v value.Value) value.Value
 	if s.text == nil {
 		return v
 	}
-	if kind, ok := s.text.readings[i].Relabel(v); ok {
+	if kind, ok := s.text.readings[i].KindIfCanonical(v); ok {
 		return value.Value{Kind: kind, Bytes: v.Bytes}
 	}
 	start := len(*buffer)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -25,7 +26,7 @@ const (
 func (l *layout) settleTypes(use purpose) (misread []bool, err error) {
 	misread = make([]bool, len(l.sides))
 	for i := range l.columns {
-		guesses := make([]value.Reading, len(l.sides))
+		guesses := make([]infer.Parser, len(l.sides))
 		for n, s := range l.sides {
 			if s.text != nil {
 				guesses[n] = s.text.readings[i]
@@ -35,7 +36,7 @@ func (l *layout) settleTypes(use purpose) (misread []bool, err error) {
 			return nil, err
 		}
 		for n, s := range l.sides {
-			misread[n] = misread[n] || s.text != nil && l.joinsBy(i) && !guesses[n].Agrees(s.text.readings[i])
+			misread[n] = misread[n] || s.text != nil && l.joinsBy(i) && !guesses[n].Equivalent(s.text.readings[i])
 		}
 	}
 	for _, s := range l.sides {
@@ -49,7 +50,7 @@ func (l *layout) settleTypes(use purpose) (misread []bool, err error) {
 
 func (l *layout) settleColumn(i int, use purpose) error {
 	c := &l.columns[i]
-	var files []*value.Evidence
+	var files []*infer.ColumnStats
 	for n, s := range l.sides {
 		if s.text != nil && s.needsTyping(c.at[n]) {
 			files = append(files, &s.text.evidence[i])
@@ -57,15 +58,15 @@ func (l *layout) settleColumn(i int, use purpose) error {
 	}
 	inferred, kind := c.domain.Kind == value.Untyped, c.domain.Kind
 	if inferred {
-		kind = value.Infer(files, slices.Contains(l.key, i))
+		kind = infer.Kind(files, infer.Role{Key: slices.Contains(l.key, i)})
 		l.noteText(i, kind)
 	}
-	if inferred && use == forCopying && storedAsText(value.Measure(files, kind)) {
+	if inferred && use == forCopying && storedAsText(infer.Type(files, kind)) {
 		kind = value.Text
 	}
 	err := l.setReadings(i, kind)
-	if err != nil && inferred && use == forComparing && !errors.Is(err, value.ErrDateFormat) &&
-		(c.tolerance == nil || !c.tolerance.Suits(kind)) && value.SpeltAlike(files, kind) {
+	if err != nil && inferred && use == forComparing && !errors.Is(err, infer.ErrDateFormat) &&
+		(c.tolerance == nil || !c.tolerance.Suits(kind)) && infer.SameFormat(files, kind) {
 		kind = value.Text
 		err = l.setReadings(i, kind)
 	}
@@ -75,7 +76,7 @@ func (l *layout) settleColumn(i int, use purpose) error {
 	for n, s := range l.sides {
 		if s.text != nil && s.needsTyping(c.at[n]) {
 			domain := l.textDomain(s, i, kind)
-			s.columns[i].Type = value.Measure(files, domain.Kind)
+			s.columns[i].Type = infer.Type(files, domain.Kind)
 			s.columns[i].Type.Elem = domain.Elem
 		}
 	}
@@ -105,7 +106,7 @@ func (l *layout) noteText(i int, inferred value.Kind) {
 		if s.text == nil {
 			continue
 		}
-		if alone := value.Infer([]*value.Evidence{&s.text.evidence[i]}, slices.Contains(l.key, i)); alone == value.Number || alone.Dated() {
+		if alone := infer.Kind([]*infer.ColumnStats{&s.text.evidence[i]}, infer.Role{Key: slices.Contains(l.key, i)}); alone == value.Number || alone.Dated() {
 			if alone == value.Instant {
 				alone = value.Timestamp
 			}
@@ -120,7 +121,7 @@ func (l *layout) setReadings(i int, inferred value.Kind) (err error) {
 		if s.text == nil {
 			continue
 		}
-		if s.text.readings[i], err = l.reading(s, i, inferred); errors.Is(err, value.ErrDecimalMark) {
+		if s.text.readings[i], err = l.reading(s, i, inferred); errors.Is(err, infer.ErrDecimalMark) {
 			return fmt.Errorf("column %q of %s: %w; give it the type decimal_point, decimal_comma or text, as in --type %[1]s=decimal_comma", l.columns[i].name, s.Dataset, err)
 		} else if err != nil {
 			return fmt.Errorf("column %q of %s: %w; set date_format, as in --date-format %s:DD/MM/YYYY or MM/DD/YYYY", l.columns[i].name, s.Dataset, err, s.label())

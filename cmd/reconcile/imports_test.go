@@ -17,18 +17,20 @@ var mayImport = func() map[string][]string {
 	rules := map[string][]string{
 		"config":               nil,
 		"deploy":               nil,
-		"reconcile/value":      nil,
-		"reconcile":            {"reconcile/value"},
+		"reconcile/value":      {"reconcile/internal/ascii"},
+		"reconcile":            {"reconcile/value", "reconcile/internal/infer"},
 		"reconcile/report":     core,
 		"reconcile/alert":      core,
 		"reconcile/history":    core,
-		"reconcile/job":        coreAnd("config", "reconcile/report"),
+		"reconcile/job":        coreAnd("config", "reconcile/report", "reconcile/internal/infer"),
 		"reconcile/daemon":     coreAnd("config", "reconcile/job", "reconcile/alert", "reconcile/history"),
 		"dialects/sqltable":    core,
 		"dialects/files":       core,
 		"dialects/dialecttest": core,
 		"dialects":             coreAnd(append(engines, "dialects/sqltable", "dialects/files")...),
 	}
+	rules["reconcile/internal/ascii"] = nil
+	rules["reconcile/internal/infer"] = []string{"reconcile/value", "reconcile/internal/ascii"}
 	for _, engine := range engines {
 		rules[engine] = coreAnd("dialects/sqltable")
 	}

@@ -20,7 +20,7 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 	if c.Loose && v.Kind == value.Binary && !utf8.Valid(v.Bytes) {
 		return v, nil // The bytes of a character set that Unicode cannot spell.
 	}
-	v, err := c.Type.Hold(v)
+	v, err := c.Type.Coerce(v)
 	if err != nil {
 		return v, err
 	}

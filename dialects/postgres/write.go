@@ -69,7 +69,7 @@ var charsets = map[string]*charmap.Charmap{
 var errNUL = errors.New("PostgreSQL cannot store a NUL byte in text")
 
 func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
-	v, err := c.Type.Hold(v)
+	v, err := c.Type.Coerce(v)
 	if err != nil {
 		return v, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -115,7 +116,7 @@ func checkReading(reading config.Reading) error {
 	if reading.DateFormat == "" {
 		return nil
 	}
-	_, err := value.ParseDateFormat(reading.DateFormat)
+	_, err := infer.ParseDateFormat(reading.DateFormat)
 	return config.Under("date_format", err)
 }
 

@@ -63,7 +63,7 @@ var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // toArray takes an array literal, a JSON array of scalars or of such arrays, or a set.
 func (d Domain) toArray(v Value) (Value, bool) {
-	if isText(v) && (bytes.HasPrefix(v.Bytes, []byte("{")) || !jsontext.Value(v.Bytes).IsValid()) {
+	if v.Kind.Textual() && (bytes.HasPrefix(v.Bytes, []byte("{")) || !jsontext.Value(v.Bytes).IsValid()) {
 		return Value{Array, v.Bytes}, bytes.HasSuffix(v.Bytes, []byte("}"))
 	}
 	document, ok := d.toJSON(v)
@@ -114,7 +114,7 @@ func appendSetKey(dst []byte, v Value) []byte {
 }
 
 func toSet(v Value) (Value, bool) {
-	if isText(v) {
+	if v.Kind.Textual() {
 		return Value{Set, v.Bytes}, true
 	}
 	document, ok := Domain{Elem: Text}.toJSON(v)

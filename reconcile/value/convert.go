@@ -36,7 +36,7 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	case Date, Timestamp, Instant:
 		return toDated(v, d.Kind)
 	case Time:
-		return Value{Time, v.Bytes}, (isText(v) || v.Kind == Other) && clockSpelling.Match(v.Bytes)
+		return Value{Time, v.Bytes}, (v.Kind.Textual() || v.Kind == Other) && clockSpelling.Match(v.Bytes)
 	case UUID:
 		return toUUID(v)
 	case JSON:
@@ -52,8 +52,6 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	}
 }
 
-func isText(v Value) bool { return v.Kind == Text || v.Kind == Untyped }
-
 // toBinary takes text as its own bytes, but for the \x form in which files hold binary values.
 func toBinary(v Value) (Value, bool) {
 	switch digits, escaped := bytes.CutPrefix(v.Bytes, []byte(`\x`)); {
@@ -66,11 +64,11 @@ func toBinary(v Value) (Value, bool) {
 		id, err := uuid.ParseBytes(v.Bytes)
 		return Value{Binary, id[:]}, err == nil
 	}
-	return Value{Binary, v.Bytes}, isText(v)
+	return Value{Binary, v.Bytes}, v.Kind.Textual()
 }
 
 func toBool(v Value) (Value, bool) {
-	if isText(v) {
+	if v.Kind.Textual() {
 		switch strings.ToLower(string(v.Bytes)) {
 		case "true", "t":
 			return Of(Bool, True), true
@@ -98,7 +96,7 @@ func toNumber(v Value, kind Kind) (Value, bool) {
 			return Value{kind, AppendFloat(nil, f, 32)}, true
 		}
 	}
-	return Value{kind, v.Bytes}, v.Kind.Numeric() || isText(v) && (IsNumber(v.Bytes) || specialTag(v.Bytes) != 0)
+	return Value{kind, v.Bytes}, v.Kind.Numeric() || v.Kind.Textual() && (IsNumber(v.Bytes) || specialTag(v.Bytes) != 0)
 }
 
 func toUUID(v Value) (Value, bool) {
@@ -111,7 +109,7 @@ func toUUID(v Value) (Value, bool) {
 }
 
 func toBits(v Value) (Value, bool) {
-	if isText(v) {
+	if v.Kind.Textual() {
 		return Value{Bits, v.Bytes}, len(bytes.Trim(v.Bytes, "01")) == 0
 	}
 	number, ok := toNumber(v, Number)

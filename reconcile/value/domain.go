@@ -58,8 +58,8 @@ func beside(d Domain) Domain {
 	return d
 }
 
-// Loose reports whether the user has asked that different values count as equal.
-func (d Domain) Loose() bool { return d.Trim || d.Fold }
+// IgnoresSpaceOrCase reports whether the user has asked that different values count as equal.
+func (d Domain) IgnoresSpaceOrCase() bool { return d.Trim || d.Fold }
 
 // Equal reports whether two values are equal in the domain. It uses *scratch as
 // working space.

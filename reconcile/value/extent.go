@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 )
 
 // Extent measures the values of a column, to find a type that holds them all.
@@ -64,7 +66,7 @@ func (e *Extent) Observe(declared *Type, v Value) {
 	case Time, Timestamp, Instant:
 		e.BeyondDay = e.BeyondDay || v.Kind == Time && (bytes.IndexByte(v.Bytes, ':') != 2 || string(v.Bytes[:2]) > "23" || v.Bytes[0] == '-')
 		_, decimals, _ := bytes.Cut(trimDecimals(v.Bytes), []byte("."))
-		e.Decimals = max(e.Decimals, leadingDigits(decimals))
+		e.Decimals = max(e.Decimals, ascii.LeadingDigits(decimals))
 	case JSON:
 		e.stray = e.stray || !jsontext.Value(v.Bytes).IsValid() || fragileJSON.Match(v.Bytes)
 	default:
@@ -74,14 +76,14 @@ func (e *Extent) Observe(declared *Type, v Value) {
 // IsPlainDate reports whether a dated value is of the years 1000 to 9999, on a day that
 // every month has. It is a quick test that most dates pass, and that every engine can hold.
 func IsPlainDate(date []byte) bool {
-	return len(date) >= len(dateLayout) && date[0] > '0' && date[4] == '-' && date[len(date)-1] != 'C' &&
+	return len(date) >= dateSize && date[0] > '0' && date[4] == '-' && date[len(date)-1] != 'C' &&
 		string(date[5:7]) >= "01" && string(date[5:7]) <= "12" && string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
 }
 
 func (e *Extent) observeDate(date []byte) {
-	if _, era := splitEra(date); len(era) > 0 || len(date) < len(dateLayout) || date[4] != '-' {
+	if _, era := splitEra(date); len(era) > 0 || len(date) < dateSize || date[4] != '-' {
 		e.FarDate = true
-	} else if day, kind := ParseTime(date[:len(dateLayout)]); kind == Null || day.Year() == 0 {
+	} else if day, kind := ParseTime(date[:dateSize]); kind == Null || day.Year() == 0 {
 		e.NoSuchDate = true
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 )
 
 // MaskedText is shown in place of a masked value.
@@ -74,7 +76,7 @@ func AppendJSON(dst []byte, v Value) []byte {
 
 func isJSONNumber(spelling []byte) bool {
 	point := bytes.IndexByte(spelling, '.')
-	return IsNumber(spelling) && (point < 0 || point > 0 && spelling[point-1] != '-' && leadingDigits(spelling[point+1:]) > 0)
+	return IsNumber(spelling) && (point < 0 || point > 0 && spelling[point-1] != '-' && ascii.LeadingDigits(spelling[point+1:]) > 0)
 }
 
 // respell appends a number that JSON refuses as it is spelt, such as .5 or 007.

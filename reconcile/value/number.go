@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 )
 
 // The first byte of a number's key holds its sign and, if small, its exponent.
@@ -39,24 +41,16 @@ func (n *decimal) digit(i int) byte {
 	return 0
 }
 
-func leadingDigits(b []byte) int {
-	i := 0
-	for i < len(b) && b[i]-'0' <= 9 {
-		i++
-	}
-	return i
-}
-
 // parse reads a finite number without allocating, whatever its length.
 func (n *decimal) parse(b []byte) bool {
 	*n = decimal{}
 	if n.negative = len(b) > 0 && b[0] == '-'; n.negative {
 		b = b[1:]
 	}
-	i := leadingDigits(b)
+	i := ascii.LeadingDigits(b)
 	n.whole, b = b[:i], b[i:]
 	if len(b) > 0 && b[0] == '.' {
-		i = leadingDigits(b[1:])
+		i = ascii.LeadingDigits(b[1:])
 		n.fraction, b = b[1:1+i], b[1+i:]
 	}
 	if n.digits() == 0 {
@@ -121,8 +115,8 @@ func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
 	key := dst
 	key = append(key, byte(tagTiny+1+len(digits)))
 	for at := 0; at < len(digits); at += 8 {
-		pairs := pairsOf(wordOf(digits[at:]), '0'*eachByte>>(8*uint(max(at+8-len(digits), 0))), 0)
-		if pairs == noPairs {
+		pairs := ascii.DigitPairs(ascii.Word(digits[at:]), '0'*ascii.EachByte>>(8*uint(max(at+8-len(digits), 0))), 0)
+		if pairs == ascii.NoMatch {
 			return dst, false
 		}
 		pairs &= 0x00FF00FF00FF00FF
@@ -201,7 +195,7 @@ func printsAs(f float64, n *decimal, decimals int) bool {
 func IsNumber(text []byte) bool {
 	var n decimal
 	unsigned := bytes.TrimPrefix(text, []byte("-"))
-	return n.parse(text) && (unsigned[0] != '0' || leadingDigits(unsigned) == 1)
+	return n.parse(text) && (unsigned[0] != '0' || ascii.LeadingDigits(unsigned) == 1)
 }
 
 // AppendFloat appends the spelling of a float of 32 or 64 bits.

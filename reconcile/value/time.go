@@ -2,17 +2,23 @@ package value
 
 import (
 	"bytes"
+	"encoding/binary"
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 )
 
-const dateLayout = time.DateOnly
+const (
+	dateSize     = len(time.DateOnly)
+	dateTimeSize = len(time.DateTime)
+)
 
 // isoLayouts are the ISO 8601 forms, with a space for the T. Parsing takes
 // decimals after the seconds of its own accord.
 var isoLayouts = []string{
-	time.DateTime, dateLayout, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
+	time.DateTime, time.DateOnly, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
 	"2006-01-02 15:04", "2006-01-02 15:04Z07:00",
 }
 
@@ -20,11 +26,69 @@ var isoLayouts = []string{
 // every dated kind within the calendar. It returns the time in UTC and the kind
 // that the spelling has, or Null if it is none.
 func ParseTime(text []byte) (time.Time, Kind) {
-	if len(text) < len(dateLayout) || text[4] != '-' || text[7] != '-' {
+	kind := ISOKind(text)
+	if kind == Null {
+		return parseByLayouts(text)
+	}
+	field := func(at int) int { return ascii.TwoDigits(text[at:]) }
+	var hour, minute, second, nanosecond int
+	if kind == Timestamp {
+		hour, minute, second = field(11), field(14), field(17)
+	}
+	for at, unit := dateTimeSize+1, int(1e8); at < len(text); at, unit = at+1, unit/10 {
+		nanosecond += int(text[at]-'0') * unit
+	}
+	year := field(0)*100 + field(2)
+	return time.Date(year, time.Month(field(5)), field(8), hour, minute, second, nanosecond, time.UTC), kind
+}
+
+// ISOKind is the fast path of [ParseTime], for callers that need only the kind. It knows the commonest forms:
+// 2024-01-15, and 2024-01-15 10:00:00 with a space or a T and up to nine decimals. It returns Date or Timestamp if
+// the day and time exist, and Null for any other text.
+func ISOKind(text []byte) Kind {
+	if len(text) < dateSize {
+		return Null
+	}
+	date := ascii.DigitPairs(binary.LittleEndian.Uint64(text), 0x2D30302D30303030, 0xFF0000FF00000000) // 0000-00-
+	year, month := int(byte(date))*100+int(byte(date>>16)), int(byte(date>>40))
+	switch {
+	case date == ascii.NoMatch || !DayExists(year, month, ascii.TwoDigits(text[8:])):
+		return Null
+	case len(text) == dateSize:
+		return Date
+	case len(text) < dateTimeSize || text[dateSize] != ' ' && text[dateSize] != 'T':
+		return Null
+	}
+	word := binary.LittleEndian.Uint64(text[dateSize+1:])
+	clock := ascii.DigitPairs(word, 0x30303A30303A3030, 0x0000FF0000FF0000) // 00:00:00
+	if byte(clock) > 23 || byte(clock>>24) > 59 || byte(clock>>48) > 59 {
+		return Null
+	}
+	if decimals := len(text) - dateTimeSize - 1; decimals >= 0 {
+		// One word tests up to eight decimals. If there are nine, the first is tested on its own.
+		last := ascii.NonDigits(binary.LittleEndian.Uint64(text[len(text)-8:])) >> (8 * uint(8-min(decimals, 8)))
+		if decimals == 0 || decimals > 9 || text[dateTimeSize] != '.' || !ascii.IsDigit(text[dateTimeSize+1]) || last != 0 {
+			return Null
+		}
+	}
+	return Timestamp
+}
+
+var monthDays = [...]int{0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+// DayExists reports whether the Gregorian calendar has such a day, from year 1 on. month must not be negative.
+func DayExists(year, month, day int) bool {
+	return year > 0 && month < len(monthDays) && day > 0 && day <= monthDays[month] &&
+		(month != 2 || day < 29 || year%4 == 0 && (year%100 != 0 || year%400 == 0))
+}
+
+// parseByLayouts is [ParseTime] without its fast path.
+func parseByLayouts(text []byte) (time.Time, Kind) {
+	if len(text) < dateSize || text[4] != '-' || text[7] != '-' {
 		return time.Time{}, Null
 	}
 	// Parsing would drop a tenth decimal without saying so.
-	if point := bytes.IndexAny(text, ".,"); point >= 0 && leadingDigits(text[point+1:]) > 9 {
+	if point := bytes.IndexAny(text, ".,"); point >= 0 && ascii.LeadingDigits(text[point+1:]) > 9 {
 		return time.Time{}, Null
 	}
 	spelling := string(text)
@@ -35,7 +99,7 @@ func ParseTime(text []byte) (time.Time, Kind) {
 		t, err := time.Parse(layout, spelling)
 		switch {
 		case err != nil:
-		case layout == dateLayout:
+		case layout == time.DateOnly:
 			return t, Date
 		case layout[len(layout)-1] == '0' || layout[len(layout)-1] == '7':
 			return t.UTC(), Instant
@@ -58,16 +122,11 @@ func AppendTime(dst []byte, t time.Time, kind Kind) []byte {
 	if year > 9999 {
 		dst = strconv.AppendInt(dst, int64(year/10000), 10)
 	}
-	if dst = appendDay(dst, year%10000, int(month), day); kind == Date {
+	if dst = ascii.AppendDate(dst, year%10000, int(month), day); kind == Date {
 		return dst
 	}
 	hour, minute, second := t.Clock()
 	return AppendClock(append(dst, ' '), time.Duration(hour*3600+minute*60+second)*time.Second+time.Duration(t.Nanosecond()))
-}
-
-func appendDay(dst []byte, year, month, day int) []byte {
-	dst = appendTwoDigits(appendTwoDigits(dst, year/100), year%100)
-	return appendTwoDigits(append(appendTwoDigits(append(dst, '-'), month), '-'), day)
 }
 
 // AppendClock appends a span's spelling as a Time.
@@ -79,12 +138,12 @@ func AppendClock(dst []byte, span time.Duration) []byte {
 	if seconds >= 100*3600 {
 		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
 	}
-	if dst = appendSeconds(dst, seconds/3600%100, seconds/60%60, seconds%60); fraction == 0 {
+	if dst = ascii.AppendClock(dst, seconds/3600%100, seconds/60%60, seconds%60); fraction == 0 {
 		return dst
 	}
-	dst = appendTwoDigits(appendTwoDigits(appendTwoDigits(append(dst, '.'), fraction/1e7), fraction/1e5%100), fraction/1e3%100)
+	dst = ascii.AppendTwoDigits(ascii.AppendTwoDigits(ascii.AppendTwoDigits(append(dst, '.'), fraction/1e7), fraction/1e5%100), fraction/1e3%100)
 	if nanoseconds := fraction % 1e3; nanoseconds > 0 {
-		dst = append(appendTwoDigits(dst, nanoseconds/10), '0'+byte(nanoseconds%10))
+		dst = append(ascii.AppendTwoDigits(dst, nanoseconds/10), '0'+byte(nanoseconds%10))
 	}
 	return bytes.TrimRight(dst, "0")
 }
@@ -111,7 +170,7 @@ func trimDecimals(spelling []byte) []byte {
 func toDated(v Value, kind Kind) (Value, bool) {
 	switch {
 	case v.Kind.Dated():
-	case !isText(v):
+	case !v.Kind.Textual():
 		return v, false
 	case offCalendar.Match(v.Bytes):
 	default:

@@ -3,7 +3,11 @@
 // read, and are parsed only when two spellings differ.
 package value
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
+)
 
 // Kind says how a value's bytes are to be read.
 type Kind uint8
@@ -68,6 +72,9 @@ func (k Kind) String() string { return kindNames[k] }
 // Numeric reports whether values of the kind are numbers.
 func (k Kind) Numeric() bool { return k == Number || k == Float || k == Float32 }
 
+// Textual reports whether values of the kind are text, whether or not it is yet to be given a type.
+func (k Kind) Textual() bool { return k == Text || k == Untyped }
+
 // FloatBits is the size of the float in which a number of the kind is parsed and printed.
 func (k Kind) FloatBits() int {
 	if k == Float32 {
@@ -99,6 +106,20 @@ func Of(kind Kind, spelling string) Value { return Value{kind, []byte(spelling)}
 const (
 	True  = "true"
 	False = "false"
+)
+
+// IsBlank reports whether text is nothing but white space.
+func IsBlank(text []byte) bool { return len(ascii.TrimSpace(text)) == 0 }
+
+// The sizes of the types that most engines and file formats have.
+const (
+	// Int64Digits is the number of digits up to which every integer fits in 64 bits.
+	Int64Digits = 18
+	// DecimalDigits is the largest precision of a decimal that all of them support.
+	DecimalDigits = 38
+	// MicrosecondScale and NanosecondScale are values of [Type.Scale] for times.
+	MicrosecondScale = 6
+	NanosecondScale  = 9
 )
 
 // Type describes a column in terms that every engine and file format shares.

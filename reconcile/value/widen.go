@@ -1,8 +1,5 @@
 package value
 
-// decimalDigits is the widest decimal that engines and file formats share.
-const decimalDigits = 38
-
 // Widen returns a type that holds the values of two types.
 func Widen(a, b Type) Type {
 	if a == b {
@@ -16,7 +13,7 @@ func Widen(a, b Type) Type {
 	case a.fitsInt64() && b.fitsInt64():
 		wide.IntegerBits = 64
 	case a.fitsDecimal() && b.fitsDecimal():
-		wide.Precision, wide.Scale = decimalDigits, max(a.Scale, b.Scale)
+		wide.Precision, wide.Scale = DecimalDigits, max(a.Scale, b.Scale)
 	case wide.Kind.Dated() || wide.Kind == Time:
 		wide.Scale = max(a.Scale, b.Scale)
 	}
@@ -26,5 +23,5 @@ func Widen(a, b Type) Type {
 func (t Type) fitsInt64() bool { return t.IntegerBits > 0 && (t.IntegerBits < 64 || !t.Unsigned) }
 
 func (t Type) fitsDecimal() bool {
-	return t.Kind == Number && (t.IntegerBits > 0 || t.Precision > 0 && t.Precision <= decimalDigits)
+	return t.Kind == Number && (t.IntegerBits > 0 || t.Precision > 0 && t.Precision <= DecimalDigits)
 }

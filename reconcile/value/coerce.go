@@ -9,14 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/cockroachdb/apd/v3"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 )
 
 var errNotUTF8 = errors.New("the text is not UTF-8")
 
-// Hold returns the value that a column of the type keeps when it is given v:
+// Coerce returns the value that a column of the type keeps when it is given v:
 // numbers are rounded, and seconds cut, to the type's decimals. It fails for a
 // value of which the column can keep nothing. The error quotes no value.
-func (t *Type) Hold(v Value) (Value, error) {
+func (t *Type) Coerce(v Value) (Value, error) {
 	given := v.Kind
 	if given != t.Kind {
 		var ok bool
@@ -28,10 +30,10 @@ func (t *Type) Hold(v Value) (Value, error) {
 	length := len(v.Bytes)
 	switch v.Kind {
 	case Number:
-		return t.holdNumber(v)
+		return t.coerceNumber(v)
 	case Float, Float32:
 		if given != t.Kind {
-			return t.holdFloat(v, given)
+			return t.coerceFloat(v, given)
 		}
 	case Time, Timestamp, Instant:
 		return Value{v.Kind, cutDecimals(v.Bytes, t.Scale)}, nil
@@ -55,8 +57,8 @@ func (t *Type) Hold(v Value) (Value, error) {
 // OutOfRange is the error for a value that the type does not reach.
 func (t *Type) OutOfRange() error { return fmt.Errorf("the value is out of range for %s", t) }
 
-func (t *Type) holdNumber(v Value) (Value, error) {
-	if t.IntegerBits > 0 && len(v.Bytes) < (t.IntegerBits-1)*3/10+1 && leadingDigits(v.Bytes) == len(v.Bytes) {
+func (t *Type) coerceNumber(v Value) (Value, error) {
+	if t.IntegerBits > 0 && len(v.Bytes) < (t.IntegerBits-1)*3/10+1 && ascii.LeadingDigits(v.Bytes) == len(v.Bytes) {
 		return v, nil
 	}
 	var n decimal
@@ -92,7 +94,7 @@ func (t *Type) holdNumber(v Value) (Value, error) {
 	return v, nil
 }
 
-func (t *Type) holdFloat(v Value, given Kind) (Value, error) {
+func (t *Type) coerceFloat(v Value, given Kind) (Value, error) {
 	bits := min(t.Kind.FloatBits(), given.FloatBits())
 	f, err := strconv.ParseFloat(string(v.Bytes), bits)
 	if err != nil && math.IsInf(f, 0) {
@@ -104,7 +106,7 @@ func (t *Type) holdFloat(v Value, given Kind) (Value, error) {
 // cutDecimals keeps at most so many decimals of the seconds.
 func cutDecimals(spelling []byte, scale int) []byte {
 	point := bytes.LastIndexByte(spelling, '.')
-	if point < 0 || leadingDigits(spelling[point+1:]) <= scale {
+	if point < 0 || ascii.LeadingDigits(spelling[point+1:]) <= scale {
 		return spelling
 	}
 	_, era := splitEra(spelling)

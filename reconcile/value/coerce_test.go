@@ -6,7 +6,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func TestHold(t *testing.T) {
+func TestCoerce(t *testing.T) {
 	var (
 		tiny     = value.Type{Kind: value.Number, IntegerBits: 8}
 		unsigned = value.Type{Kind: value.Number, IntegerBits: 64, Unsigned: true}
@@ -30,7 +30,7 @@ func TestHold(t *testing.T) {
 		{millis, value.Timestamp, "2024-01-15 10:00:00.123456", "2024-01-15 10:00:00.123"}, {millis, value.Date, "2024-01-15", "2024-01-15 00:00:00"},
 		{short, value.Text, "日本", "日本"}, {short, value.Text, "ab ", refused}, {short, value.Binary, "\xff", refused},
 	} {
-		held, err := c.column.Hold(value.Of(c.kind, c.given))
+		held, err := c.column.Coerce(value.Of(c.kind, c.given))
 		if got := string(held.Bytes); (err != nil) != (c.want == refused) || err == nil && got != c.want {
 			t.Errorf("%+v holds %q as %q, %v; want %s", c.column, c.given, got, err, c.want)
 		}

@@ -1,0 +1,318 @@
+package infer
+
+import (
+	"bytes"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// ColumnStats sums up what the cells of one column of one file show about its type and its format.
+// Two of them can be compared with ==.
+type ColumnStats struct {
+	// candidates holds the classes that every cell so far belongs to.
+	candidates class
+	// kindKnown is set if the column's kind was given, so that a cell of another class rules nothing out.
+	kindKnown bool
+	hints     FileHints
+	seen      feature
+	// usual holds the questions to which some cell allows only the usual answer, as 13/01/2024 does, and swapped
+	// those to which some cell allows only the other. ambiguous holds those to which some cell allows both.
+	usual, swapped, ambiguous ambiguity
+	// digits and decimals are the largest numbers of digits before and after the point, of numbers or of seconds.
+	digits, decimals int
+}
+
+// FileHints is what is known about a file's formats before any cell is read.
+type FileHints struct {
+	DateFormat DateFormat
+	// DecimalComma is set if the file's layout suggests numbers such as 1,5, as semicolons between fields do.
+	DecimalComma bool
+}
+
+// class is a set of the broad types that a column may turn out to have.
+type class uint8
+
+const (
+	numbers class = 1 << iota
+	dates
+	booleans
+	times
+	documents
+	anyClass = numbers | dates | booleans | times | documents
+)
+
+func classOf(kind value.Kind) class {
+	switch {
+	case kind.Numeric():
+		return numbers
+	case kind.Dated():
+		return dates
+	case kind == value.Bool:
+		return booleans
+	case kind == value.Time:
+		return times
+	case kind == value.JSON:
+		return documents
+	}
+	return 0
+}
+
+// feature is a set of properties, each of which at least one cell of a column has.
+type feature uint32
+
+const (
+	untypedText     feature = 1 << iota // text to which its file gives no type, as in CSV and XML
+	stringCell                          // a string of JSON or XLSX
+	typedCell                           // a number, date or other non-string of JSON or XLSX
+	blank                               // text that is only white space
+	notInteger                          // a number that is neither a plain integer nor a wholeFloat
+	wholeFloat                          // an integer printed as a float: 7.0
+	maybeCode                           // a number that is as likely an identifier: 1E5, (1), NaN
+	decimalPoint                        // decimals after a point
+	decimalComma                        // decimals after a comma
+	unbounded                           // an exponent, NaN or an infinity, which no fixed-size decimal holds
+	dateOnly                            // a date without a time
+	timeOfDay                           // a time other than midnight
+	timeZone                            // a time with a zone
+	padded                              // a day or month such as 01
+	unpadded                            // a day or month such as 1
+	compactDate                         // a date without separators, which the user's date format asks for
+	unambiguousDate                     // a date whose form shows the order of its parts: 2024-01-02, 2 Jan 2024
+)
+
+// NewColumnStats returns empty statistics for a column of the given kind, which is Untyped if it is to be inferred.
+func NewColumnStats(kind value.Kind, hints FileHints) ColumnStats {
+	if kind == value.Untyped {
+		return ColumnStats{candidates: anyClass, hints: hints}
+	}
+	return ColumnStats{candidates: classOf(kind) & (numbers | dates), kindKnown: true, hints: hints}
+}
+
+// Observe adds each cell of a row to the statistics of its column.
+func Observe(columns []ColumnStats, row value.Cells) {
+	var v value.Value
+	for i := range columns {
+		v, row = row.Next()
+		s := &columns[i]
+		if v.Kind != value.Untyped || s.candidates != 0 && !s.covers(v.Bytes) {
+			s.add(v)
+		}
+	}
+}
+
+// Merge adds the statistics of other cells of the same column.
+func (s *ColumnStats) Merge(other ColumnStats) {
+	s.candidates, s.seen = s.candidates&other.candidates, s.seen|other.seen
+	s.usual, s.swapped, s.ambiguous = s.usual|other.usual, s.swapped|other.swapped, s.ambiguous|other.ambiguous
+	s.digits, s.decimals = max(s.digits, other.digits), max(s.decimals, other.decimals)
+}
+
+// covers reports whether adding an untyped cell would leave the statistics unchanged. It is a fast path: it knows
+// only the commonest formats, and reports false for any other.
+func (s *ColumnStats) covers(text []byte) bool {
+	if s.seen&untypedText == 0 {
+		return false
+	}
+	switch s.candidates {
+	case numbers:
+		return s.coversNumber(text)
+	case dates:
+		kind := value.ISOKind(text)
+		return s.seen&unambiguousDate != 0 && (kind == value.Date && s.seen&dateOnly != 0 ||
+			kind == value.Timestamp && s.seen&timeOfDay != 0 && len(text) <= dateTimeSize+1+s.decimals)
+	default:
+		return s.candidates == booleans && (string(text) == value.True || string(text) == value.False)
+	}
+}
+
+func (s *ColumnStats) coversNumber(text []byte) bool {
+	negative := len(text) > 1 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	digits, decimals := measurePlain(text)
+	switch {
+	case digits == 0 || digits > s.digits || decimals > s.decimals:
+		return false
+	case decimals == 0:
+		return !negative || text[0] != '0'
+	case s.seen&decimalPoint == 0 || s.usual&decimalMark == 0:
+		return false
+	case decimals == 3 && digits <= 3 && s.ambiguous&decimalMark == 0:
+		return false
+	case decimals == 1 && !negative && isWholeFloat(text):
+		return s.seen&wholeFloat != 0
+	}
+	return s.seen&notInteger != 0
+}
+
+func (s *ColumnStats) add(v value.Value) {
+	switch v.Kind {
+	case value.Null:
+		return
+	case value.Untyped:
+		s.seen |= untypedText
+	case value.Text:
+		s.seen |= stringCell
+	default:
+		s.addTyped(v)
+		return
+	}
+	if s.candidates == 0 {
+		return
+	}
+	text := ascii.TrimSpace(v.Bytes)
+	if len(text) == 0 {
+		s.seen |= blank
+		return
+	}
+	var fits class
+	if s.candidates&numbers != 0 && s.addNumber(text) {
+		fits = numbers
+	}
+	if s.candidates&dates != 0 && s.addDate(text) {
+		fits |= dates
+	}
+	if fits == 0 {
+		fits = s.candidates & otherClass(text)
+	}
+	if !s.kindKnown {
+		s.candidates = fits
+	}
+}
+
+// otherClass returns the class of text that is neither a number nor a date, or 0 if it is just text.
+func otherClass(text []byte) class {
+	var c parsedClock
+	switch {
+	case parseTrueFalse(text) != "":
+		return booleans
+	case text[0] == '{' || text[0] == '[':
+		return documents
+	case c.parse(text) && !c.hasZone:
+		return times
+	}
+	return 0
+}
+
+// addTyped adds a cell to which its file gives a kind, and which is therefore never ambiguous.
+func (s *ColumnStats) addTyped(v value.Value) {
+	s.seen |= typedCell
+	if !s.kindKnown {
+		s.candidates &= classOf(v.Kind)
+	}
+	var n parsedNumber
+	switch {
+	case s.candidates&numbers != 0 && v.Kind.Numeric() && n.parse(v.Bytes, '.'):
+		s.addSize(&n, decimalPoint)
+	case s.candidates&numbers != 0:
+		s.seen |= unbounded
+	case s.candidates&dates != 0 && v.Kind.Dated():
+		s.addDate(v.Bytes)
+		if v.Kind == value.Instant {
+			s.seen |= timeZone
+		}
+	}
+}
+
+// addNumber adds text as a number, and reports whether it is one.
+func (s *ColumnStats) addNumber(text []byte) bool {
+	var n, withComma parsedNumber
+	mark := decimalPoint
+	withPoint := n.parse(text, '.')
+	switch {
+	case withPoint && n.group != ',' && len(n.fraction) == 0: // It has no decimals and no comma.
+	case withPoint && (len(n.fraction) != 3 && n.group != ',' || !withComma.parse(text, ',')):
+		s.usual |= decimalMark
+	case withPoint:
+		s.ambiguous |= decimalMark
+		// The column's type must be large enough for either meaning.
+		s.digits, s.decimals = max(s.digits, withComma.digits), max(s.decimals, len(withComma.fraction))
+	case n.parse(text, ','):
+		s.swapped, mark = s.swapped|decimalMark, decimalComma
+	default:
+		s.seen |= notInteger | maybeCode | unbounded
+		return parseNonFinite(text) != ""
+	}
+	if isWholeFloat(text) {
+		s.seen |= wholeFloat
+	} else if !n.isPlainInteger() {
+		s.seen |= notInteger
+		if n.mayBeCode() {
+			s.seen |= maybeCode
+		}
+	}
+	s.addSize(&n, mark)
+	return !n.isCode || s.kindKnown
+}
+
+// addSize records a number's digits. mark is decimalPoint or decimalComma.
+func (s *ColumnStats) addSize(n *parsedNumber, mark feature) {
+	s.digits = max(s.digits, n.digits)
+	if len(n.fraction) > 0 {
+		s.seen, s.decimals = s.seen|mark, max(s.decimals, len(n.fraction))
+	}
+	if len(n.exponent) > 0 {
+		s.seen |= unbounded
+	}
+}
+
+// addDate adds text as a date or a timestamp, and reports whether it is one.
+func (s *ColumnStats) addDate(text []byte) bool {
+	var d parsedDate
+	if !d.parse(text, s.hints.DateFormat) {
+		return false
+	}
+	if d.offset != 0 && (d.year == 1 || d.year == 9999) {
+		utc := d
+		if !utc.toUTC() {
+			return false
+		}
+	}
+	usual, swapped := d.exists(), d.existsSwapped()
+	switch {
+	case !usual && !swapped:
+		return false
+	case d.order == 0:
+		s.seen |= unambiguousDate
+	case !swapped:
+		s.usual |= d.order
+	case !usual:
+		s.swapped |= d.order
+	case d.day != d.month:
+		s.ambiguous |= d.order
+	}
+	if d.shortYear {
+		s.ambiguous |= century
+	}
+	if s.hints.DateFormat.compact() {
+		s.seen |= compactDate
+	}
+	s.seen |= d.features()
+	s.decimals = max(s.decimals, len(bytes.TrimRight(d.decimals, "0")))
+	return true
+}
+
+// features returns what the date shows about its column's format.
+func (d *parsedDate) features() feature {
+	var seen feature
+	if d.kind == value.Date {
+		seen = dateOnly
+	} else if !d.isMidnight() {
+		seen = timeOfDay
+	}
+	if d.hasZone {
+		seen |= timeZone
+	}
+	if d.padded {
+		seen |= padded
+	}
+	if d.unpadded {
+		seen |= unpadded
+	}
+	return seen
+}
+
+// allNull reports whether every cell so far was NULL.
+func (s *ColumnStats) allNull() bool { return s.seen&(untypedText|stringCell|typedCell) == 0 }
