@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -55,6 +57,18 @@ type File struct {
 	Part string
 	// Encoding is the character set of a text file. Empty is UTF-8, or what a byte order mark says.
 	Encoding string
+}
+
+// SplitName takes the file's name apart: data/orders.csv.gz has the stem "orders" and the extension ".csv",
+// and is gzipped.
+func (f File) SplitName() (stem, extension string, gzipped bool) {
+	name := filepath.Base(f.Path)
+	gzipped = strings.EqualFold(filepath.Ext(name), ".gz")
+	if gzipped {
+		name = name[:len(name)-len(".gz")]
+	}
+	extension = filepath.Ext(name)
+	return strings.TrimSuffix(name, extension), extension, gzipped
 }
 
 // RowWriter takes rows that all have the same columns.

@@ -6,7 +6,6 @@ package files
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
@@ -54,13 +53,10 @@ func FormatOf(path string) (Format, error) {
 }
 
 func splitName(path string) (stem string, format Format, gzipped bool) {
-	stem = filepath.Base(path)
-	if gzipped = strings.EqualFold(filepath.Ext(stem), ".gz"); gzipped {
-		stem = stem[:len(stem)-len(".gz")]
-	}
-	extension := filepath.Ext(stem)
-	if format = Format(strings.ToLower(strings.TrimPrefix(extension, "."))); format == "ndjson" {
+	stem, extension, gzipped := reconcile.File{Path: path}.SplitName()
+	format = Format(strings.ToLower(strings.TrimPrefix(extension, ".")))
+	if format == "ndjson" {
 		format = JSONLines
 	}
-	return strings.TrimSuffix(stem, extension), format, gzipped
+	return stem, format, gzipped
 }

@@ -41,11 +41,8 @@ func (p place) stem() string {
 	if !p.isFile() {
 		return cmp.Or(p.table.name, p.name)
 	}
-	name := filepath.Base(p.file.Path)
-	if strings.EqualFold(filepath.Ext(name), ".gz") {
-		name = name[:len(name)-len(".gz")]
-	}
-	return strings.TrimSuffix(name, filepath.Ext(name))
+	stem, _, _ := p.file.SplitName()
+	return stem
 }
 
 // Name returns the name by which results and flags refer to a dataset. Its relative paths start at dir.
