@@ -19,6 +19,7 @@ type Combination struct {
 	Key []string
 	// Columns describes the records.
 	Columns  []Column
+	LeftOut  LeftOut
 	Warnings []string
 
 	op      Operation
@@ -62,7 +63,10 @@ func (op *Operation) Explain(ctx context.Context) Explanation {
 			return nil
 		})
 	}
-	return Explanation{Strategy: Scan, Why: "compare reads every dataset whole", Key: c.Key, Warnings: c.Warnings, Err: err}
+	return Explanation{
+		Strategy: Scan, Why: "compare reads every dataset whole",
+		Key: c.Key, LeftOut: c.LeftOut, Warnings: c.Warnings, Err: err,
+	}
 }
 
 // Close frees the memory and the temporary files behind the records.
@@ -147,5 +151,5 @@ func (c *Combination) Each(ctx context.Context, sink Sink, conflict func(Conflic
 	if err := together(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
 		return Comparison{}, err
 	}
-	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.Warnings}, nil
+	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.LeftOut, c.Warnings}, nil
 }

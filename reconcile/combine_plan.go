@@ -30,6 +30,9 @@ func (c *Combination) plan(ctx context.Context) error {
 		}
 		s.limiter = c.env.limiters[source]
 		c.Datasets, c.Warnings = append(c.Datasets, name), append(c.Warnings, s.schema.Warnings...)
+		if s.filtered() {
+			c.LeftOut.Filtered = append(c.LeftOut.Filtered, name)
+		}
 	}
 	c.layout = &layout{sides: sides, columns: matchColumns(sides)}
 	if err := c.planColumns(); err != nil {
@@ -65,6 +68,9 @@ func (c *Combination) planColumns() error {
 			l.columns = append(l.columns, column{name: name, at: slices.Repeat([]int{-1}, len(l.sides))})
 		}
 	}
+	if err := l.applyMasks(op.Rules, lenient); err != nil {
+		return err
+	}
 	if err := l.checkRenames(); err != nil {
 		return err
 	}
@@ -82,8 +88,7 @@ func (c *Combination) planColumns() error {
 	if err := l.applyTypes(slices.ContainsFunc(l.sides, (*side).hollow)); err != nil {
 		return err
 	}
-	l.setDomains()
-	if err := l.applyRules(op.Rules, lenient); err != nil {
+	if err := l.setDomains(op.Rules, lenient); err != nil {
 		return err
 	}
 	fields := c.markFields()
@@ -92,7 +97,12 @@ func (c *Combination) planColumns() error {
 		wanted[i] = (wanted[i] || len(op.Columns) == 0) && !ignored[i]
 		if wanted[i] && fields[i] {
 			compared = append(compared, col.name)
-		} else if c.Mode == ModeAnalyze || c.Mode == ModeMerge {
+			continue
+		}
+		if !slices.Contains(l.key, i) {
+			c.LeftOut.Columns = append(c.LeftOut.Columns, col.name)
+		}
+		if c.Mode == ModeAnalyze || c.Mode == ModeMerge {
 			wanted[i] = false
 		}
 	}

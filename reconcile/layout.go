@@ -16,6 +16,8 @@ type layout struct {
 	key []int
 	// bytesMislead is set when rows with the same bytes may differ once their text is typed.
 	bytesMislead bool
+	// secret is set if there is any mask, even on a column that is not read: a server's message can quote any column.
+	secret bool
 	// warnings come from settling the types.
 	warnings []string
 }
@@ -80,8 +82,9 @@ func (l *layout) lacking(c column) int {
 	return -1
 }
 
-// setDomains gives each column the terms on which its sides' types are compared.
-func (l *layout) setDomains() {
+// setDomains gives each column the terms on which it is compared, by its sides' types and the rules.
+// It needs the key to be set.
+func (l *layout) setDomains(rules []Rule, lenient bool) error {
 	for i := range l.columns {
 		c := &l.columns[i]
 		for n, s := range l.sides {
@@ -90,12 +93,34 @@ func (l *layout) setDomains() {
 			}
 		}
 	}
+	if err := l.applyRules(rules, lenient); err != nil {
+		return err
+	}
+	for i, c := range l.columns {
+		if l.sameStrings(c) {
+			// Nothing needs converting, and SQLite keeps text and blobs apart within one column.
+			l.columns[i].domain.Kind = value.Mixed
+		}
+	}
+	return nil
+}
+
+// sameStrings reports whether several sides have a column, all as text or all as binary, and in one engine.
+func (l *layout) sameStrings(c column) bool {
+	var types []value.Type
+	for n, s := range l.sides {
+		if c.at[n] >= 0 {
+			types = append(types, s.schema.Columns[c.at[n]].Type)
+		}
+	}
+	unlike := func(t value.Type) bool { return t.Kind != types[0].Kind || t.Engine != types[0].Engine }
+	return len(types) > 1 && !slices.ContainsFunc(types, unlike) &&
+		(types[0].Kind == value.Text || types[0].Kind == value.Binary)
 }
 
 // bind gives each side its selection, once the columns and the key are settled.
 // A side that lacks a column takes it to be untyped.
 func (l *layout) bind() {
-	secret := slices.ContainsFunc(l.columns, func(c column) bool { return c.masked })
 	for n, s := range l.sides {
 		s.columns = make([]Column, len(l.columns))
 		for i, c := range l.columns {
@@ -104,7 +129,7 @@ func (l *layout) bind() {
 				s.columns[i] = s.schema.Columns[c.at[n]]
 			}
 		}
-		s.selection = Selection{Columns: columnNames(s.columns), Key: l.key, Where: s.Where, Secret: secret}
+		s.selection = Selection{Columns: columnNames(s.columns), Key: l.key, Where: s.Where, Secret: l.secret}
 	}
 }
 
@@ -145,21 +170,6 @@ func (l *layout) looseKey() bool {
 // looseRows is looseKey for rows that are matched whole.
 func (l *layout) looseRows() bool {
 	return len(l.key) == 0 && slices.ContainsFunc(l.columns, func(c column) bool { return c.domain.IgnoresSpaceOrCase() })
-}
-
-// hide returns cells with the masked values replaced, in *buffer if there are any.
-func (l *layout) hide(buffer *value.Cells, cells value.Cells) value.Cells {
-	if cells == nil || !l.sides[0].selection.Secret {
-		return cells
-	}
-	*buffer = (*buffer)[:0]
-	for i, v := range cells.All() {
-		if l.columns[i].masked {
-			v = value.Value{Kind: value.Masked}
-		}
-		*buffer = buffer.Append(v.Kind, v.Bytes)
-	}
-	return *buffer
 }
 
 // findKey returns the positions of the named key columns, which every side must have.

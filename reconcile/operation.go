@@ -83,6 +83,7 @@ type Comparison struct {
 	KeyField string   `json:"key_field"`
 	Key      []string `json:"key"`
 	Stats    Stats    `json:"stats"`
+	LeftOut  LeftOut  `json:"left_out,omitzero"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 

@@ -21,6 +21,8 @@ type Pair struct {
 	// Columns and Ignore are names or globs. The default is every column.
 	Columns, Ignore []string
 	Rules           []Rule
+	// Secret keeps values out of errors and rejections, as a mask among the Rules does.
+	Secret bool
 	// Settle is how long to wait before the rows that differ are read again.
 	Settle time.Duration
 	// FailOn is the kinds of drift that count for the status. 0 is all of them.

@@ -42,7 +42,7 @@ func (c *comparison) plan(ctx context.Context) error {
 	if err := c.checkSides(sides); err != nil {
 		return err
 	}
-	c.layout = &layout{sides: sides, columns: matchColumns(sides)}
+	c.layout = &layout{sides: sides, columns: matchColumns(sides), secret: c.pair.Secret}
 	if err := c.planColumns(); err != nil {
 		return err
 	}
@@ -54,6 +54,9 @@ func (c *comparison) checkSides(sides []*side) error {
 	for n, s := range sides {
 		s.limiter = c.env.limiters[n]
 		c.result.Warnings = append(c.result.Warnings, s.schema.Warnings...)
+		if s.filtered() {
+			c.result.LeftOut.Filtered = append(c.result.LeftOut.Filtered, sideNames[n])
+		}
 		if s.absent == nil {
 			continue
 		}
@@ -75,6 +78,9 @@ func (c *comparison) checkSides(sides []*side) error {
 // planColumns narrows the layout to the columns that are compared, and notes the rest.
 func (c *comparison) planColumns() error {
 	l, lenient, diff := c.layout, c.pair.OneOfMany, &c.result.Schema
+	if err := l.applyMasks(c.pair.Rules, lenient); err != nil {
+		return err
+	}
 	wanted, err := l.mark("columns", c.pair.Columns, lenient)
 	if err != nil {
 		return err
@@ -84,22 +90,24 @@ func (c *comparison) planColumns() error {
 		return err
 	}
 	if len(c.pair.Key) == 0 {
-		l.key = l.defaultKey(ignored)
+		l.key, err = l.defaultKey(ignored)
 	} else if len(l.columns) > 0 {
-		if l.key, err = l.findKey(c.pair.Key); err != nil {
-			return err
-		}
+		l.key, err = l.findKey(c.pair.Key)
+	}
+	if err != nil {
+		return err
 	}
 	if err := l.applyTypes(lenient); err != nil {
 		return err
 	}
-	l.setDomains()
-	if err := l.applyRules(c.pair.Rules, lenient); err != nil {
+	if err := l.setDomains(c.pair.Rules, lenient); err != nil {
 		return err
 	}
 	for i, col := range l.columns {
 		wanted[i] = (wanted[i] || len(c.pair.Columns) == 0) && !ignored[i]
 		switch lacking := l.lacking(col); {
+		case !wanted[i] && !slices.Contains(l.key, i):
+			c.result.LeftOut.Columns = append(c.result.LeftOut.Columns, col.name)
 		case wanted[i] && lacking == target:
 			diff.SourceOnly, wanted[i] = append(diff.SourceOnly, col.name), false
 		case wanted[i] && lacking == source:
@@ -115,35 +123,10 @@ func (c *comparison) planColumns() error {
 	return l.prepareTyping()
 }
 
-// defaultKey returns the first primary or NOT NULL unique key that every side has and that is not ignored.
-func (l *layout) defaultKey(ignored []bool) []int {
-	for n, s := range l.sides {
-		for _, index := range s.schema.Indexes {
-			var key []int
-			for _, name := range index.Columns {
-				own := slices.Index(columnNames(s.schema.Columns), name)
-				i := slices.IndexFunc(l.columns, func(c column) bool { return c.at[n] == own })
-				if own >= 0 && !ignored[i] && l.lacking(l.columns[i]) < 0 && (index.Primary || !s.schema.Columns[own].Nullable) {
-					key = append(key, i)
-				}
-			}
-			if index.Unique && len(key) > 0 && len(key) == len(index.Columns) {
-				return key
-			}
-		}
-	}
-	return nil
-}
-
 // noteTypes lists the columns whose types differ by more than each engine's name for them.
 func (c *comparison) noteTypes() {
-	for i := range c.layout.columns {
-		col := &c.layout.columns[i]
+	for i, col := range c.layout.columns {
 		a, b := c.layout.sides[source].columns[i].Type, c.layout.sides[target].columns[i].Type
-		if a.Kind == b.Kind && (a.Kind == value.Text || a.Kind == value.Binary) && a.Engine == b.Engine {
-			// Nothing needs converting, and SQLite keeps text and blobs apart within one column.
-			col.domain.Kind = value.Mixed
-		}
 		note := TypeDiff{Column: col.name, Source: a.String(), Target: b.String()}
 		if a.Engine != b.Engine {
 			a.Engine, a.Native = b.Engine, b.Native

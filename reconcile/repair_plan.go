@@ -29,7 +29,7 @@ func (c *comparison) vetWrites() error {
 		return fmt.Errorf("target: %s cannot be written to: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite", to.Dataset)
 	case options.FailIfExists && to.absent == nil:
 		return fmt.Errorf("target: %s already exists, and if_exists is fail; use append to add rows to it", to.Dataset)
-	case options.Script != nil && to.selection.Secret:
+	case options.Script != nil && c.layout.masks():
 		return errors.New("an SQL script would show the masked values: drop the mask, or ignore those columns")
 	case keyless && (options.Update || options.Delete):
 		return errors.New("update and delete need a key: name one with --key")

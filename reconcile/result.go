@@ -11,6 +11,8 @@ import (
 type Result struct {
 	// Pairs is in the order given to [Run].
 	Pairs []*PairResult
+	// LeftOut is what two whole databases hold beside the pairs. It is set by the caller that paired their tables.
+	LeftOut []Omission
 }
 
 // Status is the worst of the pairs' verdicts.

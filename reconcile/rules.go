@@ -8,7 +8,7 @@ import (
 )
 
 // find returns the columns that a name or glob stands for. A column also answers
-// to its name in any dataset, so that a mask still holds once it is renamed.
+// to its name in any dataset, so that a rule still holds once it is renamed.
 // Matching nothing is an error, unless lenient is set.
 func (l *layout) find(option, pattern string, lenient bool) (positions []int, glob bool, err error) {
 	positions, glob = findPattern(l.names(), pattern)
@@ -52,7 +52,6 @@ func (l *layout) applyRules(rules []Rule, lenient bool) error {
 			c := &l.columns[i]
 			c.domain.Trim = c.domain.Trim || rule.Trim
 			c.domain.Fold = c.domain.Fold || rule.IgnoreCase
-			c.masked = c.masked || rule.Mask
 			if rule.Tolerance == nil {
 				continue
 			}

@@ -44,7 +44,7 @@ func Explain(ctx context.Context, pairs []Pair, tuning Tuning) []Explanation {
 		r := c.result
 		explanations[i] = Explanation{
 			Name: r.Name, Source: r.Source, Target: r.Target, Strategy: r.Strategy, Why: c.route.why, Advice: c.route.advice,
-			Key: r.Key, Schema: r.Schema, Warnings: r.Warnings, Err: r.Err,
+			Key: r.Key, Schema: r.Schema, LeftOut: r.LeftOut, Warnings: r.Warnings, Err: r.Err,
 		}
 		if c.layout != nil {
 			explanations[i].Rows = c.layout.sides[source].schema.Rows
@@ -171,7 +171,9 @@ func (c *comparison) conclude() *PairResult {
 			amount = unwritten[kind]
 		}
 		r.Remaining += amount
+		drift[kind] -= amount
 	}
+	r.NotCounted = amountsOf(drift)
 	switch {
 	case r.Err != nil:
 	case r.Remaining > 0:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/time/rate"
 
@@ -63,6 +64,8 @@ func describe(ctx context.Context, in Input, lenient bool) (*side, error) {
 
 // hollow reports whether the side has neither rows nor columns: an absent table or an empty file.
 func (s *side) hollow() bool { return len(s.schema.Columns) == 0 }
+
+func (s *side) filtered() bool { return strings.TrimSpace(s.Where) != "" }
 
 // label is the side's name in results.
 func (s *side) label() string { return cmp.Or(s.Name, s.schema.Name) }

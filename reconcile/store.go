@@ -43,6 +43,21 @@ type Database interface {
 	Close() error
 }
 
+// ViewLister is a [Database] that can name what its lists of tables leave out.
+type ViewLister interface {
+	// Views lists the views and the like beside the tables of [Database.Tables] for a schema,
+	// or with everywhere set, beside those of [Database.AllTables].
+	Views(ctx context.Context, schema string, everywhere bool) ([]Omission, error)
+}
+
+// Omission is a view or a table of a whole database that was not compared.
+type Omission struct {
+	// Name starts with the schema where the name alone does not find it.
+	Name string `json:"name"`
+	// Kind is a noun such as "view", "materialized view", "foreign table" or "excluded table".
+	Kind string `json:"kind"`
+}
+
 // TableName is a table's full name.
 type TableName struct {
 	Schema, Name string

@@ -36,8 +36,11 @@ type Summary struct {
 	Planned *Writes `json:"planned,omitempty"`
 	// Remaining is the drift that is left after writing and counts under
 	// [Pair.FailOn]: rows, plus one for each column or table on one side only.
-	Remaining int64      `json:"remaining"`
-	Schema    SchemaDiff `json:"schema"`
+	Remaining int64 `json:"remaining"`
+	// NotCounted is the drift that is left too, but that [Pair.FailOn] keeps out of Remaining and the status.
+	NotCounted Amounts    `json:"not_counted,omitzero"`
+	Schema     SchemaDiff `json:"schema"`
+	LeftOut    LeftOut    `json:"left_out,omitzero"`
 	// ChangedColumns lists the columns that differ, the most often first.
 	ChangedColumns []ColumnCount `json:"changed_columns"`
 	// Comparison is set, in place of the counts, for the result of [Combine].
@@ -54,6 +57,31 @@ type Summary struct {
 type Window struct {
 	Column string    `json:"column"`
 	Cutoff time.Time `json:"cutoff"`
+}
+
+// LeftOut is what the options kept out of a comparison.
+type LeftOut struct {
+	// Columns names those that were ignored or not selected.
+	Columns []string `json:"columns,omitempty"`
+	// Filtered names the sides that had a filter: "source" and "target", or the datasets of an [Operation].
+	// The filter's text is not kept, since it may hold a masked value.
+	Filtered []string `json:"filtered,omitempty"`
+}
+
+// Amounts is drift by kind.
+type Amounts struct {
+	Changed int64 `json:"changed"`
+	Missing int64 `json:"missing"`
+	Extra   int64 `json:"extra"`
+	// Schema counts the columns and tables on one side only.
+	Schema int64 `json:"schema"`
+}
+
+// Total is the sum of all kinds.
+func (a Amounts) Total() int64 { return a.Changed + a.Missing + a.Extra + a.Schema }
+
+func amountsOf(drift map[Drift]int64) Amounts {
+	return Amounts{Changed: drift[Changed], Missing: drift[Missing], Extra: drift[Extra], Schema: drift[SchemaDrift]}
 }
 
 // Counts always has Source = Equal + Changed + Missing and Target = Equal + Changed + Extra.
@@ -136,6 +164,7 @@ type Explanation struct {
 	Why, Advice string
 	Key         []string
 	Schema      SchemaDiff
+	LeftOut     LeftOut
 	// Rows estimates the source's size. It is 0 when unknown.
 	Rows     int64
 	Warnings []string

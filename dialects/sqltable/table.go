@@ -179,7 +179,7 @@ func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error
 	if _, vetted := t.vetted.Load(sel.Where); vetted {
 		return view, nil
 	}
-	err = t.db.Session(ctx, false, func(s *Session) error {
+	err = t.db.Session(ctx, sel.Secret, func(s *Session) error {
 		// As for a query, the server proves that the text stays inside its parentheses.
 		head := "SELECT 1 FROM " + relation.From + " WHERE "
 		return s.parse(ctx, head+view.Filter, head+sel.Where)
