@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -48,10 +49,12 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 	failures := []error{a.checkDaemon(ctx, runner, sendTest)}
 	for _, j := range jobs {
 		var pairs []reconcile.Explanation
+		var leftOut []reconcile.Omission
 		if !offline {
-			pairs = runner.Explain(ctx, j)
+			pairs, leftOut = runner.Explain(ctx, j)
 		}
-		if err := styleFor(a.stdout).WritePlan(a.stdout, j.Name, []string{nextRun(j), effects(j)}, pairs); err != nil {
+		facts := append([]string{nextRun(j), effects(j)}, report.Omissions(leftOut)...)
+		if err := styleFor(a.stdout).WritePlan(a.stdout, j.Name, facts, pairs); err != nil {
 			return err
 		}
 		for _, pair := range pairs {

@@ -142,7 +142,12 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 	switch {
 	case result.Err != nil:
 		return withDetail(asCompareError(cmp.Or(context.Cause(ctx), result.Err)))
+	case f.compare.Out.From == "" && style.Format.TellsStatus():
+		return nil
 	case f.compare.Out.From == "":
+		for _, line := range report.Scope(result.Summary) {
+			a.complain(line)
+		}
 		return nil
 	case style.Format.TellsStatus():
 		return style.WriteComparison(a.stdout, result)

@@ -43,7 +43,7 @@ func (s *session) compare(ctx context.Context, opts Options, summary *reconcile.
 		return err
 	}
 	defer c.Close()
-	summary.Key, summary.Warnings = c.Key, c.Warnings
+	summary.Key, summary.LeftOut, summary.Warnings = c.Key, c.LeftOut, c.Warnings
 	d := delivery{session: s, result: c, opts: opts, summary: summary}
 	return d.deliver(ctx, out, limits)
 }

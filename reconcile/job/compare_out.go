@@ -129,6 +129,7 @@ func (d delivery) appendTo(ctx context.Context, out place, limits reconcile.Tuni
 	}
 	write := reconcile.WriteOptions{FailIfExists: d.job.Compare.IfExists != "append", NoKey: true, DryRun: true}
 	pair := reconcile.Pair{Source: reconcile.Input{Dataset: d.result.Dataset(out.table.name)}, Target: target, Limit: reconcile.NoRows, Write: &write}
+	pair.Secret = len(masks(d.job.Pair)) > 0
 	d.summary.Target = target.Dataset.String()
 	if !write.FailIfExists || d.opts.DryRun {
 		if _, err := d.runAppend(ctx, pair, limits); err != nil || d.opts.DryRun {

@@ -65,21 +65,24 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 		name, _ := r.Name(job.Source, job.Dir) // A bad address is the error already.
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
-	return reconcile.Run(ctx, pairs, tuning(job, opts))
+	result := reconcile.Run(ctx, pairs, tuning(job, opts))
+	result.LeftOut = s.leftOut
+	return result
 }
 
-// Explain connects, and returns the plan for each pair of a job without comparing any row.
-func (r *Runner) Explain(ctx context.Context, job *config.Job) []reconcile.Explanation {
+// Explain connects, and returns the plan for each pair of a job without comparing any row,
+// and what the job leaves out of whole databases.
+func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Explanation, []reconcile.Omission) {
 	if job.Compare != nil {
-		return r.explainCompare(ctx, job)
+		return r.explainCompare(ctx, job), nil
 	}
 	s := r.session(job)
 	defer s.close()
 	pairs, err := s.pairs(ctx, Options{})
 	if err != nil {
-		return []reconcile.Explanation{{Name: job.Name, Err: err}}
+		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
-	return reconcile.Explain(ctx, pairs, tuning(job, Options{}))
+	return reconcile.Explain(ctx, pairs, tuning(job, Options{})), s.leftOut
 }
 
 // Failed returns the result of a job that could not run.

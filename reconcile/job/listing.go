@@ -18,6 +18,8 @@ type listing struct {
 	// spans is set if the listing covers every schema, and all then has the tables' full names.
 	spans bool
 	all   []reconcile.TableName
+	// db is nil if the database is yet to be created.
+	db reconcile.Database
 }
 
 // listings lists both sides. Where neither names a schema, no schema is left out.
@@ -48,8 +50,12 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 	for _, name := range names {
 		l.tables[name] = table{schema: l.schema, name: name}
 	}
-	if err != nil || !everywhere {
+	if err != nil {
 		return l, err
+	}
+	l.db = db
+	if !everywhere {
+		return l, nil
 	}
 	if l.all, err = db.AllTables(ctx); errors.Is(err, errors.ErrUnsupported) {
 		return l, nil
@@ -61,6 +67,15 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 		}
 	}
 	return l, err
+}
+
+// views lists the views and the like that stand beside the listing's tables.
+func (l listing) views(ctx context.Context) ([]reconcile.Omission, error) {
+	lister, ok := l.db.(reconcile.ViewLister)
+	if !ok {
+		return nil, nil
+	}
+	return lister.Views(ctx, l.schema, l.spans)
 }
 
 func qualified(t reconcile.TableName) string { return t.Schema + "." + t.Name }

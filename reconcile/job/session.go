@@ -14,6 +14,8 @@ type session struct {
 	*Runner
 	job   *config.Job
 	pools map[config.Connection]reconcile.Database
+	// leftOut is set once the tables of whole databases are paired.
+	leftOut []reconcile.Omission
 }
 
 func (r *Runner) session(job *config.Job) *session {

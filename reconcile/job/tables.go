@@ -47,7 +47,35 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 		}
 		pairs[i] = pair
 	}
-	return pairs, checkMasks(ctx, pairs)
+	if s.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked))); err != nil {
+		return nil, err
+	}
+	return pairs, s.checkColumns(ctx, source, target, pairs)
+}
+
+// leftOut names the views of both sides and the excluded tables, by kind and then by name.
+func leftOut(ctx context.Context, sources, targets listing, excluded []string) ([]reconcile.Omission, error) {
+	all, err := sources.views(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("source: %w", err)
+	}
+	views, err := targets.views(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("target: %w", err)
+	}
+	for _, view := range views {
+		// A table of the source is compared with the target's view of the same name.
+		if _, paired := sources.tables[view.Name]; !paired {
+			all = append(all, view)
+		}
+	}
+	for _, name := range excluded {
+		all = append(all, reconcile.Omission{Name: name, Kind: "excluded table"})
+	}
+	slices.SortFunc(all, func(a, b reconcile.Omission) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(all), nil
 }
 
 // matchNames gives names their partners among others: the same name, else the

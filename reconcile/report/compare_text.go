@@ -51,6 +51,7 @@ func (*textRecords) Close() error { return nil }
 // comparison prints the summary of compare, after so many of its records.
 func (t *printer) comparison(c reconcile.Comparison, listed int64) {
 	t.headline(reconcile.StatusEqual, "", outcome(c))
+	t.marked(scopeMark, Scope(reconcile.Summary{LeftOut: c.LeftOut})...)
 	if listed > 0 && listed < c.Stats.Records {
 		t.line(span{dim, indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"})
 	}

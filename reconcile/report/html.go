@@ -30,19 +30,21 @@ func writeHTML(out *bufio.Writer, r report) error {
 		return err
 	}
 	for i, p := range r.Pairs {
-		if err := writeHTMLPair(out, i, p); err != nil {
+		if err := writeHTMLPair(out, r, i, p); err != nil {
 			return err
 		}
 	}
 	return page().ExecuteTemplate(out, "bottom", r)
 }
 
-func writeHTMLPair(out *bufio.Writer, index int, p pair) error {
+func writeHTMLPair(out *bufio.Writer, r report, index int, p pair) error {
 	view := struct {
 		pair
 		Index int
 		Note  string
-	}{pair: p, Index: index}
+		// OneOfMany is set where the top of the page does not speak of this pair alone.
+		OneOfMany bool
+	}{pair: p, Index: index, OneOfMany: len(r.Pairs) > 1}
 	err := page().ExecuteTemplate(out, "pair", view)
 	if err != nil {
 		return err

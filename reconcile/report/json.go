@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,12 +16,13 @@ import (
 
 // writeJSON prints one document, with each listed row on a line of its own.
 func writeJSON(out *bufio.Writer, r report) error {
-	fmt.Fprintf(out, `{"status":%q,"pairs":[`, r.Status)
+	fmt.Fprintf(out, `{"status":%q,%s"pairs":[`, r.Status, leftOutMember(r.sections))
 	for i, p := range r.Pairs {
 		head, err := json.Marshal(struct {
 			Job string `json:"job,omitempty"`
 			reconcile.Summary
-		}{p.section.Job, p.Summary}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+			Verdict string `json:"verdict"`
+		}{p.section.Job, p.Summary, p.Verdict()}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		if err != nil {
 			return err
 		}
@@ -40,6 +42,24 @@ func writeJSON(out *bufio.Writer, r report) error {
 	}
 	fmt.Fprintln(out, "]}")
 	return nil
+}
+
+// leftOutMember lists what was not paired, with a comma after it. It is empty if there is nothing.
+func leftOutMember(sections []Section) string {
+	var objects []string
+	for _, section := range sections {
+		opening := "{"
+		if section.Job != "" {
+			opening += `"job":` + quoteJSON(section.Job) + ","
+		}
+		for _, o := range section.Result.LeftOut {
+			objects = append(objects, opening+`"name":`+quoteJSON(o.Name)+`,"kind":`+quoteJSON(o.Kind)+"}")
+		}
+	}
+	if objects == nil {
+		return ""
+	}
+	return `"left_out":[` + strings.Join(objects, ",") + "],"
 }
 
 // writeJSONLines prints the listed rows, each with the name of its pair.

@@ -16,7 +16,7 @@ func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 	for _, row := range rows {
 		var cells []cell
 		for i, text := range row {
-			c := word(statusMarks[reconcile.Status(text)].ink, text)
+			c := word(labelInk(text), text)
 			c.right = text != "" && strings.Trim(text, "0123456789,") == ""
 			table[0][i].right = table[0][i].right || c.right
 			cells = append(cells, c)
@@ -26,4 +26,12 @@ func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 	t := s.printer(w)
 	t.table(table...)
 	return t.err
+}
+
+// labelInk is plain for text that is no [Label].
+func labelInk(text string) ink {
+	if text == driftNotCounted {
+		text = string(reconcile.StatusDrift)
+	}
+	return statusMarks[reconcile.Status(text)].ink
 }

@@ -111,6 +111,10 @@ func Status(sections ...Section) reconcile.Status {
 type report struct {
 	Status reconcile.Status
 	Pairs  []pair
+
+	sections []Section
+	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted].
+	notCounted int64
 }
 
 type pair struct {
@@ -123,7 +127,7 @@ type pair struct {
 }
 
 func newReport(ctx context.Context, format Format, sections []Section) report {
-	r := report{Status: Status(sections...)}
+	r := report{Status: Status(sections...), sections: sections}
 	for _, section := range sections {
 		limit := format.Limit()
 		if section.Unlimited {
@@ -135,6 +139,7 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 				p.Title = section.Job + "/" + result.Name
 			}
 			r.Pairs = append(r.Pairs, p)
+			r.notCounted += p.NotCounted.Total()
 		}
 	}
 	return r

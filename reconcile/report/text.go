@@ -18,17 +18,18 @@ const (
 
 var (
 	cautionMark = span{yellow, "! "}
+	scopeMark   = span{dim, "· "}
 	writeMark   = span{cyan, "» "}
 )
 
 // report prints a lone pair in full. Of many, it prints those that need attention and then a table of them all.
 func (t *printer) report(r report) error {
 	if len(r.Pairs) == 1 {
-		return t.pair(r.Pairs[0])
+		return t.pair(r.Pairs[0], r.Scope())
 	}
 	for _, p := range r.Pairs {
 		if p.notable() || p.ListsRows() {
-			if err := t.pair(p); err != nil {
+			if err := t.pair(p, p.Scope()); err != nil {
 				return err
 			}
 			t.line()
@@ -38,7 +39,7 @@ func (t *printer) report(r report) error {
 	return t.err
 }
 
-func (p pair) notable() bool { return p.Status != reconcile.StatusEqual || len(p.Cautions()) > 0 }
+func (p pair) notable() bool { return p.Tone() != reconcile.StatusEqual || len(p.Cautions()) > 0 }
 
 func (t *printer) headline(status reconcile.Status, title, verdict string) {
 	mark := statusMarks[status]
@@ -48,8 +49,8 @@ func (t *printer) headline(status reconcile.Status, title, verdict string) {
 	t.line(mark, span{bold, " " + title}, span{mark.ink, verdict})
 }
 
-func (t *printer) pair(p pair) error {
-	t.headline(p.Status, p.Title, p.Verdict())
+func (t *printer) pair(p pair, scope []string) error {
+	t.headline(p.Tone(), p.Title, p.Verdict())
 	if p.Compared() {
 		t.table(
 			[]cell{word(dim, "source"), word(plain, p.SourceAddress()), {[]span{{plain, counted(p.Counts.Source, "row")}}, true}},
@@ -57,6 +58,7 @@ func (t *printer) pair(p pair) error {
 		)
 		t.line(span{dim, indent + p.Method()})
 	}
+	t.marked(scopeMark, scope...)
 	if p.Comparison != nil {
 		t.stats(*p.Comparison)
 	}
@@ -146,7 +148,7 @@ func (t *printer) overview(r report) {
 	}
 	rows := [][]cell{header}
 	for _, p := range r.Pairs {
-		mark, c := statusMarks[p.Status], p.Counts
+		mark, c := statusMarks[p.Tone()], p.Counts
 		numbers := make([]cell, len(header)-1)
 		if p.Compared() {
 			numbers = []cell{number(plain, c.Source), number(plain, c.Target), number(yellow, c.Changed), number(red, c.Missing), number(cyan, c.Extra)}
@@ -156,11 +158,12 @@ func (t *printer) overview(r report) {
 	}
 	t.table(rows...)
 	t.line()
-	t.headline(r.Status, "", r.Tally())
+	t.headline(r.Tone(), "", r.Tally())
+	t.marked(scopeMark, r.Scope()...)
 }
 
 // WriteBrief prints what a report that went to a file, or that holds only rows,
-// does not show at a glance: verdicts, cautions and writes. It leaves out the errors.
+// does not show at a glance: verdicts, cautions, writes and what was left out. It omits the errors.
 func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section) error {
 	t := s.printer(w)
 	r := newReport(ctx, Text, sections)
@@ -168,13 +171,16 @@ func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section)
 		if p.Status == reconcile.StatusError && !p.wrote() || !p.notable() && len(r.Pairs) > 1 {
 			continue
 		}
-		t.headline(p.Status, p.Title, p.Verdict())
+		t.headline(p.Tone(), p.Title, p.Verdict())
 		t.marked(cautionMark, p.Cautions()...)
 		t.marked(writeMark, p.Written()...)
 		t.rejections(p)
 	}
 	if len(r.Pairs) > 1 {
-		t.headline(r.Status, "", r.Tally())
+		t.headline(r.Tone(), "", r.Tally())
+	}
+	if r.count(reconcile.StatusError) < len(r.Pairs) {
+		t.marked(scopeMark, r.Scope()...)
 	}
 	return t.err
 }

@@ -15,36 +15,19 @@ import (
 // The sentences that text and HTML share.
 
 // Verdict sums up a pair in a few words.
-func (p pair) Verdict() string {
-	differing := p.differing()
-	switch {
-	case p.Status == reconcile.StatusError:
-		return "could not tell"
-	case p.Comparison != nil:
-		return outcome(*p.Comparison)
-	case p.Status == reconcile.StatusRepaired:
-		return "repaired"
-	case p.wrote() && p.Status == reconcile.StatusDrift:
-		return "partly repaired, drift remains"
-	case p.Schema.Absent != "":
-		return absence(p.Schema)
-	case p.Status == reconcile.StatusEqual && (differing > 0 || len(schemaDrift(p.Schema)) > 0):
-		return "no drift of a kind that counts"
-	case p.Status == reconcile.StatusEqual:
-		return "equal"
-	case differing == 1:
-		return "1 row differs"
-	case differing > 0:
-		return counted(differing, "row") + " differ"
-	}
-	return "the columns differ"
-}
+func (p pair) Verdict() string { return Verdict(p.Summary) }
+
+// Tone is the status whose colour the pair takes.
+func (p pair) Tone() reconcile.Status { return Tone(p.Status, p.NotCounted.Total()) }
+
+// Scope says what the pair's verdict does not cover.
+func (p pair) Scope() []string { return Scope(p.Summary) }
 
 func absence(schema reconcile.SchemaDiff) string {
 	return "the " + schema.Absent + " has no such table"
 }
 
-func (p pair) differing() int64 { return p.Counts.Changed + p.Counts.Missing + p.Counts.Extra }
+func (p pair) differing() int64 { return differing(p.Counts) }
 
 func (p pair) wrote() bool { return p.Writes.Written() > 0 }
 
@@ -93,15 +76,20 @@ func (p pair) Written() []string {
 			lines = append(lines, "Would create the table:\n"+p.CreateTable)
 		}
 	}
+	if c := p.CountsAfter; c != nil {
+		lines = append(lines, "Compared again after the writes: "+cmp.Or(listDrift(rowDrift(*c)), "no row differs"))
+	}
 	if p.Undo != "" {
 		lines = append(lines, "Undo script: "+p.Undo)
 	}
 	return lines
 }
 
+// listWrites takes the verbs for the inserted, updated, deleted and rejected rows.
 func listWrites(w reconcile.Writes, verbs ...string) string {
 	var parts []string
-	for i, rows := range []int64{w.Inserted, w.Updated, w.Deleted, w.Rejected} {
+	verbs = append(verbs, "gone from the source", "skipped as already in agreement")
+	for i, rows := range []int64{w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped} {
 		if rows > 0 {
 			parts = append(parts, counted(rows, "row")+" "+verbs[i])
 		}
@@ -122,7 +110,7 @@ func schemaDrift(schema reconcile.SchemaDiff) (lines []string) {
 	for i, columns := range [][]string{schema.SourceOnly, schema.TargetOnly} {
 		if len(columns) > 0 {
 			lines = append(lines, fmt.Sprintf("%s only in the %s: %s",
-				english.PluralWord(len(columns), "column", ""), [...]string{"source", "target"}[i], strings.Join(columns, ", ")))
+				english.PluralWord(len(columns), "column", ""), [...]string{"source", "target"}[i], shortNames(columns)))
 		}
 	}
 	return lines
@@ -151,19 +139,46 @@ func (p pair) unlisted(listed int64) string {
 
 // Tally counts the pairs by their verdicts.
 func (r report) Tally() string {
+	groups := map[string]int{}
+	for _, p := range r.Pairs {
+		groups[tallyGroup(p.Summary)]++
+	}
 	var parts []string
-	for _, status := range []struct {
-		is   reconcile.Status
-		word string
-	}{
-		{reconcile.StatusEqual, "equal"}, {reconcile.StatusRepaired, "repaired"},
-		{reconcile.StatusDrift, "with drift"}, {reconcile.StatusError, "failed"},
-	} {
-		if n := r.count(status.is); n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", status.word))
+	for _, group := range tallyGroups {
+		if n := groups[group]; n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", group))
 		}
 	}
 	return counted(int64(len(r.Pairs)), "pair") + ": " + strings.Join(parts, ", ")
+}
+
+// Label is the worst status, in words.
+func (r report) Label() string { return Label(r.Status, r.notCounted) }
+
+// Tone is the status whose colour the report takes.
+func (r report) Tone() reconcile.Status { return Tone(r.Status, r.notCounted) }
+
+// Scope says what the verdicts of all the pairs do not cover, and what was not paired.
+func (r report) Scope() []string {
+	summaries := make([]reconcile.Summary, len(r.Pairs))
+	for i, p := range r.Pairs {
+		summaries[i] = p.Summary
+		summaries[i].Name = p.Title
+	}
+	return append(SharedScope(summaries), r.Omissions()...)
+}
+
+// Omissions names what was not paired.
+func (r report) Omissions() (lines []string) {
+	for _, section := range r.sections {
+		for _, line := range Omissions(section.Result.LeftOut) {
+			if len(r.sections) > 1 {
+				line += " (in " + section.Job + ")"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func counted(n int64, noun string) string {
