@@ -88,7 +88,7 @@ func (b *parquetBatch) measure(s *parquetScan, n int) int {
 func (b *parquetBatch) fill(i int, leaf *leafCursor, picks []int32) {
 	c, records, starts := &b.columns[i], b.records, b.ends[:len(picks)]
 	data, offsets := leaf.data.Data()
-	if leaf.hasNulls {
+	if leaf.nulls > 0 {
 		for row, pick := range picks {
 			if pick < 0 {
 				records[starts[row]+i/8] |= 1 << (i % 8)

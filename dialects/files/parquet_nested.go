@@ -21,14 +21,20 @@ type parquetField struct {
 func (s *parquetScan) newField(column *parquet.Column) *parquetField {
 	f, first := &parquetField{Column: column}, len(s.leaves)
 	if column.Leaf() {
+		valueType, err := typeOfLeaf(s.file, column)
+		s.fail(err)
 		s.leaves = append(s.leaves, &leafCursor{
-			scan: s, column: column, kind: typeOfLeaf(s.file, column).Kind, defined: byte(column.MaxDefinitionLevel()),
+			scan: s, column: column, valueType: valueType, defined: byte(column.MaxDefinitionLevel()),
 		})
 	}
 	for _, child := range column.Columns() {
 		f.children = append(f.children, s.newField(child))
 	}
-	if f.leaves = s.leaves[first:]; column.Leaf() && !column.Repeated() {
+	f.leaves = s.leaves[first:]
+	if len(f.leaves) == 0 {
+		s.fail(errSchema)
+	}
+	if column.Leaf() && !column.Repeated() {
 		f.flat = f.leaves[0]
 	}
 	return f

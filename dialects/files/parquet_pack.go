@@ -37,7 +37,11 @@ func (r parquetReader) pack(wanted, key []int) *reconcile.Packing {
 	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {
 			if field := file.Root().Columns()[position]; field.Leaf() && !field.Repeated() && field.Type().Kind() >= 0 {
-				form.add(typeOfLeaf(file, field), field.Type())
+				valueType, err := typeOfLeaf(file, field)
+				if err != nil {
+					return err
+				}
+				form.add(valueType, field.Type())
 			}
 		}
 		return nil

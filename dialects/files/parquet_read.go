@@ -13,25 +13,23 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-var errRowCount = errors.New("damaged Parquet file: it does not hold the number of rows that it states")
-
 type parquetReader struct{ source *source }
 
 func newParquetReader(src *source) reader { return parquetReader{src} }
 
-// withFile calls use on the open file. The library panics on some damaged files, which this makes an error.
-func (r parquetReader) withFile(use func(*parquet.File) error) (err error) {
+// withFile calls use on the open file.
+func (r parquetReader) withFile(use func(*parquet.File) error) error {
 	handle, err := os.Open(r.source.Path)
 	if err != nil {
 		return errors.Unwrap(err)
 	}
 	defer handle.Close()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("damaged Parquet file: %v", cause)
-		}
-	}()
-	file, err := parquet.OpenFile(handle, r.source.info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	var file *parquet.File
+	size := r.source.info.Size()
+	err = callLibrary(func() (err error) {
+		file, err = parquet.OpenFile(handle, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -57,7 +55,10 @@ func (r parquetReader) describe(context.Context) (schema reconcile.Schema, err e
 			seen[field.Name()] = true
 			column := reconcile.Column{Name: field.Name(), Type: value.Type{Kind: value.JSON}, Nullable: field.Optional()}
 			if field.Leaf() && !field.Repeated() {
-				column.Type = typeOfLeaf(file, field)
+				column.Type, err = typeOfLeaf(file, field)
+				if err != nil {
+					return err
+				}
 			}
 			schema.Columns = append(schema.Columns, column)
 		}
@@ -76,6 +77,9 @@ func (r parquetReader) readGroups(ctx context.Context, wanted []int, read func(s
 		s := &parquetScan{file: file, cancelled: ctx.Err}
 		for _, position := range wanted {
 			s.fields = append(s.fields, s.newField(file.Root().Columns()[position]))
+		}
+		if s.err != nil {
+			return s.err
 		}
 		for i := range file.RowGroups() {
 			if err := s.readGroup(i, read); err != nil {
@@ -104,14 +108,23 @@ func (s *parquetScan) fail(err error) {
 }
 
 func (s *parquetScan) readGroup(index int, read func(s *parquetScan, rows int64) error) error {
-	group := s.file.RowGroups()[index]
+	group, chunks := s.file.RowGroups()[index], s.file.Metadata().RowGroups[index].Columns
 	for _, leaf := range s.leaves {
 		column := leaf.column.Index()
-		if err := checkPageSizes(s.file, &s.file.Metadata().RowGroups[index].Columns[column].MetaData); err != nil {
+		if column < 0 || column >= len(chunks) {
+			return errSchema
+		}
+		if err := checkPageSizes(s.file, &chunks[column].MetaData); err != nil {
 			s.row++
 			return err
 		}
-		leaf.pages = group.ColumnChunks()[column].Pages()
+		err := callLibrary(func() error {
+			leaf.pages = group.ColumnChunks()[column].Pages()
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		defer leaf.close()
 	}
 	if err := read(s, group.NumRows()); err != nil {

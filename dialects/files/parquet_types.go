@@ -29,42 +29,66 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 	return nil
 }
 
-// typeOfLeaf returns the type of a stored column. One that is not known here is read as its bytes.
-func typeOfLeaf(file *parquet.File, column *parquet.Column) value.Type {
-	t := column.Type()
-	if t.Kind() == parquet.FixedLenByteArray && t.Length() == 2 && isFloat16(file, column) {
-		return value.Type{Kind: value.Float32}
+// typeOfLeaf returns the type of a leaf column. A logical type that is not known here is read as its physical type.
+func typeOfLeaf(file *parquet.File, column *parquet.Column) (value.Type, error) {
+	var (
+		physical parquet.Kind
+		length   int
+		logical  format.LogicalTypeValue
+	)
+	err := callLibrary(func() error {
+		physical, length, logical = column.Type().Kind(), column.Type().Length(), logicalType(column.Type())
+		return nil
+	})
+	if err != nil {
+		return value.Type{}, err
 	}
-	decimals := func(unit format.TimeUnit) int { return len(strconv.Itoa(int(time.Second/unit.Value.Duration()))) - 1 }
-	switch logical := logicalType(t).(type) {
+	if physical == parquet.FixedLenByteArray && length == 2 && isFloat16(file, column) {
+		return value.Type{Kind: value.Float32}, nil
+	}
+	switch logical := logical.(type) {
 	case *format.StringType, *format.EnumType:
-		return value.Type{Kind: value.Text}
+		return value.Type{Kind: value.Text}, nil
 	case *format.NullType:
-		return value.Type{Kind: value.Untyped}
+		return value.Type{Kind: value.Untyped}, nil
 	case *format.JsonType:
-		return value.Type{Kind: value.JSON}
+		return value.Type{Kind: value.JSON}, nil
 	case *format.UUIDType:
-		return value.Type{Kind: value.UUID}
+		return value.Type{Kind: value.UUID}, nil
 	case *format.IntType:
-		return value.Type{Kind: value.Number, IntegerBits: int(logical.BitWidth), Unsigned: !logical.IsSigned}
+		return value.Type{Kind: value.Number, IntegerBits: int(logical.BitWidth), Unsigned: !logical.IsSigned}, nil
 	case *format.DecimalType:
-		return value.Type{Kind: value.Number, Precision: int(logical.Precision), Scale: int(logical.Scale)}
+		return value.Type{Kind: value.Number, Precision: int(logical.Precision), Scale: int(logical.Scale)}, nil
 	case *format.DateType:
-		return value.Type{Kind: value.Date}
+		return value.Type{Kind: value.Date}, nil
 	case *format.TimeType:
-		return value.Type{Kind: value.Time, Scale: decimals(logical.Unit)}
+		return timeType(value.Time, logical.Unit)
 	case *format.TimestampType:
 		if logical.IsAdjustedToUTC {
-			return value.Type{Kind: value.Instant, Scale: decimals(logical.Unit)}
+			return timeType(value.Instant, logical.Unit)
 		}
-		return value.Type{Kind: value.Timestamp, Scale: decimals(logical.Unit)}
+		return timeType(value.Timestamp, logical.Unit)
 	}
-	return physicalTypes[t.Kind()]
+	if physical < 0 || int(physical) >= len(physicalTypes) {
+		return value.Type{}, errSchema
+	}
+	return physicalTypes[physical], nil
+}
+
+func timeType(kind value.Kind, unit format.TimeUnit) (value.Type, error) {
+	if unit.Value == nil {
+		return value.Type{}, errSchema
+	}
+	perSecond := int(time.Second / unit.Value.Duration())
+	return value.Type{Kind: kind, Scale: len(strconv.Itoa(perSecond)) - 1}, nil
 }
 
 // isFloat16 asks the file's own schema, since the library drops that annotation from a column's type.
 func isFloat16(file *parquet.File, column *parquet.Column) bool {
 	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	if column.Index() < 0 || column.Index() >= len(leaves) {
+		return false
+	}
 	_, is := leaves[column.Index()].LogicalType.Value.(*format.Float16Type)
 	return is
 }
