@@ -159,6 +159,10 @@ func (p *pass) visible(i int, v value.Value) value.Value {
 	if p.layout.columns[i].masked {
 		return maskedValue
 	}
+	// Text that was told apart from a blob must not show as that blob.
+	if p.layout.columns[i].domain.Kind == value.Mixed && p.types[i].Kind == value.Binary {
+		return v
+	}
 	// A table's "101" becomes the 101 of the other datasets.
 	if want := &p.types[i]; v.Kind == value.Text && want.Kind != value.Text && want.Kind != value.Mixed {
 		if converted, ok := want.Domain().Convert(v); ok {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,7 +31,7 @@ func (s *source) parseJSON(ctx context.Context, parse func(*jsonParser) error) e
 	}
 	offset := p.recordStart
 	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
-		offset, err = syntax.ByteOffset, fmt.Errorf("invalid JSON: %w", syntax.Err)
+		offset, err = syntax.ByteOffset, syntaxError("JSON", syntax.Err.Error())
 	}
 	switch {
 	case errors.Is(err, errEncoding):

@@ -50,7 +50,7 @@ func (p *xmlParser) content(text func([]byte), child func(xml.StartElement) erro
 			p.open = p.open[:level-1]
 		case nil:
 			if syntax, is := errors.AsType[*xml.SyntaxError](err); is {
-				return errors.New("invalid XML: " + syntax.Msg)
+				return syntaxError("XML", syntax.Msg)
 			}
 			if errors.Is(err, io.EOF) { // Within an element, that is a syntax error.
 				return nil
