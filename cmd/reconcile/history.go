@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,7 +86,7 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 	}
 	var rows [][]string
 	for _, r := range runs {
-		row := []string{strconv.FormatInt(r.ID, 10), r.Job, r.Started.Format(time.DateTime), r.Took(), string(r.Status)}
+		row := []string{strconv.FormatInt(r.ID, 10), r.Job, r.Started.Format(time.DateTime), r.Took(), r.Label()}
 		for _, n := range []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, r.Writes.Written(), r.Writes.Rejected} {
 			if n == 0 && !r.Completed() {
 				row = append(row, "") // 0 would read as agreement.
@@ -93,7 +94,7 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 				row = append(row, humanize.Comma(n))
 			}
 		}
-		rows = append(rows, append(row, r.Origin(), r.Error))
+		rows = append(rows, append(row, r.Origin(), cmp.Or(r.Error, r.Note)))
 	}
 	header := []string{"run", "job", "started", "took", "status", "changed", "missing", "extra", "written", "rejected", "by", ""}
 	return styleFor(a.stdout).WriteList(a.stdout, header, rows)
@@ -116,7 +117,11 @@ func (a *app) showRun(ctx context.Context, cfg *config.Config, flags historyFlag
 		return a.printJSON(run)
 	}
 	_, err = fmt.Fprintf(a.stdout, "Run %d of %s: %s (%s), started %s, took %s\n",
-		run.ID, report.Harmless(run.Job), run.Status, run.Origin(), run.Started.Format(time.DateTime+" MST"), run.Took())
+		run.ID, report.Harmless(run.Job), run.Label(), run.Origin(),
+		run.Started.Format(time.DateTime+" MST"), run.Took())
+	for _, line := range report.Omissions(run.LeftOut) {
+		fmt.Fprintln(a.stdout, report.Harmless(line))
+	}
 	for _, pair := range run.Pairs {
 		err = errors.Join(err, a.showPair(ctx, pair))
 	}

@@ -15,15 +15,16 @@ var mayImport = func() map[string][]string {
 	coreAnd := func(others ...string) []string { return slices.Concat(core, others) }
 	engines := []string{"dialects/postgres", "dialects/mysql", "dialects/sqlite", "dialects/trino"}
 	rules := map[string][]string{
-		"config":               nil,
-		"deploy":               nil,
-		"reconcile/value":      {"reconcile/internal/ascii"},
-		"reconcile":            {"reconcile/value", "reconcile/internal/infer"},
-		"reconcile/report":     core,
-		"reconcile/alert":      core,
-		"reconcile/history":    core,
-		"reconcile/job":        coreAnd("config", "reconcile/report", "reconcile/internal/infer"),
-		"reconcile/daemon":     coreAnd("config", "reconcile/job", "reconcile/alert", "reconcile/history"),
+		"config":            nil,
+		"deploy":            nil,
+		"reconcile/value":   {"reconcile/internal/ascii"},
+		"reconcile":         {"reconcile/value", "reconcile/internal/infer"},
+		"reconcile/report":  core,
+		"reconcile/alert":   coreAnd("reconcile/report"),
+		"reconcile/history": coreAnd("reconcile/report"),
+		"reconcile/job":     coreAnd("config", "reconcile/report", "reconcile/internal/infer"),
+		"reconcile/daemon": coreAnd(
+			"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history"),
 		"dialects/sqltable":    core,
 		"dialects/files":       core,
 		"dialects/dialecttest": core,

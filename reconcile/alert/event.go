@@ -4,6 +4,7 @@ package alert
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 // Kind is what an event announces.
@@ -32,6 +34,7 @@ type Run struct {
 	ID      int64
 	Started time.Time
 	Pairs   []reconcile.Summary
+	LeftOut []reconcile.Omission
 	// URL is the run's page on the dashboard, if there is one.
 	URL string
 }
@@ -44,6 +47,11 @@ type Event struct {
 	Time  time.Time `json:"time"`
 	URL   string    `json:"url,omitempty"`
 	Pairs []Pair    `json:"pairs"`
+	// LeftOut is what whole databases hold beside the pairs.
+	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
+
+	// scope says, for a person, what the run did not cover.
+	scope []string
 }
 
 // Pair is the part of a [reconcile.Summary] that may leave the machine.
@@ -57,6 +65,12 @@ type Pair struct {
 	Schema    reconcile.SchemaDiff `json:"schema"`
 	// Columns names the columns that differ, the most often first.
 	Columns []string `json:"columns"`
+	// Verdict is the pair's headline in a report.
+	Verdict     string            `json:"verdict"`
+	NotCounted  reconcile.Amounts `json:"not_counted,omitzero"`
+	LeftOut     reconcile.LeftOut `json:"left_out,omitzero"`
+	Since       *reconcile.Window `json:"since,omitempty"`
+	CountsAfter *reconcile.Counts `json:"counts_after,omitempty"`
 }
 
 // TestEvent returns an event that announces nothing.
@@ -66,8 +80,15 @@ func TestEvent() Event {
 
 func newEvent(kind Kind, run Run) Event {
 	event := Event{Kind: kind, Job: run.Job, Run: run.ID, Time: run.Started.UTC(), URL: run.URL, Pairs: []Pair{}}
+	event.LeftOut = run.LeftOut
+	event.scope = slices.Concat(
+		report.SharedScope(run.Pairs), report.WithoutRows(run.Pairs), report.Omissions(run.LeftOut))
 	for _, s := range run.Pairs {
-		pair := Pair{s.Name, s.Status, s.Error, s.Counts, s.Writes, s.Remaining, s.Schema, []string{}}
+		pair := Pair{
+			Name: s.Name, Status: s.Status, Error: s.Error, Counts: s.Counts, Writes: s.Writes,
+			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: report.Verdict(s),
+			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter,
+		}
 		for _, changed := range s.ChangedColumns {
 			pair.Columns = append(pair.Columns, changed.Column)
 		}
@@ -92,12 +113,16 @@ func (e Event) Title() string {
 // Text words the event for a person. It starts with the title.
 func (e Event) Text() string {
 	const maxPairs = 10
-	var lines []string
+	var lines, passed []string
 	for _, pair := range e.Pairs {
+		line := oneLine("- " + pair.Name + ": " + pair.findings())
 		if pair.Status != reconcile.StatusEqual {
-			lines = append(lines, oneLine("- "+pair.Name+": "+pair.findings()))
+			lines = append(lines, line)
+		} else if pair.NotCounted.Total() > 0 {
+			passed = append(passed, line)
 		}
 	}
+	lines = append(lines, passed...)
 	if more := len(lines) - maxPairs; more > 0 {
 		lines = append(lines[:maxPairs], fmt.Sprintf("- and %d more", more))
 	}
@@ -106,6 +131,9 @@ func (e Event) Text() string {
 		return e.Title() + "\n\nAlerts reach this destination. Nothing is wrong.\n"
 	case len(lines) == 0:
 		lines = []string{"The latest run found no drift."}
+	}
+	for _, line := range e.scope {
+		lines = append(lines, oneLine("Note: "+line))
 	}
 	text := fmt.Sprintf("%s\n\n%s\n\nRun %d started at %s. For details: reconcile history --run %[3]d\n",
 		e.Title(), strings.Join(lines, "\n"), e.Run, e.Time.Format("2006-01-02 15:04 MST"))
@@ -130,6 +158,10 @@ func (p Pair) findings() string {
 			parts = append(parts, what+" "+strings.Join(names, ", "))
 		}
 	}
+	// The counts alone would mislead where they do not decide the status.
+	if p.NotCounted.Total() > 0 || p.CountsAfter != nil {
+		parts = append(parts, p.Verdict)
+	}
 	if p.Schema.Absent != "" {
 		parts = append(parts, "no such table in the "+p.Schema.Absent)
 	}
@@ -140,6 +172,8 @@ func (p Pair) findings() string {
 	count(p.Writes.Updated, "updated")
 	count(p.Writes.Deleted, "deleted")
 	count(p.Writes.Rejected, "rejected")
+	count(p.Writes.Gone, "gone from the source")
+	count(p.Writes.Skipped, "skipped")
 	list("differences in", p.Columns)
 	list("only the source has", p.Schema.SourceOnly)
 	list("only the target has", p.Schema.TargetOnly)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 //go:embed web
@@ -66,7 +67,7 @@ func (d *daemon) overview(r *http.Request) (overview, error) {
 		case status.Last == nil:
 		case status.Last.Status == reconcile.StatusError:
 			o.Failed++
-		case status.Last.Status == reconcile.StatusDrift:
+		case status.Last.Tone() == reconcile.StatusDrift:
 			o.Drift++
 		default:
 			o.Agree++
@@ -91,6 +92,9 @@ func render[T any](d *daemon, file string, read func(*http.Request) (T, error)) 
 		"clock":       func(t time.Time) string { return t.Format("2 Jan 2006, 15:04:05 MST") },
 		"join":        strings.Join,
 		"segment":     url.PathEscape,
+		"verdict":     report.Verdict,
+		"scope":       report.Scope,
+		"omissions":   report.Omissions,
 		"driftCounts": driftCounts,
 		"rowCounts":   rowCounts,
 		"writeCounts": writeCounts,

@@ -51,5 +51,11 @@ func logRun(log *zap.Logger, run history.Run, result *reconcile.Result) {
 			fields = append(fields, zap.Int64(c.Kind, c.Rows))
 		}
 	}
+	if run.NotCounted > 0 {
+		fields = append(fields, zap.Int64("not_counted", run.NotCounted))
+	}
+	if run.Note != "" {
+		fields = append(fields, zap.String("note", run.Note))
+	}
 	log.Log(level, "run finished", fields...)
 }

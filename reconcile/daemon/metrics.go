@@ -29,7 +29,7 @@ func newMetrics(d *daemon) *metrics {
 		registry: registry,
 		runs:     counter("reconcile_runs_total", "Runs that have ended.", "job", "status"),
 		skipped:  counter("reconcile_runs_skipped_total", "Runs left out because the one before had not ended.", "job"),
-		writes:   counter("reconcile_writes_total", "Rows inserted, updated, deleted or rejected.", "job", "table", "kind"),
+		writes:   counter("reconcile_writes_total", "Rows to write, by what became of them.", "job", "table", "kind"),
 		failures: counter("reconcile_alert_failures_total", "Failed attempts to deliver an alert or a heartbeat.", "destination"),
 		configValid: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 			Name: "reconcile_config_last_reload_successful", Help: "1 unless the last reload was refused.",

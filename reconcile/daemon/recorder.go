@@ -82,7 +82,7 @@ func (r *recorder) announce(req request, run history.Run, result *reconcile.Resu
 	if req.silent || run.Status == history.Interrupted {
 		return
 	}
-	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, URL: req.link(run.ID)}
+	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, LeftOut: run.LeftOut, URL: req.link(run.ID)}
 	for _, pair := range result.Pairs {
 		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 // jobStatus is a job as the API, the metrics and the dashboard show it. It comes
@@ -59,6 +60,21 @@ func (d *daemon) jobStatus(ctx context.Context, j *config.Job) (jobStatus, error
 	return status, err
 }
 
+// Tone is the state whose colour the job takes.
+func (s jobStatus) Tone() reconcile.Status {
+	return report.Tone(reconcile.Status(s.State), s.notCounted())
+}
+
+// Label is the word for the job's state.
+func (s jobStatus) Label() string { return report.Label(reconcile.Status(s.State), s.notCounted()) }
+
+func (s jobStatus) notCounted() int64 {
+	if s.Last == nil {
+		return 0
+	}
+	return s.Last.NotCounted
+}
+
 // count is a number of rows under the name that logs, metrics and pages share.
 type count struct {
 	Kind string
@@ -74,5 +90,8 @@ func rowCounts(c reconcile.Counts) []count {
 }
 
 func writeCounts(w reconcile.Writes) []count {
-	return []count{{"inserted", w.Inserted}, {"updated", w.Updated}, {"deleted", w.Deleted}, {"rejected", w.Rejected}}
+	return []count{
+		{"inserted", w.Inserted}, {"updated", w.Updated}, {"deleted", w.Deleted},
+		{"rejected", w.Rejected}, {"gone", w.Gone}, {"skipped", w.Skipped},
+	}
 }

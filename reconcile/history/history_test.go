@@ -188,6 +188,28 @@ func TestOpensVersion1(t *testing.T) {
 	}
 }
 
+func TestVersion1DriftUnderEqualIsNotCounted(t *testing.T) {
+	dump := string(must(os.ReadFile("testdata/version1.sql"))) + `
+		UPDATE runs SET status = 'equal' WHERE id = 1;
+		INSERT INTO pairs VALUES (1, 99,
+			'{"status":"equal","counts":{"extra":2},"schema":{"source_only":["a"],"absent":"target"}}');`
+	run := must(open(t, restore(t, dump)).Run(t.Context(), 1))
+	got := run.Pairs[len(run.Pairs)-1].NotCounted
+	if got != (reconcile.Amounts{Extra: 2, Schema: 2}) || run.NotCounted != 4 || run.Label() != "drift not counted" {
+		t.Errorf("the pair has %+v, and the run is %s with %d", got, run.Label(), run.NotCounted)
+	}
+}
+
+func TestRunKeepsWhatItsStatusDoesNotTell(t *testing.T) {
+	s, result := open(t, t.TempDir()), verdict(reconcile.StatusRepaired)
+	pair, writes := result.Pairs[0], reconcile.Writes{Inserted: 1, Gone: 2, Skipped: 3}
+	pair.Counts, pair.Writes, pair.Since = reconcile.Counts{Missing: 6}, writes, &reconcile.Window{Column: "at"}
+	record(t, s, "job", result)
+	if run := must(s.Runs(t.Context(), "job", 0))[0]; run.Writes != writes || run.Note != "only recent rows" {
+		t.Errorf("got %+v", run)
+	}
+}
+
 func TestMigrationIsAllOrNothing(t *testing.T) {
 	s := open(t, t.TempDir())
 	upgrade := func(third string) (version int, err error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -22,6 +23,12 @@ type Pair struct {
 	Samples    []Sample    `json:"samples,omitempty"`
 	Rejections []Rejection `json:"rejections,omitempty"`
 }
+
+// Label is the word for the pair's status.
+func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total()) }
+
+// Tone is the status whose colour the pair takes.
+func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }
 
 // Sample is a row that differs.
 type Sample struct {

@@ -39,7 +39,14 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 	if err := s.db.SelectContext(ctx, &details, `SELECT detail FROM pairs WHERE run = ? ORDER BY position`, id); err != nil {
 		return Run{}, err
 	}
+	var leftOut []byte
+	if err := s.db.GetContext(ctx, &leftOut, `SELECT left_out FROM runs WHERE id = ?`, id); err != nil {
+		return Run{}, err
+	}
 	run := runs[0]
+	if err := json.Unmarshal(leftOut, &run.LeftOut); err != nil {
+		return Run{}, fmt.Errorf("run %d: %w", id, err)
+	}
 	run.Pairs = make([]Pair, len(details))
 	for i, detail := range details {
 		if err := json.Unmarshal([]byte(detail), &run.Pairs[i]); err != nil {
@@ -82,7 +89,7 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 	}
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
 		source, target, equal, changed, missing, extra, duplicate_keys, remaining,
-		inserted, updated, deleted, rejected FROM runs `+clauses, args...)
+		inserted, updated, deleted, rejected, gone, skipped, not_counted, note FROM runs `+clauses, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +104,7 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 		)
 		err := rows.Scan(&r.ID, &r.Job, &r.Trigger, &r.DryRun, &started, &finished, &r.Status, &r.Error,
 			&c.Source, &c.Target, &c.Equal, &c.Changed, &c.Missing, &c.Extra, &c.DuplicateKeys, &r.Remaining,
-			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected)
+			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected, &w.Gone, &w.Skipped, &r.NotCounted, &r.Note)
 		if err != nil {
 			return nil, err
 		}

@@ -56,12 +56,18 @@ func (r *Recording) Finish(ctx context.Context, result *reconcile.Result) error 
 
 func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 	c, w := r.Counts, r.Writes
-	_, err := tx.ExecContext(ctx, `UPDATE runs SET finished = ?, status = ?, error = ?,
+	leftOut, err := json.Marshal(r.LeftOut)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE runs SET finished = ?, status = ?, error = ?,
 		source = ?, target = ?, equal = ?, changed = ?, missing = ?, extra = ?, duplicate_keys = ?, remaining = ?,
-		inserted = ?, updated = ?, deleted = ?, rejected = ? WHERE id = ?`,
+		inserted = ?, updated = ?, deleted = ?, rejected = ?, gone = ?, skipped = ?,
+		not_counted = ?, note = ?, left_out = ? WHERE id = ?`,
 		r.Finished.UnixMilli(), r.Status, r.Error,
 		c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra, c.DuplicateKeys, r.Remaining,
-		w.Inserted, w.Updated, w.Deleted, w.Rejected, r.ID)
+		w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped,
+		r.NotCounted, r.Note, string(leftOut), r.ID)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 // The statuses of a run that has no verdict.
@@ -37,12 +38,16 @@ type Run struct {
 	Status   reconcile.Status `json:"status"`
 	// Error is that of the first pair that failed.
 	Error string `json:"error,omitempty"`
-	// Counts, Writes and Remaining are totals over the pairs.
-	Counts    reconcile.Counts `json:"counts"`
-	Writes    reconcile.Writes `json:"writes"`
-	Remaining int64            `json:"remaining"`
-	// Pairs is left out of lists of runs.
-	Pairs []Pair `json:"pairs,omitempty"`
+	// Counts, Writes, Remaining and NotCounted are totals over the pairs.
+	Counts     reconcile.Counts `json:"counts"`
+	Writes     reconcile.Writes `json:"writes"`
+	Remaining  int64            `json:"remaining"`
+	NotCounted int64            `json:"not_counted,omitzero"`
+	// Note says in short what the status does not tell: see [report.Note].
+	Note string `json:"note,omitempty"`
+	// LeftOut and Pairs are not in lists of runs.
+	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
+	Pairs   []Pair               `json:"pairs,omitempty"`
 }
 
 // Duration is how long the run took, and 0 if it has not finished.
@@ -72,6 +77,12 @@ func (r Run) Origin() string {
 	return string(r.Trigger)
 }
 
+// Label is the word for the run's status.
+func (r Run) Label() string { return report.Label(r.Status, r.NotCounted) }
+
+// Tone is the status whose colour the run takes.
+func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted) }
+
 // Completed reports whether every pair was compared to the end.
 func (r Run) Completed() bool {
 	return r.Status == reconcile.StatusEqual || r.Status == reconcile.StatusRepaired || r.Status == reconcile.StatusDrift
@@ -80,10 +91,12 @@ func (r Run) Completed() bool {
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.
 func (r *Run) Conclude(ctx context.Context, result *reconcile.Result) {
 	r.Finished, r.Status = now(), result.Status()
+	r.Note, r.LeftOut = report.Note(result), result.LeftOut
 	for _, pair := range result.Pairs {
 		r.Pairs = append(r.Pairs, sample(pair))
 		r.Counts.Add(pair.Counts)
 		r.Remaining += pair.Remaining
+		r.NotCounted += pair.NotCounted.Total()
 		r.Writes.Add(pair.Writes)
 		if r.Error == "" {
 			r.Error = pair.Error

@@ -72,7 +72,8 @@ func checkRenames(ctx context.Context, renames map[string]string, tables []recon
 
 // masks returns the names and globs that the settings mask.
 func masks(settings config.Pair) []string {
-	return slices.DeleteFunc(globsFirst(settings.Rules), func(column string) bool { return !settings.Rules[column].Mask })
+	unmasked := func(column string) bool { return !settings.Rules[column].Mask }
+	return slices.DeleteFunc(globsFirst(settings.Rules), unmasked)
 }
 
 // columnMatcher reports whether what the user wrote stands for a column of a table.

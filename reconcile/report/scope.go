@@ -17,7 +17,7 @@ func Scope(s reconcile.Summary) []string { return append(rowScope(s), columnScop
 
 func rowScope(s reconcile.Summary) (lines []string) {
 	if w := s.Since; w != nil {
-		lines = append(lines, fmt.Sprintf("compared only the keys of recent rows: %s at or after %s UTC",
+		lines = append(lines, fmt.Sprintf("compared only the keys of recent rows, whose %s is at or after %s UTC",
 			w.Column, w.Cutoff.UTC().Format(time.DateTime)))
 	}
 	if len(s.LeftOut.Filtered) > 0 {
@@ -35,9 +35,6 @@ func columnScope(s reconcile.Summary) []string {
 
 // SharedScope is [Scope] for many pairs. It gives a line once, with the pairs that it holds for.
 func SharedScope(pairs []reconcile.Summary) []string {
-	if len(pairs) == 1 {
-		return Scope(pairs[0])
-	}
 	return append(shared(pairs, rowScope), shared(pairs, columnScope)...)
 }
 
@@ -51,6 +48,9 @@ func shared(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (
 			names[line] = append(names[line], s.Name)
 		}
 	}
+	if len(pairs) == 1 {
+		return lines
+	}
 	for i, line := range lines {
 		if len(names[line]) == len(pairs) {
 			lines[i] += " (in every pair)"
@@ -62,6 +62,16 @@ func shared(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (
 		return append(lines[:mostListed], fmt.Sprintf("and %d more like these, which --format json lists", more))
 	}
 	return lines
+}
+
+// WithoutRows has a line that names the pairs in which no row was compared, if there are any.
+func WithoutRows(pairs []reconcile.Summary) []string {
+	return shared(pairs, func(s reconcile.Summary) []string {
+		if comparedNothing(s) {
+			return []string{noRowCompared}
+		}
+		return nil
+	})
 }
 
 // Omissions has a line for each kind of thing that was left out of whole databases.

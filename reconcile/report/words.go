@@ -110,7 +110,8 @@ func schemaDrift(schema reconcile.SchemaDiff) (lines []string) {
 	for i, columns := range [][]string{schema.SourceOnly, schema.TargetOnly} {
 		if len(columns) > 0 {
 			lines = append(lines, fmt.Sprintf("%s only in the %s: %s",
-				english.PluralWord(len(columns), "column", ""), [...]string{"source", "target"}[i], shortNames(columns)))
+				english.PluralWord(len(columns), "column", ""), [...]string{"source", "target"}[i],
+				shortNames(columns)))
 		}
 	}
 	return lines
@@ -165,11 +166,10 @@ func (r report) Scope() []string {
 		summaries[i] = p.Summary
 		summaries[i].Name = p.Title
 	}
-	return append(SharedScope(summaries), r.Omissions()...)
+	return append(SharedScope(summaries), r.omissions()...)
 }
 
-// Omissions names what was not paired.
-func (r report) Omissions() (lines []string) {
+func (r report) omissions() (lines []string) {
 	for _, section := range r.sections {
 		for _, line := range Omissions(section.Result.LeftOut) {
 			if len(r.sections) > 1 {

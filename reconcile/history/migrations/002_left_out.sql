@@ -1,0 +1,27 @@
+ALTER TABLE runs ADD gone        INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD skipped     INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD not_counted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD note        TEXT    NOT NULL DEFAULT '';
+-- The views and tables of whole databases that were not compared, as JSON.
+ALTER TABLE runs ADD left_out    TEXT    NOT NULL DEFAULT 'null';
+
+-- Whatever differs in a pair that was recorded as equal is drift that did not count.
+CREATE TEMP TABLE uncounted AS
+SELECT run, position,
+    ifnull(detail ->> '$.counts.changed', 0) AS changed,
+    ifnull(detail ->> '$.counts.missing', 0) AS missing,
+    ifnull(detail ->> '$.counts.extra', 0) AS extra,
+    ifnull(json_array_length(detail, '$.schema.source_only'), 0)
+        + ifnull(json_array_length(detail, '$.schema.target_only'), 0)
+        + (detail ->> '$.schema.absent' IS NOT NULL) AS shape
+FROM pairs WHERE detail ->> '$.status' = 'equal' AND changed + missing + extra + shape > 0;
+
+UPDATE pairs SET detail = json_set(detail, '$.not_counted',
+    json_object('changed', u.changed, 'missing', u.missing, 'extra', u.extra, 'schema', u.shape))
+FROM uncounted AS u WHERE u.run = pairs.run AND u.position = pairs.position;
+
+UPDATE runs SET not_counted = u.total
+FROM (SELECT run, sum(changed + missing + extra + shape) AS total FROM uncounted GROUP BY run) AS u
+WHERE u.run = runs.id;
+
+DROP TABLE uncounted;
