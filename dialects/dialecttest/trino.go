@@ -21,15 +21,18 @@ import (
 )
 
 // Trino is a coordinator that also does the work. Its catalogs are memory and
-// tpch, pg for the database Postgres, and maria for the server of MariaDB.
-// The user "limited" may not read columns named secret in memory.default.guarded.
+// tpch, pg for the database Postgres, and maria and mysql for the servers of MariaDB and MySQL.
+// The catalog rounding is pg with wide decimals rounded. The server's time zone is +09:00.
+//
+// The user "limited" may not read the column secret of a table named guarded, nor use query pass-through.
+// For every user, a table named filtered has the row filter id = 1, and one named masked has a mask on secret.
 type Trino struct {
 	// Addr takes any user over plain HTTP. SecureAddr wants TLS, and the user "ada" with Password or Token.
 	Addr, SecureAddr string
 	Password, Token  string
 	// Certificate is the path of the PEM file that SecureAddr's certificate is checked against.
-	Certificate       string
-	Postgres, MariaDB *DB
+	Certificate              string
+	Postgres, MariaDB, MySQL *DB
 
 	home, java string
 	// shared holds the files that every node needs.
@@ -58,7 +61,12 @@ http-server.authentication.allow-insecure-over-http=true
 
 const trinoRules = `{"tables": [
 	{"user": "limited", "table": "guarded", "privileges": ["SELECT"], "columns": [{"name": "secret", "allow": false}]},
-	{"privileges": ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP", "GRANT_SELECT"]}]}`
+	{"table": "filtered", "privileges": ["SELECT"], "filter": "id = 1"},
+	{"table": "masked", "privileges": ["SELECT"], "columns": [{"name": "secret", "mask": "0"}]},
+	{"privileges": ["SELECT", "INSERT", "DELETE", "UPDATE", "OWNERSHIP", "GRANT_SELECT"]}],
+"functions": [
+	{"user": "limited", "function": "query", "privileges": []},
+	{"privileges": ["EXECUTE", "GRANT_EXECUTE"]}]}`
 
 // StartTrino returns a cluster that lasts as long as the test. It takes some seconds.
 func StartTrino(t testing.TB) *Trino {
@@ -69,8 +77,9 @@ func StartTrino(t testing.TB) *Trino {
 	securePort, err := freePort()
 	require(t, err)
 	c := &Trino{
-		Addr: fmt.Sprint("127.0.0.1:", port), SecureAddr: fmt.Sprint("127.0.0.1:", securePort), Password: rand.Text(),
-		Postgres: New(t, Postgres), MariaDB: New(t, MariaDB), home: filepath.Join(prefix, "opt/trino-server"), java: filepath.Join(prefix, "bin/java"),
+		Addr: fmt.Sprint("127.0.0.1:", port), SecureAddr: fmt.Sprint("127.0.0.1:", securePort),
+		Password: rand.Text(), Postgres: New(t, Postgres), MariaDB: New(t, MariaDB), MySQL: New(t, MySQL),
+		home: filepath.Join(prefix, "opt/trino-server"), java: filepath.Join(prefix, "bin/java"),
 	}
 	c.shared = map[string]string{
 		"config.properties":         fmt.Sprintf(trinoNode, rand.Text(), c.Addr),
@@ -78,6 +87,9 @@ func StartTrino(t testing.TB) *Trino {
 		"catalog/tpch.properties":   "connector.name=tpch",
 		"catalog/pg.properties":     jdbcCatalog("postgresql", c.Postgres, "/"+c.Postgres.Name),
 		"catalog/maria.properties":  jdbcCatalog("mariadb", c.MariaDB, ""),
+		"catalog/mysql.properties":  jdbcCatalog("mysql", c.MySQL, ""),
+		"catalog/rounding.properties": jdbcCatalog("postgresql", c.Postgres, "/"+c.Postgres.Name) +
+			"decimal-mapping=ALLOW_OVERFLOW\ndecimal-rounding-mode=HALF_UP\n",
 	}
 	box := c.startNode(t, port, fmt.Sprintf(trinoCoordinator, securePort), c.credentials(t))
 	c.Certificate = filepath.Join(box.dir, "etc/ca.pem")
@@ -144,12 +156,13 @@ func (c *Trino) startNode(t testing.TB, port int, role string, own map[string]st
 	config := files["etc/config.properties"]
 	config.Data = fmt.Appendf(config.Data, "%shttp-server.http.port=%d\n", role, port)
 	require(t, os.CopyFS(box.dir, files))
-	for _, plugin := range []string{"memory", "tpch", "postgresql", "mariadb", "password-authenticators"} {
+	for _, plugin := range []string{"memory", "tpch", "postgresql", "mariadb", "mysql", "password-authenticators"} {
 		require(t, os.Symlink(filepath.Join(c.home, "plugin", plugin), filepath.Join(box.dir, "plugin", plugin)))
 	}
 
 	require(t, box.start([]string{
-		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256M", "-XX:-UsePerfData", "-XX:MetaspaceSize=512M",
+		c.java, "-Xms512M", "-Xmx1G", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256M",
+		"-XX:-UsePerfData", "-XX:MetaspaceSize=512M", "-Duser.timezone=GMT+09:00",
 		"-Djdk.attach.allowAttachSelf=true", "-Djava.io.tmpdir=" + box.dir,
 		"-Dconfig=etc/config.properties", "-cp", filepath.Join(c.home, "lib/*"), "io.trino.server.TrinoServer",
 	}, func(context.Context) error {

@@ -19,7 +19,8 @@ func TestBadAddressesShowNoSecret(t *testing.T) {
 		"trino://host/hive?extra_credentials=hunter2",
 		"trino://host/hive?SSL=hunter2",
 	} {
-		if _, err := Open(reconcile.Connection{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+		_, err := Open(reconcile.Connection{URL: url})
+		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: error = %v", url, err)
 		}
 	}
@@ -27,18 +28,24 @@ func TestBadAddressesShowNoSecret(t *testing.T) {
 
 // Behind a proxy that ends TLS, Trino may tell a client to poll it over plain HTTP.
 func TestSecretsNeverFollowAPlainURL(t *testing.T) {
-	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request was sent in the clear") }))
+	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a request was sent in the clear")
+	}))
 	defer plain.Close()
-	for _, url := range []string{"trino://ada:hunter2@host/hive", "trino://host/hive?accessToken=hunter2", "trino://host/hive?extra_credentials=a:hunter2"} {
+	for _, url := range []string{
+		"trino://ada:hunter2@host/hive",
+		"trino://host/hive?accessToken=hunter2",
+		"trino://host/hive?extra_credentials=a:hunter2",
+	} {
 		address, err := sqltable.ParseAddress(reconcile.Connection{URL: url})
 		if err != nil {
 			t.Fatal(err)
 		}
-		cluster, err := newConnector(address)
+		cluster, err := newConnector(address, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		response, err := (&http.Client{Transport: &link{connector: cluster}}).Get(plain.URL)
+		response, err := (&http.Client{Transport: &roundTripper{connector: cluster}}).Get(plain.URL)
 		if err == nil {
 			response.Body.Close()
 		}

@@ -15,30 +15,32 @@ import (
 func (dialect) FindLimit() int64 { return 20_000 }
 
 // Literal leaves it to the server to say what a type can hold: TRY_CAST gives
-// NULL, which matches nothing, or rounds, which only finds a row too many.
+// NULL, which matches nothing, or rounds, which only finds extra rows.
 func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
-	spelling := string(v.Bytes)
+	text := string(v.Bytes)
 	switch kind := c.Type.Kind; {
 	case kind == value.Binary, !utf8.Valid(v.Bytes):
 		return fmt.Sprintf("X'%x'", v.Bytes), true
 	case kind == value.Number:
-		spelling, _, _, _ = sqltable.PlainNumber(v)
+		text, _, _, _ = sqltable.PlainNumber(v)
 	case kind.Dated():
-		if day, ancient := strings.CutSuffix(spelling, " BC"); ancient {
+		day, isBC := strings.CutSuffix(text, " BC")
+		if isBC {
 			digits, rest, _ := strings.Cut(day, "-")
 			year, _ := strconv.Atoi(digits)
-			spelling = fmt.Sprintf("%+05d-%s", 1-year, rest)
+			text = fmt.Sprintf("%+05d-%s", 1-year, rest)
 		}
 		if kind == value.Instant {
-			spelling += " UTC"
+			text += " UTC"
 		}
 	}
-	return "TRY_CAST(" + quoteText(spelling) + " AS " + c.Type.Native + ")", true
+	return "TRY_CAST(" + quoteText(text) + " AS " + c.Type.Native + ")", true
 }
 
 // Match has a list for each column, which connectors can push down as they
 // cannot a list of tuples. Text that is not UTF-8 has no literal, so a column
-// that is searched for some is left out.
+// that is searched for some is left out. Values that the column's Trino type
+// cannot hold always match.
 func (dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
 	conditions := []string{"true"}
 	for i, c := range columns {
@@ -47,9 +49,15 @@ func (dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
 			literals[n] = tuple[i]
 		}
 		slices.Sort(literals)
-		if c.Type.Kind == value.Binary || !strings.HasPrefix(literals[len(literals)-1], "X") {
-			conditions = append(conditions, c.Quoted+" IN ("+strings.Join(slices.Compact(literals), ", ")+")")
+		if c.Type.Kind != value.Binary && strings.HasPrefix(literals[len(literals)-1], "X") {
+			continue
 		}
+		x := operandOf(c)
+		condition := x.sql + " IN (" + list(slices.Compact(literals)) + ")"
+		if x.isExact != "" {
+			condition = "(" + condition + " OR NOT " + x.isExact + ")"
+		}
+		conditions = append(conditions, condition)
 	}
 	return strings.Join(conditions, " AND ")
 }

@@ -28,9 +28,13 @@ func TestCluster(t *testing.T) {
 	})
 	t.Run("steady", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
-			"conformance": c.conforms, "types": c.readsEveryType, "keys": c.findsEveryKey, "hidden data": c.hidesNothing, "refusals": c.refuses,
-			"pairs of types": c.provesOnlyWhatIsEqual, "random tables": c.agreesWithScan, "catalogs": c.joinsAcrossCatalogs,
-			"credentials": c.authenticates, "cancel": c.cancels, "cut": c.survivesCuts, "commands": c.servesEveryCommand,
+			"conformance": c.conforms, "types": c.readsEveryType, "keys": c.findsEveryKey, "refusals": c.refuses,
+			"hidden columns": c.hidesNothing, "exact values": c.readsLossyTypesExactly, "exact keys": c.findsLossyKeys,
+			"ordinary values": c.provesOrdinaryValues, "unreadable": c.namesUnreadableColumns,
+			"zero dates": c.readsZeroDatesAsNull, "time zones": c.filtersInTheTimeZone,
+			"pairs of types": c.provesOnlyWhatIsEqual, "random tables": c.agreesWithScan,
+			"catalogs": c.joinsAcrossCatalogs, "credentials": c.authenticates, "cancel": c.cancels,
+			"cut": c.survivesCuts, "commands": c.servesEveryCommand,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -65,7 +69,8 @@ func eventually(t *testing.T, what string, done func() bool) {
 
 func (c *cluster) exec(t *testing.T, statement string) {
 	t.Helper()
-	if _, err := c.admin.Exec(statement); err != nil {
+	_, err := c.admin.Exec(statement)
+	if err != nil {
 		t.Fatalf("%v\n%.500s", err, statement)
 	}
 }
@@ -80,7 +85,12 @@ func (c *cluster) url(path string) string { return "trino://test@" + c.Addr + "/
 
 func open(t *testing.T, url string) reconcile.Database {
 	t.Helper()
-	db, err := dialects.OpenDatabase(reconcile.Connection{URL: url})
+	return openConnection(t, reconcile.Connection{URL: url})
+}
+
+func openConnection(t *testing.T, connection reconcile.Connection) reconcile.Database {
+	t.Helper()
+	db, err := dialects.OpenDatabase(connection)
 	must(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
@@ -101,7 +111,8 @@ func bothWays(t *testing.T, pair reconcile.Pair) *reconcile.PairResult {
 	t.Helper()
 	joined := run(t, pair)
 	pair.Strategy = reconcile.Scan
-	if got, want := listing(t, joined), listing(t, run(t, pair)); got != want || joined.Strategy != reconcile.Cluster {
+	got, want := listing(t, joined), listing(t, run(t, pair))
+	if got != want || joined.Strategy != reconcile.Cluster {
 		t.Errorf("by %s:\n%s\nby scan:\n%s", joined.Strategy, got, want)
 	}
 	return joined
@@ -122,7 +133,8 @@ func listing(t *testing.T, result *reconcile.PairResult) string {
 func wantCounts(t *testing.T, result *reconcile.PairResult, equal, changed, missing, extra int64) {
 	t.Helper()
 	must(t, result.Err)
-	if got := result.Counts; got.Equal != equal || got.Changed != changed || got.Missing != missing || got.Extra != extra {
+	got := result.Counts
+	if got.Equal != equal || got.Changed != changed || got.Missing != missing || got.Extra != extra {
 		t.Errorf("counts = %+v, want %d equal, %d changed, %d missing, %d extra", got, equal, changed, missing, extra)
 	}
 }

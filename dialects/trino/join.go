@@ -44,48 +44,48 @@ func (u *union) add(source, target string) string {
 }
 
 func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *sqltable.View) {
-	if runsOn = d.host(source, target); runsOn == nil {
+	runsOn = d.sessionFor(source, target)
+	if runsOn == nil {
 		return "", nil
 	}
 	u := union{names: []string{"side"}, sides: [2][]string{{"0"}, {"1"}}}
-	carried, partition, order := []string{"side"}, []string(nil), []string(nil)
-	var results, sure [2][]string
+	returned, partition, order := []string{"side"}, []string(nil), []string(nil)
+	var results, conditions [2][]string
 	for i, a := range source.Columns {
 		b := target.Columns[i]
-		if alike(a, b) {
-			carried = append(carried, u.add(a.Read, b.Read))
-			results[0] = append(results[0], fmt.Sprintf("if(r[1] = 0, r[%d])", len(carried)))
+		if sameType(a, b) {
+			returned = append(returned, u.add(a.Read, b.Read))
+			results[0] = append(results[0], fmt.Sprintf("if(r[1] = 0, r[%d])", len(returned)))
 		} else {
-			carried = append(carried, u.add(a.Read, "NULL"), u.add("NULL", b.Read))
-			results[0] = append(results[0], fmt.Sprintf("r[%d]", len(carried)-1))
+			returned = append(returned, u.add(a.Read, "NULL"), u.add("NULL", b.Read))
+			results[0] = append(results[0], fmt.Sprintf("r[%d]", len(returned)-1))
 		}
-		results[1] = append(results[1], fmt.Sprintf("if(r[1] = 1, r[%d])", len(carried)))
+		results[1] = append(results[1], fmt.Sprintf("if(r[1] = 1, r[%d])", len(returned)))
 
 		proofs := [2]proof{prove(a, b), prove(b, a)}
-		if proofs[0].class != "" && (len(source.Key) == 0 || slices.Contains(source.Key, a)) {
-			partition = append(partition, u.add(proofs[0].class, proofs[1].class))
+		if proofs[0].partition != "" && (len(source.Key) == 0 || slices.Contains(source.Key, a)) {
+			partition = append(partition, u.add(proofs[0].partition, proofs[1].partition))
 		}
-		if form := u.add(proofs[0].form, proofs[1].form); !slices.Contains(partition, form) {
-			order = append(order, form)
+		compared := u.add(proofs[0].compared, proofs[1].compared)
+		if !slices.Contains(partition, compared) {
+			order = append(order, compared)
 		}
-		for n, p := range proofs {
-			if p.sure != "" {
-				sure[n] = append(sure[n], p.sure)
-			}
-		}
+		conditions[0] = append(conditions[0], proofs[0].condition, operandOf(a).isExact)
+		conditions[1] = append(conditions[1], proofs[1].condition, operandOf(b).isExact)
 	}
 	if len(partition) == 0 {
 		return "", nil
 	}
-	// A row in doubt is the peer of none on the other side.
-	doubt := func(n int) string {
-		return fmt.Sprintf("if(%s, 0, %d)", strings.Join(append(sure[n], "true"), " AND "), n+1)
+	// A row that fails a condition gets its side's number, and so ties with no row of the other side.
+	unproved := func(n int) string {
+		all := slices.DeleteFunc(append(conditions[n], "true"), func(condition string) bool { return condition == "" })
+		return fmt.Sprintf("if(%s, 0, %d)", strings.Join(all, " AND "), n+1)
 	}
-	order = append(order, u.add(doubt(0), doubt(1)))
+	order = append(order, u.add(unproved(0), unproved(1)))
 	read := func(n int, v *sqltable.View) string {
 		return "SELECT " + list(u.sides[n]) + " FROM " + v.Relation.From + v.Where()
 	}
-	return fmt.Sprintf(joinStatement, list(slices.Concat(results[0], results[1])), list(carried),
+	return fmt.Sprintf(joinStatement, list(slices.Concat(results[0], results[1])), list(returned),
 		read(0, source), read(1, target), list(u.names), list(partition), list(order)), runsOn
 }
 
@@ -94,17 +94,24 @@ func list(items []string) string { return strings.Join(items, ", ") }
 // namesTables matches the SQL that may mean something else in another catalog or schema.
 var namesTables = regexp.MustCompile(`(?i)\b(select|table|current_catalog|current_schema)\b`)
 
-// host returns the side in whose session both read as they do in their own, or nil if neither will do.
-func (d dialect) host(source, target *sqltable.View) *sqltable.View {
+// sessionFor returns the side in whose session both sides give the same rows as in their own, or nil if there is none.
+func (d dialect) sessionFor(source, target *sqltable.View) *sqltable.View {
 	peer, ok := target.Dialect().(dialect)
 	if !ok || peer.cluster.login != d.cluster.login {
 		return nil
 	}
-	portable := func(v *sqltable.View) bool { return v.Relation.Identity != "" && !namesTables.MatchString(v.Filter) }
+	sameSchema := peer.catalog == d.catalog && peer.schema == d.schema
+	sameZone := peer.cluster.sessionZone() == d.cluster.sessionZone()
+	runsInOtherSession := func(v *sqltable.View, own dialect) bool {
+		isQuery := v.Relation.Identity == ""
+		needsSchema := isQuery || namesTables.MatchString(v.Filter)
+		needsZone := isQuery || v.Filter != "" || own.isView(v.Relation)
+		return (sameSchema || !needsSchema) && (sameZone || !needsZone)
+	}
 	switch {
-	case portable(target), peer.catalog == d.catalog && peer.schema == d.schema:
+	case runsInOtherSession(target, peer):
 		return source
-	case portable(source):
+	case runsInOtherSession(source, d):
 		return target
 	}
 	return nil
@@ -112,11 +119,11 @@ func (d dialect) host(source, target *sqltable.View) *sqltable.View {
 
 func (dialect) Follow(progress func(rows int64)) []driver.NamedValue {
 	return []driver.NamedValue{
-		{Name: "X-Trino-Progress-Callback", Value: follower(progress)},
+		{Name: "X-Trino-Progress-Callback", Value: progressCallback(progress)},
 		{Name: "X-Trino-Progress-Callback-Period", Value: 100 * time.Millisecond},
 	}
 }
 
-type follower func(rows int64)
+type progressCallback func(rows int64)
 
-func (f follower) Update(info trino.QueryProgressInfo) { f(info.QueryStats.ProcessedRows) }
+func (f progressCallback) Update(info trino.QueryProgressInfo) { f(info.QueryStats.ProcessedRows) }

@@ -3,30 +3,68 @@ package trino
 import (
 	"fmt"
 	"slices"
-
-	"github.com/reconcile/reconcile/dialects/sqltable"
+	"strings"
 )
 
-// losses lists where a connector gives different stored values as one, with no
-// error and no session property to stop it.
+// The names of the connectors whose losses are known.
+const (
+	mariaDB    = "mariadb"
+	mySQL      = "mysql"
+	postgreSQL = "postgresql"
+)
+
+// losses lists the remote types whose values a connector changes without an error.
 var losses = []struct {
-	connectors, types []string
-	effect            string
+	connectors, remoteTypes []string
+	effect                  string
+	// applies narrows the entry. Nil means always.
+	applies func(dialect, scannedColumn) bool
 }{
-	{[]string{"mariadb", "mysql"}, []string{"real"}, "rounds FLOAT to 6 digits"},
-	{[]string{"mariadb"}, []string{"date", "timestamp"}, "reads zero dates as NULL"},
-	{[]string{"mariadb"}, []string{"time"}, "wraps times outside 00:00 to 24:00 into one day"},
-	{[]string{"mysql"}, []string{"boolean"}, "reads every BIT value but 0 as true"},
-	{[]string{"postgresql"}, []string{"time"}, "reads 24:00:00 as the last time before it"},
-	{[]string{"postgresql"}, []string{"json"}, "rounds JSON numbers with decimals to 17 digits, and keeps the last of repeated names"},
+	{[]string{mariaDB, mySQL}, []string{"float"}, "rounds FLOAT to 6 digits", nil},
+	{[]string{mariaDB, mySQL}, []string{"year"}, "turns YEAR into a date", nil},
+	{[]string{mariaDB, mySQL}, []string{"bit"}, "turns BIT into a boolean or text", nil},
+	{[]string{mariaDB}, []string{"date", "datetime"}, "reads zero dates as NULL", keepsZeroDates},
+	{[]string{mariaDB}, []string{"timestamp"}, "reads TIMESTAMP without its time zone", nil},
+	{[]string{mySQL}, []string{"timestamp"}, "reads TIMESTAMP as Trino's local time, which can repeat", hasClockChanges},
+	{[]string{mariaDB}, []string{"time"}, "wraps TIME into one day", nil},
+	{[]string{mariaDB}, spatialTypes, "replaces bytes of spatial values", isConvertedToText},
+	{[]string{postgreSQL}, []string{"time", "_time"}, "reads 24:00:00 as the last time before it", isParsed},
+	{[]string{mySQL, postgreSQL}, []string{"json", "jsonb", "_json", "_jsonb"}, "rounds JSON numbers", isParsed},
 }
 
-// withCaveat notes what the connector loses of a column, if anything.
-func withCaveat(connector string, c *sqltable.Column) *sqltable.Column {
-	for _, loss := range losses {
-		if slices.Contains(loss.connectors, connector) && slices.Contains(loss.types, c.Base) {
-			c.Caveat = fmt.Sprintf("Trino's %s connector %s, which can hide a difference; a direct connection reads the stored values", connector, loss.effect)
+var spatialTypes = []string{
+	"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection",
+}
+
+func keepsZeroDates(d dialect, _ scannedColumn) bool { return !d.zeroDatesNull }
+
+func isConvertedToText(_ dialect, c scannedColumn) bool { return c.trinoType.base == "varchar" }
+
+func isParsed(d dialect, c scannedColumn) bool { return !isConvertedToText(d, c) }
+
+// hasClockChanges reports whether the server's time zone is a region, as opposed to a fixed offset.
+func hasClockChanges(d dialect, _ scannedColumn) bool {
+	zone := d.cluster.serverZone
+	return strings.Contains(zone, "/") && !strings.HasPrefix(zone, "Etc/")
+}
+
+// loss says how the connector changes a column's values. It is empty if no change is known.
+func (d dialect) loss(c scannedColumn) string {
+	for _, l := range losses {
+		listed := slices.Contains(l.connectors, c.connector) && slices.Contains(l.remoteTypes, c.remoteType)
+		if listed && (l.applies == nil || l.applies(d, c)) {
+			return fmt.Sprintf("Trino's %s connector %s", c.connector, l.effect)
 		}
 	}
-	return c
+	return ""
+}
+
+// lossInView is loss for a column that may be read by a Trino view, where session properties do not apply.
+func (d dialect) lossInView(c scannedColumn) string {
+	const maxDigits = 38
+	widest := c.trinoType.base == "decimal" && c.trinoType.number(0) == maxDigits
+	if widest && d.cluster.roundsDecimals[c.catalog] {
+		return fmt.Sprintf("the catalog %s is configured to round wide decimals", c.catalog)
+	}
+	return d.loss(c)
 }

@@ -107,16 +107,8 @@ func (c *cluster) hidesNothing(t *testing.T) {
 	pg := open(t, c.url("pg/public"))
 	wantCounts(t, bothWays(t, pairOf(pg.Table("", "wide"), pg.Table("", "wide2"), "id")), 0, 3, 0, 0)
 
-	c.MariaDB.For(t).Exec(`CREATE TABLE lossy (id int, flag tinyint(1), f float, born date); CREATE TABLE lossy2 LIKE lossy;
-		INSERT INTO lossy VALUES (1, 1, 0, NULL); INSERT INTO lossy2 VALUES (1, 2, 0, NULL)`)
-	maria := open(t, c.url("maria/"+c.MariaDB.Name))
-	result := run(t, pairOf(maria.Table("", "lossy"), maria.Table("", "lossy2"), "id"))
-	wantCounts(t, result, 0, 1, 0, 0)
-	for _, want := range []string{"(f): Trino's mariadb connector rounds", "(born): Trino's mariadb connector reads zero dates"} {
-		if !strings.Contains(strings.Join(result.Warnings, "\n"), want) {
-			t.Errorf("warnings = %q, want one with %q", result.Warnings, want)
-		}
-	}
+	hiding := open(t, c.url("pg/public?session_properties=pg.unsupported_type_handling:IGNORE"))
+	wantCounts(t, run(t, pairOf(hiding.Table("", "wide"), hiding.Table("", "wide2"), "id")), 0, 3, 0, 0)
 
 	c.exec(t, "CREATE TABLE guarded AS SELECT 1 id, 2 secret")
 	_, err := open(t, "trino://limited@"+c.Addr+"/memory").Table("default", "guarded").Describe(t.Context())

@@ -14,8 +14,9 @@ import (
 
 // kinds has the types that are not compared by their text.
 var kinds = map[string]value.Kind{
-	"tinyint": value.Number, "smallint": value.Number, "integer": value.Number, "bigint": value.Number, "decimal": value.Number,
-	"real": value.Float32, "double": value.Float, "boolean": value.Bool, "uuid": value.UUID, "varchar": value.Text, "char": value.Text,
+	"tinyint": value.Number, "smallint": value.Number, "integer": value.Number, "bigint": value.Number,
+	"decimal": value.Number, "real": value.Float32, "double": value.Float,
+	"boolean": value.Bool, "uuid": value.UUID, "varchar": value.Text, "char": value.Text,
 	"date": value.Date, "timestamp": value.Timestamp, "timestamp with time zone": value.Instant, "time": value.Time,
 	"json": value.JSON, "array": value.JSON, "map": value.JSON, "row": value.JSON,
 	"varbinary": value.Binary, "geometry": value.Binary, "hyperloglog": value.Binary, "p4hyperloglog": value.Binary,
@@ -52,7 +53,8 @@ func parseType(native string) sqlType {
 }
 
 func (t sqlType) kind() value.Kind {
-	if kind, known := kinds[t.base]; known {
+	kind, known := kinds[t.base]
+	if known {
 		return kind
 	}
 	return value.Other
@@ -69,7 +71,8 @@ func (t sqlType) number(i int) (n int) {
 func newColumn(name, native string, nullable bool) *sqltable.Column {
 	t := parseType(native)
 	c := &sqltable.Column{Quoted: dialect{}.Quote(name), Base: t.base, Column: reconcile.Column{
-		Name: name, Nullable: nullable, Type: value.Type{Kind: t.kind(), IntegerBits: integerBits[t.base], Engine: engine, Native: native},
+		Name: name, Nullable: nullable,
+		Type: value.Type{Kind: t.kind(), IntegerBits: integerBits[t.base], Engine: engine, Native: native},
 	}}
 	c.Read, c.Findable = t.read(c.Quoted), t.kind() != value.JSON && t.kind() != value.Other
 	switch t.kind() {
@@ -79,13 +82,13 @@ func newColumn(name, native string, nullable bool) *sqltable.Column {
 		c.Type.Length = int64(t.number(0))
 	case value.Date, value.Timestamp, value.Instant, value.Time:
 		c.Type.Scale = t.number(0)
-		c.Respell = func(raw []byte) value.Value { return respellTime(c.Type.Kind, raw) }
+		c.Respell = func(raw []byte) value.Value { return normalizeTime(c.Type.Kind, raw) }
 	default:
 	}
 	return c
 }
 
-// read returns SQL for x in a type that reaches us whole. The driver cuts times
+// read returns SQL for x in a type that arrives unchanged. The driver cuts times
 // to nanoseconds, and the protocol replaces the bytes of text that are not UTF-8.
 func (t sqlType) read(x string) string {
 	switch t.kind() {
@@ -99,21 +102,21 @@ func (t sqlType) read(x string) string {
 		}
 		return cast(x, "varbinary")
 	case value.Text:
-		return "to_utf8(" + t.spell(x) + ")"
+		return "to_utf8(" + t.text(x) + ")"
 	default:
-		return t.spell(x)
+		return t.text(x)
 	}
 }
 
-// spell returns SQL for x as exact text.
-func (t sqlType) spell(x string) string {
+// text returns SQL for x as exact text.
+func (t sqlType) text(x string) string {
 	switch kind := t.kind(); {
 	case t.base == "char":
 		return "rtrim(" + cast(x, "varchar") + ", ' ')"
 	case t.base == "json":
 		return "json_format(" + x + ")"
 	case kind == value.JSON:
-		return "json_format(" + t.document(x) + ")"
+		return "json_format(" + t.toJSON(x) + ")"
 	case kind == value.Float, kind == value.Float32:
 		// A cast to varchar keeps 7 digits of a real.
 		return "replace(json_format(" + cast(x, "json") + `), '"')`
@@ -125,26 +128,26 @@ func (t sqlType) spell(x string) string {
 	return cast(x, "varchar")
 }
 
-// trimmed is spell without the zeros that end the decimals.
-func (t sqlType) trimmed(x string) string {
+// trimmedText is text without trailing zeros after the decimal point.
+func (t sqlType) trimmedText(x string) string {
 	kind := t.kind()
 	if kind == value.Number && t.number(1) > 0 || (kind.Dated() || kind == value.Time) && t.number(0) > 0 {
-		return "rtrim(rtrim(" + t.spell(x) + ", '0'), '.')"
+		return "rtrim(rtrim(" + t.text(x) + ", '0'), '.')"
 	}
-	return t.spell(x)
+	return t.text(x)
 }
 
 // rowField captures the name, if there is one, and the type.
 var rowField = regexp.MustCompile(`(?s)^(?:"?(.*?)"? )??(interval \w+ to \w+|\w+(?:\(.*\))?(?: with time zone)?)$`)
 
-// document returns SQL for x as JSON. Trino's own cast refuses most types of element.
-func (t sqlType) document(x string) string {
+// toJSON returns SQL for x as JSON. Trino's own cast refuses most types of element.
+func (t sqlType) toJSON(x string) string {
 	switch kind := t.kind(); {
 	case t.base == "array":
-		x = "transform(" + x + ", e -> " + parseType(t.arguments[0]).document("e") + ")"
+		x = "transform(" + x + ", e -> " + parseType(t.arguments[0]).toJSON("e") + ")"
 	case t.base == "map":
 		x = fmt.Sprintf("transform_values(transform_keys(%s, (k, v) -> %s), (k, v) -> %s)",
-			x, parseType(t.arguments[0]).trimmed("k"), parseType(t.arguments[1]).document("v"))
+			x, parseType(t.arguments[0]).trimmedText("k"), parseType(t.arguments[1]).toJSON("v"))
 	case t.base == "row":
 		var names, members []string
 		for i, field := range t.arguments {
@@ -152,27 +155,29 @@ func (t sqlType) document(x string) string {
 			if parts == nil {
 				return "fail(" + quoteText("cannot read the row field "+field) + ")"
 			}
-			if members = append(members, parseType(parts[2]).document(fmt.Sprintf("%s[%d]", x, i+1))); parts[1] != "" {
+			members = append(members, parseType(parts[2]).toJSON(fmt.Sprintf("%s[%d]", x, i+1)))
+			if parts[1] != "" {
 				names = append(names, quoteText(parts[1]))
 			}
 		}
-		whole := "ARRAY[" + strings.Join(members, ", ") + "]"
+		whole := "ARRAY[" + list(members) + "]"
 		if len(names) == len(members) {
-			whole = "map(ARRAY[" + strings.Join(names, ", ") + "], " + whole + ")"
+			whole = "map(ARRAY[" + list(names) + "], " + whole + ")"
 		}
 		x = "if(" + x + " IS NOT NULL, " + whole + ")"
 	case !kind.Numeric() && kind != value.Bool:
-		x = t.trimmed(x)
+		x = t.trimmedText(x)
 	}
 	return cast(x, "json")
 }
 
 func cast(x, to string) string { return "CAST(" + x + " AS " + to + ")" }
 
-// respellTime drops idle decimals past the ninth, and spells the years up to 0 as BC.
-func respellTime(kind value.Kind, raw []byte) value.Value {
+// normalizeTime drops trailing zeros from more than nine decimals, and writes the years up to 0 as BC.
+func normalizeTime(kind value.Kind, raw []byte) value.Value {
 	const nanoseconds = 9
-	if point := bytes.IndexByte(raw, '.'); point >= 0 && len(raw)-point-1 > nanoseconds {
+	point := bytes.IndexByte(raw, '.')
+	if point >= 0 && len(raw)-point-1 > nanoseconds {
 		raw = bytes.TrimSuffix(bytes.TrimRight(raw, "0"), []byte("."))
 	}
 	if raw[0] == '-' || bytes.HasPrefix(raw, []byte("0000-")) {

@@ -20,30 +20,37 @@ var errNoTLS = errors.New("the server answers without TLS, and a password or tok
 // pollPath captures the last part of a query's id, which names its coordinator.
 var pollPath = regexp.MustCompile(`/v1/statement/\w+/\d+_\d+_\d+_(\w+)/`)
 
-// link carries one connection's requests.
-type link struct {
+// roundTripper sends one connection's requests.
+type roundTripper struct {
 	connector *connector
-	// poll is the last request for the results of the query in hand.
+	// useServerZone removes the time zone that the driver always sends, so that the server uses its own.
+	useServerZone bool
+	// poll is the last request for the results of the running query.
 	poll atomic.Pointer[http.Request]
 }
 
 // RoundTrip checks every request, since the server chooses the URL of each poll.
-func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
-	if l.connector.mustEncrypt && request.URL.Scheme != "https" {
+func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
+	if r.connector.mustEncrypt && request.URL.Scheme != "https" {
 		return nil, errNoTLS
 	}
-	if match := pollPath.FindStringSubmatch(request.URL.Path); match != nil {
-		l.poll.Store(request)
-		l.connector.coordinator.Store(match[1])
+	if r.useServerZone {
+		request = request.Clone(request.Context())
+		request.Header.Del("X-Trino-Time-Zone")
 	}
-	return l.connector.transport.RoundTrip(request)
+	match := pollPath.FindStringSubmatch(request.URL.Path)
+	if match != nil {
+		r.poll.Store(request)
+		r.connector.coordinator.Store(match[1])
+	}
+	return r.connector.transport.RoundTrip(request)
 }
 
 // conn stops its query when it is dropped. The driver leaves one running if the
 // context ends while rows are on their way.
 type conn struct {
 	*trino.Conn
-	link *link
+	transport *roundTripper
 }
 
 // QueryContext is missing from the driver's connections, which only prepare.
@@ -54,7 +61,7 @@ func (c conn) QueryContext(ctx context.Context, query string, args []driver.Name
 	}
 	result, err := statement.(driver.StmtQueryContext).QueryContext(ctx, args)
 	if err != nil {
-		return nil, errors.Join(plain(err), statement.Close())
+		return nil, errors.Join(serverError(err), statement.Close())
 	}
 	return rows{result, statement}, nil
 }
@@ -64,26 +71,18 @@ type rows struct {
 	statement driver.Stmt
 }
 
-func (r rows) Next(dest []driver.Value) error { return plain(r.Rows.Next(dest)) }
+func (r rows) Next(dest []driver.Value) error { return serverError(r.Rows.Next(dest)) }
 
 func (r rows) Close() error { return errors.Join(r.Rows.Close(), r.statement.Close()) }
 
-// plain takes the server's message out of the driver's, which calls a failed query "200 OK".
-func plain(err error) error {
-	if failure, ok := errors.AsType[*trino.ErrTrino](err); ok {
-		return failure
-	}
-	return err
-}
-
 // IsValid is asked when the connection goes back to the pool, with its query done.
 func (c conn) IsValid() bool {
-	c.link.poll.Store(nil)
+	c.transport.poll.Store(nil)
 	return c.Conn.IsValid()
 }
 
 func (c conn) Close() error {
-	poll := c.link.poll.Load()
+	poll := c.transport.poll.Load()
 	if poll == nil {
 		return nil
 	}
@@ -91,7 +90,7 @@ func (c conn) Close() error {
 	defer cancel()
 	request := poll.Clone(ctx)
 	request.Method = http.MethodDelete
-	response, err := c.link.RoundTrip(request)
+	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return err
 	}

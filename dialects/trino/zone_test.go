@@ -1,0 +1,31 @@
+//go:build trino
+
+package trino_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// filtersInTheTimeZone reads one instant under several time zones. The server's own is +09:00.
+func (c *cluster) filtersInTheTimeZone(t *testing.T) {
+	c.exec(t, "CREATE TABLE zoned AS SELECT 1 id, TIMESTAMP '2024-01-10 12:00:00 +02:00' paid")
+	c.exec(t, "CREATE TABLE zoned2 AS SELECT * FROM zoned")
+	berlin, err := time.LoadLocation("Europe/Berlin")
+	must(t, err)
+	input := func(table string, zone *time.Location, clock string) reconcile.Input {
+		db := openConnection(t, reconcile.Connection{URL: c.url("memory/default"), Zone: zone})
+		return reconcile.Input{Dataset: db.Table("", table), Where: "paid = TIMESTAMP '2024-01-10 " + clock + "'"}
+	}
+	pair := reconcile.Pair{Key: []string{"id"}, Source: input("zoned", berlin, "11:00")}
+	for _, target := range []reconcile.Input{input("zoned2", time.UTC, "10:00"), input("zoned2", nil, "19:00")} {
+		pair.Target = target
+		wantCounts(t, run(t, pair), 1, 0, 0, 0)
+	}
+
+	// A table with no filter can be read in the other side's session.
+	pair.Source.Where = ""
+	wantCounts(t, bothWays(t, pair), 1, 0, 0, 0)
+}
