@@ -98,7 +98,8 @@ func StartTrino(t testing.TB) *Trino {
 
 func jdbcCatalog(connector string, db *DB, path string) string {
 	password, _ := db.address.User.Password()
-	return fmt.Sprintf("connector.name=%s\nconnection-url=jdbc:%[1]s://%s%s\nconnection-user=%s\nconnection-password=%s\n",
+	return fmt.Sprintf("connector.name=%s\nconnection-url=jdbc:%[1]s://%s%s\n"+
+		"connection-user=%s\nconnection-password=%s\n",
 		connector, db.Addr(), path, db.address.User.Username(), password)
 }
 
@@ -109,6 +110,7 @@ func (c *Trino) credentials(t testing.TB) map[string]string {
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	require(t, err)
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	privateKey := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 
 	const rounds = 1000
 	salt := []byte(rand.Text())
@@ -123,7 +125,7 @@ func (c *Trino) credentials(t testing.TB) map[string]string {
 
 	return map[string]string{
 		"ca.pem":                            certificate,
-		"server.pem":                        string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})) + certificate,
+		"server.pem":                        privateKey + certificate,
 		"token.key":                         base64.StdEncoding.EncodeToString(tokenKey),
 		"passwords":                         fmt.Sprintf("ada:%d:%x:%x", rounds, salt, hash),
 		"password-authenticator.properties": "password-authenticator.name=file\nfile.password-file=etc/passwords",

@@ -22,7 +22,8 @@ jobs:
 func (c *cluster) servesEveryCommand(t *testing.T) {
 	dir := t.TempDir()
 	binary := filepath.Join(dir, "reconcile")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/reconcile").CombinedOutput(); err != nil {
+	out, err := exec.Command("go", "build", "-o", binary, "../../cmd/reconcile").CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	command := func(args ...string) *exec.Cmd {
@@ -33,7 +34,8 @@ func (c *cluster) servesEveryCommand(t *testing.T) {
 	want := func(status int, part string, args ...string) {
 		t.Helper()
 		cmd := command(args...)
-		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status || !strings.Contains(string(out), part) {
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != status || !strings.Contains(string(out), part) {
 			t.Errorf("%s exited with %d, want %d and %q:\n%s", args, cmd.ProcessState.ExitCode(), status, part, out)
 		}
 	}

@@ -144,12 +144,13 @@ func (c *cluster) findsLossyKeys(t *testing.T) {
 
 // provesOrdinaryValues checks that pass-through keeps filters working, and equal rows inside the cluster.
 func (c *cluster) provesOrdinaryValues(t *testing.T) {
-	c.exec(t, `CREATE TABLE ordinary AS SELECT 1 id, DATE '2024-01-10' "day's", TIMESTAMP '2024-01-10 10:00:00.120' seen,
-		TIME '10:00:00' opens, REAL '1.0000001' ratio, TIMESTAMP '2024-01-10 10:00:00 UTC' paid, 'é' name`)
+	c.exec(t, `CREATE TABLE ordinary AS SELECT 1 id, DATE '2024-01-10' "day's",
+		TIMESTAMP '2024-01-10 10:00:00.120' seen, TIME '10:00:00' opens, REAL '1.0000001' ratio,
+		TIMESTAMP '2024-01-10 10:00:00 UTC' paid, 'é' name`)
 	lake := open(t, c.url("memory")).Table("default", "ordinary")
 	c.eachRemote(t, func(t *testing.T, r remote) {
-		script := `SET time_zone = '+00:00'; CREATE TABLE %s (id int, %s date, seen datetime(3), opens time, ratio float,
-			paid timestamp NULL, name varchar(9) CHARSET latin1)`
+		script := `SET time_zone = '+00:00'; CREATE TABLE %s (id int, %s date, seen datetime(3), opens time,
+			ratio float, paid timestamp NULL, name varchar(9) CHARSET latin1)`
 		if r.Engine == dialecttest.Postgres {
 			script = `SET timezone = 'UTC'; CREATE TABLE %s (id int, %s date, seen timestamp(3), opens time, ratio real,
 				paid timestamptz, name text)`
@@ -188,7 +189,8 @@ func (c *cluster) namesUnreadableColumns(t *testing.T) {
 	}
 	memory, maria := open(t, c.url("memory/default")), open(t, c.url("maria/"+c.MariaDB.Name))
 	arrays := open(t, c.url("pg/public?session_properties=pg.array_mapping:AS_JSON"))
-	passThrough := "SELECT * FROM TABLE(maria.system.query('SELECT id, f, f * 1e0 e FROM " + c.MariaDB.Name + ".lossy'))"
+	passThrough := "SELECT * FROM TABLE(maria.system.query('SELECT id, f, f * 1e0 e FROM " +
+		c.MariaDB.Name + ".lossy'))"
 	for name, test := range map[string]struct {
 		dataset    reconcile.Dataset
 		unreadable string

@@ -35,14 +35,17 @@ func (c *cluster) authenticates(t *testing.T) {
 		} else {
 			wantError(t, result.Err, want)
 		}
-		if shown := fmt.Sprint(result.Summary); strings.Contains(shown, c.Password) || strings.Contains(shown, c.Token) {
+		shown := fmt.Sprint(result.Summary)
+		if strings.Contains(shown, c.Password) || strings.Contains(shown, c.Token) {
 			t.Errorf("a secret is shown: %s", shown)
 		}
 	}
 }
 
 // background starts a comparison, and returns a function that waits for it.
-func background(ctx context.Context, t *testing.T, pair reconcile.Pair, meter *reconcile.Meter) func() *reconcile.PairResult {
+func background(
+	ctx context.Context, t *testing.T, pair reconcile.Pair, meter *reconcile.Meter,
+) func() *reconcile.PairResult {
 	done := make(chan *reconcile.Result, 1)
 	go func() { done <- reconcile.Run(ctx, []reconcile.Pair{pair}, reconcile.Tuning{Meter: meter}) }()
 	return func() *reconcile.PairResult {
@@ -67,7 +70,8 @@ func (c *cluster) cancels(t *testing.T) {
 	}
 
 	full := errors.New("full")
-	err := pair.Source.Dataset.Scan(t.Context(), reconcile.Selection{Columns: []string{"orderkey"}}, func(value.Cells) error { return full })
+	sel := reconcile.Selection{Columns: []string{"orderkey"}}
+	err := pair.Source.Dataset.Scan(t.Context(), sel, func(value.Cells) error { return full })
 	if !errors.Is(err, full) {
 		t.Errorf("error = %v", err)
 	}
@@ -79,7 +83,8 @@ func (c *cluster) cancels(t *testing.T) {
 func (c *cluster) survivesCuts(t *testing.T) {
 	proxy := dialecttest.NewProxy(t, c.Addr)
 	db := open(t, "trino://test@"+proxy.Addr()+"/tpch?stall_timeout=4s")
-	pair := pairOf(db.Table("tiny", "orders"), db.Query("SELECT * FROM tiny.orders WHERE orderkey <= 30000"), "orderkey")
+	half := db.Query("SELECT * FROM tiny.orders WHERE orderkey <= 30000")
+	pair := pairOf(db.Table("tiny", "orders"), half, "orderkey")
 	for _, fault := range []func(int64, int){proxy.CutAfter, proxy.StallAfter} {
 		faults := proxy.Faults()
 		fault(100_000, 1)
@@ -91,7 +96,9 @@ func (c *cluster) survivesCuts(t *testing.T) {
 
 func (c *cluster) survivesALostWorker(t *testing.T) {
 	kill := c.StartWorker(t)
-	eventually(t, "the worker to join", func() bool { return c.count(t, "system.runtime.nodes WHERE state = 'active'") == 2 })
+	eventually(t, "the worker to join", func() bool {
+		return c.count(t, "system.runtime.nodes WHERE state = 'active'") == 2
+	})
 
 	// The join cannot end while PostgreSQL's table is locked.
 	c.Postgres.For(t).Exec("CREATE TABLE slow AS SELECT generate_series(1, 24) nationkey")

@@ -30,27 +30,32 @@ func (c column) literals() []string {
 const anID = "12151fd2-7586-11e9-8f9e-2a86e4085a59"
 
 var (
-	integers   = column{"bigint", "0|1|10|9007199254740993|9007199254740992"}
-	cents      = column{"decimal(20,2)", "0|1|10|0.1|1.5|9007199254740993|16777217"}
-	fine       = column{"decimal(38,20)", "1|10|1.5|1.504|0.1|0.10000000000000000001"}
-	doubles    = column{"double", "0|1|0.1|NaN|9007199254740992|1073741820|(REAL '0.1')"}
-	reals      = column{"real", "1|0.1|NaN|16777216|1073741824"}
-	numerals   = column{"varchar", "1|01|1.0|1.5.0|1.50|10|1e1|1 |x"}
-	words      = column{"varchar", "a|A|a ||true|TRUE"}
-	padded     = column{"char(3)", "a|A|"}
-	flags      = column{"boolean", "true|false"}
-	ids        = column{"uuid", anID}
-	idTexts    = column{"varchar", anID + "|" + strings.ToUpper(anID) + "|x"}
-	days       = column{"date", "2024-01-10|-0043-03-15"}
-	dayTexts   = column{"varchar", "2024-01-10|2024-01-10.0|-0043-03-15|0044-03-15 BC"}
-	millis     = column{"timestamp(3)", "2024-01-10 00:00:00|2024-01-10 00:00:00.120"}
-	instants   = column{"timestamp(12) with time zone", "2024-01-10 01:00:00 +01:00|2024-01-10 00:00:00.120000000001 UTC|2024-01-10 00:00:00.12 UTC"}
-	blobs      = column{"varbinary", "a|A|(X'ff')"}
-	documents  = column{"json", `(JSON '[1]')|(JSON '[1.0]')|(JSON 'null')`}
-	lists      = column{"array(integer)", "(ARRAY[1])|(ARRAY[NULL])"}
-	keyPairs   = [][2]column{{integers, cents}, {numerals, integers}, {words, padded}, {ids, idTexts}, {days, instants}, {doubles, doubles}, {flags, integers}, {cents, fine}}
+	integers = column{"bigint", "0|1|10|9007199254740993|9007199254740992"}
+	cents    = column{"decimal(20,2)", "0|1|10|0.1|1.5|9007199254740993|16777217"}
+	fine     = column{"decimal(38,20)", "1|10|1.5|1.504|0.1|0.10000000000000000001"}
+	doubles  = column{"double", "0|1|0.1|NaN|9007199254740992|1073741820|(REAL '0.1')"}
+	reals    = column{"real", "1|0.1|NaN|16777216|1073741824"}
+	numerals = column{"varchar", "1|01|1.0|1.5.0|1.50|10|1e1|1 |x"}
+	words    = column{"varchar", "a|A|a ||true|TRUE"}
+	padded   = column{"char(3)", "a|A|"}
+	flags    = column{"boolean", "true|false"}
+	ids      = column{"uuid", anID}
+	idTexts  = column{"varchar", anID + "|" + strings.ToUpper(anID) + "|x"}
+	days     = column{"date", "2024-01-10|-0043-03-15"}
+	dayTexts = column{"varchar", "2024-01-10|2024-01-10.0|-0043-03-15|0044-03-15 BC"}
+	millis   = column{"timestamp(3)", "2024-01-10 00:00:00|2024-01-10 00:00:00.120"}
+	instants = column{"timestamp(12) with time zone", "2024-01-10 01:00:00 +01:00|" +
+		"2024-01-10 00:00:00.120000000001 UTC|2024-01-10 00:00:00.12 UTC"}
+	blobs     = column{"varbinary", "a|A|(X'ff')"}
+	documents = column{"json", `(JSON '[1]')|(JSON '[1.0]')|(JSON 'null')`}
+	lists     = column{"array(integer)", "(ARRAY[1])|(ARRAY[NULL])"}
+	keyPairs  = [][2]column{
+		{integers, cents}, {numerals, integers}, {words, padded}, {ids, idTexts}, {days, instants},
+		{doubles, doubles}, {flags, integers}, {cents, fine},
+	}
 	valuePairs = append([][2]column{
-		{doubles, reals}, {integers, doubles}, {fine, doubles}, {reals, cents}, {cents, numerals}, {numerals, doubles}, {millis, instants},
+		{doubles, reals}, {integers, doubles}, {fine, doubles}, {reals, cents}, {cents, numerals},
+		{numerals, doubles}, {millis, instants},
 		{dayTexts, days}, {words, flags}, {blobs, words}, {documents, lists}, {integers, days},
 	}, keyPairs...)
 )
@@ -72,7 +77,8 @@ func (c *cluster) provesOnlyWhatIsEqual(t *testing.T) {
 		}
 		sides[n] = db.Query(fmt.Sprintf("%s FROM UNNEST(sequence(0, %d)) AS t (id)", query, 100*len(valuePairs)-1))
 	}
-	if changed := bothWays(t, pairOf(sides[0], sides[1], "id")).ChangedColumns; len(changed) != len(valuePairs) {
+	changed := bothWays(t, pairOf(sides[0], sides[1], "id")).ChangedColumns
+	if len(changed) != len(valuePairs) {
 		t.Errorf("only these columns differ: %v", changed)
 	}
 }
@@ -93,7 +99,8 @@ func (c *cluster) agreesWithScan(t *testing.T) {
 					}
 				}
 			}
-			sides[n] = db.Query(fmt.Sprintf("SELECT %s k, nullif(r / 10 %% 10, 0) part, r %% 10 v FROM UNNEST(ARRAY[%s]) AS t (r)",
+			sides[n] = db.Query(fmt.Sprintf(
+				"SELECT %s k, nullif(r / 10 %% 10, 0) part, r %% 10 v FROM UNNEST(ARRAY[%s]) AS t (r)",
 				key.pick("r / 100"), strings.Join(rows, ", ")))
 		}
 		pair := pairOf(sides[0], sides[1], "k", "part")
@@ -111,13 +118,18 @@ func (c *cluster) agreesWithScan(t *testing.T) {
 
 // joinsAcrossCatalogs has text that MariaDB takes for equal, and counts the rows that leave the cluster.
 func (c *cluster) joinsAcrossCatalogs(t *testing.T) {
-	c.Postgres.For(t).Exec(`CREATE TABLE people (name text, code char(4), price numeric(10,2), active boolean, seen timestamp(3));
+	c.Postgres.For(t).Exec(`CREATE TABLE people (
+			name text, code char(4), price numeric(10,2), active boolean, seen timestamp(3));
 		INSERT INTO people SELECT 'p' || n, 'x', 1.5, true, '2024-01-01 10:00:00.12' FROM generate_series(1, 1000) n;
-		INSERT INTO people (name, code, price) VALUES ('a', 'x', 1), ('b', 'x', 1), ('c', 'x', 1), ('d', 'x', 1), ('e', 'x', 1)`)
-	c.MariaDB.For(t).Exec(`CREATE TABLE people (name varchar(9), code varchar(4), price decimal(12,4), active tinyint(1), seen datetime(6)) COLLATE utf8mb4_general_ci;
+		INSERT INTO people (name, code, price) VALUES ('a', 'x', 1), ('b', 'x', 1), ('c', 'x', 1),
+			('d', 'x', 1), ('e', 'x', 1)`)
+	c.MariaDB.For(t).Exec(`CREATE TABLE people (name varchar(9), code varchar(4), price decimal(12,4),
+			active tinyint(1), seen datetime(6)) COLLATE utf8mb4_general_ci;
 		INSERT INTO people SELECT concat('p', seq), 'x', 1.5, 1, '2024-01-01 10:00:00.12' FROM seq_1_to_1000;
-		INSERT INTO people (name, code, price) VALUES ('A', 'x', 1), ('b ', 'x', 1), ('c', 'X', 1), ('d', 'x ', 1), ('e', 'x', 1.0001);
-		CREATE TABLE lower LIKE people; INSERT INTO lower SELECT lower(name), lower(code), price, active, seen FROM people`)
+		INSERT INTO people (name, code, price) VALUES ('A', 'x', 1), ('b ', 'x', 1), ('c', 'X', 1),
+			('d', 'x ', 1), ('e', 'x', 1.0001);
+		CREATE TABLE lower LIKE people;
+		INSERT INTO lower SELECT lower(name), lower(code), price, active, seen FROM people`)
 	maria := open(t, c.url("maria/"+c.MariaDB.Name))
 	source, target := open(t, c.url("pg")).Table("public", "people"), maria.Table("", "people")
 	pair := pairOf(source, target, "name")
@@ -134,9 +146,10 @@ func (c *cluster) joinsAcrossCatalogs(t *testing.T) {
 	sel := reconcile.Selection{Columns: []string{"name", "code", "price", "active", "seen"}, Key: []int{0}}
 	join, err := source.(reconcile.Joiner).Join(t.Context(), sel, target, sel)
 	must(t, err)
-	suspects := 0
-	take := func(value.Cells) error { suspects++; return nil }
-	if equal, err := join(t.Context(), [2]reconcile.Sink{take, take}, func(int64) {}); equal != 1000 || suspects != 10 || err != nil {
-		t.Errorf("the cluster proved %d keys and sent %d rows, want 1000 and 10: %v", equal, suspects, err)
+	unproved := 0
+	take := func(value.Cells) error { unproved++; return nil }
+	equal, err := join(t.Context(), [2]reconcile.Sink{take, take}, func(int64) {})
+	if equal != 1000 || unproved != 10 || err != nil {
+		t.Errorf("the cluster proved %d keys and sent %d rows, want 1000 and 10: %v", equal, unproved, err)
 	}
 }

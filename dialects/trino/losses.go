@@ -25,7 +25,7 @@ var losses = []struct {
 	{[]string{mariaDB, mySQL}, []string{"bit"}, "turns BIT into a boolean or text", nil},
 	{[]string{mariaDB}, []string{"date", "datetime"}, "reads zero dates as NULL", keepsZeroDates},
 	{[]string{mariaDB}, []string{"timestamp"}, "reads TIMESTAMP without its time zone", nil},
-	{[]string{mySQL}, []string{"timestamp"}, "reads TIMESTAMP as Trino's local time, which can repeat", hasClockChanges},
+	{[]string{mySQL}, []string{"timestamp"}, "reads TIMESTAMP as an ambiguous local time", hasClockChanges},
 	{[]string{mariaDB}, []string{"time"}, "wraps TIME into one day", nil},
 	{[]string{mariaDB}, spatialTypes, "replaces bytes of spatial values", isConvertedToText},
 	{[]string{postgreSQL}, []string{"time", "_time"}, "reads 24:00:00 as the last time before it", isParsed},

@@ -44,7 +44,7 @@ func (r remoteMySQL) project(c remoteColumn, t sqlType) projection {
 	case kind == value.Text:
 		return r.projectText(c, x, asText)
 	case c.Type == "timestamp":
-		// UNIX_TIMESTAMP gives the stored instant, whatever the session's time zone. It is not positive for a zero date.
+		// UNIX_TIMESTAMP gives the stored instant, in any session time zone. It is not positive for a zero date.
 		p := projection{value: x, exact: fmt.Sprintf("IF(UNIX_TIMESTAMP(%[1]s) > 0, "+
 			"CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP(%[1]s) SECOND AS CHAR), %[2]s)", x, asText)}
 		if kind != value.Instant {

@@ -92,7 +92,10 @@ func proveText(x operand, kind value.Kind) proof {
 		return proof{compared: text, partition: "replace(lower(" + text + "), '-')"}
 	case kind.Dated(), kind == value.Time:
 		// The condition excludes the values that normalizeTime changes.
-		return proof{compared: text, condition: "coalesce(NOT regexp_like(" + text + `, '^([+-]|0000-)|\.\d{10}'), true)`}
+		return proof{
+			compared:  text,
+			condition: "coalesce(NOT regexp_like(" + text + `, '^([+-]|0000-)|\.\d{10}'), true)`,
+		}
 	}
 	return proof{compared: text}
 }

@@ -16,11 +16,12 @@ import (
 // conforms reads PostgreSQL's tables through its connector. Trino has names in lower case only.
 func (c *cluster) conforms(t *testing.T) {
 	db := open(t, c.url("pg/public"))
-	dialecttest.ConformReading(t, dialecttest.Subject{Cannot: []string{"names"}, Open: func(t *testing.T, f dialecttest.Fixture) reconcile.Dataset {
+	load := func(t *testing.T, f dialecttest.Fixture) reconcile.Dataset {
 		name := fmt.Sprint("t", c.tables.Add(1))
 		c.Postgres.For(t).Load(name, f)
 		return db.Table("", name)
-	}})
+	}
+	dialecttest.ConformReading(t, dialecttest.Subject{Cannot: []string{"names"}, Open: load})
 	names := []string{"Order", `a"b`, "a`b", "Größe", "x?", "a:b", "two words"}
 	c.Postgres.For(t).Load("odd names", dialecttest.Numbered(3, names...))
 	c.Postgres.For(t).Load("odd'names", dialecttest.Numbered(2, names...))
@@ -56,8 +57,14 @@ var everyType = [][2]string{
 	{"ARRAY[ARRAY[REAL '16777218', NULL], NULL]", "json [[1.6777218E7,null],null]"},
 	{"ARRAY[JSON 'null', NULL]", `json ["null",null]`},
 	{"MAP(ARRAY[REAL '16777218', 1], ARRAY[X'ff', NULL])", `json {"1.0":null,"1.6777218E7":"\\xff"}`},
-	{"ROW(1.50, TIMESTAMP '2024-01-01 01:00:00.120 +01:00', INTERVAL '1' DAY)", `json [1.50,"2024-01-01 00:00:00.12","1 00:00:00.000"]`},
-	{`CAST(ROW(ARRAY[ROW(1), NULL], NULL) AS ROW("a b" ARRAY(ROW(date integer)), c uuid))`, `json {"a b":[{"date":1},null],"c":null}`},
+	{
+		"ROW(1.50, TIMESTAMP '2024-01-01 01:00:00.120 +01:00', INTERVAL '1' DAY)",
+		`json [1.50,"2024-01-01 00:00:00.12","1 00:00:00.000"]`,
+	},
+	{
+		`CAST(ROW(ARRAY[ROW(1), NULL], NULL) AS ROW("a b" ARRAY(ROW(date integer)), c uuid))`,
+		`json {"a b":[{"date":1},null],"c":null}`,
+	},
 	{"NULL", "null "},
 }
 
@@ -65,7 +72,8 @@ func (c *cluster) everyType(t *testing.T) (reconcile.Dataset, reconcile.Selectio
 	var sel reconcile.Selection
 	var expressions []string
 	for i, sample := range everyType {
-		sel.Columns, expressions = append(sel.Columns, fmt.Sprint("c", i)), append(expressions, fmt.Sprint(sample[0], " c", i))
+		sel.Columns = append(sel.Columns, fmt.Sprint("c", i))
+		expressions = append(expressions, fmt.Sprint(sample[0], " c", i))
 	}
 	return open(t, c.url("memory")).Query("SELECT " + strings.Join(expressions, ", ")), sel
 }
@@ -75,7 +83,8 @@ func (c *cluster) readsEveryType(t *testing.T) {
 	var row value.Cells
 	must(t, dataset.Scan(t.Context(), sel, func(cells value.Cells) error { row = slices.Clone(cells); return nil }))
 	for i, sample := range everyType {
-		if v := row.At(i); v.Kind.String()+" "+string(v.Bytes) != sample[1] {
+		v := row.At(i)
+		if v.Kind.String()+" "+string(v.Bytes) != sample[1] {
 			t.Errorf("%s was read as %s %s, want %s", sample[0], v.Kind, v.Bytes, sample[1])
 		}
 	}
@@ -87,12 +96,16 @@ func (c *cluster) readsEveryType(t *testing.T) {
 func (c *cluster) findsEveryKey(t *testing.T) {
 	dataset, sel := c.everyType(t)
 	for i, sample := range everyType {
-		if kind, _, _ := strings.Cut(sample[1], " "); kind != "json" && kind != "other" && kind != "null" && sample[0] != "nan()" {
+		kind, _, _ := strings.Cut(sample[1], " ")
+		if kind != "json" && kind != "other" && kind != "null" && sample[0] != "nan()" {
 			sel.Key = append(sel.Key, i)
 		}
 	}
 	var keys []value.Cells
-	must(t, dataset.Scan(t.Context(), sel, func(row value.Cells) error { keys = append(keys, row.Pick(nil, sel.Key)); return nil }))
+	must(t, dataset.Scan(t.Context(), sel, func(row value.Cells) error {
+		keys = append(keys, row.Pick(nil, sel.Key))
+		return nil
+	}))
 	found := 0
 	must(t, dataset.(reconcile.Finder).Find(t.Context(), sel, keys, func(value.Cells) error { found++; return nil }))
 	if found != 1 {

@@ -11,7 +11,8 @@ import (
 func (d dialect) Views(
 	ctx context.Context, s *sqltable.Session, schema string, _ bool,
 ) (views []reconcile.Omission, err error) {
-	if schema, err = d.resolve(schema); err != nil {
+	schema, err = d.resolve(schema)
+	if err != nil {
 		return nil, err
 	}
 	err = s.Select(ctx, &views, `SELECT table_name name, lower(table_type) kind FROM information_schema.tables
