@@ -18,8 +18,6 @@ type Column struct {
 	Respell func(raw []byte) value.Value
 	// Base names the type without its length or other modifiers.
 	Base string
-	// Caveat warns of stored values that the engine does not give as they are.
-	Caveat string
 	// Unreadable says why the column's values cannot be read exactly. A selection that has the column fails with it.
 	Unreadable error
 	// Charset and Collation are set for text, and Labels for an enum.

@@ -3,7 +3,6 @@ package sqltable
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -92,7 +91,6 @@ func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
 		return reconcile.Schema{}, err
 	}
 	schema := reconcile.Schema{Name: relation.Name, Identity: relation.Identity, Rows: relation.Rows, RowBytes: relation.RowBytes}
-	schema.Warnings = t.caveats(relation.Columns)
 	if unindexed, ok := t.db.dialect.(Unindexed); ok {
 		schema.FindLimit = unindexed.FindLimit()
 	}
@@ -103,21 +101,6 @@ func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
 		schema.Indexes = append(schema.Indexes, index.Index)
 	}
 	return schema, t.wrap(t.db.checkLag(ctx))
-}
-
-// caveats has a warning for each caveat, with the columns that it applies to.
-func (t *Table) caveats(columns []*Column) (warnings []string) {
-	affected := map[string][]string{}
-	for _, c := range columns {
-		if c.Caveat != "" {
-			affected[c.Caveat] = append(affected[c.Caveat], c.Name)
-		}
-	}
-	for caveat, names := range affected {
-		warnings = append(warnings, fmt.Sprintf("%s (%s): %s", t, strings.Join(names, ", "), caveat))
-	}
-	slices.Sort(warnings)
-	return warnings
 }
 
 // Scan reads every selected row in one statement.
