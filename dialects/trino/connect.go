@@ -32,7 +32,7 @@ type connector struct {
 	// coordinator is the name that the server gives itself in the ids of its queries.
 	coordinator atomic.Value
 
-	// zone is the name of the connection's time zone, and empty for the server's.
+	// zone is the name of the time zone in which filters, queries and views run.
 	zone string
 	// views holds the FROM items of the views that have been described.
 	views sync.Map
@@ -93,10 +93,8 @@ func newConnector(address sqltable.Address, zone *time.Location) (*connector, er
 	config.SSLClientCert, config.SSLClientCertPath, config.SSLClientKey, config.SSLClientKeyPath = "", "", "", ""
 	config.Catalog, config.Schema = strings.ToLower(config.Catalog), strings.ToLower(config.Schema)
 	config.Source = cmp.Or(options.Get("source"), "reconcile")
-	if zone != nil {
-		c.zone = zone.String()
-	}
-	config.TimeZone = cmp.Or(c.zone, "UTC")
+	c.zone = cmp.Or(zone, time.UTC).String()
+	config.TimeZone = c.zone
 	if zone == time.Local {
 		config.TimeZone = "" // The driver then finds the zone's name.
 	}
@@ -120,7 +118,7 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 		}
 		c.initialized = true
 	}
-	transport := &roundTripper{connector: c, useServerZone: c.zone == ""}
+	transport := &roundTripper{connector: c}
 	driverConnector, err := c.driverConnector(transport)
 	if err != nil {
 		return nil, err

@@ -101,7 +101,7 @@ func (d dialect) sessionFor(source, target *sqltable.View) *sqltable.View {
 		return nil
 	}
 	sameSchema := peer.catalog == d.catalog && peer.schema == d.schema
-	sameZone := peer.cluster.sessionZone() == d.cluster.sessionZone()
+	sameZone := peer.cluster.zone == d.cluster.zone
 	runsInOtherSession := func(v *sqltable.View, own dialect) bool {
 		isQuery := v.Relation.Identity == ""
 		needsSchema := isQuery || namesTables.MatchString(v.Filter)

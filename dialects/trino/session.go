@@ -1,7 +1,6 @@
 package trino
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -34,9 +33,6 @@ func (i serverInfo) hasLossyCatalog() bool {
 	isLossy := func(connector string) bool { return remoteEngines[connector] != nil }
 	return len(i.roundsDecimals) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(i.connectors)), isLossy)
 }
-
-// sessionZone is the time zone in which filters, queries and views run.
-func (c *connector) sessionZone() string { return cmp.Or(c.zone, c.serverZone) }
 
 // initialize finds out whether the server speaks TLS, and prepares the settings of every session.
 func (c *connector) initialize(ctx context.Context) error {

@@ -9,7 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// filtersInTheTimeZone reads one instant under several time zones. The server's own is +09:00.
+// filtersInTheTimeZone reads one instant under two time zones. The default is UTC, though the server's is +09:00.
 func (c *cluster) filtersInTheTimeZone(t *testing.T) {
 	c.exec(t, "CREATE TABLE zoned AS SELECT 1 id, TIMESTAMP '2024-01-10 12:00:00 +02:00' paid")
 	c.exec(t, "CREATE TABLE zoned2 AS SELECT * FROM zoned")
@@ -20,10 +20,8 @@ func (c *cluster) filtersInTheTimeZone(t *testing.T) {
 		return reconcile.Input{Dataset: db.Table("", table), Where: "paid = TIMESTAMP '2024-01-10 " + clock + "'"}
 	}
 	pair := reconcile.Pair{Key: []string{"id"}, Source: input("zoned", berlin, "11:00")}
-	for _, target := range []reconcile.Input{input("zoned2", time.UTC, "10:00"), input("zoned2", nil, "19:00")} {
-		pair.Target = target
-		wantCounts(t, run(t, pair), 1, 0, 0, 0)
-	}
+	pair.Target = input("zoned2", nil, "10:00")
+	wantCounts(t, run(t, pair), 1, 0, 0, 0)
 
 	// A table with no filter can be read in the other side's session.
 	pair.Source.Where = ""
