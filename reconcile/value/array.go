@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// arrayToJSON respells an array literal. It reports false for one whose lower
-// bound is not 1, which JSON cannot express.
+// arrayToJSON converts a PostgreSQL array literal to JSON. It reports false for one whose lower bound is not 1,
+// which JSON cannot express.
 func arrayToJSON(literal []byte, elem Kind) ([]byte, bool) {
 	if !bytes.HasPrefix(literal, []byte("{")) {
 		return nil, false
@@ -37,7 +37,8 @@ func arrayToJSON(literal []byte, elem Kind) ([]byte, bool) {
 			size = min(size+1, len(literal))
 			document = appendQuoted(document, text)
 		default:
-			if size = bytes.IndexAny(literal, ",}"); size < 0 {
+			size = bytes.IndexAny(literal, ",}")
+			if size < 0 {
 				return nil, false
 			}
 			document = appendElement(document, literal[:size], elem)

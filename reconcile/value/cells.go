@@ -9,7 +9,8 @@ import (
 // Rows have this form in memory and in spill files.
 type Cells []byte
 
-// A cell's head takes ShortHead bytes, or longHead if its length is LongCell or more.
+// A cell starts with a header: its kind, then its length. If the length is below LongCell, the header takes
+// ShortHead bytes. Otherwise its second byte is LongCell, and four more bytes hold the length.
 const (
 	ShortHead = 2
 	longHead  = 6
@@ -24,12 +25,12 @@ func (c Cells) appendHead(kind Kind, size int) Cells {
 }
 
 // Append adds a value at the end. A NULL is Append(Null, nil).
-func (c Cells) Append(kind Kind, spelling []byte) Cells {
-	return append(c.appendHead(kind, len(spelling)), spelling...)
+func (c Cells) Append(kind Kind, text []byte) Cells {
+	return append(c.appendHead(kind, len(text)), text...)
 }
 
-// PutHead completes a cell at an offset, whose spelling is already in its place
-// and is shorter than [LongCell]. An empty one is NULL.
+// PutHead writes the header of the cell at offset, for a caller that has already put the cell's bytes after it. size
+// must be below [LongCell]. A cell of size 0 becomes NULL.
 func (c Cells) PutHead(offset int, kind Kind, size int) {
 	if size == 0 {
 		kind = Null
@@ -38,8 +39,8 @@ func (c Cells) PutHead(offset int, kind Kind, size int) {
 }
 
 // AppendString is Append for a string.
-func (c Cells) AppendString(kind Kind, spelling string) Cells {
-	return append(c.appendHead(kind, len(spelling)), spelling...)
+func (c Cells) AppendString(kind Kind, text string) Cells {
+	return append(c.appendHead(kind, len(text)), text...)
 }
 
 // Next returns the first value and the cells after it. c must not be empty.
@@ -56,7 +57,8 @@ func (c Cells) All() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
 		var v Value
 		for i := 0; len(c) > 0; i++ {
-			if v, c = c.Next(); !yield(i, v) {
+			v, c = c.Next()
+			if !yield(i, v) {
 				return
 			}
 		}

@@ -22,8 +22,10 @@ func (t *Type) Coerce(v Value) (Value, error) {
 	given := v.Kind
 	if given != t.Kind {
 		var ok bool
-		// A time of day is cut from a date, which is for the comparer to allow or not.
-		if v, ok = t.Domain().Convert(v); !ok && (t.Kind != Date || v.Kind != Date) {
+		// A timestamp loses its time of day in a date column. That is not an error here:
+		// the caller compares the result with the original.
+		v, ok = t.Domain().Convert(v)
+		if !ok && (t.Kind != Date || v.Kind != Date) {
 			return v, fmt.Errorf("the %s is no value of type %s", given, t)
 		}
 	}
@@ -54,25 +56,32 @@ func (t *Type) Coerce(v Value) (Value, error) {
 	return v, nil
 }
 
-// OutOfRange is the error for a value that the type does not reach.
+// OutOfRange returns the error for a value that is too large or too small for the type.
 func (t *Type) OutOfRange() error { return fmt.Errorf("the value is out of range for %s", t) }
 
 func (t *Type) coerceNumber(v Value) (Value, error) {
-	if t.IntegerBits > 0 && len(v.Bytes) < (t.IntegerBits-1)*3/10+1 && ascii.LeadingDigits(v.Bytes) == len(v.Bytes) {
+	isInteger := t.IntegerBits > 0
+	// A fast path for an unsigned integer that is too short to overflow. Ten bits hold three digits.
+	if isInteger && len(v.Bytes) < (t.IntegerBits-1)*3/10+1 && ascii.LeadingDigits(v.Bytes) == len(v.Bytes) {
 		return v, nil
 	}
 	var n decimal
-	if finite := n.parse(v.Bytes); !finite && t.IntegerBits == 0 || t.IntegerBits == 0 && t.Precision == 0 {
+	finite := n.parse(v.Bytes)
+	if !isInteger && (!finite || t.Precision == 0) {
 		return v, nil
-	} else if !finite || n.digits() > 0 && (t.Unsigned && n.negative || n.exponent > max(t.Precision, t.IntegerBits)) {
+	}
+	maxDigits := max(t.Precision, t.IntegerBits) // For an integer this is only a rough bound.
+	if !finite || n.digits() > 0 && (t.Unsigned && n.negative || n.exponent > maxDigits) {
 		return v, t.OutOfRange()
 	}
-	if n.digits()-n.exponent > t.Scale || bytes.ContainsAny(v.Bytes, "eE") || t.IntegerBits > 0 && bytes.IndexByte(v.Bytes, '.') >= 0 {
-		number, ok := exact(v)
+	if n.digits()-n.exponent > t.Scale || bytes.ContainsAny(v.Bytes, "eE") ||
+		isInteger && bytes.IndexByte(v.Bytes, '.') >= 0 {
+		number, ok := toDecimal(v)
 		if !ok {
 			return v, t.OutOfRange()
 		}
-		if _, err := apd.BaseContext.WithPrecision(uint32(max(t.Precision, t.IntegerBits)+t.Scale+1)).Quantize(number, number, int32(-t.Scale)); err != nil {
+		arithmetic := apd.BaseContext.WithPrecision(uint32(maxDigits + t.Scale + 1))
+		if _, err := arithmetic.Quantize(number, number, int32(-t.Scale)); err != nil {
 			return v, t.OutOfRange()
 		}
 		number.Negative = number.Negative && !number.IsZero()
@@ -81,9 +90,9 @@ func (t *Type) coerceNumber(v Value) (Value, error) {
 	}
 	var err error
 	switch {
-	case t.IntegerBits > 0 && t.Unsigned:
+	case isInteger && t.Unsigned:
 		_, err = strconv.ParseUint(string(v.Bytes), 10, t.IntegerBits)
-	case t.IntegerBits > 0:
+	case isInteger:
 		_, err = strconv.ParseInt(string(v.Bytes), 10, t.IntegerBits)
 	case n.digits() > 0 && n.exponent > t.Precision-t.Scale:
 		err = strconv.ErrRange
@@ -103,13 +112,13 @@ func (t *Type) coerceFloat(v Value, given Kind) (Value, error) {
 	return Value{v.Kind, AppendFloat(nil, f, bits)}, nil
 }
 
-// cutDecimals keeps at most so many decimals of the seconds.
-func cutDecimals(spelling []byte, scale int) []byte {
-	point := bytes.LastIndexByte(spelling, '.')
-	if point < 0 || ascii.LeadingDigits(spelling[point+1:]) <= scale {
-		return spelling
+// cutDecimals truncates the seconds of a time to scale decimals.
+func cutDecimals(text []byte, scale int) []byte {
+	point := bytes.LastIndexByte(text, '.')
+	if point < 0 || ascii.LeadingDigits(text[point+1:]) <= scale {
+		return text
 	}
-	_, era := splitEra(spelling)
-	kept := bytes.TrimSuffix(spelling[:point+1+scale], []byte("."))
+	_, era := splitEra(text)
+	kept := bytes.TrimSuffix(text[:point+1+scale], []byte("."))
 	return append(bytes.Clone(kept), era...)
 }

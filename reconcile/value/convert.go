@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"encoding/hex"
 	"math/big"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 )
 
-// Convert spells v as the domain's kind. It reports false if that kind has no
-// such value, as for "abc" and Number. It never rounds: a number keeps its
-// digits, whatever the precision of the float that is to hold it. NULL stays NULL.
+// Convert returns v as a value of the domain's kind. It reports false if that kind has no such value, as for "abc"
+// and Number. It never rounds: a number keeps its digits, whatever the precision of the float that is to hold it.
+// NULL stays NULL.
 func (d Domain) Convert(v Value) (Value, bool) {
 	if v.Kind == d.Kind || v.Kind == Null {
 		return v, true
@@ -21,7 +20,8 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	switch d.Kind {
 	case Text, Other:
 		if v.Kind == Binary {
-			if point, ok := pointToText(v.Bytes); ok && d.Kind == Other {
+			point, ok := pointToText(v.Bytes)
+			if ok && d.Kind == Other {
 				return point, true
 			}
 			return Value{d.Kind, v.Bytes}, utf8.Valid(v.Bytes)
@@ -36,7 +36,7 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	case Date, Timestamp, Instant:
 		return toDated(v, d.Kind)
 	case Time:
-		return Value{Time, v.Bytes}, (v.Kind.Textual() || v.Kind == Other) && clockSpelling.Match(v.Bytes)
+		return Value{Time, v.Bytes}, (v.Kind.Textual() || v.Kind == Other) && clockPattern.Match(v.Bytes)
 	case UUID:
 		return toUUID(v)
 	case JSON:
@@ -52,9 +52,10 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	}
 }
 
-// toBinary takes text as its own bytes, but for the \x form in which files hold binary values.
+// toBinary takes text as its own bytes, except for the \x form in which files hold binary values.
 func toBinary(v Value) (Value, bool) {
-	switch digits, escaped := bytes.CutPrefix(v.Bytes, []byte(`\x`)); {
+	digits, escaped := bytes.CutPrefix(v.Bytes, []byte(`\x`))
+	switch {
 	case v.Kind == Untyped && escaped:
 		raw, err := hex.AppendDecode(nil, digits)
 		return Value{Binary, raw}, err == nil
@@ -92,11 +93,12 @@ func toNumber(v Value, kind Kind) (Value, bool) {
 		n, ok := new(big.Int).SetString(string(v.Bytes), 2)
 		return Value{kind, n.Append(nil, 10)}, ok
 	case v.Kind == Float32 && kind == Number:
-		if f, err := strconv.ParseFloat(string(v.Bytes), 32); err == nil {
-			return Value{kind, AppendFloat(nil, f, 32)}, true
+		if shortest, ok := appendShortestFloat32(nil, v.Bytes); ok {
+			return Value{kind, shortest}, true
 		}
 	}
-	return Value{kind, v.Bytes}, v.Kind.Numeric() || v.Kind.Textual() && (IsNumber(v.Bytes) || specialTag(v.Bytes) != 0)
+	ok := v.Kind.Numeric() || v.Kind.Textual() && (IsNumber(v.Bytes) || nonFiniteTag(v.Bytes) != 0)
+	return Value{kind, v.Bytes}, ok
 }
 
 func toUUID(v Value) (Value, bool) {
@@ -104,7 +106,7 @@ func toUUID(v Value) (Value, bool) {
 	if v.Kind != Binary {
 		id, err = uuid.ParseBytes(v.Bytes)
 	}
-	// The parser also takes 38 characters, and does not look at the outer two.
+	// The library also accepts a UUID between any two characters, which the limit on length rules out.
 	return Of(UUID, id.String()), err == nil && len(v.Bytes) <= 36
 }
 

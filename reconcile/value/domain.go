@@ -2,9 +2,9 @@ package value
 
 import "bytes"
 
-// Domain is the terms on which the values of one column are compared. A value
-// that cannot be read as the domain's kind keeps its own, and so differs from
-// every value that can.
+// Domain is the rules by which the values of one column are compared: as which kind, and whether white space and
+// letter case count. A value that cannot be converted to the domain's kind keeps its own, and so differs from every
+// value that can.
 type Domain struct {
 	Kind Kind
 	// Elem is the kind of an Array's elements.
@@ -32,7 +32,7 @@ func Common(a, b Domain) Domain {
 	case a.Kind == b.Kind, b.Kind == Untyped:
 		return a
 	case b.Kind == Mixed:
-		return beside(a)
+		return commonWithMixed(a)
 	case a.Kind == Text && (b.Kind == Set || b.Kind == Other):
 		return a
 	case a.Kind == Bool && b.Kind == Bits, a.Kind.Numeric() && b.Kind == Bits:
@@ -51,23 +51,25 @@ func Common(a, b Domain) Domain {
 }
 
 // beside returns the domain for a column that is compared with a Mixed one.
-func beside(d Domain) Domain {
+func commonWithMixed(d Domain) Domain {
 	if d.Kind == Untyped {
 		return Domain{Kind: Text}
 	}
 	return d
 }
 
-// IgnoresSpaceOrCase reports whether the user has asked that different values count as equal.
+// IgnoresSpaceOrCase reports whether texts that differ may still be equal in the domain, because Trim or Fold is
+// set.
 func (d Domain) IgnoresSpaceOrCase() bool { return d.Trim || d.Fold }
 
 // Equal reports whether two values are equal in the domain. It uses *scratch as
 // working space.
 func (d Domain) Equal(a, b Value, scratch *[]byte) bool {
-	if bytes.Equal(a.Bytes, b.Bytes) && (a.Kind == b.Kind || d.Kind != Mixed && spelledAlike(a.Kind, b.Kind)) {
+	if bytes.Equal(a.Bytes, b.Bytes) && (a.Kind == b.Kind || d.Kind != Mixed && shareTextForm(a.Kind, b.Kind)) {
 		return true
 	}
-	if d.Kind == Untyped && a.Kind.Dated() != b.Kind.Dated() { // Among cells of many kinds, text may spell the other's time.
+	// In a column whose cells have many kinds, a date on one side may be written as text on the other.
+	if d.Kind == Untyped && a.Kind.Dated() != b.Kind.Dated() {
 		d.Kind = Instant
 	}
 	keys := d.AppendKey((*scratch)[:0], a)
@@ -77,17 +79,16 @@ func (d Domain) Equal(a, b Value, scratch *[]byte) bool {
 	return bytes.Equal(keys[:split], keys[split:])
 }
 
-// spelledAlike reports whether one spelling means one value in both kinds.
-func spelledAlike(a, b Kind) bool {
+// shareTextForm reports whether the same bytes mean the same value in both kinds.
+func shareTextForm(a, b Kind) bool {
 	if a > b {
 		a, b = b, a
 	}
 	return a == Text && b != Untyped || a.Numeric() && b.Numeric() || a.Dated() && b.Dated()
 }
 
-// OneSpelling reports whether a column of the given kind has only one way to
-// hold each value of the domain, so that the server's own = finds it. Text read
-// as numbers has many, such as "1.5" and "1.50".
+// OneSpelling reports whether a column of the given kind has only one way to store each value of the domain, so that
+// the server's own = finds it. A text column that is compared as numbers has many, such as "1.5" and "1.50".
 func (d Domain) OneSpelling(column Kind) bool {
 	switch d.Kind {
 	case Text, Binary, Mixed:

@@ -16,7 +16,7 @@ type Extent struct {
 	Nulls bool
 	// Length is the size in bytes of the longest value.
 	Length int
-	// Whole and Decimals are the most digits before and after the point, of numbers or of seconds.
+	// Whole and Decimals are the largest numbers of digits before and after the point, of numbers or of seconds.
 	Whole, Decimals int
 	// NotFinite is set by a number that is NaN or infinite.
 	NotFinite bool
@@ -25,31 +25,32 @@ type Extent struct {
 	// FarDate is set by a date outside the years 0 to 9999, and NoSuchDate by one such as 0000-00-00 or February 30.
 	FarDate, NoSuchDate bool
 
-	// kinds has a bit for each kind seen.
-	kinds uint32
-	// stray is set by a value that the declared type does not cover, and raw by bytes that are no text.
-	stray, raw bool
+	kinds KindSet
+	// outsideType is set by a value that the declared type cannot hold,
+	// and notUTF8 by one in a column not declared as binary that is not valid text.
+	outsideType, notUTF8 bool
 }
 
-// fragileJSON matches what engines that parse JSON round or refuse: long numbers, large exponents and NUL.
-var fragileJSON = regexp.MustCompile(`[:,\[\s-][\d.]{16}|^[\d.]{16}|\d[eE][+-]?\d{3}|\\u0000`)
+// unportableJSON matches what engines that parse JSON round or refuse: long numbers, large exponents and NUL.
+var unportableJSON = regexp.MustCompile(`[:,\[\s-][\d.]{16}|^[\d.]{16}|\d[eE][+-]?\d{3}|\\u0000`)
 
-// Observe takes in a value of a column with the declared type.
+// Observe adds a value of a column with the declared type.
 func (e *Extent) Observe(declared *Type, v Value) {
 	if v.Kind == Null {
 		e.Nulls = true
 		return
 	}
-	e.kinds |= 1 << v.Kind
+	e.kinds.Add(v.Kind)
 	e.Length = max(e.Length, len(v.Bytes))
 	if v.Kind == Binary && declared.Kind != Binary && !utf8.Valid(v.Bytes) {
-		e.raw = true
+		e.notUTF8 = true
 	}
 	if v.Kind != declared.Kind {
-		if converted, ok := declared.Domain().Convert(v); ok && (!v.Kind.Numeric() || declared.Kind != Bool) {
+		converted, ok := declared.Domain().Convert(v)
+		if ok && (!v.Kind.Numeric() || declared.Kind != Bool) {
 			v = converted
 		} else {
-			e.stray = e.stray || !ok
+			e.outsideType = e.outsideType || !ok
 		}
 	}
 	if v.Kind.Dated() && !IsPlainDate(v.Bytes) {
@@ -64,26 +65,36 @@ func (e *Extent) Observe(declared *Type, v Value) {
 			e.Whole, e.Decimals = max(e.Whole, n.exponent), max(e.Decimals, n.digits()-n.exponent)
 		}
 	case Time, Timestamp, Instant:
-		e.BeyondDay = e.BeyondDay || v.Kind == Time && (bytes.IndexByte(v.Bytes, ':') != 2 || string(v.Bytes[:2]) > "23" || v.Bytes[0] == '-')
+		e.BeyondDay = e.BeyondDay || v.Kind == Time && isBeyondDay(v.Bytes)
 		_, decimals, _ := bytes.Cut(trimDecimals(v.Bytes), []byte("."))
 		e.Decimals = max(e.Decimals, ascii.LeadingDigits(decimals))
 	case JSON:
-		e.stray = e.stray || !jsontext.Value(v.Bytes).IsValid() || fragileJSON.Match(v.Bytes)
+		e.outsideType = e.outsideType || !jsontext.Value(v.Bytes).IsValid() || unportableJSON.Match(v.Bytes)
 	default:
 	}
+}
+
+// isBeyondDay reports whether the text of a Time is negative, or 24 hours or more.
+func isBeyondDay(clock []byte) bool {
+	return bytes.IndexByte(clock, ':') != 2 || string(clock[:2]) > "23" || clock[0] == '-'
 }
 
 // IsPlainDate reports whether a dated value is of the years 1000 to 9999, on a day that
 // every month has. It is a quick test that most dates pass, and that every engine can hold.
 func IsPlainDate(date []byte) bool {
 	return len(date) >= dateSize && date[0] > '0' && date[4] == '-' && date[len(date)-1] != 'C' &&
-		string(date[5:7]) >= "01" && string(date[5:7]) <= "12" && string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
+		string(date[5:7]) >= "01" && string(date[5:7]) <= "12" &&
+		string(date[8:10]) >= "01" && string(date[8:10]) <= "28"
 }
 
 func (e *Extent) observeDate(date []byte) {
-	if _, era := splitEra(date); len(era) > 0 || len(date) < dateSize || date[4] != '-' {
+	_, era := splitEra(date)
+	if len(era) > 0 || len(date) < dateSize || date[4] != '-' {
 		e.FarDate = true
-	} else if day, kind := ParseTime(date[:dateSize]); kind == Null || day.Year() == 0 {
+		return
+	}
+	day, kind := ParseTime(date[:dateSize])
+	if kind == Null || day.Year() == 0 {
 		e.NoSuchDate = true
 	}
 }
@@ -91,34 +102,28 @@ func (e *Extent) observeDate(date []byte) {
 // Cover returns the declared type, widened to hold every value seen. It keeps
 // Engine and Native, since the engine that declared the type holds them all.
 func (e *Extent) Cover(declared Type) Type {
-	const integerDigits, microseconds = 19, 6
-	only := func(kinds ...Kind) bool {
-		seen := e.kinds
-		for _, kind := range kinds {
-			seen &^= 1 << kind
-		}
-		return seen == 0 && e.kinds != 0
-	}
 	whole := e.Decimals == 0 && !e.NotFinite
 	covering := Type{Kind: Text, Engine: declared.Engine, Native: declared.Native}
-	switch kind := declared.Kind; {
-	case e.stray || kind == Mixed || kind == Untyped || kind == Null:
+	kind := declared.Kind
+	switch {
+	case e.outsideType || kind == Mixed || kind == Untyped || kind == Null:
 		switch {
-		case e.raw || only(Binary):
+		case e.notUTF8 || e.kinds.Only(Binary):
 			covering.Kind = Binary
 		case kind == JSON:
-		case only(Float):
+		case e.kinds.Only(Float):
 			covering.Kind = Float
-		case only(Number, Float):
-			if covering.Kind = Number; whole && e.Whole < integerDigits {
+		case e.kinds.Only(Number, Float):
+			covering.Kind = Number
+			if whole && e.Whole <= Int64Digits {
 				covering.IntegerBits = 64
 			}
 		}
-	case declared.IntegerBits > 0 && e.kinds&(1<<Float) != 0:
+	case declared.IntegerBits > 0 && e.kinds.Has(Float):
 		covering.Kind = Number
-	case (kind == Time || kind.Dated()) && e.Decimals > microseconds:
+	case (kind == Time || kind.Dated()) && e.Decimals > MicrosecondScale:
 	case kind == Time || kind.Dated():
-		declared.Scale = min(max(declared.Scale, e.Decimals), microseconds)
+		declared.Scale = min(max(declared.Scale, e.Decimals), MicrosecondScale)
 		return declared
 	default:
 		return declared

@@ -3,7 +3,6 @@ package value
 import (
 	"bytes"
 	"encoding/hex"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,11 +22,12 @@ func AppendText(dst []byte, v Value) []byte {
 	case Binary:
 		return hex.AppendEncode(append(dst, `\x`...), v.Bytes)
 	case Float32:
-		if f, err := strconv.ParseFloat(string(v.Bytes), 32); err == nil {
-			return AppendFloat(dst, f, 32)
+		if shortest, ok := appendShortestFloat32(dst, v.Bytes); ok {
+			return shortest
 		}
 	case Timestamp, Instant:
-		if _, era := splitEra(v.Bytes); len(v.Bytes) > 10 && v.Bytes[10] == ' ' && len(era) == 0 {
+		_, era := splitEra(v.Bytes)
+		if len(v.Bytes) > 10 && v.Bytes[10] == ' ' && len(era) == 0 {
 			dst = append(append(append(dst, v.Bytes[:10]...), 'T'), v.Bytes[11:]...)
 			if v.Kind == Instant {
 				dst = append(dst, 'Z')
@@ -39,7 +39,7 @@ func AppendText(dst []byte, v Value) []byte {
 	return append(dst, v.Bytes...)
 }
 
-// String is [AppendText], with NULL spelt out.
+// String is [AppendText], except that it gives "NULL" for NULL.
 func (v Value) String() string {
 	if v.Kind == Null {
 		return "NULL"
@@ -59,11 +59,12 @@ func AppendJSON(dst []byte, v Value) []byte {
 		if isJSONNumber(v.Bytes) {
 			return AppendText(dst, v)
 		}
-		if document, ok := respell(dst, v.Bytes); ok {
+		if document, ok := appendNormalizedNumber(dst, v.Bytes); ok {
 			return document
 		}
 	case JSON:
-		if document, err := jsontext.AppendFormat(dst, v.Bytes, jsontext.PreserveRawStrings(true)); err == nil {
+		document, err := jsontext.AppendFormat(dst, v.Bytes, jsontext.PreserveRawStrings(true))
+		if err == nil {
 			return document
 		}
 	case Text, Untyped:
@@ -74,14 +75,15 @@ func AppendJSON(dst []byte, v Value) []byte {
 	return appendQuoted(dst, AppendText(buf[:0], v))
 }
 
-func isJSONNumber(spelling []byte) bool {
-	point := bytes.IndexByte(spelling, '.')
-	return IsNumber(spelling) && (point < 0 || point > 0 && spelling[point-1] != '-' && ascii.LeadingDigits(spelling[point+1:]) > 0)
+func isJSONNumber(text []byte) bool {
+	point := bytes.IndexByte(text, '.')
+	return IsNumber(text) &&
+		(point < 0 || point > 0 && text[point-1] != '-' && ascii.LeadingDigits(text[point+1:]) > 0)
 }
 
-// respell appends a number that JSON refuses as it is spelt, such as .5 or 007.
-func respell(dst, spelling []byte) ([]byte, bool) {
-	number, ok := exact(Value{Number, spelling})
+// appendNormalizedNumber appends a number that JSON would refuse as it is written, such as .5 or 007.
+func appendNormalizedNumber(dst, text []byte) ([]byte, bool) {
+	number, ok := toDecimal(Value{Number, text})
 	if !ok {
 		return dst, false
 	}

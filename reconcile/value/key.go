@@ -32,7 +32,7 @@ func (d Domain) AppendKey(dst []byte, v Value) []byte {
 
 func (d Domain) appendAnyKey(dst []byte, v Value) []byte {
 	if v.Kind != d.Kind && v.Kind != Null {
-		v = d.read(v)
+		v = d.convertForKey(v)
 	}
 	switch v.Kind {
 	case Null:
@@ -62,16 +62,16 @@ func (d Domain) appendAnyKey(dst []byte, v Value) []byte {
 		return appendSetKey(dst, v)
 	default:
 	}
-	return appendBytesKey(dst, tagText, d.loosen(v.Bytes))
+	return appendBytesKey(dst, tagText, d.normalizeText(v.Bytes))
 }
 
-// read brings a value of another kind into the domain, where the kinds do not
-// already share a key form.
-func (d Domain) read(v Value) Value {
-	if d.Kind == Untyped || d.Kind.Numeric() && v.Kind.Numeric() || d.Kind.Dated() && v.Kind.Dated() || d.Kind == Array && v.Kind == JSON {
+// convertForKey converts a value to the domain's kind, unless the two kinds already have keys of the same form.
+func (d Domain) convertForKey(v Value) Value {
+	if d.Kind == Untyped || d.Kind.Numeric() && v.Kind.Numeric() || d.Kind.Dated() && v.Kind.Dated() ||
+		d.Kind == Array && v.Kind == JSON {
 		return v
 	}
-	if d.Trim && (v.Kind == Text || v.Kind == Untyped) {
+	if d.Trim && v.Kind.Textual() {
 		v.Bytes = bytes.TrimSpace(v.Bytes)
 	}
 	// Text is read as an exact number or a full time, so that reading it rounds nothing.
@@ -87,7 +87,7 @@ func (d Domain) read(v Value) Value {
 	return v
 }
 
-func (d Domain) loosen(text []byte) []byte {
+func (d Domain) normalizeText(text []byte) []byte {
 	if d.Trim {
 		text = bytes.TrimSpace(text)
 	}

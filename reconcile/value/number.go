@@ -35,7 +35,8 @@ func (n *decimal) digit(i int) byte {
 	if i < len(n.whole) {
 		return n.whole[i] - '0'
 	}
-	if i -= len(n.whole); i < len(n.fraction) {
+	i -= len(n.whole)
+	if i < len(n.fraction) {
 		return n.fraction[i] - '0'
 	}
 	return 0
@@ -44,7 +45,8 @@ func (n *decimal) digit(i int) byte {
 // parse reads a finite number without allocating, whatever its length.
 func (n *decimal) parse(b []byte) bool {
 	*n = decimal{}
-	if n.negative = len(b) > 0 && b[0] == '-'; n.negative {
+	n.negative = len(b) > 0 && b[0] == '-'
+	if n.negative {
 		b = b[1:]
 	}
 	i := ascii.LeadingDigits(b)
@@ -73,13 +75,15 @@ func (n *decimal) parse(b []byte) bool {
 		n.exponent -= len(n.fraction) - len(significant)
 		n.fraction = significant
 	}
-	if n.fraction = bytes.TrimRight(n.fraction, "0"); len(n.fraction) == 0 {
+	n.fraction = bytes.TrimRight(n.fraction, "0")
+	if len(n.fraction) == 0 {
 		n.whole = bytes.TrimRight(n.whole, "0")
 	}
 	return true
 }
 
-// appendKey writes the digits in pairs, with the low bit set on all but the last.
+// appendKey appends the exponent, and then one byte for each pair of digits. The low bit is set in all but the last,
+// so that no key is a prefix of another.
 func (n *decimal) appendKey(dst []byte) []byte {
 	count := n.digits()
 	if count == 0 {
@@ -107,7 +111,8 @@ func (n *decimal) appendKey(dst []byte) []byte {
 	return dst
 }
 
-// appendIntegerKey is appendKey for the commonest keys: a few digits, of which the first is not 0. It reports false for any other text.
+// appendIntegerKey is a fast path of [decimal.appendKey] for the commonest keys: a few digits, of which the first is
+// not 0. It reports false for any other text.
 func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
 	if len(digits) == 0 || len(digits) > smallExponents || digits[0] == '0' {
 		return dst, false
@@ -115,7 +120,9 @@ func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
 	key := dst
 	key = append(key, byte(tagTiny+1+len(digits)))
 	for at := 0; at < len(digits); at += 8 {
-		pairs := ascii.DigitPairs(ascii.Word(digits[at:]), '0'*ascii.EachByte>>(8*uint(max(at+8-len(digits), 0))), 0)
+		// Where fewer than eight digits are left, the pattern ends in zero bytes as the word does.
+		pattern := uint64('0'*ascii.EachByte) >> (8 * uint(max(at+8-len(digits), 0)))
+		pairs := ascii.DigitPairs(ascii.Word(digits[at:]), pattern, 0)
 		if pairs == ascii.NoMatch {
 			return dst, false
 		}
@@ -123,16 +130,16 @@ func appendIntegerKey(dst, digits []byte) ([]byte, bool) {
 		pairs = (pairs | pairs>>8) & 0x0000FFFF0000FFFF
 		key = binary.LittleEndian.AppendUint32(key, uint32(pairs|pairs>>16)<<1|0x01010101)
 	}
-	for key[len(key)-1] == 1 { // A pair of zeros.
+	for key[len(key)-1] == 1 { // Drops the trailing pairs of zeros.
 		key = key[:len(key)-1]
 	}
 	key[len(key)-1]--
 	return key, true
 }
 
-// specialTag returns the key of NaN or an infinity, and 0 for any other spelling.
-func specialTag(spelling []byte) byte {
-	switch string(spelling) {
+// nonFiniteTag returns the key of NaN or an infinity, and 0 for any other text.
+func nonFiniteTag(text []byte) byte {
+	switch string(text) {
 	case "NaN":
 		return tagNaN
 	case "Infinity":
@@ -146,10 +153,11 @@ func specialTag(spelling []byte) byte {
 func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
 	var n decimal
 	if !n.parse(v.Bytes) {
-		tag := specialTag(v.Bytes)
+		tag := nonFiniteTag(v.Bytes)
 		return append(dst, tag), tag != 0
 	}
-	if shortest := d.shortestFloat(v, &n); shortest != nil {
+	shortest := d.shortestFloat(v, &n)
+	if shortest != nil {
 		var short decimal
 		short.parse(shortest)
 		return short.appendKey(dst), true
@@ -157,14 +165,14 @@ func (d Domain) appendNumberKey(dst []byte, v Value) ([]byte, bool) {
 	return n.appendKey(dst), true
 }
 
-// shortestFloat returns the shortest spelling of the float that v stands for,
-// or nil if v stands for the decimal n itself. A float equals the decimal that
-// is its shortest spelling, and any longer one that is the float printed in full.
+// shortestFloat returns the shortest text of the float that v stands for, or nil if v stands for the decimal n
+// itself. A float equals the decimal that is its shortest text, and any longer decimal that is the float printed in
+// full.
 func (d Domain) shortestFloat(v Value, n *decimal) []byte {
 	if v.Kind == Number && d.Kind != Float && d.Kind != Float32 {
 		return nil
 	}
-	// A float keeps this many digits, so shorter spellings are already the shortest.
+	// A float keeps this many digits, so a text with no more is already the shortest.
 	kept := 15
 	if v.Kind == Float32 || d.Kind == Float32 {
 		kept = 6
@@ -198,9 +206,28 @@ func IsNumber(text []byte) bool {
 	return n.parse(text) && (unsigned[0] != '0' || ascii.LeadingDigits(unsigned) == 1)
 }
 
-// AppendFloat appends the spelling of a float of 32 or 64 bits.
+// SignificantDigits returns how many digits a finite number has from its first to its last that is not 0.
+func SignificantDigits(text []byte) int {
+	var n decimal
+	if !n.parse(text) {
+		return 0
+	}
+	return n.digits()
+}
+
+// appendShortestFloat32 appends the shortest text of a Float32, which some engines print with a double's digits.
+func appendShortestFloat32(dst, text []byte) ([]byte, bool) {
+	f, err := strconv.ParseFloat(string(text), Float32.FloatBits())
+	if err != nil {
+		return dst, false
+	}
+	return AppendFloat(dst, f, Float32.FloatBits()), true
+}
+
+// AppendFloat appends the shortest text that parses back to f in a float of 32 or 64 bits.
 func AppendFloat(dst []byte, f float64, bits int) []byte {
-	switch size := math.Abs(f); {
+	size := math.Abs(f)
+	switch {
 	case math.IsInf(f, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):

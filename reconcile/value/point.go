@@ -14,10 +14,10 @@ import (
 // pointHeader is SRID 0, then the WKB header of a little-endian point. Two doubles follow.
 var pointHeader = []byte{0, 0, 0, 0, 1, 1, 0, 0, 0}
 
-var pointSpelling = regexp.MustCompile(`^\(([^,]+),([^,]+)\)$`)
+var pointPattern = regexp.MustCompile(`^\(([^,]+),([^,]+)\)$`)
 
 func pointToBinary(text []byte) (Value, bool) {
-	match := pointSpelling.FindSubmatch(text)
+	match := pointPattern.FindSubmatch(text)
 	if match == nil {
 		return Value{}, false
 	}

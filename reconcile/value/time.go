@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"regexp"
 	"strconv"
 	"time"
@@ -15,16 +16,16 @@ const (
 	dateTimeSize = len(time.DateTime)
 )
 
-// isoLayouts are the ISO 8601 forms, with a space for the T. Parsing takes
-// decimals after the seconds of its own accord.
+// isoLayouts are the ISO 8601 forms, with a space for the T. Package time accepts
+// decimals after the seconds without a layout for them.
 var isoLayouts = []string{
 	time.DateTime, time.DateOnly, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
 	"2006-01-02 15:04", "2006-01-02 15:04Z07:00",
 }
 
-// ParseTime reads an ISO 8601 date or timestamp, which includes the spelling of
-// every dated kind within the calendar. It returns the time in UTC and the kind
-// that the spelling has, or Null if it is none.
+// ParseTime is the strict date parser. It reads an ISO 8601 date or timestamp, which includes the canonical text of
+// every dated kind in the years 0 to 9999. It returns the time in UTC, and Date, Timestamp or Instant according to
+// whether the text has a time and a zone. The kind is Null for any other text.
 func ParseTime(text []byte) (time.Time, Kind) {
 	kind := ISOKind(text)
 	if kind == Null {
@@ -64,10 +65,12 @@ func ISOKind(text []byte) Kind {
 	if byte(clock) > 23 || byte(clock>>24) > 59 || byte(clock>>48) > 59 {
 		return Null
 	}
-	if decimals := len(text) - dateTimeSize - 1; decimals >= 0 {
+	decimals := len(text) - dateTimeSize - 1
+	if decimals >= 0 {
 		// One word tests up to eight decimals. If there are nine, the first is tested on its own.
 		last := ascii.NonDigits(binary.LittleEndian.Uint64(text[len(text)-8:])) >> (8 * uint(8-min(decimals, 8)))
-		if decimals == 0 || decimals > 9 || text[dateTimeSize] != '.' || !ascii.IsDigit(text[dateTimeSize+1]) || last != 0 {
+		if decimals == 0 || decimals > 9 || text[dateTimeSize] != '.' ||
+			!ascii.IsDigit(text[dateTimeSize+1]) || last != 0 {
 			return Null
 		}
 	}
@@ -87,16 +90,17 @@ func parseByLayouts(text []byte) (time.Time, Kind) {
 	if len(text) < dateSize || text[4] != '-' || text[7] != '-' {
 		return time.Time{}, Null
 	}
-	// Parsing would drop a tenth decimal without saying so.
-	if point := bytes.IndexAny(text, ".,"); point >= 0 && ascii.LeadingDigits(text[point+1:]) > 9 {
+	// Package time would drop a tenth decimal without saying so.
+	point := bytes.IndexAny(text, ".,")
+	if point >= 0 && ascii.LeadingDigits(text[point+1:]) > 9 {
 		return time.Time{}, Null
 	}
-	spelling := string(text)
+	spaced := string(text)
 	if len(text) > 10 && text[10] == 'T' {
-		spelling = spelling[:10] + " " + spelling[11:]
+		spaced = spaced[:10] + " " + spaced[11:]
 	}
 	for _, layout := range isoLayouts {
-		t, err := time.Parse(layout, spelling)
+		t, err := time.Parse(layout, spaced)
 		switch {
 		case err != nil:
 		case layout == time.DateOnly:
@@ -110,7 +114,22 @@ func parseByLayouts(text []byte) (time.Time, Kind) {
 	return time.Time{}, Null
 }
 
-// AppendTime appends t's spelling as a Date, a Timestamp or an Instant, in a fraction of the time that a layout takes.
+// Time returns a value of a dated kind as a time in UTC, without any decimals past the ninth.
+// It reports false for a date that [ParseTime] refuses, such as infinity or one BC.
+func (v Value) Time() (time.Time, bool) {
+	t, kind := ParseTime(cutDecimals(v.Bytes, NanosecondScale))
+	return t, kind != Null
+}
+
+// TimeOfDay returns a value of kind Time as the time since midnight.
+// It reports false for one that is negative, or 24 hours or more.
+func (v Value) TimeOfDay() (time.Duration, bool) {
+	t, err := time.Parse(time.TimeOnly, string(v.Bytes))
+	return t.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)), err == nil
+}
+
+// AppendTime appends the canonical text of t as a Date, a Timestamp or an Instant. It is several times faster than
+// [time.Time.AppendFormat].
 func AppendTime(dst []byte, t time.Time, kind Kind) []byte {
 	if kind == Instant {
 		t = t.UTC()
@@ -122,14 +141,27 @@ func AppendTime(dst []byte, t time.Time, kind Kind) []byte {
 	if year > 9999 {
 		dst = strconv.AppendInt(dst, int64(year/10000), 10)
 	}
-	if dst = ascii.AppendDate(dst, year%10000, int(month), day); kind == Date {
+	dst = ascii.AppendDate(dst, year%10000, int(month), day)
+	if kind == Date {
 		return dst
 	}
 	hour, minute, second := t.Clock()
-	return AppendClock(append(dst, ' '), time.Duration(hour*3600+minute*60+second)*time.Second+time.Duration(t.Nanosecond()))
+	sinceMidnight := time.Duration(hour*3600+minute*60+second)*time.Second + time.Duration(t.Nanosecond())
+	return AppendClock(append(dst, ' '), sinceMidnight)
 }
 
-// AppendClock appends a span's spelling as a Time.
+// AppendTimeWithEra is [AppendTime] in UTC, except that it writes a year before 1 as PostgreSQL does, such as
+// 0044-03-15 BC. It is for times that are stored as a count from an epoch, and so may be of any year.
+func AppendTimeWithEra(dst []byte, t time.Time, kind Kind) []byte {
+	t = t.UTC()
+	if !t.Before(time.Time{}) {
+		return AppendTime(dst, t, kind)
+	}
+	afterYear := bytes.TrimLeft(bytes.TrimPrefix(AppendTime(nil, t, kind), []byte("-")), "0123456789")
+	return fmt.Appendf(dst, "%04d%s BC", 1-t.Year(), afterYear)
+}
+
+// AppendClock appends the canonical text of a duration as a Time.
 func AppendClock(dst []byte, span time.Duration) []byte {
 	if span < 0 {
 		dst, span = append(dst, '-'), span.Abs()
@@ -138,33 +170,37 @@ func AppendClock(dst []byte, span time.Duration) []byte {
 	if seconds >= 100*3600 {
 		dst = strconv.AppendInt(dst, int64(seconds/3600/100), 10)
 	}
-	if dst = ascii.AppendClock(dst, seconds/3600%100, seconds/60%60, seconds%60); fraction == 0 {
+	dst = ascii.AppendClock(dst, seconds/3600%100, seconds/60%60, seconds%60)
+	if fraction == 0 {
 		return dst
 	}
-	dst = ascii.AppendTwoDigits(ascii.AppendTwoDigits(ascii.AppendTwoDigits(append(dst, '.'), fraction/1e7), fraction/1e5%100), fraction/1e3%100)
-	if nanoseconds := fraction % 1e3; nanoseconds > 0 {
+	dst = ascii.AppendTwoDigits(append(dst, '.'), fraction/1e7)
+	dst = ascii.AppendTwoDigits(dst, fraction/1e5%100)
+	dst = ascii.AppendTwoDigits(dst, fraction/1e3%100)
+	nanoseconds := fraction % 1e3
+	if nanoseconds > 0 {
 		dst = append(ascii.AppendTwoDigits(dst, nanoseconds/10), '0'+byte(nanoseconds%10))
 	}
 	return bytes.TrimRight(dst, "0")
 }
 
 var (
-	clockSpelling = regexp.MustCompile(`^-?\d{2,}:[0-5]\d:[0-5]\d(\.\d{1,9})?$`)
-	// offCalendar matches the dates that engines hold and package time does not.
-	offCalendar = regexp.MustCompile(`^(-?infinity|\d{4,}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?( BC)?)$`)
+	clockPattern = regexp.MustCompile(`^-?\d{2,}:[0-5]\d:[0-5]\d(\.\d{1,9})?$`)
+	// engineDatePattern matches dates as engines print them, including those that package time cannot parse.
+	engineDatePattern = regexp.MustCompile(`^(-?infinity|\d{4,}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?( BC)?)$`)
 )
 
-func splitEra(spelling []byte) (day, era []byte) {
-	day = bytes.TrimSuffix(spelling, []byte(" BC"))
-	return day, spelling[len(day):]
+func splitEra(text []byte) (day, era []byte) {
+	day = bytes.TrimSuffix(text, []byte(" BC"))
+	return day, text[len(day):]
 }
 
 // trimDecimals drops the zeros that end the decimals of a time.
-func trimDecimals(spelling []byte) []byte {
-	if bytes.IndexByte(spelling, '.') < 0 {
-		return spelling
+func trimDecimals(text []byte) []byte {
+	if bytes.IndexByte(text, '.') < 0 {
+		return text
 	}
-	return bytes.TrimSuffix(bytes.TrimRight(spelling, "0"), []byte("."))
+	return bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
 }
 
 func toDated(v Value, kind Kind) (Value, bool) {
@@ -172,10 +208,10 @@ func toDated(v Value, kind Kind) (Value, bool) {
 	case v.Kind.Dated():
 	case !v.Kind.Textual():
 		return v, false
-	case offCalendar.Match(v.Bytes):
+	case engineDatePattern.Match(v.Bytes):
 	default:
-		t, spelt := ParseTime(v.Bytes)
-		if spelt == Null {
+		t, parsedKind := ParseTime(v.Bytes)
+		if parsedKind == Null {
 			return v, false
 		}
 		v.Bytes = AppendTime(nil, t, Timestamp)

@@ -10,24 +10,27 @@ import (
 
 // Tolerance is how far apart two numbers or two times may be and still count as equal.
 type Tolerance struct {
-	// amount is a number, a share of the source's value, or nanoseconds.
-	amount         *apd.Decimal
-	share, ofTimes bool
+	// amount is a number, a fraction of the source's value if isRelative, or nanoseconds if isDuration.
+	amount                 *apd.Decimal
+	isRelative, isDuration bool
 }
 
 // ParseTolerance reads a number (0.01), a percentage of the source's value (1%) or a duration (2s).
 func ParseTolerance(text string) (*Tolerance, error) {
-	digits, share := strings.CutSuffix(text, "%")
-	if amount, ok := exact(Of(Number, digits)); ok && !amount.Negative {
-		if share {
+	digits, isRelative := strings.CutSuffix(text, "%")
+	amount, ok := toDecimal(Of(Number, digits))
+	if ok && !amount.Negative {
+		if isRelative {
 			amount.Exponent -= 2
 		}
-		return &Tolerance{amount: amount, share: share}, nil
+		return &Tolerance{amount: amount, isRelative: isRelative}, nil
 	}
-	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
-		return &Tolerance{amount: apd.New(int64(span), 0), ofTimes: true}, nil
+	span, err := time.ParseDuration(text)
+	if err == nil && span >= 0 {
+		return &Tolerance{amount: apd.New(int64(span), 0), isDuration: true}, nil
 	}
-	return nil, fmt.Errorf("tolerance %q: want a number such as 0.01, a percentage such as 1%% or a duration such as 2s", text)
+	return nil, fmt.Errorf("tolerance %q: want a number such as 0.01, a percentage such as 1%% "+
+		"or a duration such as 2s", text)
 }
 
 // Suits reports whether the tolerance can apply to values of a kind.
@@ -35,7 +38,7 @@ func (t *Tolerance) Suits(kind Kind) bool {
 	if kind == Mixed || t.amount.IsZero() {
 		return true
 	}
-	if t.ofTimes {
+	if t.isDuration {
 		return kind.Dated() || kind == Time
 	}
 	return kind.Numeric()
@@ -44,8 +47,8 @@ func (t *Tolerance) Suits(kind Kind) bool {
 // Within reports whether target is no further from source than the tolerance.
 // The arithmetic is exact.
 func (t *Tolerance) Within(source, target Value) bool {
-	measure := exact
-	if t.ofTimes {
+	measure := toDecimal
+	if t.isDuration {
 		measure = nanoseconds
 	}
 	a, okA := measure(source)
@@ -56,14 +59,15 @@ func (t *Tolerance) Within(source, target Value) bool {
 	var gap, allowed apd.Decimal
 	arithmetic := apd.MakeErrDecimal(&apd.BaseContext)
 	arithmetic.Abs(&gap, arithmetic.Sub(&gap, a, b))
-	if allowed.Set(t.amount); t.share {
+	allowed.Set(t.amount)
+	if t.isRelative {
 		arithmetic.Abs(&allowed, arithmetic.Mul(&allowed, a, t.amount))
 	}
 	return arithmetic.Err() == nil && gap.Cmp(&allowed) <= 0
 }
 
-// exact returns a finite number's value.
-func exact(v Value) (*apd.Decimal, bool) {
+// toDecimal returns a finite number in the form that exact arithmetic needs.
+func toDecimal(v Value) (*apd.Decimal, bool) {
 	number, ok := Domain{Kind: Number}.Convert(v)
 	if !ok {
 		return nil, false
@@ -74,7 +78,8 @@ func exact(v Value) (*apd.Decimal, bool) {
 
 // nanoseconds returns a timestamp's distance from 1970, or a time's from midnight.
 func nanoseconds(v Value) (*apd.Decimal, bool) {
-	if t, kind := ParseTime(v.Bytes); kind != Null {
+	t, kind := ParseTime(v.Bytes)
+	if kind != Null {
 		var sum apd.Decimal
 		_, err := apd.BaseContext.Add(&sum, apd.New(t.Unix(), 9), apd.New(int64(t.Nanosecond()), 0))
 		return &sum, err == nil

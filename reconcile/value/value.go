@@ -1,6 +1,3 @@
-// Package value holds exact, typed values: their encoding in rows, their
-// equality and their order. Values stay in the spelling in which they were
-// read, and are parsed only when two spellings differ.
 package value
 
 import (
@@ -12,7 +9,7 @@ import (
 // Kind says how a value's bytes are to be read.
 type Kind uint8
 
-// The kinds, each with the spelling that readers must give it.
+// The kinds, each with the canonical text that readers must give it.
 const (
 	// Null has no bytes.
 	Null Kind = iota
@@ -25,17 +22,17 @@ const (
 	// Number is an exact decimal such as "-12.50" or "1e40", or "NaN",
 	// "Infinity" or "-Infinity".
 	Number
-	// Float is a Number spelling that parses to the stored 64-bit float.
+	// Float is a Number's text that parses to the stored 64-bit float.
 	Float
-	// Float32 is a Number spelling that parses to the stored 32-bit float.
+	// Float32 is a Number's text that parses to the stored 32-bit float.
 	Float32
 	// Date is "2024-01-15". Dates outside the calendar keep the engine's
-	// spelling: "0044-03-15 BC", "infinity", "0000-00-00".
+	// text: "0044-03-15 BC", "infinity", "0000-00-00".
 	Date
 	// Timestamp is "2024-01-15 10:00:00" with up to nine decimals and no zone.
-	// Beside an Instant it is taken to be in UTC.
+	// When compared with an Instant it is taken to be in UTC.
 	Timestamp
-	// Instant is a point in time, spelt as a Timestamp in UTC.
+	// Instant is a point in time, written as a Timestamp in UTC.
 	Instant
 	// Time is "10:00:00" with up to nine decimals. It may be negative or pass 24 hours.
 	Time
@@ -86,6 +83,24 @@ func (k Kind) FloatBits() int {
 // Dated reports whether values of the kind hold a calendar day.
 func (k Kind) Dated() bool { return k == Date || k == Timestamp || k == Instant }
 
+// KindSet is a set of kinds. The zero value is empty.
+type KindSet uint32
+
+// Add puts a kind into the set.
+func (s *KindSet) Add(kind Kind) { *s |= 1 << kind }
+
+// Has reports whether a kind is in the set.
+func (s KindSet) Has(kind Kind) bool { return s&(1<<kind) != 0 }
+
+// Only reports whether the set is not empty, and holds no kinds other than the given ones.
+func (s KindSet) Only(kinds ...Kind) bool {
+	var allowed KindSet
+	for _, kind := range kinds {
+		allowed.Add(kind)
+	}
+	return s != 0 && s&^allowed == 0
+}
+
 // Value is one cell. The zero Value is NULL. Bytes usually points into a row
 // and lives only as long as that row does.
 type Value struct {
@@ -93,16 +108,17 @@ type Value struct {
 	Bytes []byte
 }
 
-// Float returns the float that a value of a numeric kind stands for, a 32-bit one as the double that it is.
+// Float returns the float that a value of a numeric kind stands for. A Float32 is parsed in 32 bits and then
+// widened.
 func (v Value) Float() float64 {
 	f, _ := strconv.ParseFloat(string(v.Bytes), v.Kind.FloatBits()) // The kind promises a number.
 	return f
 }
 
-// Of returns a value of the given kind and spelling.
-func Of(kind Kind, spelling string) Value { return Value{kind, []byte(spelling)} }
+// Of returns a value of the given kind and text.
+func Of(kind Kind, text string) Value { return Value{kind, []byte(text)} }
 
-// The spellings of Bool.
+// The two texts of a Bool.
 const (
 	True  = "true"
 	False = "false"
@@ -135,8 +151,8 @@ type Type struct {
 	// Scale is the number of decimals of a decimal with a Precision, or of the
 	// seconds of a Time, Timestamp or Instant.
 	Scale int
-	// Length is the most characters, bytes or bits that a value may have, and 0
-	// where there is no limit.
+	// Length is the largest number of characters, bytes or bits that a value may have,
+	// and 0 where there is no limit.
 	Length int64
 	// Engine names the engine or file format, and Native the type as declared there.
 	Engine, Native string

@@ -50,8 +50,10 @@ func TestEqual(t *testing.T) {
 		{of(value.Instant, "2024-01-15 08:00:00"), of(value.Text, "2024-01-15T10:00:00+02:00"), true},
 		{of(value.Instant, "2024-01-15 08:00:00"), of(value.Text, "2024-01-15T08:00:00.0000000001Z"), false},
 		{of(value.Time, "10:00:00.50"), of(value.Other, "10:00:00.5"), true},
-		{of(value.UUID, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"), of(value.Text, "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"), true},
-		{of(value.UUID, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"), of(value.Text, "xa0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11y"), false},
+		{of(value.UUID, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+			of(value.Text, "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"), true},
+		{of(value.UUID, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+			of(value.Text, "xa0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11y"), false},
 		{of(value.JSON, `{"b":1,"a":[1,2.0]}`), of(value.JSON, `{"a": [1, 2], "b": 1}`), true},
 		{of(value.JSON, `[1,2]`), of(value.JSON, `[2,1]`), false},
 		{of(value.JSON, `[9007199254740993]`), of(value.JSON, `[9007199254740992]`), false},
@@ -75,9 +77,10 @@ func TestEqual(t *testing.T) {
 func TestNumberKeysOrderByValue(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func() ([]byte, *big.Rat) {
-		spelling := fmt.Sprintf("%s%d.%03de%d", strings.Repeat("-", random.IntN(2)), random.IntN(120), random.IntN(3)*100, random.IntN(3)*(random.IntN(60)-30))
-		exact, _ := new(big.Rat).SetString(spelling)
-		return value.Domain{Kind: value.Number}.AppendKey(nil, value.Of(value.Number, spelling)), exact
+		text := fmt.Sprintf("%s%d.%03de%d", strings.Repeat("-", random.IntN(2)), random.IntN(120),
+			random.IntN(3)*100, random.IntN(3)*(random.IntN(60)-30))
+		toDecimal, _ := new(big.Rat).SetString(text)
+		return value.Domain{Kind: value.Number}.AppendKey(nil, value.Of(value.Number, text)), toDecimal
 	}
 	for range 50_000 {
 		keyA, a := draw()
@@ -124,7 +127,8 @@ func TestAppendJSON(t *testing.T) {
 		`"\\x00ff"`:              value.Of(value.Binary, "\x00\xff"),
 		`{"a":1.10}`:             value.Of(value.JSON, "{\n\"a\": 1.10}"),
 	} {
-		if got := string(value.AppendJSON(nil, v)); got != want {
+		got := string(value.AppendJSON(nil, v))
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // The functions in this file test eight bytes of text at once. They hold the bytes in a uint64, called a word,
 // with the first byte in the lowest bits.
 
-// EachByte, multiplied by a byte, gives a word with that byte in all eight places.
+// EachByte is the factor that turns a byte into a word with that byte in all eight places.
 const EachByte = 0x0101010101010101
 
 // Word returns the first eight bytes of text, padded with zero bytes if it is shorter. text must not be empty.
