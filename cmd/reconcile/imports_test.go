@@ -26,12 +26,22 @@ var mayImport = func() map[string][]string {
 		"reconcile/daemon": coreAnd(
 			"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history"),
 		"dialects/sqltable":    core,
-		"dialects/files":       core,
 		"dialects/dialecttest": core,
 		"dialects":             coreAnd(append(engines, "dialects/sqltable", "dialects/files")...),
 	}
 	rules["reconcile/internal/ascii"] = nil
 	rules["reconcile/internal/infer"] = []string{"reconcile/value", "reconcile/internal/ascii"}
+	// File formats import what they share, and never each other.
+	const files = "dialects/files/internal/"
+	rules["dialects/files"] = coreAnd(files + "codec")
+	rules[files+"codec"] = core
+	rules[files+"grid"] = coreAnd(files + "codec")
+	rules[files+"xmltext"] = coreAnd(files + "codec")
+	rules[files+"filetest"] = coreAnd("dialects/files", "dialects/dialecttest")
+	for _, format := range []string{"csvfile", "jsonfile", "parquetfile", "xlsxfile", "xmlfile"} {
+		rules[files+format] = coreAnd(files+"codec", files+"grid", files+"xmltext")
+		rules["dialects/files"] = append(rules["dialects/files"], files+format)
+	}
 	for _, engine := range engines {
 		rules[engine] = coreAnd("dialects/sqltable")
 	}

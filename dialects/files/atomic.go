@@ -10,8 +10,8 @@ import (
 )
 
 // AtomicFile is a file that takes its name only once it is whole. Until then
-// an older file of that name is untouched. (renameio has no such file on
-// Windows, and atomicwriter cannot abandon one.)
+// an older file of that name is untouched. (Of the libraries for this, renameio
+// does not offer it on Windows, and atomicwriter cannot abandon a file.)
 type AtomicFile struct {
 	file *os.File
 	// path is empty for a device or a pipe, which is written directly.
@@ -33,16 +33,18 @@ func CreateAtomic(path string) (*AtomicFile, error) {
 	mode := os.FileMode(0o666)
 	if replaces {
 		mode = old.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return nil, err
 		}
 	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".reconcile-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temporary := filepath.Join(filepath.Dir(path), ".reconcile-"+rand.Text()+".tmp")
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", path, errors.Unwrap(err))
 	}
 	if replaces {
-		_ = file.Chmod(mode) // Undoes the umask. Where that fails, the file is only the more private.
+		_ = file.Chmod(mode) // Undoes the umask. If it fails, the file merely has fewer permissions.
 	}
 	return &AtomicFile{file: file, path: path}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -34,15 +35,7 @@ func orders(n int) ([]reconcile.Column, []value.Cells) {
 			value.Of(value.Text, fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())),
 		)
 	}
-	return columnsNamed("id", "customer", "email", "status", "total", "gift", "due", "placed", "note"), rows
-}
-
-func columnsNamed(names ...string) []reconcile.Column {
-	var columns []reconcile.Column
-	for _, name := range names {
-		columns = append(columns, reconcile.Column{Name: name, Type: value.Type{Kind: value.Mixed}, Nullable: true})
-	}
-	return columns
+	return filetest.Columns("id", "customer", "email", "status", "total", "gift", "due", "placed", "note"), rows
 }
 
 func reportRate(b *testing.B, file reconcile.File) {
@@ -58,9 +51,9 @@ func BenchmarkRead(b *testing.B) {
 	columns, rows := orders(benchRows)
 	for _, extension := range benchFormats {
 		b.Run(extension, func(b *testing.B) {
-			file := mustCreate(b, extension, columns, rows)
+			file := filetest.MustCreate(b, extension, columns, rows)
 			for b.Loop() {
-				if _, err := scan(b, file, discard); err != nil {
+				if _, err := filetest.Scan(b, file, filetest.Discard); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -75,7 +68,7 @@ func BenchmarkWrite(b *testing.B) {
 		b.Run(extension, func(b *testing.B) {
 			var file reconcile.File
 			for b.Loop() {
-				file = mustCreate(b, extension, columns, rows)
+				file = filetest.MustCreate(b, extension, columns, rows)
 			}
 			reportRate(b, file)
 		})

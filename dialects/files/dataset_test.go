@@ -8,11 +8,10 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
-
-func discard(value.Cells) error { return nil }
 
 func TestEncodings(t *testing.T) {
 	for _, c := range []struct{ encoding, content, want string }{
@@ -24,18 +23,19 @@ func TestEncodings(t *testing.T) {
 		{"", "v\x00\n\x00a\x00", "!set encoding"},
 		{"klingon", "v\n", `!unknown encoding "klingon"`},
 	} {
-		file := save(t, "a.csv", c.content)
+		file := filetest.Save(t, "a.csv", c.content)
 		file.Encoding = c.encoding
-		expect(t, file, c.want)
+		filetest.Expect(t, file, c.want)
 	}
 }
 
 func TestEmptyFilesWarn(t *testing.T) {
 	for _, extension := range extensions {
 		for _, file := range []reconcile.File{
-			save(t, "a."+extension, ""), mustCreate(t, extension, columnsNamed("a", "b"), nil), mustCreate(t, extension, nil, nil),
+			filetest.Save(t, "a."+extension, ""), filetest.MustCreate(t, extension, filetest.Columns("a", "b"), nil),
+			filetest.MustCreate(t, extension, nil, nil),
 		} {
-			schema, err := scan(t, file, func(value.Cells) error { return errors.New("a row") })
+			schema, err := filetest.Scan(t, file, func(value.Cells) error { return errors.New("a row") })
 			if err != nil || len(schema.Warnings) != 1 {
 				t.Errorf("%s: got %v and the warnings %q", extension, err, schema.Warnings)
 			}
@@ -46,32 +46,34 @@ func TestEmptyFilesWarn(t *testing.T) {
 func TestSinkErrorsNameThePlace(t *testing.T) {
 	refused := errors.New("refused")
 	for extension, place := range map[string]string{
-		"csv": "line 3", "json": "line 3", "jsonl": "line 2", "xml": "line 4", "xlsx": `sheet "Sheet1", row 3`, "parquet": "row 2",
+		"csv": "line 3", "json": "line 3", "jsonl": "line 2", "xml": "line 4", "xlsx": `sheet "Sheet1", row 3`,
+		"parquet": "row 2",
 	} {
-		file := mustCreate(t, extension, columnsNamed("v"), column(value.Text, "a", "b", "c"))
-		_, err := scan(t, file, func(row value.Cells) error {
+		file := filetest.MustCreate(t, extension, filetest.Columns("v"), filetest.Column(value.Text, "a", "b", "c"))
+		_, err := filetest.Scan(t, file, func(row value.Cells) error {
 			if row.At(0).String() == "b" {
 				return refused
 			}
 			return nil
 		})
-		if want := file.Path + ": " + place + ": refused"; !errors.Is(err, refused) || err.Error() != want {
+		want := file.Path + ": " + place + ": refused"
+		if !errors.Is(err, refused) || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
 func TestAChangingFileIsAnError(t *testing.T) {
-	file := save(t, "a.csv", "v\n1\n2\n")
-	_, err := scan(t, file, func(value.Cells) error { return os.Truncate(file.Path, 4) })
+	file := filetest.Save(t, "a.csv", "v\n1\n2\n")
+	_, err := filetest.Scan(t, file, func(value.Cells) error { return os.Truncate(file.Path, 4) })
 	if err == nil || !strings.Contains(err.Error(), "changed while") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestSchema(t *testing.T) {
-	file := save(t, "people.2024.csv", "a;b\n1;2\n")
-	schema, err := scan(t, file, discard)
+	file := filetest.Save(t, "people.2024.csv", "a;b\n1;2\n")
+	schema, err := filetest.Scan(t, file, filetest.Discard)
 	if err != nil || schema.Name != "people.2024" || !schema.DecimalComma || !schema.Static {
 		t.Errorf("got %+v, %v", schema, err)
 	}
@@ -79,11 +81,13 @@ func TestSchema(t *testing.T) {
 	if err := os.Symlink(file.Path, link.Path); err != nil {
 		t.Fatal(err)
 	}
-	if linked, err := scan(t, link, discard); err != nil || linked.Identity != schema.Identity {
+	linked, err := filetest.Scan(t, link, filetest.Discard)
+	if err != nil || linked.Identity != schema.Identity {
 		t.Errorf("a link to %q is %q, %v", schema.Identity, linked.Identity, err)
 	}
-	expect(t, reconcile.File{Path: file.Path + ".gz"}, "!no such file")
-	if _, err := files.Open(reconcile.File{Path: "a.xlsx.gz"}); err == nil {
+	filetest.Expect(t, reconcile.File{Path: file.Path + ".gz"}, "!no such file")
+	_, err = files.Open(reconcile.File{Path: "a.xlsx.gz"})
+	if err == nil {
 		t.Error("a gzipped workbook was taken")
 	}
 }

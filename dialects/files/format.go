@@ -1,6 +1,3 @@
-// Package files reads and writes data files: CSV, TSV, JSON, JSON Lines,
-// Parquet, XLSX and XML. Readers stream, and settle only a file's layout: giving
-// its text a type is left to the core.
 package files
 
 import (
@@ -8,6 +5,12 @@ import (
 	"io"
 	"strings"
 
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
+	"github.com/reconcile/reconcile/dialects/files/internal/csvfile"
+	"github.com/reconcile/reconcile/dialects/files/internal/jsonfile"
+	"github.com/reconcile/reconcile/dialects/files/internal/parquetfile"
+	"github.com/reconcile/reconcile/dialects/files/internal/xlsxfile"
+	"github.com/reconcile/reconcile/dialects/files/internal/xmlfile"
 	"github.com/reconcile/reconcile/reconcile"
 )
 
@@ -25,38 +28,35 @@ const (
 	XML       Format = "xml"
 )
 
-// codec is the two directions of a format.
-type codec struct {
-	// binary formats compress themselves, and so have no .gz form.
-	binary     bool
-	newReader  func(*source) reader
-	newEncoder func(io.Writer, []reconcile.Column, EncoderOptions) (encoder, error)
+// implementation is the reader and the encoder of a format.
+type implementation struct {
+	// compressed is set for a format that compresses its own data, and so has no .gz form.
+	compressed bool
+	newReader  func(*codec.Source) codec.Reader
+	newEncoder func(io.Writer, []reconcile.Column, codec.EncoderOptions) (codec.Encoder, error)
 }
 
-var codecs = map[Format]codec{
-	CSV:       {newReader: separator(',').newReader, newEncoder: separator(',').newEncoder},
-	TSV:       {newReader: separator('\t').newReader, newEncoder: separator('\t').newEncoder},
-	JSON:      {newReader: newJSONReader, newEncoder: newJSONEncoder},
-	JSONLines: {newReader: newJSONLinesReader, newEncoder: newJSONLinesEncoder},
-	XML:       {newReader: newXMLReader, newEncoder: newXMLEncoder},
-	Parquet:   {binary: true, newReader: newParquetReader, newEncoder: newParquetEncoder},
-	XLSX:      {binary: true, newReader: newXLSXReader, newEncoder: newXLSXEncoder},
+var formats = map[Format]implementation{
+	CSV:       {newReader: csvfile.NewReader, newEncoder: csvfile.NewEncoder},
+	TSV:       {newReader: csvfile.NewTSVReader, newEncoder: csvfile.NewTSVEncoder},
+	JSON:      {newReader: jsonfile.NewReader, newEncoder: jsonfile.NewEncoder},
+	JSONLines: {newReader: jsonfile.NewLinesReader, newEncoder: jsonfile.NewLinesEncoder},
+	XML:       {newReader: xmlfile.NewReader, newEncoder: xmlfile.NewEncoder},
+	Parquet:   {newReader: parquetfile.NewReader, newEncoder: parquetfile.NewEncoder, compressed: true},
+	XLSX:      {newReader: xlsxfile.NewReader, newEncoder: xlsxfile.NewEncoder, compressed: true},
 }
 
 // FormatOf returns the format that a path's extension stands for.
 func FormatOf(path string) (Format, error) {
-	_, format, gzipped := splitName(path)
-	if c, known := codecs[format]; !known || c.binary && gzipped {
-		return "", fmt.Errorf("%s: unknown file type: the name must end in .csv, .tsv, .json, .jsonl, .ndjson or .xml, each with or without .gz, or in .parquet or .xlsx", path)
-	}
-	return format, nil
-}
-
-func splitName(path string) (stem string, format Format, gzipped bool) {
-	stem, extension, gzipped := reconcile.File{Path: path}.SplitName()
-	format = Format(strings.ToLower(strings.TrimPrefix(extension, ".")))
+	_, extension, gzipped := reconcile.File{Path: path}.SplitName()
+	format := Format(strings.ToLower(strings.TrimPrefix(extension, ".")))
 	if format == "ndjson" {
 		format = JSONLines
 	}
-	return stem, format, gzipped
+	impl, known := formats[format]
+	if !known || impl.compressed && gzipped {
+		return "", fmt.Errorf("%s: unknown file type: the name must end in .csv, .tsv, .json, .jsonl, .ndjson "+
+			"or .xml, each with or without .gz, or in .parquet or .xlsx", path)
+	}
+	return format, nil
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -28,12 +29,13 @@ func readCapped(t *testing.T, file reconcile.File) error {
 	defer cancel()
 	done := make(chan error, 1)
 	go func() {
-		_, err := scan(t, file, discard)
+		_, err := filetest.Scan(t, file, filetest.Discard)
 		done <- err
 	}()
 	for {
 		var stats runtime.MemStats
-		if runtime.ReadMemStats(&stats); stats.HeapAlloc > maxHeap {
+		runtime.ReadMemStats(&stats)
+		if stats.HeapAlloc > maxHeap {
 			t.Fatalf("the read took %d MiB", stats.HeapAlloc>>20)
 		}
 		select {
@@ -51,7 +53,8 @@ func bomb(t *testing.T, head, filler string) string {
 	pack := func(text string) string {
 		var packed strings.Builder
 		w := gzip.NewWriter(&packed)
-		if _, err := io.WriteString(w, text); errors.Join(err, w.Close()) != nil {
+		_, err := io.WriteString(w, text)
+		if errors.Join(err, w.Close()) != nil {
 			t.Fatal(err)
 		}
 		return packed.String()
@@ -63,8 +66,9 @@ func bomb(t *testing.T, head, filler string) string {
 func overstated(t *testing.T, name string, size uint64) string {
 	var content strings.Builder
 	archive := zip.NewWriter(&content)
-	for part, text := range (book{sheets: []string{""}}).parts() {
-		header := &zip.FileHeader{Name: part, UncompressedSize64: uint64(len(text)), CompressedSize64: uint64(len(text))}
+	for part, text := range (filetest.Workbook{Sheets: []string{""}}).Parts() {
+		length := uint64(len(text))
+		header := &zip.FileHeader{Name: part, UncompressedSize64: length, CompressedSize64: length}
 		if part == name {
 			header.UncompressedSize64 = size
 		}
@@ -84,31 +88,28 @@ func overstated(t *testing.T, name string, size uint64) string {
 
 // hugePage returns a Parquet file whose first page claims to unpack to 2 GiB.
 func hugePage(t *testing.T) string {
-	content := contentOf(t, mustCreate(t, "parquet", columnsNamed("v"), column(value.Text, "a")))
+	content := filetest.Content(t,
+		filetest.MustCreate(t, "parquet", filetest.Columns("v"), filetest.Column(value.Text, "a")))
 	const sizeOffset = len("PAR1") + 3
 	_, width := binary.Varint(content[sizeOffset:])
 	return string(binary.AppendVarint(bytes.Clone(content[:sizeOffset]), 1<<31-1)) + string(content[sizeOffset+width:])
 }
 
-func contentOf(t testing.TB, file reconcile.File) []byte {
-	content, err := os.ReadFile(file.Path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
-
 func TestLimits(t *testing.T) {
-	const size, depth, columns = "larger than the limit of 64 MiB", "deeper than the limit of 1000", "more columns than the limit"
+	const (
+		size    = "larger than the limit of 64 MiB"
+		depth   = "deeper than the limit of 1000"
+		columns = "more columns than the limit"
+	)
 	var newFields strings.Builder
 	for i := range 20000 {
 		fmt.Fprintf(&newFields, `{"f%d":1}`, i)
 	}
-	fanOut := book{
-		strings: "<si><t>" + strings.Repeat("a", 1<<20) + "</t></si>",
-		sheets:  []string{"<row>" + strings.Repeat(`<c t="s"><v>0</v></c>`, 10000) + "</row>"},
+	fanOut := filetest.Workbook{
+		Strings: "<si><t>" + strings.Repeat("a", 1<<20) + "</t></si>",
+		Sheets:  []string{"<row>" + strings.Repeat(`<c t="s"><v>0</v></c>`, 10000) + "</row>"},
 	}
-	for _, c := range []layoutCase{
+	for _, c := range []filetest.Case{
 		{"long line", "a.csv.gz", bomb(t, "a,b\n1,", "x"), "line 2: a record is " + size},
 		{"endless quote", "a.csv.gz", bomb(t, "a,b\n1,\"", "x\n"), "line 2: a record is " + size},
 		{"endless fields", "a.csv.gz", bomb(t, "", ","), columns},
@@ -123,12 +124,13 @@ func TestLimits(t *testing.T) {
 		{"large sheet", "a.xlsx", overstated(t, "xl/1.xml", 3<<30), "more than the limit of 2 GiB"},
 		{"large strings", "a.xlsx", overstated(t, "xl/text.xml", 1<<30), "more than the limit of 256 MiB"},
 		{"understated sheet", "a.xlsx", overstated(t, "xl/1.xml", 10), "not a valid zip file"},
-		{"one string in every cell", "a.xlsx", fanOut.zip(t), size},
+		{"one string in every cell", "a.xlsx", fanOut.Zip(t), size},
 		{"large page", "a.parquet", hugePage(t), "more than the limit of 256 MiB"},
 	} {
-		t.Run(c.about, func(t *testing.T) {
-			if err := readCapped(t, save(t, c.name, c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
-				t.Errorf("got %v, want %q", err, c.want)
+		t.Run(c.About, func(t *testing.T) {
+			err := readCapped(t, filetest.Save(t, c.Name, c.Content))
+			if err == nil || !strings.Contains(err.Error(), c.Want) {
+				t.Errorf("got %v, want %q", err, c.Want)
 			}
 		})
 	}
@@ -136,15 +138,15 @@ func TestLimits(t *testing.T) {
 
 func sampleFile(t testing.TB, extension string) reconcile.File {
 	columns, rows := orders(20)
-	return mustCreate(t, extension, columns, rows)
+	return filetest.MustCreate(t, extension, columns, rows)
 }
 
 // A file that states its own length or has a checksum is never read as other data.
 func TestDamageIsAnError(t *testing.T) {
 	for _, extension := range []string{"parquet", "xlsx", "csv.gz"} {
 		file := sampleFile(t, extension)
-		content := contentOf(t, file)
-		want, _ := show(t, file)
+		content := filetest.Content(t, file)
+		want, _ := filetest.Show(t, file)
 		_, want, _ = strings.Cut(want, " / ")
 		for at := 1; at < len(content); at += 13 {
 			flipped := bytes.Clone(content)
@@ -155,7 +157,8 @@ func TestDamageIsAnError(t *testing.T) {
 				}
 				// Nothing guards the names and types in Parquet's footer.
 				footer := extension == "parquet" && len(damaged) == len(content)
-				if got, err := show(t, file); err == nil && !strings.HasSuffix(got, want) && !footer {
+				got, err := filetest.Show(t, file)
+				if err == nil && !strings.HasSuffix(got, want) && !footer {
 					t.Errorf("%s, damaged at byte %d, was read as %.200q", extension, at, got)
 				}
 			}
@@ -167,26 +170,28 @@ func TestDamageIsAnError(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	formats := []string{"csv", "json", "jsonl", "xml", "parquet", "sheet"}
 	for i, extension := range formats[:5] {
-		f.Add(uint8(i), contentOf(f, sampleFile(f, extension)))
+		f.Add(uint8(i), filetest.Content(f, sampleFile(f, extension)))
 	}
 	f.Add(uint8(0), []byte("sep=;\nTitle;;\n\n;a; b\n1;\"\";\n"))
 	f.Add(uint8(1), []byte(`{"a":{"b":[{"c":[1]}]},"d":[]}`))
 	f.Add(uint8(3), []byte(`<a><b c="1">x<d/><d><field name="e">1</field></d></b><b/></a>`))
-	f.Add(uint8(5), []byte(textRow("a", "b")+`<row r="3"><c r="B3" s="3"><f>1</f><v>1.5</v></c></row>`))
+	f.Add(uint8(5), []byte(filetest.TextRow("a", "b")+`<row r="3"><c r="B3" s="3"><f>1</f><v>1.5</v></c></row>`))
 	f.Fuzz(func(t *testing.T, format uint8, content []byte) {
 		extension := formats[int(format)%len(formats)]
 		if extension == "sheet" {
-			extension, content = "xlsx", []byte(book{sheets: []string{string(content)}}.zip(t))
+			extension, content = "xlsx", []byte(filetest.Workbook{Sheets: []string{string(content)}}.Zip(t))
 		}
 		widths, rows := map[int]bool{}, 0
-		schema, err := scan(t, save(t, "a."+extension, string(content)), func(row value.Cells) error {
+		schema, err := filetest.Scan(t, filetest.Save(t, "a."+extension, string(content)), func(row value.Cells) error {
 			widths[len(row.Values(nil))] = true
-			if rows++; rows > 1e5 {
+			rows++
+			if rows > 1e5 {
 				return errors.New("enough")
 			}
 			return nil
 		})
-		if delete(widths, len(schema.Columns)); err == nil && len(widths) > 0 {
+		delete(widths, len(schema.Columns))
+		if err == nil && len(widths) > 0 {
 			t.Errorf("%d columns, but rows of %v", len(schema.Columns), widths)
 		}
 	})

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -21,27 +21,22 @@ type EncoderOptions struct {
 	TempDir string
 }
 
-// encoder is one format's way of writing rows. One that holds resources is also an [io.Closer].
-type encoder interface {
-	write(value.Cells) error
-	// finish writes what follows the last row.
-	finish() error
-}
-
 type rowWriter struct {
-	encoder encoder
+	encoder codec.Encoder
 	out     *bufio.Writer
 	rows    int
 }
 
 // NewEncoder returns a writer of rows in a format. Commit completes the output; nothing closes w.
-func NewEncoder(w io.Writer, format Format, columns []reconcile.Column, options EncoderOptions) (reconcile.RowWriter, error) {
-	c, known := codecs[format]
+func NewEncoder(
+	w io.Writer, format Format, columns []reconcile.Column, options EncoderOptions,
+) (reconcile.RowWriter, error) {
+	impl, known := formats[format]
 	if !known {
 		return nil, fmt.Errorf("unknown file format %q", format)
 	}
-	out := bufio.NewWriterSize(w, bufferSize)
-	e, err := c.newEncoder(out, columns, options)
+	out := bufio.NewWriterSize(w, codec.BufferSize)
+	e, err := impl.newEncoder(out, columns, codec.EncoderOptions(options))
 	if err != nil {
 		return nil, err
 	}
@@ -50,21 +45,21 @@ func NewEncoder(w io.Writer, format Format, columns []reconcile.Column, options 
 
 func (w *rowWriter) Write(row value.Cells) error {
 	w.rows++
-	if err := w.encoder.write(row); err != nil {
+	if err := w.encoder.Write(row); err != nil {
 		return fmt.Errorf("record %d: %w", w.rows, err)
 	}
 	return nil
 }
 
 func (w *rowWriter) Commit() error {
-	if err := w.encoder.finish(); err != nil {
+	if err := w.encoder.Finish(); err != nil {
 		return err
 	}
 	return w.out.Flush()
 }
 
 func (w *rowWriter) Close() error {
-	if closer, holds := w.encoder.(io.Closer); holds {
+	if closer, ok := w.encoder.(io.Closer); ok {
 		return closer.Close()
 	}
 	return nil
@@ -72,10 +67,10 @@ func (w *rowWriter) Close() error {
 
 type fileWriter struct {
 	rows reconcile.RowWriter
-	// packer is nil unless the name ends in .gz.
-	packer *gzip.Writer
-	file   *AtomicFile
-	path   string
+	// compressor is nil unless the name ends in .gz.
+	compressor *gzip.Writer
+	file       *AtomicFile
+	path       string
 }
 
 // Create returns a writer for a file in the format of its extension. The file appears only on Commit.
@@ -85,50 +80,36 @@ func Create(path, tempDir string, columns []reconcile.Column) (reconcile.RowWrit
 		return nil, err
 	}
 	w := &fileWriter{path: path}
-	if w.file, err = CreateAtomic(path); err != nil {
+	w.file, err = CreateAtomic(path)
+	if err != nil {
 		return nil, err
 	}
 	var out io.Writer = w.file
-	if _, _, gzipped := splitName(path); gzipped {
-		w.packer = gzip.NewWriter(out)
-		out = w.packer
+	_, _, gzipped := reconcile.File{Path: path}.SplitName()
+	if gzipped {
+		w.compressor = gzip.NewWriter(out)
+		out = w.compressor
 	}
-	if w.rows, err = NewEncoder(out, format, columns, EncoderOptions{TempDir: tempDir}); err != nil {
-		return nil, errors.Join(w.named(err), w.file.Close())
+	w.rows, err = NewEncoder(out, format, columns, EncoderOptions{TempDir: tempDir})
+	if err != nil {
+		return nil, errors.Join(w.withPath(err), w.file.Close())
 	}
 	return w, nil
 }
 
-func (w *fileWriter) Write(row value.Cells) error { return w.named(w.rows.Write(row)) }
+func (w *fileWriter) Write(row value.Cells) error { return w.withPath(w.rows.Write(row)) }
 
 func (w *fileWriter) Commit() error {
 	err := w.rows.Commit()
-	if err == nil && w.packer != nil {
-		err = w.packer.Close()
+	if err == nil && w.compressor != nil {
+		err = w.compressor.Close()
 	}
 	if err != nil {
-		return w.named(err)
+		return w.withPath(err)
 	}
 	return w.file.Commit()
 }
 
 func (w *fileWriter) Close() error { return errors.Join(w.rows.Close(), w.file.Close()) }
 
-func (w *fileWriter) named(err error) error { return inFile(w.path, err) }
-
-// nameCells returns the columns' names as a row.
-func nameCells(columns []reconcile.Column) value.Cells {
-	var names value.Cells
-	for _, column := range columns {
-		names = names.AppendString(value.Text, column.Name)
-	}
-	return names
-}
-
-// appendValidText is [value.AppendText], but text that is not UTF-8, as SQLite may hold, is spelt as binary.
-func appendValidText(dst []byte, v value.Value) []byte {
-	if v.Kind == value.Text && !utf8.Valid(v.Bytes) {
-		v.Kind = value.Binary
-	}
-	return value.AppendText(dst, v)
-}
+func (w *fileWriter) withPath(err error) error { return inFile(w.path, err) }

@@ -14,21 +14,25 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/reconcile/reconcile/dialects/files"
+	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// spellings draws values of each kind, with the awkward ones well represented.
-var spellings = map[value.Kind]*rapid.Generator[string]{
-	value.Text:   rapid.OneOf(rapid.StringMatching(`( |,|;|"|\t|\r|\n|\||=|<|&|_x0041_|a|b|1|é|😀|sep=|# ){0,5}`), rapid.StringMatching(`[\x00-\x1f\x{FFFE}]`)),
+// generators draws values of each kind, with the awkward ones well represented.
+var generators = map[value.Kind]*rapid.Generator[string]{
+	value.Text: rapid.OneOf(rapid.StringMatching(`( |,|;|"|\t|\r|\n|\||=|<|&|_x0041_|a|b|1|é|😀|sep=|# ){0,5}`),
+		rapid.StringMatching(`[\x00-\x1f\x{FFFE}]`)),
 	value.Binary: rapid.StringMatching(`[\x00-\x7f]{0,4}`),
 	value.Bool:   rapid.SampledFrom([]string{value.True, value.False}),
-	value.Number: rapid.OneOf(rapid.StringMatching(`-?(0|[1-9]\d{0,45})(\.\d{1,45})?`), rapid.StringMatching(`-?[1-9]e-?[1-9]\d{0,2}|NaN|-?Infinity|-?922337203685477580[789]`)),
-	value.Float:  rapid.Map(rapid.Float64(), func(f float64) string { return string(value.AppendFloat(nil, f, 64)) }),
+	value.Number: rapid.OneOf(rapid.StringMatching(`-?(0|[1-9]\d{0,45})(\.\d{1,45})?`),
+		rapid.StringMatching(`-?[1-9]e-?[1-9]\d{0,2}|NaN|-?Infinity|-?922337203685477580[789]`)),
+	value.Float: rapid.Map(rapid.Float64(), func(f float64) string { return string(value.AppendFloat(nil, f, 64)) }),
 	value.Float32: rapid.Map(rapid.Float32(), func(f float32) string {
 		return string(value.AppendFloat(nil, float64(f), 32))
 	}),
-	value.Date:      rapid.OneOf(dated(value.Date), rapid.SampledFrom([]string{"infinity", "0000-00-00", "0044-03-15 BC"})),
+	value.Date: rapid.OneOf(dated(value.Date),
+		rapid.SampledFrom([]string{"infinity", "0000-00-00", "0044-03-15 BC"})),
 	value.Timestamp: dated(value.Timestamp),
 	value.Instant:   dated(value.Instant),
 	value.Time:      rapid.StringMatching(`-?[0-3]\d:[0-5]\d:[0-5]\d(\.\d{1,9})?`),
@@ -38,63 +42,73 @@ var spellings = map[value.Kind]*rapid.Generator[string]{
 func dated(kind value.Kind) *rapid.Generator[string] {
 	return rapid.Custom(func(t *rapid.T) string {
 		unit := rapid.SampledFrom([]time.Duration{time.Second, time.Millisecond, time.Microsecond, 1}).Draw(t, "unit")
-		at := time.Unix(rapid.Int64Range(-6e10, 25e10).Draw(t, "seconds"), rapid.Int64Range(0, 1e9-1).Draw(t, "nanoseconds"))
+		at := time.Unix(rapid.Int64Range(-6e10, 25e10).Draw(t, "seconds"),
+			rapid.Int64Range(0, 1e9-1).Draw(t, "nanoseconds"))
 		return string(value.AppendTime(nil, at.UTC().Truncate(unit), kind))
 	})
 }
 
-func TestWrittenFilesReadBackEqual(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
+// drawTable draws a few rows, with one kind in each column and no NULL in the first.
+func drawTable(r *rapid.T) ([]reconcile.Column, []value.Cells) {
+	kinds := slices.Sorted(maps.Keys(generators))
+	name := rapid.StringMatching(`[ab1é<:;,"]( |_x0041_)?[ab;]`)
+	columns := filetest.Columns(rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(r, "names")...)
+	rows := make([]value.Cells, rapid.IntRange(1, 4).Draw(r, "rows"))
+	for i := range columns {
+		kind := rapid.SampledFrom(kinds).Draw(r, "kind")
+		columns[i].Type.Kind = kind
+		for j := range rows {
+			if i > 0 && rapid.IntRange(0, 3).Draw(r, "null") == 0 {
+				rows[j] = rows[j].Append(value.Null, nil)
+			} else {
+				rows[j] = rows[j].AppendString(kind, generators[kind].Draw(r, "value"))
+			}
+		}
 	}
-	kinds := slices.Sorted(maps.Keys(spellings))
-	for _, extension := range extensions[:7] {
-		t.Run(extension, func(t *testing.T) {
-			rapid.Check(t, func(r *rapid.T) {
-				columns := columnsNamed(rapid.SliceOfNDistinct(rapid.StringMatching(`[ab1é<:;,"]( |_x0041_)?[ab;]`), 1, 4, rapid.ID).Draw(r, "names")...)
-				rows := make([]value.Cells, rapid.IntRange(1, 4).Draw(r, "rows"))
-				for i := range columns {
-					kind := rapid.SampledFrom(kinds).Draw(r, "kind")
-					columns[i].Type.Kind = kind
-					for j := range rows {
-						if i > 0 && rapid.IntRange(0, 3).Draw(r, "null") == 0 {
-							rows[j] = rows[j].Append(value.Null, nil)
-						} else {
-							rows[j] = rows[j].AppendString(kind, spellings[kind].Draw(r, "value"))
-						}
-					}
-				}
-				file, err := create(t, extension, columns, rows)
-				if extension == "xml" && err != nil && strings.Contains(err.Error(), "control character") {
-					return
-				}
-				var got []value.Cells
-				var schema reconcile.Schema
-				if err == nil {
-					schema, err = scan(t, file, func(row value.Cells) error { got = append(got, slices.Clone(row)); return nil })
-				}
-				same := func(a, b value.Cells) bool {
-					for i, column := range columns {
-						if !column.Type.Domain().Equal(a.At(i), b.At(i), new([]byte)) {
-							r.Logf("wrote %q, read %q", a.At(i), b.At(i))
-							return false
-						}
-					}
-					return true
-				}
-				if err != nil || !slices.Equal(names(schema.Columns), names(columns)) || !slices.EqualFunc(rows, got, same) {
-					r.Fatalf("read %d rows of %q, %v", len(got), names(schema.Columns), err)
-				}
-			})
+	return columns, rows
+}
+
+func checkRoundTrip(t *testing.T, r *rapid.T, extension string, columns []reconcile.Column, rows []value.Cells) {
+	file, err := filetest.Create(t, extension, columns, rows)
+	if extension == "xml" && err != nil && strings.Contains(err.Error(), "control character") {
+		return
+	}
+	var got []value.Cells
+	var schema reconcile.Schema
+	if err == nil {
+		schema, err = filetest.Scan(t, file, func(row value.Cells) error {
+			got = append(got, slices.Clone(row))
+			return nil
 		})
+	}
+	same := func(a, b value.Cells) bool {
+		for i, column := range columns {
+			if !column.Type.Domain().Equal(a.At(i), b.At(i), new([]byte)) {
+				r.Logf("wrote %q, read %q", a.At(i), b.At(i))
+				return false
+			}
+		}
+		return true
+	}
+	if err != nil || !slices.Equal(filetest.Names(schema.Columns), filetest.Names(columns)) ||
+		!slices.EqualFunc(rows, got, same) {
+		r.Fatalf("read %d rows of %q, %v", len(got), filetest.Names(schema.Columns), err)
 	}
 }
 
-func column(kind value.Kind, spellings ...string) (rows []value.Cells) {
-	for _, spelling := range spellings {
-		rows = append(rows, value.Row(value.Of(kind, spelling)))
+func TestWrittenFilesReadBackEqual(t *testing.T) {
+	seed := flag.Lookup("rapid.seed").Value
+	if seed.String() == "0" {
+		_ = seed.Set("1")
 	}
-	return rows
+	for _, extension := range extensions[:7] {
+		t.Run(extension, func(t *testing.T) {
+			rapid.Check(t, func(r *rapid.T) {
+				columns, rows := drawTable(r)
+				checkRoundTrip(t, r, extension, columns, rows)
+			})
+		})
+	}
 }
 
 func TestStoredKinds(t *testing.T) {
@@ -103,18 +117,23 @@ func TestStoredKinds(t *testing.T) {
 		rows      []value.Cells
 		want      string
 	}{
-		{"parquet", column(value.Number, "1", "-2.50", "1e3"), "number:1.00 / number:-2.50 / number:1000.00"},
-		{"parquet", column(value.Number, "18446744073709551615"), "number:18446744073709551615"},
-		{"parquet", column(value.Number, "1e300", "NaN"), "float:1e+300 / float:NaN"},
-		{"parquet", append(column(value.Number, "9007199254740993"), column(value.Float, "0.5")...), "9007199254740993 / 0.5"},
-		{"parquet", append(column(value.Number, "1"), column(value.Text, "a")...), "1 / a"},
-		{"parquet", append(column(value.Date, "2024-01-15"), column(value.Timestamp, "1969-12-31 23:59:59.999999999")...),
+		{"parquet", filetest.Column(value.Number, "1", "-2.50", "1e3"), "number:1.00 / number:-2.50 / number:1000.00"},
+		{"parquet", filetest.Column(value.Number, "18446744073709551615"), "number:18446744073709551615"},
+		{"parquet", filetest.Column(value.Number, "1e300", "NaN"), "float:1e+300 / float:NaN"},
+		{"parquet", append(filetest.Column(value.Number, "9007199254740993"),
+			filetest.Column(value.Float, "0.5")...), "9007199254740993 / 0.5"},
+		{"parquet", append(filetest.Column(value.Number, "1"), filetest.Column(value.Text, "a")...), "1 / a"},
+		{"parquet", append(filetest.Column(value.Date, "2024-01-15"),
+			filetest.Column(value.Timestamp, "1969-12-31 23:59:59.999999999")...),
 			"timestamp:2024-01-15T00:00:00 / timestamp:1969-12-31T23:59:59.999999999"},
-		{"xlsx", column(value.Number, "123456789012345", "1234567890123456"), "number:123456789012345 / 1234567890123456"},
-		{"xlsx", column(value.Timestamp, "2024-01-15 10:00:00.123", "2024-01-15 10:00:00.1234"), "timestamp:2024-01-15T10:00:00.123 / 2024-01-15T10:00:00.1234"},
-		{"csv", slices.Concat(column(value.Null, ""), column(value.Text, "v", "a;b", "\xff")), `NULL / v / a;b / \xff`},
+		{"xlsx", filetest.Column(value.Number, "123456789012345", "1234567890123456"),
+			"number:123456789012345 / 1234567890123456"},
+		{"xlsx", filetest.Column(value.Timestamp, "2024-01-15 10:00:00.123", "2024-01-15 10:00:00.1234"),
+			"timestamp:2024-01-15T10:00:00.123 / 2024-01-15T10:00:00.1234"},
+		{"csv", slices.Concat(filetest.Column(value.Null, ""), filetest.Column(value.Text, "v", "a;b", "\xff")),
+			`NULL / v / a;b / \xff`},
 	} {
-		expect(t, mustCreate(t, c.extension, columnsNamed("v"), c.rows), "v / "+c.want)
+		filetest.Expect(t, filetest.MustCreate(t, c.extension, filetest.Columns("v"), c.rows), "v / "+c.want)
 	}
 }
 
@@ -124,11 +143,12 @@ func TestWritersRefuseWhatWouldBeLost(t *testing.T) {
 		rows      []value.Cells
 		want      string
 	}{
-		{"xlsx", column(value.Text, strings.Repeat("😀", 16384)), "more than 32767 characters"},
-		{"xlsx", slices.Repeat(column(value.Bool, value.True), 1<<20), "record 1048576: a sheet cannot have more than"},
-		{"xml", column(value.Text, "a\x00"), `column "v" holds the control character U+0000`},
+		{"xlsx", filetest.Column(value.Text, strings.Repeat("😀", 16384)), "more than 32767 characters"},
+		{"xlsx", slices.Repeat(filetest.Column(value.Bool, value.True), 1<<20),
+			"record 1048576: a sheet cannot have more than"},
+		{"xml", filetest.Column(value.Text, "a\x00"), `column "v" holds the control character U+0000`},
 	} {
-		file, err := create(t, c.extension, columnsNamed("v"), c.rows)
+		file, err := filetest.Create(t, c.extension, filetest.Columns("v"), c.rows)
 		left, _ := os.ReadDir(filepath.Dir(file.Path))
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(left) > 0 {
 			t.Errorf("%s: got %v and left %v, want %q and no file", c.extension, err, left, c.want)
@@ -136,66 +156,24 @@ func TestWritersRefuseWhatWouldBeLost(t *testing.T) {
 	}
 }
 
-func TestJSONScalarsReadBackBesideAJSONColumn(t *testing.T) {
-	rows := append(column(value.JSON, `"a"`, `""`, `"12"`, "12", `"true"`, `"null"`, "null", `"{}"`, `"\"a\""`, `"\\x00"`), column(value.Null, "")...)
-	open := func(extension string) reconcile.Input {
-		dataset, err := files.Open(mustCreate(t, extension, columnsNamed("v"), rows))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return reconcile.Input{Dataset: dataset}
-	}
-	for _, extension := range []string{"json", "jsonl"} {
-		result := reconcile.Run(t.Context(), []reconcile.Pair{{Source: open("parquet"), Target: open(extension)}}, reconcile.Tuning{})
-		defer result.Close()
-		if pair := result.Pairs[0]; pair.Err != nil || pair.Counts.Equal != int64(len(rows)) {
-			t.Errorf("%s: %+v, %v", extension, pair.Counts, pair.Err)
-		}
-	}
-}
-
 func TestRowOfNullsIsWritten(t *testing.T) {
 	rows := []value.Cells{value.Row(value.Value{}, value.Value{})}
-	mustCreate(t, "xlsx", columnsNamed("a", "b"), rows)
-	if got, err := os.ReadFile(mustCreate(t, "csv", columnsNamed("a", "b"), rows).Path); string(got) != "a,b\n,\n" {
+	filetest.MustCreate(t, "xlsx", filetest.Columns("a", "b"), rows)
+	got, err := os.ReadFile(filetest.MustCreate(t, "csv", filetest.Columns("a", "b"), rows).Path)
+	if string(got) != "a,b\n,\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
-func TestParquetSpoolsInTheGivenFolder(t *testing.T) {
-	absent := filepath.Join(t.TempDir(), "absent")
-	if _, err := files.Create(filepath.Join(t.TempDir(), "a.parquet"), absent, nil); err == nil || !strings.Contains(err.Error(), absent) {
-		t.Errorf("got %v, want an error that names %s", err, absent)
-	}
-}
-
-func TestFormulaGuard(t *testing.T) {
-	for guard, want := range map[bool]string{
-		false: "=v\n=1+1\n@a\n-5\n-a\n\" +1\"\n",
-		true:  "'=v\n'=1+1\n'@a\n-5\n'-a\n' +1\n",
-	} {
-		var out strings.Builder
-		w, err := files.NewEncoder(&out, files.CSV, columnsNamed("=v"), files.EncoderOptions{GuardFormulas: guard})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, row := range column(value.Text, "=1+1", "@a", "-5", "-a", " +1") {
-			err = errors.Join(err, w.Write(row))
-		}
-		if err = errors.Join(err, w.Commit()); err != nil || out.String() != want {
-			t.Errorf("guard %v: got %q, %v; want %q", guard, out.String(), err, want)
-		}
-	}
-}
-
 func TestAtomicFile(t *testing.T) {
-	path := save(t, "report.txt", "old").Path
+	path := filetest.Save(t, "report.txt", "old").Path
 	for _, want := range []string{"old", "new"} {
 		f, err := files.CreateAtomic(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err = f.Write([]byte("new")); want == "new" {
+		_, err = f.Write([]byte("new"))
+		if want == "new" {
 			err = errors.Join(err, f.Commit())
 		}
 		err = errors.Join(err, f.Close())
@@ -205,7 +183,8 @@ func TestAtomicFile(t *testing.T) {
 			t.Errorf("got %q, %v and the files %v; want %q", got, err, left, want)
 		}
 	}
-	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file did not stay private: %v, %v", info, err)
 	}
 }

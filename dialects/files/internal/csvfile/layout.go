@@ -1,0 +1,136 @@
+package csvfile
+
+import (
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
+	"github.com/reconcile/reconcile/dialects/files/internal/grid"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// separator is the ASCII character between the fields of delimited text.
+type separator byte
+
+// fieldSyntax is how a file separates its fields.
+type fieldSyntax struct {
+	separator separator
+	// spaced is set if a space follows every separator, and is part of it rather than of the value.
+	spaced bool
+}
+
+// separators are the candidates for detection. Where two suit a file equally well the earlier one wins, because it
+// is the less likely to occur within a value.
+const separators = "\t;,|"
+
+// separatorLine is the first line by which Excel lets a file state its separator.
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t -!#-~])"?[\t,;]*$`)
+
+// layout is the start of a file as it reads in one field syntax.
+type layout struct {
+	fieldSyntax
+	// rows starts with the header.
+	rows grid.Sample
+	// size is the number of bytes that were sampled, and err the fault that cut the sample short, if any.
+	size int
+	err  error
+	// stated is the separator that the file's first line gives, if any.
+	stated separator
+}
+
+// findLayout picks the field syntax in which the most rows have as many fields as the header.
+func (r *reader) findLayout(ctx context.Context) (layout, error) {
+	best, err := r.sample(ctx, fieldSyntax{separator: r.byExtension})
+	if err != nil || errors.Is(best.err, codec.ErrRecordSize) {
+		return best, err
+	}
+	if best.stated != 0 {
+		return r.sample(ctx, fieldSyntax{separator: best.stated})
+	}
+	for _, sep := range slices.Backward([]separator(separators)) {
+		if sep == r.byExtension {
+			continue
+		}
+		other, err := r.sample(ctx, fieldSyntax{separator: sep})
+		if err != nil {
+			return best, err
+		}
+		if slices.Compare(other.rank(), best.rank()) > 0 {
+			best = other
+		}
+	}
+	spaced, err := r.sample(ctx, fieldSyntax{separator: best.separator, spaced: true})
+	if err != nil || spaced.spaced {
+		return spaced, err
+	}
+	return best, nil
+}
+
+// rank returns a value by which [slices.Compare] orders layouts from worst to best. One column ranks lowest.
+func (l layout) rank() []int {
+	if len(l.rows) == 0 || len(l.rows[0].Cells) == 1 {
+		return nil
+	}
+	width, fitting := len(l.rows[0].Cells), 0
+	for _, row := range l.rows {
+		if len(row.Cells) == width {
+			fitting++
+		}
+	}
+	return []int{fitting, -l.rows[0].Line, width, -strings.IndexByte(separators, byte(l.separator))}
+}
+
+// sample reads the start of the file in the given syntax. It returns an error only if it cannot start; a fault in
+// the text goes into the layout's err. The layout is spaced only if the syntax is, and the text bears that out.
+func (r *reader) sample(ctx context.Context, syntax fieldSyntax) (layout, error) {
+	l := layout{fieldSyntax: syntax}
+	headerLine, err := r.statedHeaderLine()
+	if err != nil {
+		return l, err
+	}
+	text, err := r.source.OpenText(ctx)
+	if err != nil {
+		return l, err
+	}
+	defer text.Close()
+	s := splitter{text: text, fieldSyntax: syntax}
+	spacedLines := map[int]bool{}
+	for len(l.rows) < grid.SampleRows && (len(l.rows) <= grid.MaxTitleRows || l.size < 8*codec.BufferSize) {
+		if err := s.next(); err != nil {
+			if !errors.Is(err, io.EOF) {
+				l.err = codec.AtLine(s.line, err)
+			}
+			break
+		}
+		l.size += len(s.raw) + 1
+		stated := separatorLine.FindSubmatch(s.raw)
+		if s.line == 1 && stated != nil {
+			l.stated = separator(stated[1][0])
+		} else if s.line >= headerLine && !value.IsBlank(s.raw) {
+			l.rows.Add(s.line, s.cells.Values(nil))
+			spacedLines[s.line] = s.lastSpaced == s.line
+		}
+	}
+	if headerLine == 0 {
+		l.rows = l.rows.SkipTitles()
+	}
+	l.spaced = len(l.rows) > 1 && spacedLines[l.rows[0].Line] && s.lastUnspaced < l.rows[0].Line
+	return l, nil
+}
+
+// statedHeaderLine returns the header's line number if the user gave one, as in export.csv#4, or else 0.
+func (r *reader) statedHeaderLine() (int, error) {
+	if r.source.Part == "" {
+		return 0, nil
+	}
+	line, err := strconv.Atoi(r.source.Part)
+	if err != nil || line < 1 {
+		return 0, errors.New("after # give the number of the header's line, or nothing")
+	}
+	return line, nil
+}
