@@ -18,7 +18,7 @@ type Connection struct {
 	MaxConnections int `yaml:"max_connections"`
 	// MaxLag makes it an error to read from a replica that is further behind.
 	MaxLag time.Duration `yaml:"max_lag"`
-	// Timezone is the zone of times stored without one. The default is UTC.
+	// Timezone is the zone of times stored without one, by default UTC, and of filters, by default the server's.
 	Timezone Zone `yaml:"timezone"`
 	// ZeroDates says how MySQL's 0000-00-00 is read.
 	ZeroDates ZeroDates `yaml:"zero_dates"`

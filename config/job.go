@@ -58,6 +58,8 @@ type Pair struct {
 	SourceWhere string `yaml:"source_where"`
 	// TargetWhere is an SQL condition on the target.
 	TargetWhere string `yaml:"target_where"`
+	// Since compares only the keys with a recent row on either side, as in updated_at=3d or updated_at=2027-01-31.
+	Since Since `yaml:"since"`
 	// Rules apply to columns, by name or glob.
 	Rules map[string]Rule `yaml:"rules"`
 	// Settle is the wait before differing rows are read again. The default is 5s.

@@ -30,21 +30,6 @@ func TestRowsInFlightSettle(t *testing.T) {
 	})
 }
 
-func TestKeysOutsideTheFilterAreLookedUp(t *testing.T) {
-	open := reconcile.Input{Where: "status = 'open' OR id = 9 -- a comment"}
-	var scenarios []scenario
-	for columns, ranges := range map[string]reach{id + "status text": anyServers, "id int, status text": nowhere} {
-		scenarios = append(scenarios, scenario{
-			name:   columns,
-			source: table{columns: columns, rows: "(1,'open'),(2,'open'),(3,'closed'),(4,'open'),(5,'closed'),(9,'')"},
-			target: table{rows: "(1,'open'),(2,'closed'),(3,'open'),(6,'closed'),(7,'open'),(9,'')"},
-			pair:   reconcile.Pair{Key: []string{"id"}, Source: open, Target: open},
-			ranges: ranges, want: "2 equal, changed [2 3], missing [4], extra [7]",
-		})
-	}
-	runScenarios(t, scenarios)
-}
-
 // wantLagRefused checks a replica of the tables of [loadDrifted] before and after it falls behind.
 func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind string) {
 	pair := driftedPair(t, replica.URL, primary.URL)

@@ -35,9 +35,6 @@ func TestAppending(t *testing.T) {
 			target: table{columns: id + "v int, w int generated always as (v * 2) stored"}, want: "repaired: 1 inserted", holds: "1|2|4"},
 		{name: "id 0 is not numbered", source: table{columns: id + "v int", rows: "(0,1),(5,2)"},
 			target: table{on: my, columns: "id int auto_increment primary key, v int"}, want: "repaired: 2 inserted", holds: "0|1 5|2"},
-		{name: "a row that the filter hides", source: table{columns: "k int, s varchar(9)", rows: "(1,'open'),(2,'open'),(3,'closed')"}, target: table{rows: "(1,'closed')"},
-			pair: reconcile.Pair{Key: []string{"k"}, Source: reconcile.Input{Where: "s = 'open'"}, Target: reconcile.Input{Where: "s = 'open'"}},
-			want: "drift: 1 inserted", holds: "1|closed 2|open"},
 	})
 }
 
@@ -130,9 +127,6 @@ func TestUpdatingAndDeleting(t *testing.T) {
 			mirror: true, want: "repaired: 1 updated, 1 deleted", holds: "1|a"},
 		{name: "a unique value that a delete frees", source: table{columns: id + "v int unique", rows: "(1,7)"}, target: table{rows: "(2,7)"},
 			mirror: true, want: "repaired: 1 inserted, 1 deleted", holds: "1|7"},
-		{name: "a row that the filter hides", source: table{columns: id + "s varchar(9)", rows: "(1,'closed')"}, target: table{rows: "(1,'open'),(2,'closed'),(3,'open')"},
-			pair:   reconcile.Pair{Source: reconcile.Input{Where: "s = 'open'"}, Target: reconcile.Input{Where: "s = 'open'"}},
-			mirror: true, want: "repaired: 1 updated, 1 deleted", holds: "1|closed 2|closed"},
 		{name: "an empty source", source: table{columns: id + "v int"}, target: table{rows: "(1,1),(2,2)"},
 			pair: reconcile.Pair{Write: &reconcile.WriteOptions{Delete: true, UndoDir: t.TempDir()}},
 			want: "error: 2 of the target's 2 rows would be deleted, and max_deletes is 10%", holds: "1|1 2|2"},

@@ -76,6 +76,24 @@ func undo(t *testing.T, db *dialecttest.DB, result *reconcile.PairResult) {
 	db.For(t).Apply(string(script) + string(script))
 }
 
+// wantUndoFails applies a run's undo script, which must stop with a message.
+func wantUndoFails(t *testing.T, db *dialecttest.DB, result *reconcile.PairResult, message string) {
+	t.Helper()
+	client, err := db.Command()
+	if err != nil {
+		t.Fatal(err)
+	}
+	script, err := os.Open(result.Undo)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer script.Close()
+	client.Stdin = script
+	if output, err := client.CombinedOutput(); err == nil || !strings.Contains(string(output), message) {
+		t.Errorf("the undo gave %v:\n%s", err, output)
+	}
+}
+
 // script runs a pair as a script, which the engine's own client applies.
 func script(t *testing.T, db *dialecttest.DB, pair reconcile.Pair) *reconcile.PairResult {
 	t.Helper()

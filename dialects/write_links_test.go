@@ -86,8 +86,8 @@ func TestAnUndoDoesNotCascade(t *testing.T) {
 		target.Exec(family, "INSERT INTO grandchild VALUES (1,NULL)")
 		_, result := runTables(t, source, target, mirror(t), "parent", "grandchild")
 		target.Exec("INSERT INTO child VALUES (1,1,NULL)")
-		undo(t, target, result.Pairs[0])
-		wantContents(t, target, "parent", "1|1|1")
+		wantUndoFails(t, target, result.Pairs[0], "other rows now refer to a row of parent")
+		wantContents(t, target, "parent", "1|1|1 2|2|2")
 		wantContents(t, target, "child", "1|1|NULL")
 	})
 }
@@ -155,6 +155,9 @@ func TestLeastGrants(t *testing.T) {
 		db.Exec("CREATE TABLE t (id serial primary key, v int); INSERT INTO t VALUES (2,0),(3,3)")
 		reading, sequence := "GRANT SELECT ON t TO {u}", ""
 		seeing, creating := "GRANT SELECT ON "+db.Name+".* TO {u}", "GRANT SELECT, INSERT, CREATE ON "+db.Name+".* TO {u}"
+		if db.Engine == dialecttest.MariaDB {
+			seeing += "; GRANT PROCESS ON *.* TO {u}"
+		}
 		if db.Engine == dialecttest.Postgres {
 			sequence, seeing, creating = "; GRANT SELECT, UPDATE ON SEQUENCE t_id_seq TO {u}", reading, "GRANT CREATE ON SCHEMA public TO {u}"
 		}
@@ -173,7 +176,9 @@ func TestLeastGrants(t *testing.T) {
 		try(seeing, "fresh", &reconcile.WriteOptions{}, "error: there is no such table")
 		try(reading+sequence, "t", &reconcile.WriteOptions{}, "error: grant")
 		try(seeing+sequence+"; GRANT INSERT, UPDATE ON t TO {u}", "t", mirror(t), "error: grant")
-		try("GRANT SELECT, INSERT, UPDATE, DELETE ON t TO {u}", "t", mirror(t), "error: GRANT SELECT")
+		if db.Engine != dialecttest.MySQL { // It shows every foreign key to any account.
+			try("GRANT SELECT, INSERT, UPDATE, DELETE ON t TO {u}", "t", mirror(t), "error: GRANT SELECT")
+		}
 		wantContents(t, db, "t", "2|0 3|3")
 
 		try("GRANT SELECT, INSERT ON t TO {u}"+sequence, "t", &reconcile.WriteOptions{}, "drift: 1 inserted")

@@ -71,7 +71,10 @@ func TestTheApplicationWritesBetweenCompareAndWrite(t *testing.T) {
 				db.Exec("INSERT INTO "+to+" VALUES (1,100),(4,4)", "DELETE FROM "+from+" WHERE id IN (2,6)", "UPDATE "+from+" SET v = 30 WHERE id = 3",
 					"UPDATE "+to+" SET v = 100 WHERE id IN (5,7)", "INSERT INTO "+from+" VALUES (8,8)")
 			}}), reconcile.Tuning{})
-			wantWritten(t, result, "drift: 1 inserted, 1 deleted, 2 rejected")
+			wantWritten(t, result, "drift: 1 inserted, 1 deleted, 4 rejected")
+			if result.Writes.Gone != 1 || result.Writes.Skipped != 2 {
+				t.Errorf("not every row is accounted for: %+v of %+v", result.Writes, result.Counts)
+			}
 			wantContents(t, db, to, "1|100 3|30 4|4 5|100 6|0 7|100 8|8")
 			if info, err := os.Stat(result.Undo); result.Remaining != 4 || err != nil || info.Mode() != 0o600 {
 				t.Errorf("%d remaining; the undo script: %v, %v", result.Remaining, info, err)
@@ -209,8 +212,8 @@ func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
 			{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
 			{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
 			{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
-			{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
-			{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted", "7000|7004"},
+			{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
+			{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
 			{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
 			{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
 		} {

@@ -23,7 +23,13 @@ func (c *Combination) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := checkSharedFilter(ctx, c.op.Where, sides); err != nil {
+		return err
+	}
 	for _, s := range sides {
+		if !s.schema.Static {
+			s.Where = AllOf(s.Where, c.op.Where)
+		}
 		name := s.label()
 		for copies := 2; slices.Contains(c.Datasets, name); copies++ {
 			name = fmt.Sprintf("%s_%d", s.label(), copies)

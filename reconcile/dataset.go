@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -33,6 +34,11 @@ type Selection struct {
 	Key []int
 	// Where is the user's SQL condition. A dataset that cannot apply one fails.
 	Where string
+	// Since, if set, narrows the rows to those whose time in a column is at or after a cutoff.
+	// The column is spelt as in the [Schema]. Only a [Zoned] dataset is asked for this.
+	Since *Window
+	// OwnRows leaves out the rows of the tables that inherit from this one.
+	OwnRows bool
 	// Secret is set when a column is masked: errors must then quote no value.
 	Secret bool
 }
@@ -53,6 +59,8 @@ type Schema struct {
 	RowBytes int64
 	// FindLimit is the number of keys past which one scan costs less than [Finder.Find]. It is 0 where there is none.
 	FindLimit int64
+	// Inherited is set for a table that also shows the rows of other tables, which its indexes do not cover.
+	Inherited bool
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// DecimalComma is set for a file whose layout leaves room for numbers such as 1,5.
@@ -89,6 +97,35 @@ type Finder interface {
 	// It may pass other rows too. A key holds a cell for each of sel.Key, may hold
 	// NULLs, and may come from another dataset: one that the columns cannot hold matches nothing.
 	Find(ctx context.Context, sel Selection, keys []value.Cells, sink Sink) error
+}
+
+// RowCounter is a dataset that can count rows without sending them.
+type RowCounter interface {
+	Count(ctx context.Context, sel Selection) (int64, error)
+}
+
+// Alterable is a dataset whose definition can change during a run.
+type Alterable interface {
+	// Altered reports whether the columns are no longer those that Describe gave, by a look at the
+	// catalogue that is no older than asOf. If so, Describe gives the new ones from then on.
+	Altered(ctx context.Context, asOf time.Time) (bool, error)
+}
+
+// Zoned is a dataset that evaluates filters in a time zone.
+type Zoned interface {
+	// Instant returns the time at which that zone's clocks show what clock shows in UTC.
+	Instant(ctx context.Context, clock time.Time) (time.Time, error)
+	// ZoneEffect tells how time zones bear on the span of time that an SQL condition selects.
+	ZoneEffect(ctx context.Context, condition string) (ZoneEffect, error)
+}
+
+// ZoneEffect is how far time zones shift the times in a condition.
+type ZoneEffect struct {
+	// Shift is the same for two datasets on which the condition selects the same span.
+	// It is empty where the zones make no difference.
+	Shift string
+	// Zones names the zones for a person.
+	Zones string
 }
 
 // Range is the rows with From <= key < To, as the server compares them, and

@@ -59,6 +59,21 @@ func together(ctx context.Context, n int, work func(ctx context.Context, i int) 
 	return tasks.Wait()
 }
 
+// isCancellation reports whether an error says no more than that the context has ended.
+func isCancellation(ctx context.Context, err error) bool {
+	return ctx.Err() != nil && (errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err()))
+}
+
+// firstFailure returns the first error that is not the end of the context, or else the first of any kind.
+func firstFailure(ctx context.Context, errs ...error) error {
+	for _, err := range errs {
+		if err != nil && !isCancellation(ctx, err) {
+			return err
+		}
+	}
+	return cmp.Or(errs...)
+}
+
 // guarded turns a panic into an error, since no caller can recover one from our goroutines.
 func guarded(work func() error) (err error) {
 	defer func() {

@@ -73,6 +73,8 @@ type findings struct {
 	// kinds is the statuses that are kept, and limit how many of the first keys matter, or 0 for all.
 	kinds Drift
 	limit int
+	// everyKey is set where equal rows are to be read again too, and so are kept among the differences.
+	everyKey bool
 
 	mu sync.Mutex
 	tally
@@ -90,6 +92,9 @@ func (c *comparison) newFindings(rechecked bool) *findings {
 	}
 	if rechecked || c.pair.Write != nil {
 		f.kinds, f.limit = f.kinds|Missing|Extra|Changed, 0
+	}
+	if rechecked && c.window != nil && c.window.everyKey {
+		f.kinds, f.everyKey = f.kinds|Equal, true
 	}
 	return f
 }
@@ -109,7 +114,7 @@ func (f *findings) add(found finding) error {
 		return nil
 	}
 	spool := f.differences
-	if found.status == Equal {
+	if found.status == Equal && !f.everyKey {
 		spool = f.equals
 	}
 	f.encoded = found.appendTo(f.encoded[:0])

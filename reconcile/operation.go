@@ -45,6 +45,8 @@ type Operation struct {
 	// merges. Unlike in Columns, a name that no dataset has is only a warning.
 	Fields []string
 	Rules  []Rule
+	// Where is an SQL condition on every dataset that is not a file, beside its own.
+	Where string
 	// SkipMissingKeys leaves out the records that have no key, which are otherwise an error.
 	SkipMissingKeys bool
 	// Stored says that the result goes to a table, which needs to know what every date and number means.

@@ -12,8 +12,9 @@ type Pair struct {
 	Name string
 	// Source has a nil Dataset for a table that only the target has.
 	Source, Target Input
-	// OneOfMany is set for the tables of a whole database: an absent table is
-	// then drift rather than an error, and a rule may name a column that this table lacks.
+	// OneOfMany is set for the tables of a whole database: an absent table is then drift
+	// rather than an error, a rule may name a column that this table lacks, and the rows
+	// of tables that inherit from it are left to their own pairs.
 	OneOfMany bool
 	// Key names the key columns. The default is the source's primary or NOT NULL
 	// unique key, else the target's, else whole rows are matched.
@@ -21,6 +22,11 @@ type Pair struct {
 	// Columns and Ignore are names or globs. The default is every column.
 	Columns, Ignore []string
 	Rules           []Rule
+	// Where is an SQL condition on both sides, beside their own. A row of the target
+	// is not deleted while the source holds its key outside this condition.
+	Where string
+	// Since, if set, compares only the keys that are recent on either side.
+	Since *Since
 	// Secret keeps values out of errors and rejections, as a mask among the Rules does.
 	Secret bool
 	// Settle is how long to wait before the rows that differ are read again.
@@ -39,6 +45,16 @@ type Pair struct {
 	Write *WriteOptions
 }
 
+// Since selects the keys that have, on either side, a row whose time in a column is at or after a cutoff.
+// All the rows of such a key are compared, however old, provided that they pass their side's filters.
+type Since struct {
+	Column string
+	Cutoff time.Time
+	// Local is set for a cutoff that was given without a zone, and is held as UTC.
+	// It then means that time on the clocks of the zone in which the source's filters run.
+	Local bool
+}
+
 // NoRows is the [Pair.Limit] that lists no row.
 const NoRows = -1
 
@@ -47,7 +63,7 @@ type Input struct {
 	Dataset Dataset
 	// Name labels the dataset in results. The default is its schema's name.
 	Name string
-	// Where is an SQL condition.
+	// Where is an SQL condition that defines the dataset: no row outside it is paired, shown or written.
 	Where string
 	// Rename maps the dataset's column names to the names they are matched by.
 	Rename map[string]string

@@ -76,6 +76,13 @@ func (p *pace) sawStatement(rows int, took time.Duration) {
 	p.statementRows = max(int(min(fitting, float64(p.statementRows)*1.5+1, float64(p.mostRows))), 1)
 }
 
+// sawScanBatch sizes the batches that each cost a scan of the source, so that the scans take a third of the time.
+func (p *pace) sawScanBatch(rows int, took, scan time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.statementRows = max(int(float64(rows)*float64(max(statementTime, 2*scan))/float64(max(took, time.Millisecond))), 1)
+}
+
 // sawRows follows rows that grow at once, and rows that shrink by halves.
 func (p *pace) sawRows(rows, bytes int64) {
 	p.mu.Lock()

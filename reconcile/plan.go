@@ -54,7 +54,7 @@ func (c *comparison) checkSides(sides []*side) error {
 	for n, s := range sides {
 		s.limiter = c.env.limiters[n]
 		c.result.Warnings = append(c.result.Warnings, s.schema.Warnings...)
-		if s.filtered() {
+		if AllOf(s.Where, c.pair.Where) != "" {
 			c.result.LeftOut.Filtered = append(c.result.LeftOut.Filtered, sideNames[n])
 		}
 		if s.absent == nil {

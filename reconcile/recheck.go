@@ -13,72 +13,62 @@ func (c *comparison) settles() bool {
 }
 
 // rechecks reports whether any row that differs is to be read again.
-func (c *comparison) rechecks() bool {
-	return c.settles() || slices.ContainsFunc(c.layout.sides, func(s *side) bool { return s.Where != "" && !s.hollow() })
-}
+func (c *comparison) rechecks() bool { return c.settles() || c.window != nil }
 
-// recheck reads the keys that differ again and judges them afresh. A key that
-// only one side has within its filter is looked up on the other without the filter.
+// recheck reads all the rows of the keys that differ again, within each side's filters, and judges them afresh.
 func (c *comparison) recheck(ctx context.Context) error {
 	if !c.rechecks() || c.found.differences.count == 0 {
 		return nil
 	}
-	if c.settles() {
+	if err := c.dropOldKeys(ctx); err != nil {
+		return err
+	}
+	if c.settles() && c.found.drifted != (Counts{}) {
 		select {
 		case <-time.After(time.Until(c.readAt.Add(c.pair.Settle))):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	var within, beyond [2]*sorter
-	for n := range within {
-		within[n], beyond[n] = c.env.memory.newSorter(), c.env.memory.newSorter()
-		defer within[n].reset()
-		defer beyond[n].reset()
+	var rows [2]*sorter
+	for n := range rows {
+		rows[n] = c.env.memory.newSorter()
+		defer rows[n].reset()
 	}
 	err := onBothSides(ctx, func(ctx context.Context, n int) error {
 		s := c.layout.sides[n]
-		if err := c.reread(ctx, s, s.selection, c.found.differences, within[n]); err != nil || s.Where == "" {
-			return err
-		}
-		unfiltered := s.selection
-		unfiltered.Where = ""
-		return c.reread(ctx, s, unfiltered, c.found.differences, beyond[n])
+		return c.reread(ctx, s, s.selection, c.found.differences, rows[n])
 	})
 	if err != nil {
 		return err
 	}
-	return c.rejudge(ctx, within, beyond)
+	return c.rejudge(ctx, rows)
 }
 
 // rejudge replaces the findings for the keys that differed with those for the rows just read.
-func (c *comparison) rejudge(ctx context.Context, within, beyond [2]*sorter) error {
+func (c *comparison) rejudge(ctx context.Context, rows [2]*sorter) error {
 	old := c.found
 	defer old.release()
 	c.found = c.newFindings(false)
-	c.found.agreed = old.agreed
+	if !old.everyKey {
+		c.found.agreed = old.agreed
+	}
 	d := c.newDiffer(c.found)
-	err := join(ctx, []stream{
-		old.differences.stream(), old.equals.stream(),
-		within[source].stream(), within[target].stream(), beyond[source].stream(), beyond[target].stream(),
-	}, func(key []byte, groups []group) error {
-		differed, agreed, a, b := &groups[0], &groups[1], &groups[2], &groups[3]
-		switch {
-		case !differed.present:
-			for encoded := range agreed.rows() {
-				if err := c.found.add(decodeFinding(key, encoded)); err != nil {
-					return err
-				}
-			}
-			return nil
-		case b.present && !a.present:
-			a = &groups[4]
-		case a.present && !b.present:
-			b = &groups[5]
+	streams := []stream{old.differences.stream(), old.equals.stream(), rows[source].stream(), rows[target].stream()}
+	err := join(ctx, streams, func(key []byte, groups []group) error {
+		differed, agreed := &groups[0], &groups[1]
+		if differed.present {
+			return d.judge(ctx, key, &groups[2], &groups[3])
 		}
-		return d.judge(ctx, key, a, b)
+		for encoded := range agreed.rows() {
+			if err := c.found.add(decodeFinding(key, encoded)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	if d.close(); err != nil {
+	d.close()
+	if err != nil {
 		return err
 	}
 	return c.found.finish()

@@ -28,10 +28,8 @@ type repair struct {
 	steps            map[Drift]*step
 	// undo is nil when the pair only appends.
 	undo *journal
-	// linked has the pair itself, and those whose targets share a foreign key with its own.
+	// linked has the pair itself, and those whose writes may clear the way for its own.
 	linked []*repair
-	// depth is greater than that of every parent table, unless they form a cycle.
-	depth int
 }
 
 // plans reports whether the target is left alone.
@@ -47,17 +45,19 @@ func (env *environment) repair(ctx context.Context, comparisons []*comparison) {
 	env.meter.begin("writing", 0)
 	env.forEach(ctx, comparisons, (*comparison).prepareRepair)
 	comparisons = slices.DeleteFunc(comparisons, func(c *comparison) bool { return c.repair == nil || c.repair.writer == nil })
-	levels := orderTables(comparisons)
+	stages := orderTables(comparisons)
 	defer shareJournals(comparisons)()
 
 	for range mostRounds {
 		worked := false
-		for _, kind := range writeOrder {
-			for i := range levels {
-				if kind == Extra {
-					i = len(levels) - 1 - i
+		for _, levels := range stages {
+			for _, kind := range writeOrder {
+				for i := range levels {
+					if kind == Extra {
+						i = len(levels) - 1 - i
+					}
+					worked = env.runSteps(ctx, levels[i], kind) || worked
 				}
-				worked = env.runSteps(ctx, levels[i], kind) || worked
 			}
 		}
 		if !worked {
@@ -109,12 +109,12 @@ func (r *repair) report(drift map[Drift]int64) (unwritten map[Drift]int64, repai
 		}
 		s.release()
 		s.rejected.merge(s.blocked)
-		writes.Rejected += s.rejected.count
+		writes.Add(Writes{Rejected: s.rejected.count, Gone: s.gone, Skipped: s.resolved})
 		r.result.Rejections = keepFirst(r.result.Rejections, s.rejected.first...)
 		if unwritten[kind] = s.rejected.count; r.plans() {
 			unwritten[kind] += s.written
 		} else {
-			drift[kind] -= s.written + s.resolved
+			drift[kind] -= s.written + s.resolved + s.gone
 		}
 	}
 	if r.created {

@@ -12,9 +12,12 @@ const (
 	commitGrace = 10 * time.Second
 	// freshFor is how long a reading of the source serves, should the lock be slow to come.
 	freshFor = 2 * time.Second
-	// mostStaleReads keeps a busy lock from starving a batch, and mostRollbacks an erratic trigger.
-	mostStaleReads = 3
-	mostRollbacks  = 20
+	// mostStaleReads bounds how often a batch reads the source again because the lock was slow to come.
+	mostStaleReads = 30
+	// mostRowWaits bounds how often it does so because reading the target was slow, which need not be a wait.
+	mostRowWaits = 3
+	// mostRollbacks keeps an erratic trigger from starving a batch.
+	mostRollbacks = 20
 )
 
 // writeBatch is the findings of one transaction.
@@ -22,8 +25,10 @@ type writeBatch struct {
 	findings *sorter
 	// size is the number of findings that it began with.
 	size int64
-	// readAt is when the source was read for them. It is zero if that is not to be done again.
-	readAt time.Time
+	// freshUntil is when its reading of the source becomes too old to write from. It is zero for a file.
+	freshUntil time.Time
+	// staleReads counts the readings that became too old.
+	staleReads int
 	// fill is nil for a batch that is read again row by row.
 	fill *fill
 	// sent is called when a fill has only to be proved.
@@ -39,6 +44,8 @@ func (s *step) newBatch() *writeBatch {
 	return &writeBatch{findings: s.env.memory.newSorter(), outcome: s.newOutcome()}
 }
 
+func (b *writeBatch) stale() bool { return !b.freshUntil.IsZero() && time.Now().After(b.freshUntil) }
+
 func (b *writeBatch) release() {
 	b.findings.reset()
 	b.outcome.release()
@@ -46,19 +53,19 @@ func (b *writeBatch) release() {
 
 var (
 	errStale   = errors.New("the source must be read again")
+	errBusy    = errors.New("target: the table's lock never came while the reading of the source was fresh; another run is writing to it")
 	errAltered = errors.New("the target altered a row")
 )
 
 // commit writes a batch. When the target turns out to alter rows, it rolls back and starts again without them.
 func (s *step) commit(ctx context.Context, b *writeBatch) (err error) {
 	defer s.meter.done.Add(b.size)
-	for stale, rollbacks := 0, 0; b.findings.count > 0 && err == nil; {
-		if stale == mostStaleReads {
-			b.readAt = time.Time{}
-		}
+	for rollbacks := 0; b.findings.count > 0 && err == nil; {
 		switch err = s.transact(ctx, b); {
+		case errors.Is(err, errStale) && b.staleReads == mostStaleReads:
+			err = errBusy
 		case errors.Is(err, errStale):
-			stale, b.fill = stale+1, nil
+			b.staleReads, b.fill = b.staleReads+1, nil
 			err = s.refresh(ctx, b)
 		case errors.Is(err, errAltered) && rollbacks < mostRollbacks:
 			rollbacks, err = rollbacks+1, nil
@@ -83,7 +90,7 @@ func (s *step) transact(ctx context.Context, b *writeBatch) error {
 		o := s.newOutcome()
 		defer o.release()
 		err := s.writer.Transact(ctx, s.overlaps(b), func(tx Transaction) error {
-			if !b.readAt.IsZero() && time.Since(b.readAt) > freshFor {
+			if b.stale() {
 				return errStale
 			}
 			if err := s.apply(ctx, tx, b, &o); err != nil {
@@ -91,7 +98,7 @@ func (s *step) transact(ctx context.Context, b *writeBatch) error {
 			}
 			credited := min(b.doubtful, o.resolved)
 			o.written, o.resolved = o.written+credited, o.resolved-credited
-			b.doubtful, b.readAt = o.written, time.Time{}
+			b.doubtful = o.written
 			return nil
 		})
 		if err != nil {
@@ -118,11 +125,14 @@ func (s *step) apply(ctx context.Context, tx Transaction, b *writeBatch, o *outc
 	if b.fill != nil {
 		return s.applyFill(ctx, tx, b, o)
 	}
-	changes, err := s.confirm(ctx, tx, b.findings, o)
+	changes, err := s.confirm(ctx, tx.Reader(s.kind != Missing), b.findings, o)
 	if err != nil {
 		return err
 	}
 	defer changes.reset()
+	if s.indexed[target] && b.stale() && b.staleReads < mostRowWaits {
+		return errStale // The application may have held one of the rows.
+	}
 	// On a table that cannot roll back, a write commits as it is made.
 	saveFirst := s.traits.Irreversible && s.kind != Missing
 	if saveFirst {
@@ -138,7 +148,7 @@ func (s *step) apply(ctx context.Context, tx Transaction, b *writeBatch, o *outc
 	proved, altered := s.env.memory.newSorter(), s.newOutcome()
 	defer proved.reset()
 	defer altered.release()
-	err = s.readBack(ctx, tx, changes, o.unsent, func(f finding, stored []byte, fault error) error {
+	o.leftFilter, err = s.readBack(ctx, tx, changes, o.unsent, func(f finding, stored []byte, fault error) error {
 		if fault != nil {
 			return s.reject(&altered, f, Refusal{Reason: fault.Error()})
 		}
@@ -164,9 +174,9 @@ func (s *step) apply(ctx context.Context, tx Transaction, b *writeBatch, o *outc
 func (s *step) withdraw(ctx context.Context, tx Transaction, b *writeBatch, changes *sorter, o, altered *outcome) error {
 	faithful := s.env.memory.newSorter()
 	altered.rejected = rejections{}
-	err := s.readBack(ctx, tx, changes, o.unsent, func(f finding, _ []byte, fault error) error {
+	_, err := s.readBack(ctx, tx, changes, o.unsent, func(f finding, _ []byte, fault error) error {
 		if fault != nil {
-			return s.reject(altered, f, Refusal{Reason: fault.Error()})
+			return s.reject(altered, f, Refusal{Reason: fault.Error(), Blocked: s.traits.Triggered})
 		}
 		return faithful.addFinding(&b.encoded, f)
 	})
@@ -175,7 +185,7 @@ func (s *step) withdraw(ctx context.Context, tx Transaction, b *writeBatch, chan
 		return err
 	}
 	b.findings.reset()
-	b.findings, o.written = faithful, 0
+	b.findings, o.written, o.leftFilter = faithful, 0, 0
 	if err := errors.Join(b.absorb(o), b.absorb(altered)); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 var (
 	errRepeatedKey = errors.New("the key is repeated, so it does not name one row")
 	errNotStored   = errors.New("the target would store another value, or no row: a trigger or a column's type alters it")
+	errOutside     = errors.New(OutsideFilter)
 	errNotDeleted  = errors.New("the target would keep the row")
 )
 
@@ -21,10 +22,13 @@ type checker struct {
 	loose, strict comparer
 	// alike is set for a column that holds whatever the source's does.
 	alike []bool
+	// spellings holds the contents of the stored copies of one row, and content is a buffer for one.
+	spellings map[string]bool
+	content   []byte
 }
 
 func (s *step) newChecker() *checker {
-	c := &checker{step: s, loose: comparer{layout: s.layout}, strict: comparer{layout: s.exact}}
+	c := &checker{step: s, loose: comparer{layout: s.layout}, strict: comparer{layout: s.exact}, spellings: map[string]bool{}}
 	for i, from := range s.layout.sides[source].columns {
 		// A type does not tell its character set, its labels or its time zone.
 		kind := from.Type.Kind
@@ -79,12 +83,61 @@ func (s *checker) fault(f finding, stored *group) error {
 	case s.kind == Extra:
 		return nil
 	case !stored.present:
-		return errNotStored
+		return s.notFound()
 	case stored.several():
 		return errRepeatedKey
 	}
-	for _, i := range s.strict.changed(nil, f.rows[source], stored.first()) {
-		sent, held := f.rows[source].At(i), stored.first().At(i)
+	return s.alteredValue(f, stored.first())
+}
+
+// notFound is the fault of a row that is not there after it was written.
+func (s *checker) notFound() error {
+	if s.kind == Missing && s.layout.sides[target].selection.Where != "" {
+		return errOutside
+	}
+	return errNotStored
+}
+
+// findUpdated picks an updated row from among all those of its key: of the rows
+// that hold the new values, the one that has the most in common with the old row.
+func (s *checker) findUpdated(f finding, rows *group) (updated value.Cells, fault error) {
+	mostKept := -1
+	fault = errNotStored
+	for row := range rows.rows() {
+		if kept := len(s.traits.Columns) - len(s.overwritten(row, f.rows[target])); kept > mostKept && s.alteredValue(f, row) == nil {
+			updated, mostKept, fault = bytes.Clone(row), kept, nil
+		}
+	}
+	return updated, fault
+}
+
+// checkCopies proves the inserts of a row that has no key, by counting its copies.
+// So many of the first that were to be sent were not. Under a loose rule, copies can be spelt in several ways.
+func (s *checker) checkCopies(key []byte, sent, stored *group, unsent int64, visit func(finding, []byte, error) error) error {
+	var copies int64
+	clear(s.spellings)
+	for row := range stored.rows() {
+		copies++
+		s.content = s.exact.appendContent(s.content[:0], row)
+		s.spellings[string(s.content)] = true
+	}
+	for ; sent.present; sent.skip() {
+		f, fault := decodeFinding(key, sent.first()), s.notFound()
+		s.content = s.exact.appendContent(s.content[:0], f.rows[source])
+		if copies > f.earlier-unsent && s.spellings[string(s.content)] {
+			fault = nil
+		}
+		if err := visit(f, nil, fault); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alteredValue returns an error for the first value of a stored row that is not the one sent.
+func (s *checker) alteredValue(f finding, stored value.Cells) error {
+	for _, i := range s.strict.changed(nil, f.rows[source], stored) {
+		sent, held := f.rows[source].At(i), stored.At(i)
 		// An update leaves alone what only a loose rule makes equal.
 		if s.kind == Missing || !s.loose.equal(i, sent, held) || !bytes.Equal(held.Bytes, f.rows[target].At(i).Bytes) {
 			return s.alteration(i, sent, held)

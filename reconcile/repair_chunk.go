@@ -61,6 +61,7 @@ func (s *step) inChunks(findings *sorter, o *outcome, apply func(*chunk) error) 
 		for i := 0; len(c.refusals) > 0; i++ {
 			if why, refused := c.refusals[i]; refused {
 				delete(c.refusals, i)
+				why.Blocked = why.Blocked || s.traits.Triggered // A trigger may want rows of other tables first.
 				if err := s.reject(o, c.findings[i], why); err != nil {
 					return err
 				}

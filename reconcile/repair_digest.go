@@ -25,7 +25,7 @@ const fillStep = 2000
 // mayFill reports whether the step's batches can be fills, should their keys turn out to adjoin.
 func (s *step) mayFill() bool {
 	return s.kind == Missing && s.route.split.Digests && s.undo == nil && !s.traits.Irreversible && len(s.traits.SelfLinks) == 0 &&
-		!slices.ContainsFunc(s.layout.sides, func(side *side) bool { return side.Where != "" })
+		s.window == nil && !slices.ContainsFunc(s.layout.sides, func(side *side) bool { return side.selection.Where != "" })
 }
 
 // planFill makes a batch a fill if the source has no other rows between its first key and end.
@@ -60,7 +60,7 @@ func (s *step) planFill(ctx context.Context, b *writeBatch, end value.Cells) err
 			return nil
 		}
 	}
-	b.fill, b.readAt = f, time.Now()
+	b.fill, b.freshUntil = f, time.Now().Add(freshFor)
 	return s.layout.sides[source].throttle(ctx, b.size)
 }
 

@@ -3,42 +3,87 @@ package reconcile
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// orderTables links the repairs by their foreign keys, and returns them in levels, parents first.
-func orderTables(comparisons []*comparison) (levels [][]*comparison) {
-	type name struct{ database, table string }
-	byName := map[name][]*repair{}
+// orderTables links the repairs, and returns the order in which their tables are written: two stages, each
+// a list of levels, parents first. The tables of one level can be written at once.
+//
+// The first stage has the tables with triggers, one to a level, and their ancestors. A table that a
+// trigger fills thus comes later and is not filled twice, and the number of workers changes no result.
+func orderTables(comparisons []*comparison) (stages [2][][]*comparison) {
+	parents := linkTables(comparisons)
+	early, before := map[*comparison]bool{}, maps.Clone(parents)
 	for _, c := range comparisons {
-		own := name{c.repair.traits.Database, c.repair.traits.Table}
-		byName[own] = append(byName[own], c.repair)
-	}
-	var place func(r *repair) int
-	place = func(r *repair) int {
-		if r.linked != nil && slices.Contains(r.linked, r) {
-			return r.depth // Placed already, or met again in a cycle.
+		if !c.repair.traits.Triggered {
+			continue
 		}
-		r.linked = append(r.linked, r)
-		for _, table := range r.traits.Parents {
-			for _, parent := range byName[name{r.traits.Database, table}] {
-				if !slices.Contains(r.linked, parent) {
-					r.linked, parent.linked = append(r.linked, parent), append(parent.linked, r)
-					r.depth = max(r.depth, place(parent)+1)
-				}
+		ancestors := map[*comparison]int{}
+		depth(c, parents, ancestors)
+		for ancestor := range ancestors {
+			early[ancestor] = true
+		}
+		for _, other := range comparisons {
+			if _, needed := ancestors[other]; !needed && slices.Contains(c.repair.traits.TriggerTargets, other.repair.traits.Name) {
+				before[other] = append(slices.Clone(before[other]), c)
 			}
 		}
-		return r.depth
 	}
+	var levels [][]*comparison
+	depths := map[*comparison]int{}
 	for _, c := range comparisons {
-		depth := place(c.repair)
-		levels = append(levels, make([][]*comparison, max(depth+1-len(levels), 0))...)
-		levels[depth] = append(levels[depth], c)
+		level := depth(c, before, depths)
+		levels = append(levels, make([][]*comparison, max(level+1-len(levels), 0))...)
+		levels[level] = append(levels[level], c)
 	}
-	return levels
+	for _, level := range levels {
+		for _, c := range level {
+			if early[c] {
+				stages[0] = append(stages[0], []*comparison{c})
+			}
+		}
+		stages[1] = append(stages[1], slices.DeleteFunc(level, func(c *comparison) bool { return early[c] }))
+	}
+	return stages
+}
+
+// linkTables sets each repair's links, and returns the tables that each refers to by a foreign key.
+func linkTables(comparisons []*comparison) map[*comparison][]*comparison {
+	parents := map[*comparison][]*comparison{}
+	refers := func(child, parent *repair) bool { return slices.Contains(child.traits.Parents, parent.traits.Table) }
+	for _, c := range comparisons {
+		r := c.repair
+		for _, other := range comparisons {
+			if other.repair.traits.Database != r.traits.Database {
+				continue
+			}
+			if other != c && refers(r, other.repair) {
+				parents[c] = append(parents[c], other)
+			}
+			// A trigger may look at any table.
+			if other == c || r.traits.Triggered || refers(r, other.repair) || refers(other.repair, r) {
+				r.linked = append(r.linked, other.repair)
+			}
+		}
+	}
+	return parents
+}
+
+// depth returns the length of the longest chain of tables that must come before one, and notes it
+// in known for that table and for all of those. A cycle is cut where it closes.
+func depth(c *comparison, before map[*comparison][]*comparison, known map[*comparison]int) int {
+	if found, ok := known[c]; ok {
+		return found
+	}
+	known[c] = 0
+	for _, other := range before[c] {
+		known[c] = max(known[c], depth(other, before, known)+1)
+	}
+	return known[c]
 }
 
 // mostOrdered bounds the memory that ordering rows takes. Past it, rows that come before their parents wait for a later round.

@@ -25,8 +25,10 @@ func (r *rejections) merge(other rejections) {
 
 // outcome is what became of some findings.
 type outcome struct {
-	// resolved rows turned out to need no write.
-	written, resolved int64
+	// resolved rows turned out to need no write, and gone ones were missing until the source lost them too.
+	written, resolved, gone int64
+	// leftFilter counts the updated rows that the target's filter no longer selects.
+	leftFilter int64
 	// blocked rows are rejected unless a later round takes them. They are held in waiting.
 	rejected, blocked rejections
 	waiting           *sorter
@@ -39,6 +41,7 @@ func (s *step) newOutcome() outcome { return outcome{waiting: s.env.memory.newSo
 // absorb moves another outcome into o.
 func (o *outcome) absorb(other *outcome) error {
 	o.written, o.resolved = o.written+other.written, o.resolved+other.resolved
+	o.gone, o.leftFilter = o.gone+other.gone, o.leftFilter+other.leftFilter
 	o.rejected.merge(other.rejected)
 	o.blocked.merge(other.blocked)
 	defer func() {
@@ -82,6 +85,11 @@ func (s *step) reject(o *outcome, f finding, why Refusal) error {
 		return nil
 	}
 	return o.waiting.add(f.key, f.appendTo(nil))
+}
+
+// refuse rejects a finding for a reason that no later write can remove.
+func (s *step) refuse(o *outcome, f finding, reason string) {
+	_ = s.reject(o, f, Refusal{Reason: reason}) // Only spooling can fail.
 }
 
 // addFinding adds a finding, which it encodes in *buffer.

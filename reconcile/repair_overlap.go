@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 )
@@ -29,7 +28,7 @@ func (s *step) commitAll(ctx context.Context, batches <-chan *writeBatch, pace *
 		}
 		latest = s.launch(ctx, b, pace)
 		if before.wait(false) != nil || !overlaps && latest.wait(false) != nil {
-			return errors.Join(before.wait(false), latest.wait(false))
+			return firstFailure(ctx, before.wait(false), latest.wait(false))
 		}
 	}
 	return latest.wait(false)
@@ -41,11 +40,25 @@ func (s *step) launch(ctx context.Context, b *writeBatch, pace *pace) *flight {
 	go func() {
 		defer close(f.done)
 		defer b.release()
-		start := time.Now()
-		f.err = guarded(func() error { return s.commit(ctx, b) })
-		pace.sawStatement(int(b.size), time.Since(start))
+		f.err = guarded(func() error { return s.commitTimed(ctx, b, pace) })
 	}()
 	return f
+}
+
+// commitTimed writes a batch, and sizes the later ones by how long that took.
+func (s *step) commitTimed(ctx context.Context, b *writeBatch, pace *pace) error {
+	start := time.Now()
+	if s.indexed[source] {
+		defer func() { pace.sawStatement(int(b.size), time.Since(start)) }()
+		return s.commit(ctx, b)
+	}
+	// A scan of the source is too slow to be made ahead, and worth a batch that takes as long.
+	if err := s.refresh(ctx, b); err != nil {
+		return err
+	}
+	scan := time.Since(start)
+	defer func() { pace.sawScanBatch(int(b.size), time.Since(start)-scan, scan) }()
+	return s.commit(ctx, b)
 }
 
 // wait returns when the batch, if there is one, has ended or, if that will do, has been sent.

@@ -173,7 +173,7 @@ func (r *repair) guard(kinds Drift) error {
 func (r *repair) open(ctx context.Context, intent Intent) error {
 	to := r.layout.sides[target]
 	intent.Selection, intent.DryRun = to.selection, r.options.DryRun && r.options.Script == nil
-	intent.Selection.Where, intent.Undoable = "", !r.plans() && (r.options.Update || r.options.Delete)
+	intent.Script, intent.Undoable = r.options.Script != nil, !r.plans() && (r.options.Update || r.options.Delete)
 	writer, err := retry(ctx, func() (Writer, error) { return to.Dataset.(Writable).Writer(ctx, intent) })
 	if err != nil {
 		return fmt.Errorf("target: %w", err)

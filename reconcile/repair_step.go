@@ -21,6 +21,8 @@ type step struct {
 	outcome
 	// seen is how much had been written that could clear their way when they were blocked.
 	seen int64
+	// indexed tells, for each side, whether a batch's rows can be read again without a scan. A file needs no reading.
+	indexed [2]bool
 	// fills is set while batches are worth trying as a [fill].
 	fills atomic.Bool
 	// absorbing guards the outcome, since batches can overlap.
@@ -67,6 +69,23 @@ func (s *step) plan(ctx context.Context, pending *sorter) error {
 			return r.traits.Table == table && (own || r.total(kinds) > 0)
 		})
 	}
+	if to := s.layout.sides[target]; to.selection.Where != "" && !s.creates {
+		// What a filter forbids shows only in the rows outside it.
+		all := s.newBatch()
+		defer all.release()
+		if err := s.gather(ctx, all, pending); err != nil {
+			return err
+		}
+		confirmed, err := s.confirm(ctx, to.Dataset, all.findings, &all.outcome)
+		if err != nil {
+			return fmt.Errorf("target: %w", err)
+		}
+		defer confirmed.reset()
+		if err := s.absorb(&all.outcome); err != nil {
+			return err
+		}
+		pending = confirmed
+	}
 	var script []byte
 	return s.inChunks(pending, &s.outcome, func(c *chunk) error {
 		s.meter.done.Add(int64(len(c.changes)))
@@ -82,62 +101,58 @@ func (s *step) plan(ctx context.Context, pending *sorter) error {
 	})
 }
 
-// write commits the findings in batches, and reads the source for one batch while it writes the one before.
-// A side that has no index to look keys up by is read once for all of them.
+// write commits the findings in batches, each from a fresh reading of the source.
+// A target that has no index to look keys up by takes them all in one batch.
 func (s *step) write(ctx context.Context, pending *sorter) error {
-	var finds [2]bool
 	for n, side := range s.layout.sides {
 		finder, err := s.finder(ctx, side, s.selection(n))
 		if err != nil {
 			return fmt.Errorf("%s: %w", sideNames[n], err)
 		}
-		finds[n] = finder != nil
+		s.indexed[n] = finder != nil || side.schema.Static
 	}
-	inBatches := finds[source] || s.layout.sides[source].schema.Static
-	if !inBatches || !finds[target] {
+	if !s.indexed[target] {
 		all := s.newBatch()
 		defer all.release()
-		if err := s.gather(all, pending); err != nil {
+		if err := s.gather(ctx, all, pending); err != nil {
 			return err
 		}
-		if err := s.refresh(ctx, all); err != nil {
-			return err
-		}
-		if !finds[target] {
-			return s.commit(ctx, all)
-		}
-		if err := s.absorb(&all.outcome); err != nil {
-			return err
-		}
-		pending = all.findings
+		return s.commit(ctx, all)
 	}
-	s.fills.Store(s.mayFill())
+	s.fills.Store(s.indexed[source] && s.mayFill())
 	pace := newPace(0, 0, s.layout.sides[target].limiter)
 	batches := make(chan *writeBatch)
-	return together(ctx, 2, func(ctx context.Context, i int) error {
+	var commitErr error
+	err := together(ctx, 2, func(ctx context.Context, i int) error {
 		if i == 0 {
 			defer close(batches)
-			return s.cut(ctx, pending, pace, inBatches, batches)
+			return s.cut(ctx, pending, pace, batches)
 		}
-		return s.commitAll(ctx, batches, pace)
+		commitErr = s.commitAll(ctx, batches, pace)
+		return commitErr
 	})
+	// The batch in hand outlives a cancellation, and may then fail for a cause of its own.
+	return firstFailure(ctx, err, commitErr)
 }
 
-// gather puts all the step's findings into one batch.
-func (s *step) gather(b *writeBatch, pending *sorter) error {
+// gather puts all the step's findings into one batch, and reads the source again for them.
+func (s *step) gather(ctx context.Context, b *writeBatch, pending *sorter) error {
 	err := pending.each(func(r record) error {
 		if f := r.finding(); f.status == s.kind {
 			return s.admit(b, &f)
 		}
 		return nil
 	})
+	if err == nil {
+		err = b.findings.finish()
+	}
 	if err != nil {
 		return err
 	}
-	return b.findings.finish()
+	return s.refresh(ctx, b)
 }
 
-func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh bool, batches chan<- *writeBatch) error {
+func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, batches chan<- *writeBatch) error {
 	b, rows, left := s.newBatch(), pace.batchRows(), s.found.drifted.Missing
 	defer func() { b.release() }()
 	// next is the first key of the batch to come, if there is one.
@@ -148,7 +163,7 @@ func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh boo
 				s.fills.Store(false)
 			}
 		}
-		if err == nil && refresh && b.fill == nil {
+		if err == nil && s.indexed[source] && b.fill == nil {
 			err = s.refresh(ctx, b)
 		}
 		if err != nil {
@@ -165,7 +180,7 @@ func (s *step) cut(ctx context.Context, pending *sorter, pace *pace, refresh boo
 	err := s.inOrder(pending, func(f *finding, _ uint32) error {
 		// A fill needs a key to end before, so the very last row goes by itself.
 		left--
-		if b.size >= rows || b.findings.held >= batchBytes || left == 0 && b.size >= fillStep && s.fills.Load() {
+		if b.size >= rows || b.findings.held >= batchBytes && s.indexed[source] || left == 0 && b.size >= fillStep && s.fills.Load() {
 			if err := send(f.anyRow().Pick(nil, s.layout.key)); err != nil {
 				return err
 			}
@@ -194,15 +209,12 @@ func (p *pace) batchRows() int64 {
 	return int64(p.statementRows)
 }
 
-// selection is how a side is read again. The filter holds only on the side that
-// has a row to itself: on the other it could hide the row that makes a write wrong.
+// selection is how a side is read again, within its filter. The target's rows are whole where
+// an undo script restores them, and where more than the key is needed to tell them from those outside.
 func (s *step) selection(n int) Selection {
 	sel := s.layout.sides[n].selection
-	if own := n == source && s.kind == Missing || n == target && s.kind == Extra; !own {
-		sel.Where = ""
-	}
-	if n == target && s.kind != Missing {
-		sel.Columns = columnNames(s.traits.Columns) // The undo script needs whole rows.
+	if n == target && (s.kind != Missing || sel.Where != "" && (s.undo != nil || s.traits.WiderKey != nil)) {
+		sel.Columns = columnNames(s.traits.Columns)
 	}
 	return sel
 }

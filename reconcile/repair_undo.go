@@ -2,28 +2,11 @@ package reconcile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
-
-// journal is the undo script of the pairs that write to one database. It grows
-// by whole transactions, so it can be applied however the run ends.
-type journal struct {
-	dir string
-
-	mu   sync.Mutex
-	file *os.File
-	// ends holds the offset at which each transaction ends.
-	ends []int64
-}
 
 // shareJournals gives a journal to every pair of a database in which rows are
 // to be updated or deleted, and returns the function that closes them.
@@ -36,8 +19,12 @@ func shareJournals(comparisons []*comparison) (closeAll func()) {
 	}
 	for _, c := range comparisons {
 		// Without a key, no statement could tell an appended row from its older copies.
-		if r := c.repair; !r.plans() && len(r.layout.key) > 0 {
+		switch r := c.repair; {
+		case r.plans():
+		case len(r.layout.key) > 0:
 			r.undo = journals[r.traits.Database]
+		case journals[r.traits.Database] != nil && r.steps[Missing] != nil:
+			c.result.Warnings = append(c.result.Warnings, "the undo script does not remove the rows appended here, since the table has no key")
 		}
 	}
 	return func() {
@@ -46,7 +33,7 @@ func shareJournals(comparisons []*comparison) (closeAll func()) {
 				continue
 			}
 			if err := c.repair.undo.close(); err != nil {
-				c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("the undo script has its oldest writes first, so constraints may refuse it: %v", err))
+				c.result.Warnings = append(c.result.Warnings, fmt.Sprintf("the undo script is complete, but could not be tidied: %v", err))
 			}
 		}
 	}
@@ -62,7 +49,7 @@ func (s *step) saveUndo(written *sorter) error {
 	var last uint32
 	flush := func() error {
 		slices.Reverse(c.changes)
-		path, err := s.undo.append(s.writer.AppendScript(nil, c.changes, true))
+		path, err := s.undo.prepend(s.writer.AppendScript(nil, c.changes, true))
 		if c.changes, c.arena = c.changes[:0], c.arena[:0]; err != nil {
 			return fmt.Errorf("save the undo script: %w", err)
 		}
@@ -78,7 +65,8 @@ func (s *step) saveUndo(written *sorter) error {
 		last = level
 		change := Change{Old: c.hold(f.rows[source]), New: c.hold(f.rows[target])}
 		if s.kind == Changed {
-			change.Old, change.Columns = change.New, s.overwritten(f.rows[source], f.rows[target])
+			change.Columns = s.overwritten(f.rows[source], f.rows[target])
+			change.Old = c.hold(withValues(change.New, change.Old, change.Columns))
 		}
 		c.changes = append(c.changes, change)
 		return nil
@@ -100,54 +88,13 @@ func (s *step) overwritten(now, was value.Cells) (positions []int) {
 	return positions
 }
 
-// append returns the script's path once the transaction is on disk.
-func (j *journal) append(transaction []byte) (path string, err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.file == nil {
-		if err := os.MkdirAll(j.dir, 0o700); err != nil {
-			return "", err
+// withValues returns a row with the values of another at some positions.
+func withValues(row, other value.Cells, positions []int) (mixed value.Cells) {
+	for i, v := range row.All() {
+		if slices.Contains(positions, i) {
+			v = other.At(i)
 		}
-		if j.file, err = os.CreateTemp(j.dir, time.Now().UTC().Format("undo-20060102T150405Z-*.sql")); err != nil {
-			return "", err
-		}
-		j.ends = []int64{0}
-		syncFolder(j.dir)
+		mixed = mixed.Append(v.Kind, v.Bytes)
 	}
-	end := j.ends[len(j.ends)-1]
-	if _, err := j.file.WriteAt(transaction, end); err != nil {
-		return "", errors.Join(err, j.file.Truncate(end))
-	}
-	j.ends = append(j.ends, end+int64(len(transaction)))
-	return j.file.Name(), j.file.Sync()
-}
-
-// syncFolder makes a new name in the folder last, on the systems that allow it.
-func syncFolder(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
-}
-
-// close puts the newest transaction first, which is the order that constraints allow.
-func (j *journal) close() error {
-	file := j.file
-	if j.file = nil; file == nil {
-		return nil
-	}
-	reversed, err := os.CreateTemp(j.dir, "."+filepath.Base(file.Name()))
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
-	for i := len(j.ends) - 1; i > 0 && err == nil; i-- {
-		_, err = io.Copy(reversed, io.NewSectionReader(file, j.ends[i-1], j.ends[i]-j.ends[i-1]))
-	}
-	if err = errors.Join(err, reversed.Sync(), reversed.Close(), file.Close()); err == nil {
-		err = os.Rename(reversed.Name(), file.Name())
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(reversed.Name()))
-	}
-	return nil
+	return mixed
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,17 +19,58 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	env := newEnvironment(tuning)
 	comparisons := env.newComparisons(pairs)
 
-	env.meter.begin("comparing", 0)
-	env.forEach(ctx, comparisons, (*comparison).compare)
-	env.meter.begin("settling", 0)
-	env.forEach(ctx, comparisons, (*comparison).recheck)
+	env.compareAll(ctx, comparisons)
 	env.repair(ctx, comparisons)
+	env.confirmRepairs(ctx, comparisons)
 
 	result := &Result{}
 	for _, c := range comparisons {
 		result.Pairs = append(result.Pairs, c.conclude())
 	}
 	return result
+}
+
+var errAlteredTable = errors.New("the table's columns were altered again while it was compared; run again once the change is complete")
+
+// compareAll takes the comparisons as far as their findings. Rows that were read by an outdated
+// definition prove nothing, so a pair of which a table was altered meanwhile is compared once more.
+func (env *environment) compareAll(ctx context.Context, comparisons []*comparison) {
+	for _, last := range []bool{false, true} {
+		env.meter.begin("comparing", 0)
+		env.forEach(ctx, comparisons, (*comparison).compare)
+		env.meter.begin("settling", 0)
+		env.forEach(ctx, comparisons, (*comparison).recheck)
+		readAt := time.Now()
+		env.forEach(ctx, comparisons, func(c *comparison, ctx context.Context) error {
+			altered, err := c.altered(ctx, readAt)
+			if err == nil && altered {
+				return errAlteredTable
+			}
+			return err
+		})
+		comparisons = slices.DeleteFunc(slices.Clone(comparisons), func(c *comparison) bool {
+			return !errors.Is(c.result.Err, errAlteredTable)
+		})
+		if last || len(comparisons) == 0 {
+			return
+		}
+		for _, c := range comparisons {
+			c.found.release()
+			*c = *env.newComparisons([]Pair{c.pair})[0]
+		}
+	}
+}
+
+// altered reports whether the definition of a side has changed since it was described.
+func (c *comparison) altered(ctx context.Context, asOf time.Time) (bool, error) {
+	var altered [2]bool
+	err := onBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		if table, ok := c.layout.sides[n].Dataset.(Alterable); ok {
+			altered[n], err = retry(ctx, func() (bool, error) { return table.Altered(ctx, asOf) })
+		}
+		return err
+	})
+	return altered[source] || altered[target], err
 }
 
 // Explain plans every pair and proves that both sides can be read, without comparing them.
@@ -59,11 +101,15 @@ type comparison struct {
 	pair   Pair
 	layout *layout
 	route  route
+	// window is nil unless only recent keys are compared.
+	window *window
 	found  *findings
 	// readAt is when the first reading ended.
 	readAt time.Time
 	// repair is set once a pair that is to be written has been read whole.
 	repair *repair
+	// again is the pair as it was compared after the run's writes, if it was.
+	again  *comparison
 	result *PairResult
 }
 
@@ -103,8 +149,14 @@ func (c *comparison) attempt(ctx context.Context, step func(*comparison, context
 		return
 	}
 	start := time.Now()
-	if c.result.Err = guarded(func() error { return step(c, ctx) }); c.result.Err != nil && ctx.Err() != nil {
+	err := guarded(func() error { return step(c, ctx) })
+	switch {
+	case err == nil || ctx.Err() == nil:
+		c.result.Err = err
+	case isCancellation(ctx, err):
 		c.result.Err = context.Cause(ctx)
+	default:
+		c.result.Err = fmt.Errorf("%w; %w", err, context.Cause(ctx))
 	}
 	c.result.Seconds += time.Since(start).Seconds()
 }
@@ -121,6 +173,9 @@ func (c *comparison) compare(ctx context.Context) error {
 		return err
 	}
 	c.readAt = time.Now()
+	if c.window != nil {
+		c.window.targetRows = c.counts().Target
+	}
 	return c.found.finish()
 }
 
@@ -131,11 +186,27 @@ func (c *comparison) probe(ctx context.Context) error {
 		if s.hollow() {
 			return nil
 		}
-		if err := s.Dataset.Scan(ctx, s.selection, func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
+		if err := s.Dataset.Scan(ctx, c.firstSelection(n), func(value.Cells) error { return errEnough }); !errors.Is(err, errEnough) {
 			return err
 		}
 		return nil
 	})
+}
+
+func (c *comparison) counts() Counts {
+	counts := c.found.agreed
+	counts.Add(c.found.drifted)
+	return counts
+}
+
+// drift returns the amount of each kind that was found.
+func (c *comparison) drift() map[Drift]int64 {
+	schema, counts := c.result.Schema, c.counts()
+	shape := int64(len(schema.SourceOnly) + len(schema.TargetOnly))
+	if schema.Absent != "" {
+		shape++
+	}
+	return map[Drift]int64{Missing: counts.Missing, Changed: counts.Changed, Extra: counts.Extra, SchemaDrift: shape}
 }
 
 // conclude gives the verdict. A pair whose reading failed has no counts and no rows.
@@ -147,8 +218,7 @@ func (c *comparison) conclude() *PairResult {
 			return r
 		}
 	}
-	r.rows, r.Counts = c.listing(), c.found.agreed
-	r.Counts.Add(c.found.drifted)
+	r.rows, r.Counts = c.listing(), c.counts()
 	for i, rows := range c.found.columns {
 		if rows > 0 {
 			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{c.layout.columns[i].name, rows})
@@ -156,15 +226,15 @@ func (c *comparison) conclude() *PairResult {
 	}
 	slices.SortStableFunc(r.ChangedColumns, func(a, b ColumnCount) int { return cmp.Compare(b.Rows, a.Rows) })
 
-	shape := int64(len(r.Schema.SourceOnly) + len(r.Schema.TargetOnly))
-	if r.Schema.Absent != "" {
-		shape++
-	}
-	drift := map[Drift]int64{Missing: r.Counts.Missing, Changed: r.Counts.Changed, Extra: r.Counts.Extra, SchemaDrift: shape}
+	drift := c.drift()
 	var unwritten map[Drift]int64
 	var repaired bool
 	if c.repair != nil {
 		unwritten, repaired = c.repair.report(drift)
+	}
+	if c.again != nil {
+		after := c.again.counts()
+		r.CountsAfter, drift = &after, c.driftAfter(drift)
 	}
 	for kind, amount := range drift {
 		if c.pair.FailOn != 0 && c.pair.FailOn&kind == 0 {

@@ -19,7 +19,7 @@ type Connection struct {
 	MaxConnections int
 	// MaxLag fails reads from a replica that is further behind. 0 is no limit.
 	MaxLag time.Duration
-	// Zone is the zone of times stored without one. Nil is UTC.
+	// Zone is the zone of times stored without one. Nil is UTC. Filters run in it too, and for nil in the server's.
 	Zone *time.Location
 	// ZeroDatesNull reads MySQL's zero dates as NULL.
 	ZeroDatesNull bool

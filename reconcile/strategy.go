@@ -16,6 +16,9 @@ type route struct {
 }
 
 func (c *comparison) planStrategy(ctx context.Context) (err error) {
+	if err := c.planFilters(ctx); err != nil {
+		return err
+	}
 	if c.route, err = retry(ctx, func() (route, error) { return c.findRoute(ctx) }); err != nil {
 		return err
 	}
@@ -38,8 +41,9 @@ func (c *comparison) findRoute(ctx context.Context) (route, error) {
 	case c.layout.looseKey():
 		return route{strategy: Scan, why: "the key is trimmed or compared without case, which no index follows", advice: "compare the key exactly"}, nil
 	}
-	if joiner, ok := a.Dataset.(Joiner); ok && c.pair.Which&Equal == 0 && !c.layout.looseRows() {
-		cluster, err := joiner.Join(ctx, a.selection, b.Dataset, b.selection)
+	everyKey := c.window != nil && c.window.everyKey
+	if joiner, ok := a.Dataset.(Joiner); ok && c.pair.Which&Equal == 0 && !everyKey && !c.layout.looseRows() {
+		cluster, err := joiner.Join(ctx, c.firstSelection(source), b.Dataset, c.firstSelection(target))
 		if cluster != nil || err != nil {
 			return route{strategy: Cluster, why: "both sides are in one cluster, which runs the join", cluster: cluster}, err
 		}
@@ -51,12 +55,15 @@ func (c *comparison) findRoute(ctx context.Context) (route, error) {
 	if !ok {
 		return route{strategy: Scan, why: "the source cannot be read by key ranges"}, nil
 	}
-	split, err := splitter.Split(ctx, a.selection, b.Dataset, b.selection)
+	split, err := splitter.Split(ctx, c.firstSelection(source), b.Dataset, c.firstSelection(target))
 	switch {
 	case err != nil || split.Readers[source] == nil:
 		return route{strategy: Scan, why: split.Why}, err
 	case !split.Digests:
 		return route{strategy: Ranges, why: "both sides order the key alike, but every row is fetched", advice: split.Why, split: split}, nil
+	case everyKey:
+		split.Digests = false
+		return route{strategy: Ranges, why: "both sides order the key alike, but every row is fetched", advice: "for --since, make the key unique and NOT NULL on both sides", split: split}, nil
 	case c.pair.Which&Equal != 0:
 		split.Digests = false
 		return route{strategy: Ranges, why: "both sides order the key alike, but every row is fetched", advice: "leave equal rows out of --which", split: split}, nil
@@ -93,7 +100,7 @@ func (c *comparison) readWhole(ctx context.Context, w *worker) error {
 	}
 	shared, err := firstReading{
 		loaders: w.loaders[:], use: use, sifts: c.found.kinds&Equal == 0, each: onBothSides,
-		scan: func(ctx context.Context, n int) error { return w.loaders[n].scan(ctx, c.layout.sides[n].selection) },
+		scan: func(ctx context.Context, n int) error { return w.loaders[n].scan(ctx, c.firstSelection(n)) },
 	}.run(ctx)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ type Writable interface {
 
 // Intent is what a run means to write to a table.
 type Intent struct {
-	// Selection has the columns to write, and no filter.
+	// Selection has the columns to write. No row outside its filter may be changed, by a script or an undo either.
 	Selection Selection
 	// Kinds is the findings to repair: [Missing], [Changed] and [Extra].
 	Kinds Drift
@@ -23,11 +23,14 @@ type Intent struct {
 	Updated []int
 	// Undoable is set where an undo script may have to delete the inserted rows.
 	Undoable bool
-	// DryRun is set when no statement will be run or printed.
-	DryRun bool
+	// DryRun is set when no statement will be run or printed, and Script when they will only be printed.
+	DryRun, Script bool
 	// Design is set for a table that does not exist yet.
 	Design *Design
 }
+
+// Removes reports whether the writes, or their undo, may take away a row or a value that other rows refer to.
+func (i Intent) Removes() bool { return i.Undoable || i.Kinds&(Changed|Extra) != 0 }
 
 // Design describes a table to create. Its key is that of the selection.
 type Design struct {
@@ -65,7 +68,7 @@ type Writer interface {
 	Foresee(ctx context.Context, changes []Change, altered func(table string, kinds Drift) bool, refuse Refuse) error
 	// AppendScript appends a transaction, for the engine's own client, that makes
 	// the changes, or for none creates the designed table. With undo set it
-	// restores rows whatever has become of them, and can be applied twice.
+	// restores the rows or else fails, and can be applied twice.
 	AppendScript(dst []byte, changes []Change, undo bool) []byte
 }
 
@@ -80,6 +83,15 @@ type Traits struct {
 	SelfLinks []Link
 	// Columns is a whole row: the selected columns, then the others.
 	Columns []Column
+	// WiderKey is set where the key repeats in the table, and a unique index tells its rows
+	// apart by further columns. It holds their positions in Columns.
+	WiderKey []int
+	// Triggered is set where a trigger or a rule may fire on the intended writes.
+	Triggered bool
+	// TriggerTargets names, without their schema and in lower case, the tables that the triggers are seen to
+	// write to. It may be incomplete. Name is the table's own in that form.
+	TriggerTargets []string
+	Name           string
 	// Irreversible is set for a table that cannot roll back.
 	Irreversible bool
 	// Shareable is set where inserts may overlap, since the table itself would refuse a key the second time.
@@ -103,9 +115,9 @@ type Transaction interface {
 	Apply(ctx context.Context, changes []Change, refuse Refuse) error
 }
 
-// Change is one write. Its rows have the first of [Traits.Columns], at least
-// those that are selected, as Fit or a read gives them. The changes of one call
-// are all inserts, all updates or all deletes.
+// Change is one write. Its rows have the first of [Traits.Columns], at least those that
+// are selected, as Fit or a read gives them. Under a filter Old is whole, since the key alone
+// may also match rows outside it. The changes of one call are all inserts, all updates or all deletes.
 type Change struct {
 	// Old is nil for an insert, and New for a delete.
 	Old, New value.Cells
@@ -123,3 +135,8 @@ type Refusal struct {
 	// Blocked is set when other rows are the cause, so that later writes may clear the way.
 	Blocked bool
 }
+
+// OutsideFilter is the reason for which a row is not inserted where the target's filter would not select it.
+const OutsideFilter = "the new row would fall outside the target's filter; " + sinceAdvice
+
+const sinceAdvice = "to compare a time window, use --since"

@@ -28,6 +28,8 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	f.datasets.bind(cmd, j)
 	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
 	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")
+	flags.Func("since", "compare only the keys that are recent on either side: `column=span`, such as 3d, or column=date",
+		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
 	flags.StringSliceVar(&j.FailOn, "fail-on", nil, "the `kinds` of drift that count: missing, changed, extra, schema (default: all)")

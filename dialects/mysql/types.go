@@ -62,7 +62,9 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 		},
 		Quoted: d.Quote(f.Name), Base: f.Base, Charset: f.Charset, Collation: f.Collation,
 	}
-	c.Read = read(c)
+	// This is the key that sql_generate_invisible_primary_key adds. Each server numbers its own rows.
+	c.Internal = f.Name == "my_row_id" && strings.Contains(extra, "auto_increment") && strings.Contains(extra, "invisible")
+	c.Read, c.ZoneDependent = read(c), c.Type.Kind == value.Instant
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {
 		// The server would still find and order a zero date as a date.

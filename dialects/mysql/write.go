@@ -65,4 +65,9 @@ func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]stri
 	return query.String()
 }
 
+// Assert gives the message as the value of a setting that cannot take it.
+func (dialect) Assert(broken, message string) string {
+	return "SET sql_mode = IF(" + broken + ", " + message + ", @@sql_mode)"
+}
+
 var _ sqltable.Writing = dialect{}

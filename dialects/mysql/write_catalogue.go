@@ -1,7 +1,9 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -16,8 +18,9 @@ const (
 	inspectTable = `SELECT table_type = 'VIEW' AS isview, @@max_allowed_packet AS packet,
 		NOT EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES') AS irreversible
 		FROM information_schema.tables t WHERE `
-	inspectColumns = `SELECT column_name AS name, extra AS extra, IFNULL(column_default, '') AS given FROM information_schema.columns WHERE `
-	inspectKeys    = `SELECT constraint_name AS name, table_schema AS childschema, table_name AS child, column_name AS refers,
+	inspectColumns = `SELECT column_name AS name, extra AS extra, column_default AS given,
+		IFNULL(generation_expression, '') AS expression FROM information_schema.columns WHERE `
+	inspectKeys = `SELECT constraint_name AS name, table_schema AS childschema, table_name AS child, column_name AS refers,
 		referenced_table_schema AS parentschema, referenced_table_name AS parent, referenced_column_name AS referred
 		FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND (%s)
 		ORDER BY table_schema, table_name, constraint_name, ordinal_position`
@@ -28,7 +31,7 @@ const (
 // drawsFrom matches the default of a column that MariaDB numbers from a sequence.
 var drawsFrom = regexp.MustCompile("^nextval\\((`[^`]+`\\.`[^`]+`)\\)$")
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, kinds reconcile.Drift) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) (*sqltable.Constraints, error) {
 	own := fmt.Sprintf("table_schema = %s AND table_name = %s", quoteText(r.Schema), quoteText(r.Name))
 	var table struct {
 		IsView, Irreversible bool
@@ -41,37 +44,80 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
 	}
 	found := &sqltable.Constraints{Irreversible: table.Irreversible, MostBytes: table.Packet - packetHeader}
-	var columns []struct{ Name, Extra, Given string }
-	if err := s.Select(ctx, &columns, inspectColumns+own); err != nil {
+	if err := inspectDefaults(ctx, s, r, own, found); err != nil {
 		return nil, err
-	}
-	for _, c := range columns {
-		if strings.Contains(strings.ToLower(c.Extra), "on update") {
-			found.Stamped = append(found.Stamped, c.Name)
-		}
-		if sequence := drawsFrom.FindStringSubmatch(c.Given); sequence != nil {
-			// SETVAL takes only a constant, and never moves back.
-			found.Counters = append(found.Counters, sqltable.Counter{Column: c.Name, Advance: []string{
-				fmt.Sprintf("SET @advance = (SELECT CONCAT(%s, IFNULL(MAX(%s), 0), ')') FROM %s)", quoteText("DO SETVAL("+sequence[1]+", "), d.Quote(c.Name), r.From),
-				"EXECUTE IMMEDIATE @advance",
-			}})
-		}
 	}
 	var err error
 	if found.Checks, err = checks(ctx, s, r); err != nil {
 		return nil, err
 	}
-	if table.Irreversible {
-		return found, prove(ctx, s, r, found)
+	if err := findTriggers(ctx, s, r, intent, found); err != nil {
+		return nil, err
 	}
-	if kinds&(reconcile.Changed|reconcile.Extra) != 0 {
-		own += fmt.Sprintf(" OR referenced_table_schema = %s AND referenced_table_name = %s", quoteText(r.Schema), quoteText(r.Name))
-		// Only an account that may read the whole database is told that a table is not in it.
-		if _, err := s.ColumnTypes(ctx, d.Quote(r.Schema)+".`no such table`"); errorNumber(err) == errTableDenied {
-			found.Unseen = fmt.Errorf("a write could cascade into tables that the account cannot see: GRANT SELECT ON %s.*", d.Quote(r.Schema))
+	if table.Irreversible {
+		prove(r, found)
+		return found, nil
+	}
+	if !intent.Removes() {
+		return found, d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found)
+	}
+	own += fmt.Sprintf(" OR referenced_table_schema = %s AND referenced_table_name = %s", quoteText(r.Schema), quoteText(r.Name))
+	if err := d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found); err != nil {
+		return nil, err
+	}
+	return found, d.findHiddenChildren(ctx, s, r, found)
+}
+
+// inspectDefaults notes how the server fills columns in by itself. The condition picks the table from the catalogue.
+func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, condition string, found *sqltable.Constraints) error {
+	var columns []struct {
+		Name, Extra, Expression string
+		Given                   sql.NullString
+	}
+	if err := s.Select(ctx, &columns, inspectColumns+condition); err != nil {
+		return err
+	}
+	found.Defaults, found.Expressions = map[string]string{}, map[string]string{}
+	for _, c := range columns {
+		extra, given := strings.ToLower(c.Extra), c.Given.String
+		if strings.Contains(extra, "on update") {
+			found.Stamped = append(found.Stamped, c.Name)
+		}
+		switch sequence := drawsFrom.FindStringSubmatch(given); {
+		case sequence != nil:
+			found.Counters = append(found.Counters, counter(ctx, s, c.Name, sequence[1]))
+		case c.Expression != "":
+			found.Expressions[c.Name] = c.Expression
+		case strings.Contains(extra, "auto_increment"):
+		case !c.Given.Valid:
+			found.Defaults[c.Name] = "NULL"
+		// MariaDB shows every default as SQL, and MySQL only an expression or bits.
+		case parseVersion(r.Version).mariaDB, strings.HasPrefix(given, "CURRENT_TIMESTAMP"), strings.HasPrefix(given, "b'"):
+			found.Defaults[c.Name] = given
+		case strings.Contains(extra, "default_generated"):
+		case value.IsNumber([]byte(given)) && r.Column(c.Name) != nil && r.Column(c.Name).Type.Kind.Numeric():
+			found.Defaults[c.Name] = given
+		default:
+			found.Defaults[c.Name] = quoteText(given)
 		}
 	}
-	return found, d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found)
+	return nil
+}
+
+// counter reads a sequence of MariaDB. SETVAL never moves one back, but takes any number, so it is given one of the sequence's own.
+func counter(ctx context.Context, s *sqltable.Session, column, sequence string) sqltable.Counter {
+	var q struct{ Step, Least, Most, Next int64 }
+	err := s.Conn.GetContext(ctx, &q,
+		"SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, next_not_cached_value AS `next` FROM "+sequence)
+	if err != nil {
+		err = fmt.Errorf("the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, INSERT ON %s: %w",
+			column, sequence, err)
+	}
+	step := cmp.Or(q.Step, 1) // With an increment of 0, the server takes its steps from auto_increment_increment.
+	return sqltable.Counter{Column: column, Step: step, Min: q.Least, Max: q.Most, Denied: err, Advance: func(past int64) string {
+		overshoot := (past%step - q.Next%step + 2*step) % step
+		return fmt.Sprintf("DO SETVAL(%s, %d)", sequence, past-overshoot)
+	}}
 }
 
 func (d dialect) link(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, query string, found *sqltable.Constraints) error {
@@ -90,14 +136,11 @@ func (d dialect) link(ctx context.Context, s *sqltable.Session, r *sqltable.Rela
 }
 
 // prove notes the columns in which strict mode can store another value than Fit says, and without an error.
-func prove(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, found *sqltable.Constraints) error {
-	var triggered bool
-	err := s.Conn.GetContext(ctx, &triggered, fmt.Sprintf(`SELECT COUNT(*) > 0 FROM information_schema.triggers
-		WHERE event_object_schema = %s AND event_object_table = %s`, quoteText(r.Schema), quoteText(r.Name)))
+func prove(r *sqltable.Relation, found *sqltable.Constraints) {
 	found.Unproven = map[string]string{}
 	for _, c := range r.Columns {
 		switch kind := c.Type.Kind; {
-		case triggered:
+		case found.Triggered:
 			found.Unproven[c.Name] = "the table has a trigger"
 		case c.Generated:
 			found.Unproven[c.Name] = "it is generated"
@@ -107,5 +150,4 @@ func prove(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, found
 			found.Unproven[c.Name] = "the server rounds or respells values of its type"
 		}
 	}
-	return err
 }

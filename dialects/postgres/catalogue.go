@@ -47,17 +47,29 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []rec
 	return tables, err
 }
 
+// family starts a query for the ids of table c and of every table whose rows it shows: its partitions, or those that inherit from it.
+const family = `WITH RECURSIVE family (id) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id) `
+
+// notNull is true of a column a of table c that is known to hold no NULL. A table that inherits the column may have dropped
+// the constraint, a foreign table does not enforce it, and from PostgreSQL 18 on it may never have been validated.
+const notNull = `attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
+			WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND a.attnum = ANY (k.conkey))
+		AND (NOT c.relhassubclass OR NOT EXISTS (` + family + `SELECT FROM family JOIN pg_class m ON m.oid = id
+			JOIN pg_attribute b ON b.attrelid = id AND b.attname = a.attname WHERE NOT b.attnotnull OR m.relkind = 'f'
+				OR EXISTS (SELECT FROM pg_constraint k WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)))`
+
 // describeTables returns each table as one row. It leaves the types to
 // describeTypes, since a schema has many columns and few types. An index is ordered
 // if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
 const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(c.reltuples, 0)::bigint AS rows,
 	CASE WHEN c.reltuples > 0 THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
-	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity,
+	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity, c.relkind = 'v' AS derived,
+	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
-			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', attnotnull,
+			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
-		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
+		FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
 	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique, 'Columns', k.names, 'Ordered', k.ordered)
 			ORDER BY indisprimary DESC, indexrelid), '[]')
 		FROM pg_index i, LATERAL (
@@ -81,6 +93,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	var tables []struct {
 		Schema, Name, Identity string
 		Rows, RowBytes         int64
+		Derived, Inherited     bool
 		Columns, Indexes       []byte
 	}
 	if err := s.Select(ctx, &tables, describeTables+d.wanted(schema, name)); err != nil {
@@ -91,7 +104,10 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes,
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived,
+		}
+		if t.Inherited {
+			relations[i].Only = "ONLY " + relations[i].From
 		}
 		if err := json.Unmarshal(t.Indexes, &relations[i].Indexes); err != nil {
 			return nil, err

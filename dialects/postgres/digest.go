@@ -123,10 +123,8 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, recipe 
 		text = fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN '%s' || encode(sha256(%s), 'hex') ELSE %s END",
 			name, sqltable.LongValue, recipe.Long, bytes, text)
 	}
-	if c.Nullable {
-		text = fmt.Sprintf("coalesce(%s, '%s')", text, recipe.Null)
-	}
-	return text
+	// An aggregate would skip a NULL, so even a column that is declared NOT NULL gets the marker.
+	return fmt.Sprintf("coalesce(%s, '%s')", text, recipe.Null)
 }
 
 // mostArguments is what a function takes beside a separator.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -35,7 +36,19 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	default:
 		ok = c.Base != "enum" || slices.Contains(c.Labels, string(v.Bytes))
 	}
-	return pq.QuoteLiteral(string(v.Bytes)), ok && utf8.Valid(v.Bytes) && bytes.IndexByte(v.Bytes, 0) < 0
+	return pq.QuoteLiteral(withOffset(v)), ok && utf8.Valid(v.Bytes) && bytes.IndexByte(v.Bytes, 0) < 0
+}
+
+// withOffset spells a value so that it means the same whatever the session's time zone.
+func withOffset(v value.Value) string {
+	day, isBC := strings.CutSuffix(string(v.Bytes), " BC")
+	switch {
+	case v.Kind != value.Instant || strings.HasSuffix(day, "infinity"):
+		return string(v.Bytes)
+	case isBC:
+		return day + "+00 BC"
+	}
+	return day + "+00"
 }
 
 var (

@@ -92,6 +92,12 @@ func (b baseType) kind() value.Kind {
 	return value.Other
 }
 
+// printsInstants reports whether the type's text may hold a time in the session's zone. Those of the user may hold any.
+func (b baseType) printsInstants() bool {
+	kind := b.kind()
+	return (kind == value.Array || kind == value.Other) && (!b.BuiltIn || strings.Contains(b.Name, "tstz") || b.Element == "timestamptz")
+}
+
 // valueType decodes a type modifier, which is -1 where there is none.
 func (b baseType) valueType(modifier int) value.Type {
 	const header = 4
@@ -134,7 +140,7 @@ func (t *typeCatalogue) columns(attributes []attribute) []*sqltable.Column {
 		if base.Enum {
 			c.Base = "enum"
 		}
-		c.Read = read(c)
+		c.Read, c.ZoneDependent = read(c), base.printsInstants()
 		c.Renderings = renderings(c)
 		// A domain over an enum has no operators.
 		if !base.Enum || !base.Domain {

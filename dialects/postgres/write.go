@@ -111,7 +111,7 @@ func (dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, _ bool
 	case v.Kind == value.Binary:
 		return append(hex.AppendEncode(append(dst, `E'\\x`...), v.Bytes), '\'')
 	}
-	return append(dst, strings.TrimSpace(pq.QuoteLiteral(string(v.Bytes)))...)
+	return append(dst, strings.TrimSpace(pq.QuoteLiteral(withOffset(v)))...)
 }
 
 // Same goes by the text where "=" is looser than that, or does not exist.
@@ -124,8 +124,16 @@ func (d dialect) Same(c *sqltable.Column, v value.Value) string {
 
 // Tabulate starts with a row of NULLs, which gives the rest their types and collations.
 func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]string) string {
-	typed := sqltable.List(columns, func(c *sqltable.Column) string { return "(SELECT " + c.Quoted + " FROM " + from + " LIMIT 0)" })
-	return fmt.Sprintf("SELECT * FROM (VALUES (-1, %s), %s) AS v %s", typed, sqltable.List(tuples, sqltable.Tuple), sqltable.Tuple(sqltable.TupleNames(len(columns))))
+	typed := []string{"-1"}
+	for _, c := range columns {
+		typed = append(typed, "(SELECT "+c.Quoted+" FROM "+from+" LIMIT 0)")
+	}
+	return fmt.Sprintf("SELECT * FROM (VALUES %s, %s) AS v %s", sqltable.Tuple(typed), sqltable.List(tuples, sqltable.Tuple), sqltable.Tuple(sqltable.TupleNames(len(columns))))
+}
+
+// Assert casts the message to a number, which fails. The aggregate keeps the planner from trying that beforehand.
+func (dialect) Assert(broken, message string) string {
+	return "SELECT max(" + message + "::text)::int AS problems WHERE " + broken
 }
 
 // copyBytes is the size of the pieces in which rows go to the driver.

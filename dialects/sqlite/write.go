@@ -75,6 +75,11 @@ func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]stri
 	return sqltable.NoTuples(from, columns) + " UNION ALL VALUES " + sqltable.List(tuples, sqltable.Tuple)
 }
 
+// Assert gives the message as a JSON path, which it is not.
+func (dialect) Assert(broken, message string) string {
+	return "SELECT json_extract('{}', message) FROM (SELECT " + message + " AS message WHERE " + broken + " LIMIT 1)"
+}
+
 // Load binds each row to one prepared statement.
 func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
 	return s.Conn.Raw(func(conn any) error {

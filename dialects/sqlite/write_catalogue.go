@@ -20,7 +20,7 @@ const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, paren
 	JOIN pragma_table_xinfo(parent.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1
 	WHERE child.type = 'table'`
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, kinds reconcile.Drift) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) (*sqltable.Constraints, error) {
 	name := sqltable.QuoteWith("'", r.Name)
 	var views []bool
 	if err := s.Select(ctx, &views, "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = "+name); err != nil {
@@ -30,7 +30,7 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
 	}
 	wanted := "child.name = " + name
-	if kinds&(reconcile.Changed|reconcile.Extra) != 0 {
+	if intent.Removes() {
 		wanted += " OR parent.name = " + name
 	}
 	var parts []sqltable.KeyPart
@@ -42,7 +42,56 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 	}
 	found := &sqltable.Constraints{}
 	found.Link(r.From, parts)
-	return found, nil
+	var triggers []string
+	err := s.Select(ctx, &triggers, "SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE")
+	if err != nil {
+		return nil, err
+	}
+	found.Triggered, found.Triggers = len(triggers) > 0, strings.Join(triggers, "\n")
+	return found, inspectDefaults(ctx, s, r, found)
+}
+
+// inspectDefaults notes how SQLite fills columns in by itself.
+func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, found *sqltable.Constraints) error {
+	name := sqltable.QuoteWith("'", r.Name)
+	var columns []struct{ Name, Given, Definition string }
+	err := s.Select(ctx, &columns, `SELECT c.name, coalesce(dflt_value, '') AS given, iif(hidden > 1, t.sql, '') AS definition
+		FROM pragma_table_xinfo(`+name+`) c, sqlite_schema t WHERE t.type = 'table' AND t.name = `+name)
+	found.Defaults, found.Expressions = map[string]string{}, map[string]string{}
+	for _, c := range columns {
+		switch column := r.Column(c.Name); {
+		case c.Definition != "":
+			found.Expressions[c.Name] = generatedExpressions(c.Definition)
+		case c.Given != "":
+			found.Defaults[c.Name] = "(" + c.Given + ")"
+		case column != nil && !column.HasDefault: // The rowid is numbered.
+			found.Defaults[c.Name] = "NULL"
+		}
+	}
+	return err
+}
+
+// definitionToken matches what decides where a generated column's expression starts and ends: quoted text, comments and parentheses.
+var definitionToken = regexp.MustCompile("(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]")
+
+// generatedExpressions returns the expressions of all the generated columns in a CREATE TABLE, which no pragma shows.
+func generatedExpressions(definition string) string {
+	var expressions strings.Builder
+	start, depth := 0, 0
+	for _, at := range definitionToken.FindAllStringIndex(definition, -1) {
+		switch first := definition[at[0]]; {
+		case depth == 0 && (first == 'a' || first == 'A'):
+			start, depth = at[1], 1
+		case depth > 0 && (first == '(' || first == 'a' || first == 'A'):
+			depth++
+		case depth > 0 && first == ')':
+			depth--
+			if depth == 0 {
+				expressions.WriteString(definition[start:at[1]])
+			}
+		}
+	}
+	return expressions.String()
 }
 
 // typeNames has those that say what a column holds, and under which SQLite turns no text into a number.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
 )
@@ -16,6 +17,17 @@ type catalogue struct {
 	mu sync.Mutex
 	// listed is by schema, then by table. A schema's entry is nil until its first table is wanted.
 	listed map[string]map[string]*Relation
+	// describedAt is when the reading of each schema's entry began.
+	describedAt map[string]time.Time
+}
+
+// expire drops a listed schema's tables if they were described before a time.
+func (c *catalogue) expire(schema string, before time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.listed[schema] != nil && c.describedAt[schema].Before(before) {
+		c.listed[schema] = nil
+	}
 }
 
 // Tables lists a schema's tables in order.
@@ -27,7 +39,7 @@ func (d *Database) Tables(ctx context.Context, schema string) ([]string, error) 
 	d.catalogue.mu.Lock()
 	defer d.catalogue.mu.Unlock()
 	if d.catalogue.listed == nil {
-		d.catalogue.listed = map[string]map[string]*Relation{}
+		d.catalogue.listed, d.catalogue.describedAt = map[string]map[string]*Relation{}, map[string]time.Time{}
 	}
 	d.catalogue.listed[schema] = nil
 	return names, nil
@@ -86,6 +98,7 @@ func (d *Database) takeListed(ctx context.Context, schema, name string) (*Relati
 	defer d.catalogue.mu.Unlock()
 	byName, listed := d.catalogue.listed[schema]
 	if listed && byName == nil {
+		d.catalogue.describedAt[schema] = time.Now()
 		relations, err := d.describe(ctx, schema, "")
 		if err != nil {
 			return nil, err

@@ -26,6 +26,10 @@ type Column struct {
 
 	// Loose is set when a cell may be of another kind than the column. Such a value is looked up as it is.
 	Loose bool
+	// Internal is set for a column that the server added for its own use. It is not compared, but an undo restores it.
+	Internal bool
+	// ZoneDependent is set where the server prints the column's values, or reads its literals, in the session's time zone.
+	ZoneDependent bool
 	// ZeroForNull is set where a zero date is read as NULL, and NULL itself is not allowed.
 	ZeroForNull bool
 	// Findable is set when "=" with a literal finds every row that holds an equal value.

@@ -32,6 +32,10 @@ type Database struct {
 	// reached is set once the server has answered: from then on, losing it is a passing fault.
 	reached atomic.Bool
 
+	// zone is nil until a filter needs it.
+	zoneMu sync.Mutex
+	zone   *filterZone
+
 	lagMu      sync.Mutex
 	lagChecked time.Time
 }

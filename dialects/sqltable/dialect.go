@@ -91,6 +91,10 @@ type Relation struct {
 	// From stands for the relation in a FROM clause.
 	From     string
 	Identity string
+	// Only stands for its own rows, in a FROM clause, where other tables inherit from it. It is empty for any other.
+	Only string
+	// Derived is set for a view or a query, which may filter rows itself.
+	Derived bool
 	// Version is the server's, where the dialect needs it.
 	Version string
 	Columns []*Column

@@ -43,8 +43,7 @@ func (t *Table) Join(ctx context.Context, sel reconcile.Selection, peer reconcil
 	if runsOn == nil {
 		return nil, nil
 	}
-	number := &Column{Column: reconcile.Column{Type: value.Type{Kind: value.Number}}}
-	columns := slices.Concat([]*Column{number, number}, source.Columns, target.Columns)
+	columns := slices.Concat([]*Column{numberColumn, numberColumn}, source.Columns, target.Columns)
 	return func(ctx context.Context, sinks [2]reconcile.Sink, progress func(int64)) (int64, error) {
 		result := &joinResult{sinks: sinks, width: len(source.Columns), progress: progress}
 		defer result.end()

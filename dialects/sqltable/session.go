@@ -16,6 +16,8 @@ type Session struct {
 	InTransaction bool
 
 	dialect Dialect
+	// setZone is a statement that an [Enclosing] dialect sends before each read, or empty.
+	setZone string
 }
 
 // Select runs a statement, and scans its rows into a slice as [sqlx.Select] does.
@@ -44,7 +46,30 @@ func (s *Session) enclose(statement string) string {
 		return statement
 	}
 	begin, end := enclosing.Enclose()
+	if s.setZone != "" {
+		begin += "; " + s.setZone
+	}
 	return begin + ";\n" + statement + ";\n" + end
+}
+
+// inZone runs some reads with the session in a time zone, as a [Zoner] names it. An empty name leaves it in UTC.
+func (s *Session) inZone(ctx context.Context, name string, read func() error) error {
+	if name == "" {
+		return read()
+	}
+	zoner := s.dialect.(Zoner)
+	if _, enclosed := s.dialect.(Enclosing); enclosed && !s.InTransaction {
+		s.setZone = zoner.SetZone(name)
+		defer func() { s.setZone = "" }()
+		return read()
+	}
+	if err := s.Exec(ctx, zoner.SetZone(name)); err != nil {
+		return err
+	}
+	if err := read(); err != nil {
+		return err // The caller drops the connection.
+	}
+	return s.Exec(ctx, zoner.SetZone(""))
 }
 
 // parse has the server parse each statement in turn, without running it. Every

@@ -79,7 +79,7 @@ func (v *View) rangeReaders() (readers []*rangeReader) {
 		if key == nil || !index.Ordered {
 			continue
 		}
-		r := &rangeReader{Path: Path{View: v, From: v.Relation.From, Order: key}}
+		r := &rangeReader{Path: Path{View: v, From: v.From, Order: key}}
 		for _, c := range key {
 			r.positions = append(r.positions, slices.Index(v.Key, c))
 		}

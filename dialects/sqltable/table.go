@@ -3,8 +3,10 @@ package sqltable
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -66,7 +68,7 @@ func (t *Table) describe(ctx context.Context) (*Relation, error) {
 	if t.query == "" {
 		return t.db.relation(ctx, t.schema, t.name)
 	}
-	relation := &Relation{Name: t.name, From: "(" + t.query + ") AS q"}
+	relation := &Relation{Name: t.name, From: "(" + t.query + ") AS q", Derived: true}
 	return relation, t.db.Session(ctx, false, func(s *Session) (err error) {
 		// Text that parses both inside parentheses and without them cannot close them.
 		if err := s.parse(ctx, "SELECT * FROM "+relation.From, t.query); err != nil {
@@ -94,11 +96,16 @@ func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
 	if unindexed, ok := t.db.dialect.(Unindexed); ok {
 		schema.FindLimit = unindexed.FindLimit()
 	}
+	schema.Inherited = relation.Only != ""
 	for _, c := range relation.Columns {
-		schema.Columns = append(schema.Columns, c.described())
+		if !c.Internal {
+			schema.Columns = append(schema.Columns, c.described())
+		}
 	}
 	for _, index := range relation.Indexes {
-		schema.Indexes = append(schema.Indexes, index.Index)
+		if !slices.ContainsFunc(index.Columns, func(name string) bool { return relation.Column(name).Internal }) {
+			schema.Indexes = append(schema.Indexes, index.Index)
+		}
 	}
 	return schema, t.wrap(t.db.checkLag(ctx))
 }
@@ -112,109 +119,51 @@ func (t *Table) Scan(ctx context.Context, sel reconcile.Selection, sink reconcil
 	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink) })
 }
 
+// Count implements [reconcile.RowCounter].
+func (t *Table) Count(ctx context.Context, sel reconcile.Selection) (rows int64, err error) {
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return 0, err
+	}
+	err = view.stream(ctx, "SELECT count(*) FROM "+view.From+view.Where(), []*Column{numberColumn}, func(row value.Cells) error {
+		rows, _ = integer(row.At(0))
+		return nil
+	})
+	return rows, err
+}
+
+// numberColumn reads a number that a statement computes.
+var numberColumn = &Column{Column: reconcile.Column{Type: value.Type{Kind: value.Number}}}
+
+// Altered implements [reconcile.Alterable].
+func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.relation == nil {
+		return false, nil
+	}
+	t.db.catalogue.expire(t.schema, asOf)
+	now, err := t.describe(ctx)
+	if err != nil {
+		return false, t.wrap(err)
+	}
+	if now.From == t.relation.From && now.Only == t.relation.Only && slices.EqualFunc(now.Columns, t.relation.Columns, sameDefinition) {
+		return false, nil
+	}
+	t.relation = nil
+	return true, nil
+}
+
+// sameDefinition reports whether SQL that was made for one column reads, orders and hashes the other rightly.
+func sameDefinition(a, b *Column) bool {
+	return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Charset == b.Charset && a.Collation == b.Collation
+}
+
 func (t *Table) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", t, err)
-}
-
-// View is a [reconcile.Selection] of a table, resolved and safe to put into SQL.
-type View struct {
-	Relation     *Relation
-	Columns, Key []*Column
-	// Filter is the user's condition in parentheses, or empty.
-	Filter string
-	// Lock is a clause such as FOR UPDATE that a writer wants on the statements of Find.
-	Lock string
-
-	table  *Table
-	secret bool
-	// held is the session of a writer's transaction, in which the view is then read.
-	held *Session
-}
-
-// View resolves a selection. It uses a connection the first time that it meets the table or a condition.
-func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error) {
-	relation, err := t.Relation(ctx)
-	if err != nil {
-		return nil, err
-	}
-	view := &View{Relation: relation, table: t, secret: sel.Secret}
-	for _, name := range sel.Columns {
-		c := relation.Column(name)
-		if c == nil {
-			return nil, t.wrap(fmt.Errorf("no column %q", name))
-		}
-		if c.Unreadable != nil {
-			return nil, t.wrap(fmt.Errorf("column %q: %w", name, c.Unreadable))
-		}
-		view.Columns = append(view.Columns, c)
-	}
-	for _, position := range sel.Key {
-		view.Key = append(view.Key, view.Columns[position])
-	}
-	if strings.TrimSpace(sel.Where) == "" {
-		return view, nil
-	}
-	// The line break ends a comment.
-	view.Filter = "(" + sel.Where + "\n)"
-	if _, vetted := t.vetted.Load(sel.Where); vetted {
-		return view, nil
-	}
-	err = t.db.Session(ctx, sel.Secret, func(s *Session) error {
-		// As for a query, the server proves that the text stays inside its parentheses.
-		head := "SELECT 1 FROM " + relation.From + " WHERE "
-		return s.parse(ctx, head+view.Filter, head+sel.Where)
-	})
-	if err != nil {
-		return nil, t.wrap(fmt.Errorf("the filter must be one SQL condition: %w", err))
-	}
-	t.vetted.Store(sel.Where, true)
-	return view, nil
-}
-
-// read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
-func (v *View) read(ctx context.Context, s *Session, lock string, sink reconcile.Sink, conditions ...string) error {
-	columns := pack(v.table.db.dialect, v.Columns)
-	return s.Stream(ctx, "SELECT "+Reads(columns)+" FROM "+v.Relation.From+v.Where(conditions...)+" "+lock, columns, marked(sink))
-}
-
-// Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
-func (v *View) Where(conditions ...string) string {
-	var clause strings.Builder
-	joint := " WHERE "
-	for _, condition := range append([]string{v.Filter}, conditions...) {
-		if condition != "" {
-			clause.WriteString(joint + condition)
-			joint = " AND "
-		}
-	}
-	return clause.String()
-}
-
-// session runs a read on a connection of its own.
-func (v *View) session(ctx context.Context, read func(*Session) error) error {
-	if v.held != nil {
-		return read(v.held)
-	}
-	if err := v.table.db.checkLag(ctx); err != nil {
-		return v.table.wrap(err)
-	}
-	return v.table.wrap(v.table.db.Session(ctx, v.secret, read))
-}
-
-func (v *View) stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink) error {
-	return v.session(ctx, func(s *Session) error { return s.Stream(ctx, statement, columns, marked(sink)) })
-}
-
-func marked(sink reconcile.Sink) reconcile.Sink {
-	return func(row value.Cells) error {
-		if err := sink(row); err != nil {
-			return sinkError{err}
-		}
-		return nil
-	}
 }
 
 // List joins the SQL for some items with commas.

@@ -33,7 +33,8 @@ func (w *writer) design(ctx context.Context) error {
 	if w.columns, err = w.dialect.Design(ctx, t.db, drafts); err != nil {
 		return err
 	}
-	w.view = &View{Relation: &Relation{From: t.db.Qualify(t.schema, t.name), Columns: w.columns}, Columns: w.columns, table: t}
+	from := t.db.Qualify(t.schema, t.name)
+	w.view = &View{Relation: &Relation{Name: t.name, From: from, Columns: w.columns}, From: from, Columns: w.columns, table: t}
 	var lines []string
 	for i, c := range w.columns {
 		c.Name, c.Nullable, c.Generated, c.HasDefault = drafts[i].Name, drafts[i].Nullable, false, false

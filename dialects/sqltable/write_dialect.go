@@ -10,9 +10,9 @@ import (
 // Writing is a dialect whose tables can be targets.
 type Writing interface {
 	Syntax() Syntax
-	// Inspect reads what bears on writes to a table. It looks for the foreign keys
-	// that refer to the table only if kinds has updates or deletes.
-	Inspect(ctx context.Context, s *Session, r *Relation, kinds reconcile.Drift) (*Constraints, error)
+	// Inspect reads what bears on the intended writes to a table. It need not look for
+	// the foreign keys that refer to the table unless [reconcile.Intent.Removes] says so.
+	Inspect(ctx context.Context, s *Session, r *Relation, intent reconcile.Intent) (*Constraints, error)
 	// Design returns the columns of a new table, with Type.Native as it is to be declared.
 	// A key column that no index can hold is not Findable.
 	Design(ctx context.Context, db *Database, columns []Draft) ([]*Column, error)
@@ -29,6 +29,9 @@ type Writing interface {
 	// Tabulate returns a query for tuples of a number and some values, in columns
 	// named n, c0, c1 and so on, which compare as the given columns of a table do.
 	Tabulate(from string, columns []*Column, tuples [][]string) string
+
+	// Assert returns a statement that fails with a message if a condition is true. It takes the message as a literal.
+	Assert(broken, message string) string
 
 	// Begin opens a transaction that may write, and waits for the lock of that number, unless it is 0.
 	Begin(ctx context.Context, s *Session, lock int64) error
@@ -113,8 +116,17 @@ type Constraints struct {
 	// column, why Fit cannot tell what it will store.
 	Irreversible bool
 	Unproven     map[string]string
-	// Inherited is set for a table that shows the rows of others, which its indexes do not cover.
-	Inherited bool
+	// InChild is the condition for a row that is stored in a table which inherits from this one. It is empty if there is none.
+	InChild string
+	// Roots names the partitioned tables of which a table in Parents is a partition.
+	Roots []string
+	// Defaults has, by column, SQL for the default: NULL where there is none. It lacks the columns whose default cannot be known beforehand.
+	Defaults map[string]string
+	// Expressions has, for each generated column, text that names at least the columns that it is computed from.
+	Expressions map[string]string
+	// Triggered is set where code of the user's may run on a write, and Triggers holds as much of that code as can be read.
+	Triggered bool
+	Triggers  string
 	// MostBytes limits a statement. 0 is no limit.
 	MostBytes int
 }
@@ -125,6 +137,9 @@ type ForeignKey struct {
 	Table string
 	// Own names the columns of this table, and Other those of the other.
 	Own, Other []string
+	// Partition is set for a key that refers to some of the table's rows only. It is the condition for those,
+	// and PartitionKey names at least the columns whose update can move a row away from them.
+	Partition, PartitionKey string
 }
 
 // Check is a condition on some columns, which no row may make false.
@@ -133,19 +148,12 @@ type Check struct {
 	Columns         []string
 }
 
-// Counter is a column that is numbered from a sequence.
-type Counter struct {
-	Column string
-	// Advance is the statements that move the sequence past the column's values, and never back.
-	Advance []string
-	// Denied says why the account may not run them. It is nil if it may.
-	Denied error
-}
-
 // KeyPart is a pair of columns of a foreign key, as catalogues list them.
 type KeyPart struct {
 	// Name tells the foreign keys of one child table apart.
 	Name, Child, Parent, Refers, Referred string
+	// Partition and PartitionKey are those of the [ForeignKey].
+	Partition, PartitionKey string
 }
 
 // Link adds the foreign keys that some parts make up. Tables are spelt as [Relation.From], and a key's parts adjoin.
@@ -157,10 +165,10 @@ func (c *Constraints) Link(table string, parts []KeyPart) {
 			continue
 		}
 		if part.Child == table {
-			c.Parents = append(c.Parents, ForeignKey{part.Parent, refers, referred})
+			c.Parents = append(c.Parents, ForeignKey{Table: part.Parent, Own: refers, Other: referred})
 		}
 		if part.Parent == table {
-			c.Children = append(c.Children, ForeignKey{part.Child, referred, refers})
+			c.Children = append(c.Children, ForeignKey{part.Child, referred, refers, part.Partition, part.PartitionKey})
 		}
 		refers, referred = nil, nil
 	}

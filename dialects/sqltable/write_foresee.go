@@ -1,6 +1,7 @@
 package sqltable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func newPending(changes []reconcile.Change, refuse reconcile.Refuse) *pending {
 func (p *pending) skip(n int) { p.changes, p.positions = p.changes[n:], p.positions[n:] }
 
 // block refuses the changes that are now at some positions.
-func (p *pending) block(found []int, reason string) {
+func (p *pending) block(found []int, why reconcile.Refusal) {
 	if len(found) == 0 {
 		return
 	}
@@ -42,7 +43,7 @@ func (p *pending) block(found []int, reason string) {
 	kept := pending{refuse: p.refuse}
 	for i, position := range p.positions {
 		if _, blocked := slices.BinarySearch(found, i); blocked {
-			p.refuse(position, reconcile.Refusal{Reason: reason, Blocked: true})
+			p.refuse(position, why)
 		} else {
 			kept.changes, kept.positions = append(kept.changes, p.changes[i]), append(kept.positions, position)
 		}
@@ -60,6 +61,13 @@ func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altere
 			return w.table.wrap(err)
 		}
 	}
+	if w.filtered != nil {
+		// A script reads nothing back, so it is made only on the strength of this check.
+		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.findOutside(ctx, s, left) })
+		if err != nil && (w.intent.Script || errors.Is(err, reconcile.ErrTransient)) {
+			return w.table.wrap(err)
+		}
+	}
 	for _, check := range b.rowChecks(true, altered) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
@@ -70,33 +78,56 @@ func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altere
 	return nil
 }
 
-// findReferred refuses the updates and deletes of rows that others refer to by one of the heeded keys.
+// findReferred refuses the updates and deletes that would reach beyond their own row: those of rows that others
+// refer to by one of the heeded keys, and deletes of rows that an undo could not put back into their own table.
 func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, heed func(ForeignKey) bool) error {
-	for _, key := range b.Children {
-		var suspects, found []int
-		for i, change := range left.changes {
-			if change.Old != nil && heed(key) && b.disturbs(change, key) {
-				suspects = append(suspects, i)
-			}
+	if b.inherited() {
+		err := b.refuseWhere(ctx, s, left, b.InChild, func(change reconcile.Change) bool { return change.New == nil }, reconcile.Refusal{
+			Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
+		})
+		if err != nil {
+			return err
 		}
-		for group := range slices.Chunk(suspects, statementRows) {
-			changes := make([]reconcile.Change, len(group))
-			for k, i := range group {
-				changes[k] = left.changes[i]
-			}
-			condition, each := b.matching(changes)
-			for k, i := range group {
-				each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
-			}
-			var referred []int
-			statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.Relation.From, condition, b.referred(key, false))
-			if err := s.Select(ctx, &referred, statement); err != nil {
-				return fmt.Errorf("look for rows of %s that refer to the table: %w", key.Table, err)
-			}
-			found = append(found, referred...)
-		}
-		left.block(found, fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table))
 	}
+	for _, key := range b.Children {
+		if !heed(key) {
+			continue
+		}
+		why := reconcile.Refusal{Reason: fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table), Blocked: true}
+		if err := b.refuseWhere(ctx, s, left, b.referred(key, false), b.disturbs(key), why); err != nil {
+			return fmt.Errorf("look for rows of %s that refer to the table: %w", key.Table, err)
+		}
+	}
+	return nil
+}
+
+// refuseWhere refuses those of the suspect updates and deletes whose rows meet a condition.
+func (b *statements) refuseWhere(
+	ctx context.Context, s *Session, left *pending, condition string, suspect func(reconcile.Change) bool, why reconcile.Refusal,
+) error {
+	var suspects, found []int
+	for i, change := range left.changes {
+		if change.Old != nil && suspect(change) {
+			suspects = append(suspects, i)
+		}
+	}
+	for group := range slices.Chunk(suspects, statementRows) {
+		rows := make([]value.Cells, len(group))
+		for k, i := range group {
+			rows[k] = left.changes[i].Old
+		}
+		all, each := b.matching(rows)
+		for k, i := range group {
+			each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
+		}
+		var met []int
+		statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.From, all, condition)
+		if err := s.Select(ctx, &met, statement); err != nil {
+			return err
+		}
+		found = append(found, met...)
+	}
+	left.block(found, why)
 	return nil
 }
 
@@ -104,8 +135,15 @@ func (b *statements) findReferred(ctx context.Context, s *Session, left *pending
 type rowCheck struct {
 	positions []int
 	// query takes a derived table, named sent, of the rows' numbers and values.
-	query  func(sent string) string
-	reason string
+	query   func(sent string) string
+	refusal reconcile.Refusal
+	// everyRow is set for a check that also applies to rows with a NULL, as no constraint does.
+	everyRow bool
+}
+
+// constraintCheck returns a check whose refusals later writes may clear.
+func constraintCheck(positions []int, query func(sent string) string, reason string) rowCheck {
+	return rowCheck{positions: positions, query: query, refusal: reconcile.Refusal{Reason: reason, Blocked: true}}
 }
 
 // rowChecks has a check for each unique index, foreign key and CHECK. With
@@ -128,20 +166,20 @@ func (b *statements) rowChecks(together bool, altered func(string, reconcile.Dri
 		if !index.Unique || !index.Ordered || positions == nil || known || altered(from, reconcile.Changed|reconcile.Extra) {
 			continue
 		}
-		taken := exists(from, index.Columns)
-		checks = append(checks, rowCheck{positions, func(sent string) string {
+		taken := exists(b.ownRows(), index.Columns)
+		checks = append(checks, constraintCheck(positions, func(sent string) string {
 			if !together {
 				return "SELECT n FROM " + sent + " WHERE " + taken
 			}
 			return fmt.Sprintf("SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth FROM %s) AS sent WHERE nth > 1 OR %s",
 				strings.Join(TupleNames(len(positions))[1:], ", "), sent, taken)
-		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))})
+		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))))
 	}
 	for _, key := range b.Parents {
 		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, reconcile.Missing|reconcile.Changed) {
-			checks = append(checks, rowCheck{positions, func(sent string) string {
+			checks = append(checks, constraintCheck(positions, func(sent string) string {
 				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
-			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)})
+			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)))
 		}
 	}
 	for _, check := range b.Checks {
@@ -150,14 +188,17 @@ func (b *statements) rowChecks(together bool, altered func(string, reconcile.Dri
 			for n, i := range positions {
 				named[n] = fmt.Sprintf("c%d AS %s", n, b.columns[i].Quoted)
 			}
-			checks = append(checks, rowCheck{positions, func(sent string) string {
+			checks = append(checks, constraintCheck(positions, func(sent string) string {
 				return fmt.Sprintf("SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named WHERE reconcile_row >= 0 AND NOT (%s)",
 					strings.Join(named, ", "), sent, check.Condition)
-			}, fmt.Sprintf("it violates the check constraint %q", check.Name)})
+			}, fmt.Sprintf("it violates the check constraint %q", check.Name)))
 		}
 	}
 	return checks
 }
+
+// ownRows stands for the rows that the table's indexes cover.
+func (w *writer) ownRows() string { return cmp.Or(w.view.Relation.Only, w.view.Relation.From) }
 
 func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, check rowCheck) error {
 	var columns []*Column
@@ -171,11 +212,13 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 		tuple := []string{strconv.Itoa(n)}
 		affected := change.Old == nil || slices.ContainsFunc(check.positions, func(i int) bool { return slices.Contains(change.Columns, i) })
 		for _, i := range check.positions {
-			// No constraint holds for NULL.
-			if affected && change.New.At(i).Kind != value.Null {
+			switch {
+			case i >= len(b.view.Columns):
+				tuple = append(tuple, b.Defaults[b.columns[i].Name])
+			case affected && (check.everyRow || change.New.At(i).Kind != value.Null):
 				tuple = append(tuple, b.literal(i, change.New))
-				size += len(tuple[len(tuple)-1])
 			}
+			size += len(tuple[len(tuple)-1])
 		}
 		if len(tuple) > len(columns) {
 			tuples = append(tuples, tuple)
@@ -189,7 +232,7 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 		}
 		found, tuples, size = append(found, refused...), nil, 0
 	}
-	left.block(found, check.reason)
+	left.block(found, check.refusal)
 	return nil
 }
 

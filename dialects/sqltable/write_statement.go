@@ -68,9 +68,9 @@ func (b *statements) appendNext(dst []byte, changes []reconcile.Change) ([]byte,
 			break
 		}
 	}
-	condition, each := b.matching(changes[:n])
+	condition, each := b.matching(oldRows(changes[:n]))
 	if changes[0].New == nil {
-		return append(dst, "DELETE FROM "+b.view.Relation.From+" WHERE "+condition...), n
+		return append(dst, "DELETE FROM "+b.view.From+" WHERE "+condition...), n
 	}
 	var settings []string
 	for _, i := range changes[0].Columns {
@@ -91,7 +91,7 @@ func (b *statements) appendNext(dst []byte, changes []reconcile.Change) ([]byte,
 			settings = append(settings, keepValue(c))
 		}
 	}
-	return append(dst, b.syntax.Update+" "+b.view.Relation.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
+	return append(dst, b.syntax.Update+" "+b.view.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
 }
 
 func keepValue(c *Column) string { return c.Quoted + " = " + c.Quoted }
@@ -108,18 +108,35 @@ func (b *statements) appendInsert(dst []byte, changes []reconcile.Change) (_ []b
 	return append(dst, ')'), n
 }
 
-// matching returns a condition for exactly the old rows of some changes, and one for each.
-func (b *statements) matching(changes []reconcile.Change) (all string, each []string) {
-	keys := make([]value.Cells, len(changes))
+func oldRows(changes []reconcile.Change) []value.Cells {
+	rows := make([]value.Cells, len(changes))
 	for i, change := range changes {
-		keys[i] = change.Old.Pick(nil, b.intent.Selection.Key)
-		var terms []string
-		for k, v := range keys[i].All() {
-			terms = append(terms, b.same(b.view.Key[k], v))
-		}
-		each = append(each, strings.Join(terms, " AND "))
+		rows[i] = change.Old
 	}
-	all = "(" + strings.Join(each, " OR ") + ")"
+	return rows
+}
+
+// holds returns the condition that a row of the table has the values of another at some positions.
+func (w *writer) holds(row value.Cells, positions []int) string {
+	terms := make([]string, len(positions))
+	for n, i := range positions {
+		terms[n] = w.same(w.columns[i], row.At(i))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// matching returns a condition for exactly some rows of the table, and for each a condition that tells it from the others.
+func (b *statements) matching(rows []value.Cells) (all string, each []string) {
+	key := b.intent.Selection.Key
+	keys, exact := make([]value.Cells, len(rows)), make([]string, len(rows))
+	for i, row := range rows {
+		keys[i], each = row.Pick(nil, key), append(each, b.holds(row, key))
+		exact[i] = each[i]
+		if len(b.identity) > 0 {
+			exact[i] += " AND " + b.holds(row, b.identity)
+		}
+	}
+	all = "(" + strings.Join(exact, " OR ") + ")"
 	// An exact comparison of text uses no index, so a lookup narrows the rows first.
 	var lookups []string
 	listed := 0
@@ -132,7 +149,7 @@ func (b *statements) matching(changes []reconcile.Change) (all string, each []st
 	switch lookup := "(" + strings.Join(lookups, " OR ") + ")"; {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
-	case slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
+	case len(b.identity) > 0, slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
 		return lookup + " AND " + all, each
 	default:
 		return lookup, each
@@ -162,27 +179,43 @@ func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	return conditions
 }
 
-// disturbs reports whether an update or a delete would alter or orphan the rows that refer to its row by a key.
-func (w *writer) disturbs(change reconcile.Change, key ForeignKey) bool {
-	return change.New == nil || slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(key.Own, w.columns[i].Name) })
+// disturbs returns a test of whether an update or a delete would alter or orphan the rows that refer to its row by a key.
+func (w *writer) disturbs(key ForeignKey) func(reconcile.Change) bool {
+	inputs := append(w.inputs(key.Own), mentioned(key.PartitionKey, w.columns)...)
+	return func(change reconcile.Change) bool {
+		return change.New == nil || slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(inputs, w.columns[i]) })
+	}
 }
 
 // referred returns a condition that another row refers to the table's row by a foreign key.
 func (w *writer) referred(key ForeignKey, changing bool) string {
 	quote, from := w.table.db.dialect.Quote, w.view.Relation.From
-	var links, itself []string
+	var links []string
 	for i, own := range key.Own {
 		links = append(links, from+"."+quote(own)+" = referrer."+quote(key.Other[i]))
-		itself = append(itself, from+"."+quote(own)+" = referrer."+quote(own))
 	}
 	child := key.Table
 	if child == from {
+		// The columns that are referred to need not be unique on MariaDB, so they alone do not name the row.
+		naming := slices.Clone(key.Own)
+		for _, i := range slices.Concat(w.intent.Selection.Key, w.identity) {
+			if c := w.columns[i]; c.Findable {
+				naming = append(naming, c.Name)
+			}
+		}
+		var itself []string
+		for _, name := range naming {
+			itself = append(itself, from+"."+quote(name)+" = referrer."+quote(name))
+		}
 		links = append(links, "("+strings.Join(itself, " AND ")+") IS NOT TRUE")
 		if changing {
 			// MySQL lets a statement read the table that it changes only through a copy.
-			columns := slices.Compact(slices.Sorted(slices.Values(slices.Concat(key.Own, key.Other))))
+			columns := slices.Compact(slices.Sorted(slices.Values(slices.Concat(naming, key.Other))))
 			child = "(SELECT DISTINCT " + List(columns, quote) + " FROM " + from + ")"
 		}
+	}
+	if key.Partition != "" {
+		links = append(links, from+"."+key.Partition)
 	}
 	return "EXISTS (SELECT 1 FROM " + child + " AS referrer WHERE " + strings.Join(links, " AND ") + ")"
 }

@@ -62,17 +62,12 @@ func (w *writer) Transact(ctx context.Context, shared bool, work func(reconcile.
 		if err := s.Exec(ctx, share...); err != nil {
 			return err
 		}
-		tx := &transaction{statements: statements{writer: w}, session: s}
-		if err := work(tx); err != nil || !tx.wrote {
+		tx := &transaction{statements: statements{writer: w}, session: s, furthest: furthestWritten{}}
+		if err := work(tx); err != nil || len(tx.furthest) == 0 {
 			return err
 		}
-		for _, counter := range w.Counters {
-			if !w.moves(counter) {
-				continue
-			}
-			if err := s.Exec(ctx, slices.Concat(ownCounters, counter.Advance)...); err != nil {
-				return fmt.Errorf("advance the sequence of %q: %w", counter.Column, err)
-			}
+		if err := s.Exec(ctx, append(ownCounters, tx.furthest.advances(w.Counters)...)...); err != nil {
+			return fmt.Errorf("advance a sequence: %w", err)
 		}
 		return nil
 	}))
@@ -83,8 +78,9 @@ type transaction struct {
 	statements
 	session *Session
 	// saved is set once there is a savepoint, and current while nothing has been written since.
-	wrote, saved, current bool
-	sql                   []byte
+	saved, current bool
+	furthest       furthestWritten
+	sql            []byte
 }
 
 func (tx *transaction) Reader(lock bool) reconcile.Dataset {
@@ -133,6 +129,11 @@ func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, re
 	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
 		return err
 	}
+	if tx.Irreversible {
+		if err := tx.findOutside(ctx, tx.session, left); err != nil {
+			return err
+		}
+	}
 	inserts := changes[0].Old == nil
 	sifted, smooth := !inserts, false
 	for size := len(changes); len(left.changes) > 0; {
@@ -145,8 +146,9 @@ func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, re
 		case err != nil:
 			return err
 		case why == nil:
+			tx.furthest.note(tx.writer, left.changes[:size])
 			left.skip(size)
-			if tx.wrote = true; smooth {
+			if smooth {
 				size *= 2
 			}
 		case size == 1:

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -20,6 +22,10 @@ type writer struct {
 	// view has the selected columns, and columns the whole row.
 	view    *View
 	columns []*Column
+	// filtered is the view under the target's filter. It is nil where there is none.
+	filtered *View
+	// identity holds the positions of the columns that tell a row from those of the same key outside the filter.
+	identity []int
 	// definition is what follows CREATE TABLE for a designed table.
 	definition string
 	// createSchema is the statement that must come first, if that table's schema is absent too.
@@ -36,8 +42,10 @@ func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.
 	if intent.Design != nil {
 		return w, t.wrap(w.design(ctx))
 	}
+	whole := intent.Selection
+	whole.Where = ""
 	var err error
-	if w.view, err = t.View(ctx, intent.Selection); err != nil {
+	if w.view, err = t.View(ctx, whole); err != nil {
 		return nil, err
 	}
 	w.columns = slices.Clone(w.view.Columns)
@@ -46,12 +54,14 @@ func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.
 			w.columns = append(w.columns, c)
 		}
 	}
-	kinds := intent.Kinds
-	if intent.Undoable {
-		kinds |= reconcile.Extra
+	if intent.Selection.Where != "" {
+		if w.filtered, err = t.View(ctx, intent.Selection); err != nil {
+			return nil, err
+		}
+		w.identity = w.findIdentity()
 	}
 	err = t.db.Session(ctx, false, func(s *Session) (err error) {
-		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, kinds)
+		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, intent)
 		return err
 	})
 	if err == nil {
@@ -67,12 +77,15 @@ func (w *writer) vet() error {
 			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB", c.Name, why)
 		}
 	}
+	if err := w.vetFilter(); err != nil {
+		return err
+	}
 	if w.Unseen == nil || w.intent.DryRun {
 		return nil
 	}
 	// Only the columns of an index can be referred to.
 	referable := slices.ContainsFunc(w.view.Relation.Indexes, func(index Index) bool {
-		return index.Unique && slices.ContainsFunc(w.updated(), func(c *Column) bool { return slices.Contains(index.Columns, c.Name) })
+		return slices.ContainsFunc(w.inputs(index.Columns), func(c *Column) bool { return slices.Contains(w.updated(), c) })
 	})
 	if referable || w.intent.Kinds&reconcile.Extra != 0 {
 		return w.Unseen
@@ -90,10 +103,36 @@ func (w *writer) updated() (columns []*Column) {
 	return columns
 }
 
+// inherited reports whether the view has rows of other tables, which the table's own indexes do not cover.
+func (w *writer) inherited() bool { return w.view.Relation.Only != "" && !w.intent.Selection.OwnRows }
+
+// inputs returns some columns, and all those that they are computed from.
+func (w *writer) inputs(names []string) (columns []*Column) {
+	for _, name := range names {
+		columns = append(columns, w.view.Relation.Column(name))
+	}
+	for i := 0; i < len(columns); i++ {
+		for _, input := range mentioned(w.Expressions[columns[i].Name], w.columns) {
+			if !slices.Contains(columns, input) {
+				columns = append(columns, input)
+			}
+		}
+	}
+	return columns
+}
+
+// writtenTable matches, in lower case, the last part of the name of a table that a statement writes to.
+var writtenTable = regexp.MustCompile("\\b(?:into|update|delete\\s+from)\\s+(?:only\\s+)?(?:[\\w\"`]+\\.)?[\"`]?(\\w+)")
+
 func (w *writer) Traits() reconcile.Traits {
 	traits := reconcile.Traits{Database: w.table.db.address, Table: w.view.Relation.From, Irreversible: w.Irreversible}
 	_, sharing := w.dialect.(Sharing)
-	traits.Shareable = sharing && !w.Inherited && w.view.uniqueKey()
+	traits.Shareable = sharing && !w.inherited() && w.view.uniqueKey()
+	traits.WiderKey, traits.Parents = w.widerKey(), slices.Clone(w.Roots)
+	traits.Triggered, traits.Name = w.Triggered, strings.ToLower(w.view.Relation.Name)
+	for _, match := range writtenTable.FindAllStringSubmatch(strings.ToLower(w.Triggers), -1) {
+		traits.TriggerTargets = append(traits.TriggerTargets, match[1])
+	}
 	if w.definition != "" {
 		traits.CreateTable = w.creation()
 	}
@@ -190,12 +229,6 @@ func (w *writer) Permitted(ctx context.Context) error {
 		}
 		return nil
 	}))
-}
-
-// moves reports whether the intended writes can put a value beyond a counter.
-func (w *writer) moves(counter Counter) bool {
-	c := w.view.Relation.Column(counter.Column)
-	return w.intent.Kinds&reconcile.Missing != 0 && slices.Contains(w.view.Columns, c) || slices.Contains(w.updated(), c)
 }
 
 func writable(columns []*Column) []*Column {

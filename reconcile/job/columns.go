@@ -58,6 +58,11 @@ func checkSettings(ctx context.Context, settings config.Pair, sources, targets [
 			return fmt.Errorf("columns: %w", err)
 		}
 	}
+	if column := settings.Since.Column; column != "" {
+		if err := findColumn(ctx, column, both, byAnyName); err != nil {
+			return fmt.Errorf("since: %w", err)
+		}
+	}
 	return checkRenames(ctx, settings.Map, sources)
 }
 

@@ -71,10 +71,8 @@ func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcil
 // openOperation returns the session's job with its datasets opened, and the place for its result.
 func (s *session) openOperation() (op reconcile.Operation, out place, err error) {
 	op, places, out, err := s.operation(s.job)
+	op.Where = s.job.Where
 	for n := 0; err == nil && n < len(places); n++ {
-		if p := &places[n]; !p.isFile() {
-			p.where = allOf(p.where, s.job.Where)
-		}
 		op.Inputs[n], err = s.input(places[n], reading(s.job.Pair))
 	}
 	return op, out, err
@@ -84,6 +82,7 @@ func (r *Runner) validateCompare(job *config.Job) error {
 	for key, set := range map[string]bool{
 		"key": job.Key != nil, "out": job.Out != "", "source_where": job.SourceWhere != "", "target_where": job.TargetWhere != "",
 		"tables": job.Tables != nil, "overrides": job.Overrides != nil, "fail_on": job.FailOn != nil, "which": job.Which != nil,
+		"since": job.Since.Column != "",
 	} {
 		if set {
 			return config.Under(key, errors.New(`is for a source and a target; "compare" has its own "on" and "out"`))

@@ -31,7 +31,7 @@ var (
 
 // options returns a pair that lacks only its datasets and what belongs to the run.
 func options(settings config.Pair) (pair reconcile.Pair, err error) {
-	pair = reconcile.Pair{Key: settings.Key, Columns: settings.Columns, Ignore: settings.Ignore, ChunkRows: settings.ChunkRows}
+	pair = reconcile.Pair{Key: settings.Key, Columns: settings.Columns, Ignore: settings.Ignore, Where: settings.Where, ChunkRows: settings.ChunkRows}
 	if settings.Settle != nil {
 		if pair.Settle = *settings.Settle; pair.Settle < 0 {
 			return pair, config.Under("settle", errors.New("cannot be negative"))

@@ -27,6 +27,7 @@ func override(base, top config.Pair) config.Pair {
 		Where:       cmp.Or(top.Where, base.Where),
 		SourceWhere: cmp.Or(top.SourceWhere, base.SourceWhere),
 		TargetWhere: cmp.Or(top.TargetWhere, base.TargetWhere),
+		Since:       cmp.Or(top.Since, base.Since),
 		Rules:       overrideRules(base.Rules, top.Rules),
 		Settle:      cmp.Or(top.Settle, base.Settle),
 		FailOn:      orList(top.FailOn, base.FailOn),

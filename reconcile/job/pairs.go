@@ -103,7 +103,7 @@ func (s *session) pair(source, target place, settings config.Pair, opts Options)
 	if err != nil {
 		return pair, err
 	}
-	pair.Limit = opts.Limit
+	pair.Limit, pair.Since = opts.Limit, s.since(settings.Since)
 	if s.job.Limit != nil {
 		pair.Limit = cmp.Or(*s.job.Limit, reconcile.NoRows)
 	}
@@ -114,8 +114,8 @@ func (s *session) pair(source, target place, settings config.Pair, opts Options)
 		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, s.undoDir()
 	}
 
-	source.where = allOf(source.where, settings.Where, settings.SourceWhere)
-	target.where = allOf(target.where, settings.Where, settings.TargetWhere)
+	source.where = reconcile.AllOf(source.where, settings.SourceWhere)
+	target.where = reconcile.AllOf(target.where, settings.TargetWhere)
 	shared := reading(settings)
 	if pair.Source, err = s.input(source, shared); err != nil {
 		return pair, fmt.Errorf("source: %w", err)
@@ -125,4 +125,15 @@ func (s *session) pair(source, target place, settings config.Pair, opts Options)
 		return pair, fmt.Errorf("target: %w", err)
 	}
 	return pair, nil
+}
+
+// since counts every span back from the start of the run, so that all its tables share one cutoff.
+func (s *session) since(since config.Since) *reconcile.Since {
+	switch {
+	case since.Column == "":
+		return nil
+	case since.Span > 0:
+		return &reconcile.Since{Column: since.Column, Cutoff: s.started.Add(-since.Span)}
+	}
+	return &reconcile.Since{Column: since.Column, Cutoff: since.Time, Local: since.Local}
 }

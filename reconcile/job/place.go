@@ -80,7 +80,7 @@ func (r *Runner) follow(dataset config.Dataset, dir string, through []string) (p
 	}
 	p.name = cmp.Or(dataset.Name, label, p.name)
 	p.query = cmp.Or(dataset.Query, p.query)
-	p.where = allOf(p.where, dataset.Where)
+	p.where = reconcile.AllOf(p.where, dataset.Where)
 	p.reading = overlay(p.reading, dataset.Reading)
 	return p, nil
 }
@@ -122,15 +122,6 @@ func withURLChecked(connection config.Connection, dir string) (config.Connection
 	url, err := checkURL(connection.URL.Reveal(), dir)
 	connection.URL = config.Secret(url)
 	return connection, err
-}
-
-// allOf joins SQL conditions. Each ends its line, so that it may end in a comment.
-func allOf(conditions ...string) string {
-	conditions = slices.DeleteFunc(conditions, func(c string) bool { return strings.TrimSpace(c) == "" })
-	if len(conditions) < 2 {
-		return strings.Join(conditions, "")
-	}
-	return "(" + strings.Join(conditions, "\n) AND (") + "\n)"
 }
 
 // overlay returns base with the settings of top laid over it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
@@ -12,14 +13,15 @@ import (
 // session is one run of a job. Datasets on the same connection share a pool.
 type session struct {
 	*Runner
-	job   *config.Job
-	pools map[config.Connection]reconcile.Database
+	job     *config.Job
+	pools   map[config.Connection]reconcile.Database
+	started time.Time
 	// leftOut is set once the tables of whole databases are paired.
 	leftOut []reconcile.Omission
 }
 
 func (r *Runner) session(job *config.Job) *session {
-	return &session{Runner: r, job: job, pools: map[config.Connection]reconcile.Database{}}
+	return &session{Runner: r, job: job, started: time.Now(), pools: map[config.Connection]reconcile.Database{}}
 }
 
 func (s *session) close() {

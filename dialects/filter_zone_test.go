@@ -1,0 +1,129 @@
+package dialects_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+func zone(t *testing.T, name string) *time.Location {
+	t.Helper()
+	location, err := time.LoadLocation(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return location
+}
+
+// inHonolulu returns a database whose server is ten hours behind UTC.
+func inHonolulu(t *testing.T, engine dialecttest.Engine) *dialecttest.DB {
+	if engine != dialecttest.Postgres {
+		return dialecttest.Start(t, engine, "--default-time-zone=-10:00").New(t)
+	}
+	db := dialecttest.New(t, engine)
+	db.Exec("SELECT 1", "ALTER DATABASE "+db.Name+" SET timezone = 'Pacific/Honolulu'")
+	return db
+}
+
+// zonedTable has rows that are ten minutes and three hours old, by a local column and by an instant.
+func zonedTable(engine dialecttest.Engine, local *time.Location, v int) table {
+	columns, utc := id+"wall datetime, at timestamp(3) NULL, v int", ""
+	if engine == dialecttest.Postgres {
+		columns, utc = id+"wall timestamp, at timestamptz, v int", "Z"
+	}
+	row := func(key int, age time.Duration) string {
+		at := time.Now().Add(-age).Truncate(10 * time.Minute)
+		return fmt.Sprintf("(%d,'%s','%s.25%s',%d)", key, at.In(local).Format(time.DateTime), at.UTC().Format(time.DateTime), utc, v)
+	}
+	return table{columns: columns, rows: row(1, 10*time.Minute) + "," + row(2, 3*time.Hour)}
+}
+
+func TestFiltersRunInTheLocalZone(t *testing.T) {
+	t.Parallel()
+	honolulu, tokyo := zone(t, "Pacific/Honolulu"), zone(t, "Asia/Tokyo")
+	dialecttest.Each(t, servers, func(t *testing.T, inUTC *dialecttest.DB) {
+		local := inHonolulu(t, inUTC.Engine)
+		const lastHour = " > now() - interval '1' hour"
+		open := func(db *dialecttest.DB, stored, configured *time.Location, v int) reconcile.Input {
+			database := connect(t, reconcile.Connection{URL: db.URL, Zone: configured})
+			return reconcile.Input{Dataset: database.Table("", zonedTable(db.Engine, stored, v).create(db))}
+		}
+		recent := &reconcile.Since{Column: "wall", Cutoff: time.Now().Add(-time.Hour)}
+		for _, pair := range []reconcile.Pair{{Where: "wall" + lastHour}, {Where: "at" + lastHour}, {Since: recent},
+			{Since: &reconcile.Since{Column: "at", Cutoff: recent.Cutoff}, Where: "v > 0"}} {
+			pair.Ignore = []string{"wall", "at"}
+			for _, sides := range [][2]reconcile.Input{
+				{open(local, honolulu, nil, 1), open(local, honolulu, nil, 2)},
+				{open(local, honolulu, honolulu, 1), open(inUTC, tokyo, tokyo, 2)},
+			} {
+				pair.Source, pair.Target = sides[0], sides[1]
+				everyWay(t, pair, reconcile.Ranges, "0 equal, changed [1]")
+			}
+		}
+
+		// Values stay exact instants, and are written as such.
+		pair := reconcile.Pair{Source: open(local, honolulu, nil, 1), Target: open(inUTC, honolulu, nil, 1), Where: "v > 0", Write: mirror(t)}
+		pair.Target.Dataset = connect(t, reconcile.Connection{URL: inUTC.URL}).Table("", "copy")
+		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 2 inserted")
+		back := reconcile.Pair{Source: pair.Target, Target: input(t, local.URL, "copy"), Where: "v > 0", Write: mirror(t)}
+		wantWritten(t, run(t, back, reconcile.Tuning{}), "repaired: 2 inserted")
+		everyWay(t, reconcile.Pair{Source: pair.Source, Target: back.Target}, reconcile.Ranges, "2 equal")
+
+		pair.Write = nil
+		for where, fails := range map[string]bool{
+			"v > 0 AND wall IS NOT NULL": false, "at" + lastHour: false, "wall > '2024-01-01'": false,
+			"wall" + lastHour: true, "at >= '2024-01-01'": true, "at > current_date": true, "extract(hour FROM at) = 3": true,
+		} {
+			pair.Where = where
+			if got := run(t, pair, reconcile.Tuning{}); strings.Contains(got.Error, "different time zones") != fails || !fails && got.Err != nil {
+				t.Errorf("%s: %s %s", where, got.Status, got.Error)
+			}
+		}
+
+		name := zonedTable(local.Engine, honolulu, 1).create(local)
+		local.Exec("CREATE VIEW latest AS SELECT * FROM " + name + " WHERE wall" + lastHour)
+		query := connect(t, reconcile.Connection{URL: local.URL}).Query("SELECT * FROM " + name + " WHERE wall" + lastHour)
+		derived := reconcile.Pair{Source: input(t, local.URL, "latest"), Target: reconcile.Input{Dataset: query}}
+		everyWay(t, derived, reconcile.Scan, "1 equal")
+
+		day := reconcile.Pair{Source: pair.Source, Target: pair.Target, Since: &reconcile.Since{Column: "at", Cutoff: january.Cutoff, Local: true}}
+		if got := run(t, day, reconcile.Tuning{}); got.Err != nil || !got.Since.Cutoff.Equal(january.Cutoff.Add(10*time.Hour)) {
+			t.Errorf("a local cutoff is %+v: %v", got.Since, got.Err)
+		}
+	})
+}
+
+func TestInstantsInsideOtherTypesIgnoreTheFiltersZone(t *testing.T) {
+	t.Parallel()
+	source, target := inHonolulu(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
+	spans := table{
+		columns: "at timestamptz primary key, span tstzrange, times timestamptz[]",
+		after: `INSERT INTO {t} SELECT at, tstzrange(at, NULL), ARRAY[at]
+			FROM generate_series('2024-01-01Z'::timestamptz, '2024-01-01 09:00Z', '1 hour') at; INSERT INTO {t} VALUES ('0044-03-15Z BC')`,
+	}
+	pair := pairOf(t, source, spans.create(source), target, spans.create(target), nil)
+	pair.Where, pair.ChunkRows = "true", 2
+	everyWay(t, pair, reconcile.Ranges, "11 equal")
+}
+
+func TestAZoneThatMySQLDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, my, func(t *testing.T, db *dialecttest.DB) {
+		if db.Rows("SELECT CONVERT_TZ('2020-01-01', '+00:00', 'Europe/Berlin')")[0] != "NULL" {
+			t.Skip("the server has its time zone tables")
+		}
+		berlin := zone(t, "Europe/Berlin")
+		database := connect(t, reconcile.Connection{URL: db.URL, Zone: berlin})
+		open := func(v int) reconcile.Input {
+			return reconcile.Input{Dataset: database.Table("", zonedTable(db.Engine, berlin, v).create(db))}
+		}
+		pair := reconcile.Pair{Source: open(1), Target: open(2), Where: "wall > now() - interval 1 hour"}
+		everyWay(t, pair, reconcile.Ranges, "0 equal, changed [1]")
+		pair.Where = "at > '2024-07-01'"
+		wantWritten(t, run(t, pair, reconcile.Tuning{}), "error: load its time zone tables")
+	})
+}

@@ -1,0 +1,49 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+)
+
+var _ sqltable.Zoner = dialect{}
+
+// ZoneName takes the server's zone to be the one that the session began with, so a setting for the role or the database counts.
+func (dialect) ZoneName(ctx context.Context, s *sqltable.Session, zone *time.Location) (string, bool, error) {
+	if zone != nil {
+		return zone.String(), true, nil
+	}
+	var names []string
+	if err := s.Select(ctx, &names, "SET LOCAL TimeZone TO DEFAULT; SELECT current_setting('TimeZone')"); err != nil {
+		return "", false, err
+	}
+	return names[0], true, nil
+}
+
+func (dialect) SetZone(name string) string {
+	return "SET LOCAL TimeZone = " + pq.QuoteLiteral(cmp.Or(name, "UTC"))
+}
+
+func (dialect) Offset(at time.Time) string {
+	return fmt.Sprintf("extract(timezone FROM to_timestamp(%d))::int", at.Unix())
+}
+
+// Localize prints each value between two changes of the zone, since a range, an array or a
+// composite of instants has no other way to be printed in UTC. An array's elements are evaluated in order.
+func (dialect) Localize(c *sqltable.Column, zone string) {
+	c.Read = fmt.Sprintf("(ARRAY[set_config('TimeZone', 'UTC', true), CASE num_nulls(%[1]s) WHEN 0 THEN concat(%[1]s) END, "+
+		"set_config('TimeZone', %[2]s, true)])[2]", c.Quoted, pq.QuoteLiteral(zone))
+	c.Renderings = slices.Clone(c.Renderings)
+	for i := range c.Renderings {
+		c.Renderings[i].SQL = c.Read
+	}
+}
+
+// FromUTC has nothing to do, as literals carry their offset.
+func (dialect) FromUTC(expression string) string { return expression }

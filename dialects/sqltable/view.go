@@ -1,0 +1,144 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// View is a [reconcile.Selection] of a table, resolved and safe to put into SQL.
+type View struct {
+	Relation *Relation
+	// From stands for the selected rows in a FROM clause. Relation.From qualifies their columns.
+	From         string
+	Columns, Key []*Column
+	// Filter is the condition for the selected rows, in parentheses, or empty.
+	Filter string
+	// Lock is a clause such as FOR UPDATE that a writer wants on the statements of Find.
+	Lock string
+
+	table  *Table
+	secret bool
+	// zone is the session's time zone while the view is read. It is empty for UTC.
+	zone string
+	// held is the session of a writer's transaction, in which the view is then read.
+	held *Session
+}
+
+// View resolves a selection. It uses a connection the first time that it meets the table or a condition.
+func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error) {
+	relation, err := t.Relation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	view := &View{Relation: relation, From: relation.From, table: t, secret: sel.Secret}
+	if sel.OwnRows && relation.Only != "" {
+		view.From = relation.Only
+	}
+	if err := view.setFilter(ctx, sel); err != nil {
+		return nil, t.wrap(err)
+	}
+	for _, name := range sel.Columns {
+		c := view.Relation.Column(name)
+		if c == nil {
+			return nil, t.wrap(fmt.Errorf("no column %q", name))
+		}
+		if c.Unreadable != nil {
+			return nil, t.wrap(fmt.Errorf("column %q: %w", name, c.Unreadable))
+		}
+		view.Columns = append(view.Columns, c)
+	}
+	for _, position := range sel.Key {
+		view.Key = append(view.Key, view.Columns[position])
+	}
+	return view, nil
+}
+
+// setFilter gives the view its filter, and the time zone in which the user's SQL runs.
+func (v *View) setFilter(ctx context.Context, sel reconcile.Selection) error {
+	filtered := strings.TrimSpace(sel.Where) != ""
+	if filtered {
+		// The line break ends a comment.
+		v.Filter = "(" + sel.Where + "\n)"
+		if err := v.vet(ctx, sel.Where); err != nil {
+			return fmt.Errorf("the filter must be one SQL condition: %w", err)
+		}
+	}
+	if filtered || v.Relation.Derived {
+		if err := v.localize(ctx, sel); err != nil {
+			return err
+		}
+	}
+	if sel.Since == nil {
+		return nil
+	}
+	recent, err := v.recent(ctx, *sel.Since)
+	if err != nil {
+		return fmt.Errorf("since: %w", err)
+	}
+	v.Filter = "(" + reconcile.AllOf(v.Filter, recent) + ")"
+	return nil
+}
+
+// vet has the server prove, as for a query, that a condition stays inside its parentheses.
+func (v *View) vet(ctx context.Context, condition string) error {
+	if _, vetted := v.table.vetted.Load(condition); vetted {
+		return nil
+	}
+	head := "SELECT 1 FROM " + v.Relation.From + " WHERE "
+	err := v.table.db.Session(ctx, v.secret, func(s *Session) error { return s.parse(ctx, head+v.Filter, head+condition) })
+	if err == nil {
+		v.table.vetted.Store(condition, true)
+	}
+	return err
+}
+
+// read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
+func (v *View) read(ctx context.Context, s *Session, lock string, sink reconcile.Sink, conditions ...string) error {
+	columns := pack(v.table.db.dialect, v.Columns)
+	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+v.Where(conditions...)+" "+lock, columns, sink)
+}
+
+// Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
+func (v *View) Where(conditions ...string) string {
+	var clause strings.Builder
+	joint := " WHERE "
+	for _, condition := range append([]string{v.Filter}, conditions...) {
+		if condition != "" {
+			clause.WriteString(joint + condition)
+			joint = " AND "
+		}
+	}
+	return clause.String()
+}
+
+// session runs a read on a connection of its own.
+func (v *View) session(ctx context.Context, read func(*Session) error) error {
+	if v.held != nil {
+		return read(v.held)
+	}
+	if err := v.table.db.checkLag(ctx); err != nil {
+		return v.table.wrap(err)
+	}
+	return v.table.wrap(v.table.db.Session(ctx, v.secret, read))
+}
+
+func (v *View) stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink) error {
+	return v.session(ctx, func(s *Session) error { return v.streamOn(ctx, s, statement, columns, sink) })
+}
+
+func (v *View) streamOn(ctx context.Context, s *Session, statement string, columns []*Column, sink reconcile.Sink) error {
+	return s.inZone(ctx, v.zone, func() error { return s.Stream(ctx, statement, columns, marked(sink)) })
+}
+
+func marked(sink reconcile.Sink) reconcile.Sink {
+	return func(row value.Cells) error {
+		if err := sink(row); err != nil {
+			return sinkError{err}
+		}
+		return nil
+	}
+}
