@@ -40,7 +40,11 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqltable.Open(dialect{c.ZeroDatesNull}, sqltable.Connector(connector{config, address.Stall}.connect), address.Shown, c), nil
+	d, connect := dialect{c.ZeroDatesNull}, sqltable.Connector(connector{config, address.Stall}.connect)
+	if len(config.Params) > 0 {
+		connect = sqltable.WithholdOptions(d, connect)
+	}
+	return sqltable.Open(d, connect, shown(address, config), c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) }

@@ -6,8 +6,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"net"
-	"net/url"
-	"os"
 	"regexp"
 	"sync/atomic"
 	"time"
@@ -21,36 +19,6 @@ import (
 const cancelGrace = 2 * time.Second
 
 var loginRefusal = regexp.MustCompile(`authentication|no such (user|database)|not allowed|login|unsupported|SSL required`)
-
-// configure reads a URL and the PG* variables as psql does.
-func configure(u *url.URL) (pq.Config, error) {
-	options := u.Query()
-	// lib/pq refuses these, even where they ask for nothing that it lacks.
-	for variable, option := range map[string]string{"PGGSSENCMODE": "gssencmode", "PGCHANNELBINDING": "channel_binding"} {
-		if os.Getenv(variable) == "require" || options.Get(option) == "require" {
-			return pq.Config{}, fmt.Errorf("%s=require is not supported: use sslmode=verify-full", option)
-		}
-		options.Del(option)
-		if err := os.Unsetenv(variable); err != nil {
-			return pq.Config{}, err
-		}
-	}
-	options.Set("datestyle", "ISO, MDY")
-	options.Set("client_encoding", "UTF8")
-	dsn := *u
-	dsn.RawQuery = options.Encode()
-	if dsn.Host == "" && dsn.Path == "" {
-		dsn.Path = "/"
-	}
-	config, err := pq.NewConfig(dsn.String())
-	if config.SSLMode == "" {
-		config.SSLMode = pq.SSLModePrefer
-	}
-	if config.ApplicationName == "" {
-		config.ApplicationName = "reconcile"
-	}
-	return config, err
-}
 
 // serverIdentity differs between servers, and between runs of one.
 const serverIdentity = "extract(epoch FROM pg_postmaster_start_time())::text"

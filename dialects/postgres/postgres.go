@@ -30,11 +30,19 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := configure(address.URL)
+	given, err := resolve(address.URL)
 	if err != nil {
 		return nil, err
 	}
-	return sqltable.Open(dialect{}, sqltable.Connector(connector{config, address.Stall}.connect), address.Shown, c), nil
+	config, err := given.config()
+	if err != nil {
+		return nil, err
+	}
+	connect := sqltable.Connector(connector{config, address.Stall}.connect)
+	if len(config.Runtime) > 0 || config.Options != "" {
+		connect = sqltable.WithholdOptions(dialect{}, connect)
+	}
+	return sqltable.Open(dialect{}, connect, given.shown(address.URL.Scheme, config), c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }
