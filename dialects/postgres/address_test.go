@@ -24,8 +24,8 @@ func setServices(t *testing.T, text string) {
 func TestURLBeatsServiceBeatsEnvironment(t *testing.T) {
 	inURL, inService := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
 	host, port, _ := net.SplitHostPort(inURL.Addr())
-	setServices(t, fmt.Sprintf("[full]\nhost=%s\nport=%s\nuser=postgres\ndbname=%s\n\n[bare]\n# Only a user.\nuser=postgres\n",
-		host, port, inService.Name))
+	setServices(t, fmt.Sprintf("[full]\nhost=%s\nport=%s\nuser=postgres\ndbname=%s\n", host, port, inService.Name)+
+		"\n[bare]\n# Only a user.\nuser=postgres\n")
 	for name, setting := range map[string]string{
 		"PGSERVICE": "full", "PGHOST": host, "PGPORT": port, "PGDATABASE": "template1", "PGGSSENCMODE": "disable",
 	} {

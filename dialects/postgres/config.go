@@ -60,6 +60,7 @@ func (p parameters) config() (pq.Config, error) {
 	if err != nil {
 		return pq.Config{}, errors.New("connect_timeout should be a number of seconds")
 	}
+	application := cmp.Or(rest.take("application_name"), rest.take("fallback_application_name"), "reconcile")
 	config := pq.Config{
 		Host: servers[0].Host, Hostaddr: servers[0].Hostaddr, Port: servers[0].Port, Multi: servers[1:],
 		Database: rest.take("dbname"), User: cmp.Or(rest.take("user"), systemUser()),
@@ -67,7 +68,7 @@ func (p parameters) config() (pq.Config, error) {
 		SSLCert: rest.take("sslcert"), SSLKey: rest.take("sslkey"), SSLRootCert: rest.take("sslrootcert"),
 		ClientEncoding: "UTF8", Datestyle: "ISO, MDY", ConnectTimeout: time.Duration(seconds) * time.Second,
 
-		ApplicationName:       cmp.Or(rest.take("application_name"), rest.take("fallback_application_name"), "reconcile"),
+		ApplicationName:       application,
 		SSLMode:               pq.SSLMode(rest.take("sslmode")),
 		SSLNegotiation:        pq.SSLNegotiation(rest.take("sslnegotiation")),
 		SSLSNI:                slices.Contains(truths, cmp.Or(rest.take("sslsni"), "1")),

@@ -12,9 +12,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// listed leaves out SQLite's own tables, and those that hold a virtual table's data.
-const listed = `type IN ('table', 'virtual') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`
-
 // checkSchema allows the one schema that a file has.
 func checkSchema(schema string) error {
 	if schema != "" && !strings.EqualFold(schema, "main") {
@@ -27,7 +24,12 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	err = s.Select(ctx, &names, "SELECT name FROM pragma_table_list WHERE schema = 'main' AND "+listed)
+	objects, err := readSchema(ctx, s)
+	for _, o := range objects {
+		if o.listed() {
+			names = append(names, o.Name)
+		}
+	}
 	return names, err
 }
 
@@ -39,39 +41,51 @@ type field struct {
 	Part int
 }
 
+// Describe leaves out of a whole file's description the tables that cannot be described. Each then fails alone,
+// when it is asked for by name.
 func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	wanted := listed
-	if name != "" {
-		wanted = "name = " + sqltable.QuoteWith("'", name) + " COLLATE NOCASE"
-	}
-	var names []string
-	if err := s.Select(ctx, &names, "SELECT name || '' FROM pragma_table_list WHERE schema = 'main' AND "+wanted); err != nil {
+	objects, err := readSchema(ctx, s)
+	if err != nil {
 		return nil, err
 	}
 	file, err := filepath.EvalSymlinks(d.path)
 	if err != nil {
 		return nil, err
 	}
-	relations := make([]*sqltable.Relation, len(names))
-	for i, name := range names {
-		relations[i] = &sqltable.Relation{Name: name, From: d.Quote(name), Identity: engine + " " + file + "#" + name}
-		if err := d.fill(ctx, s, relations[i]); err != nil {
+	var relations []*sqltable.Relation
+	for _, o := range objects {
+		if name == "" && !o.listed() || name != "" && foldName(o.Name) != foldName(name) {
+			continue
+		}
+		relation := &sqltable.Relation{Name: o.Name, From: d.Quote(o.Name), Identity: engine + " " + file + "#" + o.Name}
+		switch err := d.fill(ctx, s, o, relation); {
+		case err == nil:
+			relations = append(relations, relation)
+		case name != "":
 			return nil, err
 		}
 	}
 	return relations, nil
 }
 
-func (d dialect) fill(ctx context.Context, s *sqltable.Session, relation *sqltable.Relation) error {
+func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relation *sqltable.Relation) error {
+	if err := o.unreadable(); err != nil {
+		return err
+	}
+	relation.Unwritable, relation.PlainWrites = o.unwritable(), o.needsPlainWrites()
 	name := sqltable.QuoteWith("'", relation.Name)
 	var fields []field
 	err := s.Select(ctx, &fields, `SELECT name, type AS native, "notnull" AS required, dflt_value IS NOT NULL AS defaulted,
 		hidden > 1 AS computed, pk AS part FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`)
 	if err != nil {
 		return err
+	}
+	if o.virtual != nil {
+		d.fillVirtual(o, fields, relation)
+		return nil
 	}
 	for _, f := range fields {
 		relation.Columns = append(relation.Columns, d.column(f))
@@ -81,11 +95,9 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, relation *sqltab
 	if err != nil || key < 0 || indexedKey {
 		return err
 	}
-	// A primary key with no index is the rowid: always an integer, never NULL, and numbered if left out.
+	// A primary key with no index is the rowid.
 	rowid := relation.Columns[key]
-	rowid.Nullable, rowid.HasDefault = false, true
-	primary := sqltable.Index{Index: reconcile.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}, Ordered: true}
-	relation.Indexes = slices.Insert(relation.Indexes, 0, primary)
+	setRowid(relation, rowid, true)
 	var span []sql.NullFloat64
 	err = s.Select(ctx, &span, fmt.Sprintf("SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0", rowid.Quoted, relation.From))
 	// The span of the ids is the only estimate that costs nothing. A huge one says only that they are sparse.
@@ -93,6 +105,13 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, relation *sqltab
 		relation.Rows = int64(span[0].Float64)
 	}
 	return err
+}
+
+// setRowid makes a column the primary key: always an integer, never NULL, and numbered if left out.
+func setRowid(relation *sqltable.Relation, rowid *sqltable.Column, ordered bool) {
+	rowid.Nullable, rowid.HasDefault = false, true
+	primary := reconcile.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}
+	relation.Indexes = slices.Insert(relation.Indexes, 0, sqltable.Index{Index: primary, Ordered: ordered})
 }
 
 // addIndexes reports whether one of the indexes is the primary key's.

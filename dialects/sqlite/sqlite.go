@@ -2,24 +2,23 @@
 package sqlite
 
 import (
-	"context"
-	"database/sql/driver"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
-	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
 )
 
 const engine = "sqlite"
+
+// login finds user:password@.
+var login = regexp.MustCompile(`:.*@`)
 
 type dialect struct {
 	// path is the file's absolute path.
@@ -32,38 +31,24 @@ func Open(c reconcile.Connection) (*sqltable.Database, error) {
 	_, rest, _ := strings.Cut(c.URL, ":")
 	name, query, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
 	options, err := url.ParseQuery(query)
-	if err != nil || name == "" {
-		return nil, errors.New("an SQLite address should read sqlite:path/to/file.db")
+	if err != nil || name == "" || mayHoldSecret(name) {
+		return nil, errors.New("an SQLite address should read sqlite:path/to/file.db, with no user or password")
 	}
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return nil, err
 	}
-	if options.Get("mode") != "ro" {
-		options.Set("mode", "rw")
-	}
-	options["_pragma"] = append(append([]string{"busy_timeout(10000)"}, options["_pragma"]...), "query_only(1)")
-	uri := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: strings.ReplaceAll(options.Encode(), "+", "%20")}
-	opener, err := (&sqlitedriver.SQLite{}).OpenConnector(uri.String())
-	if err != nil {
-		return nil, err
-	}
-	return sqltable.Open(dialect{path}, connector{opener, path}, "sqlite:"+name, c), nil
+	return sqltable.Open(dialect{path}, sqltable.Connector(connector{path, options}.connect), "sqlite:"+name, c), nil
 }
 
-type connector struct {
-	driver.Connector
-	path string
+// mayHoldSecret reports whether a path names no file, and looks like a server's address with a password.
+func mayHoldSecret(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil && (sqltable.HoldsSecret(path) || login.MatchString(path[len(filepath.VolumeName(path)):]))
 }
 
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: the file %s does not exist", reconcile.ErrAbsent, c.path)
-	}
-	return c.Connector.Connect(ctx)
-}
-
-func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }
+// Quote uses backticks. SQLite, and its own client, take a name in double quotes for a string if no column has it.
+func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) }
 
 func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	code, ok := errors.AsType[sqlite3.ErrorCode](err)
@@ -73,6 +58,15 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 		fault.Transient, fault.Advice = true, "another process is writing to the file"
 	case sqlite3.CANTOPEN:
 		fault.Advice = "check the path and the permissions of the file and its folder"
+	case sqlite3.READONLY:
+		fault.Advice = "this needs write access to the file and its folder"
+		if errors.Is(err, sqlite3.READONLY_ROLLBACK) {
+			fault.Advice = "a write to the file was interrupted: open it once with write access, which rolls that back"
+		}
+	case sqlite3.ERROR:
+		if strings.Contains(err.Error(), "no such module") {
+			fault.Advice = "a trigger or view uses such a virtual table; " + knownModules
+		}
 	default:
 	}
 	return fault, ok

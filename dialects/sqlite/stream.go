@@ -19,7 +19,7 @@ func (dialect) Stream(ctx context.Context, conn *sqlx.Conn, statement string, co
 	return conn.Raw(func(driverConn any) error {
 		raw := driverConn.(driver.Conn).Raw()
 		defer raw.SetInterrupt(raw.SetInterrupt(ctx))
-		rows, _, err := raw.Prepare(statement)
+		rows, _, err := raw.Prepare(strictNames(statement))
 		if err != nil {
 			return err
 		}

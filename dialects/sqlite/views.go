@@ -7,10 +7,19 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// Views leaves out SQLite's own tables, and those that hold a virtual table's data.
+// Views leaves out SQLite's own tables, and those that are known to hold a virtual table's data.
 func (dialect) Views(ctx context.Context, s *sqltable.Session, _ string, _ bool) ([]reconcile.Omission, error) {
+	objects, err := readSchema(ctx, s)
 	var views []reconcile.Omission
-	err := s.Select(ctx, &views, `SELECT name, iif(type = 'virtual', 'virtual table', type) AS kind
-		FROM pragma_table_list WHERE schema = 'main' AND type IN ('view', 'virtual') AND NOT (`+listed+`)`)
+	for _, o := range objects {
+		switch {
+		case o.Type == "view":
+			views = append(views, reconcile.Omission{Name: o.Name, Kind: "view"})
+		case o.virtual != nil && !o.listed():
+			views = append(views, reconcile.Omission{Name: o.Name, Kind: "virtual table"})
+		case o.owner != nil && o.owner.virtual.shadows == nil:
+			views = append(views, reconcile.Omission{Name: o.Name, Kind: "shadow table"})
+		}
+	}
 	return views, err
 }

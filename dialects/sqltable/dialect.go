@@ -102,6 +102,11 @@ type Relation struct {
 	Indexes []Index
 	// Rows and RowBytes are estimates, and 0 when unknown.
 	Rows, RowBytes int64
+	// Unwritable says why the relation must not be written to, and Uncopyable why
+	// no plain table of the same engine can stand in for it. Both are mostly nil.
+	Unwritable, Uncopyable error
+	// PlainWrites is set where statements must start with a bare INSERT or UPDATE, whatever the [Syntax].
+	PlainWrites bool
 }
 
 // Index is an index on plain columns that covers the whole table.

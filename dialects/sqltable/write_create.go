@@ -18,6 +18,9 @@ func (w *writer) design(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			if relation.Uncopyable != nil {
+				return relation.Uncopyable
+			}
 			like := *relation.Column(c.Name)
 			like.zone, like.Orders, like.Renderings = nil, nil, nil
 			drafts[i].Like = &like

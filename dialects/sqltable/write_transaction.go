@@ -225,7 +225,8 @@ const loadRows = 8
 
 func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) error {
 	tooWide := func(c reconcile.Change) bool { return tx.MostBytes > 0 && len(c.New) > tx.MostBytes/LoadGroup/4 }
-	if loading, ok := tx.dialect.(Loading); ok && changes[0].Old == nil && len(changes) >= loadRows && !slices.ContainsFunc(changes, tooWide) {
+	loadable := changes[0].Old == nil && len(changes) >= loadRows && !tx.view.Relation.PlainWrites
+	if loading, ok := tx.dialect.(Loading); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
 		if err := loading.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row); !errors.Is(err, errors.ErrUnsupported) {
 			return err

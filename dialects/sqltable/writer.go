@@ -48,6 +48,12 @@ func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.
 	if w.view, err = t.View(ctx, whole); err != nil {
 		return nil, err
 	}
+	if err := w.view.Relation.Unwritable; err != nil {
+		return nil, t.wrap(err)
+	}
+	if w.view.Relation.PlainWrites {
+		w.syntax.Insert, w.syntax.Update = "INSERT", "UPDATE"
+	}
 	w.columns = slices.Clone(w.view.Columns)
 	for _, c := range w.view.Relation.Columns {
 		if !slices.Contains(w.columns, c) {

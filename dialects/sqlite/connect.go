@@ -1,0 +1,141 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
+
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// errOptions stands in for the driver's errors, which quote the options, where a key may be.
+var errOptions = errors.New("SQLite refused one of the address's options")
+
+// access is a way to open the file. Those that only read are named as their VFS is.
+type access string
+
+const (
+	readWrite access = ""
+	// readShared reads a file that has a rollback journal, or a WAL with an index.
+	readShared access = "reconcile-read-shared"
+	// readAlone reads a file in WAL mode that no writer has open, and keeps the WAL's index in memory.
+	readAlone access = "reconcile-read-alone"
+)
+
+type connector struct {
+	path    string
+	options url.Values
+}
+
+// connect opens the file for writing if it may, and else for reading only.
+func (c connector) connect(ctx context.Context) (driver.Conn, error) {
+	if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: the file %s does not exist", reconcile.ErrAbsent, c.path)
+	}
+	way := readWrite
+	if c.options.Get("mode") == "ro" {
+		way = readShared
+	}
+	for {
+		conn, err := c.open(ctx, way)
+		switch {
+		case way == readWrite && (errors.Is(err, sqlite3.CANTOPEN) || errors.Is(err, sqlite3.READONLY)):
+			way = readShared
+		case way == readShared && errors.Is(err, errNoIndex):
+			way = readAlone
+		case way == readAlone && errors.Is(err, errWriterArrived):
+			way = readShared
+		default:
+			return conn, err
+		}
+	}
+}
+
+func (c connector) open(ctx context.Context, way access) (driver.Conn, error) {
+	opener, err := (&sqlitedriver.SQLite{}).OpenConnector(c.uri(way))
+	if err != nil {
+		return nil, errOptions
+	}
+	opened, err := opener.Connect(ctx)
+	if errors.Is(err, sqlite3.ERROR) {
+		return nil, errOptions
+	}
+	if err != nil {
+		return nil, err
+	}
+	conn := connection{opened.(driverConnection), way}
+	if err := conn.prepare(ctx); err != nil {
+		_ = conn.Close() // The first error says more.
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (c connector) uri(way access) string {
+	options, pragmas := maps.Clone(c.options), []string{"busy_timeout(10000)"}
+	options.Set("mode", "rw")
+	if way != readWrite {
+		options.Set("mode", "ro")
+		options.Set("vfs", string(way))
+	}
+	if way == readAlone {
+		pragmas = append(pragmas, "locking_mode(exclusive)") // This is how SQLite is told to keep the index in memory.
+	}
+	options["_pragma"] = slices.Concat(pragmas, options["_pragma"], []string{"query_only(1)"})
+	query := strings.ReplaceAll(options.Encode(), "+", "%20")
+	return (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(c.path), RawQuery: query}).String()
+}
+
+// driverConnection is what [database/sql] uses of the driver's connections.
+type driverConnection interface {
+	sqlitedriver.Conn
+	driver.ExecerContext
+	driver.NamedValueChecker
+	driver.Validator
+}
+
+// connection passes every statement through [strictNames].
+type connection struct {
+	driverConnection
+	way access
+}
+
+// prepare ends with a read, since only that opens the WAL.
+func (c connection) prepare(ctx context.Context) error {
+	// SQLite's own builds accept strings in double quotes, so views and triggers have them.
+	if _, err := c.Raw().Config(sqlite3.DBCONFIG_DQS_DML, true); err != nil {
+		return err
+	}
+	if err := loadModules(c.Raw()); err != nil {
+		return err
+	}
+	_, err := c.ExecContext(ctx, "PRAGMA schema_version", nil)
+	return err
+}
+
+func (c connection) PrepareContext(ctx context.Context, sql string) (driver.Stmt, error) {
+	return c.driverConnection.PrepareContext(ctx, strictNames(sql))
+}
+
+func (c connection) ExecContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Result, error) {
+	return c.driverConnection.ExecContext(ctx, strictNames(sql), args)
+}
+
+// ResetSession drops a connection whose cached pages would hide the commits of a writer that came after it.
+func (c connection) ResetSession(context.Context) error {
+	if c.way == readAlone && hasIndex(c.Raw().Filename("main").String()) {
+		return driver.ErrBadConn
+	}
+	return nil
+}
