@@ -37,5 +37,5 @@ func OpenDatabase(c reconcile.Connection) (reconcile.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return db, nil
+	return withListingCheck(db), nil
 }

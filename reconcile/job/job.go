@@ -66,7 +66,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
 	result := reconcile.Run(ctx, pairs, tuning(job, opts))
-	result.LeftOut = s.leftOut
+	result.Pairs, result.LeftOut = append(result.Pairs, s.unlisted...), s.leftOut
 	return result
 }
 
@@ -82,7 +82,11 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 	if err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
-	return reconcile.Explain(ctx, pairs, tuning(job, Options{})), s.leftOut
+	explanations := reconcile.Explain(ctx, pairs, tuning(job, Options{}))
+	for _, failed := range s.unlisted {
+		explanations = append(explanations, reconcile.Explanation{Name: failed.Name, Err: failed.Err})
+	}
+	return explanations, s.leftOut
 }
 
 // Failed returns the result of a job that could not run.

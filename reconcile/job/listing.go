@@ -78,6 +78,24 @@ func (l listing) views(ctx context.Context) ([]reconcile.Omission, error) {
 	return lister.Views(ctx, l.schema, l.spans)
 }
 
+// listingChecker is a [reconcile.Database] that may hide tables from its account.
+type listingChecker interface {
+	// CheckListing fails unless Tables is shown to list every table of a schema.
+	CheckListing(ctx context.Context, schema string) error
+}
+
+// unlisted returns a failed pair, which stands for the hidden tables, unless the listing of a side is complete.
+func (l listing) unlisted(ctx context.Context, side string) []*reconcile.PairResult {
+	checker, ok := l.db.(listingChecker)
+	if !ok {
+		return nil
+	}
+	if err := checker.CheckListing(ctx, l.schema); err != nil {
+		return Failed("other tables of the "+side, fmt.Errorf("%w; or name each table in --tables", err)).Pairs
+	}
+	return nil
+}
+
 func qualified(t reconcile.TableName) string { return t.Schema + "." + t.Name }
 
 // qualify lists a table under its full name. One whose own name reads the same moves into quotes.

@@ -18,6 +18,8 @@ type session struct {
 	started time.Time
 	// leftOut is set once the tables of whole databases are paired.
 	leftOut []reconcile.Omission
+	// unlisted has a failed pair for each of them that may have more tables than were paired.
+	unlisted []*reconcile.PairResult
 }
 
 func (r *Runner) session(job *config.Job) *session {

@@ -50,6 +50,9 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 	if s.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked))); err != nil {
 		return nil, err
 	}
+	if !namesEachTable(s.job.Tables) {
+		s.unlisted = slices.Concat(sources.unlisted(ctx, "source"), targets.unlisted(ctx, "target"))
+	}
 	return pairs, s.checkColumns(ctx, source, target, pairs)
 }
 
@@ -136,6 +139,14 @@ func pick(names, globs []string) ([]string, error) {
 	return picked, nil
 }
 
+// namesEachTable reports whether globs can pick no table but those that they spell out.
+func namesEachTable(globs []string) bool {
+	wanted := slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, hasWildcard)
+}
+
+func hasWildcard(glob string) bool { return strings.ContainsAny(glob, "*?[") }
+
 func mustMatch(glob string, names []string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return reconcile.Matches(glob, name) }) {
 		return nil
@@ -147,7 +158,7 @@ func mustMatch(glob string, names []string) error {
 func globsFirst[V any](byGlob map[string]V) []string {
 	var globs, plain []string
 	for _, key := range slices.Sorted(maps.Keys(byGlob)) {
-		if strings.ContainsAny(key, "*?[") {
+		if hasWildcard(key) {
 			globs = append(globs, key)
 		} else {
 			plain = append(plain, key)
