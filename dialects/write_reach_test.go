@@ -120,14 +120,18 @@ func TestASequenceMovesOnlyPastTheRowsWritten(t *testing.T) {
 
 // addTrigger has a statement run after each insert into a table.
 func addTrigger(db *dialecttest.DB, table, statement string) {
+	db.Exec(triggerDefinition(db.Engine, "INSERT", table, statement))
+}
+
+// triggerDefinition returns SQL that has a statement run after each INSERT, UPDATE or DELETE of a row.
+func triggerDefinition(engine dialecttest.Engine, event, table, statement string) string {
 	name := newName()
-	head := "CREATE TRIGGER " + name + " AFTER INSERT ON " + table + " FOR EACH ROW "
-	if db.Engine == dialecttest.Postgres {
-		db.Exec(fmt.Sprintf("CREATE FUNCTION %[1]s() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN %[2]s; RETURN NULL; END$$; %[3]s EXECUTE FUNCTION %[1]s()",
-			name, statement, head))
-		return
+	head := "CREATE TRIGGER " + name + " AFTER " + event + " ON " + table + " FOR EACH ROW "
+	if engine != dialecttest.Postgres {
+		return head + "BEGIN " + statement + "; END"
 	}
-	db.Exec(head + "BEGIN " + statement + "; END")
+	return fmt.Sprintf(`CREATE FUNCTION %[1]s() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN %[2]s; RETURN NULL; END$$;
+		%[3]s EXECUTE FUNCTION %[1]s()`, name, statement, head)
 }
 
 func TestTriggersAreAccountedFor(t *testing.T) {
