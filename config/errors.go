@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // KeyError is a fault in the value of one key.
@@ -53,10 +53,8 @@ func suggest(name string, known iter.Seq[string]) string {
 	if len(names) == 0 {
 		return ""
 	}
-	distance := func(other string) int { return levenshtein.ComputeDistance(strings.ToLower(name), other) }
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(name)/2) {
-		return fmt.Sprintf("; did you mean %q?", nearest)
+	if hint := naming.DidYouMean(name, names); hint != "" {
+		return hint
 	}
 	return "; the choices are " + strings.Join(names, ", ")
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqlite"
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/dialects/trino"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // engines is by URL scheme.
-var engines = map[string]func(reconcile.Connection) (*sqltable.Database, error){
+var engines = map[string]func(dataset.Connection) (*sqltable.Database, error){
 	"postgres":   postgres.Open,
 	"postgresql": postgres.Open,
 	"mysql":      mysql.Open,
@@ -26,7 +26,7 @@ var engines = map[string]func(reconcile.Connection) (*sqltable.Database, error){
 }
 
 // OpenDatabase returns the database that a connection's URL names. It connects on first use.
-func OpenDatabase(c reconcile.Connection) (reconcile.Database, error) {
+func OpenDatabase(c dataset.Connection) (dataset.Database, error) {
 	scheme, _, _ := strings.Cut(c.URL, ":")
 	open, known := engines[strings.ToLower(scheme)]
 	if !known {

@@ -50,7 +50,7 @@ func TestWritesStayInsideTheFilter(t *testing.T) {
 			reason: "the target holds this key outside the filter"},
 		{name: "a default outside the filter", source: table{columns: id + "v int", rows: "(1,10)"},
 			target: table{columns: "tenant int not null default 2, id int not null, v int, primary key (tenant, id)"}, pair: tenant,
-			want: "drift: 1 rejected", reason: "would fall outside the target's filter; to compare a time window, use --since"},
+			want: "drift: 1 rejected", reason: "would fall outside the target's filter; to compare a time window, use Pair.Since"},
 		{name: "values outside the filter", source: table{columns: orders, rows: "(1,'open'),(2,'closed'),(3,NULL)"},
 			pair: reconcile.Pair{Target: reconcile.Input{Where: "s = 'open'"}},
 			want: "drift: 1 inserted, 2 rejected", holds: "1|open", reason: "would fall outside"},

@@ -22,7 +22,7 @@ func TestAppending(t *testing.T) {
 			pair: noKey, want: "drift: 4 inserted", holds: "5 5 7 7 7 8 8"},
 		{name: "no key, and room for one copy", source: table{columns: "v int", rows: "(5),(5),(5)"}, target: table{columns: "v int unique"},
 			pair: noKey, want: "drift: 1 inserted, 2 rejected", holds: "5"},
-		{name: "no key and no leave", source: table{columns: "v int", rows: "(5)"}, want: "error: --no-key"},
+		{name: "no key and no leave", source: table{columns: "v int", rows: "(5)"}, want: "error: WriteOptions.NoKey"},
 		{name: "if_exists fail", source: table{columns: id + "v int", rows: "(1,1)"},
 			pair: reconcile.Pair{Write: &reconcile.WriteOptions{FailIfExists: true}}, want: "error: already exists"},
 		{name: "a column that only the source has", source: table{columns: id + "v int", rows: "(1,1)"}, target: table{columns: "id int primary key"}, want: "drift"},

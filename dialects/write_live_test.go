@@ -17,6 +17,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // watched is a real table that lets a test act at two moments of a run.
@@ -29,7 +30,7 @@ type watched struct {
 	shared *atomic.Int64
 }
 
-func (w watched) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.Writer, error) {
+func (w watched) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.Writer, error) {
 	if w.compared != nil {
 		w.compared()
 	}
@@ -38,11 +39,11 @@ func (w watched) Writer(ctx context.Context, intent reconcile.Intent) (reconcile
 }
 
 type watchedWriter struct {
-	reconcile.Writer
+	dataset.Writer
 	watch watched
 }
 
-func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(reconcile.Transaction) error) error {
+func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
 	transact := func() error { return w.Writer.Transact(ctx, shared, work) }
 	if shared && w.watch.shared != nil {
 		w.watch.shared.Add(1)
@@ -274,8 +275,8 @@ func TestRacingFillsDoubleNoRow(t *testing.T) {
 // splitWithWatched is a source that sees through a watched target.
 type splitWithWatched struct{ *sqltable.Table }
 
-func (s splitWithWatched) Split(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.Split, error) {
-	return s.Table.Split(ctx, sel, peer.(watched).Table, peerSel)
+func (s splitWithWatched) Chunk(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (dataset.Chunking, error) {
+	return s.Table.Chunk(ctx, sel, peer.(watched).Table, peerSel)
 }
 
 func TestAScriptSparesRowsThatHaveSinceChanged(t *testing.T) {

@@ -12,13 +12,14 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/combine"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // combined gives an operation's records and conflicts as lines.
-func combined(t *testing.T, op reconcile.Operation, tuning reconcile.Tuning) (records, conflicts []string, stats reconcile.Stats, err error) {
+func combined(t *testing.T, op combine.Operation, tuning reconcile.Tuning) (records, conflicts []string, stats combine.Stats, err error) {
 	t.Helper()
-	c, err := reconcile.Combine(t.Context(), op, tuning)
+	c, err := combine.Read(t.Context(), op, tuning)
 	if err != nil {
 		return nil, nil, stats, err
 	}
@@ -26,7 +27,7 @@ func combined(t *testing.T, op reconcile.Operation, tuning reconcile.Tuning) (re
 	summary, err := c.Each(t.Context(), func(cells value.Cells) error {
 		records = append(records, showRow(cells))
 		return nil
-	}, func(c reconcile.Conflict) error {
+	}, func(c combine.Conflict) error {
 		conflicts = append(conflicts, fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)))
 		return nil
 	})
@@ -73,7 +74,7 @@ func randomDataset(t *testing.T, random *rand.Rand, name string, keys int, repea
 }
 
 // naively does what [reconcile.Combine] does, with everything in maps.
-func naively(op reconcile.Operation, datasets [][]plainRecord) (records, conflicts []string) {
+func naively(op combine.Operation, datasets [][]plainRecord) (records, conflicts []string) {
 	byKey := map[int][][]plainRecord{}
 	for n, dataset := range datasets {
 		for _, r := range dataset {
@@ -89,28 +90,28 @@ func naively(op reconcile.Operation, datasets [][]plainRecord) (records, conflic
 		a, b := groups[0], groups[1]
 		inAll := !slices.ContainsFunc(groups, func(g []plainRecord) bool { return g == nil })
 		switch mode := op.Mode; {
-		case mode == reconcile.ModeUnion, mode == reconcile.ModeIntersect && inAll,
-			mode == reconcile.ModeAdded && a == nil, mode == reconcile.ModeRemoved && b == nil:
+		case mode == combine.ModeUnion, mode == combine.ModeIntersect && inAll,
+			mode == combine.ModeAdded && a == nil, mode == combine.ModeRemoved && b == nil:
 			add("%s", slices.Concat(groups...)[0])
-		case mode == reconcile.ModeDiff && !slices.Equal(a, b):
+		case mode == combine.ModeDiff && !slices.Equal(a, b):
 			for _, r := range a {
 				add(`%s,"left_only"`, r)
 			}
 			for _, r := range b {
 				add(`%s,"right_only"`, r)
 			}
-		case mode == reconcile.ModeAnalyze && a == nil:
+		case mode == combine.ModeAnalyze && a == nil:
 			add(`%d,"Added",null,null,null,"added"`, key)
-		case mode == reconcile.ModeAnalyze && b == nil:
+		case mode == combine.ModeAnalyze && b == nil:
 			add(`%d,"Removed",null,null,null,"removed"`, key)
-		case mode == reconcile.ModeAnalyze:
+		case mode == combine.ModeAnalyze:
 			for i, field := range plainFields {
 				if before, after := a[0][i], b[0][i]; before != after {
 					kind := map[[2]bool]string{{true, false}: "added", {false, true}: "removed", {}: "modified"}[[2]bool{before == 0, after == 0}]
 					add(`%d,"Modified",%q,%s,%s,%q`, key, field, plainValue(before), plainValue(after), kind)
 				}
 			}
-		case mode == reconcile.ModeMerge && (inAll || !op.RequireAll):
+		case mode == combine.ModeMerge && (inAll || !op.RequireAll):
 			merged, disputed := mergeNaively(op, groups)
 			records, conflicts = append(records, merged.String()), append(conflicts, disputed...)
 		}
@@ -118,7 +119,7 @@ func naively(op reconcile.Operation, datasets [][]plainRecord) (records, conflic
 	return records, conflicts
 }
 
-func mergeNaively(op reconcile.Operation, groups [][]plainRecord) (merged plainRecord, conflicts []string) {
+func mergeNaively(op combine.Operation, groups [][]plainRecord) (merged plainRecord, conflicts []string) {
 	if op.PreferLast {
 		slices.Reverse(groups)
 	}
@@ -142,13 +143,13 @@ func mergeNaively(op reconcile.Operation, groups [][]plainRecord) (merged plainR
 }
 
 func TestModesAgreeWithANaiveVersion(t *testing.T) {
-	modes := []reconcile.Mode{
-		reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze,
-		reconcile.ModeIntersect, reconcile.ModeUnion, reconcile.ModeMerge, reconcile.ModeMerge,
+	modes := []combine.Mode{
+		combine.ModeAdded, combine.ModeRemoved, combine.ModeDiff, combine.ModeAnalyze,
+		combine.ModeIntersect, combine.ModeUnion, combine.ModeMerge, combine.ModeMerge,
 	}
 	for seed := range 240 {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		op := reconcile.Operation{Mode: modes[seed%len(modes)], Key: []string{"k"}}
+		op := combine.Operation{Mode: modes[seed%len(modes)], Key: []string{"k"}}
 		count, keys, tuning := 2, 1+random.IntN(12), reconcile.Tuning{}
 		if seed%len(modes) >= 4 {
 			count += random.IntN(3)
@@ -156,7 +157,7 @@ func TestModesAgreeWithANaiveVersion(t *testing.T) {
 		if seed%3 == 0 {
 			keys, tuning = 1000, reconcile.Tuning{Memory: 1, TempDir: t.TempDir()}
 		}
-		if op.Mode == reconcile.ModeMerge {
+		if op.Mode == combine.ModeMerge {
 			op.PreferLast, op.RequireAll, op.Newest = random.IntN(2) == 0, random.IntN(3) == 0, []string{"", "z"}[random.IntN(2)]
 		}
 		var datasets [][]plainRecord
@@ -181,7 +182,7 @@ func TestMergeOfAKeyWithManyRecords(t *testing.T) {
 		lines = append(lines, fmt.Sprintf("1,%d,same,", i%2500))
 	}
 	lines[700], lines[4000] = "1,9,other,older", "1,10,,newer"
-	op := reconcile.Operation{Mode: reconcile.ModeMerge, Key: []string{"k"}, Newest: "age", Fields: []string{"x", "y"}}
+	op := combine.Operation{Mode: combine.ModeMerge, Key: []string{"k"}, Newest: "age", Fields: []string{"x", "y"}}
 	op.Inputs = []reconcile.Input{textFile(t, "a", strings.Join(lines, "|")), textFile(t, "b", "k")}
 	records, conflicts, _, err := combined(t, op, reconcile.Tuning{})
 	if err != nil || !slices.Equal(records, []string{`1,"same","newer"`}) || len(conflicts) != 2 {
@@ -190,12 +191,12 @@ func TestMergeOfAKeyWithManyRecords(t *testing.T) {
 }
 
 func TestARepeatedKeyNamesItsLineButNotItsValue(t *testing.T) {
-	op := reconcile.Operation{Mode: reconcile.ModeAdded, Key: []string{"k"}}
+	op := combine.Operation{Mode: combine.ModeAdded, Key: []string{"k"}}
 	op.Inputs = []reconcile.Input{textFile(t, "a", "k|ada|bob|ada"), textFile(t, "b", "k|x")}
 	for mask, want := range map[bool]string{false: "k=ada", true: "k=***"} {
 		op.Rules = []reconcile.Rule{{Column: "k", Mask: mask}}
 		_, _, _, err := combined(t, op, reconcile.Tuning{})
-		var repeated *reconcile.RepeatedKeyError
+		var repeated *combine.RepeatedKeyError
 		if !errors.As(err, &repeated) || repeated.Key != want || !strings.Contains(err.Error(), "a.csv: line 4") || strings.Contains(err.Error(), "ada") {
 			t.Errorf("got %v with %+v, want line 4 and %s", err, repeated, want)
 		}
@@ -212,14 +213,14 @@ func TestMakingRecordsAllocatesNothingPerRow(t *testing.T) {
 		}
 		inputs = append(inputs, textFile(t, "d", strings.Join(lines, "|")))
 	}
-	for _, mode := range []reconcile.Mode{reconcile.ModeDiff, reconcile.ModeAnalyze, reconcile.ModeUnion, reconcile.ModeMerge} {
+	for _, mode := range []combine.Mode{combine.ModeDiff, combine.ModeAnalyze, combine.ModeUnion, combine.ModeMerge} {
 		allocations := testing.AllocsPerRun(1, func() {
-			c, err := reconcile.Combine(t.Context(), reconcile.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs}, reconcile.Tuning{})
+			c, err := combine.Read(t.Context(), combine.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs}, reconcile.Tuning{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer c.Close()
-			if _, err := c.Each(t.Context(), func(value.Cells) error { return nil }, func(reconcile.Conflict) error { return nil }); err != nil {
+			if _, err := c.Each(t.Context(), func(value.Cells) error { return nil }, func(combine.Conflict) error { return nil }); err != nil {
 				t.Fatal(err)
 			}
 		})

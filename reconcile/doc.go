@@ -1,9 +1,15 @@
-// Package reconcile proves that two datasets agree, shows where they do not,
-// and repairs the target.
+// Package reconcile proves that two datasets agree, shows where they do not, and repairs the target.
 //
-// [Run] takes pairs of datasets and returns a [Result]. Package dialects opens
-// datasets from their addresses, and package report prints results.
+// [Run] takes pairs of datasets and returns a [Result]. [Explain] gives their plans without comparing a row, and
+// [Combine] runs a set operation or a merge. Package dialects opens datasets from their addresses, and package report
+// prints results.
 //
-// Data moves one way: plan, read, merge-join, spool, recheck, write. Memory is
-// bounded throughout, because rows past the budget spill to temporary files.
+// This package owns the phases of a run and the verdict on each pair. The work of each phase is done below it:
+//
+//	compare   internal/diff     plans a pair, reads it by a strategy, and reads the differing keys again
+//	repair    internal/repair   writes to the target in verified batches
+//	confirm   this package      compares again where a write may have had other effects
+//
+// To add an engine, start from package dialects/sqltable; for a file format, from dialects/files; and for a new way
+// of reading a pair, from internal/diff.
 package reconcile

@@ -9,7 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// This compares two files. For a table, use [dialects.OpenDatabase] and [reconcile.Database.Table].
+// This compares two files. For a table, use [dialects.OpenDatabase] and [dataset.Database.Table].
 func ExampleRun() {
 	shop, err := dialects.OpenFile(reconcile.File{Path: "testdata/shop.csv"})
 	if err != nil {

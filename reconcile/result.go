@@ -1,10 +1,13 @@
 package reconcile
 
 import (
+	"errors"
 	"iter"
 	"slices"
+	"strings"
 
-	"github.com/reconcile/reconcile/reconcile/value"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/diff"
 )
 
 // Result is the outcome of a run. Close it to release the listed rows.
@@ -28,8 +31,8 @@ func (r *Result) Status() Status {
 // Close frees the memory and the temporary files behind [PairResult.Rows].
 func (r *Result) Close() {
 	for _, pair := range r.Pairs {
-		if pair.found != nil {
-			pair.found.release()
+		if pair.findings != nil {
+			pair.findings.Release()
 		}
 	}
 }
@@ -37,18 +40,12 @@ func (r *Result) Close() {
 // Park moves the listed rows from memory to temporary files, unless they are
 // few. It is for a result that must wait while others are made.
 func (r *Result) Park() error {
-	const few = 4 << 20
 	for _, pair := range r.Pairs {
-		if pair.rows == nil || pair.found == nil {
+		if pair.rows == nil {
 			continue
 		}
-		for _, spool := range []*sorter{pair.found.differences, pair.found.equals} {
-			if spool.memory.used.Load() <= few {
-				return nil
-			}
-			if err := spool.park(); err != nil {
-				return err
-			}
+		if err := pair.findings.Spill(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -66,8 +63,8 @@ type PairResult struct {
 	// Rejections holds the first of the rows that the target would not take.
 	Rejections []Rejection
 
-	rows  iter.Seq2[Finding, error]
-	found *findings
+	rows     iter.Seq2[Finding, error]
+	findings *diff.Findings
 }
 
 // Rows yields the rows that [Pair.Which] and [Pair.Limit] ask for, in key
@@ -79,27 +76,11 @@ func (r *PairResult) Rows() iter.Seq2[Finding, error] {
 	return r.rows
 }
 
-// Finding is one listed row. Its slices are valid until the next is yielded.
-type Finding struct {
-	// Status is [Missing], [Extra], [Changed] or [Equal].
-	Status Drift
-	// Source and Target are nil for the side that lacks the row.
-	Source, Target value.Cells
-	// Changed holds the positions of the columns that differ.
-	Changed []int
-}
-
-// Present is the source's row, or the target's where the source has none.
-func (f Finding) Present() value.Cells {
-	if f.Source != nil {
-		return f.Source
+// Shareable returns the summary with any [SensitiveError] in its plain form, for alerts and logs.
+func (r *PairResult) Shareable() Summary {
+	summary := r.Summary
+	if quoting, ok := errors.AsType[*dataset.SensitiveError](r.Err); ok {
+		summary.Error = strings.ReplaceAll(summary.Error, quoting.Error(), quoting.Plain)
 	}
-	return f.Target
-}
-
-// Rejection is a row that was not written.
-type Rejection struct {
-	// Key has a cell for each key column, or the whole row where there is no key. Masked values are hidden.
-	Key    value.Cells
-	Reason string
+	return summary
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/combine"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -24,7 +26,7 @@ type unpackable struct{ reconcile.Dataset }
 // watched is a file that counts its ordinary scans.
 type watched struct {
 	reconcile.Dataset
-	reconcile.Packer
+	dataset.RawScanner
 	scans *atomic.Int64
 }
 
@@ -34,7 +36,7 @@ func (w watched) Scan(ctx context.Context, sel reconcile.Selection, sink reconci
 }
 
 // answers gives all that a diff and one mode of compare say of two files.
-func answers(t *testing.T, pair reconcile.Pair, mode reconcile.Mode, tuning reconcile.Tuning) string {
+func answers(t *testing.T, pair reconcile.Pair, mode combine.Mode, tuning reconcile.Tuning) string {
 	t.Helper()
 	result := reconcile.Run(t.Context(), []reconcile.Pair{pair}, tuning)
 	defer result.Close()
@@ -52,21 +54,21 @@ func answers(t *testing.T, pair reconcile.Pair, mode reconcile.Mode, tuning reco
 	for f, err := range r.Rows() {
 		text = fmt.Appendf(text, "\n%s %s>%s %v", f.Status, showRow(f.Source), showRow(f.Target), err)
 	}
-	op := reconcile.Operation{Mode: mode, Key: pair.Key, Rules: pair.Rules, Inputs: []reconcile.Input{pair.Source, pair.Target}, SkipMissingKeys: true}
+	op := combine.Operation{Mode: mode, Key: pair.Key, Rules: pair.Rules, Inputs: []reconcile.Input{pair.Source, pair.Target}, SkipMissingKeys: true}
 	records, _, stats, err := combined(t, op, tuning)
 	return fmt.Sprintf("%s\n%s\n%+v %t", text, strings.Join(records, "\n"), stats, err != nil)
 }
 
 // checkSifting compares what is said of two files with and without sifting. It reports whether that spared every scan.
-func checkSifting(t *testing.T, mode reconcile.Mode, tuning reconcile.Tuning, paths [2]string, pair reconcile.Pair) bool {
+func checkSifting(t *testing.T, mode combine.Mode, tuning reconcile.Tuning, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
 	sorted, scans := pair, &atomic.Int64{}
 	for n, sides := range [][2]*reconcile.Input{{&pair.Source, &sorted.Source}, {&pair.Target, &sorted.Target}} {
-		dataset, err := files.Open(reconcile.File{Path: paths[n]})
+		data, err := files.Open(reconcile.File{Path: paths[n]})
 		if err != nil {
 			t.Fatal(err)
 		}
-		sides[0].Dataset, sides[1].Dataset = watched{dataset, dataset.(reconcile.Packer), scans}, unpackable{dataset}
+		sides[0].Dataset, sides[1].Dataset = watched{data, data.(dataset.RawScanner), scans}, unpackable{data}
 	}
 	if got, want := answers(t, pair, mode, tuning), answers(t, sorted, mode, tuning); got != want {
 		t.Fatalf("sifted:\n%.3000s\nsorted:\n%.3000s", got, want)
@@ -77,7 +79,7 @@ func checkSifting(t *testing.T, mode reconcile.Mode, tuning reconcile.Tuning, pa
 // checkSiftingSomeWay is checkSifting with a mode and a tuning drawn at random.
 func checkSiftingSomeWay(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
-	mode := []reconcile.Mode{reconcile.ModeAdded, reconcile.ModeRemoved, reconcile.ModeDiff, reconcile.ModeAnalyze}[random.IntN(4)]
+	mode := []combine.Mode{combine.ModeAdded, combine.ModeRemoved, combine.ModeDiff, combine.ModeAnalyze}[random.IntN(4)]
 	tuning := reconcile.Tuning{Memory: []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)], Workers: random.IntN(3), TempDir: t.TempDir()}
 	return checkSifting(t, mode, tuning, paths, pair)
 }
@@ -216,7 +218,7 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 }
 
 func TestASkippedRecordGivesNoColumnItsType(t *testing.T) {
-	op := reconcile.Operation{Mode: reconcile.ModeDiff, Key: []string{"k"}, SkipMissingKeys: true, Inputs: []reconcile.Input{
+	op := combine.Operation{Mode: combine.ModeDiff, Key: []string{"k"}, SkipMissingKeys: true, Inputs: []reconcile.Input{
 		textFile(t, "a", "k,v|,total|1,29.90"), textFile(t, "b", "k,v|1,29.9"),
 	}}
 	if records, _, _, err := combined(t, op, reconcile.Tuning{}); err != nil || len(records) > 0 {
@@ -245,7 +247,7 @@ func TestSiftingStopsWhereItDoesNotPay(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := checkSifting(t, reconcile.ModeRemoved, reconcile.Tuning{}, paths, reconcile.Pair{Key: []string{"k"}, Limit: 5}); got != c.sifted {
+		if got := checkSifting(t, combine.ModeRemoved, reconcile.Tuning{}, paths, reconcile.Pair{Key: []string{"k"}, Limit: 5}); got != c.sifted {
 			t.Errorf("%s: sifted is %t", c.name, got)
 		}
 	}

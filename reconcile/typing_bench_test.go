@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/combine"
 )
 
 // orderFiles saves the same orders in n shuffled files, of which each has one row in a thousand changed.
@@ -41,9 +42,9 @@ func BenchmarkDiffOfFiles(b *testing.B) {
 }
 
 func BenchmarkMergeOfFiles(b *testing.B) {
-	op := reconcile.Operation{Mode: reconcile.ModeMerge, Key: []string{"id"}, Inputs: orderFiles(b, 3)}
+	op := combine.Operation{Mode: combine.ModeMerge, Key: []string{"id"}, Inputs: orderFiles(b, 3)}
 	for b.Loop() {
-		c, err := reconcile.Combine(b.Context(), op, reconcile.Tuning{})
+		c, err := combine.Read(b.Context(), op, reconcile.Tuning{})
 		if err != nil {
 			b.Fatal(err)
 		}

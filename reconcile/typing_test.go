@@ -88,7 +88,7 @@ func TestFileTextIsTyped(t *testing.T) {
 		{name: "footnotes", a: "k,v|1,(1)", b: "k,v|1,-1", want: `1,"(1)">1,"-1"`},
 		{name: "decimal commas", a: "k;v|1;1.234|2;1.234,50|3;1 000,5", b: "k,v|1,1234|2,1234.5|3,1000.5"},
 		{name: "another column shows the mark", a: "k;v;w|1;1,234;0,5", b: "k,v,w|1,1.234,0.5"},
-		{name: "the mark is in doubt", a: "k;v|1;1.234", b: "k,v|1,1234", want: "error: --type v=decimal_comma"},
+		{name: "the mark is in doubt", a: "k;v|1;1.234", b: "k,v|1,1234", want: "error: Input.Types: {v: decimal_comma}"},
 		{name: "the mark is named", a: "k;v|1;1.234", b: "k,v|1,1234", types: "decimal_comma"},
 		{name: "the mark does not matter", a: "k;v|1;1.234|2;1.500", b: "k;v|1;1.234|2;1.501", want: `2,"1.500">2,"1.501"`},
 		{name: "one spelling, two numbers", a: "k;v|1;1.234|2;0,5", b: "k,v|1,1.234|2,0.5", want: "1,1234>1,1.234"},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/combine"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
@@ -157,7 +158,7 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 
 // withDetail adds the row data that errors keep from logs and alerts, and that a person at a terminal needs.
 func withDetail(err error) error {
-	if repeated, ok := errors.AsType[*reconcile.RepeatedKeyError](err); ok && repeated.Key != "" {
+	if repeated, ok := errors.AsType[*combine.RepeatedKeyError](err); ok && repeated.Key != "" {
 		return fmt.Errorf("%w (%s)", err, repeated.Key)
 	}
 	if rejected, ok := errors.AsType[*job.RejectionError](err); ok {

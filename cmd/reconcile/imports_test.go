@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -9,41 +10,81 @@ import (
 
 const module = "github.com/reconcile/reconcile/"
 
+// core has, for each package under reconcile that does the comparing, the others that it may import.
+// Any of them may also import value and naming, unless it is among the leaves.
+var core = map[string]string{
+	"":                   "dataset option drift progress combine work resources mapping diff repair",
+	"combine":            "dataset option drift work resources extsort mapping load",
+	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
+	"internal/diff":      "dataset option drift progress work resources extsort mapping load sizer",
+	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
+	"internal/mapping":   "dataset option work infer",
+	"internal/hashmatch": "extsort",
+	"internal/resources": "option progress extsort",
+	"internal/extsort":   "work",
+	"internal/work":      "dataset",
+	"internal/infer":     "ascii",
+	"internal/memtable":  "dataset",
+	"option":             "dataset progress",
+	"drift":              "",
+	"dataset":            "",
+	"value":              "ascii",
+}
+
+// leaves import nothing of the project.
+var leaves = []string{
+	"reconcile/naming", "reconcile/progress", "reconcile/internal/sizer", "reconcile/internal/undo",
+	"reconcile/internal/ascii", "deploy",
+}
+
 // mayImport is the direction of every import among our packages. Commands may import any.
 var mayImport = func() map[string][]string {
-	core := []string{"reconcile", "reconcile/value"}
-	coreAnd := func(others ...string) []string { return slices.Concat(core, others) }
-	engines := []string{"dialects/postgres", "dialects/mysql", "dialects/sqlite", "dialects/trino"}
-	rules := map[string][]string{
-		"config":            nil,
-		"deploy":            nil,
-		"reconcile/value":   {"reconcile/internal/ascii"},
-		"reconcile":         {"reconcile/value", "reconcile/internal/infer"},
-		"reconcile/report":  core,
-		"reconcile/alert":   coreAnd("reconcile/report"),
-		"reconcile/history": coreAnd("reconcile/report"),
-		"reconcile/job":     coreAnd("config", "reconcile/report", "reconcile/internal/infer"),
-		"reconcile/daemon": coreAnd(
-			"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history"),
-		"dialects/sqltable":    core,
-		"dialects/dialecttest": core,
-		"dialects":             coreAnd(append(engines, "dialects/sqltable", "dialects/files")...),
+	rules := map[string][]string{"config": {"reconcile/naming"}}
+	for _, leaf := range leaves {
+		rules[leaf] = nil
 	}
-	rules["reconcile/internal/ascii"] = nil
-	rules["reconcile/internal/infer"] = []string{"reconcile/value", "reconcile/internal/ascii"}
+	for name, imports := range core {
+		allowed := []string{"reconcile/value", "reconcile/naming"}
+		for imported := range strings.FieldsSeq(imports) {
+			allowed = append(allowed, "reconcile/"+imported, "reconcile/internal/"+imported)
+		}
+		rules[path.Join("reconcile", name)] = allowed
+	}
+
+	// What runs jobs and shows their results sees the core's public packages only.
+	callers := func(others ...string) []string {
+		return append(others, "reconcile", "reconcile/value", "reconcile/naming", "reconcile/dataset",
+			"reconcile/option", "reconcile/combine")
+	}
+	rules["reconcile/report"] = callers()
+	rules["reconcile/alert"] = callers("reconcile/report")
+	rules["reconcile/history"] = callers("reconcile/report")
+	rules["reconcile/job"] = callers("config", "reconcile/report")
+	rules["reconcile/daemon"] = callers(
+		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history")
+
+	// An adapter implements package dataset, and knows nothing of comparisons.
+	adapter := func(others ...string) []string {
+		return append(others, "reconcile/value", "reconcile/naming", "reconcile/dataset")
+	}
+	rules["dialects"] = adapter("dialects/sqltable", "dialects/files")
+	rules["dialects/sqltable"] = adapter()
+	rules["dialects/dialecttest"] = adapter()
+	for _, engine := range []string{"dialects/postgres", "dialects/mysql", "dialects/sqlite", "dialects/trino"} {
+		rules[engine] = adapter("dialects/sqltable")
+		rules["dialects"] = append(rules["dialects"], engine)
+	}
+
 	// File formats import what they share, and never each other.
 	const files = "dialects/files/internal/"
-	rules["dialects/files"] = coreAnd(files + "codec")
-	rules[files+"codec"] = core
-	rules[files+"grid"] = coreAnd(files + "codec")
-	rules[files+"xmltext"] = coreAnd(files + "codec")
-	rules[files+"filetest"] = coreAnd("dialects/files", "dialects/dialecttest")
+	rules["dialects/files"] = adapter(files + "codec")
+	rules[files+"codec"] = adapter()
+	rules[files+"grid"] = adapter(files + "codec")
+	rules[files+"xmltext"] = adapter(files + "codec")
+	rules[files+"filetest"] = adapter("reconcile", "dialects/files", "dialects/dialecttest")
 	for _, format := range []string{"csvfile", "jsonfile", "parquetfile", "xlsxfile", "xmlfile"} {
-		rules[files+format] = coreAnd(files+"codec", files+"grid", files+"xmltext")
+		rules[files+format] = adapter(files+"codec", files+"grid", files+"xmltext")
 		rules["dialects/files"] = append(rules["dialects/files"], files+format)
-	}
-	for _, engine := range engines {
-		rules[engine] = coreAnd("dialects/sqltable")
 	}
 	return rules
 }()
@@ -63,8 +104,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		if !known {
 			t.Errorf("package %s has no place in the design", importer)
 		}
-		for _, path := range paths[1:] {
-			if imported, ours := strings.CutPrefix(path, module); ours && !slices.Contains(allowed, imported) {
+		for _, full := range paths[1:] {
+			if imported, ours := strings.CutPrefix(full, module); ours && !slices.Contains(allowed, imported) {
 				t.Errorf("%s must not import %s", importer, imported)
 			}
 		}

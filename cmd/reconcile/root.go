@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func unknownCommand(root *cobra.Command, name string) error {
 	for _, cmd := range root.Commands() {
 		known = append(known, cmd.Name())
 	}
-	if hint := reconcile.DidYouMean(name, known); hint != "" {
+	if hint := naming.DidYouMean(name, known); hint != "" {
 		return fmt.Errorf("unknown command %q%s", name, hint)
 	}
 	return errors.New(`unknown command; "reconcile help" lists them`)
@@ -72,7 +72,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var known []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
-		if hint := reconcile.DidYouMean("--"+unknown.GetSpecifiedName(), known); hint != "" && unknown.GetSpecifiedShortnames() == "" {
+		if hint := naming.DidYouMean("--"+unknown.GetSpecifiedName(), known); hint != "" && unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w%s", err, hint)
 		}
 	}

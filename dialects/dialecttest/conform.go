@@ -8,22 +8,22 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Subject is a kind of dataset under test.
 type Subject struct {
 	// Open stores a fixture in a new dataset.
-	Open func(*testing.T, Fixture) reconcile.Dataset
+	Open func(*testing.T, Fixture) dataset.Dataset
 	// Cannot names the subtests that need a fixture or a power that this kind of dataset lacks.
 	Cannot []string
 }
 
-// ConformReading holds a kind of dataset to the contract of [reconcile.Dataset].
+// ConformReading holds a kind of dataset to the contract of [dataset.Dataset].
 func ConformReading(t *testing.T, subject Subject) {
 	t.Helper()
-	run := func(name string, f Fixture, check func(*testing.T, reconcile.Dataset, Fixture)) {
+	run := func(name string, f Fixture, check func(*testing.T, dataset.Dataset, Fixture)) {
 		if !slices.Contains(subject.Cannot, name) {
 			t.Run(name, func(t *testing.T) { check(t, subject.Open(t, f), f) })
 		}
@@ -32,16 +32,16 @@ func ConformReading(t *testing.T, subject Subject) {
 		run(sample.Name, sample.fixture(), readsBack)
 	}
 	run("names", Numbered(2, "order", `a"b`, "a`b", "Größe", "x?", "a:b", "two words"), readsBack)
-	run("no rows", Numbered(0, "a"), func(t *testing.T, d reconcile.Dataset, f Fixture) {
+	run("no rows", Numbered(0, "a"), func(t *testing.T, d dataset.Dataset, f Fixture) {
 		sameRows(t, f, scan(t, d, f.selection()))
 	})
-	run("many rows", Numbered(3000, "a", "b"), func(t *testing.T, d reconcile.Dataset, f Fixture) {
+	run("many rows", Numbered(3000, "a", "b"), func(t *testing.T, d dataset.Dataset, f Fixture) {
 		readsBack(t, d, f)
 		t.Run("some columns", func(t *testing.T) { readsSomeColumns(t, d, f) })
 		t.Run("at once", func(t *testing.T) { readsAtOnce(t, d, f) })
 		t.Run("cut short", func(t *testing.T) { reportsAShortRead(t, d, f) })
 	})
-	run("identity", Numbered(1, "a"), func(t *testing.T, d reconcile.Dataset, f Fixture) {
+	run("identity", Numbered(1, "a"), func(t *testing.T, d dataset.Dataset, f Fixture) {
 		own, twin := describe(t, d).Identity, describe(t, subject.Open(t, f)).Identity
 		if own == "" || own == twin || own != describe(t, d).Identity {
 			t.Errorf("a dataset has the identity %q, and its copy %q", own, twin)
@@ -49,7 +49,7 @@ func ConformReading(t *testing.T, subject Subject) {
 	})
 }
 
-func readsBack(t *testing.T, d reconcile.Dataset, f Fixture) {
+func readsBack(t *testing.T, d dataset.Dataset, f Fixture) {
 	if got := (Fixture{Columns: describe(t, d).Columns}).Names(); !slices.Equal(got, f.Names()) {
 		t.Fatalf("columns = %q, want %q", got, f.Names())
 	}
@@ -57,19 +57,19 @@ func readsBack(t *testing.T, d reconcile.Dataset, f Fixture) {
 	ConformPacking(t, d, f.selection())
 }
 
-// ConformPacking holds a [reconcile.Packer]'s records, and its faults, to the very cells and faults that a scan gives.
-func ConformPacking(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) {
+// ConformPacking holds a [dataset.RawScanner]'s records, and its faults, to the very cells and faults that a scan gives.
+func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	t.Helper()
-	packer, ok := d.(reconcile.Packer)
+	packer, ok := d.(dataset.RawScanner)
 	if !ok || len(sel.Key) == 0 {
 		return
 	}
-	packing := packer.Pack(t.Context(), sel)
+	packing := packer.RawScan(t.Context(), sel)
 	if packing == nil {
 		return
 	}
 	var got, want []value.Cells
-	unpack := packing.NewUnpacker()
+	unpack := packing.NewDecoder()
 	err := packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { got = append(got, slices.Clone(unpack(packed))); return nil })
 	wantErr := d.Scan(t.Context(), sel, func(row value.Cells) error { want = append(want, slices.Clone(row)); return nil })
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !slices.EqualFunc(got, want, slices.Equal) {
@@ -77,17 +77,17 @@ func ConformPacking(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) 
 	}
 }
 
-func readsSomeColumns(t *testing.T, d reconcile.Dataset, f Fixture) {
-	want := Fixture{Columns: []reconcile.Column{f.Columns[2], f.Columns[0]}}
+func readsSomeColumns(t *testing.T, d dataset.Dataset, f Fixture) {
+	want := Fixture{Columns: []dataset.Column{f.Columns[2], f.Columns[0]}}
 	for _, row := range f.Rows {
 		want.Rows = append(want.Rows, row.Pick(nil, []int{2, 0}))
 	}
-	sel := reconcile.Selection{Columns: want.Names(), Key: []int{1}}
+	sel := dataset.Selection{Columns: want.Names(), Key: []int{1}}
 	sameRows(t, want, scan(t, d, sel))
 	ConformPacking(t, d, sel)
 }
 
-func readsAtOnce(t *testing.T, d reconcile.Dataset, f Fixture) {
+func readsAtOnce(t *testing.T, d dataset.Dataset, f Fixture) {
 	var readers sync.WaitGroup
 	for range 4 {
 		readers.Go(func() { sameRows(t, f, scan(t, d, f.selection())) })
@@ -95,7 +95,7 @@ func readsAtOnce(t *testing.T, d reconcile.Dataset, f Fixture) {
 	readers.Wait()
 }
 
-func reportsAShortRead(t *testing.T, d reconcile.Dataset, f Fixture) {
+func reportsAShortRead(t *testing.T, d dataset.Dataset, f Fixture) {
 	full, calls := errors.New("the sink is full"), 0
 	err := d.Scan(t.Context(), f.selection(), func(value.Cells) error { calls++; return full })
 	if !errors.Is(err, full) || calls != 1 {
@@ -112,27 +112,27 @@ func reportsAShortRead(t *testing.T, d reconcile.Dataset, f Fixture) {
 	sameRows(t, f, scan(t, d, f.selection()))
 }
 
-func (f Fixture) selection() reconcile.Selection {
-	sel := reconcile.Selection{Columns: f.Names()}
+func (f Fixture) selection() dataset.Selection {
+	sel := dataset.Selection{Columns: f.Names()}
 	for i := range f.Key {
 		sel.Key = append(sel.Key, i)
 	}
 	return sel
 }
 
-func describe(t *testing.T, d reconcile.Dataset) reconcile.Schema {
+func describe(t *testing.T, d dataset.Dataset) dataset.Schema {
 	t.Helper()
 	schema, err := d.Describe(t.Context())
 	require(t, err)
 	return schema
 }
 
-func scan(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) []value.Cells {
+func scan(t *testing.T, d dataset.Dataset, sel dataset.Selection) []value.Cells {
 	t.Helper()
-	return collect(t, func(sink reconcile.Sink) error { return d.Scan(t.Context(), sel, sink) })
+	return collect(t, func(sink dataset.Sink) error { return d.Scan(t.Context(), sel, sink) })
 }
 
-func collect(t *testing.T, read func(reconcile.Sink) error) []value.Cells {
+func collect(t *testing.T, read func(dataset.Sink) error) []value.Cells {
 	t.Helper()
 	var rows []value.Cells
 	if err := read(func(row value.Cells) error { rows = append(rows, slices.Clone(row)); return nil }); err != nil {

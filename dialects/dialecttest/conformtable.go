@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -35,8 +35,8 @@ func ConformTable(t *testing.T, subject Subject) {
 	})
 }
 
-func findsKeys(t *testing.T, d reconcile.Dataset, f Fixture) {
-	finder, ok := d.(reconcile.Finder)
+func findsKeys(t *testing.T, d dataset.Dataset, f Fixture) {
+	finder, ok := d.(dataset.Finder)
 	if !ok {
 		t.Fatal("the table is no Finder")
 	}
@@ -47,7 +47,7 @@ func findsKeys(t *testing.T, d reconcile.Dataset, f Fixture) {
 		value.Row(Int(7)), value.Row(value.Of(value.Number, "8.00")), value.Row(Int(-1)), value.Row(value.Value{}),
 		value.Row(value.Of(value.Number, "1e30")), value.Row(value.Of(value.Text, "it's no number")),
 	}
-	found := collect(t, func(sink reconcile.Sink) error { return finder.Find(t.Context(), f.selection(), keys, sink) })
+	found := collect(t, func(sink dataset.Sink) error { return finder.Find(t.Context(), f.selection(), keys, sink) })
 	wanted := Fixture{Columns: f.Columns, Rows: f.Rows[7:9]}
 	sameRows(t, wanted, slices.DeleteFunc(found, func(row value.Cells) bool {
 		return row.At(0).String() != "7" && row.At(0).String() != "8"
@@ -56,28 +56,28 @@ func findsKeys(t *testing.T, d reconcile.Dataset, f Fixture) {
 
 // splitsIntoRanges checks that ranges hold every row once, and that digests tell
 // the one range in which the peer differs.
-func splitsIntoRanges(t *testing.T, d, peer reconcile.Dataset, f Fixture) {
-	splitter, ok := d.(reconcile.Splitter)
+func splitsIntoRanges(t *testing.T, d, peer dataset.Dataset, f Fixture) {
+	splitter, ok := d.(dataset.Chunker)
 	if !ok {
 		t.Fatal("the table is no Splitter")
 	}
-	split, err := splitter.Split(t.Context(), f.selection(), peer, f.selection())
+	split, err := splitter.Chunk(t.Context(), f.selection(), peer, f.selection())
 	if err != nil || split.Readers[0] == nil {
 		t.Fatalf("Split: %v: %s", err, split.Why)
 	}
 	const step = 10
-	cuts, err := split.Readers[0].Cuts(t.Context(), nil, step, 5)
+	cuts, err := split.Readers[0].Boundaries(t.Context(), nil, step, 5)
 	if err != nil || len(cuts) == 0 || len(cuts) > 5 {
 		t.Fatalf("Cuts returned %d keys, %v", len(cuts), err)
 	}
-	ranges := []reconcile.Range{{}}
+	ranges := []dataset.Range{{}}
 	for i, cut := range cuts {
 		ranges[i].To = cut
-		ranges = append(ranges, reconcile.Range{From: cut})
+		ranges = append(ranges, dataset.Range{From: cut})
 	}
 	var fetched []value.Cells
 	for i := range ranges {
-		fetched = append(fetched, collect(t, func(sink reconcile.Sink) error {
+		fetched = append(fetched, collect(t, func(sink dataset.Sink) error {
 			return split.Readers[0].Fetch(t.Context(), ranges[i:i+1], sink)
 		})...)
 	}

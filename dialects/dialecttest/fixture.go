@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Fixture is a table's contents, in terms of no engine.
 type Fixture struct {
 	// Columns have Native types only where a test needs a particular one.
-	Columns []reconcile.Column
+	Columns []dataset.Column
 	// Key is the number of leading columns that form the primary key.
 	Key  int
 	Rows []value.Cells

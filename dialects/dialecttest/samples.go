@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -46,13 +46,13 @@ var rarer = []Sample{
 func (s Sample) Value(i int) value.Value { return value.Of(s.Type.Kind, s.Spellings[i]) }
 
 // Column returns a nullable column of the sample's type.
-func (s Sample) Column(name string) reconcile.Column {
-	return reconcile.Column{Name: name, Type: s.Type, Nullable: true}
+func (s Sample) Column(name string) dataset.Column {
+	return dataset.Column{Name: name, Type: s.Type, Nullable: true}
 }
 
 // fixture has a row for NULL, and then one for each value.
 func (s Sample) fixture() Fixture {
-	f := Fixture{Columns: []reconcile.Column{{Name: "id", Type: Integer}, s.Column("v")}, Key: 1}
+	f := Fixture{Columns: []dataset.Column{{Name: "id", Type: Integer}, s.Column("v")}, Key: 1}
 	f.Rows = append(f.Rows, value.Row(Int(0), value.Value{}))
 	for i := range s.Spellings {
 		f.Rows = append(f.Rows, value.Row(Int(i+1), s.Value(i)))
@@ -66,9 +66,9 @@ func Int(n int) value.Value { return value.Of(value.Number, strconv.Itoa(n)) }
 // Numbered returns a fixture with the key id, from 0 up, and text columns that
 // hold their name and the id, as "name 7".
 func Numbered(rows int, columns ...string) Fixture {
-	f := Fixture{Columns: []reconcile.Column{{Name: "id", Type: Integer}}, Key: 1}
+	f := Fixture{Columns: []dataset.Column{{Name: "id", Type: Integer}}, Key: 1}
 	for _, name := range columns {
-		f.Columns = append(f.Columns, reconcile.Column{Name: name, Type: Text, Nullable: true})
+		f.Columns = append(f.Columns, dataset.Column{Name: name, Type: Text, Nullable: true})
 	}
 	for id := range rows {
 		row := value.Row(Int(id))

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -18,7 +18,7 @@ var benchFormats = []string{"csv", "csv.gz", "json", "jsonl", "parquet", "xlsx",
 const benchRows = 100_000
 
 // orders returns rows of nine columns and about 116 bytes.
-func orders(n int) ([]reconcile.Column, []value.Cells) {
+func orders(n int) ([]dataset.Column, []value.Cells) {
 	random := rand.New(rand.NewPCG(1, 2))
 	rows := make([]value.Cells, n)
 	for i := range rows {
@@ -38,7 +38,7 @@ func orders(n int) ([]reconcile.Column, []value.Cells) {
 	return filetest.Columns("id", "customer", "email", "status", "total", "gift", "due", "placed", "note"), rows
 }
 
-func reportRate(b *testing.B, file reconcile.File) {
+func reportRate(b *testing.B, file dataset.File) {
 	info, err := os.Stat(file.Path)
 	if err != nil {
 		b.Fatal(err)
@@ -66,7 +66,7 @@ func BenchmarkWrite(b *testing.B) {
 	columns, rows := orders(benchRows)
 	for _, extension := range benchFormats {
 		b.Run(extension, func(b *testing.B) {
-			var file reconcile.File
+			var file dataset.File
 			for b.Loop() {
 				file = filetest.MustCreate(b, extension, columns, rows)
 			}

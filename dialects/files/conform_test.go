@@ -6,7 +6,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 var extensions = []string{"csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml", "csv.gz", "ndjson.gz", "xml.gz"}
@@ -14,7 +14,7 @@ var extensions = []string{"csv", "tsv", "json", "jsonl", "parquet", "xlsx", "xml
 func TestConformance(t *testing.T) {
 	for _, extension := range extensions {
 		t.Run(extension, func(t *testing.T) {
-			open := func(t *testing.T, f dialecttest.Fixture) reconcile.Dataset {
+			open := func(t *testing.T, f dialecttest.Fixture) dataset.Dataset {
 				dataset, err := files.Open(filetest.MustCreate(t, extension, f.Columns, f.Rows))
 				if err != nil {
 					t.Fatal(err)

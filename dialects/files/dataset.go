@@ -9,45 +9,45 @@ import (
 	"sync"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 var errWhere = errors.New("a file cannot be filtered by SQL: use --source-where or --target-where for the table alone")
 
-// dataset is a file of any format. It describes the file once, and puts the path into every error.
-type dataset struct {
+// dataFile is a file of any format. It describes the file once, and puts the path into every error.
+type dataFile struct {
 	source    *codec.Source
 	newReader func(*codec.Source) codec.Reader
 
 	// mu guards the first Describe, which sets reader and schema.
 	mu     sync.Mutex
 	reader codec.Reader
-	schema *reconcile.Schema
+	schema *dataset.Schema
 }
 
 // Open returns a file as a dataset. It reads nothing until the dataset is used.
-func Open(file reconcile.File) (reconcile.Dataset, error) {
+func Open(file dataset.File) (dataset.Dataset, error) {
 	format, err := FormatOf(file.Path)
 	if err != nil {
 		return nil, err
 	}
-	return &dataset{source: &codec.Source{File: file}, newReader: formats[format].newReader}, nil
+	return &dataFile{source: &codec.Source{File: file}, newReader: formats[format].newReader}, nil
 }
 
-func (d *dataset) String() string {
+func (d *dataFile) String() string {
 	if d.source.Part == "" {
 		return d.source.Path
 	}
 	return d.source.Path + "#" + d.source.Part
 }
 
-func (d *dataset) Describe(ctx context.Context) (reconcile.Schema, error) {
+func (d *dataFile) Describe(ctx context.Context) (dataset.Schema, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.schema == nil {
 		schema, err := d.describe(ctx)
 		if err != nil {
-			return reconcile.Schema{}, d.withPath(err)
+			return dataset.Schema{}, d.withPath(err)
 		}
 		d.schema = &schema
 	}
@@ -56,12 +56,12 @@ func (d *dataset) Describe(ctx context.Context) (reconcile.Schema, error) {
 	return schema, nil
 }
 
-func (d *dataset) describe(ctx context.Context) (reconcile.Schema, error) {
+func (d *dataFile) describe(ctx context.Context) (dataset.Schema, error) {
 	identity, err := d.source.Identify()
 	if err != nil {
-		return reconcile.Schema{}, err
+		return dataset.Schema{}, err
 	}
-	var schema reconcile.Schema
+	var schema dataset.Schema
 	if d.source.Info.Size() > 0 {
 		d.reader = d.newReader(d.source)
 		schema, err = d.reader.Describe(ctx)
@@ -80,7 +80,7 @@ func (d *dataset) describe(ctx context.Context) (reconcile.Schema, error) {
 	return schema, nil
 }
 
-func (d *dataset) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+func (d *dataFile) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
 	wanted, empty, err := d.columnPositions(ctx, sel)
 	if err != nil || empty {
 		return cmp.Or(err, ctx.Err())
@@ -88,8 +88,8 @@ func (d *dataset) Scan(ctx context.Context, sel reconcile.Selection, sink reconc
 	return d.finishScan(d.reader.Scan(ctx, wanted, sink))
 }
 
-// Pack implements [reconcile.Packer].
-func (d *dataset) Pack(ctx context.Context, sel reconcile.Selection) (packing *reconcile.Packing) {
+// RawScan implements [dataset.RawScanner].
+func (d *dataFile) RawScan(ctx context.Context, sel dataset.Selection) (packing *dataset.RawScan) {
 	wanted, empty, err := d.columnPositions(ctx, sel)
 	format, packs := d.reader.(codec.Packer)
 	if packs && err == nil && !empty {
@@ -99,12 +99,12 @@ func (d *dataset) Pack(ctx context.Context, sel reconcile.Selection) (packing *r
 		return nil
 	}
 	scan := packing.Scan
-	packing.Scan = func(ctx context.Context, sink reconcile.PackedSink) error { return d.finishScan(scan(ctx, sink)) }
+	packing.Scan = func(ctx context.Context, sink dataset.RawSink) error { return d.finishScan(scan(ctx, sink)) }
 	return packing
 }
 
 // columnPositions returns the positions of a selection's columns, or reports that the file has no rows.
-func (d *dataset) columnPositions(ctx context.Context, sel reconcile.Selection) (wanted []int, empty bool, err error) {
+func (d *dataFile) columnPositions(ctx context.Context, sel dataset.Selection) (wanted []int, empty bool, err error) {
 	schema, err := d.Describe(ctx)
 	switch {
 	case err != nil:
@@ -115,7 +115,7 @@ func (d *dataset) columnPositions(ctx context.Context, sel reconcile.Selection) 
 		return nil, true, nil
 	}
 	for _, name := range sel.Columns {
-		position := slices.IndexFunc(schema.Columns, func(c reconcile.Column) bool { return c.Name == name })
+		position := slices.IndexFunc(schema.Columns, func(c dataset.Column) bool { return c.Name == name })
 		wanted = append(wanted, position)
 		if position < 0 {
 			return nil, false, d.withPath(fmt.Errorf("no column %q", name))
@@ -126,14 +126,14 @@ func (d *dataset) columnPositions(ctx context.Context, sel reconcile.Selection) 
 
 // finishScan returns the error of a scan that ended with err. A scan that succeeded still fails if the file has
 // changed.
-func (d *dataset) finishScan(err error) error {
+func (d *dataFile) finishScan(err error) error {
 	if err == nil {
 		err = d.source.CheckUnchanged()
 	}
 	return d.withPath(err)
 }
 
-func (d *dataset) withPath(err error) error { return inFile(d.String(), err) }
+func (d *dataFile) withPath(err error) error { return inFile(d.String(), err) }
 
 // inFile puts a file's name before an error, if there is one.
 func inFile(name string, err error) error {
@@ -142,3 +142,5 @@ func inFile(name string, err error) error {
 	}
 	return nil
 }
+
+var _ dataset.RawScanner = (*dataFile)(nil)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -31,7 +31,7 @@ func TestEncodings(t *testing.T) {
 
 func TestEmptyFilesWarn(t *testing.T) {
 	for _, extension := range extensions {
-		for _, file := range []reconcile.File{
+		for _, file := range []dataset.File{
 			filetest.Save(t, "a."+extension, ""), filetest.MustCreate(t, extension, filetest.Columns("a", "b"), nil),
 			filetest.MustCreate(t, extension, nil, nil),
 		} {
@@ -77,7 +77,7 @@ func TestSchema(t *testing.T) {
 	if err != nil || schema.Name != "people.2024" || !schema.DecimalComma || !schema.Static {
 		t.Errorf("got %+v, %v", schema, err)
 	}
-	link := reconcile.File{Path: filepath.Join(t.TempDir(), "link.csv")}
+	link := dataset.File{Path: filepath.Join(t.TempDir(), "link.csv")}
 	if err := os.Symlink(file.Path, link.Path); err != nil {
 		t.Fatal(err)
 	}
@@ -85,8 +85,8 @@ func TestSchema(t *testing.T) {
 	if err != nil || linked.Identity != schema.Identity {
 		t.Errorf("a link to %q is %q, %v", schema.Identity, linked.Identity, err)
 	}
-	filetest.Expect(t, reconcile.File{Path: file.Path + ".gz"}, "!no such file")
-	_, err = files.Open(reconcile.File{Path: "a.xlsx.gz"})
+	filetest.Expect(t, dataset.File{Path: file.Path + ".gz"}, "!no such file")
+	_, err = files.Open(dataset.File{Path: "a.xlsx.gz"})
 	if err == nil {
 		t.Error("a gzipped workbook was taken")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/files/internal/parquetfile"
 	"github.com/reconcile/reconcile/dialects/files/internal/xlsxfile"
 	"github.com/reconcile/reconcile/dialects/files/internal/xmlfile"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Format is a file format, named by its usual extension.
@@ -33,7 +33,7 @@ type implementation struct {
 	// compressed is set for a format that compresses its own data, and so has no .gz form.
 	compressed bool
 	newReader  func(*codec.Source) codec.Reader
-	newEncoder func(io.Writer, []reconcile.Column, codec.EncoderOptions) (codec.Encoder, error)
+	newEncoder func(io.Writer, []dataset.Column, codec.EncoderOptions) (codec.Encoder, error)
 }
 
 var formats = map[Format]implementation{
@@ -48,7 +48,7 @@ var formats = map[Format]implementation{
 
 // FormatOf returns the format that a path's extension stands for.
 func FormatOf(path string) (Format, error) {
-	_, extension, gzipped := reconcile.File{Path: path}.SplitName()
+	_, extension, gzipped := dataset.File{Path: path}.SplitName()
 	format := Format(strings.ToLower(strings.TrimPrefix(extension, ".")))
 	if format == "ndjson" {
 		format = JSONLines

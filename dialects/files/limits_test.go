@@ -16,12 +16,12 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // readCapped reads a file, and fails the test if that takes much memory or time.
-func readCapped(t *testing.T, file reconcile.File) error {
+func readCapped(t *testing.T, file dataset.File) error {
 	t.Helper()
 	const maxHeap, maxTime = 512 << 20, 30 * time.Second
 	runtime.GC()
@@ -136,7 +136,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func sampleFile(t testing.TB, extension string) reconcile.File {
+func sampleFile(t testing.TB, extension string) dataset.File {
 	columns, rows := orders(20)
 	return filetest.MustCreate(t, extension, columns, rows)
 }

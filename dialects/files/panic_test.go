@@ -8,13 +8,14 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // panicking is a file whose rows go to a sink that has a bug.
-type panicking struct{ reconcile.Dataset }
+type panicking struct{ dataset.Dataset }
 
-func (p panicking) Scan(ctx context.Context, sel reconcile.Selection, _ reconcile.Sink) error {
+func (p panicking) Scan(ctx context.Context, sel dataset.Selection, _ dataset.Sink) error {
 	return p.Dataset.Scan(ctx, sel, func(value.Cells) error { panic("a bug in the sink") })
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -34,11 +35,11 @@ func TestReadsWhatPythonWrites(t *testing.T) {
 		"frame.xml":  "id|price|at|name / 1|41.25|2024-01-15 10:00:00.120000|Größe / 2|NULL|NULL|a,b",
 		"frame.json": "id|price|at|name / number:1|number:41.25|2024-01-15T10:00:00.120|Größe / number:2|NULL|NULL|a,b",
 	} {
-		filetest.Expect(t, reconcile.File{Path: filepath.Join(folder, name)}, want)
+		filetest.Expect(t, dataset.File{Path: filepath.Join(folder, name)}, want)
 	}
 
 	// A column of the Null type has no stored kind.
-	scalars, err := files.Open(reconcile.File{Path: filepath.Join(folder, "scalars.parquet")})
+	scalars, err := files.Open(dataset.File{Path: filepath.Join(folder, "scalars.parquet")})
 	if err != nil {
 		t.Fatal(err)
 	}

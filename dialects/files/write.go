@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -29,8 +29,8 @@ type rowWriter struct {
 
 // NewEncoder returns a writer of rows in a format. Commit completes the output; nothing closes w.
 func NewEncoder(
-	w io.Writer, format Format, columns []reconcile.Column, options EncoderOptions,
-) (reconcile.RowWriter, error) {
+	w io.Writer, format Format, columns []dataset.Column, options EncoderOptions,
+) (dataset.RowWriter, error) {
 	impl, known := formats[format]
 	if !known {
 		return nil, fmt.Errorf("unknown file format %q", format)
@@ -66,7 +66,7 @@ func (w *rowWriter) Close() error {
 }
 
 type fileWriter struct {
-	rows reconcile.RowWriter
+	rows dataset.RowWriter
 	// compressor is nil unless the name ends in .gz.
 	compressor *gzip.Writer
 	file       *AtomicFile
@@ -74,7 +74,7 @@ type fileWriter struct {
 }
 
 // Create returns a writer for a file in the format of its extension. The file appears only on Commit.
-func Create(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error) {
+func Create(path, tempDir string, columns []dataset.Column) (dataset.RowWriter, error) {
 	format, err := FormatOf(path)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func Create(path, tempDir string, columns []reconcile.Column) (reconcile.RowWrit
 		return nil, err
 	}
 	var out io.Writer = w.file
-	_, _, gzipped := reconcile.File{Path: path}.SplitName()
+	_, _, gzipped := dataset.File{Path: path}.SplitName()
 	if gzipped {
 		w.compressor = gzip.NewWriter(out)
 		out = w.compressor

@@ -15,7 +15,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -49,7 +49,7 @@ func dated(kind value.Kind) *rapid.Generator[string] {
 }
 
 // drawTable draws a few rows, with one kind in each column and no NULL in the first.
-func drawTable(r *rapid.T) ([]reconcile.Column, []value.Cells) {
+func drawTable(r *rapid.T) ([]dataset.Column, []value.Cells) {
 	kinds := slices.Sorted(maps.Keys(generators))
 	name := rapid.StringMatching(`[ab1é<:;,"]( |_x0041_)?[ab;]`)
 	columns := filetest.Columns(rapid.SliceOfNDistinct(name, 1, 4, rapid.ID).Draw(r, "names")...)
@@ -68,13 +68,13 @@ func drawTable(r *rapid.T) ([]reconcile.Column, []value.Cells) {
 	return columns, rows
 }
 
-func checkRoundTrip(t *testing.T, r *rapid.T, extension string, columns []reconcile.Column, rows []value.Cells) {
+func checkRoundTrip(t *testing.T, r *rapid.T, extension string, columns []dataset.Column, rows []value.Cells) {
 	file, err := filetest.Create(t, extension, columns, rows)
 	if extension == "xml" && err != nil && strings.Contains(err.Error(), "control character") {
 		return
 	}
 	var got []value.Cells
-	var schema reconcile.Schema
+	var schema dataset.Schema
 	if err == nil {
 		schema, err = filetest.Scan(t, file, func(row value.Cells) error {
 			got = append(got, slices.Clone(row))

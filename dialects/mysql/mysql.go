@@ -13,7 +13,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const engine = "mysql"
@@ -31,7 +31,7 @@ type dialect struct {
 }
 
 // Open returns the database at a mysql:// or mariadb:// URL, without connecting.
-func Open(c reconcile.Connection) (*sqltable.Database, error) {
+func Open(c dataset.Connection) (*sqltable.Database, error) {
 	address, err := sqltable.ParseAddress(c)
 	if err != nil {
 		return nil, err

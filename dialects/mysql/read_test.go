@@ -7,7 +7,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/mysql"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -33,7 +33,7 @@ func TestValuesThatTheProtocolWouldAlter(t *testing.T) {
 		dialecttest.WantRows(t, tables.Table("", "t"), "0.1|0000000000|0.00|2024-00-00|š|0", `16777218|0000000101|1.50|0000-00-00|\x81|18446744073709551615`)
 		dialecttest.WantRows(t, tables.Query("SELECT a, b, e FROM t"), "0.1|0|š", `16777218|5|\x81`)
 
-		nulling, err := mysql.Open(reconcile.Connection{URL: db.URL, ZeroDatesNull: true})
+		nulling, err := mysql.Open(dataset.Connection{URL: db.URL, ZeroDatesNull: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -51,7 +51,7 @@ func TestCatalogue(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i, want := range []reconcile.Column{
+		for i, want := range []dataset.Column{
 			{Name: "id", Type: value.Type{Kind: value.Number, IntegerBits: 16, Unsigned: true}, HasDefault: true},
 			{Name: "p", Type: value.Type{Kind: value.Number, Precision: 8, Scale: 2}, Nullable: true, HasDefault: true},
 			{Name: "s", Type: value.Type{Kind: value.Text, Length: 7}},

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -55,7 +55,7 @@ func (f field) valueType() value.Type {
 func (d dialect) column(f field, server version) *sqltable.Column {
 	extra := strings.ToLower(f.Extra)
 	c := &sqltable.Column{
-		Column: reconcile.Column{
+		Column: dataset.Column{
 			Name: f.Name, Type: f.valueType(), Nullable: f.Nullable,
 			Generated:  strings.Contains(extra, "virtual generated") || strings.Contains(extra, "stored generated"),
 			HasDefault: f.Defaulted || strings.Contains(extra, "auto_increment"),

@@ -10,7 +10,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // writeSettings makes the server refuse what it would cut short, and keep a 0 that it would replace by the next id.
@@ -46,13 +46,13 @@ var (
 	conflictErrors = []uint16{1022, 1062, 1169, 1216, 1217, 1451, 1452, 1586}
 )
 
-func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
+func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 	answer, ok := errors.AsType[*mysql.MySQLError](err)
 	if !ok {
-		return reconcile.Refusal{}, false
+		return dataset.Refusal{}, false
 	}
 	class := string(answer.SQLState[:2])
-	return reconcile.Refusal{Reason: answer.Message, Blocked: slices.Contains(conflictErrors, answer.Number)},
+	return dataset.Refusal{Reason: answer.Message, Blocked: slices.Contains(conflictErrors, answer.Number)},
 		class == "22" || class == "23" || class == "45" || slices.Contains(rowErrors, answer.Number)
 }
 

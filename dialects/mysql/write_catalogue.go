@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -31,7 +31,7 @@ const (
 // drawsFrom matches the default of a column that MariaDB numbers from a sequence.
 var drawsFrom = regexp.MustCompile("^nextval\\((`[^`]+`\\.`[^`]+`)\\)$")
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
 	own := fmt.Sprintf("table_schema = %s AND table_name = %s", quoteText(r.Schema), quoteText(r.Name))
 	var table struct {
 		IsView, Irreversible bool

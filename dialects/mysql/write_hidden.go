@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // The catalogue shows an account only what its privileges reach. This file finds what a write can set off beyond that.
@@ -63,13 +63,13 @@ func checkSeesAll(ctx context.Context, s *sqltable.Session, found *sqltable.Cons
 }
 
 // findTriggers notes the triggers that the intended writes would fire.
-func findTriggers(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent, found *sqltable.Constraints) error {
+func findTriggers(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan, found *sqltable.Constraints) error {
 	var triggers []struct{ Event, Body string }
 	err := s.Select(ctx, &triggers, fmt.Sprintf(`SELECT event_manipulation AS event, IFNULL(action_statement, '') AS body
 		FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s`, quoteText(r.Schema), quoteText(r.Name)))
-	kinds := map[string]reconcile.Drift{"INSERT": reconcile.Missing, "UPDATE": reconcile.Changed, "DELETE": reconcile.Extra}
+	kinds := map[string]dataset.Operation{"INSERT": dataset.Insert, "UPDATE": dataset.Update, "DELETE": dataset.Delete}
 	for _, trigger := range triggers {
-		if intent.Kinds&kinds[trigger.Event] != 0 {
+		if intent.Operations&kinds[trigger.Event] != 0 {
 			found.Triggered, found.Triggers = true, found.Triggers+trigger.Body+"\n"
 		}
 	}
@@ -86,7 +86,7 @@ func findTriggers(ctx context.Context, s *sqltable.Session, r *sqltable.Relation
 
 // opensOtherTables reports whether the intended writes may use more tables than their own. To plan
 // a statement the server locks and unlocks every table that its triggers use, and counts that.
-func opensOtherTables(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) bool {
+func opensOtherTables(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) bool {
 	own := func(statement string, uses int) bool {
 		var before, after struct {
 			Name  string `db:"Variable_name"`
@@ -112,7 +112,7 @@ type probe struct {
 }
 
 // probes returns one for each kind of intended write, on a column that it sets.
-func probes(r *sqltable.Relation, intent reconcile.Intent) (all []probe) {
+func probes(r *sqltable.Relation, intent dataset.WritePlan) (all []probe) {
 	var inserted, updated string
 	for i, name := range intent.Selection.Columns {
 		if c := r.Column(name); !c.Generated {
@@ -122,13 +122,13 @@ func probes(r *sqltable.Relation, intent reconcile.Intent) (all []probe) {
 			}
 		}
 	}
-	if intent.Kinds&reconcile.Missing != 0 {
+	if intent.Operations&dataset.Insert != 0 {
 		all = append(all, probe{fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[1]s WHERE 1 = 0", r.From, inserted), 2})
 	}
-	if intent.Kinds&reconcile.Changed != 0 && updated != "" {
+	if intent.Operations&dataset.Update != 0 && updated != "" {
 		all = append(all, probe{fmt.Sprintf("UPDATE %[1]s SET %[2]s = %[2]s", r.From, updated), 1})
 	}
-	if intent.Kinds&reconcile.Extra != 0 {
+	if intent.Operations&dataset.Delete != 0 {
 		all = append(all, probe{"DELETE FROM " + r.From, 1})
 	}
 	return all

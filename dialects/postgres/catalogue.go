@@ -11,7 +11,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // listed is the condition for the tables of a whole database. The server's own,
@@ -35,7 +35,7 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 }
 
 // AllTables takes a search_path in the address as the user's choice of schemas.
-func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []reconcile.TableName, err error) {
+func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dataset.TableName, err error) {
 	var sources []string
 	if err := s.Select(ctx, &sources, `SELECT source FROM pg_settings WHERE name = 'search_path'`); err != nil {
 		return nil, err
@@ -164,6 +164,6 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 	return types.columns(attributes), err
 }
 
-func (a attribute) column() reconcile.Column {
-	return reconcile.Column{Name: a.Name, Nullable: !a.NotNull, Generated: a.Generated, HasDefault: a.HasDefault}
+func (a attribute) column() dataset.Column {
+	return dataset.Column{Name: a.Name, Nullable: !a.NotNull, Generated: a.Generated, HasDefault: a.HasDefault}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const engine = "postgres"
@@ -25,7 +25,7 @@ const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, MDY'; 
 type dialect struct{}
 
 // Open returns the database at a postgres:// URL, without connecting.
-func Open(c reconcile.Connection) (*sqltable.Database, error) {
+func Open(c dataset.Connection) (*sqltable.Database, error) {
 	address, err := sqltable.ParseAddress(c)
 	if err != nil {
 		return nil, err

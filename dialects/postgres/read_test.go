@@ -12,7 +12,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/postgres"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -56,7 +56,7 @@ func TestCatalogue(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, want := range []reconcile.Column{
+	for i, want := range []dataset.Column{
 		{Name: "id", Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"}, HasDefault: true},
 		{Name: "p", Type: value.Type{Kind: value.Number, Precision: 8, Scale: 2, Native: "cheap"}, Nullable: true},
 		{Name: "r", Type: value.Type{Kind: value.Number, Precision: 5, Native: "numeric(3,-2)"}, Nullable: true},
@@ -86,7 +86,7 @@ func TestEnvironmentOfPsql(t *testing.T) {
 	dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, "postgres://").Query("SELECT current_database()"), db.Name)
 
 	t.Setenv("PGCHANNELBINDING", "require")
-	if _, err := postgres.Open(reconcile.Connection{URL: "postgres://"}); err == nil {
+	if _, err := postgres.Open(dataset.Connection{URL: "postgres://"}); err == nil {
 		t.Error("a demand for channel binding was ignored")
 	}
 }

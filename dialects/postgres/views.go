@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Views leaves out a partition whose table is listed, since its rows are read through that table.
 func (dialect) Views(
 	ctx context.Context, s *sqltable.Session, schema string, everywhere bool,
-) (views []reconcile.Omission, err error) {
+) (views []dataset.Omission, err error) {
 	scope, name := inSchema(schema), "c.relname"
 	if everywhere {
 		scope, name = "true", "concat(CASE WHEN NOT pg_table_is_visible(c.oid) THEN n.nspname || '.' END, c.relname)"

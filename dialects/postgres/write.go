@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -48,12 +48,12 @@ func (dialect) Deferred(ctx context.Context, s *sqltable.Session) error {
 
 func (dialect) Restore(context.Context, *sqltable.Session) error { return nil }
 
-func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
+func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 	answer, ok := errors.AsType[*pq.Error](err)
 	if !ok {
-		return reconcile.Refusal{}, false
+		return dataset.Refusal{}, false
 	}
-	why := reconcile.Refusal{Reason: answer.Message, Blocked: slices.Contains([]string{"23001", "23503", "23505", "23P01"}, string(answer.Code))}
+	why := dataset.Refusal{Reason: answer.Message, Blocked: slices.Contains([]string{"23001", "23503", "23505", "23P01"}, string(answer.Code))}
 	// Bad data, a constraint, a limit, an identity column, or an exception that a trigger raises.
 	class := string(answer.Code.Class())
 	return why, slices.Contains([]string{"22", "23", "54", "P0"}, class) || answer.Code == "428C9" ||

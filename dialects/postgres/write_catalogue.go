@@ -9,7 +9,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // inspectTable takes the table together with its family, since a write reaches their rows too. It leaves out a foreign key
@@ -76,10 +76,10 @@ type sequence struct {
 	Allowed        bool
 }
 
-func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) (*sqltable.Constraints, error) {
+func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
 	events := 0
-	for kind, bit := range map[reconcile.Drift]int{reconcile.Missing: 4, reconcile.Extra: 8, reconcile.Changed: 16} {
-		if intent.Kinds&kind != 0 {
+	for kind, bit := range map[dataset.Operation]int{dataset.Insert: 4, dataset.Delete: 8, dataset.Update: 16} {
+		if intent.Operations&kind != 0 {
 			events |= bit
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // checkSchema allows the one schema that a file has.
@@ -110,7 +110,7 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 // setRowid makes a column the primary key: always an integer, never NULL, and numbered if left out.
 func setRowid(relation *sqltable.Relation, rowid *sqltable.Column, ordered bool) {
 	rowid.Nullable, rowid.HasDefault = false, true
-	primary := reconcile.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}
+	primary := dataset.Index{Columns: []string{rowid.Name}, Unique: true, Primary: true}
 	relation.Indexes = slices.Insert(relation.Indexes, 0, sqltable.Index{Index: primary, Ordered: ordered})
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // errOptions stands in for the driver's errors, which quote the options, where a key may be.
@@ -41,7 +41,7 @@ type connector struct {
 // connect opens the file for writing if it may, and else for reading only.
 func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 	if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: the file %s does not exist", reconcile.ErrAbsent, c.path)
+		return nil, fmt.Errorf("%w: the file %s does not exist", dataset.ErrAbsent, c.path)
 	}
 	way := readWrite
 	if c.options.Get("mode") == "ro" {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqlite"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -22,7 +22,7 @@ func TestDoubleQuotesAreNamesInOurStatements(t *testing.T) {
 
 	file.Exec("ALTER TABLE t DROP COLUMN gone")
 	scan := func(column, where string) error {
-		selection := reconcile.Selection{Columns: []string{column}, Where: where}
+		selection := dataset.Selection{Columns: []string{column}, Where: where}
 		return table.Scan(t.Context(), selection, func(value.Cells) error { return nil })
 	}
 	_, misspelt := db.Query(`SELECT "gone" FROM t`).Describe(t.Context())

@@ -11,7 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqlite"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 func TestStoredValuesAreRead(t *testing.T) {
@@ -27,7 +27,7 @@ func TestMissingFileIsNotCreated(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "100% absent.db")
 	db := dialecttest.Open(t, sqlite.Open, "sqlite:"+path+"?mode=rwc")
-	if _, err := db.Table("", "t").Describe(t.Context()); !errors.Is(err, reconcile.ErrAbsent) {
+	if _, err := db.Table("", "t").Describe(t.Context()); !errors.Is(err, dataset.ErrAbsent) {
 		t.Errorf("error = %v", err)
 	}
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqlite"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -96,7 +96,7 @@ func TestReadOnlyFile(t *testing.T) {
 				create(t, path)
 				setModes(t, path, modes[0], modes[1])
 				before := files(path)
-				db, err := sqlite.Open(reconcile.Connection{URL: "sqlite:" + path})
+				db, err := sqlite.Open(dataset.Connection{URL: "sqlite:" + path})
 				must(t, err)
 				dialecttest.WantRows(t, db.Table("", "t"), "1", "2")
 				must(t, db.Close())
@@ -127,7 +127,7 @@ func TestReadOnlyScanStopsAtLaterWriter(t *testing.T) {
 		CREATE TABLE t AS SELECT 'old' AS v, zeroblob(500) FROM generate_series(1, 100)`).Close())
 	table := dialecttest.Open(t, sqlite.Open, "sqlite:"+path+"?mode=ro").Table("", "t")
 	var writer *sqlite3.Conn
-	err := table.Scan(t.Context(), reconcile.Selection{Columns: []string{"v"}}, func(row value.Cells) error {
+	err := table.Scan(t.Context(), dataset.Selection{Columns: []string{"v"}}, func(row value.Cells) error {
 		if writer == nil {
 			writer = openWriter(t, path, "UPDATE t SET v = 'new'; PRAGMA wal_checkpoint(TRUNCATE)")
 		}
@@ -136,7 +136,7 @@ func TestReadOnlyScanStopsAtLaterWriter(t *testing.T) {
 		}
 		return nil
 	})
-	if !errors.Is(err, reconcile.ErrTransient) {
+	if !errors.Is(err, dataset.ErrTransient) {
 		t.Errorf("error = %v", err)
 	}
 }

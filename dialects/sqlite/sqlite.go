@@ -12,7 +12,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const engine = "sqlite"
@@ -27,7 +27,7 @@ type dialect struct {
 
 // Open returns the database at an address such as sqlite:app.db, without
 // opening the file. Its connections never create the file, and start with query_only on.
-func Open(c reconcile.Connection) (*sqltable.Database, error) {
+func Open(c dataset.Connection) (*sqltable.Database, error) {
 	_, rest, _ := strings.Cut(c.URL, ":")
 	name, query, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
 	options, err := url.ParseQuery(query)

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -45,7 +45,7 @@ func valueType(native string) value.Type {
 
 func (d dialect) column(f field) *sqltable.Column {
 	c := &sqltable.Column{
-		Column: reconcile.Column{Name: f.Name, Type: valueType(f.Native), Nullable: !f.Required, Generated: f.Computed, HasDefault: f.Defaulted},
+		Column: dataset.Column{Name: f.Name, Type: valueType(f.Native), Nullable: !f.Required, Generated: f.Computed, HasDefault: f.Defaulted},
 		Quoted: d.Quote(f.Name), Read: d.Quote(f.Name), Base: strings.ToLower(f.Native), Loose: true,
 	}
 	// A date, a UUID or a document has many spellings, and "=" finds only one.

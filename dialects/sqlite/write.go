@@ -12,7 +12,7 @@ import (
 	"github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -44,7 +44,7 @@ func (d dialect) Touch() error {
 	return file.Close()
 }
 
-func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
+func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 	is := func(codes ...error) bool {
 		for _, code := range codes {
 			if errors.Is(err, code) {
@@ -53,7 +53,7 @@ func (dialect) Refusal(err error) (reconcile.Refusal, bool) {
 		}
 		return false
 	}
-	return reconcile.Refusal{
+	return dataset.Refusal{
 		Reason:  strings.TrimPrefix(err.Error(), "sqlite3: "),
 		Blocked: is(errDeferred, sqlite3.CONSTRAINT_UNIQUE, sqlite3.CONSTRAINT_PRIMARYKEY, sqlite3.CONSTRAINT_FOREIGNKEY),
 	}, is(errDeferred, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.TOOBIG)

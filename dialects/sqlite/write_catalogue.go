@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -20,7 +20,7 @@ const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, paren
 	JOIN pragma_table_xinfo(parent.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1
 	WHERE child.type = 'table'`
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent reconcile.Intent) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
 	name := sqltable.QuoteWith("'", r.Name)
 	var views []bool
 	if err := s.Select(ctx, &views, "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = "+name); err != nil {

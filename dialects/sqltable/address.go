@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const defaultStall = 15 * time.Second
@@ -54,7 +54,7 @@ func NamesSecret(option string) bool { return secretName.MatchString(option) }
 func HoldsSecret(part string) bool { return straySecret.MatchString(part) }
 
 // ParseAddress reads a connection's URL. Its errors never quote it.
-func ParseAddress(c reconcile.Connection) (Address, error) {
+func ParseAddress(c dataset.Connection) (Address, error) {
 	u, err := url.Parse(c.URL)
 	if err != nil || u.Opaque != "" || strings.Contains(c.URL, "#") {
 		return Address{}, errMalformed

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // catalogue holds the schemas whose tables have been listed. Most of those
@@ -46,7 +47,7 @@ func (d *Database) Tables(ctx context.Context, schema string) ([]string, error) 
 }
 
 // AllTables lists the tables of every schema, if the dialect is [Namespaced].
-func (d *Database) AllTables(ctx context.Context) (tables []reconcile.TableName, err error) {
+func (d *Database) AllTables(ctx context.Context) (tables []dataset.TableName, err error) {
 	namespaced, ok := d.dialect.(Namespaced)
 	if !ok {
 		return nil, errors.ErrUnsupported
@@ -70,7 +71,7 @@ func (d *Database) tableNames(ctx context.Context, schema string) (names []strin
 	return names, err
 }
 
-// relation describes a table, or returns an error that wraps [reconcile.ErrAbsent].
+// relation describes a table, or returns an error that wraps [dataset.ErrAbsent].
 func (d *Database) relation(ctx context.Context, schema, name string) (*Relation, error) {
 	relation, err := d.takeListed(ctx, schema, name)
 	if err == nil && relation == nil {
@@ -86,10 +87,10 @@ func (d *Database) relation(ctx context.Context, schema, name string) (*Relation
 		return relation, err
 	}
 	names, err := d.tableNames(ctx, schema)
-	if err != nil && !errors.Is(err, reconcile.ErrAbsent) {
+	if err != nil && !errors.Is(err, dataset.ErrAbsent) {
 		return nil, err
 	}
-	return nil, fmt.Errorf("%w%s", reconcile.ErrAbsent, reconcile.DidYouMean(name, names))
+	return nil, fmt.Errorf("%w%s", dataset.ErrAbsent, naming.DidYouMean(name, names))
 }
 
 // takeListed hands out each relation of a listed schema once, so that none is used after it has grown stale.

@@ -3,14 +3,14 @@ package sqltable
 import (
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Column is a column with the SQL that reads, finds, orders and hashes it.
 type Column struct {
 	// Column has the type as stored, whatever the connection's zone.
-	reconcile.Column
+	dataset.Column
 	// Quoted is the column's identifier, and Read the expression that selects its value.
 	Quoted, Read string
 	// Respell turns what Read gives into a value. Nil takes it as it is, with the column's kind.
@@ -72,7 +72,7 @@ func (c *Column) Stored(v value.Value) (value.Value, bool) {
 }
 
 // described is the column as its cells are read.
-func (c *Column) described() reconcile.Column {
+func (c *Column) described() dataset.Column {
 	column := c.Column
 	if c.zone != nil {
 		column.Type.Kind = value.Instant

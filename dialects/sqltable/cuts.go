@@ -19,7 +19,7 @@ type Walker interface {
 	Walk(p Path, after []string, skip, step, n int) string
 }
 
-func (r *rangeReader) Cuts(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
+func (r *rangeReader) Boundaries(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
 	if cuts, err := r.countOff(ctx, after, step, n); err != nil || len(cuts) > 0 {
 		return cuts, err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const (
@@ -21,12 +21,12 @@ const (
 	lagInterval = time.Second
 )
 
-// Database is a pool of connections to one database. It implements [reconcile.Database].
+// Database is a pool of connections to one database. It implements [dataset.Database].
 type Database struct {
 	dialect   Dialect
 	pool      *sqlx.DB
 	address   string
-	options   reconcile.Connection
+	options   dataset.Connection
 	catalogue catalogue
 
 	// reached is set once the server has answered: from then on, losing it is a passing fault.
@@ -42,7 +42,7 @@ type Database struct {
 
 // Open returns a database without connecting to it. The address is shown in
 // results and errors, and must hold no secret.
-func Open(dialect Dialect, connector driver.Connector, address string, options reconcile.Connection) *Database {
+func Open(dialect Dialect, connector driver.Connector, address string, options dataset.Connection) *Database {
 	size := options.MaxConnections
 	if size <= 0 {
 		size = defaultConnections
@@ -62,12 +62,12 @@ func (d *Database) Dialect() Dialect { return d.dialect }
 func (d *Database) Close() error { return d.pool.Close() }
 
 // Table returns a [*Table].
-func (d *Database) Table(schema, name string) reconcile.Dataset {
+func (d *Database) Table(schema, name string) dataset.Dataset {
 	return &Table{db: d, schema: schema, name: name}
 }
 
 // Query returns a [*Table] for the result of one SELECT statement.
-func (d *Database) Query(statement string) reconcile.Dataset {
+func (d *Database) Query(statement string) dataset.Dataset {
 	return &Table{db: d, name: "query", query: strings.TrimRight(statement, "; \t\r\n") + "\n"}
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -22,7 +22,7 @@ type Dialect interface {
 	// It reports false for one that the
 	// engine cannot express exactly in the column's type.
 	Literal(c *Column, v value.Value) (string, bool)
-	// Tables lists the tables of a schema, as [reconcile.Database] does.
+	// Tables lists the tables of a schema, as [dataset.Database] does.
 	Tables(ctx context.Context, s *Session, schema string) ([]string, error)
 	// Describe returns the table or view of that name, or nothing if there is
 	// none. For an empty name it returns at least all those that Tables lists.
@@ -43,15 +43,15 @@ type Enclosing interface {
 
 // Namespaced is a dialect whose databases hold many schemas.
 type Namespaced interface {
-	// AllTables lists the tables of every schema, as [reconcile.Database] does.
-	AllTables(ctx context.Context, s *Session) ([]reconcile.TableName, error)
+	// AllTables lists the tables of every schema, as [dataset.Database] does.
+	AllTables(ctx context.Context, s *Session) ([]dataset.TableName, error)
 }
 
 // Streamer is a dialect that has a better way to read rows than [database/sql].
 type Streamer interface {
 	// Stream runs a statement that selects the Read of each column. It passes
 	// rows with cells as [Column.Append] makes them.
-	Stream(ctx context.Context, conn *sqlx.Conn, statement string, columns []*Column, sink reconcile.Sink) error
+	Stream(ctx context.Context, conn *sqlx.Conn, statement string, columns []*Column, sink dataset.Sink) error
 }
 
 // Concealing is a dialect whose catalogue leaves out what the account may not read.
@@ -111,7 +111,7 @@ type Relation struct {
 
 // Index is an index on plain columns that covers the whole table.
 type Index struct {
-	reconcile.Index
+	dataset.Index
 	// Name is for engines that take index hints.
 	Name string
 	// Ordered is set when the index serves comparisons and ORDER BY on its columns.

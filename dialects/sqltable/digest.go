@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -103,10 +103,10 @@ func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	return ours, theirs, false
 }
 
-func (r *rangeReader) Digests(ctx context.Context, ranges []reconcile.Range, step int) ([]reconcile.Digest, error) {
-	digests, bounds := make([]reconcile.Digest, len(ranges)), make([]Bounds, len(ranges))
+func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, step int) ([]dataset.Digest, error) {
+	digests, bounds := make([]dataset.Digest, len(ranges)), make([]Bounds, len(ranges))
 	digester, ok := r.table.db.dialect.(Digester)
-	if !ok || len(ranges) == 0 || slices.ContainsFunc(ranges, func(keys reconcile.Range) bool { return keys.Nulls }) {
+	if !ok || len(ranges) == 0 || slices.ContainsFunc(ranges, func(keys dataset.Range) bool { return keys.Nulls }) {
 		return digests, nil
 	}
 	for i, keys := range ranges {
@@ -115,7 +115,7 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []reconcile.Range, ste
 			return nil, err
 		}
 	}
-	text := &Column{Column: reconcile.Column{Type: value.Type{Kind: value.Text}}}
+	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
 	err := r.stream(ctx, digester.Digests(r.Path, r.recipe, bounds, step), slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {
 		var numbers [3]int64
 		for i := range numbers {
@@ -124,7 +124,7 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []reconcile.Range, ste
 				return fmt.Errorf("read a digest: %w", err)
 			}
 		}
-		digest := reconcile.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
+		digest := dataset.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
 		if digest.Rows == 0 {
 			digest.Sum = "empty"
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -32,9 +32,9 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 	}
 	fill(dbA.For(t), name+"a", a.sqlType, left...)
 	fill(dbB.For(t), name+"b", b.sqlType, right...)
-	ranges := make([]reconcile.Range, len(left))
+	ranges := make([]dataset.Range, len(left))
 	for i := range ranges {
-		ranges[i] = reconcile.Range{From: value.Row(dialecttest.Int(i)), To: value.Row(dialecttest.Int(i + 1))}
+		ranges[i] = dataset.Range{From: value.Row(dialecttest.Int(i)), To: value.Row(dialecttest.Int(i + 1))}
 	}
 	agree := digestsAgree(t, split(t, connect(t, dbA).Table("", name+"a"), connect(t, dbB).Table("", name+"b"), pair), ranges...)
 	for i, n := 0, len(a.values)+1; i < len(agree); i++ {
@@ -44,7 +44,7 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 	}
 }
 
-func digestsAgree(t *testing.T, s reconcile.Split, ranges ...reconcile.Range) []bool {
+func digestsAgree(t *testing.T, s dataset.Chunking, ranges ...dataset.Range) []bool {
 	t.Helper()
 	if !s.Digests {
 		t.Fatalf("no digests: %s", s.Why)
@@ -137,11 +137,11 @@ func TestDigestsAcrossEngines(t *testing.T) {
 func TestWideRowsAreDigested(t *testing.T) {
 	t.Parallel()
 	f := dialecttest.Numbered(3, names(150)...)
-	sel := reconcile.Selection{Columns: f.Names(), Key: []int{0}}
+	sel := dataset.Selection{Columns: f.Names(), Key: []int{0}}
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.MySQL)
 	source.Load("t", f)
 	target.Load("t", f)
-	if !digestsAgree(t, split(t, connect(t, source).Table("", "t"), connect(t, target).Table("", "t"), sel), reconcile.Range{})[0] {
+	if !digestsAgree(t, split(t, connect(t, source).Table("", "t"), connect(t, target).Table("", "t"), sel), dataset.Range{})[0] {
 		t.Error("the digests of equal tables differ")
 	}
 }
@@ -160,8 +160,8 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 	db.Exec(`CREATE TABLE t (id int PRIMARY KEY, v longblob, w longblob);
 		INSERT INTO t VALUES (0, repeat('x', 600000), repeat('x', 600000)), (1, repeat('x', 600000), ''), (2, repeat('x', 600000), ''), (3, 'x', '')`)
 	table, key := connect(t, db).Table("", "t"), func(n int) value.Cells { return value.Row(dialecttest.Int(n)) }
-	s := split(t, table, table, reconcile.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}})
-	agree := digestsAgree(t, s, reconcile.Range{To: key(1)}, reconcile.Range{From: key(1), To: key(3)}, reconcile.Range{From: key(3)})
+	s := split(t, table, table, dataset.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}})
+	agree := digestsAgree(t, s, dataset.Range{To: key(1)}, dataset.Range{From: key(1), To: key(3)}, dataset.Range{From: key(3)})
 	if got := fmt.Sprint(agree); got != "[false false true]" {
 		t.Errorf("a long row, a long range and a short one agree: %s", got)
 	}
@@ -171,7 +171,7 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
-		tables, sel := connect(t, db), reconcile.Selection{Columns: append([]string{"id"}, names(30)...), Key: []int{0}}
+		tables, sel := connect(t, db), dataset.Selection{Columns: append([]string{"id"}, names(30)...), Key: []int{0}}
 		for i, c := range []column{
 			of("tinyint(1)", "-127", "-128"), of("int(1)", "-2147483647", "-2147483648"), of("decimal(2,2)", "-0.98", "-0.99"),
 			of("decimal(2,2) unsigned", "0.98", "0.99"), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"), of("bit(3)", "6", "7"),
@@ -182,7 +182,7 @@ func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 				db.Exec(fmt.Sprintf("CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
 					i, side, strings.Join(names(30), " "+c.sqlType+" NOT NULL, "), c.sqlType, strings.Repeat(c.values[0]+", ", 29), last))
 			}
-			if digestsAgree(t, split(t, tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1")), sel), reconcile.Range{})[0] {
+			if digestsAgree(t, split(t, tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1")), sel), dataset.Range{})[0] {
 				t.Errorf("%s: the end of the row was not hashed", c.sqlType)
 			}
 		}
@@ -194,7 +194,7 @@ func TestOvergrownRangeHasNoDigest(t *testing.T) {
 	db := dialecttest.New(t, dialecttest.Postgres)
 	db.Load("t", dialecttest.Numbered(500, "v"))
 	table := connect(t, db).Table("", "t")
-	if digestsAgree(t, split(t, table, table, pair), reconcile.Range{})[0] {
+	if digestsAgree(t, split(t, table, table, pair), dataset.Range{})[0] {
 		t.Error("a range of 50 times its size was hashed")
 	}
 }

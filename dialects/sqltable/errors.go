@@ -9,13 +9,13 @@ import (
 	"io"
 	"net"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// transient is an error that wraps [reconcile.ErrTransient] without saying so.
+// transient is an error that wraps [dataset.ErrTransient] without saying so.
 type transient struct{ error }
 
-func (t transient) Unwrap() []error { return []error{t.error, reconcile.ErrTransient} }
+func (t transient) Unwrap() []error { return []error{t.error, dataset.ErrTransient} }
 
 // explain adds advice to a server's error, and marks those that may pass.
 func (d *Database) explain(ctx context.Context, err error, secret bool) error {
@@ -24,14 +24,14 @@ func (d *Database) explain(ctx context.Context, err error, secret bool) error {
 	}
 	fault, answered := d.dialect.Diagnose(err)
 	switch {
-	case errors.As(err, new(sinkError)), errors.Is(err, reconcile.ErrTransient):
+	case errors.As(err, new(sinkError)), errors.Is(err, dataset.ErrTransient):
 		return err
 	case !answered && lost(err):
 		return transient{fmt.Errorf("the connection was lost: %w", err)}
 	case answered && secret && !fault.Harmless:
 		err = fmt.Errorf("the server reported error %s; its message is withheld, as it may quote a masked value", fault.Code)
 	case answered && !fault.Harmless:
-		err = &reconcile.QuotingError{Err: err, Plain: "the server reported error " + fault.Code + ", whose message is in the history"}
+		err = &dataset.SensitiveError{Err: err, Plain: "the server reported error " + fault.Code + ", whose message is in the history"}
 	}
 	if fault.Advice != "" {
 		err = fmt.Errorf("%w; %s", err, fault.Advice)
@@ -44,7 +44,7 @@ func (d *Database) explain(ctx context.Context, err error, secret bool) error {
 
 // explainConnect fails at once for a server that has never answered, since its address is then the likely fault.
 func (d *Database) explainConnect(ctx context.Context, err error) error {
-	if errors.Is(err, reconcile.ErrAbsent) {
+	if errors.Is(err, dataset.ErrAbsent) {
 		return err
 	}
 	if _, answered := d.dialect.Diagnose(err); answered || ctx.Err() != nil || !lost(err) {

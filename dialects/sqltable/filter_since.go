@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -16,7 +16,7 @@ type UntypedTimes interface {
 }
 
 // recent returns the condition for the rows of a window. A time without a zone is taken to be in the filters' zone.
-func (v *View) recent(ctx context.Context, window reconcile.Window) (string, error) {
+func (v *View) recent(ctx context.Context, window dataset.Window) (string, error) {
 	c, db := v.Relation.Column(window.Column), v.table.db
 	if c == nil {
 		return "", fmt.Errorf("no column %q", window.Column)

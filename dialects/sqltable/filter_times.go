@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -79,21 +79,21 @@ func (u timeUse) needsZoneRules() bool {
 	return u.calendar && (u.hidden || slices.ContainsFunc(u.columns, func(c *Column) bool { return c.Type.Kind == value.Instant }))
 }
 
-// ZoneEffect implements [reconcile.Zoned].
-func (t *Table) ZoneEffect(ctx context.Context, condition string) (reconcile.ZoneEffect, error) {
+// ZoneEffect implements [dataset.Zoned].
+func (t *Table) ZoneEffect(ctx context.Context, condition string) (dataset.ZoneEffect, error) {
 	relation, err := t.Relation(ctx)
 	if err != nil {
-		return reconcile.ZoneEffect{}, err
+		return dataset.ZoneEffect{}, err
 	}
 	use := readTimes(condition, relation)
 	if len(use.columns) == 0 && !use.hidden {
-		return reconcile.ZoneEffect{Zones: "it is not on a date or a timestamp"}, nil
+		return dataset.ZoneEffect{Zones: "it is not on a date or a timestamp"}, nil
 	}
 	zone, err := t.db.filterZone(ctx)
 	if err != nil {
-		return reconcile.ZoneEffect{}, t.wrap(err)
+		return dataset.ZoneEffect{}, t.wrap(err)
 	}
-	effect := reconcile.ZoneEffect{Zones: "it runs in " + zone.String()}
+	effect := dataset.ZoneEffect{Zones: "it runs in " + zone.String()}
 	var shifts []string
 	add := func(name string, applies bool, offsets []int) {
 		if applies && slices.ContainsFunc(offsets, func(offset int) bool { return offset != 0 }) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Zoner is a dialect whose sessions have a time zone. They are pinned to UTC, but for the
@@ -143,7 +143,7 @@ func (d *Database) leastOffset(ctx context.Context, times ...time.Time) (time.Du
 	return time.Duration(slices.Min(offsets)) * time.Second, nil
 }
 
-// Instant implements [reconcile.Zoned].
+// Instant implements [dataset.Zoned].
 func (t *Table) Instant(ctx context.Context, clock time.Time) (time.Time, error) {
 	instant := clock
 	for range 2 { // The first guess may lie on the other side of a change of the clocks.
@@ -157,7 +157,7 @@ func (t *Table) Instant(ctx context.Context, clock time.Time) (time.Time, error)
 }
 
 // localize has the view read in the filters' zone, with columns whose values do not depend on it.
-func (v *View) localize(ctx context.Context, sel reconcile.Selection) error {
+func (v *View) localize(ctx context.Context, sel dataset.Selection) error {
 	zoner, ok := v.table.db.dialect.(Zoner)
 	if !ok {
 		return nil

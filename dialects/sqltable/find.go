@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -25,12 +25,12 @@ type Matcher interface {
 
 // Unindexed is a dialect that has no indexes, yet finds some keys faster than it sends every row.
 type Unindexed interface {
-	// FindLimit is [reconcile.Schema.FindLimit].
+	// FindLimit is [dataset.Schema.FindLimit].
 	FindLimit() int64
 }
 
 // CanFind reports whether an index serves the key, and "=" finds equal values in all its columns.
-func (t *Table) CanFind(ctx context.Context, sel reconcile.Selection) (bool, error) {
+func (t *Table) CanFind(ctx context.Context, sel dataset.Selection) (bool, error) {
 	view, err := t.View(ctx, sel)
 	if err != nil {
 		return false, err
@@ -61,7 +61,7 @@ func (v *View) keyHas(names []string) bool {
 }
 
 // Find looks rows up by key.
-func (t *Table) Find(ctx context.Context, sel reconcile.Selection, keys []value.Cells, sink reconcile.Sink) error {
+func (t *Table) Find(ctx context.Context, sel dataset.Selection, keys []value.Cells, sink dataset.Sink) error {
 	view, err := t.View(ctx, sel)
 	if err != nil {
 		return err
@@ -70,8 +70,8 @@ func (t *Table) Find(ctx context.Context, sel reconcile.Selection, keys []value.
 }
 
 // Find is [Table.Find] on a session that the caller holds.
-func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink reconcile.Sink) error {
-	read := func(condition string, sink reconcile.Sink) error {
+func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink dataset.Sink) error {
+	read := func(condition string, sink dataset.Sink) error {
 		return v.read(ctx, s, v.Lock, sink, condition)
 	}
 	if condition, dense := v.span(keys); dense {
@@ -158,7 +158,7 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 
 // onlyBatch passes a row only for the statement that asked for its exact key,
 // since under a loose collation several statements can find it.
-func (v *View) onlyBatch(batches []*lookup, i int, sink reconcile.Sink) reconcile.Sink {
+func (v *View) onlyBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Sink {
 	positions := make([]int, len(v.Key))
 	for k, c := range v.Key {
 		positions[k] = slices.Index(v.Columns, c)

@@ -8,11 +8,11 @@ import (
 
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func open(t *testing.T, c reconcile.Connection) reconcile.Database {
+func open(t *testing.T, c dataset.Connection) dataset.Database {
 	t.Helper()
 	db, err := dialects.OpenDatabase(c)
 	must(t, err)
@@ -20,9 +20,9 @@ func open(t *testing.T, c reconcile.Connection) reconcile.Database {
 	return db
 }
 
-func connect(t *testing.T, db *dialecttest.DB) reconcile.Database {
+func connect(t *testing.T, db *dialecttest.DB) dataset.Database {
 	t.Helper()
-	return open(t, reconcile.Connection{URL: db.URL})
+	return open(t, dataset.Connection{URL: db.URL})
 }
 
 func must(t *testing.T, err error) {
@@ -40,7 +40,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 // pair is the selection of the tests' usual table, whose key is id.
-var pair = reconcile.Selection{Columns: []string{"id", "v"}, Key: []int{0}}
+var pair = dataset.Selection{Columns: []string{"id", "v"}, Key: []int{0}}
 
 // fill creates the usual table, with a row for each SQL value.
 func fill(db *dialecttest.DB, table, columnType string, values ...string) {
@@ -52,7 +52,7 @@ func fill(db *dialecttest.DB, table, columnType string, values ...string) {
 }
 
 // gather returns the rows that read passes on, sorted, each as its values joined by |.
-func gather(read func(reconcile.Sink) error) (rows []string, err error) {
+func gather(read func(dataset.Sink) error) (rows []string, err error) {
 	err = read(func(row value.Cells) error {
 		var cells []string
 		for _, v := range row.All() {
@@ -65,21 +65,21 @@ func gather(read func(reconcile.Sink) error) (rows []string, err error) {
 	return rows, err
 }
 
-func scan(t *testing.T, d reconcile.Dataset, sel reconcile.Selection) ([]string, error) {
+func scan(t *testing.T, d dataset.Dataset, sel dataset.Selection) ([]string, error) {
 	t.Helper()
-	return gather(func(sink reconcile.Sink) error { return d.Scan(t.Context(), sel, sink) })
+	return gather(func(sink dataset.Sink) error { return d.Scan(t.Context(), sel, sink) })
 }
 
-func wantRows(t *testing.T, d reconcile.Dataset, sel reconcile.Selection, want ...string) {
+func wantRows(t *testing.T, d dataset.Dataset, sel dataset.Selection, want ...string) {
 	t.Helper()
 	if got, err := scan(t, d, sel); err != nil || !slices.Equal(got, want) {
 		t.Errorf("read %q, %v, want %q", got, err, want)
 	}
 }
 
-func split(t *testing.T, a, b reconcile.Dataset, sel reconcile.Selection) reconcile.Split {
+func split(t *testing.T, a, b dataset.Dataset, sel dataset.Selection) dataset.Chunking {
 	t.Helper()
-	s, err := a.(reconcile.Splitter).Split(t.Context(), sel, b, sel)
+	s, err := a.(dataset.Chunker).Chunk(t.Context(), sel, b, sel)
 	must(t, err)
 	return s
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -24,8 +24,8 @@ type Clustered interface {
 // Dialect returns the dialect of the view's database.
 func (v *View) Dialect() Dialect { return v.table.db.dialect }
 
-// Join implements [reconcile.Joiner].
-func (t *Table) Join(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.ClusterJoin, error) {
+// Join implements [dataset.Joiner].
+func (t *Table) Join(ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection) (dataset.ClusterJoin, error) {
 	cluster, clustered := t.db.dialect.(Clustered)
 	other, ok := peer.(*Table)
 	if !clustered || !ok {
@@ -44,7 +44,7 @@ func (t *Table) Join(ctx context.Context, sel reconcile.Selection, peer reconcil
 		return nil, nil
 	}
 	columns := slices.Concat([]*Column{numberColumn, numberColumn}, source.Columns, target.Columns)
-	return func(ctx context.Context, sinks [2]reconcile.Sink, progress func(int64)) (int64, error) {
+	return func(ctx context.Context, sinks [2]dataset.Sink, progress func(int64)) (int64, error) {
 		result := &joinResult{sinks: sinks, width: len(source.Columns), progress: progress}
 		defer result.end()
 		err := runsOn.session(ctx, func(s *Session) error {
@@ -56,7 +56,7 @@ func (t *Table) Join(ctx context.Context, sel reconcile.Selection, peer reconcil
 
 // joinResult takes the rows of a [Clustered] statement.
 type joinResult struct {
-	sinks     [2]reconcile.Sink
+	sinks     [2]dataset.Sink
 	width     int
 	equalRows int64
 

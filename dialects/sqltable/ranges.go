@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -91,7 +91,7 @@ func (p Path) nullTests(test string) (tests []string) {
 	return tests
 }
 
-// rangeReader implements [reconcile.RangeReader].
+// rangeReader implements [dataset.RangeReader].
 type rangeReader struct {
 	Path
 	// positions holds the place in a key of each column of Order.
@@ -101,7 +101,7 @@ type rangeReader struct {
 	sparse atomic.Bool
 }
 
-func (r *rangeReader) Fetch(ctx context.Context, ranges []reconcile.Range, sink reconcile.Sink) error {
+func (r *rangeReader) Fetch(ctx context.Context, ranges []dataset.Range, sink dataset.Sink) error {
 	selects, columns := make([]string, len(ranges)), pack(r.table.db.dialect, r.Columns)
 	for i, keys := range ranges {
 		bounds, err := r.bounds(keys)
@@ -121,7 +121,7 @@ func (r *rangeReader) Fetch(ctx context.Context, ranges []reconcile.Range, sink 
 	return r.stream(ctx, strings.Join(selects, " UNION ALL "), columns, sink)
 }
 
-func (r *rangeReader) bounds(keys reconcile.Range) (b Bounds, err error) {
+func (r *rangeReader) bounds(keys dataset.Range) (b Bounds, err error) {
 	if b.From, err = r.bound(keys.From); err != nil {
 		return b, err
 	}
@@ -146,7 +146,7 @@ func (r *rangeReader) bound(key value.Cells) ([]string, error) {
 		ok = ok && own && values[i].Kind != value.Null
 	}
 	if !ok {
-		return nil, fmt.Errorf("%s: %w", r.table, reconcile.ErrBound)
+		return nil, fmt.Errorf("%s: %w", r.table, dataset.ErrBound)
 	}
 	return literals, nil
 }

@@ -8,29 +8,29 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // cutUp returns the ranges between all of a reader's cuts.
-func cutUp(t *testing.T, r reconcile.RangeReader, step, n int) []reconcile.Range {
+func cutUp(t *testing.T, r dataset.RangeReader, step, n int) []dataset.Range {
 	t.Helper()
-	ranges := []reconcile.Range{{}}
+	ranges := []dataset.Range{{}}
 	for {
-		cuts, err := r.Cuts(t.Context(), ranges[len(ranges)-1].From, step, n)
+		cuts, err := r.Boundaries(t.Context(), ranges[len(ranges)-1].From, step, n)
 		must(t, err)
 		if len(cuts) == 0 {
 			return ranges
 		}
 		for _, cut := range cuts {
 			ranges[len(ranges)-1].To = cut
-			ranges = append(ranges, reconcile.Range{From: cut})
+			ranges = append(ranges, dataset.Range{From: cut})
 		}
 	}
 }
 
 // wantPartition checks that ranges of about step rows hold each row once, by their rows and by their digests.
-func wantPartition(t *testing.T, table reconcile.Dataset, sel reconcile.Selection, step, least, most int) {
+func wantPartition(t *testing.T, table dataset.Dataset, sel dataset.Selection, step, least, most int) {
 	t.Helper()
 	s := split(t, table, table, sel)
 	if s.Readers[0] == nil {
@@ -41,8 +41,8 @@ func wantPartition(t *testing.T, table reconcile.Dataset, sel reconcile.Selectio
 	digests, err := r.Digests(t.Context(), ranges, step)
 	must(t, err)
 	var fetched []string
-	for i, keys := range append(ranges, reconcile.Range{Nulls: true}) {
-		rows, err := gather(func(sink reconcile.Sink) error { return r.Fetch(t.Context(), []reconcile.Range{keys}, sink) })
+	for i, keys := range append(ranges, dataset.Range{Nulls: true}) {
+		rows, err := gather(func(sink dataset.Sink) error { return r.Fetch(t.Context(), []dataset.Range{keys}, sink) })
 		must(t, err)
 		fetched = append(fetched, rows...)
 		if i < len(ranges)-1 && len(rows) < least || len(rows) > most && !keys.Nulls {
@@ -57,9 +57,9 @@ func wantPartition(t *testing.T, table reconcile.Dataset, sel reconcile.Selectio
 }
 
 // wantFound checks that a lookup finds each row by its own key, once.
-func wantFound(t *testing.T, table reconcile.Dataset, sel reconcile.Selection) {
+func wantFound(t *testing.T, table dataset.Dataset, sel dataset.Selection) {
 	t.Helper()
-	if can, err := table.(reconcile.Finder).CanFind(t.Context(), sel); !can {
+	if can, err := table.(dataset.Finder).CanFind(t.Context(), sel); !can {
 		t.Fatalf("CanFind = false, %v", err)
 	}
 	var keys []value.Cells
@@ -67,7 +67,7 @@ func wantFound(t *testing.T, table reconcile.Dataset, sel reconcile.Selection) {
 		keys = append(keys, row.Pick(nil, sel.Key))
 		return nil
 	}))
-	found, err := gather(func(sink reconcile.Sink) error { return table.(reconcile.Finder).Find(t.Context(), sel, keys, sink) })
+	found, err := gather(func(sink dataset.Sink) error { return table.(dataset.Finder).Find(t.Context(), sel, keys, sink) })
 	must(t, err)
 	wantRows(t, table, sel, found...)
 }
@@ -109,7 +109,7 @@ func TestEveryKeyIsCutAndFound(t *testing.T) {
 				fill(db.For(t), single, c.sqlType+" UNIQUE", c.values...)
 				db.For(t).Exec(fmt.Sprintf("CREATE TABLE %[1]s AS SELECT a.id, b.v FROM %[2]s a, %[2]s b WHERE a.id < 3; CREATE UNIQUE INDEX i%[1]s ON %[1]s (v, id)", double, single))
 				for name, key := range map[string][]int{single: {1}, double: {0, 1}} {
-					sel := reconcile.Selection{Columns: pair.Columns, Key: key}
+					sel := dataset.Selection{Columns: pair.Columns, Key: key}
 					wantPartition(t, tables.Table("", name), sel, 1, 1, 1)
 					wantPartition(t, tables.Table("", name), sel, 2, 2, 2)
 					wantFound(t, tables.Table("", name), sel)
@@ -134,7 +134,7 @@ func TestIntegerKeysWithGaps(t *testing.T) {
 
 func TestKeysThatOnlyALookupServes(t *testing.T) {
 	t.Parallel()
-	sel := reconcile.Selection{Columns: pair.Columns, Key: []int{1}}
+	sel := dataset.Selection{Columns: pair.Columns, Key: []int{1}}
 	cases := map[dialecttest.Engine][]column{
 		dialecttest.MySQL:   {of("enum('z','a')", "'z'", "'a'"), of("year", "2001", "0")},
 		dialecttest.MariaDB: {of("enum('z','a')", "'z'", "'a'"), of("uuid", "uuid()", "uuid()")},
@@ -159,7 +159,7 @@ func TestStrayValuesInAnIntegerKeyAreFound(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
 	fill(db, "t", "int UNIQUE", "1", "'one'", "X'31'")
-	wantFound(t, connect(t, db).Table("", "t"), reconcile.Selection{Columns: pair.Columns, Key: []int{1}})
+	wantFound(t, connect(t, db).Table("", "t"), dataset.Selection{Columns: pair.Columns, Key: []int{1}})
 }
 
 func TestManyKeysAreFoundOnce(t *testing.T) {
@@ -169,7 +169,7 @@ func TestManyKeysAreFoundOnce(t *testing.T) {
 		db.Load("n", dialecttest.Numbered(1100, "v"))
 		db.Exec(`CREATE TABLE t (id int, v varchar(20)); CREATE INDEX i ON t (v, id);
 			INSERT INTO t SELECT id, v FROM n; INSERT INTO t SELECT id, upper(v) FROM n`)
-		wantFound(t, connect(t, db).Table("", "t"), reconcile.Selection{Columns: pair.Columns, Key: []int{1, 0}})
+		wantFound(t, connect(t, db).Table("", "t"), dataset.Selection{Columns: pair.Columns, Key: []int{1, 0}})
 	})
 }
 
@@ -188,9 +188,9 @@ func TestBoundsBeyondTheColumnsRange(t *testing.T) {
 		} {
 			fill(db, fmt.Sprint("t", i), c.sqlType+" UNIQUE", c.values...)
 			table := connect(t, db).Table("", fmt.Sprint("t", i))
-			r := split(t, table, table, reconcile.Selection{Columns: pair.Columns, Key: []int{1}}).Readers[0]
+			r := split(t, table, table, dataset.Selection{Columns: pair.Columns, Key: []int{1}}).Readers[0]
 			low, high := value.Row(value.Of(c.kind, c.low)), value.Row(value.Of(c.kind, c.high))
-			d, err := r.Digests(t.Context(), []reconcile.Range{{To: low}, {From: low, To: high}, {From: high}, {From: low}, {To: high}}, 2)
+			d, err := r.Digests(t.Context(), []dataset.Range{{To: low}, {From: low, To: high}, {From: high}, {From: low}, {To: high}}, 2)
 			must(t, err)
 			if got := fmt.Sprint(d[0].Rows, d[1].Rows, d[2].Rows, d[3].Rows, d[4].Rows); got != "0 2 0 2 2" {
 				t.Errorf("%s: the ranges hold %s rows", c.sqlType, got)
@@ -205,8 +205,8 @@ func TestBoundThatTheColumnCannotHold(t *testing.T) {
 		fill(db, "t", "int", "1")
 		table := connect(t, db).Table("", "t")
 		bound := value.Row(value.Of(value.Number, "1.5"))
-		err := split(t, table, table, pair).Readers[0].Fetch(t.Context(), []reconcile.Range{{To: bound}}, nil)
-		if !errors.Is(err, reconcile.ErrBound) {
+		err := split(t, table, table, pair).Readers[0].Fetch(t.Context(), []dataset.Range{{To: bound}}, nil)
+		if !errors.Is(err, dataset.ErrBound) {
 			t.Errorf("error = %v", err)
 		}
 	})

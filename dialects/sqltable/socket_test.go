@@ -8,22 +8,22 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func withStallTimeout(t *testing.T, address, timeout string) reconcile.Database {
+func withStallTimeout(t *testing.T, address, timeout string) dataset.Database {
 	t.Helper()
 	u, err := url.Parse(address)
 	must(t, err)
 	options := u.Query()
 	options.Set("stall_timeout", timeout)
 	u.RawQuery = options.Encode()
-	return open(t, reconcile.Connection{URL: u.String()})
+	return open(t, dataset.Connection{URL: u.String()})
 }
 
 // sleeping returns the usual selection with a filter that takes so many seconds for each row.
-func sleeping(engine dialecttest.Engine, seconds string) reconcile.Selection {
+func sleeping(engine dialecttest.Engine, seconds string) dataset.Selection {
 	sel := pair
 	if sel.Where = "SLEEP(" + seconds + ") = 0"; engine == dialecttest.Postgres {
 		sel.Where = "pg_sleep(" + seconds + ")::text = ''"
@@ -52,7 +52,7 @@ func TestStallIsTransient(t *testing.T) {
 		db.Load("t", dialecttest.Numbered(5000, "v"))
 		proxy := dialecttest.NewProxy(t, db.Addr())
 		proxy.StallAfter(40_000, 1)
-		if _, err := scan(t, withStallTimeout(t, db.Via(proxy.Addr()), "600ms").Table("", "t"), pair); !errors.Is(err, reconcile.ErrTransient) {
+		if _, err := scan(t, withStallTimeout(t, db.Via(proxy.Addr()), "600ms").Table("", "t"), pair); !errors.Is(err, dataset.ErrTransient) {
 			t.Errorf("error = %v", err)
 		}
 	})
@@ -93,16 +93,16 @@ func TestLostServerIsTransientOnceReached(t *testing.T) {
 		fill(db, "t", "int", "1")
 		proxy := dialecttest.NewProxy(t, db.Addr())
 		proxy.CutAfter(0, dialecttest.Always)
-		table := open(t, reconcile.Connection{URL: db.Via(proxy.Addr())}).Table("", "t")
+		table := open(t, dataset.Connection{URL: db.Via(proxy.Addr())}).Table("", "t")
 		_, err := scan(t, table, pair)
-		if wantError(t, err, "check the host and port"); errors.Is(err, reconcile.ErrTransient) {
+		if wantError(t, err, "check the host and port"); errors.Is(err, dataset.ErrTransient) {
 			t.Errorf("%v is transient", err)
 		}
 		proxy.CutAfter(0, 0)
 		wantRows(t, table, pair, "0|1")
 		proxy.CutAfter(0, dialecttest.Always)
 		for range 2 {
-			if _, err := scan(t, table, pair); !errors.Is(err, reconcile.ErrTransient) {
+			if _, err := scan(t, table, pair); !errors.Is(err, dataset.ErrTransient) {
 				t.Errorf("error = %v", err)
 			}
 		}

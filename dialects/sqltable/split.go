@@ -5,29 +5,29 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// Split implements [reconcile.Splitter].
-func (t *Table) Split(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (reconcile.Split, error) {
+// Chunk implements [dataset.Chunker].
+func (t *Table) Chunk(ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection) (dataset.Chunking, error) {
 	other, ok := peer.(*Table)
 	if !ok {
-		return reconcile.Split{Why: "the target cannot be read by key ranges"}, nil
+		return dataset.Chunking{Why: "the target cannot be read by key ranges"}, nil
 	}
 	source, err := t.View(ctx, sel)
 	if err != nil {
-		return reconcile.Split{}, err
+		return dataset.Chunking{}, err
 	}
 	target, err := other.View(ctx, peerSel)
 	if err != nil {
-		return reconcile.Split{}, err
+		return dataset.Chunking{}, err
 	}
 	a, b, why := pairReaders(source, target)
 	if why != "" {
-		return reconcile.Split{Why: why}, nil
+		return dataset.Chunking{Why: why}, nil
 	}
 	why = agreeOnDigests(a, b)
-	return reconcile.Split{Readers: [2]reconcile.RangeReader{a, b}, Digests: why == "", Why: why}, nil
+	return dataset.Chunking{Readers: [2]dataset.RangeReader{a, b}, Digests: why == "", Why: why}, nil
 }
 
 // pairReaders finds indexes on which the two sides order the key alike, or says why there are none.

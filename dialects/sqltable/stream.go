@@ -8,14 +8,14 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Stream runs a statement that selects the Read of each column, and passes its
 // rows to sink. It takes them straight from the driver, without the locks and
 // conversions of [database/sql].
-func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink, driverArgs ...driver.NamedValue) error {
+func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink dataset.Sink, driverArgs ...driver.NamedValue) error {
 	statement = s.enclose(statement)
 	if streamer, ok := s.dialect.(Streamer); ok {
 		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
@@ -44,7 +44,7 @@ func (s *Session) Stream(ctx context.Context, statement string, columns []*Colum
 	})
 }
 
-func passRows(rows driver.Rows, columns []*Column, sink reconcile.Sink) error {
+func passRows(rows driver.Rows, columns []*Column, sink dataset.Sink) error {
 	var row value.Cells
 	var text []byte
 	values := make([]driver.Value, len(columns))

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Table is a table, a view or a query. It implements [reconcile.Dataset].
+// Table is a table, a view or a query. It implements [dataset.Dataset].
 type Table struct {
 	db           *Database
 	schema, name string
@@ -24,6 +24,18 @@ type Table struct {
 	// vetted holds the conditions that are known to be one expression each.
 	vetted sync.Map
 }
+
+// The abilities of a table are optional to the core, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	dataset.Dataset
+	dataset.Finder
+	dataset.Chunker
+	dataset.Joiner
+	dataset.RowCounter
+	dataset.Alterable
+	dataset.Zoned
+	dataset.Writable
+} = (*Table)(nil)
 
 func (t *Table) String() string {
 	switch {
@@ -87,12 +99,12 @@ func (t *Table) describe(ctx context.Context) (*Relation, error) {
 }
 
 // Describe returns the schema.
-func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
+func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 	relation, err := t.Relation(ctx)
 	if err != nil {
-		return reconcile.Schema{}, err
+		return dataset.Schema{}, err
 	}
-	schema := reconcile.Schema{Name: relation.Name, Identity: relation.Identity, Rows: relation.Rows, RowBytes: relation.RowBytes}
+	schema := dataset.Schema{Name: relation.Name, Identity: relation.Identity, Rows: relation.Rows, RowBytes: relation.RowBytes}
 	if unindexed, ok := t.db.dialect.(Unindexed); ok {
 		schema.FindLimit = unindexed.FindLimit()
 	}
@@ -111,7 +123,7 @@ func (t *Table) Describe(ctx context.Context) (reconcile.Schema, error) {
 }
 
 // Scan reads every selected row in one statement.
-func (t *Table) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+func (t *Table) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
 	view, err := t.View(ctx, sel)
 	if err != nil {
 		return err
@@ -119,8 +131,8 @@ func (t *Table) Scan(ctx context.Context, sel reconcile.Selection, sink reconcil
 	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink) })
 }
 
-// Count implements [reconcile.RowCounter].
-func (t *Table) Count(ctx context.Context, sel reconcile.Selection) (rows int64, err error) {
+// Count implements [dataset.RowCounter].
+func (t *Table) Count(ctx context.Context, sel dataset.Selection) (rows int64, err error) {
 	view, err := t.View(ctx, sel)
 	if err != nil {
 		return 0, err
@@ -133,9 +145,9 @@ func (t *Table) Count(ctx context.Context, sel reconcile.Selection) (rows int64,
 }
 
 // numberColumn reads a number that a statement computes.
-var numberColumn = &Column{Column: reconcile.Column{Type: value.Type{Kind: value.Number}}}
+var numberColumn = &Column{Column: dataset.Column{Type: value.Type{Kind: value.Number}}}
 
-// Altered implements [reconcile.Alterable].
+// Altered implements [dataset.Alterable].
 func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

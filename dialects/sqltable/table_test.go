@@ -7,7 +7,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -51,7 +51,7 @@ func TestAbsentTable(t *testing.T) {
 		fill(db, "orders", "int", "1")
 		table := connect(t, db).Table("", "ordres")
 		_, err := table.Describe(t.Context())
-		if wantError(t, err, `did you mean "orders"`); !errors.Is(err, reconcile.ErrAbsent) {
+		if wantError(t, err, `did you mean "orders"`); !errors.Is(err, dataset.ErrAbsent) {
 			t.Errorf("%v does not wrap ErrAbsent", err)
 		}
 		fill(db, "ordres", "int", "2")
@@ -67,7 +67,7 @@ func TestZone(t *testing.T) {
 		zoneless := map[bool]string{true: "timestamp", false: "datetime"}[db.Engine == dialecttest.Postgres]
 		// The clocks skipped the second, and showed the fourth twice.
 		fill(db, "t", zoneless+" UNIQUE", "'2024-03-31 01:30:00'", "'2024-03-31 02:30:00'", "'2024-03-31 03:30:00'", "'2024-10-27 02:30:00'")
-		table := open(t, reconcile.Connection{URL: db.URL, Zone: berlin}).Table("", "t")
+		table := open(t, dataset.Connection{URL: db.URL, Zone: berlin}).Table("", "t")
 		wantRows(t, table, pair, "0|2024-03-31T00:30:00Z", "1|2024-03-31 02:30:00", "2|2024-03-31T01:30:00Z", "3|2024-10-27T01:30:00Z")
 		if schema, err := table.Describe(t.Context()); err != nil || schema.Columns[1].Type.Kind != value.Instant {
 			t.Errorf("Describe = %+v, %v", schema, err)
@@ -75,7 +75,7 @@ func TestZone(t *testing.T) {
 		if db.Engine == dialecttest.SQLite {
 			return
 		}
-		byTime := reconcile.Selection{Columns: pair.Columns, Key: []int{1}}
+		byTime := dataset.Selection{Columns: pair.Columns, Key: []int{1}}
 		wantPartition(t, table, byTime, 1, 1, 1)
 		wantFound(t, table, byTime)
 		inUTC := connect(t, db).Table("", "t")
@@ -89,10 +89,10 @@ func TestMalformedURLIsNotShown(t *testing.T) {
 	t.Parallel()
 	for _, scheme := range []string{"postgres", "mysql"} {
 		for _, password := range []string{"s3cr^et", "s3cr%et", "s3cr#et", "s3cr/et", "s3cr?et", "12/s3cr", "12?s3cr", "12#s3cr", "a@b/s3cr", "a@b?s3cr"} {
-			_, err := dialects.OpenDatabase(reconcile.Connection{URL: scheme + "://app:" + password + "@127.0.0.1/shop"})
+			_, err := dialects.OpenDatabase(dataset.Connection{URL: scheme + "://app:" + password + "@127.0.0.1/shop"})
 			wantError(t, err, "malformed")
 		}
-		db := open(t, reconcile.Connection{URL: scheme + "://app:s3@cret@127.0.0.1:1/shop?timeout=1s", Password: "other"})
+		db := open(t, dataset.Connection{URL: scheme + "://app:s3@cret@127.0.0.1:1/shop?timeout=1s", Password: "other"})
 		if want := scheme + "://app@127.0.0.1:1/shop"; db.String() != want {
 			t.Errorf("shown as %s, want %s", db, want)
 		}

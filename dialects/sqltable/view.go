@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// View is a [reconcile.Selection] of a table, resolved and safe to put into SQL.
+// View is a [dataset.Selection] of a table, resolved and safe to put into SQL.
 type View struct {
 	Relation *Relation
 	// From stands for the selected rows in a FROM clause. Relation.From qualifies their columns.
@@ -29,7 +29,7 @@ type View struct {
 }
 
 // View resolves a selection. It uses a connection the first time that it meets the table or a condition.
-func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error) {
+func (t *Table) View(ctx context.Context, sel dataset.Selection) (*View, error) {
 	relation, err := t.Relation(ctx)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (t *Table) View(ctx context.Context, sel reconcile.Selection) (*View, error
 }
 
 // setFilter gives the view its filter, and the time zone in which the user's SQL runs.
-func (v *View) setFilter(ctx context.Context, sel reconcile.Selection) error {
+func (v *View) setFilter(ctx context.Context, sel dataset.Selection) error {
 	filtered := strings.TrimSpace(sel.Where) != ""
 	if filtered {
 		// The line break ends a comment.
@@ -79,7 +79,7 @@ func (v *View) setFilter(ctx context.Context, sel reconcile.Selection) error {
 	if err != nil {
 		return fmt.Errorf("since: %w", err)
 	}
-	v.Filter = "(" + reconcile.AllOf(v.Filter, recent) + ")"
+	v.Filter = "(" + dataset.AllOf(v.Filter, recent) + ")"
 	return nil
 }
 
@@ -97,7 +97,7 @@ func (v *View) vet(ctx context.Context, condition string) error {
 }
 
 // read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
-func (v *View) read(ctx context.Context, s *Session, lock string, sink reconcile.Sink, conditions ...string) error {
+func (v *View) read(ctx context.Context, s *Session, lock string, sink dataset.Sink, conditions ...string) error {
 	columns := pack(v.table.db.dialect, v.Columns)
 	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+v.Where(conditions...)+" "+lock, columns, sink)
 }
@@ -126,15 +126,15 @@ func (v *View) session(ctx context.Context, read func(*Session) error) error {
 	return v.table.wrap(v.table.db.Session(ctx, v.secret, read))
 }
 
-func (v *View) stream(ctx context.Context, statement string, columns []*Column, sink reconcile.Sink) error {
+func (v *View) stream(ctx context.Context, statement string, columns []*Column, sink dataset.Sink) error {
 	return v.session(ctx, func(s *Session) error { return v.streamOn(ctx, s, statement, columns, sink) })
 }
 
-func (v *View) streamOn(ctx context.Context, s *Session, statement string, columns []*Column, sink reconcile.Sink) error {
+func (v *View) streamOn(ctx context.Context, s *Session, statement string, columns []*Column, sink dataset.Sink) error {
 	return s.inZone(ctx, v.zone, func() error { return s.Stream(ctx, statement, columns, marked(sink)) })
 }
 
-func marked(sink reconcile.Sink) reconcile.Sink {
+func marked(sink dataset.Sink) dataset.Sink {
 	return func(row value.Cells) error {
 		if err := sink(row); err != nil {
 			return sinkError{err}

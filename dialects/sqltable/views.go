@@ -4,17 +4,17 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // ViewListing is a dialect that can name what its lists of tables leave out.
 type ViewListing interface {
-	// Views lists the views and the like, as [reconcile.ViewLister] does.
-	Views(ctx context.Context, s *Session, schema string, everywhere bool) ([]reconcile.Omission, error)
+	// Views lists the views and the like, as [dataset.ViewLister] does.
+	Views(ctx context.Context, s *Session, schema string, everywhere bool) ([]dataset.Omission, error)
 }
 
-// Views implements [reconcile.ViewLister]. It lists nothing unless the dialect is [ViewListing].
-func (d *Database) Views(ctx context.Context, schema string, everywhere bool) (views []reconcile.Omission, err error) {
+// Views implements [dataset.ViewLister]. It lists nothing unless the dialect is [ViewListing].
+func (d *Database) Views(ctx context.Context, schema string, everywhere bool) (views []dataset.Omission, err error) {
 	listing, ok := d.dialect.(ViewListing)
 	if !ok {
 		return nil, nil
@@ -28,3 +28,5 @@ func (d *Database) Views(ctx context.Context, schema string, everywhere bool) (v
 	}
 	return views, nil
 }
+
+var _ dataset.ViewLister = (*Database)(nil)

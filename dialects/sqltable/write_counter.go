@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Counter is a column that is numbered from a sequence.
@@ -23,7 +23,7 @@ type Counter struct {
 // moves reports whether the intended writes can put a value beyond a counter.
 func (w *writer) moves(counter Counter) bool {
 	c := w.view.Relation.Column(counter.Column)
-	return w.intent.Kinds&reconcile.Missing != 0 && slices.Contains(w.view.Columns, c) || slices.Contains(w.updated(), c)
+	return w.intent.Operations&dataset.Insert != 0 && slices.Contains(w.view.Columns, c) || slices.Contains(w.updated(), c)
 }
 
 // furthestWritten holds, by column, the written number that lies furthest along the column's sequence.
@@ -31,7 +31,7 @@ type furthestWritten map[string]int64
 
 // note takes in changes that have been made. It passes over a number that the sequence
 // has no step beyond, such as the type's largest: moving past that would exhaust it.
-func (f furthestWritten) note(w *writer, changes []reconcile.Change) {
+func (f furthestWritten) note(w *writer, changes []dataset.Change) {
 	for _, counter := range w.Counters {
 		c := w.view.Relation.Column(counter.Column)
 		position, least, most := slices.Index(w.view.Columns, c), counter.Min, counter.Max

@@ -9,10 +9,10 @@ import (
 
 // design lays out the table to create.
 func (w *writer) design(ctx context.Context) error {
-	t, design, key := w.table, w.intent.Design, w.intent.Selection.Key
+	t, design, key := w.table, w.intent.NewTable, w.intent.Selection.Key
 	drafts := make([]Draft, len(design.Columns))
 	for i, c := range design.Columns {
-		drafts[i] = Draft{DesignColumn: c, Key: slices.Contains(key, i)}
+		drafts[i] = Draft{ColumnSpec: c, Key: slices.Contains(key, i)}
 		if from, ok := design.Source.(*Table); ok && from.query == "" && fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
 			relation, err := from.Relation(ctx)
 			if err != nil {

@@ -3,7 +3,7 @@ package sqltable
 import (
 	"context"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -11,15 +11,15 @@ import (
 type Writing interface {
 	Syntax() Syntax
 	// Inspect reads what bears on the intended writes to a table. It need not look for
-	// the foreign keys that refer to the table unless [reconcile.Intent.Removes] says so.
-	Inspect(ctx context.Context, s *Session, r *Relation, intent reconcile.Intent) (*Constraints, error)
+	// the foreign keys that refer to the table unless [dataset.WritePlan.Removes] says so.
+	Inspect(ctx context.Context, s *Session, r *Relation, intent dataset.WritePlan) (*Constraints, error)
 	// Design returns the columns of a new table, with Type.Native as it is to be declared.
 	// A key column that no index can hold is not Findable.
 	Design(ctx context.Context, db *Database, columns []Draft) ([]*Column, error)
 	// MayCreate fails if the account may not run a statement that creates a table in a schema.
 	MayCreate(ctx context.Context, db *Database, schema, statement string) error
 
-	// Fit is [reconcile.Writer.Fit] for a value that is not NULL.
+	// Fit is [dataset.Writer.Coerce] for a value that is not NULL.
 	Fit(c *Column, v value.Value) (value.Value, error)
 	// AppendValue appends SQL for a value that the column holds. With script set, it
 	// passes unchanged through the engine's client.
@@ -38,7 +38,7 @@ type Writing interface {
 	// Restore releases the lock once the transaction has ended, and makes the session fit for reading again.
 	Restore(ctx context.Context, s *Session) error
 	// Refusal reports whether an error is the fault of a row rather than of the session.
-	Refusal(err error) (reconcile.Refusal, bool)
+	Refusal(err error) (dataset.Refusal, bool)
 }
 
 // LoadGroup is the most rows that a [Loading] dialect may put into one packet.
@@ -93,7 +93,7 @@ type Syntax struct {
 
 // Draft is a column of a table to create.
 type Draft struct {
-	reconcile.DesignColumn
+	dataset.ColumnSpec
 	// Unique is set for a Key that a unique index of the source already holds under Like's collation.
 	Key, Unique bool
 	// Like is the source's column where that is in a table of the same engine, and else nil.

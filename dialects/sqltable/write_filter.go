@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // beyondKey returns the positions of an index's columns that are not in the key.
@@ -19,7 +19,7 @@ func (w *writer) beyondKey(index Index) (positions []int) {
 	return positions
 }
 
-// widerKey is [reconcile.Traits.WiderKey].
+// widerKey is [dataset.TableInfo.WiderKey].
 func (w *writer) widerKey() []int {
 	if w.view.uniqueKey() || w.inherited() || len(w.view.Key) == 0 {
 		return nil
@@ -63,7 +63,7 @@ func (w *writer) unknownInFilter() *Column {
 
 // vetFilter refuses inserts that cannot be read back and taken back, unless they are known to fall inside the filter.
 func (w *writer) vetFilter() error {
-	if w.filtered == nil || w.intent.Kinds&reconcile.Missing == 0 || !w.intent.Script && !w.Irreversible {
+	if w.filtered == nil || w.intent.Operations&dataset.Insert == 0 || !w.intent.Script && !w.Irreversible {
 		return nil
 	}
 	if c := w.unknownInFilter(); c != nil {
@@ -78,7 +78,7 @@ func (b *statements) findOutside(ctx context.Context, s *Session, left *pending)
 	if b.filtered == nil || len(left.changes) == 0 || left.changes[0].Old != nil || b.unknownInFilter() != nil {
 		return nil
 	}
-	check := rowCheck{everyRow: true, refusal: reconcile.Refusal{Reason: reconcile.OutsideFilter}}
+	check := rowCheck{everyRow: true, refusal: dataset.Refusal{OutsideFilter: true}}
 	named := []string{"n AS reconcile_row"}
 	for n, c := range mentioned(b.filtered.Filter, b.columns) {
 		check.positions = append(check.positions, slices.Index(b.columns, c))

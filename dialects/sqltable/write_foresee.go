@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -18,13 +18,13 @@ const checkRows = 2000
 
 // pending is the changes that have been neither made nor refused.
 type pending struct {
-	changes []reconcile.Change
+	changes []dataset.Change
 	// positions holds where each stood at first.
 	positions []int
-	refuse    reconcile.Refuse
+	refuse    dataset.Refuse
 }
 
-func newPending(changes []reconcile.Change, refuse reconcile.Refuse) *pending {
+func newPending(changes []dataset.Change, refuse dataset.Refuse) *pending {
 	p := &pending{changes: changes, positions: make([]int, len(changes)), refuse: refuse}
 	for i := range p.positions {
 		p.positions[i] = i
@@ -35,7 +35,7 @@ func newPending(changes []reconcile.Change, refuse reconcile.Refuse) *pending {
 func (p *pending) skip(n int) { p.changes, p.positions = p.changes[n:], p.positions[n:] }
 
 // block refuses the changes that are now at some positions.
-func (p *pending) block(found []int, why reconcile.Refusal) {
+func (p *pending) block(found []int, why dataset.Refusal) {
 	if len(found) == 0 {
 		return
 	}
@@ -51,11 +51,11 @@ func (p *pending) block(found []int, why reconcile.Refusal) {
 	*p = kept
 }
 
-func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altered func(string, reconcile.Drift) bool, refuse reconcile.Refuse) error {
+func (w *writer) Precheck(ctx context.Context, changes []dataset.Change, altered func(string, dataset.Operation) bool, refuse dataset.Refuse) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Old != nil {
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
-			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, reconcile.Changed|reconcile.Extra) })
+			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, dataset.Update|dataset.Delete) })
 		})
 		if err != nil || changes[0].New == nil {
 			return w.table.wrap(err)
@@ -64,14 +64,14 @@ func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altere
 	if w.filtered != nil {
 		// A script reads nothing back, so it is made only on the strength of this check.
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.findOutside(ctx, s, left) })
-		if err != nil && (w.intent.Script || errors.Is(err, reconcile.ErrTransient)) {
+		if err != nil && (w.intent.Script || errors.Is(err, dataset.ErrTransient)) {
 			return w.table.wrap(err)
 		}
 	}
 	for _, check := range b.rowChecks(true, altered) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
-		if errors.Is(err, reconcile.ErrTransient) || ctx.Err() != nil {
+		if errors.Is(err, dataset.ErrTransient) || ctx.Err() != nil {
 			return w.table.wrap(err)
 		}
 	}
@@ -82,7 +82,7 @@ func (w *writer) Foresee(ctx context.Context, changes []reconcile.Change, altere
 // refer to by one of the heeded keys, and deletes of rows that an undo could not put back into their own table.
 func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, heed func(ForeignKey) bool) error {
 	if b.inherited() {
-		err := b.refuseWhere(ctx, s, left, b.InChild, func(change reconcile.Change) bool { return change.New == nil }, reconcile.Refusal{
+		err := b.refuseWhere(ctx, s, left, b.InChild, func(change dataset.Change) bool { return change.New == nil }, dataset.Refusal{
 			Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
 		})
 		if err != nil {
@@ -93,7 +93,7 @@ func (b *statements) findReferred(ctx context.Context, s *Session, left *pending
 		if !heed(key) {
 			continue
 		}
-		why := reconcile.Refusal{Reason: fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table), Blocked: true}
+		why := dataset.Refusal{Reason: fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table), Blocked: true}
 		if err := b.refuseWhere(ctx, s, left, b.referred(key, false), b.disturbs(key), why); err != nil {
 			return fmt.Errorf("look for rows of %s that refer to the table: %w", key.Table, err)
 		}
@@ -103,7 +103,7 @@ func (b *statements) findReferred(ctx context.Context, s *Session, left *pending
 
 // refuseWhere refuses those of the suspect updates and deletes whose rows meet a condition.
 func (b *statements) refuseWhere(
-	ctx context.Context, s *Session, left *pending, condition string, suspect func(reconcile.Change) bool, why reconcile.Refusal,
+	ctx context.Context, s *Session, left *pending, condition string, suspect func(dataset.Change) bool, why dataset.Refusal,
 ) error {
 	var suspects, found []int
 	for i, change := range left.changes {
@@ -136,20 +136,20 @@ type rowCheck struct {
 	positions []int
 	// query takes a derived table, named sent, of the rows' numbers and values.
 	query   func(sent string) string
-	refusal reconcile.Refusal
+	refusal dataset.Refusal
 	// everyRow is set for a check that also applies to rows with a NULL, as no constraint does.
 	everyRow bool
 }
 
 // constraintCheck returns a check whose refusals later writes may clear.
 func constraintCheck(positions []int, query func(sent string) string, reason string) rowCheck {
-	return rowCheck{positions: positions, query: query, refusal: reconcile.Refusal{Reason: reason, Blocked: true}}
+	return rowCheck{positions: positions, query: query, refusal: dataset.Refusal{Reason: reason, Blocked: true}}
 }
 
 // rowChecks has a check for each unique index, foreign key and CHECK. With
 // together set, of the rows that share a unique value all but the first are refused too.
 // A table that the run itself alters cannot be asked beforehand, so its checks are left out.
-func (b *statements) rowChecks(together bool, altered func(string, reconcile.Drift) bool) (checks []rowCheck) {
+func (b *statements) rowChecks(together bool, altered func(string, dataset.Operation) bool) (checks []rowCheck) {
 	from := b.view.Relation.From
 	exists := func(table string, names []string) string {
 		terms := make([]string, len(names))
@@ -163,7 +163,7 @@ func (b *statements) rowChecks(together bool, altered func(string, reconcile.Dri
 		// Keys that compare exactly are already known to be missing.
 		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
 			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
-		if !index.Unique || !index.Ordered || positions == nil || known || altered(from, reconcile.Changed|reconcile.Extra) {
+		if !index.Unique || !index.Ordered || positions == nil || known || altered(from, dataset.Update|dataset.Delete) {
 			continue
 		}
 		taken := exists(b.ownRows(), index.Columns)
@@ -176,7 +176,7 @@ func (b *statements) rowChecks(together bool, altered func(string, reconcile.Dri
 		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))))
 	}
 	for _, key := range b.Parents {
-		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, reconcile.Missing|reconcile.Changed) {
+		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, dataset.Insert|dataset.Update) {
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
 				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)))

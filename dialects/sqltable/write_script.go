@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool) []byte {
+func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) []byte {
 	b := &statements{writer: w, script: true}
 	dst = append(dst, w.syntax.ScriptBegin...)
 	if undo {
@@ -51,12 +51,12 @@ func (w *writer) AppendScript(dst []byte, changes []reconcile.Change, undo bool)
 // guard is a foreign key that refers to the table, with the test for the changes that disturb it.
 type guard struct {
 	key      ForeignKey
-	disturbs func(reconcile.Change) bool
+	disturbs func(dataset.Change) bool
 }
 
 // appendGuards makes an update or a delete pass over a row that others refer to and,
 // unless it is an undo, one in which the values that it would destroy are no longer those read.
-func (w *writer) appendGuards(dst []byte, change reconcile.Change, guards []guard, undo bool) []byte {
+func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []guard, undo bool) []byte {
 	for i, v := range change.Old.All() {
 		// Under a filter, a row whose other columns have changed may have left it.
 		destroyed := change.New == nil || slices.Contains(change.Columns, i)
@@ -75,7 +75,7 @@ func (w *writer) appendGuards(dst []byte, change reconcile.Change, guards []guar
 
 // undoAssertions returns statements that fail if an undo has passed over a row: one that
 // was to be set back and is gone, or one that it left alone because other rows now refer to it.
-func (b *statements) undoAssertions(changes []reconcile.Change, guards []guard) (statements []string) {
+func (b *statements) undoAssertions(changes []dataset.Change, guards []guard) (statements []string) {
 	assert := func(broken, message string) {
 		text := value.Of(value.Text, "the undo has stopped: "+message)
 		statements = append(statements, b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, text, true))))
@@ -90,7 +90,7 @@ func (b *statements) undoAssertions(changes []reconcile.Change, guards []guard) 
 			}
 			if change.Old != nil && slices.ContainsFunc(guards, func(g guard) bool { return g.disturbs(change) }) {
 				there, _ := b.matching([]value.Cells{change.Old})
-				spared = append(spared, "("+reconcile.AllOf(there, b.holds(change.Old, change.Columns))+")")
+				spared = append(spared, "("+dataset.AllOf(there, b.holds(change.Old, change.Columns))+")")
 			}
 		}
 		if len(spared) > 0 {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -58,7 +58,7 @@ func (b *statements) literal(position int, row value.Cells) string {
 }
 
 // appendNext appends a statement for as many of the first changes as one can take, and returns their number.
-func (b *statements) appendNext(dst []byte, changes []reconcile.Change) ([]byte, int) {
+func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, int) {
 	if changes[0].Old == nil {
 		return b.appendInsert(dst, changes)
 	}
@@ -96,7 +96,7 @@ func (b *statements) appendNext(dst []byte, changes []reconcile.Change) ([]byte,
 
 func keepValue(c *Column) string { return c.Quoted + " = " + c.Quoted }
 
-func (b *statements) appendInsert(dst []byte, changes []reconcile.Change) (_ []byte, n int) {
+func (b *statements) appendInsert(dst []byte, changes []dataset.Change) (_ []byte, n int) {
 	start, columns := len(dst), b.written(changes[0].New)
 	dst = append(dst, b.insertHead(columns)+" VALUES\n("...)
 	for ; n == 0 || n < len(changes) && len(dst)-start+len(changes[n].New) < statementBytes; n++ {
@@ -108,7 +108,7 @@ func (b *statements) appendInsert(dst []byte, changes []reconcile.Change) (_ []b
 	return append(dst, ')'), n
 }
 
-func oldRows(changes []reconcile.Change) []value.Cells {
+func oldRows(changes []dataset.Change) []value.Cells {
 	rows := make([]value.Cells, len(changes))
 	for i, change := range changes {
 		rows[i] = change.Old
@@ -180,9 +180,9 @@ func (b *statements) asStored(keys []value.Cells) (conditions string) {
 }
 
 // disturbs returns a test of whether an update or a delete would alter or orphan the rows that refer to its row by a key.
-func (w *writer) disturbs(key ForeignKey) func(reconcile.Change) bool {
+func (w *writer) disturbs(key ForeignKey) func(dataset.Change) bool {
 	inputs := append(w.inputs(key.Own), mentioned(key.PartitionKey, w.columns)...)
-	return func(change reconcile.Change) bool {
+	return func(change dataset.Change) bool {
 		return change.New == nil || slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(inputs, w.columns[i]) })
 	}
 }

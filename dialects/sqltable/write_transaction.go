@@ -7,7 +7,7 @@ import (
 	"hash/fnv"
 	"slices"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -51,7 +51,7 @@ func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session
 	return err
 }
 
-func (w *writer) Transact(ctx context.Context, shared bool, work func(reconcile.Transaction) error) error {
+func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
 	lock := lockFor(w.view.Relation.From)
 	var share, ownCounters []string
 	if sharing, ok := w.dialect.(Sharing); ok && shared {
@@ -73,7 +73,7 @@ func (w *writer) Transact(ctx context.Context, shared bool, work func(reconcile.
 	}))
 }
 
-// transaction implements [reconcile.Transaction].
+// transaction implements [dataset.Transaction].
 type transaction struct {
 	statements
 	session *Session
@@ -83,7 +83,7 @@ type transaction struct {
 	sql            []byte
 }
 
-func (tx *transaction) Reader(lock bool) reconcile.Dataset {
+func (tx *transaction) Reader(lock bool) dataset.Dataset {
 	r := reader{Table: tx.table, session: tx.session}
 	if lock {
 		r.lock = tx.syntax.RowLock
@@ -91,7 +91,7 @@ func (tx *transaction) Reader(lock bool) reconcile.Dataset {
 	return r
 }
 
-func (tx *transaction) Digests(ctx context.Context, reader reconcile.RangeReader, ranges []reconcile.Range, step int) ([]reconcile.Digest, error) {
+func (tx *transaction) Digests(ctx context.Context, reader dataset.RangeReader, ranges []dataset.Range, step int) ([]dataset.Digest, error) {
 	outside := reader.(*rangeReader)
 	view, inside := *outside.View, &rangeReader{Path: outside.Path, positions: outside.positions, recipe: outside.recipe}
 	view.held, inside.View = tx.session, &view
@@ -105,7 +105,7 @@ type reader struct {
 	lock    string
 }
 
-func (r reader) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+func (r reader) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
 	view, err := r.View(ctx, sel)
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func (r reader) Scan(ctx context.Context, sel reconcile.Selection, sink reconcil
 	return view.read(ctx, r.session, r.lock, sink)
 }
 
-func (r reader) Find(ctx context.Context, sel reconcile.Selection, keys []value.Cells, sink reconcile.Sink) error {
+func (r reader) Find(ctx context.Context, sel dataset.Selection, keys []value.Cells, sink dataset.Sink) error {
 	view, err := r.View(ctx, sel)
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (r reader) Find(ctx context.Context, sel reconcile.Selection, keys []value.
 }
 
 // Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling after two that do not.
-func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, refuse reconcile.Refuse) error {
+func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refuse dataset.Refuse) error {
 	left := newPending(changes, refuse)
 	// The rows are locked, so none can gain a child before it is written.
 	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
@@ -170,8 +170,8 @@ func (tx *transaction) Apply(ctx context.Context, changes []reconcile.Change, re
 // sift refuses at one stroke the inserts that SELECT shows a constraint to refuse.
 // It is only a short cut: a check that the account may not run is passed over.
 func (tx *transaction) sift(ctx context.Context, left *pending) error {
-	for _, check := range tx.rowChecks(false, func(table string, kinds reconcile.Drift) bool {
-		return table == tx.view.Relation.From && kinds&reconcile.Missing != 0
+	for _, check := range tx.rowChecks(false, func(table string, kinds dataset.Operation) bool {
+		return table == tx.view.Relation.From && kinds&dataset.Insert != 0
 	}) {
 		if tx.runCheck(ctx, tx.session, left, check) != nil {
 			if err := tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile"); err != nil {
@@ -186,7 +186,7 @@ func (tx *transaction) sift(ctx context.Context, left *pending) error {
 type refusal struct{ error }
 
 // attempt runs work, and tells if it failed by the fault of a row. With guarded set, a savepoint then undoes it.
-func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() error) (*reconcile.Refusal, error) {
+func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() error) (*dataset.Refusal, error) {
 	if guarded && !tx.current {
 		save := []string{"RELEASE SAVEPOINT reconcile", "SAVEPOINT reconcile"}
 		if !tx.saved {
@@ -207,7 +207,7 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 	why, refused := tx.dialect.Refusal(err)
 	switch own, isOwn := errors.AsType[refusal](err); {
 	case isOwn:
-		why = reconcile.Refusal{Reason: own.Error()}
+		why = dataset.Refusal{Reason: own.Error()}
 	case !refused:
 		return nil, err
 	case tx.intent.Selection.Secret:
@@ -223,8 +223,8 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 // loadRows is the least number of rows that are worth a [Loading] dialect's further round trips.
 const loadRows = 8
 
-func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) error {
-	tooWide := func(c reconcile.Change) bool { return tx.MostBytes > 0 && len(c.New) > tx.MostBytes/LoadGroup/4 }
+func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error {
+	tooWide := func(c dataset.Change) bool { return tx.MostBytes > 0 && len(c.New) > tx.MostBytes/LoadGroup/4 }
 	loadable := changes[0].Old == nil && len(changes) >= loadRows && !tx.view.Relation.PlainWrites
 	if loading, ok := tx.dialect.(Loading); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
@@ -235,7 +235,7 @@ func (tx *transaction) send(ctx context.Context, changes []reconcile.Change) err
 	if changes[0].Old != nil && changes[0].New != nil {
 		// Updates of the same columns share a statement.
 		changes = slices.Clone(changes)
-		slices.SortStableFunc(changes, func(a, b reconcile.Change) int { return slices.Compare(a.Columns, b.Columns) })
+		slices.SortStableFunc(changes, func(a, b dataset.Change) int { return slices.Compare(a.Columns, b.Columns) })
 	}
 	var n int
 	for ; len(changes) > 0; changes = changes[n:] {

@@ -8,17 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// writer implements [reconcile.Writer].
+// writer implements [dataset.Writer].
 type writer struct {
 	*Constraints
 	table   *Table
 	dialect Writing
 	syntax  Syntax
-	intent  reconcile.Intent
+	intent  dataset.WritePlan
 	// view has the selected columns, and columns the whole row.
 	view    *View
 	columns []*Column
@@ -32,14 +32,14 @@ type writer struct {
 	createSchema string
 }
 
-// Writer implements [reconcile.Writable].
-func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.Writer, error) {
+// Writer implements [dataset.Writable].
+func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.Writer, error) {
 	dialect, ok := t.db.dialect.(Writing)
 	if !ok || t.query != "" {
-		return nil, t.wrap(errors.New("it can only be read: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite"))
+		return nil, t.wrap(fmt.Errorf("it %w", dataset.ErrNotWritable))
 	}
 	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: dialect.Syntax(), intent: intent}
-	if intent.Design != nil {
+	if intent.NewTable != nil {
 		return w, t.wrap(w.design(ctx))
 	}
 	whole := intent.Selection
@@ -79,7 +79,7 @@ func (t *Table) Writer(ctx context.Context, intent reconcile.Intent) (reconcile.
 // vet refuses writes whose effects could not be known beforehand.
 func (w *writer) vet() error {
 	for _, c := range w.view.Columns {
-		if why := w.Unproven[c.Name]; why != "" && w.intent.Kinds != reconcile.Extra {
+		if why := w.Unproven[c.Name]; why != "" && w.intent.Operations != dataset.Delete {
 			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB", c.Name, why)
 		}
 	}
@@ -93,7 +93,7 @@ func (w *writer) vet() error {
 	referable := slices.ContainsFunc(w.view.Relation.Indexes, func(index Index) bool {
 		return slices.ContainsFunc(w.inputs(index.Columns), func(c *Column) bool { return slices.Contains(w.updated(), c) })
 	})
-	if referable || w.intent.Kinds&reconcile.Extra != 0 {
+	if referable || w.intent.Operations&dataset.Delete != 0 {
 		return w.Unseen
 	}
 	return nil
@@ -102,7 +102,7 @@ func (w *writer) vet() error {
 // updated returns the columns that updates may set.
 func (w *writer) updated() (columns []*Column) {
 	for _, i := range w.intent.Updated {
-		if c := w.columns[i]; w.intent.Kinds&reconcile.Changed != 0 && !c.Generated && !slices.Contains(w.view.Key, c) {
+		if c := w.columns[i]; w.intent.Operations&dataset.Update != 0 && !c.Generated && !slices.Contains(w.view.Key, c) {
 			columns = append(columns, c)
 		}
 	}
@@ -130,10 +130,10 @@ func (w *writer) inputs(names []string) (columns []*Column) {
 // writtenTable matches, in lower case, the last part of the name of a table that a statement writes to.
 var writtenTable = regexp.MustCompile("\\b(?:into|update|delete\\s+from)\\s+(?:only\\s+)?(?:[\\w\"`]+\\.)?[\"`]?(\\w+)")
 
-func (w *writer) Traits() reconcile.Traits {
-	traits := reconcile.Traits{Database: w.table.db.address, Table: w.view.Relation.From, Irreversible: w.Irreversible}
+func (w *writer) Info() dataset.TableInfo {
+	traits := dataset.TableInfo{Database: w.table.db.address, Table: w.view.Relation.From, NonTransactional: w.Irreversible}
 	_, sharing := w.dialect.(Sharing)
-	traits.Shareable = sharing && !w.inherited() && w.view.uniqueKey()
+	traits.SharedLock = sharing && !w.inherited() && w.view.uniqueKey()
 	traits.WiderKey, traits.Parents = w.widerKey(), slices.Clone(w.Roots)
 	traits.Triggered, traits.Name = w.Triggered, strings.ToLower(w.view.Relation.Name)
 	for _, match := range writtenTable.FindAllStringSubmatch(strings.ToLower(w.Triggers), -1) {
@@ -147,8 +147,8 @@ func (w *writer) Traits() reconcile.Traits {
 	}
 	for _, key := range w.Parents {
 		traits.Parents = append(traits.Parents, key.Table)
-		if link := (reconcile.Link{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table && link.From != nil && link.To != nil {
-			traits.SelfLinks = append(traits.SelfLinks, link)
+		if link := (dataset.Reference{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table && link.From != nil && link.To != nil {
+			traits.SelfReferences = append(traits.SelfReferences, link)
 		}
 	}
 	return traits
@@ -170,7 +170,7 @@ var (
 	errNoSuchTime = errors.New("the time has no spelling of its own in the connection's time zone")
 )
 
-func (w *writer) Fit(column int, v value.Value) (value.Value, error) {
+func (w *writer) Coerce(column int, v value.Value) (value.Value, error) {
 	c := w.columns[column]
 	switch {
 	case v.Kind == value.Null && !c.Nullable:
@@ -198,21 +198,21 @@ func (c *Column) inZone(v value.Value) value.Value {
 	return v
 }
 
-// Permitted has the server plan each kind of statement, which it does only for an account that may run it.
-func (w *writer) Permitted(ctx context.Context) error {
+// CheckPrivileges has the server plan each kind of statement, which it does only for an account that may run it.
+func (w *writer) CheckPrivileges(ctx context.Context) error {
 	if w.definition != "" {
 		return w.table.wrap(w.dialect.MayCreate(ctx, w.table.db, w.table.schema, "CREATE TABLE "+w.definition))
 	}
 	var statements []string
 	from, never := w.view.Relation.From, " WHERE 1 = 0"
-	if w.intent.Kinds&reconcile.Missing != 0 {
+	if w.intent.Operations&dataset.Insert != 0 {
 		columns := writable(w.view.Columns)
 		statements = append(statements, w.insertHead(columns)+" SELECT "+Names(columns)+" FROM "+from+never)
 	}
-	if w.intent.Kinds&reconcile.Extra != 0 {
+	if w.intent.Operations&dataset.Delete != 0 {
 		statements = append(statements, "DELETE FROM "+from+never)
 	}
-	if w.intent.Kinds&(reconcile.Changed|reconcile.Extra) != 0 {
+	if w.intent.Operations&(dataset.Update|dataset.Delete) != 0 {
 		statements = append(statements, "SELECT "+Names(w.columns)+" FROM "+from+never+" "+w.syntax.RowLock)
 	}
 	updated := w.updated()

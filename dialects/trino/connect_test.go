@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 func TestBadAddressesShowNoSecret(t *testing.T) {
@@ -19,7 +19,7 @@ func TestBadAddressesShowNoSecret(t *testing.T) {
 		"trino://host/hive?extra_credentials=hunter2",
 		"trino://host/hive?SSL=hunter2",
 	} {
-		_, err := Open(reconcile.Connection{URL: url})
+		_, err := Open(dataset.Connection{URL: url})
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: error = %v", url, err)
 		}
@@ -37,7 +37,7 @@ func TestSecretsNeverFollowAPlainURL(t *testing.T) {
 		"trino://host/hive?accessToken=hunter2",
 		"trino://host/hive?extra_credentials=a:hunter2",
 	} {
-		address, err := sqltable.ParseAddress(reconcile.Connection{URL: url})
+		address, err := sqltable.ParseAddress(dataset.Connection{URL: url})
 		if err != nil {
 			t.Fatal(err)
 		}

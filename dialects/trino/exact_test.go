@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -98,7 +98,7 @@ func (c *cluster) readsLossyTypesExactly(t *testing.T) {
 		through, direct, rows := open(t, c.url(r.path)), open(t, r.URL), int64(len(r.lookalikes))
 		a, b := through.Table("", "exact_a"), through.Table("", "exact_b")
 		wantCounts(t, bothWays(t, pairOf(a, b, "id")), 0, rows, 0, 0)
-		for name, table := range map[string]reconcile.Dataset{"exact_a": a, "exact_b": b} {
+		for name, table := range map[string]dataset.Dataset{"exact_a": a, "exact_b": b} {
 			result := run(t, pairOf(table, direct.Table("", name), "id"))
 			if result.Counts.Equal != rows {
 				t.Errorf("%s differs from a direct reading:\n%s", name, listing(t, result))
@@ -111,7 +111,7 @@ func (c *cluster) readsLossyTypesExactly(t *testing.T) {
 func (c *cluster) findsLossyKeys(t *testing.T) {
 	c.eachRemote(t, func(t *testing.T, r remote) {
 		columns, a, b := []string{}, []string{}, []string{}
-		var sel reconcile.Selection
+		var sel dataset.Selection
 		for i, l := range r.lookalikes {
 			if !strings.HasPrefix(l.native, "json") && l.native != "document" {
 				sel.Key, sel.Columns = append(sel.Key, len(columns)), append(sel.Columns, fmt.Sprint("v", i))
@@ -130,7 +130,7 @@ func (c *cluster) findsLossyKeys(t *testing.T) {
 		}))
 		for _, key := range keys {
 			found := false
-			must(t, table.(reconcile.Finder).Find(t.Context(), sel, []value.Cells{key}, func(row value.Cells) error {
+			must(t, table.(dataset.Finder).Find(t.Context(), sel, []value.Cells{key}, func(row value.Cells) error {
 				found = found || slices.Equal(row, key)
 				return nil
 			}))
@@ -160,14 +160,14 @@ func (c *cluster) provesOrdinaryValues(t *testing.T) {
 			(1, '2024-01-10', '2024-01-10 10:00:00.12', '10:00:00', 1.0000001, '2024-01-10 10:00:00', 'é'),
 			(2, '2023-01-10', NULL, NULL, NULL, NULL, NULL)`, name, r.Engine.Quote("Day's")))
 		table := open(t, c.url(r.path)).Table("", "ordinary one?")
-		sel := reconcile.Selection{
+		sel := dataset.Selection{
 			Columns: []string{"day's", "id", "seen", "opens", "ratio", "paid", "name"}, Key: []int{0},
 			Where: `"day's" > DATE '2024-01-01' AND ratio > 1 AND paid = TIMESTAMP '2024-01-10 11:00:00 +01:00'`,
 		}
-		join, err := table.(reconcile.Joiner).Join(t.Context(), sel, lake, sel)
+		join, err := table.(dataset.Joiner).Join(t.Context(), sel, lake, sel)
 		must(t, err)
 		unproved := func(row value.Cells) error { return fmt.Errorf("not proved equal: %v", row.Values(nil)) }
-		equal, err := join(t.Context(), [2]reconcile.Sink{unproved, unproved}, func(int64) {})
+		equal, err := join(t.Context(), [2]dataset.Sink{unproved, unproved}, func(int64) {})
 		if equal != 1 || err != nil {
 			t.Errorf("the cluster proved %d keys, want 1: %v", equal, err)
 		}
@@ -184,7 +184,7 @@ func (c *cluster) namesUnreadableColumns(t *testing.T) {
 	lossy := "maria." + c.MariaDB.Name + ".lossy"
 	c.exec(t, "CREATE VIEW lossy_view AS SELECT id, f * 2 twice, CAST(d AS varchar) born FROM "+lossy)
 	c.exec(t, "CREATE VIEW rounded_view AS SELECT id, n FROM rounding.public.lossy")
-	limited := func(path string) reconcile.Dataset {
+	limited := func(path string) dataset.Dataset {
 		return open(t, "trino://limited@"+c.Addr+"/"+path).Table("", "lossy")
 	}
 	memory, maria := open(t, c.url("memory/default")), open(t, c.url("maria/"+c.MariaDB.Name))
@@ -192,7 +192,7 @@ func (c *cluster) namesUnreadableColumns(t *testing.T) {
 	passThrough := "SELECT * FROM TABLE(maria.system.query('SELECT id, f, f * 1e0 e FROM " +
 		c.MariaDB.Name + ".lossy'))"
 	for name, test := range map[string]struct {
-		dataset    reconcile.Dataset
+		dataset    dataset.Dataset
 		unreadable string
 	}{
 		"MariaDB denied":    {limited("maria/" + c.MariaDB.Name), "f d g t s"},
@@ -213,7 +213,7 @@ func (c *cluster) namesUnreadableColumns(t *testing.T) {
 		must(t, err)
 		var unreadable []string
 		for _, column := range schema.Columns {
-			sel := reconcile.Selection{Columns: []string{column.Name}}
+			sel := dataset.Selection{Columns: []string{column.Name}}
 			err := test.dataset.Scan(t.Context(), sel, func(value.Cells) error { return nil })
 			if err != nil {
 				wantError(t, err, "can hide a difference")
@@ -234,8 +234,8 @@ func (c *cluster) namesUnreadableColumns(t *testing.T) {
 func (c *cluster) readsZeroDatesAsNull(t *testing.T) {
 	remote{DB: c.MariaDB.For(t)}.exec(`CREATE TABLE zero (id int, d date NOT NULL); CREATE TABLE unset (id int, d date);
 		INSERT INTO zero VALUES (1, '0000-00-00'); INSERT INTO unset VALUES (1, NULL)`)
-	db := openConnection(t, reconcile.Connection{URL: c.url("maria/" + c.MariaDB.Name), ZeroDatesNull: true})
-	for _, source := range []reconcile.Dataset{db.Table("", "zero"), db.Query("SELECT * FROM zero")} {
+	db := openConnection(t, dataset.Connection{URL: c.url("maria/" + c.MariaDB.Name), ZeroDatesNull: true})
+	for _, source := range []dataset.Dataset{db.Table("", "zero"), db.Query("SELECT * FROM zero")} {
 		wantCounts(t, bothWays(t, pairOf(source, db.Table("", "unset"), "id", "d")), 1, 0, 0, 0)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -70,7 +71,7 @@ func (c *cluster) cancels(t *testing.T) {
 	}
 
 	full := errors.New("full")
-	sel := reconcile.Selection{Columns: []string{"orderkey"}}
+	sel := dataset.Selection{Columns: []string{"orderkey"}}
 	err := pair.Source.Dataset.Scan(t.Context(), sel, func(value.Cells) error { return full })
 	if !errors.Is(err, full) {
 		t.Errorf("error = %v", err)

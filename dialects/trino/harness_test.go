@@ -13,6 +13,7 @@ import (
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // TestCluster starts one Trino for all the tests that need it.
@@ -83,12 +84,12 @@ func (c *cluster) count(t *testing.T, from string) (n int) {
 
 func (c *cluster) url(path string) string { return "trino://test@" + c.Addr + "/" + path }
 
-func open(t *testing.T, url string) reconcile.Database {
+func open(t *testing.T, url string) dataset.Database {
 	t.Helper()
-	return openConnection(t, reconcile.Connection{URL: url})
+	return openConnection(t, dataset.Connection{URL: url})
 }
 
-func openConnection(t *testing.T, connection reconcile.Connection) reconcile.Database {
+func openConnection(t *testing.T, connection dataset.Connection) dataset.Database {
 	t.Helper()
 	db, err := dialects.OpenDatabase(connection)
 	must(t, err)
@@ -96,7 +97,7 @@ func openConnection(t *testing.T, connection reconcile.Connection) reconcile.Dat
 	return db
 }
 
-func pairOf(source, target reconcile.Dataset, key ...string) reconcile.Pair {
+func pairOf(source, target dataset.Dataset, key ...string) reconcile.Pair {
 	return reconcile.Pair{Source: reconcile.Input{Dataset: source}, Target: reconcile.Input{Dataset: target}, Key: key}
 }
 

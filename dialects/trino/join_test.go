@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -69,7 +70,7 @@ func (c column) pick(position string) string {
 // Each pair of types has a column and a hundred rows, whose last two digits pick the values.
 func (c *cluster) provesOnlyWhatIsEqual(t *testing.T) {
 	db := open(t, c.url("memory"))
-	var sides [2]reconcile.Dataset
+	var sides [2]dataset.Dataset
 	for n, digit := range []string{"id % 10", "id / 10 % 10"} {
 		query := "SELECT id"
 		for i, types := range valuePairs {
@@ -89,7 +90,7 @@ func (c *cluster) agreesWithScan(t *testing.T) {
 	db := open(t, c.url("memory"))
 	for seed, types := range keyPairs {
 		random := rand.New(rand.NewPCG(1, uint64(seed)))
-		var sides [2]reconcile.Dataset
+		var sides [2]dataset.Dataset
 		for n, key := range types {
 			var rows []string
 			for part := range 10 {
@@ -143,12 +144,12 @@ func (c *cluster) joinsAcrossCatalogs(t *testing.T) {
 	pair.Target.Where = "name IN (SELECT name FROM people)"
 	wantCounts(t, bothWays(t, pair), 1002, 1, 2, 2)
 
-	sel := reconcile.Selection{Columns: []string{"name", "code", "price", "active", "seen"}, Key: []int{0}}
-	join, err := source.(reconcile.Joiner).Join(t.Context(), sel, target, sel)
+	sel := dataset.Selection{Columns: []string{"name", "code", "price", "active", "seen"}, Key: []int{0}}
+	join, err := source.(dataset.Joiner).Join(t.Context(), sel, target, sel)
 	must(t, err)
 	unproved := 0
 	take := func(value.Cells) error { unproved++; return nil }
-	equal, err := join(t.Context(), [2]reconcile.Sink{take, take}, func(int64) {})
+	equal, err := join(t.Context(), [2]dataset.Sink{take, take}, func(int64) {})
 	if equal != 1000 || unproved != 10 || err != nil {
 		t.Errorf("the cluster proved %d keys and sent %d rows, want 1000 and 10: %v", equal, unproved, err)
 	}

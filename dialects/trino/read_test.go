@@ -10,13 +10,14 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // conforms reads PostgreSQL's tables through its connector. Trino has names in lower case only.
 func (c *cluster) conforms(t *testing.T) {
 	db := open(t, c.url("pg/public"))
-	load := func(t *testing.T, f dialecttest.Fixture) reconcile.Dataset {
+	load := func(t *testing.T, f dialecttest.Fixture) dataset.Dataset {
 		name := fmt.Sprint("t", c.tables.Add(1))
 		c.Postgres.For(t).Load(name, f)
 		return db.Table("", name)
@@ -68,8 +69,8 @@ var everyType = [][2]string{
 	{"NULL", "null "},
 }
 
-func (c *cluster) everyType(t *testing.T) (reconcile.Dataset, reconcile.Selection) {
-	var sel reconcile.Selection
+func (c *cluster) everyType(t *testing.T) (dataset.Dataset, dataset.Selection) {
+	var sel dataset.Selection
 	var expressions []string
 	for i, sample := range everyType {
 		sel.Columns = append(sel.Columns, fmt.Sprint("c", i))
@@ -94,7 +95,7 @@ func (c *cluster) readsEveryType(t *testing.T) {
 
 // findsEveryKey looks a row up by all the columns that can be searched.
 func (c *cluster) findsEveryKey(t *testing.T) {
-	dataset, sel := c.everyType(t)
+	data, sel := c.everyType(t)
 	for i, sample := range everyType {
 		kind, _, _ := strings.Cut(sample[1], " ")
 		if kind != "json" && kind != "other" && kind != "null" && sample[0] != "nan()" {
@@ -102,12 +103,12 @@ func (c *cluster) findsEveryKey(t *testing.T) {
 		}
 	}
 	var keys []value.Cells
-	must(t, dataset.Scan(t.Context(), sel, func(row value.Cells) error {
+	must(t, data.Scan(t.Context(), sel, func(row value.Cells) error {
 		keys = append(keys, row.Pick(nil, sel.Key))
 		return nil
 	}))
 	found := 0
-	must(t, dataset.(reconcile.Finder).Find(t.Context(), sel, keys, func(value.Cells) error { found++; return nil }))
+	must(t, data.(dataset.Finder).Find(t.Context(), sel, keys, func(value.Cells) error { found++; return nil }))
 	if found != 1 {
 		t.Errorf("found %d rows, want 1", found)
 	}

@@ -4,7 +4,7 @@ package trino
 
 import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 const engine = "trino"
@@ -17,7 +17,7 @@ type dialect struct {
 }
 
 // Open returns the catalog at an address such as trino://user@host:8080/catalog, without connecting.
-func Open(c reconcile.Connection) (*sqltable.Database, error) {
+func Open(c dataset.Connection) (*sqltable.Database, error) {
 	address, err := sqltable.ParseAddress(c)
 	if err != nil {
 		return nil, err

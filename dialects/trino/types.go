@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -70,7 +70,7 @@ func (t sqlType) number(i int) (n int) {
 
 func newColumn(name, native string, nullable bool) *sqltable.Column {
 	t := parseType(native)
-	c := &sqltable.Column{Quoted: dialect{}.Quote(name), Base: t.base, Column: reconcile.Column{
+	c := &sqltable.Column{Quoted: dialect{}.Quote(name), Base: t.base, Column: dataset.Column{
 		Name: name, Nullable: nullable,
 		Type: value.Type{Kind: t.kind(), IntegerBits: integerBits[t.base], Engine: engine, Native: native},
 	}}

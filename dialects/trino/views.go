@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Views lists all that the catalogue does not call a base table.
 func (d dialect) Views(
 	ctx context.Context, s *sqltable.Session, schema string, _ bool,
-) (views []reconcile.Omission, err error) {
+) (views []dataset.Omission, err error) {
 	schema, err = d.resolve(schema)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // filtersInTheTimeZone reads one instant under two time zones. The default is UTC, though the server's is +09:00.
@@ -16,7 +17,7 @@ func (c *cluster) filtersInTheTimeZone(t *testing.T) {
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	must(t, err)
 	input := func(table string, zone *time.Location, clock string) reconcile.Input {
-		db := openConnection(t, reconcile.Connection{URL: c.url("memory/default"), Zone: zone})
+		db := openConnection(t, dataset.Connection{URL: c.url("memory/default"), Zone: zone})
 		return reconcile.Input{Dataset: db.Table("", table), Where: "paid = TIMESTAMP '2024-01-10 " + clock + "'"}
 	}
 	pair := reconcile.Pair{Key: []string{"id"}, Source: input("zoned", berlin, "11:00")}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // checkColumns fails if a mask, a selected column or a rename fits none of the tables that it is for. The core
@@ -39,7 +40,7 @@ func (s *session) checkColumns(ctx context.Context, source, target place, pairs 
 // inputs returns the sides of the pairs whose name a glob matches.
 func inputs(pairs []reconcile.Pair, glob string) (sources, targets []reconcile.Input) {
 	for _, pair := range pairs {
-		if reconcile.Matches(glob, pair.Name) {
+		if naming.Matches(glob, pair.Name) {
 			sources, targets = append(sources, pair.Source), append(targets, pair.Target)
 		}
 	}
@@ -91,11 +92,11 @@ func byOwnName(wanted string, _ reconcile.Input, column string) bool {
 // byAnyName takes a glob, and the name that a rename gives the column too.
 func byAnyName(glob string, table reconcile.Input, column string) bool {
 	for from, to := range table.Rename {
-		if strings.EqualFold(from, column) && reconcile.Matches(glob, to) {
+		if strings.EqualFold(from, column) && naming.Matches(glob, to) {
 			return true
 		}
 	}
-	return reconcile.Matches(glob, column)
+	return naming.Matches(glob, column)
 }
 
 // findColumn fails unless one of the tables, if there are any, is seen to have the column.
@@ -118,7 +119,7 @@ func findColumn(ctx context.Context, wanted string, tables []reconcile.Input, ma
 			seen = append(seen, column.Name)
 		}
 	}
-	switch hint := reconcile.DidYouMean(wanted, seen); {
+	switch hint := naming.DidYouMean(wanted, seen); {
 	case len(tables) == 0:
 		return nil
 	case unreadable != nil:

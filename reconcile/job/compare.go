@@ -17,10 +17,8 @@ func (r *Runner) runCompare(ctx context.Context, job *config.Job, opts Options) 
 	s := r.session(job)
 	defer s.close()
 	start := time.Now()
-	result := &reconcile.PairResult{Summary: reconcile.Summary{
-		Name: cmp.Or(job.Name, "compare"), Status: reconcile.StatusEqual, Strategy: reconcile.Scan, Key: job.Compare.On,
-		ChangedColumns: []reconcile.ColumnCount{}, Schema: reconcile.SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}},
-	}}
+	result := &reconcile.PairResult{Summary: reconcile.NewSummary(cmp.Or(job.Name, "compare"))}
+	result.Status, result.Strategy, result.Key = reconcile.StatusEqual, reconcile.Scan, job.Compare.On
 	if err := s.compare(ctx, opts, &result.Summary); err != nil {
 		result.Status, result.Err, result.Error = reconcile.StatusError, err, err.Error()
 	}
@@ -63,7 +61,11 @@ func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcil
 	if err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}
 	}
-	e := op.Explain(ctx)
+	plan := op.Explain(ctx, tuning(job, Options{}))
+	e := reconcile.Explanation{
+		Strategy: reconcile.Scan, Why: "compare reads every dataset whole",
+		Key: plan.Key, LeftOut: plan.LeftOut, Warnings: plan.Warnings, Err: plan.Err,
+	}
 	e.Name, e.Source, e.Target = job.Name, addresses(op.Inputs), cmp.Or(out.file.Path, out.table.name, string(op.Mode))
 	return []reconcile.Explanation{e}
 }
@@ -107,7 +109,7 @@ func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []pl
 	op.Rules, faults[0] = rules(job.Pair)
 	op.PreferLast, faults[1] = choose(cmp.Or(c.Prefer, "first"), map[string]bool{"first": false, "last": true})
 	op.SkipMissingKeys, faults[2] = choose(cmp.Or(c.MissingKey, "error"), map[string]bool{"error": false, "skip": true})
-	if err = cmp.Or(faults[0], config.Under("prefer", faults[1]), config.Under("missing_key", faults[2]), op.Validate()); err != nil {
+	if err = cmp.Or(faults[0], config.Under("prefer", faults[1]), config.Under("missing_key", faults[2]), op.Validate(spelling(job))); err != nil {
 		return op, nil, out, err
 	}
 	if c.Conflicts != "" && op.Mode != reconcile.ModeMerge {

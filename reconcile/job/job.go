@@ -91,8 +91,7 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 
 // Failed returns the result of a job that could not run.
 func Failed(name string, err error) *reconcile.Result {
-	return &reconcile.Result{Pairs: []*reconcile.PairResult{{Err: err, Summary: reconcile.Summary{
-		Name: name, Status: reconcile.StatusError, Error: err.Error(),
-		Schema: reconcile.SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}},
-	}}}}
+	failed := &reconcile.PairResult{Err: err, Summary: reconcile.NewSummary(name)}
+	failed.Status, failed.Error = reconcile.StatusError, err.Error()
+	return &reconcile.Result{Pairs: []*reconcile.PairResult{failed}}
 }

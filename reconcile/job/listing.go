@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // listing is the tables of one side of a job on whole databases.
@@ -71,7 +72,7 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 
 // views lists the views and the like that stand beside the listing's tables.
 func (l listing) views(ctx context.Context) ([]reconcile.Omission, error) {
-	lister, ok := l.db.(reconcile.ViewLister)
+	lister, ok := l.db.(dataset.ViewLister)
 	if !ok {
 		return nil, nil
 	}

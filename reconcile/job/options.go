@@ -11,7 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/internal/infer"
+	"github.com/reconcile/reconcile/reconcile/option"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -116,8 +116,7 @@ func checkReading(reading config.Reading) error {
 	if reading.DateFormat == "" {
 		return nil
 	}
-	_, err := infer.ParseDateFormat(reading.DateFormat)
-	return config.Under("date_format", err)
+	return config.Under("date_format", reconcile.CheckDateFormat(reading.DateFormat))
 }
 
 func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
@@ -168,6 +167,14 @@ func (r *Runner) undoDir() string {
 func tuning(job *config.Job, opts Options) reconcile.Tuning {
 	return reconcile.Tuning{
 		Workers: job.Workers, Memory: int64(job.Memory), TempDir: string(job.TempDir),
-		MaxRowsPerSecond: job.MaxRowsPerSecond, Meter: opts.Meter,
+		MaxRowsPerSecond: job.MaxRowsPerSecond, Meter: opts.Meter, Spelling: spelling(job),
 	}
+}
+
+// spelling is how the job's author names options. A job that was made from flags has no name.
+func spelling(job *config.Job) option.Spelling {
+	if job.Name == "" {
+		return option.Flags
+	}
+	return option.ConfigKeys
 }

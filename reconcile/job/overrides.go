@@ -4,14 +4,14 @@ import (
 	"cmp"
 
 	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // settingsFor returns a job's settings with the overrides for one table laid over them.
 func settingsFor(job *config.Job, table string) config.Pair {
 	settings := job.Pair
 	for _, glob := range globsFirst(job.Overrides) {
-		if reconcile.Matches(glob, table) {
+		if naming.Matches(glob, table) {
 			settings = override(settings, job.Overrides[glob])
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // sides locates a job's source and target.
@@ -23,7 +24,7 @@ func (r *Runner) sides(job *config.Job) (source, target place, err error) {
 	}
 	switch {
 	case job.Write != nil && (target.isFile() || target.query != ""):
-		err = config.Under("target", errors.New("a file or a query cannot be written to: name a table of PostgreSQL, MySQL, MariaDB or SQLite"))
+		err = config.Under("target", fmt.Errorf("a file or a query %w", dataset.ErrNotWritable))
 	case source.whole() && target.whole():
 	case job.Tables != nil || job.Overrides != nil:
 		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
@@ -114,8 +115,8 @@ func (s *session) pair(source, target place, settings config.Pair, opts Options)
 		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, s.undoDir()
 	}
 
-	source.where = reconcile.AllOf(source.where, settings.SourceWhere)
-	target.where = reconcile.AllOf(target.where, settings.TargetWhere)
+	source.where = dataset.AllOf(source.where, settings.SourceWhere)
+	target.where = dataset.AllOf(target.where, settings.TargetWhere)
 	shared := reading(settings)
 	if pair.Source, err = s.input(source, shared); err != nil {
 		return pair, fmt.Errorf("source: %w", err)

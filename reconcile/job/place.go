@@ -11,6 +11,8 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // place is a dataset with every name resolved: a file, or else a database with
@@ -64,24 +66,24 @@ func (r *Runner) locate(dataset config.Dataset, dir string) (place, error) {
 }
 
 // follow is locate for a dataset that was reached through the named ones.
-func (r *Runner) follow(dataset config.Dataset, dir string, through []string) (p place, err error) {
-	label, address := cutLabel(dataset.From.Reveal(), dir)
+func (r *Runner) follow(data config.Dataset, dir string, through []string) (p place, err error) {
+	label, address := cutLabel(data.From.Reveal(), dir)
 	if named, ok := r.Config.Datasets[address]; ok && !slices.Contains(through, address) {
 		p, err = r.follow(named, r.Config.Dir, append(through, address))
 		p.name = cmp.Or(named.Name, address)
 	} else if p, err = r.parse(address, dir); ok && err != nil {
 		err = fmt.Errorf("dataset %q comes from itself", address)
 	}
-	if err = cmp.Or(err, checkReading(dataset.Reading)); err != nil {
+	if err = cmp.Or(err, checkReading(data.Reading)); err != nil {
 		return place{}, err
 	}
-	if dataset.Query != "" && (!p.whole() || p.table != table{}) {
+	if data.Query != "" && (!p.whole() || p.table != table{}) {
 		return place{}, config.Under("query", errors.New(`needs "from" to be a database, with no #table`))
 	}
-	p.name = cmp.Or(dataset.Name, label, p.name)
-	p.query = cmp.Or(dataset.Query, p.query)
-	p.where = reconcile.AllOf(p.where, dataset.Where)
-	p.reading = overlay(p.reading, dataset.Reading)
+	p.name = cmp.Or(data.Name, label, p.name)
+	p.query = cmp.Or(data.Query, p.query)
+	p.where = dataset.AllOf(p.where, data.Where)
+	p.reading = overlay(p.reading, data.Reading)
 	return p, nil
 }
 
@@ -105,7 +107,7 @@ func (r *Runner) parse(address, dir string) (p place, err error) {
 		return p, nil
 	default:
 		known := slices.Concat(slices.Sorted(maps.Keys(r.Config.Connections)), slices.Sorted(maps.Keys(r.Config.Datasets)))
-		return p, fmt.Errorf("%q is not a URL, a data file, or the name of a connection or dataset%s", base, reconcile.DidYouMean(base, known))
+		return p, fmt.Errorf("%q is not a URL, a data file, or the name of a connection or dataset%s", base, naming.DidYouMean(base, known))
 	}
 	if err != nil {
 		return p, err

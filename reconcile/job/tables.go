@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // tablePairs pairs the tables of two databases by name, in the order of the names.
@@ -130,7 +131,7 @@ func pick(names, globs []string) ([]string, error) {
 		wanted = append(wanted, glob)
 	}
 	picked := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		matchesName := func(glob string) bool { return reconcile.Matches(glob, name) }
+		matchesName := func(glob string) bool { return naming.Matches(glob, name) }
 		return wanted != nil && !slices.ContainsFunc(wanted, matchesName) || slices.ContainsFunc(unwanted, matchesName)
 	})
 	if len(picked) == 0 {
@@ -148,10 +149,10 @@ func namesEachTable(globs []string) bool {
 func hasWildcard(glob string) bool { return strings.ContainsAny(glob, "*?[") }
 
 func mustMatch(glob string, names []string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return reconcile.Matches(glob, name) }) {
+	if slices.ContainsFunc(names, func(name string) bool { return naming.Matches(glob, name) }) {
 		return nil
 	}
-	return fmt.Errorf("%q matches no table%s", glob, reconcile.DidYouMean(glob, names))
+	return fmt.Errorf("%q matches no table%s", glob, naming.DidYouMean(glob, names))
 }
 
 // globsFirst orders the keys of a map so that plain names come last, and so win.

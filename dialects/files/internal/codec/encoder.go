@@ -3,7 +3,7 @@ package codec
 import (
 	"unicode/utf8"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -21,7 +21,7 @@ type EncoderOptions struct {
 }
 
 // NameCells returns the columns' names as a row.
-func NameCells(columns []reconcile.Column) value.Cells {
+func NameCells(columns []dataset.Column) value.Cells {
 	var names value.Cells
 	for _, column := range columns {
 		names = names.AppendString(value.Text, column.Name)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -14,24 +14,24 @@ type Reader interface {
 	// Describe finds where the records are, and fills in the parts of the schema that depend on the content.
 	// Rows may be an estimate, but is 0 only if there are none. Identity names the part of the file that is read,
 	// such as a sheet. Describe is not called for a file of no bytes.
-	Describe(ctx context.Context) (reconcile.Schema, error)
+	Describe(ctx context.Context) (dataset.Schema, error)
 	// Scan passes each record to sink, with only the columns at the wanted positions, in that order.
 	// It is called after Describe, and may run several times at once.
-	Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error
+	Scan(ctx context.Context, wanted []int, sink dataset.Sink) error
 }
 
 // Packer is a [Reader] that can also pass records on as raw bytes, which are cheaper to compare than cells.
 type Packer interface {
-	// Pack implements [reconcile.Packer] for the wanted columns. key holds positions in wanted.
-	Pack(wanted, key []int) *reconcile.Packing
+	// RawScan implements [dataset.RawScanner] for the wanted columns. key holds positions in wanted.
+	Pack(wanted, key []int) *dataset.RawScan
 }
 
 // PackCells implements [Packer] for a format that has no cheaper raw form: a packed record is its encoded cells.
-func PackCells(r Reader, format string, wanted, key []int) *reconcile.Packing {
-	return &reconcile.Packing{
-		Form:        "cells of " + format,
-		NewUnpacker: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },
-		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
+func PackCells(r Reader, format string, wanted, key []int) *dataset.RawScan {
+	return &dataset.RawScan{
+		Format:     "cells of " + format,
+		NewDecoder: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },
+		Scan: func(ctx context.Context, sink dataset.RawSink) error {
 			picked := make(value.Cells, 0, KeyBufferSize)
 			return r.Scan(ctx, wanted, func(cells value.Cells) error {
 				picked = cells.Pick(picked[:0], key)
@@ -46,7 +46,7 @@ func PackCells(r Reader, format string, wanted, key []int) *reconcile.Packing {
 const KeyBufferSize = 256
 
 // Project returns a function that takes a record with a value for every column, and passes the wanted ones to sink.
-func Project(wanted []int, sink reconcile.Sink) func(record []value.Value) error {
+func Project(wanted []int, sink dataset.Sink) func(record []value.Value) error {
 	var cells value.Cells
 	return func(record []value.Value) error {
 		row := cells[:0]
@@ -59,10 +59,10 @@ func Project(wanted []int, sink reconcile.Sink) func(record []value.Value) error
 }
 
 // UntypedColumns describes columns whose types the file does not state.
-func UntypedColumns(names []string) []reconcile.Column {
-	columns := make([]reconcile.Column, len(names))
+func UntypedColumns(names []string) []dataset.Column {
+	columns := make([]dataset.Column, len(names))
 	for i, name := range names {
-		columns[i] = reconcile.Column{Name: name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
+		columns[i] = dataset.Column{Name: name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
 	}
 	return columns
 }

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // BufferSize is the size of the buffers through which files are read and written.
@@ -34,7 +34,7 @@ var (
 
 // Source is a file to be read. Each of its Open methods starts again from the beginning.
 type Source struct {
-	reconcile.File
+	dataset.File
 	// Info is the state of the file when it was first read. [Source.Identify] sets it.
 	Info fs.FileInfo
 }

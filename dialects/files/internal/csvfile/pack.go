@@ -10,23 +10,23 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Pack uses a record's own text as its packed form. It falls back to the cells if the text holds columns that are
 // not wanted, if there is only one column, or if a space follows each separator.
-func (r *reader) Pack(wanted, key []int) *reconcile.Packing {
+func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced {
 		return codec.PackCells(r, "csv", wanted, key)
 	}
-	return &reconcile.Packing{
-		Form: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),
-		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
+	return &dataset.RawScan{
+		Format: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),
+		Scan: func(ctx context.Context, sink dataset.RawSink) error {
 			l := &lineScanner{width: len(wanted), key: key, keyCells: make(value.Cells, 0, codec.KeyBufferSize)}
 			return r.readRecords(ctx, l.next, func(s *splitter) error { return sink(l.keyOf(s), s.raw) })
 		},
-		NewUnpacker: func() func([]byte) value.Cells { return (&splitter{fieldSyntax: r.fieldSyntax}).unpack },
+		NewDecoder: func() func([]byte) value.Cells { return (&splitter{fieldSyntax: r.fieldSyntax}).unpack },
 	}
 }
 

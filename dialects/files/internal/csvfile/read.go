@@ -9,7 +9,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/grid"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -27,7 +27,7 @@ func NewReader(src *codec.Source) codec.Reader { return &reader{source: src, byE
 // NewTSVReader is [NewReader] for a .tsv file, in which it assumes tabs.
 func NewTSVReader(src *codec.Source) codec.Reader { return &reader{source: src, byExtension: '\t'} }
 
-func (r *reader) Describe(ctx context.Context) (schema reconcile.Schema, err error) {
+func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
 	r.layout, err = r.findLayout(ctx)
 	if err != nil {
 		return schema, err
@@ -47,7 +47,7 @@ func (r *reader) Describe(ctx context.Context) (schema reconcile.Schema, err err
 	return schema, nil
 }
 
-func (r *reader) Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	if r.wantsAll(wanted) {
 		return r.readRecords(ctx, (*splitter).next, func(s *splitter) error { return sink(s.cells) })
 	}

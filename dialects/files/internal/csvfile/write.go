@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -22,17 +22,17 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder of comma-separated values, and writes the header.
-func NewEncoder(out io.Writer, columns []reconcile.Column, options codec.EncoderOptions) (codec.Encoder, error) {
+func NewEncoder(out io.Writer, columns []dataset.Column, options codec.EncoderOptions) (codec.Encoder, error) {
 	return separator(',').newEncoder(out, columns, options)
 }
 
 // NewTSVEncoder returns an encoder of tab-separated values, and writes the header.
-func NewTSVEncoder(out io.Writer, columns []reconcile.Column, options codec.EncoderOptions) (codec.Encoder, error) {
+func NewTSVEncoder(out io.Writer, columns []dataset.Column, options codec.EncoderOptions) (codec.Encoder, error) {
 	return separator('\t').newEncoder(out, columns, options)
 }
 
 func (sep separator) newEncoder(
-	out io.Writer, columns []reconcile.Column, options codec.EncoderOptions,
+	out io.Writer, columns []dataset.Column, options codec.EncoderOptions,
 ) (codec.Encoder, error) {
 	e := &encoder{out: out, separator: sep, guardFormulas: options.GuardFormulas}
 	if len(columns) == 0 {

@@ -9,37 +9,37 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/files"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Save writes a file in a new folder. The name may end in #part.
-func Save(t testing.TB, name, content string) reconcile.File {
+func Save(t testing.TB, name, content string) dataset.File {
 	t.Helper()
 	name, part, _ := strings.Cut(name, "#")
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return reconcile.File{Path: path, Part: part}
+	return dataset.File{Path: path, Part: part}
 }
 
 // Scan passes every column of a file to sink.
-func Scan(t testing.TB, file reconcile.File, sink reconcile.Sink) (reconcile.Schema, error) {
+func Scan(t testing.TB, file dataset.File, sink dataset.Sink) (dataset.Schema, error) {
 	t.Helper()
-	dataset, err := files.Open(file)
+	data, err := files.Open(file)
 	if err != nil {
-		return reconcile.Schema{}, err
+		return dataset.Schema{}, err
 	}
-	schema, err := dataset.Describe(t.Context())
+	schema, err := data.Describe(t.Context())
 	if err != nil {
 		return schema, err
 	}
-	return schema, dataset.Scan(t.Context(), reconcile.Selection{Columns: Names(schema.Columns)}, sink)
+	return schema, data.Scan(t.Context(), dataset.Selection{Columns: Names(schema.Columns)}, sink)
 }
 
 // Names returns the names of columns.
-func Names(columns []reconcile.Column) []string {
+func Names(columns []dataset.Column) []string {
 	var names []string
 	for _, column := range columns {
 		names = append(names, column.Name)
@@ -48,7 +48,7 @@ func Names(columns []reconcile.Column) []string {
 }
 
 // Show reads a file as "a|b / 1|NULL". A cell that has a type other than text is shown as kind:text.
-func Show(t testing.TB, file reconcile.File) (string, error) {
+func Show(t testing.TB, file dataset.File) (string, error) {
 	t.Helper()
 	var rows strings.Builder
 	schema, err := Scan(t, file, func(row value.Cells) error {
@@ -67,7 +67,7 @@ func Show(t testing.TB, file reconcile.File) (string, error) {
 }
 
 // Expect checks a file's rows or, if want starts with "!", a part of its error.
-func Expect(t *testing.T, file reconcile.File, want string) {
+func Expect(t *testing.T, file dataset.File, want string) {
 	t.Helper()
 	got, err := Show(t, file)
 	cause, fails := strings.CutPrefix(want, "!")
@@ -78,13 +78,13 @@ func Expect(t *testing.T, file reconcile.File, want string) {
 	} else if err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	dataset, err := files.Open(file)
+	data, err := files.Open(file)
 	if err != nil {
 		return
 	}
-	schema, err := dataset.Describe(t.Context())
+	schema, err := data.Describe(t.Context())
 	if err == nil && len(schema.Columns) > 0 {
-		dialecttest.ConformPacking(t, dataset, reconcile.Selection{Columns: Names(schema.Columns), Key: []int{0}})
+		dialecttest.ConformPacking(t, data, dataset.Selection{Columns: Names(schema.Columns), Key: []int{0}})
 	}
 }
 
@@ -100,9 +100,9 @@ func ExpectAll(t *testing.T, cases []Case) {
 }
 
 // Create writes rows to a file in a new folder.
-func Create(t testing.TB, extension string, columns []reconcile.Column, rows []value.Cells) (reconcile.File, error) {
+func Create(t testing.TB, extension string, columns []dataset.Column, rows []value.Cells) (dataset.File, error) {
 	t.Helper()
-	file := reconcile.File{Path: filepath.Join(t.TempDir(), "data."+extension)}
+	file := dataset.File{Path: filepath.Join(t.TempDir(), "data."+extension)}
 	w, err := files.Create(file.Path, "", columns)
 	if err != nil {
 		return file, err
@@ -117,7 +117,7 @@ func Create(t testing.TB, extension string, columns []reconcile.Column, rows []v
 }
 
 // MustCreate is [Create], but fails the test on an error.
-func MustCreate(t testing.TB, extension string, columns []reconcile.Column, rows []value.Cells) reconcile.File {
+func MustCreate(t testing.TB, extension string, columns []dataset.Column, rows []value.Cells) dataset.File {
 	t.Helper()
 	file, err := Create(t, extension, columns, rows)
 	if err != nil {
@@ -127,10 +127,10 @@ func MustCreate(t testing.TB, extension string, columns []reconcile.Column, rows
 }
 
 // Columns returns columns that take values of any kind.
-func Columns(names ...string) []reconcile.Column {
-	var columns []reconcile.Column
+func Columns(names ...string) []dataset.Column {
+	var columns []dataset.Column
 	for _, name := range names {
-		columns = append(columns, reconcile.Column{Name: name, Type: value.Type{Kind: value.Mixed}, Nullable: true})
+		columns = append(columns, dataset.Column{Name: name, Type: value.Type{Kind: value.Mixed}, Nullable: true})
 	}
 	return columns
 }
@@ -139,7 +139,7 @@ func Columns(names ...string) []reconcile.Column {
 func Discard(value.Cells) error { return nil }
 
 // Content returns a file's bytes.
-func Content(t testing.TB, file reconcile.File) []byte {
+func Content(t testing.TB, file dataset.File) []byte {
 	content, err := os.ReadFile(file.Path)
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -25,7 +25,7 @@ func NewReader(src *codec.Source) codec.Reader { return &reader{source: src} }
 // NewLinesReader returns a reader for JSON Lines.
 func NewLinesReader(src *codec.Source) codec.Reader { return &reader{source: src, lines: true} }
 
-func (r *reader) Describe(ctx context.Context) (schema reconcile.Schema, err error) {
+func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
 	r.path = codec.RecordPath(r.source.Part)
 	if r.source.Part == "" && !r.lines {
 		r.path, err = r.findRecords(ctx)
@@ -98,11 +98,11 @@ func (r *reader) eachRecord(ctx context.Context, visit func(value.Cells) error) 
 	return err
 }
 
-func (r *reader) Pack(wanted, key []int) *reconcile.Packing {
+func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 	return codec.PackCells(r, "json", wanted, key)
 }
 
-func (r *reader) Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	emit := codec.Project(wanted, sink)
 	record := make([]value.Value, len(r.columns.Names))
 	return r.eachRecord(ctx, func(members value.Cells) error {

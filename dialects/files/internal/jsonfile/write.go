@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -23,16 +23,16 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder of one JSON array of objects.
-func NewEncoder(out io.Writer, columns []reconcile.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
+func NewEncoder(out io.Writer, columns []dataset.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
 	return &encoder{out: out, labels: labelsOf(columns), inArray: true, before: "[\n{", after: "}", end: "[]\n"}, nil
 }
 
 // NewLinesEncoder returns an encoder of JSON Lines.
-func NewLinesEncoder(out io.Writer, columns []reconcile.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
+func NewLinesEncoder(out io.Writer, columns []dataset.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
 	return &encoder{out: out, labels: labelsOf(columns), before: "{", after: "}\n"}, nil
 }
 
-func labelsOf(columns []reconcile.Column) [][]byte {
+func labelsOf(columns []dataset.Column) [][]byte {
 	labels := make([][]byte, len(columns))
 	for i, name := range codec.NameCells(columns).All() {
 		if i > 0 {

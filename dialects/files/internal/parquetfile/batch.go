@@ -7,7 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -18,7 +18,7 @@ const maxBatchRows, maxBatchBytes = 128, 256 << 10
 type batchPacker struct {
 	*recordLayout
 	key  []int
-	sink reconcile.PackedSink
+	sink dataset.RawSink
 	// positions has, by column and then by row, each value's position in its page or dictionary, or -1 for NULL.
 	positions [][maxBatchRows]int32
 	// Record i is records[ends[i]:ends[i+1]].

@@ -10,22 +10,22 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // readBothWays reads all of a file as rows and then as packed records. It returns the first reading's error.
-func readBothWays(t *testing.T, file reconcile.File) error {
+func readBothWays(t *testing.T, file dataset.File) error {
 	t.Helper()
 	schema, scanErr := filetest.Scan(t, file, filetest.Discard)
-	dataset, err := files.Open(file)
+	data, err := files.Open(file)
 	if err != nil || len(schema.Columns) == 0 {
 		return scanErr
 	}
-	selection := reconcile.Selection{Columns: filetest.Names(schema.Columns), Key: []int{0}}
-	packing := dataset.(reconcile.Packer).Pack(t.Context(), selection)
+	selection := dataset.Selection{Columns: filetest.Names(schema.Columns), Key: []int{0}}
+	packing := data.(dataset.RawScanner).RawScan(t.Context(), selection)
 	if packing != nil {
-		unpack := packing.NewUnpacker()
+		unpack := packing.NewDecoder()
 		_ = packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error {
 			unpack(packed)
 			return nil
@@ -39,7 +39,7 @@ func TestDamagedParquetNeverPanics(t *testing.T) {
 	folder := t.TempDir()
 	filetest.RunPython(t, folder, "write_unchecked.py")
 	for _, name := range []string{"flat.parquet", "nested.parquet"} {
-		file := reconcile.File{Path: filepath.Join(folder, name)}
+		file := dataset.File{Path: filepath.Join(folder, name)}
 		content, reported := filetest.Content(t, file), 0
 		for at := range len(content) - len("sizePAR1") {
 			for _, bit := range []byte{0x01, 0x02, 0x08} {

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -34,7 +34,7 @@ type packedColumn struct {
 
 // Pack returns nil for a selection that it cannot pack: one with a nested field, with a column of the Null type,
 // which has no physical type, or with a key column in which equal values may have different bytes.
-func (r reader) Pack(wanted, key []int) *reconcile.Packing {
+func (r reader) Pack(wanted, key []int) *dataset.RawScan {
 	layout := &recordLayout{fixed: (len(wanted) + 7) / 8}
 	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {
@@ -53,9 +53,9 @@ func (r reader) Pack(wanted, key []int) *reconcile.Packing {
 	if err != nil || len(layout.columns) < len(wanted) || slices.ContainsFunc(key, manyEncodings) {
 		return nil
 	}
-	return &reconcile.Packing{
-		Form: fmt.Sprintf("%#v", layout.columns), StoredKeys: true, NewUnpacker: layout.newUnpacker,
-		Scan: func(ctx context.Context, sink reconcile.PackedSink) error {
+	return &dataset.RawScan{
+		Format: fmt.Sprintf("%#v", layout.columns), StoredKeys: true, NewDecoder: layout.newUnpacker,
+		Scan: func(ctx context.Context, sink dataset.RawSink) error {
 			b := &batchPacker{
 				recordLayout: layout, key: key, sink: sink,
 				positions: make([][maxBatchRows]int32, len(wanted)),

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -38,7 +38,7 @@ func (r reader) withFile(use func(*parquet.File) error) error {
 	return use(file)
 }
 
-func (r reader) Describe(context.Context) (schema reconcile.Schema, err error) {
+func (r reader) Describe(context.Context) (schema dataset.Schema, err error) {
 	if r.source.Part != "" {
 		return schema, errors.New("a Parquet file has no parts to name after a #")
 	}
@@ -55,7 +55,7 @@ func (r reader) Describe(context.Context) (schema reconcile.Schema, err error) {
 				return fmt.Errorf("the schema repeats the column name %q", field.Name())
 			}
 			seen[field.Name()] = true
-			column := reconcile.Column{Name: field.Name(), Nullable: field.Optional()}
+			column := dataset.Column{Name: field.Name(), Nullable: field.Optional()}
 			column.Type.Kind = value.JSON // Lists, maps and structs are read as JSON.
 			if field.Leaf() && !field.Repeated() {
 				column.Type, err = typeOfLeaf(file, field)
@@ -70,7 +70,7 @@ func (r reader) Describe(context.Context) (schema reconcile.Schema, err error) {
 	return schema, err
 }
 
-func (r reader) Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+func (r reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	return r.readGroups(ctx, wanted, func(s *fileScan, rows int64) error { return s.readRows(rows, sink) })
 }
 
@@ -139,7 +139,7 @@ func (s *fileScan) readGroup(index int, read func(s *fileScan, rows int64) error
 	return s.err
 }
 
-func (s *fileScan) readRows(rows int64, sink reconcile.Sink) error {
+func (s *fileScan) readRows(rows int64, sink dataset.Sink) error {
 	var row value.Cells
 	for range rows {
 		s.row++

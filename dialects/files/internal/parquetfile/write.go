@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -25,7 +25,7 @@ const (
 // because only then is it known which type holds all of a column's values.
 type encoder struct {
 	out      io.Writer
-	columns  []reconcile.Column
+	columns  []dataset.Column
 	profiles []profile
 	spool    *os.File
 	// batch holds the latest rows. Each batch is written to the spool file as its size and then its cells.
@@ -33,7 +33,7 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder that writes nothing to out until it is finished. It must be closed.
-func NewEncoder(out io.Writer, columns []reconcile.Column, options codec.EncoderOptions) (codec.Encoder, error) {
+func NewEncoder(out io.Writer, columns []dataset.Column, options codec.EncoderOptions) (codec.Encoder, error) {
 	spool, err := os.CreateTemp(options.TempDir, "reconcile-*.rows")
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/grid"
 	"github.com/reconcile/reconcile/dialects/files/internal/xmltext"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -36,7 +36,7 @@ type reader struct {
 // NewReader returns a reader for a workbook.
 func NewReader(src *codec.Source) codec.Reader { return &reader{source: src} }
 
-func (r *reader) Describe(ctx context.Context) (schema reconcile.Schema, err error) {
+func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
 	file, err := openArchive(r.source.Path)
 	if err != nil {
 		return schema, err
@@ -119,7 +119,7 @@ func (r *reader) sample(ctx context.Context, file archive, sheet sheet) (grid.Sa
 	return rows.SkipTitles(), nil
 }
 
-func (r *reader) Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	emit := codec.Project(wanted, sink)
 	file, err := openArchive(r.source.Path)
 	if err != nil {

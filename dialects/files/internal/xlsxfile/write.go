@@ -14,7 +14,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/xmltext"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -65,7 +65,7 @@ var workbookParts = []struct{ name, content string }{
 type encoder struct {
 	archive *zip.Writer
 	sheet   io.Writer
-	columns []reconcile.Column
+	columns []dataset.Column
 	// letters names each column as a reference does.
 	letters       []string
 	rows          int
@@ -75,7 +75,7 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder of a workbook with one sheet, and writes everything up to the first row of data.
-func NewEncoder(out io.Writer, columns []reconcile.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
+func NewEncoder(out io.Writer, columns []dataset.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
 	if len(columns) > codec.MaxColumns {
 		return nil, codec.ErrColumns
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/xmltext"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -25,7 +25,7 @@ func NewReader(src *codec.Source) codec.Reader { return &reader{source: *src} }
 
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
 
-func (r *reader) Describe(ctx context.Context) (schema reconcile.Schema, err error) {
+func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
 	if r.source.Encoding == "" {
 		r.source.Encoding, err = r.readEncoding(ctx)
 		if err != nil {
@@ -65,7 +65,7 @@ func (r *reader) readEncoding(ctx context.Context) (string, error) {
 	return "", err
 }
 
-func (r *reader) Scan(ctx context.Context, wanted []int, sink reconcile.Sink) error {
+func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	emit := codec.Project(wanted, sink)
 	text, err := r.source.OpenText(ctx)
 	if err != nil {

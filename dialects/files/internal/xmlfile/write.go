@@ -11,7 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/xmltext"
-	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -23,7 +23,7 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder of <record> elements within one <records>, and writes the start of the document.
-func NewEncoder(out io.Writer, columns []reconcile.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
+func NewEncoder(out io.Writer, columns []dataset.Column, _ codec.EncoderOptions) (codec.Encoder, error) {
 	e := &encoder{out: out}
 	for _, column := range columns {
 		if column.Name == "" {

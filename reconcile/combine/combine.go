@@ -1,0 +1,165 @@
+package combine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/load"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Combination is the result of an [Operation]. Its datasets have been read and
+// checked, and its records are made as they are asked for. Close it to release them.
+type Combination struct {
+	Mode Mode
+	// Datasets holds the datasets' names, made distinct.
+	Datasets []string
+	// Key names the key columns.
+	Key []string
+	// Columns describes the records.
+	Columns  []dataset.Column
+	LeftOut  drift.LeftOut
+	Warnings []string
+
+	op      Operation
+	env     *resources.Set
+	columns *mapping.Mapping
+	sources []*keyedSource
+	// shared counts the records that two sources hold identically, and that were not loaded.
+	shared int64
+	// compared marks the columns whose values are compared or merged.
+	compared []bool
+	// shown holds the positions in the layout of the result's first columns.
+	shown []int
+	// types holds the type that each of the layout's columns has in the result.
+	types []value.Type
+	// newest is the position in the layout of [Operation.Newest], or -1.
+	newest int
+}
+
+// Read reads the datasets of an operation. Any fault in them is found now, before a record is given.
+func Read(ctx context.Context, op Operation, tuning option.Tuning) (*Combination, error) {
+	c := &Combination{Mode: op.Mode, op: op, env: resources.New(tuning)}
+	if err := c.plan(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.read(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Plan is what can be told of an operation without combining its datasets.
+type Plan struct {
+	Key      []string
+	LeftOut  drift.LeftOut
+	Warnings []string
+	// Err is why the operation cannot run.
+	Err error
+}
+
+// Explain plans the operation and proves that its datasets can be read, without combining them.
+func (op *Operation) Explain(ctx context.Context, tuning option.Tuning) Plan {
+	c := &Combination{Mode: op.Mode, op: *op, env: resources.New(tuning)}
+	err := c.plan(ctx)
+	if err == nil {
+		err = c.eachSource(ctx, func(ctx context.Context, n int) error {
+			return work.IgnoreStop(c.sources[n].scan(ctx, func(value.Cells) error { return work.ErrStop }))
+		})
+	}
+	return Plan{Key: c.Key, LeftOut: c.LeftOut, Warnings: c.Warnings, Err: err}
+}
+
+// Close frees the memory and the temporary files behind the records.
+func (c *Combination) Close() {
+	for _, s := range c.sources {
+		s.loader.Rows.Reset()
+	}
+}
+
+func (c *Combination) eachSource(ctx context.Context, task func(context.Context, int) error) error {
+	return work.Parallel(ctx, len(c.sources), func(ctx context.Context, n int) error {
+		return c.env.WithWorker(ctx, func() error { return task(ctx, n) })
+	})
+}
+
+func (c *Combination) read(ctx context.Context) error {
+	var total int64
+	for _, s := range c.columns.Sides {
+		total += s.Schema.Rows
+	}
+	c.env.Meter.Begin("comparing", total)
+	reading := load.FullScan{
+		Purpose: mapping.ForComparing, MayHashMatch: c.Mode.pairwise(), NeedsKeys: true, EachSide: c.eachSource,
+		Scan: func(ctx context.Context, n int) error { return c.sources[n].loadAll(ctx) },
+	}
+	if c.Mode == ModeMerge || c.op.Stored {
+		reading.Purpose = mapping.ForValues
+	}
+	for _, s := range c.sources {
+		reading.Loaders = append(reading.Loaders, s.loader)
+	}
+	var err error
+	if c.shared, err = reading.Run(ctx); err == nil && c.Mode != ModeUnion && c.Mode != ModeMerge {
+		err = c.eachSource(ctx, func(ctx context.Context, n int) error { return c.sources[n].refuseRepeats(ctx) })
+	}
+	if err != nil {
+		return err
+	}
+	c.Warnings = append(c.Warnings, c.columns.Warnings...)
+	for n, s := range c.sources {
+		if s.loader.Rows.Len()+c.shared == 0 && (s.skipped > 0 || !s.side.Schema.Static) { // An empty file warns of itself.
+			c.warn("%s has no records", c.Datasets[n])
+		}
+		if s.skipped > 0 {
+			c.warn("%s: records skipped for having no key: %d", c.Datasets[n], s.skipped)
+		}
+	}
+	return c.describeResult()
+}
+
+func (c *Combination) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(c.env.Spelling.Text(format), args...))
+}
+
+// Each passes the records to sink in key order, with masked values hidden, and
+// a merge's conflicts to conflict, which may be nil and may run at the same time
+// as sink. It may be called more than once.
+func (c *Combination) Each(ctx context.Context, sink dataset.Sink, conflict func(Conflict) error) (Comparison, error) {
+	// Reading each dataset, joining them and taking the records run side by side.
+	var (
+		p       = c.newPass(conflict)
+		inputs  []extsort.Stream
+		records = extsort.NewPipe()
+		steps   []func(context.Context) error
+	)
+	for _, s := range c.sources {
+		rows := extsort.NewPipe()
+		inputs, steps = append(inputs, rows), append(steps, func(ctx context.Context) error {
+			return rows.Fill(ctx, func(add func([]byte, value.Cells) error) error {
+				return s.loader.Rows.Each(func(r extsort.Record) error { return add(r.Key(), r.Cells()) })
+			})
+		})
+	}
+	steps = append(steps, func(ctx context.Context) error {
+		return records.Fill(ctx, func(add func([]byte, value.Cells) error) error {
+			p.add = add
+			return extsort.Join(ctx, inputs, p.visit)
+		})
+	}, func(context.Context) error {
+		return extsort.Each(records, func(r extsort.Record) error { return sink(r.Cells()) })
+	})
+	if err := work.Parallel(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
+		return Comparison{}, err
+	}
+	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.LeftOut, c.Warnings}, nil
+}

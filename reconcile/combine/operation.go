@@ -1,0 +1,146 @@
+package combine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Mode is a way to combine datasets into one result.
+type Mode string
+
+// The modes. The first four take two datasets, and the others two or more.
+const (
+	// ModeAdded gives the records whose key is only in the second dataset.
+	ModeAdded Mode = "added"
+	// ModeRemoved gives the records whose key is only in the first dataset.
+	ModeRemoved Mode = "removed"
+	// ModeDiff gives the added, removed and changed records, with a _merge column as pandas has it.
+	ModeDiff Mode = "diff"
+	// ModeAnalyze gives a line for each changed field, and one for each added or removed record.
+	ModeAnalyze Mode = "analyze"
+	// ModeIntersect gives the first dataset's records whose key is in all.
+	ModeIntersect Mode = "intersect"
+	// ModeUnion gives one record for each key, from the earliest dataset that has it.
+	ModeUnion Mode = "union"
+	// ModeMerge gives one record for each key, in which each field has the first value that is not NULL.
+	ModeMerge Mode = "merge"
+)
+
+var modes = []Mode{ModeAdded, ModeRemoved, ModeDiff, ModeAnalyze, ModeIntersect, ModeUnion, ModeMerge}
+
+func (m Mode) pairwise() bool { return slices.Index(modes, m) <= slices.Index(modes, ModeAnalyze) }
+
+// Operation is datasets and the way to [Combine] them.
+type Operation struct {
+	Mode   Mode
+	Inputs []option.Input
+	// Key names the key columns.
+	Key []string
+	// Columns and Ignore are names or globs. The default is every column.
+	Columns, Ignore []string
+	// Fields narrows what [ModeDiff] and [ModeAnalyze] compare, and what [ModeMerge]
+	// merges. Unlike in Columns, a name that no dataset has is only a warning.
+	Fields []string
+	Rules  []option.Rule
+	// Where is an SQL condition on every dataset that is not a file, beside its own.
+	Where string
+	// SkipMissingKeys leaves out the records that have no key, which are otherwise an error.
+	SkipMissingKeys bool
+	// Stored says that the result goes to a table, which needs to know what every date and number means.
+	Stored bool
+
+	// PreferLast makes a merge rank the last dataset highest.
+	PreferLast bool
+	// Newest names a column by which a merge ranks the records of a key, the greatest first and NULL last.
+	Newest string
+	// RequireAll makes a merge keep only the keys that every dataset has.
+	RequireAll bool
+}
+
+// Validate finds the faults that show without a look at any dataset.
+func (op *Operation) Validate(spelling option.Spelling) error {
+	switch {
+	case !slices.Contains(modes, op.Mode):
+		return fmt.Errorf("mode %q is not one of %v", op.Mode, modes)
+	case op.Mode.pairwise() && len(op.Inputs) != 2:
+		return fmt.Errorf("mode %s takes 2 datasets, not %d; intersect, union and merge take more", op.Mode, len(op.Inputs))
+	case len(op.Inputs) < 2:
+		return fmt.Errorf("mode %s takes 2 datasets or more", op.Mode)
+	case len(op.Key) == 0:
+		return spelling.Errorf("name the key field with --on")
+	case op.Mode != ModeMerge && (op.PreferLast || op.Newest != "" || op.RequireAll):
+		return spelling.Errorf("--prefer, --newest and --require-all are for mode merge, not %s", op.Mode)
+	}
+	return nil
+}
+
+// Comparison sums up a [Combination]. It holds no key or value of any record.
+type Comparison struct {
+	Mode     Mode     `json:"mode"`
+	Datasets []string `json:"datasets"`
+	// KeyField is the names in Key, joined by commas.
+	KeyField string        `json:"key_field"`
+	Key      []string      `json:"key"`
+	Stats    Stats         `json:"stats"`
+	LeftOut  drift.LeftOut `json:"left_out,omitzero"`
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+// Stats counts what a [Combination] holds.
+type Stats struct {
+	// Records counts the records of the result.
+	Records int64 `json:"records"`
+	// Matching counts the keys that every dataset has. Where the mode compares
+	// values, their records must be equal too. Differing counts the other keys,
+	// but in added and removed only those of the result.
+	Matching  int64 `json:"matching"`
+	Differing int64 `json:"differing"`
+	// RecordsBySource counts each dataset's records, and SkippedBySource those left out for having no key.
+	RecordsBySource map[string]int64 `json:"records_by_source"`
+	SkippedBySource map[string]int64 `json:"skipped_by_source,omitzero"`
+	// KeysByStatus counts the added and removed keys of two datasets, and the modified ones where values are compared.
+	KeysByStatus map[string]int64 `json:"keys_by_status,omitzero"`
+	// ChangesByField counts the changed values of diff and analyze, and ChangesByType the lines of analyze.
+	ChangesByField map[string]int64 `json:"changes_by_field,omitzero"`
+	ChangesByType  map[string]int64 `json:"changes_by_type,omitzero"`
+	// SelectedBySource counts the records of a union or a merge by the dataset that ranked highest.
+	SelectedBySource map[string]int64 `json:"selected_by_source,omitzero"`
+	// ConflictsByField counts the conflicts of a merge.
+	ConflictsByField map[string]int64 `json:"conflicts_by_field,omitzero"`
+}
+
+// Conflict is a field of one key on which values that are not NULL disagree.
+// Masked values are hidden. Its slices are valid only during the call that gets it.
+type Conflict struct {
+	// Key has a cell for each of [Combination.Key].
+	Key   value.Cells
+	Field string
+	// Offers holds the values that are not NULL, by rank. The first was selected.
+	Offers []Offer
+	// ByNewest is set where [Operation.Newest] decided, and not the order of the datasets.
+	ByNewest bool
+}
+
+// Offer is one record's value for a field.
+type Offer struct {
+	Dataset string
+	// Repeat counts the dataset's earlier records with the same key.
+	Repeat int
+	Value  value.Value
+}
+
+// RepeatedKeyError is a key that a dataset has twice, in a mode that needs it once.
+type RepeatedKeyError struct {
+	// Key is the key as text, with masked values hidden. The message leaves it out, so that it can be logged.
+	Key string
+
+	spelling option.Spelling
+}
+
+func (e *RepeatedKeyError) Error() string {
+	return e.spelling.Text("a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher")
+}

@@ -1,0 +1,131 @@
+package combine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/load"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// keyedSource loads one dataset of a [Combination]: its records must have a key, and may lack columns.
+type keyedSource struct {
+	columns  *mapping.Mapping
+	side     *mapping.Side
+	loader   *load.Loader
+	spelling option.Spelling
+	// own is the side's selection without the columns that it lacks, which lacks marks.
+	own   dataset.Selection
+	lacks []bool
+	// skipMissing leaves out the records that have no key, and skipped counts them.
+	skipMissing bool
+	skipped     int64
+}
+
+func newKeyedSource(env *resources.Set, l *mapping.Mapping, from *mapping.Side) *keyedSource {
+	s := &keyedSource{columns: l, side: from, loader: load.New(env, l, from), spelling: env.Spelling, own: from.Selection}
+	s.own.Columns, s.own.Key = nil, make([]int, len(l.Key))
+	for i, c := range l.Columns {
+		if s.lacks = append(s.lacks, c.Positions[slices.Index(l.Sides, from)] < 0); s.lacks[i] {
+			continue
+		}
+		if k := slices.Index(l.Key, i); k >= 0 {
+			s.own.Key[k] = len(s.own.Columns)
+		}
+		s.own.Columns = append(s.own.Columns, from.Columns[i].Name)
+	}
+	return s
+}
+
+func (s *keyedSource) loadAll(ctx context.Context) error {
+	return s.loader.Load(ctx, func(sink dataset.Sink) error {
+		s.skipped = 0
+		return s.scan(ctx, sink)
+	})
+}
+
+// scan passes the records that have a key to sink, with NULL for the columns that the dataset lacks.
+func (s *keyedSource) scan(ctx context.Context, sink dataset.Sink) error {
+	if s.side.HasNoColumns() {
+		return nil
+	}
+	var padded value.Cells
+	return s.side.Dataset.Scan(ctx, s.own, func(cells value.Cells) error {
+		for k, position := range s.own.Key {
+			if !s.side.IsMissingKey(cells.At(position)) {
+				continue
+			}
+			if s.skipMissing {
+				s.skipped++
+				return nil
+			}
+			return s.spelling.Errorf("a record has no %s; --missing-key skip leaves out the records with no key", s.columns.KeyNames()[k])
+		}
+		if len(s.own.Columns) < len(s.lacks) {
+			padded = s.pad(padded[:0], cells)
+			cells = padded
+		}
+		return sink(cells)
+	})
+}
+
+func (s *keyedSource) pad(dst, cells value.Cells) value.Cells {
+	for _, lacks := range s.lacks {
+		var v value.Value
+		if !lacks {
+			v, cells = cells.Next()
+		}
+		dst = dst.Append(v.Kind, v.Bytes)
+	}
+	return dst
+}
+
+// refuseRepeats fails if the loaded records have a key twice.
+func (s *keyedSource) refuseRepeats(ctx context.Context) error {
+	var last []byte
+	err := s.loader.Rows.Each(func(r extsort.Record) error {
+		if bytes.Equal(r.Key(), last) {
+			return work.ErrStop
+		}
+		last = append(last[:0], r.Key()...)
+		return nil
+	})
+	if !errors.Is(err, work.ErrStop) {
+		return err
+	}
+	// Only the dataset knows a record's place, so it is read up to the key's second record.
+	var (
+		seen          bool
+		hidden, typed value.Cells
+		key           []byte
+	)
+	err = s.scan(ctx, func(cells value.Cells) error {
+		cells = s.side.Typed(&typed, cells)
+		if key = s.columns.AppendKey(key[:0], cells); !bytes.Equal(key, last) {
+			return nil
+		}
+		if !seen {
+			seen = true
+			return nil
+		}
+		var parts []string
+		for k, v := range s.columns.Mask(&hidden, cells).Pick(nil, s.columns.Key).All() {
+			parts = append(parts, s.columns.KeyNames()[k]+"="+v.String())
+		}
+		return &RepeatedKeyError{Key: strings.Join(parts, ", "), spelling: s.spelling}
+	})
+	if err == nil { // A live table has lost the repeat since.
+		err = fmt.Errorf("%s: %w", s.side.Dataset, &RepeatedKeyError{spelling: s.spelling})
+	}
+	return err
+}

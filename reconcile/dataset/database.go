@@ -1,0 +1,96 @@
+package dataset
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Connection says how to reach a database.
+type Connection struct {
+	// URL is an address without its #table. It may hold a password.
+	URL string
+	// Password replaces the URL's when set.
+	Password string
+	// MaxConnections caps the pool. 0 is the engine's default.
+	MaxConnections int
+	// MaxLag fails reads from a replica that is further behind. 0 is no limit.
+	MaxLag time.Duration
+	// Zone is the zone of times stored without one. Nil is UTC. Filters run in it too, and for nil in the server's.
+	Zone *time.Location
+	// ZeroDatesNull reads MySQL's zero dates as NULL.
+	ZeroDatesNull bool
+}
+
+// Database is a pool of connections, shared by its datasets. It connects on
+// first use, and may remember the catalogue until it is closed.
+type Database interface {
+	// String is the database's address, with no secret in it.
+	String() string
+	// Tables lists the names, without their schema, of the tables in a schema, or
+	// for "" those that need none. Views and the partitions of a table are left out.
+	Tables(ctx context.Context, schema string) ([]string, error)
+	// AllTables lists the tables of every schema. It returns [errors.ErrUnsupported]
+	// where the address stands for one schema, as a MySQL database does.
+	AllTables(ctx context.Context) ([]TableName, error)
+	// Table returns a table or view, which need not exist. An empty schema is the default one.
+	Table(schema, name string) Dataset
+	// Query returns the result of one SELECT statement.
+	Query(sql string) Dataset
+	Close() error
+}
+
+// ViewLister is a [Database] that can name what its lists of tables leave out.
+type ViewLister interface {
+	// Views lists the views and the like beside the tables of [Database.Tables] for a schema,
+	// or with everywhere set, beside those of [Database.AllTables].
+	Views(ctx context.Context, schema string, everywhere bool) ([]Omission, error)
+}
+
+// Omission is a view or a table of a whole database that was not compared.
+type Omission struct {
+	// Name starts with the schema where the name alone does not find it.
+	Name string `json:"name"`
+	// Kind is a noun such as "view", "materialized view", "foreign table" or "excluded table".
+	Kind string `json:"kind"`
+}
+
+// TableName is a table's full name.
+type TableName struct {
+	Schema, Name string
+	// Visible is set if Name finds the table without its schema.
+	Visible bool
+}
+
+// File says how to read a data file.
+type File struct {
+	Path string
+	// Part is the sheet of a workbook, or the path to the records in JSON or XML.
+	Part string
+	// Encoding is the character set of a text file. Empty is UTF-8, or what a byte order mark says.
+	Encoding string
+}
+
+// SplitName takes the file's name apart: data/orders.csv.gz has the stem "orders" and the extension ".csv",
+// and is gzipped.
+func (f File) SplitName() (stem, extension string, gzipped bool) {
+	name := filepath.Base(f.Path)
+	gzipped = strings.EqualFold(filepath.Ext(name), ".gz")
+	if gzipped {
+		name = name[:len(name)-len(".gz")]
+	}
+	extension = filepath.Ext(name)
+	return strings.TrimSuffix(name, extension), extension, gzipped
+}
+
+// RowWriter takes rows that all have the same columns.
+type RowWriter interface {
+	Write(value.Cells) error
+	// Commit finishes the output. A file appears under its name only now.
+	Commit() error
+	// Close releases the writer, and discards a file that was not committed.
+	Close() error
+}

@@ -1,0 +1,206 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Dataset is a table, a query or a file. Its methods may be called from several
+// goroutines at once. Further powers are the optional interfaces [Finder],
+// [Chunker] and [Joiner].
+type Dataset interface {
+	// String is the dataset's address, with no secret in it.
+	String() string
+	// Describe returns the schema, or an error that wraps [ErrAbsent] if there is no such table.
+	Describe(ctx context.Context) (Schema, error)
+	// Scan passes every selected row to sink, in any order for a table and in
+	// file order for a file. It returns nil only if it has read them all. An error
+	// from sink is returned wrapped, with the row's place where the dataset knows it.
+	Scan(ctx context.Context, sel Selection, sink Sink) error
+}
+
+// Sink receives one row, with a cell for each selected column. The cells are
+// valid only during the call, and calls do not overlap.
+type Sink func(value.Cells) error
+
+// Selection is the part of a dataset to read.
+type Selection struct {
+	// Columns are names as the dataset's [Schema] spells them.
+	Columns []string
+	// Key holds the positions in Columns of the key. It is empty when whole rows are matched.
+	Key []int
+	// Where is the user's SQL condition. A dataset that cannot apply one fails.
+	Where string
+	// Since, if set, narrows the rows to those whose time in a column is at or after a cutoff.
+	// The column is spelt as in the [Schema]. Only a [Zoned] dataset is asked for this.
+	Since *Window
+	// OwnRows leaves out the rows of the tables that inherit from this one.
+	OwnRows bool
+	// Secret is set when a column is masked: errors must then quote no value.
+	Secret bool
+}
+
+// Schema describes a dataset.
+type Schema struct {
+	// Name is the table's name without its schema, or the file's stem.
+	Name string
+	// Identity is the same for two datasets exactly when they are one table or
+	// file, however each is addressed. It is empty for a query.
+	Identity string
+	Columns  []Column
+	// Indexes lists the valid, whole-table indexes on plain columns, the primary key first.
+	Indexes []Index
+	// Rows estimates the number of rows, for progress only. It is 0 when unknown.
+	Rows int64
+	// RowBytes estimates a row's size, for the first statements of a run. It is 0 when unknown.
+	RowBytes int64
+	// FindLimit is the number of keys past which one scan costs less than [Finder.Find]. It is 0 where there is none.
+	FindLimit int64
+	// Inherited is set for a table that also shows the rows of other tables, which its indexes do not cover.
+	Inherited bool
+	// Static is set for a dataset that does not change during a run: a file.
+	Static bool
+	// DecimalComma is set for a file whose layout leaves room for numbers such as 1,5.
+	DecimalComma bool
+	// Warnings are shown with the result.
+	Warnings []string
+}
+
+// Column is one column of a dataset. A cell's kind may differ from its
+// column's where the dataset does not enforce types, as in SQLite and in files.
+type Column struct {
+	Name     string
+	Type     value.Type
+	Nullable bool
+	// Generated columns are computed by the engine and cannot be written.
+	Generated bool
+	// HasDefault is set when an insert may leave the column out, auto-numbering included.
+	HasDefault bool
+}
+
+// Index is an index or a key constraint.
+type Index struct {
+	Columns []string
+	// Primary implies Unique.
+	Primary, Unique bool
+}
+
+// Finder is a dataset that can look rows up by key.
+type Finder interface {
+	// CanFind reports whether Find is served by an index, and finds every row
+	// whose key equals a given one by value.
+	CanFind(ctx context.Context, sel Selection) (bool, error)
+	// Find passes to sink, once each, the selected rows that have one of the keys.
+	// It may pass other rows too. A key holds a cell for each of sel.Key, may hold
+	// NULLs, and may come from another dataset: one that the columns cannot hold matches nothing.
+	Find(ctx context.Context, sel Selection, keys []value.Cells, sink Sink) error
+}
+
+// RowCounter is a dataset that can count rows without sending them.
+type RowCounter interface {
+	Count(ctx context.Context, sel Selection) (int64, error)
+}
+
+// Alterable is a dataset whose definition can change during a run.
+type Alterable interface {
+	// Altered reports whether the columns are no longer those that Describe gave, by a look at the
+	// catalogue that is no older than asOf. If so, Describe gives the new ones from then on.
+	Altered(ctx context.Context, asOf time.Time) (bool, error)
+}
+
+// Zoned is a dataset that evaluates filters in a time zone.
+type Zoned interface {
+	// Instant returns the time at which that zone's clocks show what clock shows in UTC.
+	Instant(ctx context.Context, clock time.Time) (time.Time, error)
+	// ZoneEffect tells how time zones bear on the span of time that an SQL condition selects.
+	ZoneEffect(ctx context.Context, condition string) (ZoneEffect, error)
+}
+
+// ZoneEffect is how far time zones shift the times in a condition.
+type ZoneEffect struct {
+	// Shift is the same for two datasets on which the condition selects the same span.
+	// It is empty where the zones make no difference.
+	Shift string
+	// Zones names the zones for a person.
+	Zones string
+}
+
+// Range is the rows with From <= key < To, as the server compares them, and
+// with no NULL in the key. A nil bound is open.
+type Range struct {
+	From, To value.Cells
+	// Nulls replaces the bounds: the range is the rows with a NULL in their key.
+	Nulls bool
+}
+
+// Chunker is a dataset that can be read by key ranges.
+type Chunker interface {
+	// Chunk returns readers for the receiver and for peer, such that rows with
+	// equal keys always fall in the same [Range] on both.
+	Chunk(ctx context.Context, sel Selection, peer Dataset, peerSel Selection) (Chunking, error)
+}
+
+// Chunking is two datasets that are read by the same key ranges.
+type Chunking struct {
+	// Readers are the source's and the target's. They are nil where ranges would not be safe or not use an index.
+	Readers [2]RangeReader
+	// Digests is set when the readers' digests can be compared with each other.
+	Digests bool
+	// Why tells a person why there are no Readers or no Digests, and what would change that.
+	Why string
+}
+
+// RangeReader reads one side of a [Chunking]. Each call is one short transaction.
+// Ranges are given in ascending order, and often adjoin.
+type RangeReader interface {
+	// Boundaries returns up to n ascending keys greater than after, about step rows
+	// apart. A nil after is the start. It returns none when at most step rows are left.
+	Boundaries(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error)
+	// Digests returns a digest for each range, which should hold about step rows.
+	Digests(ctx context.Context, ranges []Range, step int) ([]Digest, error)
+	// Fetch passes the rows of all the ranges to sink, in any order.
+	Fetch(ctx context.Context, ranges []Range, sink Sink) error
+}
+
+// Digest stands for the rows of a range. Two digests with the same Rows and the
+// same non-empty Sum prove that the ranges hold equal rows.
+type Digest struct {
+	Rows int64
+	// Bytes is about the size of those rows, and 0 when unknown.
+	Bytes int64
+	// Sum is empty when the server could not hash the range whole.
+	Sum string
+}
+
+// Joiner is a dataset whose cluster can run the join.
+type Joiner interface {
+	// Join returns nil where peer is not in the same cluster, or the cluster cannot match their keys.
+	Join(ctx context.Context, sel Selection, peer Dataset, peerSel Selection) (ClusterJoin, error)
+}
+
+// ClusterJoin runs a join in a cluster. It returns the number of keys that have
+// one row on each side and are proved equal there, and passes every row of
+// every other key to the source's and the target's sink.
+// It calls progress with the rows read so far.
+type ClusterJoin func(ctx context.Context, sinks [2]Sink, progress func(rows int64)) (equal int64, err error)
+
+var (
+	// ErrAbsent marks a table that does not exist.
+	ErrAbsent = errors.New("no such table")
+	// ErrTransient marks a failure that may pass, such as a lost connection. The read is tried again.
+	ErrTransient = errors.New("temporary failure")
+	// ErrBound marks a range bound that a [RangeReader] cannot express exactly. The pair is scanned instead.
+	ErrBound = errors.New("a key cannot serve as a range bound")
+)
+
+// ColumnNames returns the names of some columns.
+func ColumnNames(columns []Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}

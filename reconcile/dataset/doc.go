@@ -1,0 +1,17 @@
+// Package dataset declares what the core needs from a table, a query or a file. The packages under dialects
+// implement it.
+//
+// Every [Dataset] can describe itself and be scanned. Further abilities are optional interfaces, and each only spares
+// work or guards a promise:
+//
+//	[Finder]      looks rows up by key
+//	[Chunker]     reads and hashes key ranges
+//	[Joiner]      has a cluster run the join
+//	[RawScanner]  passes a file's records on undecoded
+//	[RowCounter]  counts rows without sending them
+//	[Alterable]   tells whether its definition has changed
+//	[Zoned]       runs filters in a time zone
+//	[Writable]    takes writes
+//
+// The package holds no state, and imports only value.
+package dataset

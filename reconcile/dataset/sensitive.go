@@ -1,0 +1,11 @@
+package dataset
+
+// SensitiveError is an error whose text may quote a row's value, as a server's message can.
+type SensitiveError struct {
+	Err error
+	// Plain says as much as can be said without the value.
+	Plain string
+}
+
+func (e *SensitiveError) Error() string { return e.Err.Error() }
+func (e *SensitiveError) Unwrap() error { return e.Err }

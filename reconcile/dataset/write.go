@@ -1,0 +1,164 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Writable is a dataset that can be a target of writes.
+type Writable interface {
+	// Writer needs no more than SELECT, and changes nothing. It fails if the
+	// table cannot safely take the intended writes.
+	Writer(ctx context.Context, intent WritePlan) (Writer, error)
+}
+
+// ErrNotWritable is the error for a target that can only be read. Its text follows the name of that target.
+var ErrNotWritable = errors.New("cannot be written to: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite")
+
+// Operation is a kind of write, or a set of them.
+type Operation uint8
+
+// The kinds of write.
+const (
+	Insert Operation = 1 << iota
+	Update
+	Delete
+)
+
+// WritePlan is what a run means to write to a table.
+type WritePlan struct {
+	// Selection has the columns to write. No row outside its filter may be changed, by a script or an undo either.
+	Selection Selection
+	// Operations is the kinds of write.
+	Operations Operation
+	// Updated holds the positions of the columns that updates may set.
+	Updated []int
+	// Undoable is set where an undo script may have to delete the inserted rows.
+	Undoable bool
+	// DryRun is set when no statement will be run or printed, and Script when they will only be printed.
+	DryRun, Script bool
+	// NewTable is set for a table that does not exist yet.
+	NewTable *TableSpec
+}
+
+// Removes reports whether the writes, or their undo, may take away a row or a value that other rows refer to.
+func (i WritePlan) Removes() bool { return i.Undoable || i.Operations&(Update|Delete) != 0 }
+
+// TableSpec describes a table to create. Its key is that of the selection.
+type TableSpec struct {
+	// Columns has an entry for each selected column.
+	Columns []ColumnSpec
+	// Source is where the rows come from. An engine that knows it may copy more of its declarations.
+	Source Dataset
+}
+
+// ColumnSpec is a column of the source, under the source's name for it and
+// with a type that covers all its values.
+type ColumnSpec struct {
+	Column
+	// Extent measures those values, for an engine that must set a limit where the type has none.
+	Extent value.Extent
+}
+
+// Writer writes to one table.
+type Writer interface {
+	Info() TableInfo
+	// Coerce returns a value as the selected column would give it back, or says why
+	// the column cannot take it. The error quotes no value.
+	Coerce(column int, v value.Value) (value.Value, error)
+	// CheckPrivileges fails if the account may not make the intended writes. It changes nothing.
+	CheckPrivileges(ctx context.Context) error
+	// Create makes the designed table. Unless exclusive is set, another process may just have done so.
+	Create(ctx context.Context, exclusive bool) error
+	// Transact runs work under a lock on the table that other processes of this
+	// program respect, and commits if work returns nil. With shared set, which
+	// needs [TableInfo.Shareable], other such transactions may hold the lock too.
+	Transact(ctx context.Context, shared bool, work func(Transaction) error) error
+	// Precheck passes to refuse the changes that the table's constraints are sure
+	// to refuse, as far as SELECT can tell. It takes no account of the rows of a
+	// table for which altered reports earlier writes by the given operations.
+	Precheck(ctx context.Context, changes []Change, altered func(table string, by Operation) bool, refuse Refuse) error
+	// AppendScript appends a transaction, for the engine's own client, that makes
+	// the changes, or for none creates the designed table. With undo set it
+	// restores the rows or else fails, and can be applied twice.
+	AppendScript(dst []byte, changes []Change, undo bool) []byte
+}
+
+// TableInfo is what the core must know of a table to write to it.
+type TableInfo struct {
+	// Database is the same for tables that one script can reach.
+	Database string
+	// Table names the table within its database, and Parents those that its foreign keys refer to.
+	Table   string
+	Parents []string
+	// SelfReferences has the foreign keys to the table itself whose columns are all selected.
+	SelfReferences []Reference
+	// Columns is a whole row: the selected columns, then the others.
+	Columns []Column
+	// WiderKey is set where the key repeats in the table, and a unique index tells its rows
+	// apart by further columns. It holds their positions in Columns.
+	WiderKey []int
+	// Triggered is set where a trigger or a rule may fire on the intended writes.
+	Triggered bool
+	// TriggerTargets names, without their schema and in lower case, the tables that the triggers are seen to
+	// write to. It may be incomplete. Name is the table's own in that form.
+	TriggerTargets []string
+	Name           string
+	// NonTransactional is set for a table that cannot roll back.
+	NonTransactional bool
+	// SharedLock is set where inserts may overlap, since the table itself would refuse a key the second time.
+	SharedLock bool
+	// CreateTable is the statement that makes a designed table.
+	CreateTable string
+}
+
+// Reference is a foreign key, as positions in a selection: From refers to To.
+type Reference struct{ From, To []int }
+
+// Transaction reads and writes a table. Its reads see its own writes. Its calls must not overlap.
+type Transaction interface {
+	// Reader returns the table as the transaction sees it, which is also a [Finder].
+	// With lock set, the rows read stay as they are until the transaction ends.
+	Reader(lock bool) Dataset
+	// Digests is that of the table's reader in a [Chunking], as the transaction sees the table.
+	Digests(ctx context.Context, reader RangeReader, ranges []Range, step int) ([]Digest, error)
+	// Apply makes the changes in order, but for those that it passes to refuse.
+	// It never alters a row that refers to a changed one.
+	Apply(ctx context.Context, changes []Change, refuse Refuse) error
+}
+
+// Change is one write. Its rows have the first of [TableInfo.Columns], at least those that
+// are selected, as Fit or a read gives them. Under a filter Old is whole, since the key alone
+// may also match rows outside it. The changes of one call are all inserts, all updates or all deletes.
+type Change struct {
+	// Old is nil for an insert, and New for a delete.
+	Old, New value.Cells
+	// Columns holds the positions that an update sets.
+	Columns []int
+}
+
+// Operation returns the kind of write that the change is.
+func (c Change) Operation() Operation {
+	switch {
+	case c.Old == nil:
+		return Insert
+	case c.New == nil:
+		return Delete
+	}
+	return Update
+}
+
+// Refuse is told the position of a change that was not made, and why.
+type Refuse func(position int, why Refusal)
+
+// Refusal is why a table does not take a change.
+type Refusal struct {
+	// Reason may quote values, unless [Selection.Secret] is set.
+	Reason string
+	// Blocked is set when other rows are the cause, so that later writes may clear the way.
+	Blocked bool
+	// OutsideFilter stands in for Reason where the target's filter would not select a new row.
+	OutsideFilter bool
+}

@@ -1,0 +1,28 @@
+package drift
+
+import "github.com/reconcile/reconcile/reconcile/value"
+
+// Finding is one listed row. Its slices are valid until the next is yielded.
+type Finding struct {
+	// Status is [Missing], [Extra], [Changed] or [Equal].
+	Status Kind
+	// Source and Target are nil for the side that lacks the row.
+	Source, Target value.Cells
+	// Changed holds the positions of the columns that differ.
+	Changed []int
+}
+
+// Present is the source's row, or the target's where the source has none.
+func (f Finding) Present() value.Cells {
+	if f.Source != nil {
+		return f.Source
+	}
+	return f.Target
+}
+
+// Rejection is a row that was not written.
+type Rejection struct {
+	// Key has a cell for each key column, or the whole row where there is no key. Masked values are hidden.
+	Key    value.Cells
+	Reason string
+}

@@ -1,0 +1,37 @@
+package drift
+
+// LeftOut is what the options kept out of a comparison.
+type LeftOut struct {
+	// Columns names those that were ignored or not selected.
+	Columns []string `json:"columns,omitempty"`
+	// Filtered names the sides that had a filter: "source" and "target", or the datasets of an [Operation].
+	// The filter's text is not kept, since it may hold a masked value.
+	Filtered []string `json:"filtered,omitempty"`
+}
+
+// SchemaDiff is how the two sides differ in shape. Ignored columns are left out.
+type SchemaDiff struct {
+	// SourceOnly and TargetOnly name columns, and are never nil.
+	SourceOnly []string `json:"source_only"`
+	TargetOnly []string `json:"target_only"`
+	// Absent is "source" or "target" when that side has no such table.
+	Absent string `json:"absent,omitempty"`
+	// Types notes the columns whose types differ. They are not drift.
+	Types []TypeDiff `json:"types,omitempty"`
+}
+
+// NewSchemaDiff returns one that has no differences.
+func NewSchemaDiff() SchemaDiff { return SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}} }
+
+// TypeDiff is a column with a different type on each side.
+type TypeDiff struct {
+	Column string `json:"column"`
+	Source string `json:"source"`
+	Target string `json:"target"`
+}
+
+// ColumnCount is the number of changed rows in which a column differs.
+type ColumnCount struct {
+	Column string `json:"column"`
+	Rows   int64  `json:"rows"`
+}

@@ -1,0 +1,17 @@
+package reconcile
+
+// Explanation is the plan for a pair, made without comparing any row.
+type Explanation struct {
+	Name, Source, Target string
+	Strategy             Strategy
+	// Why gives the reason for the strategy, and Advice what would make the pair faster.
+	Why, Advice string
+	Key         []string
+	Schema      SchemaDiff
+	LeftOut     LeftOut
+	// Rows estimates the source's size. It is 0 when unknown.
+	Rows     int64
+	Warnings []string
+	// Err is why the pair cannot run, such as a missing privilege.
+	Err error
+}

@@ -1,0 +1,184 @@
+package diff
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"iter"
+	"sync"
+
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// tally keeps the keys that agree apart from those that differ, since a recheck counts the latter afresh.
+type tally struct {
+	agreed, drifted drift.Counts
+	// columns counts the changed rows by column.
+	columns []int64
+}
+
+func (t *tally) agree(rows int64) {
+	t.agreed.Source += rows
+	t.agreed.Target += rows
+	t.agreed.Equal += rows
+}
+
+// Findings is the spool of a pair: its counts, and the rows that are to be listed, read again or written.
+type Findings struct {
+	// kinds is the statuses that are kept, and limit how many of the first keys matter, or 0 for all.
+	kinds drift.Kind
+	limit int
+	// everyKey is set where equal rows are to be read again too, and so are kept among the differences.
+	everyKey bool
+
+	memory *extsort.Memory
+
+	mu sync.Mutex
+	tally
+	differences, equals *extsort.Sorter
+	// cutoff is a key from which on nothing is within the limit.
+	cutoff  []byte
+	encoded []byte
+}
+
+// newFindings keeps every difference if they are to be read again or written, and else only the rows to list.
+func (c *Comparison) newFindings(rechecked bool) *Findings {
+	f := &Findings{
+		kinds: c.listed(), limit: c.options.Limit, tally: tally{columns: make([]int64, len(c.columns.Columns))},
+		memory: c.env.Memory, differences: c.env.Memory.NewSorter(), equals: c.env.Memory.NewSorter(),
+	}
+	if rechecked || c.options.ForWriting {
+		f.kinds, f.limit = f.kinds|drift.Missing|drift.Extra|drift.Changed, 0
+	}
+	if rechecked && c.window != nil && c.window.everyKey {
+		f.kinds, f.everyKey = f.kinds|drift.Equal, true
+	}
+	return f
+}
+
+// listed returns the statuses of the rows to list.
+func (c *Comparison) listed() drift.Kind {
+	if c.options.Limit < 0 {
+		return 0
+	}
+	return cmp.Or(c.options.Which, drift.Missing|drift.Extra|drift.Changed)
+}
+
+func (f *Findings) add(found Row) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.cutoff != nil && bytes.Compare(found.Key, f.cutoff) > 0 {
+		return nil
+	}
+	spool := &f.differences
+	if found.Status == drift.Equal && !f.everyKey {
+		spool = &f.equals
+	}
+	if err := found.AddTo(*spool, &f.encoded); err != nil {
+		return err
+	}
+	if f.limit <= 0 || (*spool).Len() < 2*int64(f.limit)+256 {
+		return nil
+	}
+	return f.prune(spool)
+}
+
+// prune replaces a sorter by one that has only its first records, as many as the limit.
+func (f *Findings) prune(spool **extsort.Sorter) error {
+	all, first := *spool, f.memory.NewSorter()
+	defer all.Reset()
+	*spool = first
+	if err := all.Finish(); err != nil {
+		return err
+	}
+	return work.IgnoreStop(all.Each(func(r extsort.Record) error {
+		if first.Len() < int64(f.limit) {
+			return first.AddRecord(r)
+		}
+		f.cutoff = bytes.Clone(r.Key())
+		return work.ErrStop
+	}))
+}
+
+func (f *Findings) addTally(t tally) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.agreed.Add(t.agreed)
+	f.drifted.Add(t.drifted)
+	for i, rows := range t.columns {
+		f.columns[i] += rows
+	}
+}
+
+// finish readies the findings for reading. They wait while other pairs run, so
+// they keep their memory only while there is plenty.
+func (f *Findings) finish() error {
+	for _, spool := range []*extsort.Sorter{f.differences, f.equals} {
+		finish := spool.Finish
+		if f.memory.Used() > f.memory.Limit()/2 {
+			finish = spool.Spill
+		}
+		if err := finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Spill moves the rows from memory to temporary files, unless the whole run holds little.
+func (f *Findings) Spill() error {
+	const little = 4 << 20
+	for _, spool := range []*extsort.Sorter{f.differences, f.equals} {
+		if f.memory.Used() <= little {
+			return nil
+		}
+		if err := spool.Spill(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Release frees the rows. The counts stay.
+func (f *Findings) Release() {
+	f.differences.Reset()
+	f.equals.Reset()
+}
+
+// Rows yields the findings as [PairResult.Rows] promises.
+func (c *Comparison) Rows() iter.Seq2[drift.Finding, error] {
+	return func(yield func(drift.Finding, error) bool) {
+		if c.listed() == 0 {
+			return
+		}
+		var (
+			judge   = mapping.NewComparer(c.columns)
+			hidden  [2]value.Cells
+			changed []int
+			listed  int
+		)
+		err := extsort.Each(extsort.MergeStreams([]extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}), func(r extsort.Record) error {
+			f := DecodeRow(r.Key(), r.Cells())
+			if c.listed()&f.Status == 0 {
+				return nil
+			}
+			if changed = changed[:0]; f.Status == drift.Changed {
+				changed = judge.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
+			}
+			for n, cells := range f.Rows {
+				f.Rows[n] = c.columns.Mask(&hidden[n], cells)
+			}
+			if listed++; !yield(drift.Finding{Status: f.Status, Source: f.Rows[mapping.Source], Target: f.Rows[mapping.Target], Changed: changed}, nil) || listed == c.options.Limit {
+				return work.ErrStop
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, work.ErrStop) {
+			yield(drift.Finding{}, err)
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Plan settles the pair's columns, key and strategy.
+func (c *Comparison) Plan(ctx context.Context) error {
+	sides, inputs := make([]*mapping.Side, 2), []option.Input{c.options.Source, c.options.Target}
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		sides[n], err = mapping.Describe(ctx, inputs[n], c.options.OneOfMany)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.description.Name = cmp.Or(c.options.Source.Name, sides[mapping.Source].Schema.Name, sides[mapping.Target].Schema.Name)
+	if err := c.checkSides(sides); err != nil {
+		return err
+	}
+	c.columns = mapping.New(sides, c.env.Spelling)
+	if err := c.planColumns(); err != nil {
+		return err
+	}
+	c.description.Key, c.description.KeyColumns, c.description.Columns = c.columns.KeyNames(), c.columns.Key, c.columns.DescribeColumns()
+	if err := c.planFilters(ctx); err != nil {
+		return err
+	}
+	return c.planStrategy(ctx)
+}
+
+func (c *Comparison) checkSides(sides []*mapping.Side) error {
+	for n, s := range sides {
+		s.Limiter = c.env.Limiters[n]
+		c.description.Warnings = append(c.description.Warnings, s.Schema.Warnings...)
+		if dataset.AllOf(s.Where, c.options.Where) != "" {
+			c.description.LeftOut.Filtered = append(c.description.LeftOut.Filtered, mapping.SideNames[n])
+		}
+		if s.Absent == nil {
+			continue
+		}
+		creates := n == mapping.Target && c.options.ForWriting
+		if !c.options.OneOfMany && !creates || sides[1-n].Absent != nil {
+			return fmt.Errorf("%s: %w", mapping.SideNames[n], s.Absent)
+		}
+		c.description.Schema.Absent = mapping.SideNames[n]
+	}
+	if schema := sides[mapping.Source].Schema; schema.Identity != "" && schema.Identity == sides[mapping.Target].Schema.Identity {
+		if !schema.Static {
+			return fmt.Errorf("the source and the target are the same table, %s; check both addresses", sides[mapping.Source].Dataset)
+		}
+		c.description.Warnings = append(c.description.Warnings, "the source and the target are the same file")
+	}
+	return nil
+}
+
+// planColumns narrows the layout to the columns that are compared, and notes the rest.
+func (c *Comparison) planColumns() error {
+	l, schema := c.columns, &c.description.Schema
+	wanted, err := l.Apply(mapping.Options{
+		Key: c.options.Key, Columns: c.options.Columns, Ignore: c.options.Ignore, Rules: c.options.Rules,
+		Lenient: c.options.OneOfMany, LenientTypes: c.options.OneOfMany, Secret: c.options.Secret,
+	})
+	if err != nil {
+		return err
+	}
+	for i, col := range l.Columns {
+		switch lacking := l.SideLacking(col); {
+		case !wanted[i] && !slices.Contains(l.Key, i):
+			c.description.LeftOut.Columns = append(c.description.LeftOut.Columns, col.Name)
+		case wanted[i] && lacking == mapping.Target:
+			schema.SourceOnly, wanted[i] = append(schema.SourceOnly, col.Name), false
+		case wanted[i] && lacking == mapping.Source:
+			schema.TargetOnly, wanted[i] = append(schema.TargetOnly, col.Name), false
+		}
+	}
+	all := len(l.Columns)
+	if err := l.Narrow(wanted); err != nil {
+		return err
+	}
+	if len(l.Columns) == 0 && all > 0 {
+		return c.env.Spelling.Errorf("no column is left to compare; pair columns of different names with --map")
+	}
+	c.noteTypes()
+	return nil
+}
+
+// noteTypes lists the columns whose types differ by more than each engine's name for them.
+func (c *Comparison) noteTypes() {
+	for i, col := range c.columns.Columns {
+		a, b := c.columns.Sides[mapping.Source].Columns[i].Type, c.columns.Sides[mapping.Target].Columns[i].Type
+		note := drift.TypeDiff{Column: col.Name, Source: a.String(), Target: b.String()}
+		if a.Engine != b.Engine {
+			a.Engine, a.Native = b.Engine, b.Native
+		}
+		if a != b && note.Source != note.Target && a.Kind != value.Untyped && b.Kind != value.Untyped {
+			c.description.Schema.Types = append(c.description.Schema.Types, note)
+		}
+	}
+}
+
+// planFilters gives each side's selection all that narrows its rows.
+func (c *Comparison) planFilters(ctx context.Context) error {
+	for _, s := range c.columns.Sides {
+		s.Selection.Where, s.Selection.OwnRows = dataset.AllOf(s.Where, c.options.Where), c.options.OneOfMany
+	}
+	if err := c.columns.CheckSharedFilter(ctx, c.options.Where); err != nil {
+		return err
+	}
+	return c.planWindow(ctx)
+}

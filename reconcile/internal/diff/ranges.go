@@ -1,0 +1,174 @@
+package diff
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/load"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/sizer"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// rangeBatch is adjoining ranges of about step rows each, whose digests one statement asks for.
+type rangeBatch struct {
+	ranges    []dataset.Range
+	chunkRows int
+}
+
+// rangeRead is the state of one pair's reading by ranges.
+type rangeRead struct {
+	pair     *Comparison
+	chunking dataset.Chunking
+	sizer    *sizer.Sizer
+}
+
+// readRanges cuts the key space while workers compare the batches that are ready.
+func (c *Comparison) readRanges(ctx context.Context) error {
+	a, b := c.columns.Sides[mapping.Source], c.columns.Sides[mapping.Target]
+	r := rangeRead{c, c.readPlan.chunking, sizer.New(c.options.ChunkRows, max(a.Schema.RowBytes, b.Schema.RowBytes), a.Limiter)}
+	batches := make(chan rangeBatch)
+	return work.Parallel(ctx, 1+c.env.Workers, func(ctx context.Context, i int) error {
+		if i == 0 {
+			defer close(batches)
+			return r.sendRanges(ctx, batches)
+		}
+		w := c.newWorker(1)
+		defer w.close()
+		for next := range batches {
+			if err := c.env.WithWorker(ctx, func() error { return r.compareBatch(ctx, w, next) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// sendRanges sends ranges that cover every key once. The bounds are the source's keys,
+// and past its last one the target's, so that no range is large at the end.
+func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) error {
+	var (
+		after   value.Cells
+		pending []dataset.Range
+		step    int
+	)
+	send := func(atLeast int) error {
+		for len(pending) >= atLeast {
+			n := min(len(pending), r.sizer.RangesPerStatement(step))
+			select {
+			case batches <- rangeBatch{pending[:n:n], step}:
+				pending = pending[n:]
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		return nil
+	}
+	for n := mapping.Source; n <= mapping.Target; {
+		step = r.sizer.ChunkRows()
+		cuts, err := work.Retry(ctx, func() ([]value.Cells, error) {
+			return r.chunking.Readers[n].Boundaries(ctx, after, step, r.pair.env.Workers*r.sizer.RangesPerStatement(step))
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", mapping.SideNames[n], err)
+		}
+		if len(cuts) == 0 {
+			n++
+		}
+		for _, cut := range cuts {
+			pending, after = append(pending, dataset.Range{From: after, To: cut}), cut
+		}
+		if err := send(r.sizer.RangesPerStatement(step)); err != nil {
+			return err
+		}
+	}
+	pending = append(pending, dataset.Range{From: after})
+	if err := send(1); err != nil || !r.nullableKey() {
+		return err
+	}
+	pending = []dataset.Range{{Nulls: true}}
+	return send(1)
+}
+
+func (r rangeRead) nullableKey() bool {
+	return slices.ContainsFunc(r.pair.columns.Key, func(i int) bool {
+		return r.pair.columns.Sides[mapping.Source].Columns[i].Nullable || r.pair.columns.Sides[mapping.Target].Columns[i].Nullable
+	})
+}
+
+func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (err error) {
+	suspects, hashed := b.ranges, r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
+	if hashed {
+		if suspects, err = r.compareDigests(ctx, w, b); err != nil {
+			return err
+		}
+		r.sizer.ObserveDrift(len(suspects), len(b.ranges))
+	}
+	for len(suspects) > 0 {
+		n := min(len(suspects), r.sizer.RangesPerFetch(b.chunkRows))
+		start, drifted, ranges := time.Now(), w.driftedKeys, joinAdjoining(suspects[:n])
+		err := w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
+			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
+		})
+		if err != nil {
+			return err
+		}
+		sourceRows, sourceBytes := w.loaders[mapping.Source].Received()
+		targetRows, targetBytes := w.loaders[mapping.Target].Received()
+		r.sizer.ObserveRows(sourceRows+targetRows, sourceBytes+targetBytes)
+		if !hashed {
+			r.sizer.ObserveStatement(n*b.chunkRows, time.Since(start))
+			r.sizer.ObserveDrift(int(min(w.driftedKeys-drifted, int64(n))), n)
+		}
+		suspects = suspects[n:]
+	}
+	return nil
+}
+
+// compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.
+func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (suspects []dataset.Range, err error) {
+	var digests [2][]dataset.Digest
+	start := time.Now()
+	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		digests[n], err = work.Retry(ctx, func() ([]dataset.Digest, error) { return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows) })
+		if err != nil {
+			return err
+		}
+		var rows, size int64
+		for _, d := range digests[n] {
+			rows, size = rows+d.Rows, size+d.Bytes
+		}
+		r.sizer.ObserveRows(rows, size)
+		return r.pair.columns.Sides[n].Throttle(ctx, rows)
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.sizer.ObserveStatement(len(b.ranges)*b.chunkRows, time.Since(start))
+	for i, keys := range b.ranges {
+		if x, y := digests[mapping.Source][i], digests[mapping.Target][i]; x.Sum != "" && x.Sum == y.Sum && x.Rows == y.Rows {
+			w.tally.agree(x.Rows)
+			r.pair.env.Meter.Add(2 * x.Rows)
+		} else {
+			suspects = append(suspects, keys)
+		}
+	}
+	return suspects, nil
+}
+
+func joinAdjoining(ranges []dataset.Range) []dataset.Range {
+	joined := []dataset.Range{ranges[0]}
+	for _, next := range ranges[1:] {
+		if last := &joined[len(joined)-1]; bytes.Equal(last.To, next.From) {
+			last.To = next.To
+		} else {
+			joined = append(joined, next)
+		}
+	}
+	return joined
+}

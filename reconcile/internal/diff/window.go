@@ -1,0 +1,127 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// window is the plan for [Pair.Since]. The first reading takes each side's recent
+// rows, and the recheck then reads all the rows of the keys that those did not settle.
+type window struct {
+	cutoff time.Time
+	// selections are those of the first reading.
+	selections [2]dataset.Selection
+	// whole marks a side that cannot select its recent rows, as a file cannot. It is read whole,
+	// and position is where the layout has the time by which its rows are told apart, or -1.
+	whole    [2]bool
+	position int
+	// everyKey is set where equal recent rows do not settle a key, since it may have old rows as well.
+	everyKey bool
+	// targetRows counts the target's rows in the first reading.
+	targetRows int64
+}
+
+// firstSelection is what the first reading takes from a side.
+func (c *Comparison) firstSelection(n int) dataset.Selection {
+	if c.window != nil {
+		return c.window.selections[n]
+	}
+	return c.columns.Sides[n].Selection
+}
+
+// planWindow leaves a table of a whole database that lacks the column to be compared in full.
+func (c *Comparison) planWindow(ctx context.Context) error {
+	since, l := c.options.Since, c.columns
+	if since == nil || len(l.Columns) == 0 {
+		return nil
+	}
+	name, at, err := l.FindAny("since", since.Column)
+	if err != nil && c.options.OneOfMany {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	cutoff, err := c.cutoff(ctx)
+	if err != nil {
+		return fmt.Errorf("since: %w", err)
+	}
+	w := &window{cutoff: cutoff, position: slices.Index(l.Names(), name)}
+	for n, s := range l.Sides {
+		_, zoned := s.Dataset.(dataset.Zoned)
+		w.selections[n], w.whole[n] = s.Selection, !zoned
+		switch {
+		case s.HasNoColumns():
+		case at[n] < 0:
+			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
+				"the %s has no column %q, so only the %s's rows select keys", mapping.SideNames[n], name, mapping.SideNames[1-n]))
+			if zoned {
+				w.selections[n].Where = "1 = 0"
+			}
+		case zoned:
+			w.selections[n].Since = &dataset.Window{Column: s.Schema.Columns[at[n]].Name, Cutoff: cutoff}
+			w.everyKey = w.everyKey || !s.UniqueKey() || l.FoldsKey()
+		case w.position < 0:
+			return fmt.Errorf("since: column %q of %s must be among the columns that are compared", name, s.Dataset)
+		}
+	}
+	w.everyKey = w.everyKey || w.whole[mapping.Source] && w.whole[mapping.Target]
+	c.window, c.description.Since = w, &dataset.Window{Column: name, Cutoff: cutoff}
+	return nil
+}
+
+// cutoff returns the instant that [Pair.Since] names, in whole seconds, which every engine can compare with.
+func (c *Comparison) cutoff(ctx context.Context) (time.Time, error) {
+	cutoff := c.options.Since.Cutoff.UTC().Truncate(time.Second)
+	for _, s := range c.columns.Sides {
+		if zoned, ok := s.Dataset.(dataset.Zoned); ok && c.options.Since.Local && !s.HasNoColumns() {
+			return work.Retry(ctx, func() (time.Time, error) { return zoned.Instant(ctx, cutoff) })
+		}
+	}
+	return cutoff, nil
+}
+
+// dropOldKeys removes the findings that stem only from old rows of a side that was read whole.
+func (c *Comparison) dropOldKeys(ctx context.Context) error {
+	if c.window == nil || c.window.whole == [2]bool{} {
+		return nil
+	}
+	all := c.findings.differences
+	defer all.Reset()
+	c.findings.differences = c.env.Memory.NewSorter()
+	err := extsort.Join(ctx, []extsort.Stream{all.Stream()}, func(key []byte, groups []extsort.Group) error {
+		for encoded := range groups[0].Rows() {
+			if f := DecodeRow(key, encoded); c.window.recent(f, mapping.Source) || c.window.recent(f, mapping.Target) {
+				return c.findings.differences.Add(key, encoded) // The recheck needs only the key.
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return c.findings.differences.Finish()
+}
+
+// recent reports whether a finding has a recent row on a side. A value that is no time counts as recent.
+func (w *window) recent(f Row, n int) bool {
+	if f.Rows[n] == nil || !w.whole[n] {
+		return f.Rows[n] != nil
+	}
+	if w.position < 0 || f.Rows[n].At(w.position).Kind == value.Null {
+		return false
+	}
+	at, kind := value.ParseTime(f.Rows[n].At(w.position).Bytes)
+	if kind == value.Date {
+		return at.AddDate(0, 0, 1).After(w.cutoff)
+	}
+	return kind == value.Null || !at.Before(w.cutoff)
+}

@@ -1,0 +1,115 @@
+package extsort
+
+import (
+	"context"
+	"iter"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Join is the merge-join. It calls visit once for each key in any of the
+// streams, in key order, with each stream's rows of that key. Rows that visit
+// leaves unread are skipped. A stream that fails ends the join at once, so that
+// its unread rows never pass for absent.
+func Join(ctx context.Context, streams []Stream, visit func(key []byte, groups []Group) error) error {
+	groups := make([]Group, len(streams))
+	for i, source := range streams {
+		groups[i].source = source
+		groups[i].ahead.take(source)
+		groups[i].advance()
+	}
+	var key []byte
+	for n := 0; ; n++ {
+		least := -1
+		for i := range groups {
+			g := &groups[i]
+			switch {
+			case g.err != nil:
+				return g.err
+			case g.head.Record == nil:
+			case least < 0:
+				least, g.present = i, true
+			default:
+				order := g.head.compare(&groups[least].head)
+				if order < 0 {
+					for j := least; j < i; j++ {
+						groups[j].present = false
+					}
+					least = i
+				}
+				g.present = order <= 0
+			}
+		}
+		if least < 0 || n%4096 == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		key = append(key[:0], groups[least].head.Key()...)
+		if err := visit(key, groups); err != nil {
+			return err
+		}
+		for i := range groups {
+			for groups[i].present {
+				groups[i].advance()
+			}
+		}
+	}
+}
+
+// Group is one stream's rows of the key at hand.
+type Group struct {
+	// present is set while the stream has an unread row of the key, and repeats
+	// while it has another after that.
+	present, repeats bool
+
+	source      Stream
+	head, ahead head
+	err         error
+}
+
+// First returns the first unread row, or nil if there is none. It is valid until it is passed over.
+func (g *Group) First() value.Cells {
+	if !g.present {
+		return nil
+	}
+	return g.head.Cells()
+}
+
+// Rows yields the unread rows. Each is valid until the next.
+func (g *Group) Rows() iter.Seq[value.Cells] {
+	return func(yield func(value.Cells) bool) {
+		for g.present && yield(g.head.Cells()) {
+			g.advance()
+		}
+	}
+}
+
+// Skip passes over the first unread row, if there is one.
+func (g *Group) Skip() {
+	if g.present {
+		g.advance()
+	}
+}
+
+// Repeats reports whether the stream has more than one unread row of the key.
+func (g *Group) Repeats() bool { return g.present && g.repeats }
+
+func (g *Group) advance() {
+	g.present = g.Repeats()
+	g.head.Record, g.head.prefix = g.ahead.Record, g.ahead.prefix
+	if g.head.Record != nil && g.ahead.take(g.source) {
+		g.repeats = g.head.prefix == g.ahead.prefix && g.head.compareTie(&g.ahead) == 0
+	} else {
+		g.repeats, g.err = false, g.source.failure()
+	}
+}
+
+// Count passes over the unread rows, and returns how many there were.
+func (g *Group) Count() (rows int64) {
+	for ; g.present; rows++ {
+		g.advance()
+	}
+	return rows
+}
+
+// Present reports whether the stream has an unread row of the key.
+func (g *Group) Present() bool { return g.present }

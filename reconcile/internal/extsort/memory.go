@@ -1,0 +1,65 @@
+package extsort
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+)
+
+// Memory is the budget that all the sorters of a run share, and the folder they spill to.
+type Memory struct {
+	limit   int64
+	used    atomic.Int64
+	tempDir string
+	// tempDirOption names, for error messages, the option that chooses the folder.
+	tempDirOption string
+}
+
+// NewMemory returns a budget of so many bytes. An empty tempDir is the system's folder for temporary files.
+func NewMemory(limit int64, tempDir, tempDirOption string) *Memory {
+	return &Memory{limit: limit, tempDir: tempDir, tempDirOption: tempDirOption}
+}
+
+// Limit is the budget's size in bytes.
+func (m *Memory) Limit() int64 { return m.limit }
+
+// Used is the number of bytes that are charged to the budget. It can pass the limit.
+func (m *Memory) Used() int64 { return m.used.Load() }
+
+// Charge adds bytes to those in use, or for a negative number gives them back.
+func (m *Memory) Charge(size int64) { m.used.Add(size) }
+
+func (m *Memory) exhausted() bool { return m.used.Load() >= m.limit }
+
+// minShare is what a sorter may hold however full the budget is. Without it, one
+// that starts late would spill a row at a time.
+func (m *Memory) minShare() int64 { return max(m.limit/32, MinBlock) }
+
+// A sorter's blocks double from the smallest size to the largest, so that small
+// tables take little and large ones few allocations.
+const (
+	MinBlockBits = 12
+	MaxBlockBits = 18
+	MinBlock     = 1 << MinBlockBits
+	MaxBlock     = 1 << MaxBlockBits
+)
+
+var blockPools [MaxBlockBits + 1]sync.Pool
+
+// NewBlock returns an empty block that holds at least size bytes.
+func NewBlock(size int) []byte {
+	if size > MaxBlock {
+		return make([]byte, 0, size)
+	}
+	class := max(bits.Len(uint(size-1)), MinBlockBits)
+	if block, ok := blockPools[class].Get().(*[]byte); ok {
+		return (*block)[:0]
+	}
+	return make([]byte, 0, 1<<class)
+}
+
+func FreeBlock(block []byte) {
+	if cap(block) <= MaxBlock {
+		blockPools[bits.Len(uint(cap(block)-1))].Put(&block)
+	}
+}

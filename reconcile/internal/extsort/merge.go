@@ -1,0 +1,76 @@
+package extsort
+
+// MergeStreams interleaves streams into one. Of records with one key, those of an earlier stream come first.
+func MergeStreams(streams []Stream) Stream {
+	m := &mergedStream{}
+	for rank, source := range streams {
+		if in := (&mergeInput{source: source, rank: rank}); in.take(source) {
+			m.heap = append(m.heap, in)
+		} else if m.err == nil {
+			m.err = source.failure()
+		}
+	}
+	if m.err != nil {
+		m.heap = nil
+	}
+	for i := len(m.heap)/2 - 1; i >= 0; i-- {
+		m.siftDown(i)
+	}
+	return m
+}
+
+type mergedStream struct {
+	heap    []*mergeInput
+	started bool
+	err     error
+}
+
+// mergeInput is one of the merged streams, at its next record.
+type mergeInput struct {
+	head
+	source Stream
+	rank   int
+}
+
+func (in *mergeInput) before(other *mergeInput) bool {
+	if in.prefix != other.prefix {
+		return in.prefix < other.prefix
+	}
+	return in.winsTie(other)
+}
+
+func (in *mergeInput) winsTie(other *mergeInput) bool {
+	order := in.compareTie(&other.head)
+	return order < 0 || order == 0 && in.rank < other.rank
+}
+
+func (m *mergedStream) next() Record {
+	if m.started && len(m.heap) > 0 {
+		if top, last := m.heap[0], len(m.heap)-1; !top.take(top.source) {
+			m.heap[0], m.heap = m.heap[last], m.heap[:last]
+			if m.err = top.source.failure(); m.err != nil {
+				m.heap = nil
+			}
+		}
+		m.siftDown(0)
+	}
+	if m.started = true; len(m.heap) == 0 {
+		return nil
+	}
+	return m.heap[0].Record
+}
+
+func (m *mergedStream) siftDown(i int) {
+	heap := m.heap
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
+			child++
+		}
+		if !heap[child].before(heap[i]) {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+}
+
+func (m *mergedStream) failure() error { return m.err }

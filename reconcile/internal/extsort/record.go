@@ -1,0 +1,86 @@
+package extsort
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Record is a row under a key that bytes.Compare orders, as memory blocks and
+// spill files hold it: the two lengths, the key, the cells. Keys are made by
+// [value.Domain.AppendKey], so none is a prefix of another.
+type Record []byte
+
+// RecordHeader is the size of the two lengths.
+const RecordHeader = 8
+
+func AppendRecord(dst, key []byte, cells value.Cells) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(key))|uint64(len(cells))<<32)
+	return append(append(dst, key...), cells...)
+}
+
+// encodedSize returns the size of the record whose header starts b.
+func encodedSize(b []byte) int {
+	sizes := binary.LittleEndian.Uint64(b)
+	return RecordHeader + int(uint32(sizes)) + int(sizes>>32)
+}
+
+// FirstRecord returns the record that b starts with.
+func FirstRecord(b []byte) Record {
+	size := encodedSize(b)
+	return b[:size:size]
+}
+
+func (r Record) keyEnd() int { return RecordHeader + int(binary.LittleEndian.Uint32(r)) }
+
+func (r Record) Key() []byte { return r[RecordHeader:r.keyEnd():r.keyEnd()] }
+
+func (r Record) Cells() value.Cells { return value.Cells(r[r.keyEnd():]) }
+
+// prefix returns the eight bytes of the key from depth on, as a number that orders as they do.
+func (r Record) prefix(depth int) uint64 {
+	end := min(r.keyEnd(), RecordHeader+depth+8)
+	return binary.BigEndian.Uint64(r[end-8:]) << uint(8*(RecordHeader+depth+8-end))
+}
+
+// Stream yields records in key order.
+type Stream interface {
+	// next returns nil at the end or on failure. A record stays valid during
+	// the following call too, so that a reader can look one ahead.
+	next() Record
+	// failure must be checked once next has returned nil.
+	failure() error
+}
+
+// head is a stream's record, beside the start of its key, which settles most comparisons.
+type head struct {
+	Record
+	prefix uint64
+}
+
+// compare orders two keys.
+func (h *head) compare(other *head) int {
+	if h.prefix != other.prefix {
+		return cmp.Compare(h.prefix, other.prefix)
+	}
+	return h.compareTie(other)
+}
+
+func (h *head) compareTie(other *head) int {
+	if h.keyEnd() <= RecordHeader+8 {
+		return 0
+	}
+	return bytes.Compare(h.Key(), other.Key())
+}
+
+// take moves to a stream's next record, and reports whether there is one.
+func (h *head) take(source Stream) bool {
+	r := source.next()
+	if h.Record = r; r == nil {
+		return false
+	}
+	h.prefix = r.prefix(0)
+	return true
+}

@@ -1,0 +1,168 @@
+package extsort
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/cpu"
+)
+
+// mergeWidth is the most runs that are read at once. Each takes two buffers of runBuffer bytes.
+const (
+	mergeWidth = 128
+	runBuffer  = 64 << 10
+)
+
+// spillFile holds sorted runs of records, end to end.
+type spillFile struct {
+	memory *Memory
+	file   *os.File
+	// named is set where the system cannot unlink an open file.
+	named bool
+	size  int64
+	runs  []run
+}
+
+type run struct {
+	offset, size int64
+	marks        []bookmark
+}
+
+// newSpillFile unlinks the file at once, so that not even a killed process leaves rows behind.
+func newSpillFile(m *Memory) (*spillFile, error) {
+	file, err := os.CreateTemp(m.tempDir, "reconcile-*.spill")
+	if err != nil {
+		return nil, m.spillError(err)
+	}
+	return &spillFile{memory: m, file: file, named: os.Remove(file.Name()) != nil}, nil
+}
+
+func (m *Memory) spillError(err error) error {
+	return fmt.Errorf("spill rows to disk: %w; free some space, or choose another folder with %s", err, m.tempDirOption)
+}
+
+// addRuns makes room for runs of the given sizes, and returns them to be written in any order.
+func (f *spillFile) addRuns(sizes ...int64) []run {
+	for _, size := range sizes {
+		f.runs, f.size = append(f.runs, run{offset: f.size, size: size}), f.size+size
+	}
+	return f.runs[len(f.runs)-len(sizes):]
+}
+
+func (f *spillFile) writeRun(to *run, records Stream) error {
+	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), MaxBlock), int64(0)
+	err := Each(records, func(r Record) error {
+		if at >= int64(len(to.marks))*MaxBlock {
+			to.marks = append(to.marks, newBookmark(r.Key(), at))
+		}
+		n, err := out.Write(r)
+		at += int64(n)
+		return err
+	})
+	if err == nil {
+		err = out.Flush()
+	}
+	if err != nil {
+		return f.memory.spillError(err)
+	}
+	return nil
+}
+
+// writeBlocks is writeRun for records that are in order as they lie.
+func (f *spillFile) writeBlocks(to *run, blocks [][]byte) error {
+	var at int64
+	for _, block := range blocks {
+		to.marks = append(to.marks, newBookmark(Record(block).Key(), at))
+		if _, err := f.file.WriteAt(block, to.offset+at); err != nil {
+			return f.memory.spillError(err)
+		}
+		at += int64(len(block))
+	}
+	return nil
+}
+
+// mergeRuns merges the runs into fewer, in a file that replaces f.
+func (f *spillFile) mergeRuns() (*spillFile, error) {
+	fewer, err := newSpillFile(f.memory)
+	if err != nil {
+		return f, err
+	}
+	defer f.close()
+	for runs := range slices.Chunk(f.runs, mergeWidth) {
+		last := runs[len(runs)-1]
+		merged := fewer.addRuns(last.offset + last.size - runs[0].offset)
+		if err := fewer.writeRun(&merged[0], MergeStreams(f.streams(runs, nil))); err != nil {
+			return fewer, err
+		}
+	}
+	return fewer, nil
+}
+
+// streams reads each run from its last mark before a key, and for nil from its start.
+func (f *spillFile) streams(runs []run, from []byte) []Stream {
+	streams := make([]Stream, len(runs))
+	for i, r := range runs {
+		at := seek(r.marks, from)
+		streams[i] = &runStream{file: f.file, left: run{offset: r.offset + at, size: r.size - at}}
+	}
+	return streams
+}
+
+// close ignores errors: nothing in the file is wanted any more.
+func (f *spillFile) close() {
+	_ = f.file.Close()
+	if f.named {
+		_ = os.Remove(f.file.Name())
+	}
+}
+
+// runStream reads a run into two buffers by turns, which keeps the previous record valid.
+type runStream struct {
+	file    *os.File
+	left    run
+	buffers [2][]byte
+	unread  []byte
+	err     error
+	touched byte
+	_       cpu.CacheLinePad
+}
+
+func (s *runStream) next() Record {
+	if len(s.unread) < RecordHeader || len(s.unread) < encodedSize(s.unread) {
+		if len(s.unread) == 0 && s.left.size == 0 {
+			return nil
+		}
+		s.buffers[0], s.buffers[1] = s.buffers[1], s.buffers[0]
+		if !s.fill(RecordHeader) || len(s.unread) < encodedSize(s.unread) && !s.fill(encodedSize(s.unread)) {
+			return nil
+		}
+	}
+	r := FirstRecord(s.unread)
+	if s.unread = s.unread[len(r):]; len(s.unread) > 256 {
+		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As a [Prefetcher] does: with many runs, the processor's own prefetch gives up.
+	}
+	return r
+}
+
+// fill moves the unread bytes to the current buffer, and reads on until it holds at least need.
+func (s *runStream) fill(need int) bool {
+	kept := len(s.unread)
+	more := int(min(int64(max(runBuffer, need, kept)-kept), s.left.size))
+	buffer := slices.Grow(append(s.buffers[0][:0], s.unread...), more)[:kept+more]
+	_, err := s.file.ReadAt(buffer[kept:], s.left.offset)
+	if err == nil && len(buffer) < need {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		s.err = fmt.Errorf("read spilled rows: %w", err)
+		return false
+	}
+	s.left = run{offset: s.left.offset + int64(more), size: s.left.size - int64(more)}
+	s.buffers[0], s.unread = buffer, buffer
+	return true
+}
+
+func (s *runStream) failure() error { return s.err }

@@ -1,0 +1,32 @@
+package load
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/infer"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// statsCollector gathers the evidence of the records that two files share. Each goroutine has its own.
+type statsCollector struct {
+	decode func([]byte) value.Cells
+	stats  []infer.ColumnStats
+	_      cpu.CacheLinePad
+}
+
+func newStatsCollector(packing *dataset.RawScan, s *mapping.Side) *statsCollector {
+	return &statsCollector{decode: packing.NewDecoder(), stats: s.Stats()}
+}
+
+// collect takes a block of packed records, and frees it.
+func (e *statsCollector) collect(block []byte) {
+	for rest := block; len(rest) > 0; {
+		r := extsort.FirstRecord(rest)
+		infer.Observe(e.stats, e.decode(r.Cells()))
+		rest = rest[len(r):]
+	}
+	extsort.FreeBlock(block)
+}

@@ -1,0 +1,14 @@
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/naming"
+)
+
+func unknownColumn(option, name string, known []string) error {
+	hint := cmp.Or(naming.DidYouMean(name, known), "; the columns are "+strings.Join(known, ", "))
+	return fmt.Errorf("%s: no column %q%s", option, name, hint)
+}

@@ -1,0 +1,79 @@
+package mapping
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+)
+
+// defaultKey returns the first primary or NOT NULL unique key that both sides have and that is not ignored.
+// It fails if the target lacks a column of the source's key, and no other key of the source's can stand in:
+// matching by anything else could pair rows that the source tells apart.
+func (l *Mapping) defaultKey(ignored []bool) ([]int, error) {
+	unusable := func(i int) bool { return ignored[i] || l.SideLacking(l.Columns[i]) >= 0 }
+	for n := range l.Sides {
+		keys := l.declaredKeys(n)
+		for _, key := range keys {
+			if !slices.ContainsFunc(key, unusable) {
+				return key, nil
+			}
+		}
+		for _, i := range slices.Concat(keys...) {
+			if n == Source && !ignored[i] && unusable(i) {
+				return nil, l.keyNotInTarget(l.Columns[i].Name)
+			}
+		}
+	}
+	return nil, nil
+}
+
+// declaredKeys returns the positions of a side's primary and NOT NULL unique keys.
+func (l *Mapping) declaredKeys(n int) (keys [][]int) {
+	schema := l.Sides[n].Schema
+	for _, index := range schema.Indexes {
+		var key []int
+		for _, name := range index.Columns {
+			own := slices.Index(dataset.ColumnNames(schema.Columns), name)
+			if own >= 0 && (index.Primary || !schema.Columns[own].Nullable) {
+				key = append(key, slices.IndexFunc(l.Columns, func(c Column) bool { return c.Positions[n] == own }))
+			}
+		}
+		if index.Unique && len(key) > 0 && len(key) == len(index.Columns) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// keyNotInTarget suggests the column that only the target has, where there is one alone.
+func (l *Mapping) keyNotInTarget(name string) error {
+	var unpaired []string
+	own := name
+	for _, c := range l.Columns {
+		if c.Positions[Source] < 0 {
+			unpaired = append(unpaired, c.Name)
+		} else if c.Name == name {
+			own = l.Sides[Source].Schema.Columns[c.Positions[Source]].Name
+		}
+	}
+	partner, choices := "COLUMN", ""
+	if len(unpaired) == 1 {
+		partner = unpaired[0]
+	} else if len(unpaired) > 1 {
+		choices = " (only the target has " + strings.Join(unpaired, ", ") + ")"
+	}
+	return l.spelling.Errorf("the target has no column %q, which is in the source's key: pair it with --map %s=%s%s, "+
+		"name another key with --key, or leave it out with --ignore", name, own, partner, choices)
+}
+
+// UniqueKey reports whether an index keeps the side from having two rows of one key.
+func (s *Side) UniqueKey() bool {
+	key := map[string]bool{}
+	for _, i := range s.Selection.Key {
+		key[s.Columns[i].Name] = !s.Columns[i].Nullable
+	}
+	return !s.Schema.Inherited && slices.ContainsFunc(s.Schema.Indexes, func(index dataset.Index) bool {
+		return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool { return !key[name] })
+	})
+}

@@ -1,0 +1,97 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// bulkInsert is a batch of inserts that holds every row of some key ranges of the source.
+// Digests then stand in for both readings: if the ranges are empty in the target,
+// and afterwards hash as the source's just did, the target holds exactly the source's rows.
+type bulkInsert struct {
+	ranges  []dataset.Range
+	digests []dataset.Digest
+	chunks  [][]dataset.Change
+}
+
+// bulkChunkRows is the number of rows in each of a fill's ranges.
+const bulkChunkRows = 2000
+
+// mayInsertInBulk reports whether the step's batches can be fills, should their keys turn out to adjoin.
+func (s *writePass) mayInsertInBulk() bool {
+	return s.operation == dataset.Insert && s.table.chunking.Digests && s.table.undo == nil && !s.table.info.NonTransactional && len(s.table.info.SelfReferences) == 0 &&
+		!s.table.plan.Windowed && !slices.ContainsFunc(s.table.columns.Sides, func(side *mapping.Side) bool { return side.Selection.Where != "" })
+}
+
+// planBulkInsert makes a batch a fill if the source has no other rows between its first key and end.
+func (s *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value.Cells) error {
+	f, checked := &bulkInsert{}, s.newTally()
+	defer checked.release()
+	rows := 0
+	err := s.inGroups(b.findings, &checked, func(c *changeGroup) error {
+		for i := range c.findings {
+			if rows++; rows%bulkChunkRows == 1 {
+				f.ranges = append(f.ranges, dataset.Range{From: c.findings[i].Rows[mapping.Source].Pick(nil, s.table.columns.Key), To: end})
+			}
+		}
+		f.chunks = append(f.chunks, c.detach())
+		return nil
+	})
+	if err != nil || checked.written != b.size {
+		return err
+	}
+	for i := range f.ranges[1:] {
+		f.ranges[i].To = f.ranges[i+1].From
+	}
+	f.digests, err = work.Retry(ctx, func() ([]dataset.Digest, error) {
+		return s.table.chunking.Readers[mapping.Source].Digests(ctx, f.ranges, bulkChunkRows)
+	})
+	if errors.Is(err, dataset.ErrBound) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("source: %w", err)
+	}
+	// Adjoining ranges that all hold rows are in the server's order, and so do not overlap.
+	for i, digest := range f.digests {
+		if digest.Sum == "" || digest.Rows != int64(min(bulkChunkRows, rows-i*bulkChunkRows)) {
+			return nil
+		}
+	}
+	b.bulk, b.freshUntil = f, time.Now().Add(freshFor)
+	return s.table.columns.Sides[mapping.Source].Throttle(ctx, b.size)
+}
+
+// applyBulkInsert writes a fill. Short of proof it asks for a rollback, and the step goes on row by row.
+func (s *writePass) applyBulkInsert(ctx context.Context, tx dataset.Transaction, b *writeBatch, o *tally) error {
+	holds := func(agrees func(target, source dataset.Digest) bool) error {
+		digests, err := tx.Digests(ctx, s.table.chunking.Readers[mapping.Target], b.bulk.ranges, bulkChunkRows)
+		if errors.Is(err, dataset.ErrBound) || err == nil && !slices.EqualFunc(digests, b.bulk.digests, agrees) {
+			s.bulk.Store(false)
+			return errStale
+		}
+		return err
+	}
+	if err := holds(func(target, _ dataset.Digest) bool { return target.Rows == 0 && target.Sum != "" }); err != nil {
+		return err
+	}
+	refused := false
+	for _, changes := range b.bulk.chunks {
+		if err := tx.Apply(ctx, changes, func(int, dataset.Refusal) { refused = true }); err != nil {
+			return err
+		}
+	}
+	if o.written = b.size; !refused {
+		b.sent()
+	}
+	return holds(func(target, source dataset.Digest) bool {
+		return !refused && target.Sum == source.Sum && target.Rows == source.Rows
+	})
+}

@@ -1,0 +1,61 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/diff"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// keepsKey returns the condition for the source's rows whose key is not to be deleted from the target, if the
+// sides share a filter: the rows outside that filter, and the source's own. One condition covers both, so that a
+// row cannot slip from one to the other between two readings. A filter that each side has word for word is shared too.
+func (r *Table) keepsKey() (condition string, shared bool) {
+	common, own := dataset.AllOf(r.plan.SharedFilter), dataset.AllOf(r.columns.Sides[mapping.Source].Where)
+	switch {
+	case own == "" || own == dataset.AllOf(r.columns.Sides[mapping.Target].Where):
+		return "", common != "" || own != ""
+	case common == "":
+		return "", false
+	}
+	return fmt.Sprintf("CASE WHEN (%s\n) THEN (%s\n) ELSE 1 = 1 END", common, own), true
+}
+
+// dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings.
+// It passes over a row of the target that a wider unique key tells from any new one.
+func (s *writePass) dropHeld(ctx context.Context, l lookup, findings *extsort.Sorter, o *tally, reason string) (*extsort.Sorter, error) {
+	defer findings.Reset()
+	// A unique index does not tell NULLs apart.
+	apart := func(row value.Cells) bool {
+		return l.side == mapping.Target && s.table.info.WiderKey != nil &&
+			!slices.ContainsFunc(s.table.info.WiderKey, func(i int) bool { return row.At(i).Kind == value.Null })
+	}
+	return s.filterFindings(ctx, l, findings, func(f *diff.Row, now *extsort.Group, _, _ int64) bool {
+		if f.Repeated {
+			return true // It is rejected for that.
+		}
+		for row := range now.Rows() {
+			if !apart(row) {
+				s.refuse(o, *f, s.table.withSinceAdvice(reason))
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// alwaysApart reports whether the target's own unique key decides if a new row is one that it already holds.
+func (s *writePass) alwaysApart() bool {
+	return s.table.info.WiderKey != nil &&
+		!slices.ContainsFunc(s.table.info.WiderKey, func(i int) bool { return s.table.info.Columns[i].Nullable })
+}
+
+// withSinceAdvice completes the reason for a rejection that a filter on time would cause night after night.
+func (r *Table) withSinceAdvice(reason string) string {
+	return reason + r.env.Spelling.Text("; to compare a time window, use --since")
+}

@@ -1,0 +1,69 @@
+package repair
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+)
+
+// maxRounds bounds how often the rows that other rows stand in the way of are tried.
+const maxRounds = 10
+
+// Run writes to the targets of some pairs. Parents get their inserts before their children, and
+// their deletes after them. A table that fails keeps its error, and does not stop the others.
+func Run(ctx context.Context, env *resources.Set, tables []*Table) {
+	if len(tables) == 0 {
+		return
+	}
+	env.Meter.Begin("writing", 0)
+	work.ForEach(tables, env.Workers, func(r *Table) { r.task.Do(ctx, r.prepare) })
+	tables = slices.DeleteFunc(slices.Clone(tables), func(r *Table) bool { return r.writer == nil })
+	stages := orderTables(tables)
+	defer shareUndoScripts(tables)()
+
+	for range maxRounds {
+		worked := false
+		for _, levels := range stages {
+			worked = runStage(ctx, env, levels) || worked
+		}
+		if !worked {
+			return
+		}
+	}
+}
+
+// runStage takes some levels of tables through each operation, and reports whether any had rows to try.
+func runStage(ctx context.Context, env *resources.Set, levels [][]*Table) (worked bool) {
+	for _, operation := range writeOrder {
+		for i := range levels {
+			if operation == dataset.Delete {
+				i = len(levels) - 1 - i
+			}
+			worked = runLevel(ctx, env, levels[i], operation) || worked
+		}
+	}
+	return worked
+}
+
+// runLevel takes the tables of one level through an operation, and reports whether any had rows to try.
+func runLevel(ctx context.Context, env *resources.Set, level []*Table, operation dataset.Operation) (worked bool) {
+	run := func(r *Table) { r.task.Do(ctx, r.passes[operation].run) }
+	var writing []*Table
+	for _, r := range level {
+		s := r.passes[operation]
+		if s == nil || r.task.Err != nil || !s.startRound() {
+			continue
+		}
+		worked = true
+		if r.plansOnly() {
+			run(r) // Plans are made in turn, since many tables share one script.
+		} else {
+			writing = append(writing, r)
+		}
+	}
+	work.ForEach(writing, env.Workers, run)
+	return worked
+}

@@ -1,0 +1,81 @@
+package repair
+
+import (
+	"maps"
+	"slices"
+)
+
+// orderTables links the repairs, and returns the order in which their tables are written: two stages, each
+// a list of levels, parents first. The tables of one level can be written at once.
+//
+// The first stage has the tables with triggers, one to a level, and their ancestors. A table that a
+// trigger fills thus comes later and is not filled twice, and the number of workers changes no result.
+func orderTables(tables []*Table) (stages [2][][]*Table) {
+	parents := linkTables(tables)
+	early, before := map[*Table]bool{}, maps.Clone(parents)
+	for _, r := range tables {
+		if !r.info.Triggered {
+			continue
+		}
+		ancestors := map[*Table]int{}
+		depth(r, parents, ancestors)
+		for ancestor := range ancestors {
+			early[ancestor] = true
+		}
+		for _, other := range tables {
+			if _, needed := ancestors[other]; !needed && slices.Contains(r.info.TriggerTargets, other.info.Name) {
+				before[other] = append(slices.Clone(before[other]), r)
+			}
+		}
+	}
+	var levels [][]*Table
+	depths := map[*Table]int{}
+	for _, r := range tables {
+		level := depth(r, before, depths)
+		levels = append(levels, make([][]*Table, max(level+1-len(levels), 0))...)
+		levels[level] = append(levels[level], r)
+	}
+	for _, level := range levels {
+		for _, r := range level {
+			if early[r] {
+				stages[0] = append(stages[0], []*Table{r})
+			}
+		}
+		stages[1] = append(stages[1], slices.DeleteFunc(level, func(r *Table) bool { return early[r] }))
+	}
+	return stages
+}
+
+// linkTables sets each repair's links, and returns the tables that each refers to by a foreign key.
+func linkTables(tables []*Table) map[*Table][]*Table {
+	parents := map[*Table][]*Table{}
+	refers := func(child, parent *Table) bool { return slices.Contains(child.info.Parents, parent.info.Table) }
+	for _, r := range tables {
+		for _, other := range tables {
+			if other.info.Database != r.info.Database {
+				continue
+			}
+			if other != r && refers(r, other) {
+				parents[r] = append(parents[r], other)
+			}
+			// A trigger may look at any table.
+			if other == r || r.info.Triggered || refers(r, other) || refers(other, r) {
+				r.linked = append(r.linked, other)
+			}
+		}
+	}
+	return parents
+}
+
+// depth returns the length of the longest chain of tables that must come before one, and notes it
+// in known for that table and for all of those. A cycle is cut where it closes.
+func depth(r *Table, before map[*Table][]*Table, known map[*Table]int) int {
+	if found, ok := known[r]; ok {
+		return found
+	}
+	known[r] = 0
+	for _, other := range before[r] {
+		known[r] = max(known[r], depth(other, before, known)+1)
+	}
+	return known[r]
+}

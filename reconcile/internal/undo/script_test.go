@@ -1,0 +1,36 @@
+package undo
+
+import (
+	"bytes"
+	"os"
+	"testing"
+)
+
+func TestAScriptHasTheNewestFirstAtEveryMoment(t *testing.T) {
+	j := &Script{dir: t.TempDir()}
+	var want []byte
+	read := func(path string) []byte {
+		script, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return script
+	}
+	for n := range 24 {
+		transaction := bytes.Repeat([]byte{'a' + byte(n)}, (n%5+1)*paddedFrom/8)
+		want = append(transaction, want...)
+		path, err := j.Prepend(transaction)
+		if err != nil || !bytes.Equal(bytes.TrimSpace(read(path)), want) {
+			t.Fatalf("transaction %d is not followed by the earlier ones: %v", n, err)
+		}
+	}
+	if j.spare.path == "" {
+		t.Error("a long script is copied for each transaction")
+	}
+	if err := j.Close(); err != nil || !bytes.Equal(read(j.current.path), want) {
+		t.Fatalf("the closed script is not the transactions alone: %v", err)
+	}
+	if files, err := os.ReadDir(j.dir); err != nil || len(files) != 1 {
+		t.Errorf("the folder holds %v: %v", files, err)
+	}
+}

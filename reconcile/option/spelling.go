@@ -1,0 +1,69 @@
+package option
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// Spelling is the way in which a caller names options, so that a message can give advice in the same terms.
+type Spelling int
+
+// The spellings.
+const (
+	// Fields are those of the library's structs, as in Pair.Key.
+	Fields Spelling = iota
+	// Flags are those of the command line, as in --key.
+	Flags
+	// ConfigKeys are those of a job in the configuration file, as in "key".
+	ConfigKeys
+)
+
+// spellings has, for each flag that a message names, the key in the configuration and the field in the library.
+var spellings = map[string]struct{ key, field string }{
+	"compare-fields": {"compare_fields", "Operation.Fields"},
+	"date-format":    {"date_format", "Input.DateFormat"},
+	"ignore":         {"ignore", "Ignore"},
+	"key":            {"key", "Pair.Key"},
+	"map":            {"map", "Input.Rename"},
+	"max-deletes":    {"max_deletes", "WriteOptions.MaxDeletes"},
+	"missing-key":    {"missing_key", "Operation.SkipMissingKeys"},
+	"newest":         {"newest", "Operation.Newest"},
+	"no-key":         {"no_key", "WriteOptions.NoKey"},
+	"on":             {"on", "Operation.Key"},
+	"prefer":         {"prefer", "Operation.PreferLast"},
+	"require-all":    {"require_all", "Operation.RequireAll"},
+	"since":          {"since", "Pair.Since"},
+	"temp-dir":       {"temp_dir", "Tuning.TempDir"},
+	"type":           {"types", "Input.Types"},
+	"which":          {"which", "Pair.Which"},
+}
+
+// flagPattern matches a flag, and its argument where that is an assignment such as zip=text.
+var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.]))?`)
+
+// Text returns a message, which names options as flags, with the options in this spelling.
+// The message must be the program's own text: a user's values are put in afterwards, as by [Spelling.Errorf].
+func (s Spelling) Text(message string) string {
+	return flagPattern.ReplaceAllStringFunc(message, func(flag string) string {
+		parts := flagPattern.FindStringSubmatch(flag)
+		spelt, known := spellings[parts[1]]
+		name := spelt.field
+		if s == ConfigKeys {
+			name = spelt.key
+		}
+		switch {
+		case s == Flags || !known:
+			return flag
+		case parts[2] != "":
+			return name + ": {" + parts[2] + ": " + parts[3] + "}"
+		case s == ConfigKeys:
+			return `"` + name + `"`
+		}
+		return name
+	})
+}
+
+// Errorf is [fmt.Errorf] for a format that names options as flags.
+func (s Spelling) Errorf(format string, args ...any) error {
+	return fmt.Errorf(s.Text(format), args...)
+}

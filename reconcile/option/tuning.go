@@ -1,0 +1,34 @@
+package option
+
+import (
+	"github.com/reconcile/reconcile/reconcile/progress"
+)
+
+// Strategy is a way of reading a pair. It never changes a result.
+type Strategy string
+
+// The strategies. The zero value picks the fastest that is safe.
+const (
+	Auto    Strategy = ""
+	Ranges  Strategy = "ranges"
+	Scan    Strategy = "scan"
+	Cluster Strategy = "cluster"
+)
+
+// Tuning is the resources that all the pairs of a run share. Zero values are the defaults.
+type Tuning struct {
+	// Workers is the number of pairs or ranges read at once.
+	Workers int
+	// Memory is the budget for rows, in bytes. Past it they spill to TempDir.
+	Memory  int64
+	TempDir string
+	// MaxRowsPerSecond limits the rows read from each side.
+	MaxRowsPerSecond int
+	// Meter, if set, follows the run's progress.
+	Meter *progress.Meter
+	// Spelling is how messages name options.
+	Spelling Spelling
+}
+
+// DefaultMemory is the budget for rows when [Tuning] gives none.
+const DefaultMemory = 256 << 20

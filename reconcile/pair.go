@@ -1,0 +1,55 @@
+package reconcile
+
+import (
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+)
+
+// Pair is two datasets and the way to compare them.
+type Pair struct {
+	// Name labels the result. The default is the source's name.
+	Name string
+	// Source has a nil Dataset for a table that only the target has.
+	Source, Target Input
+	// OneOfMany is set for the tables of a whole database: an absent table is then drift
+	// rather than an error, a rule may name a column that this table lacks, and the rows
+	// of tables that inherit from it are left to their own pairs.
+	OneOfMany bool
+	// Key names the key columns. The default is the source's primary or NOT NULL
+	// unique key, else the target's, else whole rows are matched.
+	Key []string
+	// Columns and Ignore are names or globs. The default is every column.
+	Columns, Ignore []string
+	Rules           []Rule
+	// Where is an SQL condition on both sides, beside their own. A row of the target
+	// is not deleted while the source holds its key outside this condition.
+	Where string
+	// Since, if set, compares only the keys that are recent on either side.
+	Since *Since
+	// Secret keeps values out of errors and rejections, as a mask among the Rules does.
+	Secret bool
+	// Settle is how long to wait before the rows that differ are read again.
+	Settle time.Duration
+	// FailOn is the kinds of drift that count for the status. 0 is all of them.
+	FailOn Drift
+	// Which is the rows to list. 0 is all but the equal ones.
+	Which Drift
+	// Limit caps the rows listed. 0 is no limit, and [NoRows] lists none.
+	Limit int
+	// Strategy asks for a way of reading. One that cannot serve the pair gives way to [Scan].
+	Strategy Strategy
+	// ChunkRows is the number of rows in a range. 0 is the default.
+	ChunkRows int
+	// Write is nil for an audit.
+	Write *WriteOptions
+}
+
+// NoRows is the [Pair.Limit] that lists no row.
+const NoRows = -1
+
+// CheckType reports an error for a name that is not among the types of [Input].
+func CheckType(name string) error { return mapping.CheckType(name) }
+
+// CheckDateFormat reports an error for text that is not a date format of [Input].
+func CheckDateFormat(format string) error { return mapping.CheckDateFormat(format) }

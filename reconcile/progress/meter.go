@@ -1,0 +1,44 @@
+package progress
+
+import "sync/atomic"
+
+// Meter follows a run's progress. It may be read while the run goes on. The
+// zero value is ready for use.
+type Meter struct {
+	done, total atomic.Int64
+	phase       atomic.Pointer[string]
+}
+
+// Progress is a reading of a [Meter].
+type Progress struct {
+	// Phase is "comparing", "settling" or "writing". The counts start again in each.
+	Phase string `json:"phase"`
+	// Done counts the rows of all sides. Total is an estimate, and 0 when unknown.
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// Read returns the progress so far.
+func (m *Meter) Read() Progress {
+	p := Progress{Done: m.done.Load(), Total: m.total.Load()}
+	if phase := m.phase.Load(); phase != nil {
+		p.Phase = *phase
+	}
+	if p.Total > 0 {
+		p.Total = max(p.Total, p.Done)
+	}
+	return p
+}
+
+// Begin starts a phase, with no rows done and so many expected.
+func (m *Meter) Begin(phase string, total int64) {
+	m.phase.Store(&phase)
+	m.done.Store(0)
+	m.total.Store(total)
+}
+
+// Add counts rows as done. A negative number takes back rows that are to be read again.
+func (m *Meter) Add(rows int64) { m.done.Add(rows) }
+
+// Expect adds rows to the total of the phase.
+func (m *Meter) Expect(rows int64) { m.total.Add(rows) }

@@ -1,0 +1,81 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/internal/repair"
+)
+
+// conclude gives the pair's result. A pair whose reading failed has no counts and no rows.
+func (p *pairRun) conclude() *PairResult {
+	c, planned := p.comparison, p.comparison.Describe()
+	r := &PairResult{
+		Summary: p.describe(), Err: p.task.Err, Columns: planned.Columns, KeyColumns: planned.KeyColumns, findings: c.Findings(),
+	}
+	r.Seconds = p.task.Elapsed.Seconds()
+	if r.Err != nil {
+		r.Status, r.Error = StatusError, r.Err.Error()
+	}
+	if r.Err != nil && p.outcome == nil {
+		return r
+	}
+	r.rows, r.Counts = c.Rows(), c.Counts()
+	for i, rows := range c.ChangedRows() {
+		if rows > 0 {
+			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{Column: r.Columns[i].Name, Rows: rows})
+		}
+	}
+	slices.SortStableFunc(r.ChangedColumns, func(a, b ColumnCount) int { return cmp.Compare(b.Rows, a.Rows) })
+
+	var outcome repair.Outcome
+	if p.outcome != nil {
+		outcome = *p.outcome
+		r.addWrites(outcome)
+	}
+	left := c.Amounts()
+	for _, kind := range driftKinds {
+		*left.Of(kind) -= *outcome.Repaired.Of(kind)
+	}
+	if p.again != nil {
+		after := p.again.Counts()
+		r.CountsAfter, left = &after, p.driftAfter(left)
+	}
+	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
+	switch {
+	case r.Err != nil:
+	case r.Remaining > 0:
+		r.Status = StatusDrift
+	case outcome.Repaired != Amounts{}:
+		r.Status = StatusRepaired
+	default:
+		r.Status = StatusEqual
+	}
+	return r
+}
+
+func (r *PairResult) addWrites(outcome repair.Outcome) {
+	r.Rejections, r.CreateTable, r.Undo = outcome.Rejections, outcome.CreateTable, outcome.Undo
+	r.Warnings = append(r.Warnings, outcome.Warnings...)
+	if outcome.Planned {
+		r.Planned = &outcome.Writes
+	} else {
+		r.Writes = outcome.Writes
+	}
+}
+
+var driftKinds = []Drift{Missing, Changed, Extra, SchemaDrift}
+
+// countDrift divides the drift that is left into what counts for the status and what does not.
+// A write that was rejected or only planned counts whatever its kind.
+func countDrift(left, unwritten Amounts, failOn Drift) (counted int64, notCounted Amounts) {
+	for _, kind := range driftKinds {
+		amount := *left.Of(kind)
+		if failOn != 0 && failOn&kind == 0 {
+			amount = *unwritten.Of(kind)
+		}
+		counted += amount
+		*notCounted.Of(kind) = max(*left.Of(kind)-amount, 0)
+	}
+	return counted, notCounted
+}
