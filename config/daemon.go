@@ -22,7 +22,8 @@ const (
 type Daemon struct {
 	// Listen is the address of the dashboard, the metrics and the API. The default is 127.0.0.1:9464.
 	Listen string `yaml:"listen"`
-	// Token is asked of every request but /healthz, as a bearer token or a password. Any address but loopback needs one.
+	// Token is asked of every request but /healthz, as a bearer token or a password. Any address but loopback needs
+	// one.
 	Token Secret `yaml:"token"`
 	// PublicURL is where people reach the dashboard. Alerts link to it.
 	PublicURL string `yaml:"public_url"`

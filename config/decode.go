@@ -48,7 +48,12 @@ func decode(text []byte, c *Config) error {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		message := anchorName.ReplaceAllString(err.Error(), "unknown anchor")
-		return fmt.Errorf("%s:%s (%s)", c.File, syntaxLine.ReplaceAllString(message, "$1$2 not valid YAML:"), syntaxHint)
+		return fmt.Errorf(
+			"%s:%s (%s)",
+			c.File,
+			syntaxLine.ReplaceAllString(message, "$1$2 not valid YAML:"),
+			syntaxHint,
+		)
 	case err == nil && another.Content[0].Tag != "!!null":
 		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
 	}
@@ -132,7 +137,11 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 	for entry := range slices.Chunk(node.Content, 2) {
 		key := entry[0]
 		if key.Kind != yaml.ScalarNode {
-			return d.fault(key, path, errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"))
+			return d.fault(
+				key,
+				path,
+				errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"),
+			)
 		}
 		if line, repeated := seen[key.Value]; repeated {
 			return d.fault(key, path, fmt.Errorf("%q was already given on line %d", key.Value, line))

@@ -34,7 +34,8 @@ func Under(key string, err error) error {
 // At is [Under] for a path from the top of the file, such as jobs.orders.schedule,
 // and adds the file and the line.
 func (c *Config) At(path string, err error) error {
-	if err = Under(path, err); err == nil {
+	err = Under(path, err)
+	if err == nil {
 		return nil
 	}
 	if fault, ok := errors.AsType[*KeyError](err); ok {

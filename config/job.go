@@ -29,7 +29,8 @@ type Job struct {
 	Pair   `yaml:",inline"`
 	// Tables picks the tables of whole databases by glob. A leading ! leaves tables out.
 	Tables []string `yaml:"tables"`
-	// Overrides replaces keys of the job for the tables that a name or glob matches. Rules, map and types add to the job's.
+	// Overrides replaces keys of the job for the tables that a name or glob matches. Rules, map and types add to the
+	// job's.
 	Overrides map[string]Pair `yaml:"overrides"`
 	// Compare runs a set operation, a field analysis or a merge, in place of a source and a target.
 	Compare *Compare `yaml:"compare"`

@@ -35,7 +35,8 @@ type Zone struct{ Location *time.Location }
 
 // UnmarshalText reads a name such as Europe/Berlin.
 func (z *Zone) UnmarshalText(name []byte) (err error) {
-	if z.Location, err = time.LoadLocation(string(name)); err != nil {
+	z.Location, err = time.LoadLocation(string(name))
+	if err != nil {
 		return fmt.Errorf("unknown time zone %q: want a name such as UTC or Europe/Berlin", name)
 	}
 	return nil

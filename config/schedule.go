@@ -38,12 +38,18 @@ func ParseSchedule(text, timezone string) (*Schedule, error) {
 	s := &Schedule{text: strings.Join(fields, " "), zone: time.Local}
 	var err error
 	if timezone != "" {
-		if s.zone, err = time.LoadLocation(timezone); err != nil {
+		s.zone, err = time.LoadLocation(timezone)
+		if err != nil {
 			return nil, fmt.Errorf("unknown time zone %q: use a name such as Europe/Berlin or UTC", timezone)
 		}
 	}
-	if s.times, err = parseTimes(fields); err != nil {
-		return nil, fmt.Errorf(`%q is not a schedule (%w): use five cron fields such as "30 2 * * *", @daily or @every 10m`, text, err)
+	s.times, err = parseTimes(fields)
+	if err != nil {
+		return nil, fmt.Errorf(
+			`%q is not a schedule (%w): use five cron fields such as "30 2 * * *", @daily or @every 10m`,
+			text,
+			err,
+		)
 	}
 	if spec, ok := s.times.(*cron.SpecSchedule); ok {
 		const everyHour = 1<<24 - 1

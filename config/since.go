@@ -17,7 +17,13 @@ type Since struct {
 }
 
 // sinceLayouts are the spellings of a cutoff, with a space for the T of ISO 8601.
-var sinceLayouts = []string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00"}
+var sinceLayouts = []string{
+	time.DateOnly,
+	time.DateTime,
+	"2006-01-02 15:04",
+	"2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04Z07:00",
+}
 
 // UnmarshalText reads column=3d, column=2027-01-31 or column=2027-01-31T08:00:00Z.
 func (s *Since) UnmarshalText(text []byte) error {
@@ -33,5 +39,8 @@ func (s *Since) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("want a column and a span or a date, such as updated_at=3d or updated_at=2027-01-31, not %q", text)
+	return fmt.Errorf(
+		"want a column and a span or a date, such as updated_at=3d or updated_at=2027-01-31, not %q",
+		text,
+	)
 }

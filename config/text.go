@@ -56,11 +56,13 @@ func (d *decoder) scalar(written string, into reflect.Value) error {
 		}
 		*field = Path(text)
 	case *time.Duration:
-		if *field, err = parseDuration(text); err != nil || *field < 0 {
+		*field, err = parseDuration(text)
+		if err != nil || *field < 0 {
 			return fmt.Errorf("want a duration such as 30s, 2h or 7d, not %q", written)
 		}
 	case *bool:
-		if *field, err = parseBool(text); err != nil {
+		*field, err = parseBool(text)
+		if err != nil {
 			return fmt.Errorf("want true or false, not %q", written)
 		}
 	case *int, *int64:

@@ -43,8 +43,18 @@ func TestNotNullThatAChildHasDropped(t *testing.T) {
 		return table{on: pg, columns: id + "v text not null", after: child + "INSERT INTO {t}_child VALUES " + rows}
 	}
 	runScenarios(t, []scenario{
-		{name: "values", source: withRows("(1,'x'),(2,NULL)"), target: withRows("(1,NULL),(2,'x')"), want: "0 equal, changed [1 2]"},
-		{name: "keys", source: withRows("(1,'x'),(NULL,'a')"), target: withRows("(1,'x')"), want: "1 equal, missing [NULL]"},
+		{
+			name:   "values",
+			source: withRows("(1,'x'),(2,NULL)"),
+			target: withRows("(1,NULL),(2,'x')"),
+			want:   "0 equal, changed [1 2]",
+		},
+		{
+			name:   "keys",
+			source: withRows("(1,'x'),(NULL,'a')"),
+			target: withRows("(1,'x')"),
+			want:   "1 equal, missing [NULL]",
+		},
 	})
 }
 
@@ -72,11 +82,18 @@ func TestATableThatIsAlteredDuringARun(t *testing.T) {
 		}
 		for alteration, want := range alterations {
 			for _, name := range []string{"s", "t"} {
-				db.Exec("DROP TABLE IF EXISTS "+name, "CREATE TABLE "+name+" (k int not null unique, v int)", "INSERT INTO "+name+" VALUES (1,1),(2,2)")
+				db.Exec(
+					"DROP TABLE IF EXISTS "+name,
+					"CREATE TABLE "+name+" (k int not null unique, v int)",
+					"INSERT INTO "+name+" VALUES (1,1),(2,2)",
+				)
 			}
 			pair := pairOf(t, db, "s", db, "t", nil)
 			pair.Key = []string{"k"}
-			pair.Source.Dataset = alteredOnce{pair.Source.Dataset.(*sqltable.Table), sync.OnceFunc(func() { db.Exec(alteration) })}
+			pair.Source.Dataset = alteredOnce{
+				pair.Source.Dataset.(*sqltable.Table),
+				sync.OnceFunc(func() { db.Exec(alteration) }),
+			}
 			result := run(t, pair, reconcile.Tuning{})
 			if got := outcome(t, result); got != want || result.Status != reconcile.StatusDrift {
 				t.Errorf("%s: %s, %s", alteration, result.Status, got)

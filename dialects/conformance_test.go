@@ -58,7 +58,8 @@ func TestEverydayTypesInEveryPairing(t *testing.T) {
 			for i := range values {
 				for j := range values[:i+1] {
 					row := make([]value.Value, len(columns))
-					if row[0] = dialecttest.Int(len(a.Rows)); i != j {
+					row[0] = dialecttest.Int(len(a.Rows))
+					if i != j {
 						changed = append(changed, len(a.Rows))
 					}
 					a.Rows = append(a.Rows, value.Row(slices.Replace(row, c+1, c+2, values[i])...))

@@ -31,7 +31,10 @@ func OpenDatabase(c dataset.Connection) (dataset.Database, error) {
 	open, known := engines[strings.ToLower(scheme)]
 	if !known {
 		// Text that is not a URL may be a password from start to end, so none of it is quoted.
-		return nil, fmt.Errorf("a database URL must start with one of the schemes %s", strings.Join(slices.Sorted(maps.Keys(engines)), ", "))
+		return nil, fmt.Errorf(
+			"a database URL must start with one of the schemes %s",
+			strings.Join(slices.Sorted(maps.Keys(engines)), ", "),
+		)
 	}
 	db, err := open(c)
 	if err != nil {

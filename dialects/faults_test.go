@@ -42,7 +42,8 @@ func wantDrifted(t *testing.T, result *reconcile.PairResult) {
 // wantRefusal checks that a run on the tables of [loadDrifted] failed for a reason, and wrote nothing.
 func wantRefusal(t *testing.T, db *dialecttest.DB, result *reconcile.PairResult, reason string) {
 	t.Helper()
-	if result.Status != reconcile.StatusError || !strings.Contains(result.Error, reason) || result.Counts != (reconcile.Counts{}) {
+	if result.Status != reconcile.StatusError || !strings.Contains(result.Error, reason) ||
+		result.Counts != (reconcile.Counts{}) {
 		t.Errorf("got %s, %+v and %q; want an error about %q", result.Status, result.Counts, result.Error, reason)
 	}
 	if got := db.For(t).Rows("SELECT (SELECT count(*) FROM s), (SELECT count(*) FROM t)"); got[0] != "5000|4998" {
@@ -51,7 +52,12 @@ func wantRefusal(t *testing.T, db *dialecttest.DB, result *reconcile.PairResult,
 }
 
 // background starts a run, and returns a function that waits for its result.
-func background(ctx context.Context, t *testing.T, pair reconcile.Pair, tuning reconcile.Tuning) func() *reconcile.PairResult {
+func background(
+	ctx context.Context,
+	t *testing.T,
+	pair reconcile.Pair,
+	tuning reconcile.Tuning,
+) func() *reconcile.PairResult {
 	done := make(chan *reconcile.Result, 1)
 	go func() { done <- reconcile.Run(ctx, []reconcile.Pair{pair}, tuning) }()
 	return func() *reconcile.PairResult {
@@ -112,7 +118,12 @@ func TestServerRestartIsRetried(t *testing.T) {
 			loadDrifted(db)
 			for _, end := range []func(){server.Stop, server.Kill} {
 				var meter reconcile.Meter
-				wait := background(t.Context(), t, driftedPair(t, db.URL, db.URL), reconcile.Tuning{Meter: &meter, MaxRowsPerSecond: 4000, Workers: 1})
+				wait := background(
+					t.Context(),
+					t,
+					driftedPair(t, db.URL, db.URL),
+					reconcile.Tuning{Meter: &meter, MaxRowsPerSecond: 4000, Workers: 1},
+				)
 				eventually(t, "reading begins", func() bool { return meter.Read().Done > 0 })
 				end()
 				if err := server.Restart(); err != nil {
@@ -145,8 +156,11 @@ func TestBehindPgBouncer(t *testing.T) {
 		tx := pooled.SQL.MustBegin()
 		defer func() { _ = tx.Rollback() }()
 		var leaked []string
-		err := tx.Select(&leaked, `SELECT name FROM pg_settings WHERE source = 'session' AND setting <> reset_val AND name NOT IN
-			('client_encoding', 'DateStyle', 'TimeZone', 'standard_conforming_strings', 'application_name')`)
+		err := tx.Select(
+			&leaked,
+			`SELECT name FROM pg_settings WHERE source = 'session' AND setting <> reset_val AND name NOT IN
+			('client_encoding', 'DateStyle', 'TimeZone', 'standard_conforming_strings', 'application_name')`,
+		)
 		if err != nil || len(leaked) > 0 {
 			t.Errorf("settings left for other clients: %q, %v", leaked, err)
 		}
@@ -199,7 +213,8 @@ func TestNoRoomToSpill(t *testing.T) {
 	loadDrifted(db)
 	child := exec.Command("sh", "-c", `ulimit -f 8 && exec "$0" -test.run '^TestNoRoomToSpill$'`, os.Args[0])
 	child.Env = append(os.Environ(), variable+"="+db.URL)
-	if out, _ := child.CombinedOutput(); !strings.HasPrefix(string(out), "error: ") || !strings.Contains(string(out), "temp-dir") {
+	if out, _ := child.CombinedOutput(); !strings.HasPrefix(string(out), "error: ") ||
+		!strings.Contains(string(out), "temp-dir") {
 		t.Errorf("got %q, want an error that names the option", out)
 	}
 }

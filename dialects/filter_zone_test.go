@@ -37,7 +37,14 @@ func zonedTable(engine dialecttest.Engine, local *time.Location, v int) table {
 	}
 	row := func(key int, age time.Duration) string {
 		at := time.Now().Add(-age).Truncate(10 * time.Minute)
-		return fmt.Sprintf("(%d,'%s','%s.25%s',%d)", key, at.In(local).Format(time.DateTime), at.UTC().Format(time.DateTime), utc, v)
+		return fmt.Sprintf(
+			"(%d,'%s','%s.25%s',%d)",
+			key,
+			at.In(local).Format(time.DateTime),
+			at.UTC().Format(time.DateTime),
+			utc,
+			v,
+		)
 	}
 	return table{columns: columns, rows: row(1, 10*time.Minute) + "," + row(2, 3*time.Hour)}
 }
@@ -66,10 +73,20 @@ func TestFiltersRunInTheLocalZone(t *testing.T) {
 		}
 
 		// Values stay exact instants, and are written as such.
-		pair := reconcile.Pair{Source: open(local, honolulu, nil, 1), Target: open(inUTC, honolulu, nil, 1), Where: "v > 0", Write: mirror(t)}
+		pair := reconcile.Pair{
+			Source: open(local, honolulu, nil, 1),
+			Target: open(inUTC, honolulu, nil, 1),
+			Where:  "v > 0",
+			Write:  mirror(t),
+		}
 		pair.Target.Dataset = connect(t, reconcile.Connection{URL: inUTC.URL}).Table("", "copy")
 		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 2 inserted")
-		back := reconcile.Pair{Source: pair.Target, Target: input(t, local.URL, "copy"), Where: "v > 0", Write: mirror(t)}
+		back := reconcile.Pair{
+			Source: pair.Target,
+			Target: input(t, local.URL, "copy"),
+			Where:  "v > 0",
+			Write:  mirror(t),
+		}
 		wantWritten(t, run(t, back, reconcile.Tuning{}), "repaired: 2 inserted")
 		everyWay(t, reconcile.Pair{Source: pair.Source, Target: back.Target}, reconcile.Ranges, "2 equal")
 
@@ -79,19 +96,38 @@ func TestFiltersRunInTheLocalZone(t *testing.T) {
 			"wall" + lastHour: true, "at >= '2024-01-01'": true, "at > current_date": true, "extract(hour FROM at) = 3": true,
 		} {
 			pair.Where = where
-			if got := run(t, pair, reconcile.Tuning{}); strings.Contains(got.Error, "different time zones") != fails || !fails && got.Err != nil {
+			if got := run(
+				t,
+				pair,
+				reconcile.Tuning{},
+			); strings.Contains(got.Error, "different time zones") != fails ||
+				!fails && got.Err != nil {
 				t.Errorf("%s: %s %s", where, got.Status, got.Error)
 			}
 		}
 
 		name := zonedTable(local.Engine, honolulu, 1).create(local)
 		local.Exec("CREATE VIEW latest AS SELECT * FROM " + name + " WHERE wall" + lastHour)
-		query := connect(t, reconcile.Connection{URL: local.URL}).Query("SELECT * FROM " + name + " WHERE wall" + lastHour)
+		query := connect(
+			t,
+			reconcile.Connection{URL: local.URL},
+		).Query(
+			"SELECT * FROM " + name + " WHERE wall" + lastHour,
+		)
 		derived := reconcile.Pair{Source: input(t, local.URL, "latest"), Target: reconcile.Input{Dataset: query}}
 		everyWay(t, derived, reconcile.Scan, "1 equal")
 
-		day := reconcile.Pair{Source: pair.Source, Target: pair.Target, Since: &reconcile.Since{Column: "at", Cutoff: january.Cutoff, Local: true}}
-		if got := run(t, day, reconcile.Tuning{}); got.Err != nil || !got.Since.Cutoff.Equal(january.Cutoff.Add(10*time.Hour)) {
+		day := reconcile.Pair{
+			Source: pair.Source,
+			Target: pair.Target,
+			Since:  &reconcile.Since{Column: "at", Cutoff: january.Cutoff, Local: true},
+		}
+		if got := run(
+			t,
+			day,
+			reconcile.Tuning{},
+		); got.Err != nil ||
+			!got.Since.Cutoff.Equal(january.Cutoff.Add(10*time.Hour)) {
 			t.Errorf("a local cutoff is %+v: %v", got.Since, got.Err)
 		}
 	})

@@ -213,7 +213,13 @@ func outcome(t *testing.T, result *reconcile.PairResult) string {
 		rows[finding.Status] = append(rows[finding.Status], row.At(0).String())
 	}
 	got := result.Counts
-	changed, missing, extra := int64(len(rows[reconcile.Changed])), int64(len(rows[reconcile.Missing])), int64(len(rows[reconcile.Extra]))
+	changed, missing, extra := int64(
+		len(rows[reconcile.Changed]),
+	), int64(
+		len(rows[reconcile.Missing]),
+	), int64(
+		len(rows[reconcile.Extra]),
+	)
 	if got != (reconcile.Counts{
 		Source: got.Equal + changed + missing, Target: got.Equal + changed + extra,
 		Equal: got.Equal, Changed: changed, Missing: missing, Extra: extra, DuplicateKeys: got.DuplicateKeys,

@@ -17,10 +17,20 @@ func TestRowsInFlightSettle(t *testing.T) {
 			source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
 			target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
 			var meter reconcile.Meter
-			pair := reconcile.Pair{Source: input(t, db.URL, source), Target: input(t, db.URL, target), Key: []string{"id"}, Settle: 2 * time.Second}
+			pair := reconcile.Pair{
+				Source: input(t, db.URL, source),
+				Target: input(t, db.URL, target),
+				Key:    []string{"id"},
+				Settle: 2 * time.Second,
+			}
 			wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
 			eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
-			db.Exec(fmt.Sprintf("INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5", target))
+			db.Exec(
+				fmt.Sprintf(
+					"INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5",
+					target,
+				),
+			)
 			defer func() { // Deferred, so that both pairs settle at once.
 				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
 					t.Errorf("with %s: got %s, want %s", columns, got, want)
@@ -71,7 +81,13 @@ func TestMariaDBReplica(t *testing.T) {
 	loadDrifted(primary)
 	server := dialecttest.Start(t, dialecttest.MariaDB, "--server-id=2")
 	host, port, _ := net.SplitHostPort(primary.Addr())
-	server.Admin.MustExec(fmt.Sprintf("CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE", host, port))
+	server.Admin.MustExec(
+		fmt.Sprintf(
+			"CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE",
+			host,
+			port,
+		),
+	)
 	replica := server.Open(t, primary.Name)
 	eventually(t, "the replica catches up", func() bool {
 		return replica.SQL.Get(new(int), "SELECT id FROM t WHERE name = 'other'") == nil

@@ -24,12 +24,22 @@ var (
 	// keySamples are in order of no engine, and no collation calls two of the words equal.
 	keySamples = []dialecttest.Sample{
 		{Type: dialecttest.Integer, Spellings: strings.Split(strings.Trim(ids(-20, 150), "()"), "),(")},
-		{Type: value.Type{Kind: value.Text, Length: 9}, Spellings: strings.Split(",a-z,ab,A1,_q,b,C,x@y.z,日本,10,9,it's,Z,é", ",")},
-		dialecttest.Everyday[0], dialecttest.Everyday[1],
-		{Type: value.Type{Kind: value.Date}, Spellings: []string{"2024-02-29", "1969-12-31", "2024-03-01", "9999-12-31"}},
+		{
+			Type:      value.Type{Kind: value.Text, Length: 9},
+			Spellings: strings.Split(",a-z,ab,A1,_q,b,C,x@y.z,日本,10,9,it's,Z,é", ","),
+		},
+		dialecttest.Everyday[0],
+		dialecttest.Everyday[1],
+		{
+			Type:      value.Type{Kind: value.Date},
+			Spellings: []string{"2024-02-29", "1969-12-31", "2024-03-01", "9999-12-31"},
+		},
 	}
 	// fragments can be joined into the same text in several ways.
-	fragments    = dialecttest.Sample{Type: dialecttest.Text, Spellings: []string{"", "a", "aa", ",", "a,", ",a", "|", "N"}}
+	fragments = dialecttest.Sample{
+		Type:      dialecttest.Text,
+		Spellings: []string{"", "a", "aa", ",", "a,", ",a", "|", "N"},
+	}
 	valueSamples = append([]dialecttest.Sample{fragments, fragments, fragments}, dialecttest.Everyday...)
 )
 
@@ -110,7 +120,8 @@ func (w *world) edit(side int) {
 		rows[i][column] = w.pick(column)
 	default:
 		// A sample's neighbouring values are the most alike, and its first is the most like NULL.
-		if rows[i][column]++; rows[i][column] == len(w.samples[column].Spellings) || rows[i][column] == 1 {
+		rows[i][column]++
+		if rows[i][column] == len(w.samples[column].Spellings) || rows[i][column] == 1 {
 			rows[i][column] = null
 		}
 	}
@@ -168,7 +179,10 @@ func (w *world) load(t *testing.T, db *dialecttest.DB, side int) (reconcile.Inpu
 		f.Key = w.keyWidth
 	}
 	for i, sample := range w.samples {
-		f.Columns = append(f.Columns, reconcile.Column{Name: fmt.Sprint("c", i), Type: sample.Type, Nullable: i >= f.Key})
+		f.Columns = append(
+			f.Columns,
+			reconcile.Column{Name: fmt.Sprint("c", i), Type: sample.Type, Nullable: i >= f.Key},
+		)
 	}
 	for _, i := range w.Perm(len(w.rows[side])) {
 		values := make([]value.Value, len(w.samples))
@@ -194,7 +208,13 @@ func listing(t *testing.T, result *reconcile.PairResult) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text += fmt.Sprintf("%s %v %.40q %.40q\n", finding.Status, finding.Changed, finding.Source.Values(nil), finding.Target.Values(nil))
+		text += fmt.Sprintf(
+			"%s %v %.40q %.40q\n",
+			finding.Status,
+			finding.Changed,
+			finding.Source.Values(nil),
+			finding.Target.Values(nil),
+		)
 	}
 	return text
 }

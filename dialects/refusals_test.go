@@ -49,7 +49,11 @@ func TestRowsHiddenByRowSecurity(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	loadDrifted(db)
-	url := reader(t, db, "GRANT ALL ON t TO {u}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON t USING (id < 10) WITH CHECK (true)")
+	url := reader(
+		t,
+		db,
+		"GRANT ALL ON t TO {u}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON t USING (id < 10) WITH CHECK (true)",
+	)
 	for _, strategy := range bothStrategies {
 		pair := driftedPair(t, db.URL, url)
 		pair.Strategy, pair.Write = strategy, &reconcile.WriteOptions{}
@@ -61,10 +65,19 @@ func TestUsersSQLOnlyReads(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		loadDrifted(db)
-		filters := []string{"1=1; DELETE FROM t", "1=1); DELETE FROM t; SELECT (1", "1=1); COMMIT; DELETE FROM t; --", "id < 5) OR (1=1"}
+		filters := []string{
+			"1=1; DELETE FROM t",
+			"1=1); DELETE FROM t; SELECT (1",
+			"1=1); COMMIT; DELETE FROM t; --",
+			"id < 5) OR (1=1",
+		}
 		queries := []string{
-			"DELETE FROM t", "DELETE FROM t RETURNING *", "TRUNCATE t", "SELECT * FROM s; DELETE FROM t",
-			"SELECT * FROM s) q; COMMIT; DELETE FROM t; SELECT * FROM (SELECT * FROM s", "WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
+			"DELETE FROM t",
+			"DELETE FROM t RETURNING *",
+			"TRUNCATE t",
+			"SELECT * FROM s; DELETE FROM t",
+			"SELECT * FROM s) q; COMMIT; DELETE FROM t; SELECT * FROM (SELECT * FROM s",
+			"WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone",
 		}
 		if db.Engine != dialecttest.SQLite {
 			body := "DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END"
@@ -97,7 +110,11 @@ func TestOneFailingPairStopsNoOther(t *testing.T) {
 		good := driftedPair(t, db.URL, db.URL)
 		absent, misspelt, itself := good, good, good
 		absent.Target, misspelt.Key, itself.Target = input(t, db.URL, "nowhere"), []string{"nam"}, input(t, db.URL, "s")
-		result := reconcile.Run(t.Context(), []reconcile.Pair{absent, misspelt, itself, good}, reconcile.Tuning{Workers: 1})
+		result := reconcile.Run(
+			t.Context(),
+			[]reconcile.Pair{absent, misspelt, itself, good},
+			reconcile.Tuning{Workers: 1},
+		)
 		defer result.Close()
 		for i, reason := range []string{"nowhere", `"name"`, "same table"} {
 			wantRefusal(t, db, result.Pairs[i], reason)
@@ -114,7 +131,9 @@ func TestErrorsShowNoPassword(t *testing.T) {
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
 		scheme, _, _ := strings.Cut(db.URL, ":")
 		for _, password := range []string{"hush^hush", "hush%zzhush", "hush#hush", "hush@hush", "hush/hush", "hush?hush", "hush hush", "hush"} {
-			database, err := dialects.OpenDatabase(reconcile.Connection{URL: fmt.Sprintf("%s://nobody:%s@%s/%s", scheme, password, db.Addr(), db.Name)})
+			database, err := dialects.OpenDatabase(
+				reconcile.Connection{URL: fmt.Sprintf("%s://nobody:%s@%s/%s", scheme, password, db.Addr(), db.Name)},
+			)
 			shown := ""
 			if err == nil {
 				_, err = database.Table("", "t").Describe(t.Context())
@@ -134,9 +153,17 @@ func TestMaskedValuesAppearNowhere(t *testing.T) {
 		side := func(rows string) reconcile.Input {
 			return input(t, db.URL, table{columns: id + "secret text", rows: rows}.create(db))
 		}
-		pair := reconcile.Pair{Source: side("(1,'hush a'),(2,'hush b')"), Target: side("(1,'hush c')"), Rules: []reconcile.Rule{{Column: "secret", Mask: true}}}
+		pair := reconcile.Pair{
+			Source: side("(1,'hush a'),(2,'hush b')"),
+			Target: side("(1,'hush c')"),
+			Rules:  []reconcile.Rule{{Column: "secret", Mask: true}},
+		}
 		result := run(t, pair, reconcile.Tuning{})
-		if shown := listing(t, result); strings.Contains(shown, "hush") || outcome(t, result) != "0 equal, changed [1], missing [2]" {
+		if shown := listing(
+			t,
+			result,
+		); strings.Contains(shown, "hush") ||
+			outcome(t, result) != "0 equal, changed [1], missing [2]" {
 			t.Errorf("listed:\n%s", shown)
 		}
 		if db.Engine == dialecttest.Postgres {

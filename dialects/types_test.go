@@ -30,7 +30,13 @@ func meeting(a, b column) scenario {
 	for i, x := range append(a.literals(), "NULL") {
 		for j, y := range append(b.literals(), "NULL") {
 			n := len(sourceRows)
-			sourceRows, targetRows = append(sourceRows, fmt.Sprintf("(%d,%s)", n, x)), append(targetRows, fmt.Sprintf("(%d,%s)", n, y))
+			sourceRows, targetRows = append(
+				sourceRows,
+				fmt.Sprintf("(%d,%s)", n, x),
+			), append(
+				targetRows,
+				fmt.Sprintf("(%d,%s)", n, y),
+			)
 			if i != j {
 				changed = append(changed, n)
 			}
@@ -62,7 +68,11 @@ var everyColumnType = []column{
 	{pg, "text", `'\x41' | 'A' | '\\' | '\'`},
 	{pg, "date", "'infinity' | '-infinity' | '0044-03-15 BC' | '0044-03-15' | '12345-01-01'"},
 	{pg, "timestamp", "'infinity' | '-infinity' | '0044-03-15 12:00 BC' | '0044-03-15 12:00'"},
-	{pg, "timestamptz", "'infinity' | '0044-03-15 12:00Z BC' | '0044-03-15 12:00Z' | '2024-10-27 02:30+01' | '2024-10-27 02:30+02'"},
+	{
+		pg,
+		"timestamptz",
+		"'infinity' | '0044-03-15 12:00Z BC' | '0044-03-15 12:00Z' | '2024-10-27 02:30+01' | '2024-10-27 02:30+02'",
+	},
 	{pg, "time", "'00:00' | '24:00' | '00:00:00.000001'"},
 	{pg, "timetz", "'10:00+01' | '10:00+02'"},
 	{pg, "interval", "'1 month' | '1 day' | '-1 day' | '1.000001 s' | '1 s'"},
@@ -183,11 +193,16 @@ func TestValuesThatTheOtherTypeCannotHold(t *testing.T) {
 func TestTypesThatUsersDefine(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
-	db.Exec(`CREATE TYPE mood AS ENUM ('sad', 'ok', 'fine', 'Ok'); CREATE TYPE duo AS (a int, b text); CREATE DOMAIN price AS numeric(8,2);
+	db.Exec(
+		`CREATE TYPE mood AS ENUM ('sad', 'ok', 'fine', 'Ok'); CREATE TYPE duo AS (a int, b text); CREATE DOMAIN price AS numeric(8,2);
 		CREATE EXTENSION citext; CREATE EXTENSION hstore;
-		CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)`)
+		CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)`,
+	)
 	const moods, words = "'sad' | 'ok' | 'fine' | 'Ok'", "'a' | 'A' | 'á'"
-	scenarios := []scenario{keyed(column{pg, "mood", moods}, column{pg, "mood", ""}, wherever), keyed(column{pg, "mood", moods}, column{pg, "text", ""}, nowhere)}
+	scenarios := []scenario{
+		keyed(column{pg, "mood", moods}, column{pg, "mood", ""}, wherever),
+		keyed(column{pg, "mood", moods}, column{pg, "text", ""}, nowhere),
+	}
 	for _, c := range []column{
 		{pg, "mood", moods}, {pg, "mood[]", "'{ok}' | '{Ok}'"}, {pg, "price", "1 | -1"}, {pg, "citext", words}, {pg, "text collate blind", words},
 		{pg, "duo", `'(,)' | '(1,)' | '(1,"")'`}, {pg, "hstore", "'a=>1' | 'a=>NULL' | ''"},

@@ -13,7 +13,12 @@ import (
 
 // mirror asks for every kind of write, with no limit on deletes.
 func mirror(t *testing.T) *reconcile.WriteOptions {
-	return &reconcile.WriteOptions{Update: true, Delete: true, MaxDeletes: &reconcile.DeleteLimit{Percent: 100}, UndoDir: t.TempDir()}
+	return &reconcile.WriteOptions{
+		Update:     true,
+		Delete:     true,
+		MaxDeletes: &reconcile.DeleteLimit{Percent: 100},
+		UndoDir:    t.TempDir(),
+	}
 }
 
 // written spells what a run did, as "drift: 1 inserted, 2 rejected".
@@ -37,7 +42,11 @@ func written(result *reconcile.PairResult) string {
 func wantWritten(t *testing.T, result *reconcile.PairResult, want string) {
 	t.Helper()
 	got := written(result)
-	if part, failure := strings.CutPrefix(want, "error: "); got != want && (!failure || !strings.Contains(result.Error, part)) {
+	if part, failure := strings.CutPrefix(
+		want,
+		"error: ",
+	); got != want &&
+		(!failure || !strings.Contains(result.Error, part)) {
 		t.Fatalf("got %s\nwant %s\n%s", got, want, reasons(result))
 	}
 }
@@ -62,7 +71,14 @@ func wantContents(t *testing.T, db *dialecttest.DB, name, want string) {
 	}
 }
 
-func pairOf(t *testing.T, source *dialecttest.DB, from string, target *dialecttest.DB, to string, write *reconcile.WriteOptions) reconcile.Pair {
+func pairOf(
+	t *testing.T,
+	source *dialecttest.DB,
+	from string,
+	target *dialecttest.DB,
+	to string,
+	write *reconcile.WriteOptions,
+) reconcile.Pair {
 	return reconcile.Pair{Source: input(t, source.URL, from), Target: input(t, target.URL, to), Write: write}
 }
 
@@ -163,7 +179,8 @@ func (c writeCase) run(t *testing.T, db *dialecttest.DB) {
 		t.Errorf("the reasons lack %q:\n%s", c.reason, reasons(result))
 	}
 	again := run(t, newPair(to), reconcile.Tuning{})
-	if wantContents(t, db, to, c.holds); again.Writes.Inserted+again.Writes.Updated+again.Writes.Deleted > 0 {
+	wantContents(t, db, to, c.holds)
+	if again.Writes.Inserted+again.Writes.Updated+again.Writes.Deleted > 0 {
 		t.Errorf("a second run: %s", written(again))
 	}
 	if result.Writes.Updated+result.Writes.Deleted > 0 {

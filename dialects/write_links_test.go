@@ -9,12 +9,22 @@ import (
 )
 
 // runTables runs the tables of one name in two databases, and returns what was written to each.
-func runTables(t *testing.T, source, target *dialecttest.DB, write *reconcile.WriteOptions, names ...string) (string, *reconcile.Result) {
+func runTables(
+	t *testing.T,
+	source, target *dialecttest.DB,
+	write *reconcile.WriteOptions,
+	names ...string,
+) (string, *reconcile.Result) {
 	from, to := connect(t, reconcile.Connection{URL: source.URL}), connect(t, reconcile.Connection{URL: target.URL})
 	var pairs []reconcile.Pair
 	for _, name := range names {
 		pairs = append(pairs, reconcile.Pair{
-			Source: reconcile.Input{Dataset: from.Table("", name)}, Target: reconcile.Input{Dataset: to.Table("", name)}, OneOfMany: true, Write: write,
+			Source: reconcile.Input{
+				Dataset: from.Table("", name),
+			},
+			Target:    reconcile.Input{Dataset: to.Table("", name)},
+			OneOfMany: true,
+			Write:     write,
 		})
 	}
 	result := reconcile.Run(t.Context(), pairs, reconcile.Tuning{})
@@ -35,8 +45,14 @@ func TestTablesAreWrittenInTheOrderOfTheirKeys(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, target *dialecttest.DB) {
 		source := dialecttest.New(t, dialecttest.SQLite)
-		source.Exec(family, "INSERT INTO parent VALUES (1,1,1); INSERT INTO child VALUES (1,1,1); INSERT INTO grandchild VALUES (1,1)")
-		target.Exec(family, "INSERT INTO parent VALUES (2,2,2); INSERT INTO child VALUES (2,2,2); INSERT INTO grandchild VALUES (2,2); CREATE TABLE own (id int primary key); INSERT INTO own VALUES (1)")
+		source.Exec(
+			family,
+			"INSERT INTO parent VALUES (1,1,1); INSERT INTO child VALUES (1,1,1); INSERT INTO grandchild VALUES (1,1)",
+		)
+		target.Exec(
+			family,
+			"INSERT INTO parent VALUES (2,2,2); INSERT INTO child VALUES (2,2,2); INSERT INTO grandchild VALUES (2,2); CREATE TABLE own (id int primary key); INSERT INTO own VALUES (1)",
+		)
 		names := []string{"child", "grandchild", "parent", "own"}
 		all := func(db *dialecttest.DB) string { return contents(db, "parent, child, grandchild") }
 		before, each := all(target), "repaired: 1 inserted, 1 deleted; "
@@ -45,14 +61,16 @@ func TestTablesAreWrittenInTheOrderOfTheirKeys(t *testing.T) {
 		if got != strings.Repeat(each, 3)+"drift" || all(target) != all(source) {
 			t.Fatalf("%s\n%s", got, all(target))
 		}
-		if undo(t, target, result.Pairs[0]); all(target) != before {
+		undo(t, target, result.Pairs[0])
+		if all(target) != before {
 			t.Fatalf("after the undo: %s", all(target))
 		}
 		var text strings.Builder
 		options := mirror(t)
 		options.Script = &text
 		runTables(t, source, target, options, names...)
-		if target.Apply(text.String()); all(target) != all(source) {
+		target.Apply(text.String())
+		if all(target) != all(source) {
 			t.Errorf("after the script: %s\n%s", all(target), &text)
 		}
 		wantContents(t, target, "own", "1")
@@ -63,8 +81,14 @@ func TestNothingCascades(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, target *dialecttest.DB) {
 		source := dialecttest.New(t, dialecttest.SQLite)
-		source.Exec(family, "INSERT INTO parent VALUES (1,1,9),(2,9,2); PRAGMA foreign_keys = OFF; INSERT INTO grandchild VALUES (1,77)")
-		target.Exec(family, "INSERT INTO parent VALUES (1,1,1),(2,2,2),(3,3,3),(4,4,4); INSERT INTO child VALUES (1,1,1),(2,2,2),(3,3,NULL)")
+		source.Exec(
+			family,
+			"INSERT INTO parent VALUES (1,1,9),(2,9,2); PRAGMA foreign_keys = OFF; INSERT INTO grandchild VALUES (1,77)",
+		)
+		target.Exec(
+			family,
+			"INSERT INTO parent VALUES (1,1,1),(2,2,2),(3,3,3),(4,4,4); INSERT INTO child VALUES (1,1,1),(2,2,2),(3,3,NULL)",
+		)
 		const want = "drift: 1 updated, 1 deleted, 2 rejected; drift: 1 rejected"
 		for _, dry := range []bool{true, false} {
 			options := mirror(t)
@@ -98,8 +122,18 @@ func TestTablesThatReferToEachOther(t *testing.T) {
 		source := dialecttest.New(t, dialecttest.SQLite)
 		const tables = "CREATE TABLE a (id int primary key, b int); CREATE TABLE b (id int primary key, a int)"
 		source.Exec(tables, "INSERT INTO a VALUES (1,NULL),(2,1),(3,2); INSERT INTO b VALUES (1,1),(2,2),(3,3)")
-		target.Exec(tables, "ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b (id); ALTER TABLE b ADD FOREIGN KEY (a) REFERENCES a (id)")
-		if got, _ := runTables(t, source, target, &reconcile.WriteOptions{}, "a", "b"); got != "repaired: 3 inserted; repaired: 3 inserted" {
+		target.Exec(
+			tables,
+			"ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b (id); ALTER TABLE b ADD FOREIGN KEY (a) REFERENCES a (id)",
+		)
+		if got, _ := runTables(
+			t,
+			source,
+			target,
+			&reconcile.WriteOptions{},
+			"a",
+			"b",
+		); got != "repaired: 3 inserted; repaired: 3 inserted" {
 			t.Error(got)
 		}
 	})
@@ -127,7 +161,13 @@ func TestSequencesMoveForwardOnly(t *testing.T) {
 					if !(table{on: n.on}).suits(db.Engine) {
 						continue
 					}
-					db.Exec(strings.ReplaceAll(strings.TrimPrefix(n.setUp+"; CREATE TABLE {t} (id "+n.id+" primary key, v int)", "; "), "{t}", to))
+					db.Exec(
+						strings.ReplaceAll(
+							strings.TrimPrefix(n.setUp+"; CREATE TABLE {t} (id "+n.id+" primary key, v int)", "; "),
+							"{t}",
+							to,
+						),
+					)
 					if pair := pairOf(t, db, from, db, to, &reconcile.WriteOptions{}); scripted {
 						wantWritten(t, script(t, db, pair), "drift: 2 inserted")
 					} else {
@@ -163,7 +203,11 @@ func TestLeastGrants(t *testing.T) {
 		}
 		try := func(grants, to string, options *reconcile.WriteOptions, want string) {
 			t.Helper()
-			pair := reconcile.Pair{Source: input(t, source.URL, from), Target: input(t, reader(t, db, grants), to), Write: options}
+			pair := reconcile.Pair{
+				Source: input(t, source.URL, from),
+				Target: input(t, reader(t, db, grants), to),
+				Write:  options,
+			}
 			if err := explain(t, pair).Err; (err != nil) != strings.HasPrefix(want, "error") {
 				t.Errorf("%s: check says %v", grants, err)
 			}
@@ -182,7 +226,12 @@ func TestLeastGrants(t *testing.T) {
 		wantContents(t, db, "t", "2|0 3|3")
 
 		try("GRANT SELECT, INSERT ON t TO {u}"+sequence, "t", &reconcile.WriteOptions{}, "drift: 1 inserted")
-		try(seeing+sequence+"; GRANT INSERT, UPDATE, DELETE ON t TO {u}", "t", mirror(t), "repaired: 1 updated, 1 deleted")
+		try(
+			seeing+sequence+"; GRANT INSERT, UPDATE, DELETE ON t TO {u}",
+			"t",
+			mirror(t),
+			"repaired: 1 updated, 1 deleted",
+		)
 		try(creating, "fresh", &reconcile.WriteOptions{}, "repaired: 2 inserted")
 	})
 }

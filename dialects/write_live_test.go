@@ -69,8 +69,13 @@ func TestTheApplicationWritesBetweenCompareAndWrite(t *testing.T) {
 			pair := pairOf(t, db, from, db, to, mirror(t))
 			pair.Key = []string{"id"}
 			result := run(t, watch(pair, watched{compared: func() {
-				db.Exec("INSERT INTO "+to+" VALUES (1,100),(4,4)", "DELETE FROM "+from+" WHERE id IN (2,6)", "UPDATE "+from+" SET v = 30 WHERE id = 3",
-					"UPDATE "+to+" SET v = 100 WHERE id IN (5,7)", "INSERT INTO "+from+" VALUES (8,8)")
+				db.Exec(
+					"INSERT INTO "+to+" VALUES (1,100),(4,4)",
+					"DELETE FROM "+from+" WHERE id IN (2,6)",
+					"UPDATE "+from+" SET v = 30 WHERE id = 3",
+					"UPDATE "+to+" SET v = 100 WHERE id IN (5,7)",
+					"INSERT INTO "+from+" VALUES (8,8)",
+				)
 			}}), reconcile.Tuning{})
 			wantWritten(t, result, "drift: 1 inserted, 1 deleted, 4 rejected")
 			if result.Writes.Gone != 1 || result.Writes.Skipped != 2 {
@@ -100,7 +105,11 @@ func TestRacingAppendsDoubleNoRow(t *testing.T) {
 					pair := pairOf(t, db, from, db, to, &reconcile.WriteOptions{NoKey: true})
 					pair.Key = key
 					done.Go(func() {
-						result := run(t, watch(pair, watched{compared: func() { compared.Done(); compared.Wait() }}), reconcile.Tuning{})
+						result := run(
+							t,
+							watch(pair, watched{compared: func() { compared.Done(); compared.Wait() }}),
+							reconcile.Tuning{},
+						)
 						if result.Status != reconcile.StatusRepaired {
 							t.Error(written(result))
 						}
@@ -125,7 +134,11 @@ func TestACommitThatGetsNoAnswerDoublesNoRow(t *testing.T) {
 			t.Fatal(err)
 		}
 		to, lost := table{columns: "v int", rows: "(5)"}.create(db), reconcile.ErrTransient
-		pair := reconcile.Pair{Source: reconcile.Input{Dataset: source}, Target: input(t, db.URL, to), Write: &reconcile.WriteOptions{NoKey: true}}
+		pair := reconcile.Pair{
+			Source: reconcile.Input{Dataset: source},
+			Target: input(t, db.URL, to),
+			Write:  &reconcile.WriteOptions{NoKey: true},
+		}
 		wantWritten(t, run(t, watch(pair, watched{around: func(transact func() error) error {
 			defer func() { lost = nil }()
 			return errors.Join(transact(), lost)
@@ -137,16 +150,22 @@ func TestACommitThatGetsNoAnswerDoublesNoRow(t *testing.T) {
 func TestCancellingLetsTheBatchInHandCommit(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
-	db.Exec("CREATE TABLE s (id int primary key); CREATE TABLE t (LIKE s INCLUDING ALL); INSERT INTO s SELECT generate_series(1, 40000)")
+	db.Exec(
+		"CREATE TABLE s (id int primary key); CREATE TABLE t (LIKE s INCLUDING ALL); INSERT INTO s SELECT generate_series(1, 40000)",
+	)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	pair := watch(pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), watched{around: func(transact func() error) error {
-		cancel()
-		return transact()
-	}})
+	pair := watch(
+		pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}),
+		watched{around: func(transact func() error) error {
+			cancel()
+			return transact()
+		}},
+	)
 	result := background(ctx, t, pair, reconcile.Tuning{})()
 	rows := result.Writes.Inserted
-	if !errors.Is(result.Err, context.Canceled) || rows == 0 || rows == 40000 || result.Counts.Missing != 40000 || result.Remaining != 40000-rows {
+	if !errors.Is(result.Err, context.Canceled) || rows == 0 || rows == 40000 || result.Counts.Missing != 40000 ||
+		result.Remaining != 40000-rows {
 		t.Errorf("%v, %+v, %+v, %d remaining", result.Err, result.Counts, result.Writes, result.Remaining)
 	}
 	wantContents(t, db, "(SELECT count(*) FROM t) n", fmt.Sprint(rows))
@@ -178,10 +197,19 @@ func TestTimesAreWrittenInTheConnectionsZone(t *testing.T) {
 		t.Fatal(err)
 	}
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.MariaDB)
-	from := table{columns: "at timestamptz primary key", rows: "('2024-07-01 10:00Z'),('2024-10-27 00:30Z'),('2024-10-27 01:30Z')"}.create(source)
+	from := table{
+		columns: "at timestamptz primary key",
+		rows:    "('2024-07-01 10:00Z'),('2024-10-27 00:30Z'),('2024-10-27 01:30Z')",
+	}.create(
+		source,
+	)
 	to := table{columns: "at datetime primary key", rows: "('2020-01-01')"}.create(target)
 	zoned := connect(t, reconcile.Connection{URL: target.URL, Zone: berlin}).Table("", to)
-	result := run(t, reconcile.Pair{Source: input(t, source.URL, from), Target: reconcile.Input{Dataset: zoned}, Write: mirror(t)}, reconcile.Tuning{})
+	result := run(
+		t,
+		reconcile.Pair{Source: input(t, source.URL, from), Target: reconcile.Input{Dataset: zoned}, Write: mirror(t)},
+		reconcile.Tuning{},
+	)
 	wantWritten(t, result, "drift: 2 inserted, 1 deleted, 1 rejected")
 	wantContents(t, target, to, "2024-07-01 12:00:00 2024-10-27 02:30:00")
 	undo(t, target, result)
@@ -193,9 +221,16 @@ func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 	source, path := dialecttest.New(t, dialecttest.SQLite), filepath.Join(t.TempDir(), "new.db")
 	from := table{columns: id + "v int"}.create(source)
 	for _, dry := range []bool{true, false} {
-		pair := reconcile.Pair{Source: input(t, source.URL, from), Target: input(t, "sqlite:"+path, "t"), Write: &reconcile.WriteOptions{DryRun: dry}}
+		pair := reconcile.Pair{
+			Source: input(t, source.URL, from),
+			Target: input(t, "sqlite:"+path, "t"),
+			Write:  &reconcile.WriteOptions{DryRun: dry},
+		}
 		result := run(t, pair, reconcile.Tuning{})
-		if _, err := os.Stat(path); (err != nil) != dry || (result.Status == reconcile.StatusDrift) != dry || result.CreateTable == "" {
+		if _, err := os.Stat(
+			path,
+		); (err != nil) != dry || (result.Status == reconcile.StatusDrift) != dry ||
+			result.CreateTable == "" {
 			t.Errorf("dry run %v: %s, %v", dry, written(result), err)
 		}
 	}
@@ -203,36 +238,51 @@ func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 
 // A rate limit makes the batches small, so that all but the last are proved by digests.
 func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
-	eachPairing(t, []pairing{{dialecttest.Postgres, dialecttest.Postgres}, {dialecttest.Postgres, dialecttest.MariaDB}}, func(t *testing.T, source, target *dialecttest.DB) {
-		alter := "CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW SET NEW.v = IF(NEW.id = 4000, 0, NEW.v)"
-		if target.Engine == dialecttest.Postgres {
-			alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
+	eachPairing(
+		t,
+		[]pairing{{dialecttest.Postgres, dialecttest.Postgres}, {dialecttest.Postgres, dialecttest.MariaDB}},
+		func(t *testing.T, source, target *dialecttest.DB) {
+			alter := "CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW SET NEW.v = IF(NEW.id = 4000, 0, NEW.v)"
+			if target.Engine == dialecttest.Postgres {
+				alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
 				CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW WHEN (NEW.id = 4000) EXECUTE FUNCTION {t}()`
-		}
-		for _, c := range []struct{ index, inSource, inTarget, want, holds string }{
-			{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
-			{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
-			{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
-			{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
-			{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
-			{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
-			{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
-		} {
-			from := table{columns: id + "v int", after: "INSERT INTO {t} SELECT generate_series(1, 7000), 1"}.create(source)
-			// With a unique key, PostgreSQL's batches overlap.
-			to := table{columns: "id int not null, v int", after: "CREATE " + c.index + " {t}_id ON {t} (id)"}.create(target)
-			pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
-				source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
-				target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
-			}})
-			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
-			result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
-			if wantWritten(t, result, c.want); result.Strategy != reconcile.Ranges {
-				t.Fatalf("read by %s", result.Strategy)
 			}
-			wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
-		}
-	})
+			for _, c := range []struct{ index, inSource, inTarget, want, holds string }{
+				{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
+				{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
+				{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
+				{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
+				{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
+				{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+				{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+			} {
+				from := table{
+					columns: id + "v int",
+					after:   "INSERT INTO {t} SELECT generate_series(1, 7000), 1",
+				}.create(
+					source,
+				)
+				// With a unique key, PostgreSQL's batches overlap.
+				to := table{
+					columns: "id int not null, v int",
+					after:   "CREATE " + c.index + " {t}_id ON {t} (id)",
+				}.create(
+					target,
+				)
+				pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
+					source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
+					target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
+				}})
+				pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
+				result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
+				wantWritten(t, result, c.want)
+				if result.Strategy != reconcile.Ranges {
+					t.Fatalf("read by %s", result.Strategy)
+				}
+				wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
+			}
+		},
+	)
 }
 
 func TestRacingFillsDoubleNoRow(t *testing.T) {
@@ -255,16 +305,21 @@ func TestRacingFillsDoubleNoRow(t *testing.T) {
 		var shared, inserted atomic.Int64
 		compared.Add(2)
 		for range 2 {
-			pair := watch(pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), watched{shared: &shared, compared: func() { compared.Done(); compared.Wait() }})
+			pair := watch(
+				pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
+				watched{shared: &shared, compared: func() { compared.Done(); compared.Wait() }},
+			)
 			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
 			done.Go(func() {
 				result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
-				if inserted.Add(result.Writes.Inserted); result.Status != reconcile.StatusRepaired {
+				inserted.Add(result.Writes.Inserted)
+				if result.Status != reconcile.StatusRepaired {
 					t.Error(written(result))
 				}
 			})
 		}
-		if done.Wait(); inserted.Load() != 9000 || c.shares != (shared.Load() > 0) {
+		done.Wait()
+		if inserted.Load() != 9000 || c.shares != (shared.Load() > 0) {
 			t.Errorf("%s: %d rows inserted, in %d shared transactions", c.columns, inserted.Load(), shared.Load())
 		}
 		db.Exec("INSERT INTO " + to + " (v) VALUES (0)")
@@ -275,7 +330,12 @@ func TestRacingFillsDoubleNoRow(t *testing.T) {
 // splitWithWatched is a source that sees through a watched target.
 type splitWithWatched struct{ *sqltable.Table }
 
-func (s splitWithWatched) Chunk(ctx context.Context, sel reconcile.Selection, peer reconcile.Dataset, peerSel reconcile.Selection) (dataset.Chunking, error) {
+func (s splitWithWatched) Chunk(
+	ctx context.Context,
+	sel reconcile.Selection,
+	peer reconcile.Dataset,
+	peerSel reconcile.Selection,
+) (dataset.Chunking, error) {
 	return s.Table.Chunk(ctx, sel, peer.(watched).Table, peerSel)
 }
 

@@ -15,7 +15,11 @@ import (
 var awkwardText = []column{
 	{pg, "text", `E'a\r\nb\r' | E'\t\\N' | '\.' | E'\n\\.\n' | 'it''s "x"' | '0x1F' | ':x $$ ?' | '-- ; /*' | E'\x1a'`},
 	{my, "text", `'a\r\nb\r' | 'a\0b' | '\\' | '\\g' | 'it''s "x"' | '0x1F' | '\ndelimiter x\n' | '-- ; /*' | '\Z'`},
-	{lite, "text", `'a' || char(13, 10) || 'b' | char(10) || '.quit' || char(10) | '\' | 'it''s' | '0x1F' | '1.0' | ';' || char(10)`},
+	{
+		lite,
+		"text",
+		`'a' || char(13, 10) || 'b' | char(10) || '.quit' || char(10) | '\' | 'it''s' | '0x1F' | '1.0' | ';' || char(10)`,
+	},
 	{lite, "real", "1.7976931348623157e308 | 5e-324 | 1e300 | -0.000012345678901234568 | 0.1 | 123456.789e-200"},
 }
 
@@ -72,7 +76,11 @@ func TestEveryTypeIsLoadedInBulk(t *testing.T) {
 			}
 			full.rows = strings.Join(rows, ",")
 			from, to := full.create(db), empty.create(db)
-			wantWritten(t, run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 600 inserted")
+			wantWritten(
+				t,
+				run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{}),
+				"repaired: 600 inserted",
+			)
 			wantContents(t, db, to, contents(db, from))
 		}
 	})
@@ -86,7 +94,14 @@ func TestEveryKindOfKeyIsWritten(t *testing.T) {
 				t.Run(c.declared, func(t *testing.T) {
 					db := db.For(t)
 					from, to := s.source.create(db), s.target.create(db)
-					before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+					before, result := contents(
+						db,
+						to,
+					), run(
+						t,
+						pairOf(t, db, from, db, to, mirror(t)),
+						reconcile.Tuning{},
+					)
 					wantWritten(t, result, "repaired: 1 inserted, 1 updated, 1 deleted")
 					wantContents(t, db, to, contents(db, from))
 					undo(t, db, result)
@@ -113,7 +128,12 @@ func TestCreatedTablesLoseNothing(t *testing.T) {
 				t.Fatalf("%s\n%s\n%s", got, reasons(result), result.CreateTable)
 			}
 			pair.Target, pair.Write = input(t, target.URL, to), nil
-			if again := run(t, pair, reconcile.Tuning{}); again.Status != reconcile.StatusEqual || !slices.Equal(again.Key, []string{"id"}) {
+			if again := run(
+				t,
+				pair,
+				reconcile.Tuning{},
+			); again.Status != reconcile.StatusEqual ||
+				!slices.Equal(again.Key, []string{"id"}) {
 				t.Fatalf("afterwards: %s %v\n%s", outcome(t, again), again.ChangedColumns, result.CreateTable)
 			}
 		}
@@ -134,9 +154,18 @@ func homeless(source, target dialecttest.Engine) (names []string) {
 func TestCreatedKeysKeepWordsApart(t *testing.T) {
 	t.Parallel()
 	source := dialecttest.New(t, dialecttest.Postgres)
-	from := table{columns: "k text, b bytea, primary key (k, b)", rows: `('a','\x00'),('A','\x00'),('a ','\x00'),('á','\x00'),('a','\x0000')`}.create(source)
+	from := table{
+		columns: "k text, b bytea, primary key (k, b)",
+		rows:    `('a','\x00'),('A','\x00'),('a ','\x00'),('á','\x00'),('a','\x0000')`,
+	}.create(
+		source,
+	)
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		wantWritten(t, run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 5 inserted")
+		wantWritten(
+			t,
+			run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}),
+			"repaired: 5 inserted",
+		)
 		if _, err := db.SQL.Exec("INSERT INTO copy SELECT * FROM copy"); err == nil {
 			t.Error("the new table has no key")
 		}
@@ -151,12 +180,17 @@ func TestAScriptLeavesOutWhatTheEncodingLacks(t *testing.T) {
 	db.Exec("CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
 	t.Cleanup(func() { db.Exec("DROP DATABASE " + name + " WITH (FORCE)") })
 	latin := strings.Replace(db.URL, db.Name, name, 1)
-	pair := reconcile.Pair{Source: input(t, db.URL, from), Target: input(t, latin, "copy"), Write: &reconcile.WriteOptions{}}
+	pair := reconcile.Pair{
+		Source: input(t, db.URL, from),
+		Target: input(t, latin, "copy"),
+		Write:  &reconcile.WriteOptions{},
+	}
 	wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 inserted, 1 rejected")
 
 	var text strings.Builder
 	pair.Write.Script = &text
-	if wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 rejected"); text.Len() > 0 {
+	wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 rejected")
+	if text.Len() > 0 {
 		t.Errorf("the script is %q", &text)
 	}
 }
@@ -165,16 +199,35 @@ func TestADeclaredTypeStaysAName(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
 	db.Exec(`CREATE TABLE s (id int primary key, v "x); DROP TABLE s; --"); INSERT INTO s VALUES (1, 'a')`)
-	wantWritten(t, run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}), "repaired: 1 inserted")
+	wantWritten(
+		t,
+		run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}),
+		"repaired: 1 inserted",
+	)
 	wantContents(t, db, "s, t", "1|a|1|a")
 }
 
 func TestARowLargerThanAPacketIsRejected(t *testing.T) {
 	t.Parallel()
-	source, target := dialecttest.New(t, dialecttest.SQLite), dialecttest.Start(t, dialecttest.MariaDB, "--max-allowed-packet=1M").New(t)
-	from := table{columns: id + "v blob", rows: "(1, randomblob(900000)), (2, randomblob(1100000)), (3, x'00')"}.create(source)
+	source, target := dialecttest.New(
+		t,
+		dialecttest.SQLite,
+	), dialecttest.Start(
+		t,
+		dialecttest.MariaDB,
+		"--max-allowed-packet=1M",
+	).New(
+		t,
+	)
+	from := table{
+		columns: id + "v blob",
+		rows:    "(1, randomblob(900000)), (2, randomblob(1100000)), (3, x'00')",
+	}.create(
+		source,
+	)
 	result := run(t, pairOf(t, source, from, target, "t", &reconcile.WriteOptions{}), reconcile.Tuning{})
-	if wantWritten(t, result, "drift: 2 inserted, 1 rejected"); !strings.Contains(reasons(result), "[2]: the row does not fit") {
+	wantWritten(t, result, "drift: 2 inserted, 1 rejected")
+	if !strings.Contains(reasons(result), "[2]: the row does not fit") {
 		t.Error(reasons(result))
 	}
 }

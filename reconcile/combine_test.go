@@ -17,7 +17,11 @@ import (
 )
 
 // combined gives an operation's records and conflicts as lines.
-func combined(t *testing.T, op combine.Operation, tuning reconcile.Tuning) (records, conflicts []string, stats combine.Stats, err error) {
+func combined(
+	t *testing.T,
+	op combine.Operation,
+	tuning reconcile.Tuning,
+) (records, conflicts []string, stats combine.Stats, err error) {
 	t.Helper()
 	c, err := combine.Read(t.Context(), op, tuning)
 	if err != nil {
@@ -28,7 +32,10 @@ func combined(t *testing.T, op combine.Operation, tuning reconcile.Tuning) (reco
 		records = append(records, showRow(cells))
 		return nil
 	}, func(c combine.Conflict) error {
-		conflicts = append(conflicts, fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)))
+		conflicts = append(
+			conflicts,
+			fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)),
+		)
 		return nil
 	})
 	return records, conflicts, summary.Stats, err
@@ -51,7 +58,13 @@ func plainValue(n int) string {
 }
 
 // randomDataset saves records as CSV or JSON.
-func randomDataset(t *testing.T, random *rand.Rand, name string, keys int, repeats bool) (reconcile.Input, []plainRecord) {
+func randomDataset(
+	t *testing.T,
+	random *rand.Rand,
+	name string,
+	keys int,
+	repeats bool,
+) (reconcile.Input, []plainRecord) {
 	var records []plainRecord
 	for _, key := range random.Perm(keys)[:random.IntN(keys+1)] {
 		if repeats {
@@ -62,7 +75,16 @@ func randomDataset(t *testing.T, random *rand.Rand, name string, keys int, repea
 	lines, asJSON := []string{strings.Join(plainFields, ",")}, len(records) > 0 && random.IntN(2) == 0
 	for _, r := range records {
 		if asJSON {
-			lines = append(lines, fmt.Sprintf(`{"k":%d,"x":%s,"y":%s,"z":%s}`, r[0], plainValue(r[1]), plainValue(r[2]), plainValue(r[3])))
+			lines = append(
+				lines,
+				fmt.Sprintf(
+					`{"k":%d,"x":%s,"y":%s,"z":%s}`,
+					r[0],
+					plainValue(r[1]),
+					plainValue(r[2]),
+					plainValue(r[3]),
+				),
+			)
 		} else {
 			lines = append(lines, strings.ReplaceAll(r.String(), "null", ""))
 		}
@@ -158,17 +180,36 @@ func TestModesAgreeWithANaiveVersion(t *testing.T) {
 			keys, tuning = 1000, reconcile.Tuning{Memory: 1, TempDir: t.TempDir()}
 		}
 		if op.Mode == combine.ModeMerge {
-			op.PreferLast, op.RequireAll, op.Newest = random.IntN(2) == 0, random.IntN(3) == 0, []string{"", "z"}[random.IntN(2)]
+			op.PreferLast, op.RequireAll, op.Newest = random.IntN(
+				2,
+			) == 0, random.IntN(
+				3,
+			) == 0, []string{"", "z"}[random.IntN(2)]
 		}
 		var datasets [][]plainRecord
 		for n := range count {
-			in, records := randomDataset(t, random, fmt.Sprint("d", n), keys, seed%len(modes) >= 5 && random.IntN(2) == 0)
+			in, records := randomDataset(
+				t,
+				random,
+				fmt.Sprint("d", n),
+				keys,
+				seed%len(modes) >= 5 && random.IntN(2) == 0,
+			)
 			op.Inputs, datasets = append(op.Inputs, in), append(datasets, records)
 		}
 		records, conflicts, stats, err := combined(t, op, tuning)
 		wantRecords, wantConflicts := naively(op, datasets)
 		if err != nil || !slices.Equal(records, wantRecords) || !slices.Equal(conflicts, wantConflicts) {
-			t.Fatalf("seed %d, %s: %v\ngot  %.9q %.9q\nwant %.9q %.9q", seed, op.Mode, err, records, conflicts, wantRecords, wantConflicts)
+			t.Fatalf(
+				"seed %d, %s: %v\ngot  %.9q %.9q\nwant %.9q %.9q",
+				seed,
+				op.Mode,
+				err,
+				records,
+				conflicts,
+				wantRecords,
+				wantConflicts,
+			)
 		}
 		if stats.Records != int64(len(records)) || stats.RecordsBySource["d1"] != int64(len(datasets[1])) {
 			t.Fatalf("seed %d, %s: stats %+v", seed, op.Mode, stats)
@@ -197,7 +238,8 @@ func TestARepeatedKeyNamesItsLineButNotItsValue(t *testing.T) {
 		op.Rules = []reconcile.Rule{{Column: "k", Mask: mask}}
 		_, _, _, err := combined(t, op, reconcile.Tuning{})
 		var repeated *combine.RepeatedKeyError
-		if !errors.As(err, &repeated) || repeated.Key != want || !strings.Contains(err.Error(), "a.csv: line 4") || strings.Contains(err.Error(), "ada") {
+		if !errors.As(err, &repeated) || repeated.Key != want || !strings.Contains(err.Error(), "a.csv: line 4") ||
+			strings.Contains(err.Error(), "ada") {
 			t.Errorf("got %v with %+v, want line 4 and %s", err, repeated, want)
 		}
 	}
@@ -215,12 +257,20 @@ func TestMakingRecordsAllocatesNothingPerRow(t *testing.T) {
 	}
 	for _, mode := range []combine.Mode{combine.ModeDiff, combine.ModeAnalyze, combine.ModeUnion, combine.ModeMerge} {
 		allocations := testing.AllocsPerRun(1, func() {
-			c, err := combine.Read(t.Context(), combine.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs}, reconcile.Tuning{})
+			c, err := combine.Read(
+				t.Context(),
+				combine.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs},
+				reconcile.Tuning{},
+			)
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer c.Close()
-			if _, err := c.Each(t.Context(), func(value.Cells) error { return nil }, func(combine.Conflict) error { return nil }); err != nil {
+			if _, err := c.Each(
+				t.Context(),
+				func(value.Cells) error { return nil },
+				func(combine.Conflict) error { return nil },
+			); err != nil {
 				t.Fatal(err)
 			}
 		})

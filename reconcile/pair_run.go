@@ -98,8 +98,17 @@ func address(in Input) string {
 func (p *pairRun) explain() Explanation {
 	s, planned := p.describe(), p.comparison.Describe()
 	e := Explanation{
-		Name: s.Name, Source: s.Source, Target: s.Target, Strategy: s.Strategy, Why: planned.Why, Advice: planned.Advice,
-		Key: s.Key, Schema: s.Schema, LeftOut: s.LeftOut, Warnings: s.Warnings, Err: p.task.Err,
+		Name:     s.Name,
+		Source:   s.Source,
+		Target:   s.Target,
+		Strategy: s.Strategy,
+		Why:      planned.Why,
+		Advice:   planned.Advice,
+		Key:      s.Key,
+		Schema:   s.Schema,
+		LeftOut:  s.LeftOut,
+		Warnings: s.Warnings,
+		Err:      p.task.Err,
 	}
 	if p.repair != nil {
 		e.Warnings = append(e.Warnings, p.repair.Outcome().Warnings...)

@@ -54,7 +54,13 @@ func answers(t *testing.T, pair reconcile.Pair, mode combine.Mode, tuning reconc
 	for f, err := range r.Rows() {
 		text = fmt.Appendf(text, "\n%s %s>%s %v", f.Status, showRow(f.Source), showRow(f.Target), err)
 	}
-	op := combine.Operation{Mode: mode, Key: pair.Key, Rules: pair.Rules, Inputs: []reconcile.Input{pair.Source, pair.Target}, SkipMissingKeys: true}
+	op := combine.Operation{
+		Mode:            mode,
+		Key:             pair.Key,
+		Rules:           pair.Rules,
+		Inputs:          []reconcile.Input{pair.Source, pair.Target},
+		SkipMissingKeys: true,
+	}
 	records, _, stats, err := combined(t, op, tuning)
 	return fmt.Sprintf("%s\n%s\n%+v %t", text, strings.Join(records, "\n"), stats, err != nil)
 }
@@ -80,7 +86,11 @@ func checkSifting(t *testing.T, mode combine.Mode, tuning reconcile.Tuning, path
 func checkSiftingSomeWay(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
 	mode := []combine.Mode{combine.ModeAdded, combine.ModeRemoved, combine.ModeDiff, combine.ModeAnalyze}[random.IntN(4)]
-	tuning := reconcile.Tuning{Memory: []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)], Workers: random.IntN(3), TempDir: t.TempDir()}
+	tuning := reconcile.Tuning{
+		Memory:  []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)],
+		Workers: random.IntN(3),
+		TempDir: t.TempDir(),
+	}
 	return checkSifting(t, mode, tuning, paths, pair)
 }
 
@@ -112,7 +122,17 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 		{"1.234", "1.5", `"1,5"`, `"1,234"`, "1.2340"},
 		{"01/02/2024", "13/02/2024", "02/13/2024", "2024-02-01"},
 		{"2024-01-15 10:00:00", "2024-01-15T10:00:00", "2024-01-15 10:00:00.1234567", "2024-01-15", "2024-02-30"},
-		{"a", "A", `"a""b"`, "\"a\r\nb\"", `a"b`, "a\tb", strings.Repeat("long", 40), strings.Repeat("longer", 50_000), "a,b"},
+		{
+			"a",
+			"A",
+			`"a""b"`,
+			"\"a\r\nb\"",
+			`a"b`,
+			"a\tb",
+			strings.Repeat("long", 40),
+			strings.Repeat("longer", 50_000),
+			"a,b",
+		},
 	}
 	sifted := 0
 	const trials = 400
@@ -131,7 +151,8 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 		}
 		rows := make([][]string, 1+random.IntN(40))
 		for i := range rows {
-			if rows[i] = []string{columns[0][0], columns[1][0], strconv.Itoa(i)}; random.IntN(20) == 0 {
+			rows[i] = []string{columns[0][0], columns[1][0], strconv.Itoa(i)}
+			if random.IntN(20) == 0 {
 				rows[i] = alter(rows[i])
 			}
 		}
@@ -147,7 +168,10 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		pair := reconcile.Pair{Key: []string{"k", "x"}[:1+random.IntN(5)/4], Rules: []reconcile.Rule{{Column: "k", IgnoreCase: seed%2 == 0}}}
+		pair := reconcile.Pair{
+			Key:   []string{"k", "x"}[:1+random.IntN(5)/4],
+			Rules: []reconcile.Rule{{Column: "k", IgnoreCase: seed%2 == 0}},
+		}
 		if seed%5 == 0 {
 			pair.Ignore = []string{"y"}
 		}
@@ -166,13 +190,19 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 		spellings []string
 	}{
 		{value.Type{Kind: value.Number, IntegerBits: 32}, []string{"0", "-1", "2147483647"}},
-		{value.Type{Kind: value.Number, Precision: 30, Scale: 2}, []string{"0", "-1.25", "1234567890123456789012345.67"}},
+		{
+			value.Type{Kind: value.Number, Precision: 30, Scale: 2},
+			[]string{"0", "-1.25", "1234567890123456789012345.67"},
+		},
 		{value.Type{Kind: value.Float}, []string{"0", "-0", "NaN", "1.5"}},
 		{value.Type{Kind: value.Bool}, []string{"false", "true"}},
 		{value.Type{Kind: value.Text}, []string{"", "a", "A", "ab", strings.Repeat("long", 70_000)}},
 		{value.Type{Kind: value.Binary}, []string{"", "b", "\x00"}},
 		{value.Type{Kind: value.Timestamp, Scale: 6}, []string{"1970-01-01 00:00:00", "1969-12-31 23:59:59.999999"}},
-		{value.Type{Kind: value.UUID}, []string{"00000000-0000-0000-0000-000000000000", "123e4567-e89b-12d3-a456-426614174000"}},
+		{
+			value.Type{Kind: value.UUID},
+			[]string{"00000000-0000-0000-0000-000000000000", "123e4567-e89b-12d3-a456-426614174000"},
+		},
 	}
 	sifted := 0
 	const trials = 40
@@ -184,7 +214,8 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 		}
 		alter := func(row []value.Value) []value.Value {
 			row, i := slices.Clone(row), random.IntN(len(kinds))
-			if row[1+i] = value.Of(kinds[i].Kind, kinds[i].spellings[random.IntN(len(kinds[i].spellings))]); random.IntN(3) == 0 {
+			row[1+i] = value.Of(kinds[i].Kind, kinds[i].spellings[random.IntN(len(kinds[i].spellings))])
+			if random.IntN(3) == 0 {
 				row[1+i] = value.Value{}
 			}
 			return row
@@ -208,7 +239,12 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 				t.Fatal("cannot write the file: ", err)
 			}
 		}
-		if checkSiftingSomeWay(t, random, paths, reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]}) {
+		if checkSiftingSomeWay(
+			t,
+			random,
+			paths,
+			reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]},
+		) {
 			sifted++
 		}
 	}
@@ -218,9 +254,14 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 }
 
 func TestASkippedRecordGivesNoColumnItsType(t *testing.T) {
-	op := combine.Operation{Mode: combine.ModeDiff, Key: []string{"k"}, SkipMissingKeys: true, Inputs: []reconcile.Input{
-		textFile(t, "a", "k,v|,total|1,29.90"), textFile(t, "b", "k,v|1,29.9"),
-	}}
+	op := combine.Operation{
+		Mode:            combine.ModeDiff,
+		Key:             []string{"k"},
+		SkipMissingKeys: true,
+		Inputs: []reconcile.Input{
+			textFile(t, "a", "k,v|,total|1,29.90"), textFile(t, "b", "k,v|1,29.9"),
+		},
+	}
 	if records, _, _, err := combined(t, op, reconcile.Tuning{}); err != nil || len(records) > 0 {
 		t.Errorf("got %q, %v", records, err)
 	}
@@ -247,7 +288,13 @@ func TestSiftingStopsWhereItDoesNotPay(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := checkSifting(t, combine.ModeRemoved, reconcile.Tuning{}, paths, reconcile.Pair{Key: []string{"k"}, Limit: 5}); got != c.sifted {
+		if got := checkSifting(
+			t,
+			combine.ModeRemoved,
+			reconcile.Tuning{},
+			paths,
+			reconcile.Pair{Key: []string{"k"}, Limit: 5},
+		); got != c.sifted {
 			t.Errorf("%s: sifted is %t", c.name, got)
 		}
 	}

@@ -23,8 +23,19 @@ func orderFiles(b *testing.B, n int) (inputs []reconcile.Input) {
 			if id%1000 == file {
 				quantity++
 			}
-			fmt.Fprintf(&text, "|%d,%d,Customer %[2]d,user%[2]d@example.org,shipped,%d.%02d,%d,2024-%02d-%02d 10:%02d:00,%t",
-				id, id*7%50_000, id%5000, id%100, quantity, 1+id%12, 1+id%28, id%60, id%2 == 0)
+			fmt.Fprintf(
+				&text,
+				"|%d,%d,Customer %[2]d,user%[2]d@example.org,shipped,%d.%02d,%d,2024-%02d-%02d 10:%02d:00,%t",
+				id,
+				id*7%50_000,
+				id%5000,
+				id%100,
+				quantity,
+				1+id%12,
+				1+id%28,
+				id%60,
+				id%2 == 0,
+			)
 		}
 		inputs = append(inputs, textFile(b, fmt.Sprint("orders", file), text.String()))
 	}
@@ -34,8 +45,13 @@ func orderFiles(b *testing.B, n int) (inputs []reconcile.Input) {
 func BenchmarkDiffOfFiles(b *testing.B) {
 	inputs := orderFiles(b, 2)
 	for b.Loop() {
-		result := reconcile.Run(b.Context(), []reconcile.Pair{{Source: inputs[0], Target: inputs[1], Key: []string{"id"}}}, reconcile.Tuning{})
-		if result.Close(); result.Pairs[0].Counts.Changed != 400 {
+		result := reconcile.Run(
+			b.Context(),
+			[]reconcile.Pair{{Source: inputs[0], Target: inputs[1], Key: []string{"id"}}},
+			reconcile.Tuning{},
+		)
+		result.Close()
+		if result.Pairs[0].Counts.Changed != 400 {
 			b.Fatalf("got %+v", result.Pairs[0].Summary)
 		}
 	}
@@ -52,7 +68,12 @@ func BenchmarkMergeOfFiles(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if summary, err := c.Each(b.Context(), out.Write, nil); err != nil || summary.Stats.ConflictsByField["quantity"] != 600 {
+		if summary, err := c.Each(
+			b.Context(),
+			out.Write,
+			nil,
+		); err != nil ||
+			summary.Stats.ConflictsByField["quantity"] != 600 {
 			b.Fatalf("got %+v, %v", summary, err)
 		}
 		c.Close()

@@ -123,14 +123,19 @@ func TestFileTextIsTyped(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			pair := reconcile.Pair{Source: textFile(t, "a", c.a), Target: textFile(t, "b", c.b)}
-			if pair.Source.DateFormat = c.format; c.types != "" {
+			pair.Source.DateFormat = c.format
+			if c.types != "" {
 				pair.Source.Types = map[string]string{"v": c.types}
 			}
 			if !c.keyless {
 				pair.Key = []string{"k"}
 			}
 			got := differences(t, pair)
-			if part, fails := strings.CutPrefix(c.want, "error: "); got != c.want && (!fails || !strings.Contains(got, part)) {
+			if part, fails := strings.CutPrefix(
+				c.want,
+				"error: ",
+			); got != c.want &&
+				(!fails || !strings.Contains(got, part)) {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})

@@ -11,7 +11,11 @@ import (
 func (p *pairRun) conclude() *PairResult {
 	c, planned := p.comparison, p.comparison.Describe()
 	r := &PairResult{
-		Summary: p.describe(), Err: p.task.Err, Columns: planned.Columns, KeyColumns: planned.KeyColumns, findings: c.Findings(),
+		Summary:    p.describe(),
+		Err:        p.task.Err,
+		Columns:    planned.Columns,
+		KeyColumns: planned.KeyColumns,
+		findings:   c.Findings(),
 	}
 	r.Seconds = p.task.Elapsed.Seconds()
 	if r.Err != nil {

@@ -21,16 +21,36 @@ const orderColumns = `(i::bigint * 7919 % 500000)::int customer_id, i % 20 + 1 q
 const serial = "i::bigint + 1 id, "
 
 var (
-	orders    = shape{name: "orders", columns: serial + orderColumns, key: "id"}
-	many      = shape{name: "many", columns: orders.columns, key: "id", tables: 500}
-	uuidKey   = shape{name: "uuid_key", columns: "md5(i::text)::uuid id, " + orderColumns, key: "id"}
-	textKey   = shape{name: "text_key", columns: "left(md5(i::text), 16)::varchar(16) id, " + orderColumns, key: "id"}
-	icuKey    = shape{name: "icu_key", columns: `left(md5(i::text), 16)::varchar(16) COLLATE "und-x-icu" id, ` + orderColumns, key: "id"}
-	composite = shape{name: "composite_key", columns: "CASE WHEN i % 100 = 0 THEN i % 700 ELSE 300 END tenant, " + orders.columns, key: "tenant, id"}
-	keyless   = shape{name: "no_key", columns: orders.columns}
-	floats    = shape{name: "floats", columns: serial + "sin(i) a, sqrt(i) b, i / 7::float8 c, cos(i)::real d, ln(i + 1) e", key: "id"}
-	documents = shape{name: "documents", columns: serial + "jsonb_build_object('n', i, 'tags', array[i % 7, i % 11], 'text', md5(i::text)) body", key: "id"}
-	blobs     = shape{name: "blobs", columns: serial + "(SELECT string_agg(sha512(int4send(i) || int4send(j)), '') FROM generate_series(1, 16384) j) body", key: "id"}
+	orders  = shape{name: "orders", columns: serial + orderColumns, key: "id"}
+	many    = shape{name: "many", columns: orders.columns, key: "id", tables: 500}
+	uuidKey = shape{name: "uuid_key", columns: "md5(i::text)::uuid id, " + orderColumns, key: "id"}
+	textKey = shape{name: "text_key", columns: "left(md5(i::text), 16)::varchar(16) id, " + orderColumns, key: "id"}
+	icuKey  = shape{
+		name:    "icu_key",
+		columns: `left(md5(i::text), 16)::varchar(16) COLLATE "und-x-icu" id, ` + orderColumns,
+		key:     "id",
+	}
+	composite = shape{
+		name:    "composite_key",
+		columns: "CASE WHEN i % 100 = 0 THEN i % 700 ELSE 300 END tenant, " + orders.columns,
+		key:     "tenant, id",
+	}
+	keyless = shape{name: "no_key", columns: orders.columns}
+	floats  = shape{
+		name:    "floats",
+		columns: serial + "sin(i) a, sqrt(i) b, i / 7::float8 c, cos(i)::real d, ln(i + 1) e",
+		key:     "id",
+	}
+	documents = shape{
+		name:    "documents",
+		columns: serial + "jsonb_build_object('n', i, 'tags', array[i % 7, i % 11], 'text', md5(i::text)) body",
+		key:     "id",
+	}
+	blobs = shape{
+		name:    "blobs",
+		columns: serial + "(SELECT string_agg(sha512(int4send(i) || int4send(j)), '') FROM generate_series(1, 16384) j) body",
+		key:     "id",
+	}
 )
 
 func wideShape() shape {
@@ -86,6 +106,13 @@ func (d dataset) query() string {
 		gap := d.rows / count
 		return fmt.Sprintf("(i %% %d = %d AND i < %d)", gap, gap/offset, gap*count)
 	}
-	return fmt.Sprintf(`SELECT %s, (CASE WHEN %s THEN '%s' ELSE (array['open', 'paid', 'shipped'])[i %% 3 + 1] END)::varchar(12) status
-		FROM generate_series(0, %d) i WHERE NOT %s`, d.shape.columns, chosen(d.drift.changed, 4), amended, d.rows-1, chosen(d.drift.missing, 2))
+	return fmt.Sprintf(
+		`SELECT %s, (CASE WHEN %s THEN '%s' ELSE (array['open', 'paid', 'shipped'])[i %% 3 + 1] END)::varchar(12) status
+		FROM generate_series(0, %d) i WHERE NOT %s`,
+		d.shape.columns,
+		chosen(d.drift.changed, 4),
+		amended,
+		d.rows-1,
+		chosen(d.drift.missing, 2),
+	)
 }

@@ -120,7 +120,14 @@ func (l *lab) provideFile(d dataset) (place, error) {
 	}
 	partial := filepath.Join(l.data, "partial_"+name)
 	duck := func(options string) string {
-		return "duckdb -c " + quote(fmt.Sprintf("COPY (FROM read_csv('%s', types = {amount: 'DECIMAL(12,2)'})) TO '%s' %s", from.table, partial, options))
+		return "duckdb -c " + quote(
+			fmt.Sprintf(
+				"COPY (FROM read_csv('%s', types = {amount: 'DECIMAL(12,2)'})) TO '%s' %s",
+				from.table,
+				partial,
+				options,
+			),
+		)
 	}
 	script := duck("")
 	switch d.store {
@@ -129,13 +136,22 @@ func (l *lab) provideFile(d dataset) (place, error) {
 		if d.drift == original {
 			order = "id"
 		}
-		script = from.client("-c", fmt.Sprintf(`\copy (SELECT * FROM %s ORDER BY %s) TO STDOUT CSV HEADER`, from.table, order)) + " >" + quote(partial)
+		script = from.client(
+			"-c",
+			fmt.Sprintf(`\copy (SELECT * FROM %s ORDER BY %s) TO STDOUT CSV HEADER`, from.table, order),
+		) + " >" + quote(
+			partial,
+		)
 	case "tsv":
 		script = duck("(DELIMITER '\t')")
 	case "json":
 		script = duck("(ARRAY true)")
 	case "xlsx", "xml":
-		script = fmt.Sprintf("reconcile compare --mode union --on id a=%s b=%[1]s --out %s", from.address(), quote(partial))
+		script = fmt.Sprintf(
+			"reconcile compare --mode union --on id a=%s b=%[1]s --out %s",
+			from.address(),
+			quote(partial),
+		)
 	}
 	if err := l.do(script); err != nil {
 		return p, err
@@ -156,7 +172,10 @@ func (l *lab) size(d dataset) (bytes float64, err error) {
 	if d.shape.tables > 0 {
 		from += "_0"
 	}
-	err = p.db.SQL.Get(&bytes, fmt.Sprintf("SELECT avg(%s) FROM %s sample WHERE random() < %f", length, from, 2000/float64(d.rows)))
+	err = p.db.SQL.Get(
+		&bytes,
+		fmt.Sprintf("SELECT avg(%s) FROM %s sample WHERE random() < %f", length, from, 2000/float64(d.rows)),
+	)
 	return bytes * float64((d.rows-d.drift.missing)*max(d.shape.tables, 1)), err
 }
 
@@ -174,6 +193,8 @@ func (l *lab) freshCopy(p place) (place, error) {
 	if db.Engine == dialecttest.Postgres {
 		return scratch, generateTables(scratch)
 	}
-	_, err = db.SQL.Exec(fmt.Sprintf("CREATE TABLE %s LIKE %s.%[1]s; INSERT INTO %[1]s SELECT * FROM %[2]s.%[1]s", p.table, p.db.Name))
+	_, err = db.SQL.Exec(
+		fmt.Sprintf("CREATE TABLE %s LIKE %s.%[1]s; INSERT INTO %[1]s SELECT * FROM %[2]s.%[1]s", p.table, p.db.Name),
+	)
 	return scratch, err
 }

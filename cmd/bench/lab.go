@@ -30,22 +30,27 @@ type lab struct {
 
 func newLab(binary, data string) (l *lab, err error) {
 	l = &lab{servers: map[dialecttest.Engine]*dialecttest.Server{}}
-	if binary, err = exec.LookPath(binary); err != nil {
+	binary, err = exec.LookPath(binary)
+	if err != nil {
 		return nil, err
 	}
-	if l.binary, err = filepath.Abs(binary); err != nil {
+	l.binary, err = filepath.Abs(binary)
+	if err != nil {
 		return nil, err
 	}
-	if l.timer, err = dialecttest.FindProgram("time"); err != nil {
+	l.timer, err = dialecttest.FindProgram("time")
+	if err != nil {
 		return nil, err
 	}
-	if l.scratch, err = os.MkdirTemp("", "reconcile-bench-"); err != nil {
+	l.scratch, err = os.MkdirTemp("", "reconcile-bench-")
+	if err != nil {
 		return nil, err
 	}
 	if data == "" {
 		data = filepath.Join(l.scratch, "data")
 	}
-	if l.data, err = filepath.Abs(data); err != nil {
+	l.data, err = filepath.Abs(data)
+	if err != nil {
 		return nil, err
 	}
 	return l, os.MkdirAll(l.data, 0o750)
@@ -76,7 +81,8 @@ func (l *lab) database(d dataset) (*dialecttest.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.SQL.SetMaxIdleConns(0); db.SQL.Ping() != nil {
+	db.SQL.SetMaxIdleConns(0)
+	if db.SQL.Ping() != nil {
 		_, err = l.servers[engine].Admin.Exec("CREATE DATABASE " + db.Name)
 	}
 	return db, err
@@ -88,7 +94,10 @@ func (l *lab) shell(script string) *exec.Cmd {
 	cmd := exec.Command(l.timer, "--quiet", "--format=%M", "--output=peak",
 		"bash", "-eo", "pipefail", "-c", `reconcile() { "$0" "$@"; }; `+script, l.binary)
 	cmd.Dir = l.scratch
-	cmd.Env = append(os.Environ(), "PATH="+dialecttest.CacheDir("peers/bin")+":"+os.Getenv("PATH")+":"+dialecttest.CacheDir("debian/bin"))
+	cmd.Env = append(
+		os.Environ(),
+		"PATH="+dialecttest.CacheDir("peers/bin")+":"+os.Getenv("PATH")+":"+dialecttest.CacheDir("debian/bin"),
+	)
 	return cmd
 }
 

@@ -54,7 +54,10 @@ func choose(all []work, only, skip string) ([]work, error) {
 	var chosen []work
 	for _, w := range all {
 		if wanted.MatchString(w.name) && !unwanted.MatchString(w.name) {
-			w.peers = slices.DeleteFunc(slices.Clone(w.peers), func(peer tool) bool { return unwanted.MatchString(peer.name) })
+			w.peers = slices.DeleteFunc(
+				slices.Clone(w.peers),
+				func(peer tool) bool { return unwanted.MatchString(peer.name) },
+			)
 			chosen = append(chosen, w)
 		}
 	}

@@ -76,7 +76,8 @@ func (l *lab) measure(w work, turns int) (result, error) {
 	for range turns {
 		for _, contender := range r.tools {
 			if contender.err == nil {
-				if contender.err = l.turn(w, contender); contender.err != nil {
+				contender.err = l.turn(w, contender)
+				if contender.err != nil {
 					log.Printf("%s: %v", w.name, contender.err)
 				}
 			}
@@ -103,7 +104,8 @@ func throughProxies(places []place) (proxied []place, proxies []*dialecttest.Pro
 func (l *lab) turn(w work, r *runs) (err error) {
 	places := slices.Clone(r.places)
 	if w.writes {
-		if places[1], err = l.freshCopy(places[1]); err != nil {
+		places[1], err = l.freshCopy(places[1])
+		if err != nil {
 			return err
 		}
 	}
@@ -122,11 +124,13 @@ func (l *lab) turn(w work, r *runs) (err error) {
 	}
 	r.times = append(r.times, time.Since(start))
 	memory, err := l.peakMemory()
-	if r.memory = max(r.memory, memory); err != nil || r.tool.check == nil {
+	r.memory = max(r.memory, memory)
+	if err != nil || r.tool.check == nil {
 		return err
 	}
 	_, err = out.Seek(0, io.SeekStart)
-	if err = errors.Join(err, r.tool.check(out, places)); err != nil {
+	err = errors.Join(err, r.tool.check(out, places))
+	if err != nil {
 		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &complaints)
 	}
 	return nil

@@ -33,7 +33,12 @@ func (r result) print(w io.Writer) {
 	for _, peer := range r.tools[1:] {
 		verdict := "failed"
 		if peer.err == nil {
-			verdict = fmt.Sprintf("%.2f s, %d MB, **%.2fx**", peer.median(), peer.memory/1e6, peer.median()/own.median())
+			verdict = fmt.Sprintf(
+				"%.2f s, %d MB, **%.2fx**",
+				peer.median(),
+				peer.memory/1e6,
+				peer.median()/own.median(),
+			)
 		}
 		peers = append(peers, peer.tool.name+": "+verdict)
 	}

@@ -44,21 +44,45 @@ var dump = tool{name: "dump", script: func(places []place) string {
 }}
 
 var copyPipe = tool{name: "psql piped to psql", check: filled, script: func(p []place) string {
-	return p[0].client("-c", `\copy `+p[0].table+" TO STDOUT") + " | " + p[1].client("-c", `\copy `+p[1].table+" FROM PSTDIN")
+	return p[0].client(
+		"-c",
+		`\copy `+p[0].table+" TO STDOUT",
+	) + " | " + p[1].client(
+		"-c",
+		`\copy `+p[1].table+" FROM PSTDIN",
+	)
 }}
 
-var dumpPipe = tool{name: "mariadb-dump piped to mariadb", program: "mariadb-dump", check: filled, script: func(p []place) string {
-	_, arguments, _ := strings.Cut(p[0].client("--no-create-info", p[0].table), " ")
-	return "mariadb-dump " + arguments + " | " + p[1].client()
-}}
+var dumpPipe = tool{
+	name:    "mariadb-dump piped to mariadb",
+	program: "mariadb-dump",
+	check:   filled,
+	script: func(p []place) string {
+		_, arguments, _ := strings.Cut(p[0].client("--no-create-info", p[0].table), " ")
+		return "mariadb-dump " + arguments + " | " + p[1].client()
+	},
+}
 
 var ptTableSync = tool{
-	name: "pt-table-sync", program: "pt-table-sync", differs: 2, check: lines(`^(INSERT|UPDATE|REPLACE) `, differingRows),
+	name:    "pt-table-sync",
+	program: "pt-table-sync",
+	differs: 2,
+	check:   lines(`^(INSERT|UPDATE|REPLACE) `, differingRows),
 	script: func(places []place) string {
 		dsn := func(p place) string {
 			u := p.parsedURL()
 			password, _ := u.User.Password()
-			return quote(fmt.Sprintf("h=%s,P=%s,u=%s,p=%s,D=%s,t=%s", u.Hostname(), u.Port(), u.User.Username(), password, p.db.Name, p.table))
+			return quote(
+				fmt.Sprintf(
+					"h=%s,P=%s,u=%s,p=%s,D=%s,t=%s",
+					u.Hostname(),
+					u.Port(),
+					u.User.Username(),
+					password,
+					p.db.Name,
+					p.table,
+				),
+			)
 		}
 		return "pt-table-sync --print " + dsn(places[0]) + " " + dsn(places[1])
 	},
@@ -69,18 +93,31 @@ var ace = tool{name: "ACE", program: "ace", differs: 1, check: aceAnswer, script
 	for i, p := range places {
 		u := p.parsedURL()
 		password, _ := u.User.Password()
-		services += fmt.Sprintf("[bench.n%d]\nhost=%s\nport=%s\nuser=%s\npassword=%s\ndbname=%s\n", i+1, u.Hostname(), u.Port(), u.User.Username(), password, p.db.Name)
+		services += fmt.Sprintf(
+			"[bench.n%d]\nhost=%s\nport=%s\nuser=%s\npassword=%s\ndbname=%s\n",
+			i+1,
+			u.Hostname(),
+			u.Port(),
+			u.User.Username(),
+			password,
+			p.db.Name,
+		)
 	}
 	return fmt.Sprintf(`[ -e ace.yaml ] || ace config init --path ace.yaml >/dev/null; echo %s >services
 		ACE_PGSERVICEFILE=services ace table-diff --ensure-pgcrypto bench public.%s 2>&1`, quote(services), places[0].table)
 }}
 
-var reladiff = tool{name: "reladiff", program: "reladiff", check: lines(`^[-+] `, differingLines), script: func(p []place) string {
-	address := func(p place) string {
-		return quote(strings.Replace(p.url, "postgres:", "postgresql:", 1)) + " " + p.table
-	}
-	return fmt.Sprintf("reladiff %s %s -k id -c %% -j 2", address(p[0]), address(p[1]))
-}}
+var reladiff = tool{
+	name:    "reladiff",
+	program: "reladiff",
+	check:   lines(`^[-+] `, differingLines),
+	script: func(p []place) string {
+		address := func(p place) string {
+			return quote(strings.Replace(p.url, "postgres:", "postgresql:", 1)) + " " + p.table
+		}
+		return fmt.Sprintf("reladiff %s %s -k id -c %% -j 2", address(p[0]), address(p[1]))
+	},
+}
 
 func duckDB(check check, query func(p []place) string) tool {
 	return tool{name: "DuckDB", program: "duckdb", check: check, script: func(p []place) string {
@@ -112,12 +149,17 @@ var qsv = tool{name: "qsv", program: "qsv", check: lines(`^[-+],`, differingLine
 	return "qsv diff " + p[0].address() + " " + p[1].address()
 }}
 
-var pandas = tool{name: "pandas", program: "python", check: lines(record, differingLines), script: func(p []place) string {
-	const program = `import sys, pandas
+var pandas = tool{
+	name:    "pandas",
+	program: "python",
+	check:   lines(record, differingLines),
+	script: func(p []place) string {
+		const program = `import sys, pandas
 a, b = map(pandas.read_csv, sys.argv[1:])
 a.merge(b, how="outer", indicator=True).query("_merge != 'both'").to_csv(sys.stdout, index=False)`
-	return "python -c " + quote(program) + " " + p[0].address() + " " + p[1].address()
-}}
+		return "python -c " + quote(program) + " " + p[0].address() + " " + p[1].address()
+	},
+}
 
 func (p place) parsedURL() *url.URL {
 	u, _ := url.Parse(p.url) // It was made from a parsed one.

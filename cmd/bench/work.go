@@ -37,7 +37,12 @@ func diff(name string, s shape, rows int, from, to string, d drift, peers ...too
 	if !isEngine(from) {
 		flags = "--key id"
 	}
-	return work{name: name, ours: ourDiff(flags), peers: peers, data: []dataset{{s, rows, original, from}, {s, rows, d, to}}}
+	return work{
+		name:  name,
+		ours:  ourDiff(flags),
+		peers: peers,
+		data:  []dataset{{s, rows, original, from}, {s, rows, d, to}},
+	}
 }
 
 func (w work) by(t tool) work { w.ours = t; return w }
@@ -60,7 +65,17 @@ func headlineWork(rows int) (all []work) {
 		{postgres, mysql, []tool{dump, reladiff}},
 	} {
 		for _, d := range []drift{equal, sparse(rows), dense(rows)} {
-			all = append(all, diff(fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name), orders, rows, pair.from, pair.to, d, pair.peers...))
+			all = append(
+				all,
+				diff(
+					fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name),
+					orders,
+					rows,
+					pair.from,
+					pair.to,
+					d,
+					pair.peers...),
+			)
 		}
 	}
 	merge := diff("files/merge", orders, rows, "csv", "csv", sparse(rows), duckDBMerge).by(compare("merge", allRows))
@@ -127,7 +142,10 @@ func wideWork(rows int) (all []work) {
 		{"added", func(int, drift) int { return 0 }}, {"removed", missingRows}, {"diff", differingLines},
 		{"intersect", sharedRows}, {"union", allRows}, {"analyze", differingRows},
 	} {
-		all = append(all, diff("compare/"+mode.name, orders, rows, "csv", "csv", dense(rows)).by(compare(mode.name, mode.want)))
+		all = append(
+			all,
+			diff("compare/"+mode.name, orders, rows, "csv", "csv", dense(rows)).by(compare(mode.name, mode.want)),
+		)
 	}
 	for _, engine := range []string{postgres, mariadb} {
 		w := diff("update-delete/"+engine, orders, rows, engine, engine, original).writing("--update --delete")

@@ -37,7 +37,13 @@ var encoders = report.Encoders{
 }
 
 func newRunner(cfg *config.Config) *job.Runner {
-	return &job.Runner{Config: cfg, OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile, CreateFile: dialects.CreateFile, Encoders: encoders}
+	return &job.Runner{
+		Config:       cfg,
+		OpenDatabase: dialects.OpenDatabase,
+		OpenFile:     dialects.OpenFile,
+		CreateFile:   dialects.CreateFile,
+		Encoders:     encoders,
+	}
 }
 
 // loadConfig returns a runner for the configuration, which it has validated in full.

@@ -42,7 +42,8 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 	}
 	jobs := runner.Config.JobList()
 	if len(names) > 0 {
-		if jobs, err = runner.Config.Select(names); err != nil {
+		jobs, err = runner.Config.Select(names)
+		if err != nil {
 			return err
 		}
 	}
@@ -67,7 +68,12 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s is valid, with %s\n", a.configPath, english.Plural(len(runner.Config.Jobs), "job", ""))
+	_, err = fmt.Fprintf(
+		a.stdout,
+		"%s is valid, with %s\n",
+		a.configPath,
+		english.Plural(len(runner.Config.Jobs), "job", ""),
+	)
 	return err
 }
 

@@ -65,10 +65,20 @@ func (f *compareFlags) bind(cmd *cobra.Command) {
 	offer(cmd, "prefer", "first", "last")
 	flags.StringVar(&c.Newest, "newest", "", "merge: rank the records of a key by this `column`, the greatest first")
 	flags.BoolVar(&c.RequireAll, "require-all", false, "merge: keep only the keys that every dataset has")
-	flags.StringVar((*string)(&c.Conflicts), "conflicts", "", "merge: list the fields that disagree in this JSON `file`")
+	flags.StringVar(
+		(*string)(&c.Conflicts),
+		"conflicts",
+		"",
+		"merge: list the fields that disagree in this JSON `file`",
+	)
 	f.datasets.bind(cmd, &f.job)
 
-	flags.StringVar(&f.format, "format", string(report.Text), "the `format` to print: "+strings.Join(report.RecordFormats, ", "))
+	flags.StringVar(
+		&f.format,
+		"format",
+		string(report.Text),
+		"the `format` to print: "+strings.Join(report.RecordFormats, ", "),
+	)
 	offer(cmd, "format", report.RecordFormats...)
 	flags.Func("limit", "print `N` records (default: 20 in text, else all)", func(text string) error {
 		f.job.Limit = new(int)

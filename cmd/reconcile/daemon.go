@@ -54,7 +54,8 @@ func (a *app) recorded(ctx context.Context, runner *job.Runner) (run runFunc, fi
 // checkDaemon finds what would stop a daemon from starting, and with send tries each destination.
 func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) error {
 	destinations, err := daemon.Destinations(runner.Config)
-	if err = errors.Join(err, daemon.CheckExposure(runner.Config)); err != nil || !send {
+	err = errors.Join(err, daemon.CheckExposure(runner.Config))
+	if err != nil || !send {
 		return err
 	}
 	if len(destinations) == 0 {

@@ -24,7 +24,11 @@ var demoSteps = []struct {
 }{
 	{"A shop's orders, and a warehouse's copy that has drifted.", "diff" + demoPair, errDrift},
 	{"Append what is missing. No existing row is touched.", "sync" + demoPair + " --limit 0", errDrift},
-	{"Changing rows takes a flag, and leaves an undo script.", "sync" + demoPair + " --limit 0 --update --state state", nil},
+	{
+		"Changing rows takes a flag, and leaves an undo script.",
+		"sync" + demoPair + " --limit 0 --update --state state",
+		nil,
+	},
 	{"Now the tables agree.", "diff" + demoPair, nil},
 }
 
@@ -60,7 +64,10 @@ func (a *app) demo(ctx context.Context) error {
 		}
 		fmt.Fprintln(a.stdout)
 	}
-	_, err = fmt.Fprintln(a.stdout, `The temporary folder is removed. For your own tables, see "reconcile diff --help".`)
+	_, err = fmt.Fprintln(
+		a.stdout,
+		`The temporary folder is removed. For your own tables, see "reconcile diff --help".`,
+	)
 	return err
 }
 

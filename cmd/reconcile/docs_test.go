@@ -113,7 +113,12 @@ func (r *reader) run(command, shown string) {
 	settle := func(text string) string {
 		return unsettled.ReplaceAllString(strings.TrimRight(text, "\n"), "$1$3") + "\n"
 	}
-	pattern := regexp.MustCompile(`(?m)^ *\\\.\\\.\\\.\n`).ReplaceAllLiteralString(regexp.QuoteMeta(settle(shown)), `(?:.*\n)*`)
+	pattern := regexp.MustCompile(
+		`(?m)^ *\\\.\\\.\\\.\n`,
+	).ReplaceAllLiteralString(
+		regexp.QuoteMeta(settle(shown)),
+		`(?:.*\n)*`,
+	)
 	if strings.TrimSpace(shown) == "" || !regexp.MustCompile(`^`+pattern+`$`).MatchString(settle(string(output))) {
 		r.t.Errorf("$ %s\nexits %d and prints:\n%s\nbut the page shows:\n%s", command, r.status, output, shown)
 	}

@@ -31,8 +31,18 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 	flags.StringSliceVar(&f.ignoreCase, "ignore-case", nil, "ignore letter case in these `columns`")
 	flags.StringSliceVar(&f.mask, "mask", nil, "keep the values of these `columns` out of every output")
 	flags.StringSliceVar(&f.types, "type", nil, "type a file's column, as `column=type` or dataset:column=type")
-	flags.StringArrayVar(&f.dateFormats, "date-format", nil, "the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY")
-	flags.StringArrayVar(&f.encodings, "encoding", nil, "the `charset` of a text file, such as windows-1252 or crm:utf-16")
+	flags.StringArrayVar(
+		&f.dateFormats,
+		"date-format",
+		nil,
+		"the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY",
+	)
+	flags.StringArrayVar(
+		&f.encodings,
+		"encoding",
+		nil,
+		"the `charset` of a text file, such as windows-1252 or crm:utf-16",
+	)
 	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
 }
 
@@ -106,7 +116,12 @@ func bindTuning(cmd *cobra.Command, tuning *config.Tuning) {
 	flags := cmd.Flags()
 	flags.Var((*count)(&tuning.Workers), "workers", "the pairs or ranges read at once")
 	flags.Var((*count)(&tuning.MaxRowsPerSecond), "max-rows-per-second", "limit the rows read from each side")
-	flags.TextVar(&tuning.Memory, "memory", config.Size(reconcile.DefaultMemory), "the `size` past which rows spill to disk")
+	flags.TextVar(
+		&tuning.Memory,
+		"memory",
+		config.Size(reconcile.DefaultMemory),
+		"the `size` past which rows spill to disk",
+	)
 	flags.StringVar((*string)(&tuning.TempDir), "temp-dir", "", "the `folder` that rows spill to")
 }
 

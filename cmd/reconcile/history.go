@@ -67,7 +67,8 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 			return err
 		}
 		defer store.Close()
-		if runs, err = store.Runs(ctx, strings.Join(names, ""), int(flags.limit)); err != nil {
+		runs, err = store.Runs(ctx, strings.Join(names, ""), int(flags.limit))
+		if err != nil {
 			return err
 		}
 	}
@@ -96,7 +97,20 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 		}
 		rows = append(rows, append(row, r.Origin(), cmp.Or(r.Error, r.Note)))
 	}
-	header := []string{"run", "job", "started", "took", "status", "changed", "missing", "extra", "written", "rejected", "by", ""}
+	header := []string{
+		"run",
+		"job",
+		"started",
+		"took",
+		"status",
+		"changed",
+		"missing",
+		"extra",
+		"written",
+		"rejected",
+		"by",
+		"",
+	}
 	return styleFor(a.stdout).WriteList(a.stdout, header, rows)
 }
 
@@ -131,7 +145,11 @@ func (a *app) showRun(ctx context.Context, cfg *config.Config, flags historyFlag
 func (a *app) showPair(ctx context.Context, pair history.Pair) error {
 	style := styleFor(a.stdout)
 	fmt.Fprintln(a.stdout)
-	err := style.Write(ctx, a.stdout, report.Section{Result: &reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}}})
+	err := style.Write(
+		ctx,
+		a.stdout,
+		report.Section{Result: &reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}}},
+	)
 	var rows [][]string
 	for _, sample := range pair.Samples {
 		rows = append(rows, []string{sample.Status, sample.Key.Text(pair.Key), strings.Join(sample.Columns, ", ")})

@@ -29,13 +29,25 @@ func newKillScene(t *testing.T, target *dialecttest.DB) killScene {
 	source := dialecttest.New(t, dialecttest.SQLite)
 	source.Exec(fmt.Sprintf(`CREATE TABLE t (id integer primary key, v text);
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) INSERT INTO t SELECT i, 'row ' || i FROM n`, killedRows))
-	target.Exec("CREATE TABLE t (id integer, v text)", "CREATE INDEX by_id ON t (id)", "INSERT INTO t VALUES (-1, 'own'), (5, 'own')")
+	target.Exec(
+		"CREATE TABLE t (id integer, v text)",
+		"CREATE INDEX by_id ON t (id)",
+		"INSERT INTO t VALUES (-1, 'own'), (5, 'own')",
+	)
 	return killScene{t, source, target}
 }
 
 // start runs sync in batches of about a thousand rows.
 func (k killScene) start() *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binDir, "reconcile"), "sync", k.source.Table("t"), k.target.Table("t"), "--fail-on=missing", "--limit=0", "--max-rows-per-second=100000")
+	cmd := exec.Command(
+		filepath.Join(binDir, "reconcile"),
+		"sync",
+		k.source.Table("t"),
+		k.target.Table("t"),
+		"--fail-on=missing",
+		"--limit=0",
+		"--max-rows-per-second=100000",
+	)
 	cmd.Dir, cmd.Stderr = k.t.TempDir(), os.Stderr
 	if err := cmd.Start(); err != nil {
 		k.t.Fatal(err)
@@ -61,7 +73,10 @@ func (k killScene) check() (arrived int) {
 		_, err := fmt.Sscanf(row, "%d|row %d", &id, &v)
 		return err == nil && id == v && id != 5
 	})
-	if doubled := len(k.target.Rows("SELECT id FROM t GROUP BY id HAVING count(*) > 1")); doubled > 0 || !slices.Equal(rows, []string{"-1|own", "5|own"}) {
+	if doubled := len(
+		k.target.Rows("SELECT id FROM t GROUP BY id HAVING count(*) > 1"),
+	); doubled > 0 ||
+		!slices.Equal(rows, []string{"-1|own", "5|own"}) {
 		k.t.Fatalf("%d rows are doubled, and beside the source's there are %.200q", doubled, rows)
 	}
 	return all - 2

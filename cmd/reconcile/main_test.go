@@ -23,7 +23,8 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	var err error
-	if binDir, err = os.MkdirTemp("", "reconcile-bin-"); err != nil {
+	binDir, err = os.MkdirTemp("", "reconcile-bin-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(binDir)

@@ -27,13 +27,22 @@ type outputFlags struct {
 
 func (f *outputFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.format, "format", "", "the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)")
+	flags.StringVar(
+		&f.format,
+		"format",
+		"",
+		"the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)",
+	)
 	offer(cmd, "format", report.Formats...)
 	flags.StringVar(&f.out, "out", "", "write the report to a `file`")
-	flags.Func("limit", "list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)", func(text string) error {
-		f.limit = new(int)
-		return (*count)(f.limit).Set(text)
-	})
+	flags.Func(
+		"limit",
+		"list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)",
+		func(text string) error {
+			f.limit = new(int)
+			return (*count)(f.limit).Set(text)
+		},
+	)
 	flags.BoolVar(&f.raw, "raw", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
 }
 
@@ -49,7 +58,13 @@ func (f *outputFlags) chosenFormat() (report.Format, error) {
 type runFunc func(context.Context, *config.Job, job.Options) *reconcile.Result
 
 // report runs jobs in turn, prints one report on them all, and returns their verdict as an error.
-func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job, flags outputFlags, run runFunc) error {
+func (a *app) report(
+	ctx context.Context,
+	runner *job.Runner,
+	jobs []*config.Job,
+	flags outputFlags,
+	run runFunc,
+) error {
 	format, err := flags.chosenFormat()
 	if err != nil {
 		return err
@@ -61,7 +76,8 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 		if err := runner.ProtectInputs(flags.out, jobs...); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
-		if file, err = encoders.CreateFile(flags.out); err != nil {
+		file, err = encoders.CreateFile(flags.out)
+		if err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
 		defer file.Close()
@@ -82,7 +98,8 @@ func (a *app) report(ctx context.Context, runner *job.Runner, jobs []*config.Job
 			result = parked(j, result)
 		}
 		defer result.Close()
-		if sections = append(sections, job.Section(j, result)); ctx.Err() != nil {
+		sections = append(sections, job.Section(j, result))
+		if ctx.Err() != nil {
 			break
 		}
 	}
@@ -142,7 +159,8 @@ func parked(j *config.Job, result *reconcile.Result) *reconcile.Result {
 // onlyAnError reports whether there is nothing to say but what goes to standard error.
 func onlyAnError(sections []report.Section) bool {
 	pairs := sections[0].Result.Pairs
-	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError && pairs[0].Counts == reconcile.Counts{}
+	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError &&
+		pairs[0].Counts == reconcile.Counts{}
 }
 
 // complainOfFailures prints the pairs' errors, except an interruption, which the command reports once.

@@ -72,7 +72,11 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var known []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
-		if hint := naming.DidYouMean("--"+unknown.GetSpecifiedName(), known); hint != "" && unknown.GetSpecifiedShortnames() == "" {
+		if hint := naming.DidYouMean(
+			"--"+unknown.GetSpecifiedName(),
+			known,
+		); hint != "" &&
+			unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w%s", err, hint)
 		}
 	}
@@ -81,5 +85,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 
 // offer completes a flag with a fixed list of words.
 func offer(cmd *cobra.Command, flag string, words ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(
+		cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)),
+	)
 }

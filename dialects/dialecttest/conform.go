@@ -57,7 +57,8 @@ func readsBack(t *testing.T, d dataset.Dataset, f Fixture) {
 	ConformPacking(t, d, f.selection())
 }
 
-// ConformPacking holds a [dataset.RawScanner]'s records, and its faults, to the very cells and faults that a scan gives.
+// ConformPacking holds a [dataset.RawScanner]'s records, and its faults, to the very cells and faults that a scan
+// gives.
 func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	t.Helper()
 	packer, ok := d.(dataset.RawScanner)
@@ -70,8 +71,15 @@ func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	}
 	var got, want []value.Cells
 	unpack := packing.NewDecoder()
-	err := packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error { got = append(got, slices.Clone(unpack(packed))); return nil })
-	wantErr := d.Scan(t.Context(), sel, func(row value.Cells) error { want = append(want, slices.Clone(row)); return nil })
+	err := packing.Scan(
+		t.Context(),
+		func(_ value.Cells, packed []byte) error { got = append(got, slices.Clone(unpack(packed))); return nil },
+	)
+	wantErr := d.Scan(
+		t.Context(),
+		sel,
+		func(row value.Cells) error { want = append(want, slices.Clone(row)); return nil },
+	)
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !slices.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("unpacked %.200q, %v; want %.200q, %v", got, err, want, wantErr)
 	}
@@ -158,7 +166,8 @@ func sameRows(t *testing.T, want Fixture, got []value.Cells) {
 		unread[want.canonical(row)]++
 	}
 	for _, row := range got {
-		if unread[want.canonical(row)]--; unread[want.canonical(row)] < 0 {
+		unread[want.canonical(row)]--
+		if unread[want.canonical(row)] < 0 {
 			t.Errorf("read %.80q, which was not stored", row.Values(nil))
 			return
 		}

@@ -15,7 +15,11 @@ func ConformTable(t *testing.T, subject Subject) {
 	f := Numbered(100, "a")
 	table := subject.Open(t, f)
 	t.Run("primary key", func(t *testing.T) {
-		if got := describe(t, table).Indexes; len(got) != 1 || !got[0].Unique || !slices.Equal(got[0].Columns, []string{"id"}) {
+		if got := describe(
+			t,
+			table,
+		).Indexes; len(got) != 1 || !got[0].Unique ||
+			!slices.Equal(got[0].Columns, []string{"id"}) {
 			t.Errorf("indexes = %v", got)
 		}
 	})
@@ -92,7 +96,8 @@ func splitsIntoRanges(t *testing.T, d, peer dataset.Dataset, f Fixture) {
 	require(t, err)
 	var rows, differing int64
 	for i := range ranges {
-		if rows += own[i].Rows; own[i].Sum == "" || own[i].Sum != other[i].Sum {
+		rows += own[i].Rows
+		if own[i].Sum == "" || own[i].Sum != other[i].Sum {
 			differing++
 		}
 	}

@@ -165,7 +165,8 @@ func (db *DB) Rows(query string, args ...any) []string {
 		}
 		require(db.t, rows.Scan(targets...))
 		for i, target := range targets {
-			if texts[i] = "NULL"; target.(*sql.NullString).Valid {
+			texts[i] = "NULL"
+			if target.(*sql.NullString).Valid {
 				texts[i] = target.(*sql.NullString).String
 			}
 		}

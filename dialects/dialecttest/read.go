@@ -28,7 +28,8 @@ func WantRows(t *testing.T, d dataset.Dataset, want ...string) {
 		}
 		got = append(got, strings.Join(cells, "|"))
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("read %q, want %q", got, want)
 	}
 }

@@ -37,7 +37,16 @@ func postgresRecipe() recipe {
 		create:  "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8'",
 		drop:    "DROP DATABASE IF EXISTS %s WITH (FORCE)",
 		setup: func(data string) []string {
-			return []string{"initdb", "-D", data, "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"}
+			return []string{
+				"initdb",
+				"-D",
+				data,
+				"--username=postgres",
+				"--auth=trust",
+				"--encoding=UTF8",
+				"--no-locale",
+				"--no-sync",
+			}
 		},
 		serve: func(data string, port int) []string {
 			return []string{
@@ -69,7 +78,13 @@ func mySQLRecipe() recipe {
 	r.folders = []string{CacheDir("mysql/bin")}
 	r.unique = []string{"auto.cnf"}
 	r.setup = func(data string) []string {
-		return []string{"mysqld", "--no-defaults", "--datadir=" + data, "--initialize-insecure", "--innodb-redo-log-capacity=32M"}
+		return []string{
+			"mysqld",
+			"--no-defaults",
+			"--datadir=" + data,
+			"--initialize-insecure",
+			"--innodb-redo-log-capacity=32M",
+		}
 	}
 	return r
 }
@@ -78,7 +93,11 @@ func mySQLFamily(client, server string, options ...string) recipe {
 	return recipe{
 		quote: "`",
 		types: map[value.Kind]string{
-			value.Float: "double", value.Binary: "blob", value.Timestamp: "datetime(6)", value.Instant: "timestamp(6)", value.Time: "time(6)",
+			value.Float:     "double",
+			value.Binary:    "blob",
+			value.Timestamp: "datetime(6)",
+			value.Instant:   "timestamp(6)",
+			value.Time:      "time(6)",
 		},
 		escape: strings.NewReplacer("'", "''", `\`, `\\`),
 		binary: "x'%x'",
@@ -94,8 +113,14 @@ func mySQLFamily(client, server string, options ...string) recipe {
 		client: func(u *url.URL) []string {
 			password, _ := u.User.Password()
 			return []string{
-				client, "--no-defaults", "--protocol=tcp", "--host=" + u.Hostname(), "--port=" + cmp.Or(u.Port(), "3306"),
-				"--user=" + u.User.Username(), "--password=" + password, strings.TrimPrefix(u.Path, "/"),
+				client,
+				"--no-defaults",
+				"--protocol=tcp",
+				"--host=" + u.Hostname(),
+				"--port=" + cmp.Or(u.Port(), "3306"),
+				"--user=" + u.User.Username(),
+				"--password=" + password,
+				strings.TrimPrefix(u.Path, "/"),
 			}
 		},
 		address: "mysql://root@127.0.0.1:%d/",

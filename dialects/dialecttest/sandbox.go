@@ -42,11 +42,13 @@ func newSandbox(refusesRoot bool, crash os.Signal) (*sandbox, error) {
 		parent = "/tmp" // Root's own TMPDIR may be closed to others.
 	}
 	var err error
-	if s.dir, err = os.MkdirTemp(parent, "reconcile-test-"); err != nil {
+	s.dir, err = os.MkdirTemp(parent, "reconcile-test-")
+	if err != nil {
 		return nil, err
 	}
 	s.janitor = exec.Command("sh", "-c", janitorScript, s.dir)
-	if s.orders, err = s.janitor.StdinPipe(); err != nil {
+	s.orders, err = s.janitor.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	return s, s.janitor.Start()

@@ -51,16 +51,19 @@ func launch(engine Engine, fill func(data string) error, options []string) (s *S
 	if err != nil {
 		return nil, err
 	}
-	if s, err = attach(engine, fmt.Sprintf(r.address, port)); err != nil {
+	s, err = attach(engine, fmt.Sprintf(r.address, port))
+	if err != nil {
 		return nil, err
 	}
-	if s.box, err = newSandbox(r.refusesRoot, r.crash); err != nil {
+	s.box, err = newSandbox(r.refusesRoot, r.crash)
+	if err != nil {
 		return nil, err
 	}
 	data := filepath.Join(s.box.dir, "data")
 	s.line = append(r.serve(data, port), options...)
 	s.line[0], err = engine.Program(s.line[0])
-	if err = errors.Join(err, fill(data), os.Chmod(data, 0o700)); err == nil {
+	err = errors.Join(err, fill(data), os.Chmod(data, 0o700))
+	if err == nil {
 		err = s.Restart()
 	}
 	if err != nil {

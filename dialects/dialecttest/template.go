@@ -49,7 +49,8 @@ func (e Engine) initialize(path string) error {
 	defer func() { _ = box.close() }()
 	data := filepath.Join(box.dir, "data")
 	line := r.setup(data)
-	if line[0], err = e.Program(line[0]); err != nil {
+	line[0], err = e.Program(line[0])
+	if err != nil {
 		return err
 	}
 	cmd, err := box.command(line)

@@ -52,7 +52,8 @@ func configure(u *url.URL) (*mysql.Config, error) {
 	}
 	if authority != "" {
 		config.AllowFallbackToPlaintext = false
-		if config.TLS, err = trusting(authority, host); err != nil {
+		config.TLS, err = trusting(authority, host)
+		if err != nil {
 			return nil, fmt.Errorf("ssl-ca: %w", err)
 		}
 	}

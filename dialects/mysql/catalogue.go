@@ -22,11 +22,16 @@ var errNoDatabase = errors.New("no database is named: put it in the URL, as in m
 
 func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) ([]string, error) {
 	var found []sql.NullString
-	err := s.Select(ctx, &found, `SELECT table_name FROM information_schema.tables WHERE table_schema = `+schemaName(schema)+`
-		AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') UNION ALL SELECT NULL FROM DUAL WHERE `+schemaName(schema)+` IS NULL`)
+	err := s.Select(
+		ctx,
+		&found,
+		`SELECT table_name FROM information_schema.tables WHERE table_schema = `+schemaName(schema)+`
+		AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') UNION ALL SELECT NULL FROM DUAL WHERE `+schemaName(schema)+` IS NULL`,
+	)
 	names := make([]string, len(found))
 	for i, name := range found {
-		if names[i] = name.String; !name.Valid {
+		names[i] = name.String
+		if !name.Valid {
 			return nil, errNoDatabase
 		}
 	}
@@ -81,8 +86,14 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		from := d.Quote(t.DB) + "." + d.Quote(t.Name)
 		relations[i] = &sqltable.Relation{
-			Schema: t.DB, Name: t.Name, From: from, Identity: t.Server + " " + from, Version: t.Version, Rows: t.Estimate, RowBytes: t.Width,
-			Derived: t.Derived,
+			Schema:   t.DB,
+			Name:     t.Name,
+			From:     from,
+			Identity: t.Server + " " + from,
+			Version:  t.Version,
+			Rows:     t.Estimate,
+			RowBytes: t.Width,
+			Derived:  t.Derived,
 		}
 		byName[t.Name] = relations[i]
 	}
@@ -99,7 +110,12 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	return relations, addIndexes(ctx, s, wanted, byName)
 }
 
-func (d dialect) fields(ctx context.Context, s *sqltable.Session, server version, wanted string) (fields []field, err error) {
+func (d dialect) fields(
+	ctx context.Context,
+	s *sqltable.Session,
+	server version,
+	wanted string,
+) (fields []field, err error) {
 	if err := s.Select(ctx, &fields, describeColumns+wanted); err != nil {
 		return nil, err
 	}
@@ -109,7 +125,11 @@ func (d dialect) fields(ctx context.Context, s *sqltable.Session, server version
 	}
 	type check struct{ Owner, Clause string }
 	var checks []check
-	if err := s.Select(ctx, &checks, describeChecks+strings.Replace(wanted, "table_schema", "constraint_schema", 1)); err != nil {
+	if err := s.Select(
+		ctx,
+		&checks,
+		describeChecks+strings.Replace(wanted, "table_schema", "constraint_schema", 1),
+	); err != nil {
 		return nil, err
 	}
 	for i, f := range fields {
@@ -125,7 +145,11 @@ func addIndexes(ctx context.Context, s *sqltable.Session, wanted string, byName 
 		Owner, Name, Part string
 		IsUnique, Ordered bool
 	}
-	if err := s.Select(ctx, &parts, describeIndexes+wanted+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"); err != nil {
+	if err := s.Select(
+		ctx,
+		&parts,
+		describeIndexes+wanted+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index",
+	); err != nil {
 		return err
 	}
 	for _, part := range parts {
@@ -138,7 +162,11 @@ func addIndexes(ctx context.Context, s *sqltable.Session, wanted string, byName 
 		}
 		index := &relation.Indexes[len(relation.Indexes)-1]
 		index.Primary = part.Name == "PRIMARY"
-		index.Columns, index.Unique, index.Ordered = append(index.Columns, part.Part), part.IsUnique, index.Ordered && part.Ordered
+		index.Columns, index.Unique, index.Ordered = append(
+			index.Columns,
+			part.Part,
+		), part.IsUnique, index.Ordered &&
+			part.Ordered
 	}
 	for _, relation := range byName {
 		// An expression, or a column that the server keeps for itself, has no place among the columns.
@@ -157,7 +185,11 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 	}
 	var charsets []string
 	list := sqltable.List(types, func(t *sql.ColumnType) string { return "CHARSET(r." + d.Quote(t.Name()) + ")" })
-	err = s.Select(ctx, &charsets, "SELECT CONCAT_WS(' ', "+list+") FROM (SELECT 1) one LEFT JOIN (SELECT * FROM "+from+" LIMIT 0) r ON TRUE")
+	err = s.Select(
+		ctx,
+		&charsets,
+		"SELECT CONCAT_WS(' ', "+list+") FROM (SELECT 1) one LEFT JOIN (SELECT * FROM "+from+" LIMIT 0) r ON TRUE",
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,11 @@ func (c connector) open(ctx context.Context) (driver.Conn, *link, error) {
 	}
 	conn, err := opener.Connect(ctx)
 	if errors.Is(err, mysql.ErrInvalidConn) {
-		err = &net.OpError{Op: "handshake", Net: config.Net, Err: errors.New("no answer from a MySQL server at " + config.Addr)}
+		err = &net.OpError{
+			Op:  "handshake",
+			Net: config.Net,
+			Err: errors.New("no answer from a MySQL server at " + config.Addr),
+		}
 	}
 	return conn, l, err
 }

@@ -91,7 +91,12 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	}
 	selects := make([]string, len(ranges))
 	for i, b := range ranges {
-		selects[i] = fmt.Sprintf("SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`", i, size, recipe.Separator)
+		selects[i] = fmt.Sprintf(
+			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`",
+			i,
+			size,
+			recipe.Separator,
+		)
 		if condition := p.Within(b); condition != "" {
 			selects[i] += " WHERE " + condition
 		}
@@ -120,7 +125,11 @@ func concat(p sqltable.Path, cells []string, separator string) string {
 	if parseVersion(p.Relation.Version).mariaDB {
 		row = "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
 	}
-	return fmt.Sprintf("IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))", row, min(width, widestRow))
+	return fmt.Sprintf(
+		"IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))",
+		row,
+		min(width, widestRow),
+	)
 }
 
 // widestCell is the most bytes that any rendering of a column takes. It is kept close, since
@@ -147,7 +156,13 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Reci
 			sql = "LOWER(HEX(" + sql + "))"
 		}
 		if declaredBytes(c) > sqltable.LongValue {
-			sql = fmt.Sprintf("IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)", rendering.SQL, sqltable.LongValue, recipe.Long, sql)
+			sql = fmt.Sprintf(
+				"IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
+				rendering.SQL,
+				sqltable.LongValue,
+				recipe.Long,
+				sql,
+			)
 		}
 	}
 	if c.Nullable {

@@ -104,7 +104,8 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, err
 	var seconds sql.NullInt64
 	fields := make([]any, len(names))
 	for i, name := range names {
-		if fields[i] = new(sql.RawBytes); strings.HasPrefix(name, "Seconds_Behind_") {
+		fields[i] = new(sql.RawBytes)
+		if strings.HasPrefix(name, "Seconds_Behind_") {
 			fields[i] = &seconds
 		}
 	}

@@ -17,7 +17,13 @@ func (d dialect) Compare(columns []*sqltable.Column, operator string, bound []st
 	if len(columns) == 1 {
 		return name + " " + operator + " " + bound[0]
 	}
-	return fmt.Sprintf("(%[1]s %[2]c %[3]s OR %[1]s = %[3]s AND %[4]s)", name, operator[0], bound[0], d.Compare(columns[1:], operator, bound[1:]))
+	return fmt.Sprintf(
+		"(%[1]s %[2]c %[3]s OR %[1]s = %[3]s AND %[4]s)",
+		name,
+		operator[0],
+		bound[0],
+		d.Compare(columns[1:], operator, bound[1:]),
+	)
 }
 
 // Walk counts rows in a variable, at a third of the cost of a window function.

@@ -21,16 +21,28 @@ func TestValuesIgnoreTheServersSettings(t *testing.T) {
 	unfinished := db.SQL.MustBegin()
 	t.Cleanup(func() { _ = unfinished.Rollback() })
 	unfinished.MustExec("INSERT INTO t VALUES ('new', NULL, NULL)")
-	dialecttest.WantRows(t, dialecttest.Open(t, mysql.Open, db.URL+"?parseTime=true").Table("", "t"), "ab|2024-01-15T10:00:00Z|", "é|NULL|x")
+	dialecttest.WantRows(
+		t,
+		dialecttest.Open(t, mysql.Open, db.URL+"?parseTime=true").Table("", "t"),
+		"ab|2024-01-15T10:00:00Z|",
+		"é|NULL|x",
+	)
 }
 
 func TestValuesThatTheProtocolWouldAlter(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
-		db.Exec(`SET sql_mode = ''; CREATE TABLE t (a float, b bit(10), c decimal(6,2) zerofill, d date, e varchar(2) CHARSET cp1250, f bigint unsigned);
-			INSERT INTO t VALUES (16777218, 5, 1.5, '0000-00-00', X'81', ~0), (0.1, 0, 0, '2024-00-00', X'9A', 0)`)
+		db.Exec(
+			`SET sql_mode = ''; CREATE TABLE t (a float, b bit(10), c decimal(6,2) zerofill, d date, e varchar(2) CHARSET cp1250, f bigint unsigned);
+			INSERT INTO t VALUES (16777218, 5, 1.5, '0000-00-00', X'81', ~0), (0.1, 0, 0, '2024-00-00', X'9A', 0)`,
+		)
 		tables := dialecttest.Open(t, mysql.Open, db.URL)
-		dialecttest.WantRows(t, tables.Table("", "t"), "0.1|0000000000|0.00|2024-00-00|š|0", `16777218|0000000101|1.50|0000-00-00|\x81|18446744073709551615`)
+		dialecttest.WantRows(
+			t,
+			tables.Table("", "t"),
+			"0.1|0000000000|0.00|2024-00-00|š|0",
+			`16777218|0000000101|1.50|0000-00-00|\x81|18446744073709551615`,
+		)
 		dialecttest.WantRows(t, tables.Query("SELECT a, b, e FROM t"), "0.1|0|š", `16777218|5|\x81`)
 
 		nulling, err := mysql.Open(dataset.Connection{URL: db.URL, ZeroDatesNull: true})
@@ -45,8 +57,10 @@ func TestValuesThatTheProtocolWouldAlter(t *testing.T) {
 func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
-		db.Exec(`CREATE TABLE t (id smallint unsigned AUTO_INCREMENT, p decimal(8,2) DEFAULT 1, s varchar(7) NOT NULL, j json,
-			m datetime(3) DEFAULT CURRENT_TIMESTAMP(3), g double AS (p * 2), UNIQUE a (s, id), PRIMARY KEY (id))`)
+		db.Exec(
+			`CREATE TABLE t (id smallint unsigned AUTO_INCREMENT, p decimal(8,2) DEFAULT 1, s varchar(7) NOT NULL, j json,
+			m datetime(3) DEFAULT CURRENT_TIMESTAMP(3), g double AS (p * 2), UNIQUE a (s, id), PRIMARY KEY (id))`,
+		)
 		schema, err := dialecttest.Open(t, mysql.Open, db.URL).Table("", "t").Describe(t.Context())
 		if err != nil {
 			t.Fatal(err)
@@ -59,7 +73,8 @@ func TestCatalogue(t *testing.T) {
 			{Name: "m", Type: value.Type{Kind: value.Timestamp, Scale: 3}, Nullable: true, HasDefault: true},
 			{Name: "g", Type: value.Type{Kind: value.Float}, Nullable: true, Generated: true},
 		} {
-			if want.Type.Engine, want.Type.Native = "mysql", schema.Columns[i].Type.Native; schema.Columns[i] != want {
+			want.Type.Engine, want.Type.Native = "mysql", schema.Columns[i].Type.Native
+			if schema.Columns[i] != want {
 				t.Errorf("column = %#v, want %#v", schema.Columns[i], want)
 			}
 		}
@@ -78,7 +93,13 @@ func TestHiddenColumnIsAnError(t *testing.T) {
 		t.Cleanup(func() { db.Exec("DROP USER " + user) })
 		tables := dialecttest.Open(t, mysql.Open, db.As(user, "pw"))
 		for _, name := range []string{"t", "u"} {
-			if _, err := tables.Table("", name).Describe(t.Context()); err == nil || !strings.Contains(err.Error(), "may not read the whole table") {
+			if _, err := tables.Table(
+				"",
+				name,
+			).Describe(
+				t.Context(),
+			); err == nil ||
+				!strings.Contains(err.Error(), "may not read the whole table") {
 				t.Errorf("%s: error = %v", name, err)
 			}
 		}
@@ -96,7 +117,15 @@ func TestTLSIsUsedWhereOffered(t *testing.T) {
 	}
 	stranger, _ := dialecttest.Certificate(t)
 	for _, options := range []string{"?tls=true", "?ssl-ca=" + stranger} {
-		if _, err := dialecttest.Open(t, mysql.Open, db.URL+options).Tables(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "certificate") {
+		if _, err := dialecttest.Open(
+			t,
+			mysql.Open,
+			db.URL+options,
+		).Tables(
+			t.Context(),
+			"",
+		); err == nil ||
+			!strings.Contains(err.Error(), "certificate") {
 			t.Errorf("%s: error = %v", options, err)
 		}
 	}

@@ -21,8 +21,22 @@ var kinds = map[value.Kind][]string{
 	value.JSON: {"json"}, value.Set: {"set"}, value.Bits: {"bit"}, value.UUID: {"uuid"},
 	value.Text: {"char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum"},
 	value.Binary: {
-		"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point", "linestring",
-		"polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection", "geomcollection",
+		"binary",
+		"varbinary",
+		"tinyblob",
+		"blob",
+		"mediumblob",
+		"longblob",
+		"vector",
+		"geometry",
+		"point",
+		"linestring",
+		"polygon",
+		"multipoint",
+		"multilinestring",
+		"multipolygon",
+		"geometrycollection",
+		"geomcollection",
 	},
 }
 
@@ -38,7 +52,8 @@ func (f field) valueType() value.Type {
 	}
 	switch t.Kind {
 	case value.Number:
-		if t.Unsigned = strings.Contains(f.Native, "unsigned"); t.IntegerBits == 0 {
+		t.Unsigned = strings.Contains(f.Native, "unsigned")
+		if t.IntegerBits == 0 {
 			t.Precision, t.Scale = f.Digits, f.Scale
 		}
 	case value.Timestamp, value.Instant, value.Time:
@@ -63,7 +78,8 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 		Quoted: d.Quote(f.Name), Base: f.Base, Charset: f.Charset, Collation: f.Collation,
 	}
 	// This is the key that sql_generate_invisible_primary_key adds. Each server numbers its own rows.
-	c.Internal = f.Name == "my_row_id" && strings.Contains(extra, "auto_increment") && strings.Contains(extra, "invisible")
+	c.Internal = f.Name == "my_row_id" && strings.Contains(extra, "auto_increment") &&
+		strings.Contains(extra, "invisible")
 	c.Read, c.ZoneDependent = read(c), c.Type.Kind == value.Instant
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {
@@ -81,7 +97,11 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 
 // lossy reports whether different bytes in the column can arrive as the same Unicode text.
 func lossy(c *sqltable.Column) bool {
-	return c.Charset != "" && !slices.Contains([]string{"utf8mb4", "utf8mb3", "utf8", "latin1", "utf16", "utf16le", "utf32", "ucs2", "binary"}, c.Charset)
+	return c.Charset != "" &&
+		!slices.Contains(
+			[]string{"utf8mb4", "utf8mb3", "utf8", "latin1", "utf16", "utf16le", "utf32", "ucs2", "binary"},
+			c.Charset,
+		)
 }
 
 func read(c *sqltable.Column) string {
@@ -96,9 +116,14 @@ func read(c *sqltable.Column) string {
 	case c.Base == "vector":
 		return "CAST(" + c.Quoted + " AS BINARY)"
 	case lossy(c):
-		// Text that does not survive the trip to Unicode and back comes as its own bytes, after one that UTF-8 never has.
-		return fmt.Sprintf("IF(CAST(CONVERT(CONVERT(%[1]s USING utf8mb4) USING %[2]s) AS BINARY) = CAST(%[1]s AS BINARY), "+
-			"CAST(CONVERT(%[1]s USING utf8mb4) AS BINARY), CONCAT(X'FF', CAST(%[1]s AS BINARY)))", c.Quoted, c.Charset)
+		// Text that does not survive the trip to Unicode and back comes as its own bytes, after one that UTF-8 never
+		// has.
+		return fmt.Sprintf(
+			"IF(CAST(CONVERT(CONVERT(%[1]s USING utf8mb4) USING %[2]s) AS BINARY) = CAST(%[1]s AS BINARY), "+
+				"CAST(CONVERT(%[1]s USING utf8mb4) AS BINARY), CONCAT(X'FF', CAST(%[1]s AS BINARY)))",
+			c.Quoted,
+			c.Charset,
+		)
 	}
 	return c.Quoted
 }
@@ -124,12 +149,16 @@ func zeroAsNull(kind value.Kind) func([]byte) value.Value {
 // orders has none for an enum, whose index goes by position while its comparisons go by text.
 func orders(c *sqltable.Column, server version) []string {
 	switch kind := c.Type.Kind; {
-	case c.Base == "enum", c.Base == "year", c.Base == "bit", kind == value.Binary && !strings.Contains(c.Base, "binary"):
+	case c.Base == "enum",
+		c.Base == "year",
+		c.Base == "bit",
+		kind == value.Binary && !strings.Contains(c.Base, "binary"):
 		return nil
 	case kind == value.Number:
 		return []string{sqltable.OrderNumbers}
 	case kind == value.UUID:
-		// MariaDB orders a UUID by its groups from the right, and which UUIDs it treats so depends on the version that made the table.
+		// MariaDB orders a UUID by its groups from the right, and which UUIDs it treats so depends on the version that
+		// made the table.
 		return nil
 	case c.Base == "binary" && c.Type.Length == 16:
 		return append(sqltable.NaturalOrders(kind), sqltable.OrderUUIDs)
@@ -147,7 +176,9 @@ func textOrders(c *sqltable.Column, server version) []string {
 		return nil
 	case c.Collation == "utf8mb4_0900_bin", c.Collation == "utf8mb4_nopad_bin":
 		return []string{sqltable.OrderCodePoints}
-	case strings.HasSuffix(c.Collation, "_bin"), strings.HasSuffix(c.Collation, "_general_ci"), c.Collation == "latin1_swedish_ci":
+	case strings.HasSuffix(c.Collation, "_bin"),
+		strings.HasSuffix(c.Collation, "_general_ci"),
+		c.Collation == "latin1_swedish_ci":
 		// These are older than the fork, and have not changed on either side of it.
 		return []string{engine + " " + c.Collation}
 	}

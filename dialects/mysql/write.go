@@ -19,8 +19,12 @@ const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_chec
 
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
-		Insert: "INSERT", Update: "UPDATE", RowLock: "FOR UPDATE", TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
-		ScriptBegin: writeSettings + ";\nSTART TRANSACTION;\n", Atomic: true,
+		Insert:       "INSERT",
+		Update:       "UPDATE",
+		RowLock:      "FOR UPDATE",
+		TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
+		ScriptBegin:  writeSettings + ";\nSTART TRANSACTION;\n",
+		Atomic:       true,
 		// Strict mode refuses the empty value that a lax one leaves in an enum.
 		UndoBegin: "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
 	}
@@ -29,11 +33,20 @@ func (dialect) Syntax() sqltable.Syntax {
 // Begin reads what is committed, so that the rows of the process that held the lock before are seen.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	for held := lock == 0; !held; {
-		if err := s.Conn.GetContext(ctx, &held, fmt.Sprintf("SELECT GET_LOCK('reconcile %d', 60) <=> 1", lock)); err != nil {
+		if err := s.Conn.GetContext(
+			ctx,
+			&held,
+			fmt.Sprintf("SELECT GET_LOCK('reconcile %d', 60) <=> 1", lock),
+		); err != nil {
 			return err
 		}
 	}
-	return s.Exec(ctx, writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE", "START TRANSACTION")
+	return s.Exec(
+		ctx,
+		writeSettings,
+		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE",
+		"START TRANSACTION",
+	)
 }
 
 func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
@@ -42,7 +55,24 @@ func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
 
 // The errors of a row whose SQLSTATE does not say so, and those that other rows cause.
 var (
-	rowErrors      = []uint16{1118, 1265, 1267, 1270, 1271, 1300, 1364, 1366, 1526, 1591, 1643, 1644, 3643, 3819, 3854, 3988}
+	rowErrors = []uint16{
+		1118,
+		1265,
+		1267,
+		1270,
+		1271,
+		1300,
+		1364,
+		1366,
+		1526,
+		1591,
+		1643,
+		1644,
+		3643,
+		3819,
+		3854,
+		3988,
+	}
 	conflictErrors = []uint16{1022, 1062, 1169, 1216, 1217, 1451, 1452, 1586}
 )
 

@@ -31,7 +31,12 @@ const (
 // drawsFrom matches the default of a column that MariaDB numbers from a sequence.
 var drawsFrom = regexp.MustCompile("^nextval\\((`[^`]+`\\.`[^`]+`)\\)$")
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	intent dataset.WritePlan,
+) (*sqltable.Constraints, error) {
 	own := fmt.Sprintf("table_schema = %s AND table_name = %s", quoteText(r.Schema), quoteText(r.Name))
 	var table struct {
 		IsView, Irreversible bool
@@ -48,7 +53,8 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 		return nil, err
 	}
 	var err error
-	if found.Checks, err = checks(ctx, s, r); err != nil {
+	found.Checks, err = checks(ctx, s, r)
+	if err != nil {
 		return nil, err
 	}
 	if err := findTriggers(ctx, s, r, intent, found); err != nil {
@@ -61,7 +67,11 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 	if !intent.Removes() {
 		return found, d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found)
 	}
-	own += fmt.Sprintf(" OR referenced_table_schema = %s AND referenced_table_name = %s", quoteText(r.Schema), quoteText(r.Name))
+	own += fmt.Sprintf(
+		" OR referenced_table_schema = %s AND referenced_table_name = %s",
+		quoteText(r.Schema),
+		quoteText(r.Name),
+	)
 	if err := d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found); err != nil {
 		return nil, err
 	}
@@ -69,7 +79,13 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 }
 
 // inspectDefaults notes how the server fills columns in by itself. The condition picks the table from the catalogue.
-func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, condition string, found *sqltable.Constraints) error {
+func inspectDefaults(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	condition string,
+	found *sqltable.Constraints,
+) error {
 	var columns []struct {
 		Name, Extra, Expression string
 		Given                   sql.NullString
@@ -92,7 +108,9 @@ func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relat
 		case !c.Given.Valid:
 			found.Defaults[c.Name] = "NULL"
 		// MariaDB shows every default as SQL, and MySQL only an expression or bits.
-		case parseVersion(r.Version).mariaDB, strings.HasPrefix(given, "CURRENT_TIMESTAMP"), strings.HasPrefix(given, "b'"):
+		case parseVersion(r.Version).mariaDB,
+			strings.HasPrefix(given, "CURRENT_TIMESTAMP"),
+			strings.HasPrefix(given, "b'"):
 			found.Defaults[c.Name] = given
 		case strings.Contains(extra, "default_generated"):
 		case value.IsNumber([]byte(given)) && r.Column(c.Name) != nil && r.Column(c.Name).Type.Kind.Numeric():
@@ -104,23 +122,44 @@ func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relat
 	return nil
 }
 
-// counter reads a sequence of MariaDB. SETVAL never moves one back, but takes any number, so it is given one of the sequence's own.
+// counter reads a sequence of MariaDB. SETVAL never moves one back, but takes any number, so it is given one of the
+// sequence's own.
 func counter(ctx context.Context, s *sqltable.Session, column, sequence string) sqltable.Counter {
 	var q struct{ Step, Least, Most, Next int64 }
-	err := s.Conn.GetContext(ctx, &q,
-		"SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, next_not_cached_value AS `next` FROM "+sequence)
+	err := s.Conn.GetContext(
+		ctx,
+		&q,
+		"SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, next_not_cached_value AS `next` FROM "+sequence,
+	)
 	if err != nil {
-		err = fmt.Errorf("the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, INSERT ON %s: %w",
-			column, sequence, err)
+		err = fmt.Errorf(
+			"the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, INSERT ON %s: %w",
+			column,
+			sequence,
+			err,
+		)
 	}
 	step := cmp.Or(q.Step, 1) // With an increment of 0, the server takes its steps from auto_increment_increment.
-	return sqltable.Counter{Column: column, Step: step, Min: q.Least, Max: q.Most, Denied: err, Advance: func(past int64) string {
-		overshoot := (past%step - q.Next%step + 2*step) % step
-		return fmt.Sprintf("DO SETVAL(%s, %d)", sequence, past-overshoot)
-	}}
+	return sqltable.Counter{
+		Column: column,
+		Step:   step,
+		Min:    q.Least,
+		Max:    q.Most,
+		Denied: err,
+		Advance: func(past int64) string {
+			overshoot := (past%step - q.Next%step + 2*step) % step
+			return fmt.Sprintf("DO SETVAL(%s, %d)", sequence, past-overshoot)
+		},
+	}
 }
 
-func (d dialect) link(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, query string, found *sqltable.Constraints) error {
+func (d dialect) link(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	query string,
+	found *sqltable.Constraints,
+) error {
 	var rows []struct {
 		sqltable.KeyPart
 		ChildSchema, ParentSchema string
@@ -129,7 +168,15 @@ func (d dialect) link(ctx context.Context, s *sqltable.Session, r *sqltable.Rela
 	parts := make([]sqltable.KeyPart, len(rows))
 	for i, row := range rows {
 		parts[i] = row.KeyPart
-		parts[i].Child, parts[i].Parent = d.Quote(row.ChildSchema)+"."+d.Quote(row.Child), d.Quote(row.ParentSchema)+"."+d.Quote(row.Parent)
+		parts[i].Child, parts[i].Parent = d.Quote(
+			row.ChildSchema,
+		)+"."+d.Quote(
+			row.Child,
+		), d.Quote(
+			row.ParentSchema,
+		)+"."+d.Quote(
+			row.Parent,
+		)
 	}
 	found.Link(r.From, parts)
 	return err
@@ -144,7 +191,10 @@ func prove(r *sqltable.Relation, found *sqltable.Constraints) {
 			found.Unproven[c.Name] = "the table has a trigger"
 		case c.Generated:
 			found.Unproven[c.Name] = "it is generated"
-		case kind == value.Other, kind == value.JSON && c.Charset == "", kind == value.Set, c.Loose && c.Charset != "ascii",
+		case kind == value.Other,
+			kind == value.JSON && c.Charset == "",
+			kind == value.Set,
+			c.Loose && c.Charset != "ascii",
 			c.Base == "enum" && strings.Contains(c.Type.Native, "?"),
 			(kind == value.Float || kind == value.Float32) && strings.Contains(c.Type.Native, ","):
 			found.Unproven[c.Name] = "the server rounds or respells values of its type"

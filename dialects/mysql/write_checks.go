@@ -31,7 +31,12 @@ func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]s
 		query = mariaDBChecks
 	}
 	var declared, usable []sqltable.Check
-	if err := s.Select(ctx, &declared, fmt.Sprintf(query, quoteText(r.Schema), quoteText(r.Name))); err != nil && errorNumber(err) != errNoCatalogue {
+	if err := s.Select(
+		ctx,
+		&declared,
+		fmt.Sprintf(query, quoteText(r.Schema), quoteText(r.Name)),
+	); err != nil &&
+		errorNumber(err) != errNoCatalogue {
 		return nil, err
 	}
 	for _, check := range declared {
@@ -43,7 +48,8 @@ func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]s
 				check.Columns = append(check.Columns, c.Name)
 			}
 		}
-		if !garbled.MatchString(check.Condition) && !slices.ContainsFunc(check.Columns, func(name string) bool { return !likeLiteral(r.Column(name)) }) {
+		if !garbled.MatchString(check.Condition) &&
+			!slices.ContainsFunc(check.Columns, func(name string) bool { return !likeLiteral(r.Column(name)) }) {
 			usable = append(usable, check)
 		}
 	}
@@ -52,5 +58,7 @@ func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]s
 
 // likeLiteral reports whether a column compares as a literal of its value does, which a date or an enum does not.
 func likeLiteral(c *sqltable.Column) bool {
-	return (c.Type.Kind == value.Number || c.Type.Kind == value.Bool || c.Type.Kind == value.Text) && c.Base != "enum" && c.Base != "year"
+	return (c.Type.Kind == value.Number || c.Type.Kind == value.Bool || c.Type.Kind == value.Text) &&
+		c.Base != "enum" &&
+		c.Base != "year"
 }

@@ -20,7 +20,11 @@ const (
 )
 
 // Design keeps the source's type and collation where this server has them.
-func (d dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqltable.Draft) ([]*sqltable.Column, error) {
+func (d dialect) Design(
+	ctx context.Context,
+	db *sqltable.Database,
+	drafts []sqltable.Draft,
+) ([]*sqltable.Column, error) {
 	var collations []string
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
 		return s.Select(ctx, &collations, "SELECT collation_name FROM information_schema.collations")
@@ -51,7 +55,8 @@ func (d dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sql
 			draft.Key && (like.Type.Length > keyCharacters+48 || strings.HasSuffix(like.Base, "text") || strings.HasSuffix(like.Base, "blob")):
 			columns[i] = d.column(designer.declare(draft), version{mariaDB: mariaDB})
 		default:
-			if columns[i] = like; like.Base == "json" {
+			columns[i] = like
+			if like.Base == "json" {
 				like.Collation = ""
 			} else if draft.Key && !draft.Unique && like.Collation != "" {
 				like.Charset, like.Collation = "utf8mb4", designer.exact
@@ -77,7 +82,12 @@ func (d *designer) declare(draft sqltable.Draft) field {
 	t, seen := draft.Type, draft.Extent
 	plain := func(name string) field { return field{Base: name, Native: name} }
 	decimal := func(digits, scale int) field {
-		return field{Base: "decimal", Native: fmt.Sprintf("decimal(%d,%d)", digits, scale), Digits: digits, Scale: scale}
+		return field{
+			Base:   "decimal",
+			Native: fmt.Sprintf("decimal(%d,%d)", digits, scale),
+			Digits: digits,
+			Scale:  scale,
+		}
 	}
 	switch name := typeNames[t.Kind]; {
 	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && draft.Key:
@@ -115,7 +125,8 @@ func (d *designer) declareString(draft sqltable.Draft) field {
 	}
 	room := d.inline
 	if draft.Key {
-		if room = keyCharacters / max(d.keyParts, 1); (f.Length == 0 || f.Length > room) && int64(draft.Extent.Length) <= room {
+		room = keyCharacters / max(d.keyParts, 1)
+		if (f.Length == 0 || f.Length > room) && int64(draft.Extent.Length) <= room {
 			f.Length = room
 		}
 	}
@@ -123,7 +134,8 @@ func (d *designer) declareString(draft sqltable.Draft) field {
 		f.Base, f.Native, f.Length = unbounded, unbounded, 0
 		return f
 	}
-	if f.Native = fmt.Sprintf("%s(%d)", f.Base, f.Length); !draft.Key {
+	f.Native = fmt.Sprintf("%s(%d)", f.Base, f.Length)
+	if !draft.Key {
 		d.inline -= f.Length
 	}
 	return f
@@ -132,7 +144,11 @@ func (d *designer) declareString(draft sqltable.Draft) field {
 // MayCreate has the server prepare the statement, which it does only for an account that may run it.
 func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, _, statement string) error {
 	return db.Session(ctx, false, func(s *sqltable.Session) error {
-		if err := s.Exec(ctx, "SET SESSION TRANSACTION READ WRITE", "PREPARE probe FROM "+string(dialect{}.AppendValue(nil, nil, value.Of(value.Text, statement), true))); err != nil {
+		if err := s.Exec(
+			ctx,
+			"SET SESSION TRANSACTION READ WRITE",
+			"PREPARE probe FROM "+string(dialect{}.AppendValue(nil, nil, value.Of(value.Text, statement), true)),
+		); err != nil {
 			return fmt.Errorf("there is no such table, and it cannot be created: %w", err)
 		}
 		return s.Exec(ctx, append([]string{"DEALLOCATE PREPARE probe"}, settings...)...)

@@ -28,7 +28,12 @@ const (
 )
 
 // findHiddenChildren sets Unseen unless it can prove that no table cascades from this one but those among its Children.
-func (d dialect) findHiddenChildren(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, found *sqltable.Constraints) error {
+func (d dialect) findHiddenChildren(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	found *sqltable.Constraints,
+) error {
 	query := mySQLCascades
 	if parseVersion(r.Version).mariaDB {
 		query = mariaDBCascades
@@ -42,13 +47,17 @@ func (d dialect) findHiddenChildren(ctx context.Context, s *sqltable.Session, r 
 		schema, name, _ := strings.Cut(child, "/")
 		table := d.Quote(schema) + "." + d.Quote(name)
 		if !slices.ContainsFunc(found.Children, func(key sqltable.ForeignKey) bool { return key.Table == table }) {
-			found.Unseen = fmt.Errorf("a write could cascade into %[1]s, which the account cannot see: GRANT SELECT ON %[1]s", table)
+			found.Unseen = fmt.Errorf(
+				"a write could cascade into %[1]s, which the account cannot see: GRANT SELECT ON %[1]s",
+				table,
+			)
 		}
 	}
 	return err
 }
 
-// checkSeesAll sets Unseen unless the account may read every database. Only such an account is told that one does not exist.
+// checkSeesAll sets Unseen unless the account may read every database. Only such an account is told that one does not
+// exist.
 func checkSeesAll(ctx context.Context, s *sqltable.Session, found *sqltable.Constraints) error {
 	var exceptions bool
 	if err := s.Conn.GetContext(ctx, &exceptions, "SELECT 0 /*!80016 OR @@partial_revokes */"); err != nil {
@@ -63,10 +72,20 @@ func checkSeesAll(ctx context.Context, s *sqltable.Session, found *sqltable.Cons
 }
 
 // findTriggers notes the triggers that the intended writes would fire.
-func findTriggers(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan, found *sqltable.Constraints) error {
+func findTriggers(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	intent dataset.WritePlan,
+	found *sqltable.Constraints,
+) error {
 	var triggers []struct{ Event, Body string }
-	err := s.Select(ctx, &triggers, fmt.Sprintf(`SELECT event_manipulation AS event, IFNULL(action_statement, '') AS body
-		FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s`, quoteText(r.Schema), quoteText(r.Name)))
+	err := s.Select(
+		ctx,
+		&triggers,
+		fmt.Sprintf(`SELECT event_manipulation AS event, IFNULL(action_statement, '') AS body
+		FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s`, quoteText(r.Schema), quoteText(r.Name)),
+	)
 	kinds := map[string]dataset.Operation{"INSERT": dataset.Insert, "UPDATE": dataset.Update, "DELETE": dataset.Delete}
 	for _, trigger := range triggers {
 		if intent.Operations&kinds[trigger.Event] != 0 {
@@ -93,7 +112,11 @@ func opensOtherTables(ctx context.Context, s *sqltable.Session, r *sqltable.Rela
 			Calls int    `db:"Value"`
 		}
 		const status = "SHOW SESSION STATUS LIKE 'Handler_external_lock'"
-		err := errors.Join(s.Conn.GetContext(ctx, &before, status), s.Exec(ctx, "EXPLAIN "+statement), s.Conn.GetContext(ctx, &after, status))
+		err := errors.Join(
+			s.Conn.GetContext(ctx, &before, status),
+			s.Exec(ctx, "EXPLAIN "+statement),
+			s.Conn.GetContext(ctx, &after, status),
+		)
 		return err == nil && after.Calls-before.Calls == 2*uses
 	}
 	for _, probe := range probes(r, intent) {
@@ -123,7 +146,10 @@ func probes(r *sqltable.Relation, intent dataset.WritePlan) (all []probe) {
 		}
 	}
 	if intent.Operations&dataset.Insert != 0 {
-		all = append(all, probe{fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[1]s WHERE 1 = 0", r.From, inserted), 2})
+		all = append(
+			all,
+			probe{fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[1]s WHERE 1 = 0", r.From, inserted), 2},
+		)
 	}
 	if intent.Operations&dataset.Update != 0 && updated != "" {
 		all = append(all, probe{fmt.Sprintf("UPDATE %[1]s SET %[2]s = %[2]s", r.From, updated), 1})

@@ -19,7 +19,14 @@ const (
 )
 
 // Load runs one prepared INSERT again and again, since parsing literals is a third of the server's work.
-func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
+func (dialect) Load(
+	ctx context.Context,
+	s *sqltable.Session,
+	into string,
+	columns []*sqltable.Column,
+	n int,
+	row func(int) []value.Value,
+) error {
 	group := min(sqltable.LoadGroup, mostParameters/len(columns), n/16)
 	if n < leastRows || slices.ContainsFunc(columns, needsLiteral) {
 		return errors.ErrUnsupported
@@ -29,7 +36,10 @@ func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, colum
 		var ready, running parameters
 		// insert takes the rows from first up to end in statements of so many rows each.
 		insert := func(first, end, rows int) error {
-			statement, err := conn.(driver.ConnPrepareContext).PrepareContext(ctx, "INSERT INTO "+into+" ("+sqltable.Names(columns)+") VALUES "+strings.Repeat(tuple, rows)[2:])
+			statement, err := conn.(driver.ConnPrepareContext).PrepareContext(
+				ctx,
+				"INSERT INTO "+into+" ("+sqltable.Names(columns)+") VALUES "+strings.Repeat(tuple, rows)[2:],
+			)
 			if err != nil {
 				if first == 0 { // A server or a proxy may have no room for prepared statements.
 					return errors.ErrUnsupported
@@ -43,7 +53,8 @@ func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, colum
 				for i := range rows {
 					ready.add(columns, row(first+i))
 				}
-				if err = <-done; err != nil {
+				err = <-done
+				if err != nil {
 					break
 				}
 				ready, running = running, ready
@@ -67,7 +78,8 @@ func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, colum
 
 // needsLiteral reports whether a column would read a value sent as a string differently from its literal.
 func needsLiteral(c *sqltable.Column) bool {
-	return c.Loose || c.ZeroForNull || c.Base == "year" || slices.Contains([]value.Kind{value.Binary, value.Bits, value.Other}, c.Type.Kind)
+	return c.Loose || c.ZeroForNull || c.Base == "year" ||
+		slices.Contains([]value.Kind{value.Binary, value.Bits, value.Other}, c.Type.Kind)
 }
 
 // parameters are those of one statement. held has their bytes.

@@ -42,11 +42,13 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 	case value.Bits:
 		v = value.Of(value.Bits, fmt.Sprintf("%0*s", c.Type.Length, bytes.TrimLeft(v.Bytes, "0")))
 	case value.Date, value.Timestamp:
-		fits = len(v.Bytes) >= 10 && v.Bytes[4] == '-' && v.Bytes[len(v.Bytes)-1] != 'C' // Not BC, infinity or past 9999.
+		fits = len(v.Bytes) >= 10 && v.Bytes[4] == '-' &&
+			v.Bytes[len(v.Bytes)-1] != 'C' // Not BC, infinity or past 9999.
 	case value.Instant:
 		// MariaDB 11.5 goes on to 2106, so the server has the last word on late times.
 		fits = bytes.HasPrefix(v.Bytes, []byte("0000-00-00")) ||
-			string(v.Bytes) >= "1970-01-01 00:00:01" && string(v.Bytes) < "2107" && v.Bytes[4] == '-' && v.Bytes[len(v.Bytes)-1] != 'C'
+			string(v.Bytes) >= "1970-01-01 00:00:01" && string(v.Bytes) < "2107" && v.Bytes[4] == '-' &&
+				v.Bytes[len(v.Bytes)-1] != 'C'
 	case value.Time:
 		fits = clock.Match(v.Bytes)
 	default:
@@ -68,7 +70,11 @@ func fitText(c *sqltable.Column, v value.Value) (value.Value, error) {
 			return v, errNotListed
 		}
 	case "set":
-		if len(v.Bytes) > 0 && slices.ContainsFunc(strings.Split(string(v.Bytes), ","), func(member string) bool { return !lists(c, member) }) {
+		if len(v.Bytes) > 0 &&
+			slices.ContainsFunc(
+				strings.Split(string(v.Bytes), ","),
+				func(member string) bool { return !lists(c, member) },
+			) {
 			return v, errNotListed
 		}
 	case "varchar":

@@ -43,14 +43,20 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dat
 	if slices.Contains(sources, "client") {
 		return nil, errors.ErrUnsupported
 	}
-	err = s.Select(ctx, &tables, `SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible`+fromTables+listed)
+	err = s.Select(
+		ctx,
+		&tables,
+		`SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible`+fromTables+listed,
+	)
 	return tables, err
 }
 
-// family starts a query for the ids of table c and of every table whose rows it shows: its partitions, or those that inherit from it.
+// family starts a query for the ids of table c and of every table whose rows it shows: its partitions, or those that
+// inherit from it.
 const family = `WITH RECURSIVE family (id) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id) `
 
-// notNull is true of a column a of table c that is known to hold no NULL. A table that inherits the column may have dropped
+// notNull is true of a column a of table c that is known to hold no NULL. A table that inherits the column may have
+// dropped
 // the constraint, a foreign table does not enforce it, and from PostgreSQL 18 on it may never have been validated.
 const notNull = `attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
 			WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND a.attnum = ANY (k.conkey))

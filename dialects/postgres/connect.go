@@ -18,7 +18,9 @@ import (
 // cancelGrace is how long a server has to answer a request to cancel.
 const cancelGrace = 2 * time.Second
 
-var loginRefusal = regexp.MustCompile(`authentication|no such (user|database)|not allowed|login|unsupported|SSL required`)
+var loginRefusal = regexp.MustCompile(
+	`authentication|no such (user|database)|not allowed|login|unsupported|SSL required`,
+)
 
 // serverIdentity differs between servers, and between runs of one.
 const serverIdentity = "extract(epoch FROM pg_postmaster_start_time())::text"
@@ -82,7 +84,8 @@ type dialer struct {
 func (d *dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	cancelling := d.connected.Load()
 	if cancelling {
-		// A connection dials again only to cancel its statement, and then waits for an answer that a stalled link never brings.
+		// A connection dials again only to cancel its statement, and then waits for an answer that a stalled link never
+		// brings.
 		time.AfterFunc(cancelGrace, d.hangUp)
 	} else {
 		d.hangUp() // lib/pq leaves the socket open when it falls back from TLS.

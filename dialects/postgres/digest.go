@@ -12,7 +12,20 @@ import (
 // sent starts the name of a rendering in the binary protocol's form, which costs less than printing.
 const sent = "postgres binary "
 
-var sendable = []string{"int2", "int4", "int8", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid"}
+var sendable = []string{
+	"int2",
+	"int4",
+	"int8",
+	"numeric",
+	"float4",
+	"float8",
+	"bool",
+	"date",
+	"time",
+	"timestamp",
+	"timestamptz",
+	"uuid",
+}
 
 func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	add := func(name, format string) {
@@ -74,8 +87,23 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	var list, quick, bare []string
 	for i, name := range names {
 		c, rendering := p.Columns[i], recipe.Renderings[i]
-		if !recipe.Alike && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" && (c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
-			cells[i], list, quick, bare = cell(c, rendering, name+"::text", recipe), append(list, c.Quoted), append(quick, name), append(bare, name)
+		if !recipe.Alike && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" &&
+			(c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
+			cells[i], list, quick, bare = cell(
+				c,
+				rendering,
+				name+"::text",
+				recipe,
+			), append(
+				list,
+				c.Quoted,
+			), append(
+				quick,
+				name,
+			), append(
+				bare,
+				name,
+			)
 			continue
 		}
 		cells[i] = cell(c, rendering, name, recipe)
@@ -86,7 +114,13 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	}
 	row := joinCells(cells, recipe.Separator)
 	if bare != nil {
-		row = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END", strings.Join(bare, ", "), recipe.Separator, strings.Join(quick, ", "), row)
+		row = fmt.Sprintf(
+			"CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
+			strings.Join(bare, ", "),
+			recipe.Separator,
+			strings.Join(quick, ", "),
+			row,
+		)
 	}
 	input := joinRows(row, recipe.Separator)
 	if recipe.Alike {
@@ -94,8 +128,14 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	}
 	limit := 3*step + 100
 	return forEach(p, ranges, func(condition string) string {
-		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
-			size, limit, input, p.Ordered(strings.Join(list, ", "), condition), sqltable.Tuple(names))
+		return fmt.Sprintf(
+			"SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
+			size,
+			limit,
+			input,
+			p.Ordered(strings.Join(list, ", "), condition),
+			sqltable.Tuple(names),
+		)
 	})
 }
 

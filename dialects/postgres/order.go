@@ -76,7 +76,9 @@ func (t *typeCatalogue) textOrders(c *sqltable.Column, coll collation) []string 
 	case !libc:
 		locale = cmp.Or(coll.Locale, coll.ICULocale, locale)
 	}
-	return []string{fmt.Sprintln(engine, family, t.Encoding, libc, locale, coll.ICURules, coll.Version, coll.Deterministic)}
+	return []string{
+		fmt.Sprintln(engine, family, t.Encoding, libc, locale, coll.ICURules, coll.Version, coll.Deterministic),
+	}
 }
 
 // findable leaves out the types for which a foreign value could make the statement fail.

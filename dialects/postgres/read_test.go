@@ -19,8 +19,10 @@ import (
 func TestValuesIgnoreTheDatabasesSettings(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
-	db.Exec(`CREATE TABLE t AS SELECT 0.1::float8 + 0.2 AS a, timestamptz '2024-01-15 10:00+01' AS b, date '0044-03-15 BC' AS c,
-		'\x5c00'::bytea AS d, interval '1 day' AS e, '{2024-01-15 10:00+01}'::timestamptz[] AS f, 'ab'::char(4) AS g, 1.5::money AS h`)
+	db.Exec(
+		`CREATE TABLE t AS SELECT 0.1::float8 + 0.2 AS a, timestamptz '2024-01-15 10:00+01' AS b, date '0044-03-15 BC' AS c,
+		'\x5c00'::bytea AS d, interval '1 day' AS e, '{2024-01-15 10:00+01}'::timestamptz[] AS f, 'ab'::char(4) AS g, 1.5::money AS h`,
+	)
 	for _, setting := range []string{
 		"extra_float_digits = -3", "TimeZone = 'Asia/Tokyo'", "DateStyle = German", "bytea_output = escape",
 		"IntervalStyle = iso_8601", "standard_conforming_strings = off",
@@ -65,7 +67,8 @@ func TestCatalogue(t *testing.T) {
 		{Name: "m", Type: value.Type{Kind: value.Timestamp, Scale: 3, Native: "timestamp(3) without time zone"}, Nullable: true},
 		{Name: "g", Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"}, Nullable: true, Generated: true, HasDefault: true},
 	} {
-		if want.Type.Engine = "postgres"; schema.Columns[i] != want {
+		want.Type.Engine = "postgres"
+		if schema.Columns[i] != want {
 			t.Errorf("column = %#v, want %#v", schema.Columns[i], want)
 		}
 	}
@@ -83,7 +86,11 @@ func TestEnvironmentOfPsql(t *testing.T) {
 	} {
 		t.Setenv(name, setting)
 	}
-	dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, "postgres://").Query("SELECT current_database()"), db.Name)
+	dialecttest.WantRows(
+		t,
+		dialecttest.Open(t, postgres.Open, "postgres://").Query("SELECT current_database()"),
+		db.Name,
+	)
 
 	t.Setenv("PGCHANNELBINDING", "require")
 	if _, err := postgres.Open(dataset.Connection{URL: "postgres://"}); err == nil {
@@ -96,16 +103,40 @@ func TestTLSAndPasswordFile(t *testing.T) {
 	rules := filepath.Join(filepath.Dir(key), "pg_hba.conf")
 	passwords := filepath.Join(t.TempDir(), "pgpass")
 	err := errors.Join(
-		os.WriteFile(rules, []byte("host all postgres 127.0.0.1/32 trust\nhostssl all app 127.0.0.1/32 scram-sha-256\n"), 0o644),
-		os.WriteFile(passwords, []byte("127.0.0.1:*:*:app:s3cret\n"), 0o600))
+		os.WriteFile(
+			rules,
+			[]byte("host all postgres 127.0.0.1/32 trust\nhostssl all app 127.0.0.1/32 scram-sha-256\n"),
+			0o644,
+		),
+		os.WriteFile(passwords, []byte("127.0.0.1:*:*:app:s3cret\n"), 0o600),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
-	db := dialecttest.Start(t, dialecttest.Postgres, "--ssl=on", "--ssl_cert_file="+certificate, "--ssl_key_file="+key, "--hba_file="+rules).New(t)
+	db := dialecttest.Start(
+		t,
+		dialecttest.Postgres,
+		"--ssl=on",
+		"--ssl_cert_file="+certificate,
+		"--ssl_key_file="+key,
+		"--hba_file="+rules,
+	).New(
+		t,
+	)
 	db.Exec("CREATE ROLE app LOGIN PASSWORD 's3cret'")
 	t.Setenv("PGPASSFILE", passwords)
 	app := "postgres://app@" + db.Addr() + "/" + db.Name
 	for _, options := range []string{"", "?sslmode=verify-full&sslrootcert=" + certificate} {
-		dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, app+options).Query("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"), "true")
+		dialecttest.WantRows(
+			t,
+			dialecttest.Open(
+				t,
+				postgres.Open,
+				app+options,
+			).Query(
+				"SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+			),
+			"true",
+		)
 	}
 }

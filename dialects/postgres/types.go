@@ -70,11 +70,29 @@ func loadTypes(ctx context.Context, s *sqltable.Session, attributes []attribute)
 
 // kinds has the built-in types that are not compared by their text.
 var kinds = map[string]value.Kind{
-	"int2": value.Number, "int4": value.Number, "int8": value.Number, "oid": value.Number, "numeric": value.Number, "money": value.Number,
-	"float4": value.Float32, "float8": value.Float, "bool": value.Bool, "bytea": value.Binary, "uuid": value.UUID,
-	"text": value.Text, "varchar": value.Text, "bpchar": value.Text, "name": value.Text,
-	"date": value.Date, "timestamp": value.Timestamp, "timestamptz": value.Instant, "time": value.Time,
-	"json": value.JSON, "jsonb": value.JSON, "bit": value.Bits, "varbit": value.Bits,
+	"int2":        value.Number,
+	"int4":        value.Number,
+	"int8":        value.Number,
+	"oid":         value.Number,
+	"numeric":     value.Number,
+	"money":       value.Number,
+	"float4":      value.Float32,
+	"float8":      value.Float,
+	"bool":        value.Bool,
+	"bytea":       value.Binary,
+	"uuid":        value.UUID,
+	"text":        value.Text,
+	"varchar":     value.Text,
+	"bpchar":      value.Text,
+	"name":        value.Text,
+	"date":        value.Date,
+	"timestamp":   value.Timestamp,
+	"timestamptz": value.Instant,
+	"time":        value.Time,
+	"json":        value.JSON,
+	"jsonb":       value.JSON,
+	"bit":         value.Bits,
+	"varbit":      value.Bits,
 }
 
 var integerBits = map[string]int{"int2": 16, "int4": 32, "int8": 64}
@@ -95,7 +113,8 @@ func (b baseType) kind() value.Kind {
 // printsInstants reports whether the type's text may hold a time in the session's zone. Those of the user may hold any.
 func (b baseType) printsInstants() bool {
 	kind := b.kind()
-	return (kind == value.Array || kind == value.Other) && (!b.BuiltIn || strings.Contains(b.Name, "tstz") || b.Element == "timestamptz")
+	return (kind == value.Array || kind == value.Other) &&
+		(!b.BuiltIn || strings.Contains(b.Name, "tstz") || b.Element == "timestamptz")
 }
 
 // valueType decodes a type modifier, which is -1 where there is none.
@@ -104,7 +123,8 @@ func (b baseType) valueType(modifier int) value.Type {
 	t := value.Type{Kind: b.kind(), Engine: engine}
 	switch t.Kind {
 	case value.Array:
-		if t.Elem = kinds[b.Element]; t.Elem != value.Bool && !t.Elem.Numeric() {
+		t.Elem = kinds[b.Element]
+		if t.Elem != value.Bool && !t.Elem.Numeric() {
 			t.Elem = value.Text
 		}
 	case value.Number:
@@ -119,7 +139,8 @@ func (b baseType) valueType(modifier int) value.Type {
 	case value.Bits:
 		t.Length = int64(max(modifier, 0))
 	case value.Time, value.Timestamp, value.Instant:
-		if t.Scale = modifier; modifier < 0 {
+		t.Scale = modifier
+		if modifier < 0 {
 			t.Scale = 6
 		}
 	default:
@@ -158,7 +179,12 @@ func read(c *sqltable.Column) string {
 		return "(" + c.Quoted + " AT TIME ZONE 'UTC')::text"
 	case kind == value.Number && c.Base == "money":
 		return c.Quoted + "::numeric"
-	case kind.Dated(), kind == value.Time, kind == value.Float, kind == value.Float32, c.Base == "timetz", c.Base == "bpchar":
+	case kind.Dated(),
+		kind == value.Time,
+		kind == value.Float,
+		kind == value.Float32,
+		c.Base == "timetz",
+		c.Base == "bpchar":
 		return c.Quoted + "::text"
 	}
 	return c.Quoted
@@ -181,6 +207,15 @@ func (dialect) Pack(columns []*sqltable.Column) string {
 	for _, c := range columns[:last] {
 		leading = append(leading, printed(c))
 	}
-	return fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws(%s, %s) ELSE concat(%s, CASE num_nulls(%s) WHEN 0 THEN %[2]s END, %[6]s) END",
-		sqltable.Names(columns), separator, sqltable.List(columns, printed), strings.Join(leading, ", "+separator+", "), columns[last].Quoted, printed(columns[last]))
+	return fmt.Sprintf(
+		"CASE num_nulls(%s) WHEN 0 THEN concat_ws(%s, %s) ELSE concat(%s, CASE num_nulls(%s) WHEN 0 THEN %[2]s END, %[6]s) END",
+		sqltable.Names(
+			columns,
+		),
+		separator,
+		sqltable.List(columns, printed),
+		strings.Join(leading, ", "+separator+", "),
+		columns[last].Quoted,
+		printed(columns[last]),
+	)
 }

@@ -53,7 +53,10 @@ func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 	if !ok {
 		return dataset.Refusal{}, false
 	}
-	why := dataset.Refusal{Reason: answer.Message, Blocked: slices.Contains([]string{"23001", "23503", "23505", "23P01"}, string(answer.Code))}
+	why := dataset.Refusal{
+		Reason:  answer.Message,
+		Blocked: slices.Contains([]string{"23001", "23503", "23505", "23P01"}, string(answer.Code)),
+	}
 	// Bad data, a constraint, a limit, an identity column, or an exception that a trigger raises.
 	class := string(answer.Code.Class())
 	return why, slices.Contains([]string{"22", "23", "54", "P0"}, class) || answer.Code == "428C9" ||
@@ -128,7 +131,12 @@ func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]stri
 	for _, c := range columns {
 		typed = append(typed, "(SELECT "+c.Quoted+" FROM "+from+" LIMIT 0)")
 	}
-	return fmt.Sprintf("SELECT * FROM (VALUES %s, %s) AS v %s", sqltable.Tuple(typed), sqltable.List(tuples, sqltable.Tuple), sqltable.Tuple(sqltable.TupleNames(len(columns))))
+	return fmt.Sprintf(
+		"SELECT * FROM (VALUES %s, %s) AS v %s",
+		sqltable.Tuple(typed),
+		sqltable.List(tuples, sqltable.Tuple),
+		sqltable.Tuple(sqltable.TupleNames(len(columns))),
+	)
 }
 
 // Assert casts the message to a number, which fails. The aggregate keeps the planner from trying that beforehand.
@@ -140,12 +148,22 @@ func (dialect) Assert(broken, message string) string {
 const copyBytes = 64 << 10
 
 // Load uses COPY, and encodes the rows itself: the driver would box every value.
-func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
+func (dialect) Load(
+	ctx context.Context,
+	s *sqltable.Session,
+	into string,
+	columns []*sqltable.Column,
+	n int,
+	row func(int) []value.Value,
+) error {
 	type copier interface {
 		CopyData(ctx context.Context, lines string) (driver.Result, error)
 	}
 	return s.Conn.Raw(func(conn any) error {
-		statement, err := conn.(driver.ConnPrepareContext).PrepareContext(ctx, "COPY "+into+" ("+sqltable.Names(columns)+") FROM STDIN")
+		statement, err := conn.(driver.ConnPrepareContext).PrepareContext(
+			ctx,
+			"COPY "+into+" ("+sqltable.Names(columns)+") FROM STDIN",
+		)
 		if err != nil {
 			return err
 		}
@@ -154,8 +172,12 @@ func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, colum
 			for _, v := range row(i) {
 				lines = append(appendCopied(lines, v), '\t')
 			}
-			if lines[len(lines)-1] = '\n'; len(lines) >= copyBytes || i == n-1 {
-				_, err = statement.(copier).CopyData(ctx, string(lines[:len(lines)-1])) // The driver ends the last line.
+			lines[len(lines)-1] = '\n'
+			if len(lines) >= copyBytes || i == n-1 {
+				_, err = statement.(copier).CopyData(
+					ctx,
+					string(lines[:len(lines)-1]),
+				) // The driver ends the last line.
 				lines = lines[:0]
 			}
 		}

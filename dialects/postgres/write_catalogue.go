@@ -12,7 +12,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// inspectTable takes the table together with its family, since a write reaches their rows too. It leaves out a foreign key
+// inspectTable takes the table together with its family, since a write reaches their rows too. It leaves out a foreign
+// key
 // from a table that the account may not read, provided that the server would refuse rather than cascade.
 // A trigger's type has a bit for each event: 4 for insert, 8 for delete, 16 for update.
 const inspectTable = `WITH names AS NOT MATERIALIZED (
@@ -76,7 +77,12 @@ type sequence struct {
 	Allowed        bool
 }
 
-func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
+func (dialect) Inspect(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	intent dataset.WritePlan,
+) (*sqltable.Constraints, error) {
 	events := 0
 	for kind, bit := range map[dataset.Operation]int{dataset.Insert: 4, dataset.Delete: 8, dataset.Update: 16} {
 		if intent.Operations&kind != 0 {
@@ -85,7 +91,11 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 	}
 	var documents [][]byte
 	table := pq.QuoteLiteral(r.From)
-	if err := s.Select(ctx, &documents, fmt.Sprintf(inspectTable, table, events, !intent.Selection.OwnRows)); err != nil {
+	if err := s.Select(
+		ctx,
+		&documents,
+		fmt.Sprintf(inspectTable, table, events, !intent.Selection.OwnRows),
+	); err != nil {
 		return nil, err
 	}
 	var found struct {
@@ -101,10 +111,15 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 		return nil, err
 	}
 	if !found.Table {
-		return nil, errors.New("it is a view or a foreign table, whose writes cannot be checked: name the table behind it")
+		return nil, errors.New(
+			"it is a view or a foreign table, whose writes cannot be checked: name the table behind it",
+		)
 	}
 	constraints := &sqltable.Constraints{
-		Checks: found.Checks, Defaults: found.Defaults, Expressions: found.Expressions, InChild: "tableoid <> " + table + "::regclass",
+		Checks:      found.Checks,
+		Defaults:    found.Defaults,
+		Expressions: found.Expressions,
+		InChild:     "tableoid <> " + table + "::regclass",
 	}
 	if found.Triggers != nil {
 		constraints.Triggered, constraints.Triggers = true, *found.Triggers
@@ -118,7 +133,8 @@ func (dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Rel
 	return constraints, nil
 }
 
-// link adds the foreign keys. An update that moves a row to another partition is a delete to a key that refers to the old one.
+// link adds the foreign keys. An update that moves a row to another partition is a delete to a key that refers to the
+// old one.
 func link(constraints *sqltable.Constraints, r *sqltable.Relation, found []keyPart, partitionKey string) {
 	var parts []sqltable.KeyPart
 	for _, part := range found {
@@ -127,15 +143,21 @@ func link(constraints *sqltable.Constraints, r *sqltable.Relation, found []keyPa
 		}
 		if part.Member != "" {
 			member := pq.QuoteLiteral(part.Member) + "::regclass"
-			part.Partition = fmt.Sprintf("tableoid IN (SELECT %[1]s UNION SELECT relid FROM pg_partition_tree(%[1]s))", member)
+			part.Partition = fmt.Sprintf(
+				"tableoid IN (SELECT %[1]s UNION SELECT relid FROM pg_partition_tree(%[1]s))",
+				member,
+			)
 			part.PartitionKey = partitionKey
 		}
 		switch {
 		case part.Member == "" || r.Column(part.Referred) != nil:
 			parts = append(parts, part.KeyPart)
 		case constraints.Expressions[part.Referred] != "":
-			constraints.Unseen = fmt.Errorf("a write could cascade through the generated column %q of %s: sync that table, or the whole database",
-				part.Referred, part.Member)
+			constraints.Unseen = fmt.Errorf(
+				"a write could cascade through the generated column %q of %s: sync that table, or the whole database",
+				part.Referred,
+				part.Member,
+			)
 		}
 	}
 	constraints.Link(r.From, parts)
@@ -145,17 +167,28 @@ func link(constraints *sqltable.Constraints, r *sqltable.Relation, found []keyPa
 // sequence could move it back, if the application crossed the gap at that moment.
 const drawnGap = 1000
 
-// advanceSequence counts the steps from the last value up to the number to pass. A sequence that is yet to be called needs one draw more.
+// advanceSequence counts the steps from the last value up to the number to pass. A sequence that is yet to be called
+// needs one draw more.
 const advanceSequence = `SELECT count(CASE WHEN gap > %[1]d THEN setval(%[2]s, (last_value + steps * %[3]d)::bigint) ELSE nextval(%[2]s) END) AS advanced ` +
 	`FROM (SELECT last_value, steps, steps + (NOT is_called)::int AS gap FROM %[4]s, floor(((%[5]d)::numeric(40, 20) - last_value) / %[3]d) steps) g, ` +
 	`generate_series(1, CASE WHEN gap > %[1]d THEN 1 ELSE gap END)`
 
 func (q sequence) counter() sqltable.Counter {
-	counter := sqltable.Counter{Column: q.Column, Step: q.Step, Min: q.Min, Max: q.Max, Advance: func(past int64) string {
-		return fmt.Sprintf(advanceSequence, drawnGap, pq.QuoteLiteral(q.Name), q.Step, q.Name, past)
-	}}
+	counter := sqltable.Counter{
+		Column: q.Column,
+		Step:   q.Step,
+		Min:    q.Min,
+		Max:    q.Max,
+		Advance: func(past int64) string {
+			return fmt.Sprintf(advanceSequence, drawnGap, pq.QuoteLiteral(q.Name), q.Step, q.Name, past)
+		},
+	}
 	if !q.Allowed {
-		counter.Denied = fmt.Errorf("the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, UPDATE ON SEQUENCE %s", q.Column, q.Name)
+		counter.Denied = fmt.Errorf(
+			"the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, UPDATE ON SEQUENCE %s",
+			q.Column,
+			q.Name,
+		)
 	}
 	return counter
 }

@@ -28,7 +28,11 @@ func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqlta
 	})
 	var known []bool
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
-		return s.Select(ctx, &known, "SELECT to_regtype(name) IS NOT NULL FROM unnest(ARRAY["+names+"]::text[]) WITH ORDINALITY t (name, n) ORDER BY n")
+		return s.Select(
+			ctx,
+			&known,
+			"SELECT to_regtype(name) IS NOT NULL FROM unnest(ARRAY["+names+"]::text[]) WITH ORDINALITY t (name, n) ORDER BY n",
+		)
 	})
 	if err != nil {
 		return nil, err
@@ -36,9 +40,13 @@ func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqlta
 	columns := make([]*sqltable.Column, len(drafts))
 	for i, d := range drafts {
 		if len(d.Name) > mostNameBytes {
-			return nil, fmt.Errorf("the name of column %q is longer than PostgreSQL allows: shorten it with --map", d.Name)
+			return nil, fmt.Errorf(
+				"the name of column %q is longer than PostgreSQL allows: shorten it with --map",
+				d.Name,
+			)
 		}
-		if columns[i] = d.Like; !known[i] || d.Key && d.Like.Base == "json" {
+		columns[i] = d.Like
+		if !known[i] || d.Key && d.Like.Base == "json" {
 			columns[i] = declare(d)
 		}
 		columns[i].Findable, columns[i].Collation = true, ""
@@ -47,9 +55,18 @@ func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqlta
 }
 
 var typeNames = map[value.Kind]string{
-	value.Binary: "bytea", value.Bool: "boolean", value.Number: "numeric", value.Float: "double precision", value.Float32: "real",
-	value.Date: "date", value.Timestamp: "timestamp", value.Instant: "timestamptz", value.Time: "time",
-	value.UUID: "uuid", value.JSON: "jsonb", value.Bits: "varbit",
+	value.Binary:    "bytea",
+	value.Bool:      "boolean",
+	value.Number:    "numeric",
+	value.Float:     "double precision",
+	value.Float32:   "real",
+	value.Date:      "date",
+	value.Timestamp: "timestamp",
+	value.Instant:   "timestamptz",
+	value.Time:      "time",
+	value.UUID:      "uuid",
+	value.JSON:      "jsonb",
+	value.Bits:      "varbit",
 }
 
 func declare(d sqltable.Draft) *sqltable.Column {
@@ -68,7 +85,11 @@ func declare(d sqltable.Draft) *sqltable.Column {
 	case from.IntegerBits > 0:
 		t.Native, t.IntegerBits = "smallint", 16
 	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= mostDigits:
-		t.Native, t.Precision, t.Scale = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale), from.Precision, from.Scale
+		t.Native, t.Precision, t.Scale = fmt.Sprintf(
+			"numeric(%d,%d)",
+			from.Precision,
+			from.Scale,
+		), from.Precision, from.Scale
 	case from.Kind == value.Time && d.Extent.BeyondDay:
 		t.Kind, t.Native = value.Other, "interval"
 	case d.Extent.NoSuchDate:
@@ -85,14 +106,20 @@ func declare(d sqltable.Draft) *sqltable.Column {
 		t.Kind, t.Native = value.Text, "text"
 	}
 	c := &sqltable.Column{}
-	if c.Type = t; t.Kind == value.Number && t.IntegerBits == 0 {
+	c.Type = t
+	if t.Kind == value.Number && t.IntegerBits == 0 {
 		c.Base = "numeric"
 	}
 	return c
 }
 
 func (d dialect) CreateSchema(ctx context.Context, db *sqltable.Database, schema string) (string, error) {
-	if there, err := ask(ctx, db, "EXISTS (SELECT FROM pg_namespace WHERE nspname = "+pq.QuoteLiteral(schema)+")"); there || err != nil {
+	if there, err := ask(
+		ctx,
+		db,
+		"EXISTS (SELECT FROM pg_namespace WHERE nspname = "+pq.QuoteLiteral(schema)+")",
+	); there ||
+		err != nil {
 		return "", err
 	}
 	return "CREATE SCHEMA IF NOT EXISTS " + d.Quote(schema), nil
@@ -101,12 +128,16 @@ func (d dialect) CreateSchema(ctx context.Context, db *sqltable.Database, schema
 func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ string) error {
 	condition := "has_schema_privilege(current_schema(), 'CREATE')"
 	if schema != "" {
-		condition = "coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " + pq.QuoteLiteral(schema) +
+		condition = "coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " + pq.QuoteLiteral(
+			schema,
+		) +
 			"), has_database_privilege(current_database(), 'CREATE'))"
 	}
 	allowed, err := ask(ctx, db, condition)
 	if err == nil && !allowed {
-		return errors.New("there is no such table, and the account may not create it: grant it CREATE on the schema, or for a new schema on the database")
+		return errors.New(
+			"there is no such table, and the account may not create it: grant it CREATE on the schema, or for a new schema on the database",
+		)
 	}
 	return err
 }
@@ -114,6 +145,10 @@ func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ s
 // ask reports whether a condition is true.
 func ask(ctx context.Context, db *sqltable.Database, condition string) (bool, error) {
 	var answers []bool
-	err := db.Session(ctx, false, func(s *sqltable.Session) error { return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE") })
+	err := db.Session(
+		ctx,
+		false,
+		func(s *sqltable.Session) error { return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE") },
+	)
 	return err == nil && answers[0], err
 }

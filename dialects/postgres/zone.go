@@ -14,7 +14,8 @@ import (
 
 var _ sqltable.Zoner = dialect{}
 
-// ZoneName takes the server's zone to be the one that the session began with, so a setting for the role or the database counts.
+// ZoneName takes the server's zone to be the one that the session began with, so a setting for the role or the database
+// counts.
 func (dialect) ZoneName(ctx context.Context, s *sqltable.Session, zone *time.Location) (string, bool, error) {
 	if zone != nil {
 		return zone.String(), true, nil
@@ -37,8 +38,12 @@ func (dialect) Offset(at time.Time) string {
 // Localize prints each value between two changes of the zone, since a range, an array or a
 // composite of instants has no other way to be printed in UTC. An array's elements are evaluated in order.
 func (dialect) Localize(c *sqltable.Column, zone string) {
-	c.Read = fmt.Sprintf("(ARRAY[set_config('TimeZone', 'UTC', true), CASE num_nulls(%[1]s) WHEN 0 THEN concat(%[1]s) END, "+
-		"set_config('TimeZone', %[2]s, true)])[2]", c.Quoted, pq.QuoteLiteral(zone))
+	c.Read = fmt.Sprintf(
+		"(ARRAY[set_config('TimeZone', 'UTC', true), CASE num_nulls(%[1]s) WHEN 0 THEN concat(%[1]s) END, "+
+			"set_config('TimeZone', %[2]s, true)])[2]",
+		c.Quoted,
+		pq.QuoteLiteral(zone),
+	)
 	c.Renderings = slices.Clone(c.Renderings)
 	for i := range c.Renderings {
 		c.Renderings[i].SQL = c.Read

@@ -60,7 +60,11 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		if name == "" && !o.listed() || name != "" && foldName(o.Name) != foldName(name) {
 			continue
 		}
-		relation := &sqltable.Relation{Name: o.Name, From: d.Quote(o.Name), Identity: engine + " " + file + "#" + o.Name}
+		relation := &sqltable.Relation{
+			Name:     o.Name,
+			From:     d.Quote(o.Name),
+			Identity: engine + " " + file + "#" + o.Name,
+		}
 		switch err := d.fill(ctx, s, o, relation); {
 		case err == nil:
 			relations = append(relations, relation)
@@ -78,8 +82,12 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 	relation.Unwritable, relation.PlainWrites = o.unwritable(), o.needsPlainWrites()
 	name := sqltable.QuoteWith("'", relation.Name)
 	var fields []field
-	err := s.Select(ctx, &fields, `SELECT name, type AS native, "notnull" AS required, dflt_value IS NOT NULL AS defaulted,
-		hidden > 1 AS computed, pk AS part FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`)
+	err := s.Select(
+		ctx,
+		&fields,
+		`SELECT name, type AS native, "notnull" AS required, dflt_value IS NOT NULL AS defaulted,
+		hidden > 1 AS computed, pk AS part FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`,
+	)
 	if err != nil {
 		return err
 	}
@@ -99,7 +107,15 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 	rowid := relation.Columns[key]
 	setRowid(relation, rowid, true)
 	var span []sql.NullFloat64
-	err = s.Select(ctx, &span, fmt.Sprintf("SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0", rowid.Quoted, relation.From))
+	err = s.Select(
+		ctx,
+		&span,
+		fmt.Sprintf(
+			"SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0",
+			rowid.Quoted,
+			relation.From,
+		),
+	)
 	// The span of the ids is the only estimate that costs nothing. A huge one says only that they are sparse.
 	if err == nil && span[0].Float64 < 1e9 {
 		relation.Rows = int64(span[0].Float64)

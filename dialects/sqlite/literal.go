@@ -37,7 +37,8 @@ func number(v value.Value) (string, bool) {
 	return strconv.FormatFloat(f, 'e', -1, 64), finite && strconv.FormatFloat(f, 'f', -1, 64) == spelling
 }
 
-// Match looks for text also as a blob, and for a blob also as text: a column may hold either, and they are equal by value.
+// Match looks for text also as a blob, and for a blob also as text: a column may hold either, and they are equal by
+// value.
 func (d dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
 	// Halving keeps the expression shallow, where SQLite limits its depth.
 	if half := len(tuples) / 2; half > 0 && len(columns) > 1 {

@@ -38,14 +38,22 @@ func TestMissingFileIsNotCreated(t *testing.T) {
 func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
-	db.Exec(`CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, s TEXT UNIQUE); CREATE TABLE b (x, y, PRIMARY KEY (y, x));
-		CREATE INDEX partial ON b (x) WHERE x; CREATE INDEX computed ON b (x + 1); CREATE VIEW w AS SELECT 1`)
+	db.Exec(
+		`CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, s TEXT UNIQUE); CREATE TABLE b (x, y, PRIMARY KEY (y, x));
+		CREATE INDEX partial ON b (x) WHERE x; CREATE INDEX computed ON b (x + 1); CREATE VIEW w AS SELECT 1`,
+	)
 	tables := dialecttest.Open(t, sqlite.Open, db.URL)
 	if names, err := tables.Tables(t.Context(), ""); err != nil || !slices.Equal(names, []string{"a", "b"}) {
 		t.Errorf("Tables = %q, %v", names, err)
 	}
 	for name, want := range map[string]string{"a": "[{[id] true true} {[s] false true}]", "b": "[{[y x] true true}]", "w": "[]"} {
-		if schema, err := tables.Table("", name).Describe(t.Context()); err != nil || fmt.Sprint(schema.Indexes) != want {
+		if schema, err := tables.Table(
+			"",
+			name,
+		).Describe(
+			t.Context(),
+		); err != nil ||
+			fmt.Sprint(schema.Indexes) != want {
 			t.Errorf("%s: indexes = %v, %v", name, schema.Indexes, err)
 		}
 	}

@@ -15,7 +15,13 @@ import (
 
 // Stream gives each value the kind of its storage class. The database/sql
 // driver would turn text that looks like a time into one, and 1 into true.
-func (dialect) Stream(ctx context.Context, conn *sqlx.Conn, statement string, columns []*sqltable.Column, sink dataset.Sink) error {
+func (dialect) Stream(
+	ctx context.Context,
+	conn *sqlx.Conn,
+	statement string,
+	columns []*sqltable.Column,
+	sink dataset.Sink,
+) error {
 	return conn.Raw(func(driverConn any) error {
 		raw := driverConn.(driver.Conn).Raw()
 		defer raw.SetInterrupt(raw.SetInterrupt(ctx))

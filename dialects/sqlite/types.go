@@ -17,13 +17,32 @@ var declared = []struct {
 	word string
 	kind value.Kind
 }{
-	{"INTERVAL", value.Mixed}, {"POINT", value.Mixed}, {"INT", value.Number},
-	{"JSON", value.JSON}, {"UUID", value.UUID}, {decimalText, value.Number},
-	{"CHAR", value.Text}, {"CLOB", value.Text}, {"TEXT", value.Text}, {"BLOB", value.Binary}, {"BINARY", value.Binary},
-	{"REAL", value.Float}, {"FLOA", value.Float}, {"DOUBLE", value.Float},
-	{"BOOL", value.Bool}, {"NUM", value.Number}, {"DEC", value.Number},
-	{"TIMESTAMPTZ", value.Instant}, {"WITH TIME ZONE", value.Instant}, {"TIMESTAMP", value.Timestamp}, {"DATETIME", value.Timestamp},
-	{"DATE", value.Date}, {"TIME", value.Time},
+	{"INTERVAL", value.Mixed},
+	{"POINT", value.Mixed},
+	{"INT", value.Number},
+	{"JSON", value.JSON},
+	{"UUID", value.UUID},
+	{decimalText, value.Number},
+	{"CHAR", value.Text},
+	{"CLOB", value.Text},
+	{"TEXT", value.Text},
+	{"BLOB", value.Binary},
+	{"BINARY", value.Binary},
+	{"REAL", value.Float},
+	{"FLOA", value.Float},
+	{"DOUBLE", value.Float},
+	{"BOOL", value.Bool},
+	{"NUM", value.Number},
+	{"DEC", value.Number},
+	{
+		"TIMESTAMPTZ",
+		value.Instant,
+	},
+	{"WITH TIME ZONE", value.Instant},
+	{"TIMESTAMP", value.Timestamp},
+	{"DATETIME", value.Timestamp},
+	{"DATE", value.Date},
+	{"TIME", value.Time},
 }
 
 // valueType takes no length or precision from a declaration, since SQLite enforces none.
@@ -31,7 +50,8 @@ func valueType(native string) value.Type {
 	t := value.Type{Kind: value.Mixed, Engine: engine, Native: native}
 	for _, d := range declared {
 		if strings.Contains(strings.ToUpper(native), d.word) {
-			if t.Kind = d.kind; d.word == "INT" {
+			t.Kind = d.kind
+			if d.word == "INT" {
 				t.IntegerBits = 64
 			}
 			break
@@ -45,8 +65,17 @@ func valueType(native string) value.Type {
 
 func (d dialect) column(f field) *sqltable.Column {
 	c := &sqltable.Column{
-		Column: dataset.Column{Name: f.Name, Type: valueType(f.Native), Nullable: !f.Required, Generated: f.Computed, HasDefault: f.Defaulted},
-		Quoted: d.Quote(f.Name), Read: d.Quote(f.Name), Base: strings.ToLower(f.Native), Loose: true,
+		Column: dataset.Column{
+			Name:       f.Name,
+			Type:       valueType(f.Native),
+			Nullable:   !f.Required,
+			Generated:  f.Computed,
+			HasDefault: f.Defaulted,
+		},
+		Quoted: d.Quote(f.Name),
+		Read:   d.Quote(f.Name),
+		Base:   strings.ToLower(f.Native),
+		Loose:  true,
 	}
 	// A date, a UUID or a document has many spellings, and "=" finds only one.
 	c.Findable = c.Type.IntegerBits > 0 || c.Type.Kind == value.Text || c.Type.Kind == value.Binary

@@ -20,7 +20,11 @@ import (
 const insert = "INSERT OR ABORT"
 
 func (dialect) Syntax() sqltable.Syntax {
-	return sqltable.Syntax{Insert: insert, Update: "UPDATE OR ABORT", ScriptBegin: "PRAGMA foreign_keys = ON;\nBEGIN IMMEDIATE;\n"}
+	return sqltable.Syntax{
+		Insert:      insert,
+		Update:      "UPDATE OR ABORT",
+		ScriptBegin: "PRAGMA foreign_keys = ON;\nBEGIN IMMEDIATE;\n",
+	}
 }
 
 // Begin locks the whole file against other writers.
@@ -54,8 +58,13 @@ func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 		return false
 	}
 	return dataset.Refusal{
-		Reason:  strings.TrimPrefix(err.Error(), "sqlite3: "),
-		Blocked: is(errDeferred, sqlite3.CONSTRAINT_UNIQUE, sqlite3.CONSTRAINT_PRIMARYKEY, sqlite3.CONSTRAINT_FOREIGNKEY),
+		Reason: strings.TrimPrefix(err.Error(), "sqlite3: "),
+		Blocked: is(
+			errDeferred,
+			sqlite3.CONSTRAINT_UNIQUE,
+			sqlite3.CONSTRAINT_PRIMARYKEY,
+			sqlite3.CONSTRAINT_FOREIGNKEY,
+		),
 	}, is(errDeferred, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.TOOBIG)
 }
 
@@ -81,12 +90,21 @@ func (dialect) Assert(broken, message string) string {
 }
 
 // Load binds each row to one prepared statement.
-func (dialect) Load(ctx context.Context, s *sqltable.Session, into string, columns []*sqltable.Column, n int, row func(int) []value.Value) error {
+func (dialect) Load(
+	ctx context.Context,
+	s *sqltable.Session,
+	into string,
+	columns []*sqltable.Column,
+	n int,
+	row func(int) []value.Value,
+) error {
 	return s.Conn.Raw(func(conn any) error {
 		raw := conn.(driver.Conn).Raw()
 		defer raw.SetInterrupt(raw.SetInterrupt(ctx))
 		marks := strings.Repeat(", ?", len(columns))[2:]
-		statement, _, err := raw.Prepare(fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", insert, into, sqltable.Names(columns), marks))
+		statement, _, err := raw.Prepare(
+			fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", insert, into, sqltable.Names(columns), marks),
+		)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,12 @@ const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, paren
 	JOIN pragma_table_xinfo(parent.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1
 	WHERE child.type = 'table'`
 
-func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) (*sqltable.Constraints, error) {
+func (d dialect) Inspect(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	intent dataset.WritePlan,
+) (*sqltable.Constraints, error) {
 	name := sqltable.QuoteWith("'", r.Name)
 	var views []bool
 	if err := s.Select(ctx, &views, "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = "+name); err != nil {
@@ -43,7 +48,11 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 	found := &sqltable.Constraints{}
 	found.Link(r.From, parts)
 	var triggers []string
-	err := s.Select(ctx, &triggers, "SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE")
+	err := s.Select(
+		ctx,
+		&triggers,
+		"SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE",
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +61,20 @@ func (d dialect) Inspect(ctx context.Context, s *sqltable.Session, r *sqltable.R
 }
 
 // inspectDefaults notes how SQLite fills columns in by itself.
-func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, found *sqltable.Constraints) error {
+func inspectDefaults(
+	ctx context.Context,
+	s *sqltable.Session,
+	r *sqltable.Relation,
+	found *sqltable.Constraints,
+) error {
 	name := sqltable.QuoteWith("'", r.Name)
 	var columns []struct{ Name, Given, Definition string }
-	err := s.Select(ctx, &columns, `SELECT c.name, coalesce(dflt_value, '') AS given, iif(hidden > 1, t.sql, '') AS definition
-		FROM pragma_table_xinfo(`+name+`) c, sqlite_schema t WHERE t.type = 'table' AND t.name = `+name)
+	err := s.Select(
+		ctx,
+		&columns,
+		`SELECT c.name, coalesce(dflt_value, '') AS given, iif(hidden > 1, t.sql, '') AS definition
+		FROM pragma_table_xinfo(`+name+`) c, sqlite_schema t WHERE t.type = 'table' AND t.name = `+name,
+	)
 	found.Defaults, found.Expressions = map[string]string{}, map[string]string{}
 	for _, c := range columns {
 		switch column := r.Column(c.Name); {
@@ -71,8 +89,11 @@ func inspectDefaults(ctx context.Context, s *sqltable.Session, r *sqltable.Relat
 	return err
 }
 
-// definitionToken matches what decides where a generated column's expression starts and ends: quoted text, comments and parentheses.
-var definitionToken = regexp.MustCompile("(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]")
+// definitionToken matches what decides where a generated column's expression starts and ends: quoted text, comments and
+// parentheses.
+var definitionToken = regexp.MustCompile(
+	"(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]",
+)
 
 // generatedExpressions returns the expressions of all the generated columns in a CREATE TABLE, which no pragma shows.
 func generatedExpressions(definition string) string {

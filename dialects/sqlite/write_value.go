@@ -109,7 +109,8 @@ func appendFloat(dst []byte, f float64) []byte {
 		return append(dst, strings.Replace(strconv.FormatFloat(f, 'g', -1, 64), "Inf", "9e999", 1)...)
 	}
 	if short := strconv.FormatFloat(f, 'f', -1, 64); len(short) <= 9 {
-		if dst = append(dst, short...); !strings.Contains(short, ".") {
+		dst = append(dst, short...)
+		if !strings.Contains(short, ".") {
 			dst = append(dst, ".0"...)
 		}
 		return dst
@@ -117,7 +118,8 @@ func appendFloat(dst []byte, f float64) []byte {
 	fraction, exponent := math.Frexp(f)
 	dst = append(strconv.AppendInt(append(dst, '('), int64(math.Ldexp(fraction, mantissaBits)), 10), " * 1.0"...)
 	operator := " * "
-	if exponent -= mantissaBits; exponent < 0 {
+	exponent -= mantissaBits
+	if exponent < 0 {
 		operator, exponent = " / ", -exponent
 	}
 	for ; exponent > 0; exponent -= step {

@@ -76,12 +76,17 @@ func (d *Database) relation(ctx context.Context, schema, name string) (*Relation
 	relation, err := d.takeListed(ctx, schema, name)
 	if err == nil && relation == nil {
 		var found []*Relation
-		if found, err = d.describe(ctx, schema, name); len(found) > 0 {
+		found, err = d.describe(ctx, schema, name)
+		if len(found) > 0 {
 			relation = found[0]
 		}
 	}
 	if concealing, ok := d.dialect.(Concealing); ok && err == nil {
-		err = d.Session(ctx, false, func(s *Session) error { return concealing.Verify(ctx, s, d.Qualify(schema, name)) })
+		err = d.Session(
+			ctx,
+			false,
+			func(s *Session) error { return concealing.Verify(ctx, s, d.Qualify(schema, name)) },
+		)
 	}
 	if err != nil || relation != nil {
 		return relation, err

@@ -28,7 +28,8 @@ type Column struct {
 	Loose bool
 	// Internal is set for a column that the server added for its own use. It is not compared, but an undo restores it.
 	Internal bool
-	// ZoneDependent is set where the server prints the column's values, or reads its literals, in the session's time zone.
+	// ZoneDependent is set where the server prints the column's values, or reads its literals, in the session's time
+	// zone.
 	ZoneDependent bool
 	// ZeroForNull is set where a zero date is read as NULL, and NULL itself is not allowed.
 	ZeroForNull bool

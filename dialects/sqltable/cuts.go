@@ -59,7 +59,8 @@ func (r *rangeReader) walk(ctx context.Context, after value.Cells, step, n int) 
 // gaps, which saves the server a pass over the table. A sample at each end decides that.
 // Whatever lies between them, a range cannot hold more rows than it is wide.
 func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
-	if after == nil || n < 4 || len(r.Key) > 1 || r.Key[0].Type.IntegerBits == 0 || r.Filter != "" || r.sparse.Load() || !r.uniqueKey() {
+	if after == nil || n < 4 || len(r.Key) > 1 || r.Key[0].Type.IntegerBits == 0 || r.Filter != "" || r.sparse.Load() ||
+		!r.uniqueKey() {
 		return nil, nil
 	}
 	near, ok := integer(after.At(0))
@@ -72,7 +73,22 @@ func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n i
 		return fmt.Sprintf("(%s %s LIMIT 1 OFFSET %d)", r.Ordered(c.Read, condition), direction, skip)
 	}
 	far := near + int64(step)*int64(n)
-	statement := "SELECT " + sample(">", near, "ASC", step-1) + ", " + sample("<=", far, "DESC", step) + ", " + sample("<=", far, "DESC", 0)
+	statement := "SELECT " + sample(
+		">",
+		near,
+		"ASC",
+		step-1,
+	) + ", " + sample(
+		"<=",
+		far,
+		"DESC",
+		step,
+	) + ", " + sample(
+		"<=",
+		far,
+		"DESC",
+		0,
+	)
 	var width, last int64
 	err := r.stream(ctx, statement, []*Column{c, c, c}, func(keys value.Cells) error {
 		nearEnd, nearOK := integer(keys.At(0))

@@ -72,7 +72,12 @@ type Recipe struct {
 func agreeOnDigests(a, b *rangeReader) (why string) {
 	// A marker's first character occurs nowhere else in it, so no value's end can make it start early.
 	marker := func() string { return "~" + rand.Text()[:7] }
-	recipe := Recipe{Separator: marker(), Null: marker(), Long: marker(), Alike: a.Key[0].Type.Engine == b.Key[0].Type.Engine}
+	recipe := Recipe{
+		Separator: marker(),
+		Null:      marker(),
+		Long:      marker(),
+		Alike:     a.Key[0].Type.Engine == b.Key[0].Type.Engine,
+	}
 	for _, r := range []*rangeReader{a, b} {
 		if _, ok := r.table.db.dialect.(Digester); !ok {
 			return r.Key[0].Type.Engine + " cannot hash a range"
@@ -82,10 +87,20 @@ func agreeOnDigests(a, b *rangeReader) (why string) {
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
 		if !ok {
-			return fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); give it one type on both, or leave it out",
-				c.Name, c.Type, b.Columns[i].Type)
+			return fmt.Sprintf(
+				"the two sides cannot hash %s alike (%s and %s); give it one type on both, or leave it out",
+				c.Name,
+				c.Type,
+				b.Columns[i].Type,
+			)
 		}
-		a.recipe.Renderings, b.recipe.Renderings = append(a.recipe.Renderings, ours), append(b.recipe.Renderings, theirs)
+		a.recipe.Renderings, b.recipe.Renderings = append(
+			a.recipe.Renderings,
+			ours,
+		), append(
+			b.recipe.Renderings,
+			theirs,
+		)
 	}
 	return ""
 }
@@ -93,7 +108,8 @@ func agreeOnDigests(a, b *rangeReader) (why string) {
 func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	for _, ours := range a.Renderings {
 		// One text can be two values: {} is an empty array, and also an empty JSON object.
-		if ours.Name == RenderText && a.Type.Kind != b.Type.Kind && a.Type.Kind != value.Text && b.Type.Kind != value.Text {
+		if ours.Name == RenderText && a.Type.Kind != b.Type.Kind && a.Type.Kind != value.Text &&
+			b.Type.Kind != value.Text {
 			continue
 		}
 		if i := slices.IndexFunc(b.Renderings, func(r Rendering) bool { return r.Name == ours.Name }); i >= 0 {
@@ -111,25 +127,32 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, step 
 	}
 	for i, keys := range ranges {
 		var err error
-		if bounds[i], err = r.bounds(keys); err != nil {
+		bounds[i], err = r.bounds(keys)
+		if err != nil {
 			return nil, err
 		}
 	}
 	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
-	err := r.stream(ctx, digester.Digests(r.Path, r.recipe, bounds, step), slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {
-		var numbers [3]int64
-		for i := range numbers {
-			var err error
-			if numbers[i], err = strconv.ParseInt(string(row.At(i).Bytes), 10, 64); err != nil {
-				return fmt.Errorf("read a digest: %w", err)
+	err := r.stream(
+		ctx,
+		digester.Digests(r.Path, r.recipe, bounds, step),
+		slices.Repeat([]*Column{text}, 4),
+		func(row value.Cells) error {
+			var numbers [3]int64
+			for i := range numbers {
+				var err error
+				numbers[i], err = strconv.ParseInt(string(row.At(i).Bytes), 10, 64)
+				if err != nil {
+					return fmt.Errorf("read a digest: %w", err)
+				}
 			}
-		}
-		digest := dataset.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
-		if digest.Rows == 0 {
-			digest.Sum = "empty"
-		}
-		digests[numbers[0]] = digest
-		return nil
-	})
+			digest := dataset.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
+			if digest.Rows == 0 {
+				digest.Sum = "empty"
+			}
+			digests[numbers[0]] = digest
+			return nil
+		},
+	)
 	return digests, err
 }

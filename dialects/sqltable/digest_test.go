@@ -18,7 +18,8 @@ type column struct {
 
 func of(sqlType string, values ...string) column { return column{sqlType, values} }
 
-// wantSharpDigests checks that the digests of a value and its counterpart agree, and that those of any two others do not.
+// wantSharpDigests checks that the digests of a value and its counterpart agree, and that those of any two others do
+// not.
 func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b column) {
 	t.Helper()
 	if b.values == nil {
@@ -36,7 +37,10 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 	for i := range ranges {
 		ranges[i] = dataset.Range{From: value.Row(dialecttest.Int(i)), To: value.Row(dialecttest.Int(i + 1))}
 	}
-	agree := digestsAgree(t, split(t, connect(t, dbA).Table("", name+"a"), connect(t, dbB).Table("", name+"b"), pair), ranges...)
+	agree := digestsAgree(
+		t,
+		split(t, connect(t, dbA).Table("", name+"a"), connect(t, dbB).Table("", name+"b"), pair),
+		ranges...)
 	for i, n := 0, len(a.values)+1; i < len(agree); i++ {
 		if agree[i] != (i/n == i%n) {
 			t.Errorf("%.60s against %.60s: the digests agree: %v", left[i], right[i], agree[i])
@@ -62,7 +66,10 @@ func digestsAgree(t *testing.T, s dataset.Chunking, ranges ...dataset.Range) []b
 
 func checkDigests(t *testing.T, a, b *dialecttest.DB, cases [][2]column) {
 	for i, c := range cases {
-		t.Run(c[0].sqlType+" and "+c[1].sqlType, func(t *testing.T) { wantSharpDigests(t, a, b, fmt.Sprint("t", i), c[0], c[1]) })
+		t.Run(
+			c[0].sqlType+" and "+c[1].sqlType,
+			func(t *testing.T) { wantSharpDigests(t, a, b, fmt.Sprint("t", i), c[0], c[1]) },
+		)
 	}
 }
 
@@ -76,24 +83,78 @@ func alike(columns ...column) (cases [][2]column) {
 var (
 	texts    = []string{"''", "' '", "'a'", "'A'", "'a '", "'é'", "'Ã©'", "'NULL'"}
 	longText = []string{"repeat('x', 16384)", "repeat('x', 20000)", "concat(repeat('x', 19999), 'y')"}
-	times    = []string{"'2024-01-10 00:00:00'", "'2024-01-10 00:00:00.1'", "'2024-01-10 00:00:10'", "'1999-12-31 23:59:59.999'"}
+	times    = []string{
+		"'2024-01-10 00:00:00'",
+		"'2024-01-10 00:00:00.1'",
+		"'2024-01-10 00:00:10'",
+		"'1999-12-31 23:59:59.999'",
+	}
 	decimals = []string{"0", "100", "1", "-1.5", "1.05", "0.1"}
 )
 
 func TestPostgresDigests(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
-	db.Exec("CREATE TYPE mood AS ENUM ('a', 'b'); CREATE TYPE couple AS (a int, b text); CREATE DOMAIN code AS varchar(5)")
+	db.Exec(
+		"CREATE TYPE mood AS ENUM ('a', 'b'); CREATE TYPE couple AS (a int, b text); CREATE DOMAIN code AS varchar(5)",
+	)
 	checkDigests(t, db, db, append(alike(
-		of("bigint", "0", "4294967297", "5", "-5"), of("numeric", "5", "-5", "'NaN'"), of("real", "16777216", "16777218", "'Infinity'"),
-		of("text", append(texts, longText...)...), of("char(4)", "'a'", "''"), of("mood", "'a'", "'b'"), of("code", "'a'", "''"),
-		of("bytea", `'\x00'`, `'\x'`, `'\x5c30'`, "convert_to(repeat('x', 20000), 'UTF8')"), of("couple", "'(,)'", "'(1,)'", `'(1,"")'`),
-		of("date", "'0044-03-15 BC'", "'0044-03-15'", "'infinity'"), of("timestamptz", times...), of("interval", "'1 mon'", "'30 days'"),
-		of("jsonb", "'null'", "'[1,2]'", "'[2,1]'"), of("int[]", "'{}'", "'{NULL}'", "'{1}'", "'[0:0]={1}'"), of("varbit", "B'01'", "B'1'"),
-		of("money", "1.5", "15"), of("inet", "'127.0.0.1'", "'127.0.0.1/8'"), of("timetz", "'10:00+01'", "'09:00+00'"), of("oid", "1", "2"),
+		of(
+			"bigint",
+			"0",
+			"4294967297",
+			"5",
+			"-5",
+		),
+		of("numeric", "5", "-5", "'NaN'"),
+		of("real", "16777216", "16777218", "'Infinity'"),
+		of(
+			"text",
+			append(texts, longText...)...),
+		of("char(4)", "'a'", "''"),
+		of("mood", "'a'", "'b'"),
+		of("code", "'a'", "''"),
+		of(
+			"bytea",
+			`'\x00'`,
+			`'\x'`,
+			`'\x5c30'`,
+			"convert_to(repeat('x', 20000), 'UTF8')",
+		),
+		of("couple", "'(,)'", "'(1,)'", `'(1,"")'`),
+		of(
+			"date",
+			"'0044-03-15 BC'",
+			"'0044-03-15'",
+			"'infinity'",
+		),
+		of("timestamptz", times...),
+		of("interval", "'1 mon'", "'30 days'"),
+		of(
+			"jsonb",
+			"'null'",
+			"'[1,2]'",
+			"'[2,1]'",
+		),
+		of("int[]", "'{}'", "'{NULL}'", "'{1}'", "'[0:0]={1}'"),
+		of("varbit", "B'01'", "B'1'"),
+		of(
+			"money",
+			"1.5",
+			"15",
+		),
+		of("inet", "'127.0.0.1'", "'127.0.0.1/8'"),
+		of("timetz", "'10:00+01'", "'09:00+00'"),
+		of("oid", "1", "2"),
 	), [][2]column{
-		{of("int", "7", "-7"), of("bigint")}, {of("numeric(10,2)", decimals...), of("numeric(12,4)")}, {of("int", "10", "1"), of("numeric")},
-		{of("timestamp", times...), of("timestamptz")}, {of("date", "'2024-01-10'", "'2024-01-11'"), of("timestamp")},
+		{
+			of("int", "7", "-7"),
+			of("bigint"),
+		},
+		{of("numeric(10,2)", decimals...), of("numeric(12,4)")},
+		{of("int", "10", "1"), of("numeric")},
+		{of("timestamp", times...), of("timestamptz")},
+		{of("date", "'2024-01-10'", "'2024-01-11'"), of("timestamp")},
 	}...))
 }
 
@@ -101,16 +162,58 @@ func TestMySQLDigests(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		checkDigests(t, db, db, append(alike(
-			of("double", "-0.000012345678901234568", "-0.000012345678901234567e1", "-1.2345678901234568e-15", "-1.2345678901234566e-15", "1e300"),
-			of("float", "16777216", "16777218"), of("tinyint(1) ", "-128", "-127"), of("int(1)", "-2147483648", "-2147483647"),
-			of("bigint(2) unsigned zerofill", "18446744073709551615", "18446744073709551614"), of("year", "2001", "2002"),
-			of("decimal(65,30)", "-0."+strings.Repeat("1", 30), "-0."+strings.Repeat("1", 29)), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"),
-			of("text", append(texts, longText...)...), of("varbinary(4)", "X'00'", "X''", "X'FF'", "X'FE'"), of("bit(64)", "1", "18446744073709551615"),
-			of("enum('a','b')", "'a'", "'b'"), of("set('a','b')", "'a'", "''", "'a,b'"), of("json", "'null'", "'[1, 2]'"),
-			of("point", "POINT(1, 2)", "POINT(2, 1)"), of("varchar(3) CHARSET cp1251", "'ж'", "'?'"),
+			of(
+				"double",
+				"-0.000012345678901234568",
+				"-0.000012345678901234567e1",
+				"-1.2345678901234568e-15",
+				"-1.2345678901234566e-15",
+				"1e300",
+			),
+			of(
+				"float",
+				"16777216",
+				"16777218",
+			),
+			of("tinyint(1) ", "-128", "-127"),
+			of("int(1)", "-2147483648", "-2147483647"),
+			of(
+				"bigint(2) unsigned zerofill",
+				"18446744073709551615",
+				"18446744073709551614",
+			),
+			of("year", "2001", "2002"),
+			of(
+				"decimal(65,30)",
+				"-0."+strings.Repeat("1", 30),
+				"-0."+strings.Repeat("1", 29),
+			),
+			of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"),
+			of(
+				"text",
+				append(texts, longText...)...),
+			of("varbinary(4)", "X'00'", "X''", "X'FF'", "X'FE'"),
+			of("bit(64)", "1", "18446744073709551615"),
+			of(
+				"enum('a','b')",
+				"'a'",
+				"'b'",
+			),
+			of("set('a','b')", "'a'", "''", "'a,b'"),
+			of("json", "'null'", "'[1, 2]'"),
+			of("point", "POINT(1, 2)", "POINT(2, 1)"),
+			of("varchar(3) CHARSET cp1251", "'ж'", "'?'"),
 		), [][2]column{
-			{of("varchar(9) CHARSET latin1", texts...), of("varchar(9) CHARSET utf8mb4")}, {of("varchar(9) CHARSET utf16", texts...), of("text")},
-			{of("decimal(10,2)", decimals...), of("decimal(12,4)")}, {of("datetime(3)", times...), of("timestamp(6) NULL")},
+			{
+				of("varchar(9) CHARSET latin1", texts...),
+				of("varchar(9) CHARSET utf8mb4"),
+			},
+			{of("varchar(9) CHARSET utf16", texts...), of("text")},
+			{
+				of("decimal(10,2)", decimals...),
+				of("decimal(12,4)"),
+			},
+			{of("datetime(3)", times...), of("timestamp(6) NULL")},
 		}...))
 	})
 }
@@ -120,16 +223,43 @@ func TestDigestsAcrossEngines(t *testing.T) {
 	const id = "'123e4567-e89b-12d3-a456-426614174000'"
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		checkDigests(t, dialecttest.New(t, dialecttest.Postgres), db, [][2]column{
-			{of("bigint", "0", "-9223372036854775808"), of("bigint")}, {of("numeric(10,2)", decimals...), of("decimal(10,2)")},
-			{of("numeric", decimals...), of("decimal(12,4)")}, {of("int", "100", "1"), of("decimal(12,4)")},
-			{of("boolean", "true", "false"), of("tinyint(1)")}, {of("boolean", "true", "false"), of("bit(1)")},
-			{of("float8", "0.1", "0.30000000000000004", "-7"), of("double")}, {of("real", "0.1", "16777216", "16777218"), of("float")},
-			{of("text", append(texts, longText...)...), of("mediumtext")}, {of("char(9)", "'é'", "''"), of("varchar(9) CHARSET latin1")},
-			{of("timestamp", times...), of("datetime(3)")}, {of("timestamp", times[0], times[2]), of("datetime")},
-			{of("date", "'2024-01-10'", "'2024-01-20'"), of("date")}, {of("date", "'2024-01-10'", "'2024-01-20'"), of("datetime(6)")},
-			{of("time", "'10:00:00'", "'10:00:00.01'"), of("time(6)")}, {of("uuid", id), of("char(36)")},
-			{of("uuid", id), of("binary(16)", "X'123e4567e89b12d3a456426614174000'")}, {of("jsonb", `'{"a": [1, 2]}'`, "'null'"), of("json")},
-			{of("bytea", `'\x00ff'`, `'\x'`, "convert_to(repeat('x', 20000), 'UTF8')"), of("blob", "X'00FF'", "X''", "repeat('x', 20000)")},
+			{
+				of("bigint", "0", "-9223372036854775808"),
+				of("bigint"),
+			},
+			{of("numeric(10,2)", decimals...), of("decimal(10,2)")},
+			{of("numeric", decimals...), of("decimal(12,4)")},
+			{of("int", "100", "1"), of("decimal(12,4)")},
+			{of("boolean", "true", "false"), of("tinyint(1)")},
+			{of("boolean", "true", "false"), of("bit(1)")},
+			{
+				of("float8", "0.1", "0.30000000000000004", "-7"),
+				of("double"),
+			},
+			{of("real", "0.1", "16777216", "16777218"), of("float")},
+			{
+				of("text", append(texts, longText...)...),
+				of("mediumtext"),
+			},
+			{of("char(9)", "'é'", "''"), of("varchar(9) CHARSET latin1")},
+			{of("timestamp", times...), of("datetime(3)")},
+			{of("timestamp", times[0], times[2]), of("datetime")},
+			{
+				of("date", "'2024-01-10'", "'2024-01-20'"),
+				of("date"),
+			},
+			{of("date", "'2024-01-10'", "'2024-01-20'"), of("datetime(6)")},
+			{of("time", "'10:00:00'", "'10:00:00.01'"), of("time(6)")},
+			{of("uuid", id), of("char(36)")},
+			{
+				of("uuid", id),
+				of("binary(16)", "X'123e4567e89b12d3a456426614174000'"),
+			},
+			{of("jsonb", `'{"a": [1, 2]}'`, "'null'"), of("json")},
+			{
+				of("bytea", `'\x00ff'`, `'\x'`, "convert_to(repeat('x', 20000), 'UTF8')"),
+				of("blob", "X'00FF'", "X''", "repeat('x', 20000)"),
+			},
 		})
 	})
 }
@@ -161,7 +291,13 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 		INSERT INTO t VALUES (0, repeat('x', 600000), repeat('x', 600000)), (1, repeat('x', 600000), ''), (2, repeat('x', 600000), ''), (3, 'x', '')`)
 	table, key := connect(t, db).Table("", "t"), func(n int) value.Cells { return value.Row(dialecttest.Int(n)) }
 	s := split(t, table, table, dataset.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}})
-	agree := digestsAgree(t, s, dataset.Range{To: key(1)}, dataset.Range{From: key(1), To: key(3)}, dataset.Range{From: key(3)})
+	agree := digestsAgree(
+		t,
+		s,
+		dataset.Range{To: key(1)},
+		dataset.Range{From: key(1), To: key(3)},
+		dataset.Range{From: key(3)},
+	)
 	if got := fmt.Sprint(agree); got != "[false false true]" {
 		t.Errorf("a long row, a long range and a short one agree: %s", got)
 	}
@@ -179,8 +315,17 @@ func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 			of("double", "-1.2345678901234568e-15", "-1.2345678901234566e-15"), of("enum('€','₭')", "'€'", "'₭'"),
 		} {
 			for side, last := range c.values {
-				db.Exec(fmt.Sprintf("CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
-					i, side, strings.Join(names(30), " "+c.sqlType+" NOT NULL, "), c.sqlType, strings.Repeat(c.values[0]+", ", 29), last))
+				db.Exec(
+					fmt.Sprintf(
+						"CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
+						i,
+						side,
+						strings.Join(names(30), " "+c.sqlType+" NOT NULL, "),
+						c.sqlType,
+						strings.Repeat(c.values[0]+", ", 29),
+						last,
+					),
+				)
 			}
 			if digestsAgree(t, split(t, tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1")), sel), dataset.Range{})[0] {
 				t.Errorf("%s: the end of the row was not hashed", c.sqlType)
@@ -205,7 +350,13 @@ func TestOneTextOfTwoKindsIsNotDigested(t *testing.T) {
 	fill(db, "a", "int[]", "'{}'")
 	fill(db, "b", "jsonb", "'{}'")
 	tables := connect(t, db)
-	if s := split(t, tables.Table("", "a"), tables.Table("", "b"), pair); s.Digests || s.Readers[0] == nil || !strings.Contains(s.Why, " v ") {
+	if s := split(
+		t,
+		tables.Table("", "a"),
+		tables.Table("", "b"),
+		pair,
+	); s.Digests || s.Readers[0] == nil ||
+		!strings.Contains(s.Why, " v ") {
 		t.Errorf("Split = %+v", s)
 	}
 }

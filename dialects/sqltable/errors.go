@@ -29,9 +29,15 @@ func (d *Database) explain(ctx context.Context, err error, secret bool) error {
 	case !answered && lost(err):
 		return transient{fmt.Errorf("the connection was lost: %w", err)}
 	case answered && secret && !fault.Harmless:
-		err = fmt.Errorf("the server reported error %s; its message is withheld, as it may quote a masked value", fault.Code)
+		err = fmt.Errorf(
+			"the server reported error %s; its message is withheld, as it may quote a masked value",
+			fault.Code,
+		)
 	case answered && !fault.Harmless:
-		err = &dataset.SensitiveError{Err: err, Plain: "the server reported error " + fault.Code + ", whose message is in the history"}
+		err = &dataset.SensitiveError{
+			Err:   err,
+			Plain: "the server reported error " + fault.Code + ", whose message is in the history",
+		}
 	}
 	if fault.Advice != "" {
 		err = fmt.Errorf("%w; %s", err, fault.Advice)

@@ -11,7 +11,8 @@ import (
 
 // UntypedTimes is a dialect that stores times as text or numbers, in any column and in many spellings.
 type UntypedTimes interface {
-	// Since returns the condition for the times from a cutoff on, which is given in UTC and as the local clock shows it.
+	// Since returns the condition for the times from a cutoff on, which is given in UTC and as the local clock shows
+	// it.
 	Since(c *Column, utc, local string) string
 }
 
@@ -40,7 +41,10 @@ func (v *View) recent(ctx context.Context, window dataset.Window) (string, error
 	if !c.Type.Kind.Dated() {
 		return "", fmt.Errorf("column %q is of type %s, and should be a date or a timestamp", c.Name, c.Type)
 	}
-	literal, ok := db.dialect.Literal(c, value.Value{Kind: c.Type.Kind, Bytes: value.AppendTime(nil, cutoff, c.Type.Kind)})
+	literal, ok := db.dialect.Literal(
+		c,
+		value.Value{Kind: c.Type.Kind, Bytes: value.AppendTime(nil, cutoff, c.Type.Kind)},
+	)
 	if !ok {
 		return "", fmt.Errorf("column %q cannot hold the cutoff", c.Name)
 	}

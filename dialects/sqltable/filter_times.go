@@ -11,7 +11,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// timeUse is how a condition uses time, as far as its words show. Where they leave doubt, it errs towards a dependence on the zone.
+// timeUse is how a condition uses time, as far as its words show. Where they leave doubt, it errs towards a dependence
+// on the zone.
 type timeUse struct {
 	// columns are the relation's dates and timestamps that it names, other than to test for NULL.
 	columns []*Column
@@ -28,21 +29,27 @@ type timeUse struct {
 var (
 	sqlComment = regexp.MustCompile(`(?s)('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/`)
 	// zoneFree matches the phrases that name a span, test for NULL or count seconds since 1970.
-	zoneFree = regexp.MustCompile(`interval\s*'[^']*'|'[^']*'\s*::\s*interval|\S+\s+is\s+(not\s+)?null|extract\s*\(\s*epoch\s+from`)
-	sqlText  = regexp.MustCompile(`'(?:[^']|'')*'`)
+	zoneFree = regexp.MustCompile(
+		`interval\s*'[^']*'|'[^']*'\s*::\s*interval|\S+\s+is\s+(not\s+)?null|extract\s*\(\s*epoch\s+from`,
+	)
+	sqlText = regexp.MustCompile(`'(?:[^']|'')*'`)
 	// The forms of a quoted time: with an offset, without one, and the present.
 	offsetTime  = regexp.MustCompile(`^'\d{4}-.*\d:\d\d[\d:.]*\s*(z|utc|[+-]\d\d(:?\d\d)?)'$`)
 	localTime   = regexp.MustCompile(`^'.*(\d{4}|\d+[-/]\d+[-/]\d+|today|yesterday|tomorrow).*'$`)
 	numericDate = regexp.MustCompile(`\b(19|20)\d{6}(\d{6})?\b`)
 
-	clockWord    = regexp.MustCompile(`\b(now|sysdate|(clock|statement|transaction)_timestamp)\s*\(|\bcurrent_timestamp\b`)
+	clockWord = regexp.MustCompile(
+		`\b(now|sysdate|(clock|statement|transaction)_timestamp)\s*\(|\bcurrent_timestamp\b`,
+	)
 	calendarWord = regexp.MustCompile(`\b(current_date|current_time|localtime|localtimestamp|curdate|curtime)\b`)
 	// zoneWord matches what turns a number or a literal into an instant, or an instant into a local time.
 	zoneWord   = regexp.MustCompile(`\b(select|from_unixtime|to_timestamp|unix_timestamp|timestamptz|with time zone)\b`)
 	conversion = regexp.MustCompile(`::|\bat time zone\b|\b\w+\s*\(`)
 	// neutralCall matches the words before a parenthesis that move no time between zones.
-	neutralCall = regexp.MustCompile(`^(and|or|not|in|between|when|then|else|where|exists|any|all|coalesce|ifnull|greatest|least|lower|upper|` +
-		`now|sysdate|\w+_timestamp|date_sub|date_add|subdate|adddate|timestampadd|make_interval)\s*\($`)
+	neutralCall = regexp.MustCompile(
+		`^(and|or|not|in|between|when|then|else|where|exists|any|all|coalesce|ifnull|greatest|least|lower|upper|` +
+			`now|sysdate|\w+_timestamp|date_sub|date_add|subdate|adddate|timestampadd|make_interval)\s*\($`,
+	)
 )
 
 // readTimes finds how a condition on a relation uses time.
@@ -59,11 +66,18 @@ func readTimes(condition string, relation *Relation) (use timeUse) {
 		}
 	}
 	text = sqlText.ReplaceAllString(text, "''")
-	use.columns = slices.DeleteFunc(mentioned(text, relation.Columns), func(c *Column) bool { return !c.Type.Kind.Dated() })
+	use.columns = slices.DeleteFunc(
+		mentioned(text, relation.Columns),
+		func(c *Column) bool { return !c.Type.Kind.Dated() },
+	)
 	today := calendarWord.MatchString(text)
-	converts := slices.ContainsFunc(conversion.FindAllString(text, -1), func(call string) bool { return !neutralCall.MatchString(call) })
+	converts := slices.ContainsFunc(
+		conversion.FindAllString(text, -1),
+		func(call string) bool { return !neutralCall.MatchString(call) },
+	)
 	use.clock = use.clock || today || clockWord.MatchString(text)
-	use.calendar = use.calendar || today || strings.Contains(text, "utc_timestamp") || strings.Contains(text, "to_timestamp")
+	use.calendar = use.calendar || today || strings.Contains(text, "utc_timestamp") ||
+		strings.Contains(text, "to_timestamp")
 	if len(use.columns) > 0 {
 		use.calendar = use.calendar || converts || numericDate.MatchString(text)
 		return use
@@ -76,7 +90,8 @@ func readTimes(condition string, relation *Relation) (use timeUse) {
 
 // needsZoneRules reports whether the zone's offset at other times than the present may matter.
 func (u timeUse) needsZoneRules() bool {
-	return u.calendar && (u.hidden || slices.ContainsFunc(u.columns, func(c *Column) bool { return c.Type.Kind == value.Instant }))
+	return u.calendar &&
+		(u.hidden || slices.ContainsFunc(u.columns, func(c *Column) bool { return c.Type.Kind == value.Instant }))
 }
 
 // ZoneEffect implements [dataset.Zoned].
@@ -136,5 +151,6 @@ func mentioned(sql string, columns []*Column) (found []*Column) {
 }
 
 func hasWord(text, word string) bool {
-	return strings.Contains(text, word) && regexp.MustCompile(`(^|[^\pL\pN_$])`+regexp.QuoteMeta(word)+`($|[^\pL\pN_$])`).MatchString(text)
+	return strings.Contains(text, word) &&
+		regexp.MustCompile(`(^|[^\pL\pN_$])`+regexp.QuoteMeta(word)+`($|[^\pL\pN_$])`).MatchString(text)
 }

@@ -20,7 +20,8 @@ type Zoner interface {
 	SetZone(name string) string
 	// Offset returns SQL for the seconds by which the session's zone is ahead of UTC at a time.
 	Offset(at time.Time) string
-	// Localize rewrites the SQL of a [Column.ZoneDependent] column to read the same values while the session is in a zone.
+	// Localize rewrites the SQL of a [Column.ZoneDependent] column to read the same values while the session is in a
+	// zone.
 	Localize(c *Column, zone string)
 	// FromUTC returns SQL for an expression that holds a literal in UTC, as the session's zone must spell it.
 	FromUTC(expression string) string
@@ -95,7 +96,8 @@ func (d *Database) filterZone(ctx context.Context) (*filterZone, error) {
 func (z *filterZone) resolve(ctx context.Context, s *Session, zoner Zoner) (err error) {
 	if z.location != nil {
 		var known bool
-		if z.name, known, err = zoner.ZoneName(ctx, s, z.location); known || err != nil {
+		z.name, known, err = zoner.ZoneName(ctx, s, z.location)
+		if known || err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,10 @@ func (v *View) leading(index Index) []*Column {
 }
 
 func (v *View) keyHas(names []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.Key, v.Relation.Column(name)) })
+	return !slices.ContainsFunc(
+		names,
+		func(name string) bool { return !slices.Contains(v.Key, v.Relation.Column(name)) },
+	)
 }
 
 // Find looks rows up by key.
@@ -165,7 +168,8 @@ func (v *View) onlyBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Si
 	}
 	var key value.Cells
 	return func(row value.Cells) error {
-		if key = row.Pick(key[:0], positions); !batches[i].names[v.canonical(key)] {
+		key = row.Pick(key[:0], positions)
+		if !batches[i].names[v.canonical(key)] {
 			return nil
 		}
 		return sink(row)

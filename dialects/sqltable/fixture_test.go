@@ -48,7 +48,14 @@ func fill(db *dialecttest.DB, table, columnType string, values ...string) {
 	for i, v := range values {
 		rows[i] = fmt.Sprintf("(%d, %s)", i, v)
 	}
-	db.Exec(fmt.Sprintf("CREATE TABLE %[1]s (id int PRIMARY KEY, v %[2]s); INSERT INTO %[1]s VALUES %[3]s", table, columnType, strings.Join(rows, ", ")))
+	db.Exec(
+		fmt.Sprintf(
+			"CREATE TABLE %[1]s (id int PRIMARY KEY, v %[2]s); INSERT INTO %[1]s VALUES %[3]s",
+			table,
+			columnType,
+			strings.Join(rows, ", "),
+		),
+	)
 }
 
 // gather returns the rows that read passes on, sorted, each as its values joined by |.

@@ -25,7 +25,12 @@ type Clustered interface {
 func (v *View) Dialect() Dialect { return v.table.db.dialect }
 
 // Join implements [dataset.Joiner].
-func (t *Table) Join(ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection) (dataset.ClusterJoin, error) {
+func (t *Table) Join(
+	ctx context.Context,
+	sel dataset.Selection,
+	peer dataset.Dataset,
+	peerSel dataset.Selection,
+) (dataset.ClusterJoin, error) {
 	cluster, clustered := t.db.dialect.(Clustered)
 	other, ok := peer.(*Table)
 	if !clustered || !ok {

@@ -15,7 +15,10 @@ const maxExponent = 16383
 // and counts its digits before and after the point.
 func PlainNumber(v value.Value) (spelling string, whole, decimals int, ok bool) {
 	var n apd.Decimal
-	if _, _, err := n.SetString(string(v.Bytes)); err != nil || n.Form != apd.Finite || max(n.Exponent, -n.Exponent) > maxExponent {
+	if _, _, err := n.SetString(
+		string(v.Bytes),
+	); err != nil || n.Form != apd.Finite ||
+		max(n.Exponent, -n.Exponent) > maxExponent {
 		return "", 0, 0, false
 	}
 	n.Reduce(&n)

@@ -122,10 +122,12 @@ func (r *rangeReader) Fetch(ctx context.Context, ranges []dataset.Range, sink da
 }
 
 func (r *rangeReader) bounds(keys dataset.Range) (b Bounds, err error) {
-	if b.From, err = r.bound(keys.From); err != nil {
+	b.From, err = r.bound(keys.From)
+	if err != nil {
 		return b, err
 	}
-	if b.To, err = r.bound(keys.To); err != nil {
+	b.To, err = r.bound(keys.To)
+	if err != nil {
 		return b, err
 	}
 	for b.Shared < min(len(b.From), len(b.To))-1 && b.From[b.Shared] == b.To[b.Shared] {

@@ -67,7 +67,9 @@ func wantFound(t *testing.T, table dataset.Dataset, sel dataset.Selection) {
 		keys = append(keys, row.Pick(nil, sel.Key))
 		return nil
 	}))
-	found, err := gather(func(sink dataset.Sink) error { return table.(dataset.Finder).Find(t.Context(), sel, keys, sink) })
+	found, err := gather(
+		func(sink dataset.Sink) error { return table.(dataset.Finder).Find(t.Context(), sel, keys, sink) },
+	)
 	must(t, err)
 	wantRows(t, table, sel, found...)
 }
@@ -77,22 +79,68 @@ var (
 	numbers = []string{"-1", "0", "1", "9", "10", "9007199254740993", "9007199254740992", "NULL"}
 	keysOf  = map[dialecttest.Engine][]column{
 		dialecttest.Postgres: {
-			of("bigint", numbers...), of("numeric", append(numbers, "1.5", "'NaN'")...), of("text", append(words, `'a\b'`)...),
-			of(`varchar(4) COLLATE "en-x-icu"`, words...), of("char(5)", words...), of("mood", "'sad'", "'ok'", "'glad'"),
-			of("date", "'0044-03-15 BC'", "'2024-02-29'", "'10000-01-01'", "'infinity'", "'-infinity'"), of("timestamptz", times...),
-			of("bytea", `'\x00'`, `'\x'`, `'\x5c'`, `'\xff'`), of("uuid", "gen_random_uuid()", "gen_random_uuid()", "gen_random_uuid()"),
-			of("time", "'00:00'", "'24:00'", "'10:00:00.5'"), of("boolean", "true", "false"),
+			of(
+				"bigint",
+				numbers...),
+			of("numeric", append(numbers, "1.5", "'NaN'")...),
+			of("text", append(words, `'a\b'`)...),
+			of(
+				`varchar(4) COLLATE "en-x-icu"`,
+				words...),
+			of("char(5)", words...),
+			of("mood", "'sad'", "'ok'", "'glad'"),
+			of(
+				"date",
+				"'0044-03-15 BC'",
+				"'2024-02-29'",
+				"'10000-01-01'",
+				"'infinity'",
+				"'-infinity'",
+			),
+			of("timestamptz", times...),
+			of(
+				"bytea",
+				`'\x00'`,
+				`'\x'`,
+				`'\x5c'`,
+				`'\xff'`,
+			),
+			of("uuid", "gen_random_uuid()", "gen_random_uuid()", "gen_random_uuid()"),
+			of("time", "'00:00'", "'24:00'", "'10:00:00.5'"),
+			of("boolean", "true", "false"),
 		},
 		dialecttest.MariaDB: mysqlKeys, dialecttest.MySQL: mysqlKeys,
 		dialecttest.SQLite: {of("bigint", append(numbers, "1.5", "1e300", "9e999")...)},
 	}
 	mysqlKeys = []column{
-		of("bigint", numbers...), of("bigint unsigned", "0", "18446744073709551615", "18446744073709551614", "5"),
+		of("bigint", numbers...),
+		of("bigint unsigned", "0", "18446744073709551615", "18446744073709551614", "5"),
 		of("decimal(38,10)", "5000000000000.0000000001", "5000000000000.0000000002", "5000000000000.0000000003", "-1"),
-		of("varchar(4)", append(words, `'a\\b'`, "'😀'")...), of("char(5) CHARSET latin1", words...), of("varchar(4) CHARSET ascii", words[:7]...),
-		of("varchar(4) CHARSET utf16 COLLATE utf16_bin", words...), of("datetime(3)", times...), of("timestamp(6) NULL", times...),
-		of("time", "'-00:00:01'", "'24:00:00'", "'10:00:00'"), of("time(6)", "'10:00:00'", "'10:00:00.000001'", "'-24:00:00.5'"),
-		of("date", "'2024-01-10'", "'0001-01-01'", "'9999-12-31'"), of("varbinary(3)", "X'00'", "X''", "X'0000'", "X'20'", "X'FF'"), of("time(1)", "'-838:00:00'", "'100:00:00'", "'10:00:00.5'"),
+		of(
+			"varchar(4)",
+			append(words, `'a\\b'`, "'😀'")...),
+		of("char(5) CHARSET latin1", words...),
+		of("varchar(4) CHARSET ascii", words[:7]...),
+		of(
+			"varchar(4) CHARSET utf16 COLLATE utf16_bin",
+			words...),
+		of("datetime(3)", times...),
+		of("timestamp(6) NULL", times...),
+		of(
+			"time",
+			"'-00:00:01'",
+			"'24:00:00'",
+			"'10:00:00'",
+		),
+		of("time(6)", "'10:00:00'", "'10:00:00.000001'", "'-24:00:00.5'"),
+		of(
+			"date",
+			"'2024-01-10'",
+			"'0001-01-01'",
+			"'9999-12-31'",
+		),
+		of("varbinary(3)", "X'00'", "X''", "X'0000'", "X'20'", "X'FF'"),
+		of("time(1)", "'-838:00:00'", "'100:00:00'", "'10:00:00.5'"),
 	}
 )
 
@@ -107,7 +155,15 @@ func TestEveryKeyIsCutAndFound(t *testing.T) {
 			t.Run(c.sqlType, func(t *testing.T) {
 				single, double := fmt.Sprint("s", i), fmt.Sprint("d", i)
 				fill(db.For(t), single, c.sqlType+" UNIQUE", c.values...)
-				db.For(t).Exec(fmt.Sprintf("CREATE TABLE %[1]s AS SELECT a.id, b.v FROM %[2]s a, %[2]s b WHERE a.id < 3; CREATE UNIQUE INDEX i%[1]s ON %[1]s (v, id)", double, single))
+				db.For(
+					t,
+				).Exec(
+					fmt.Sprintf(
+						"CREATE TABLE %[1]s AS SELECT a.id, b.v FROM %[2]s a, %[2]s b WHERE a.id < 3; CREATE UNIQUE INDEX i%[1]s ON %[1]s (v, id)",
+						double,
+						single,
+					),
+				)
 				for name, key := range map[string][]int{single: {1}, double: {0, 1}} {
 					sel := dataset.Selection{Columns: pair.Columns, Key: key}
 					wantPartition(t, tables.Table("", name), sel, 1, 1, 1)
@@ -123,7 +179,9 @@ func TestIntegerKeysWithGaps(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		db.Load("t", dialecttest.Numbered(400, "v"))
-		db.Exec("DELETE FROM t WHERE id % 7 = 0 OR id BETWEEN 150 AND 170; INSERT INTO t VALUES (9000000000000000000, 'far')")
+		db.Exec(
+			"DELETE FROM t WHERE id % 7 = 0 OR id BETWEEN 150 AND 170; INSERT INTO t VALUES (9000000000000000000, 'far')",
+		)
 		table := connect(t, db).Table("", "t")
 		wantPartition(t, table, pair, 10, 0, 20)
 		filtered := pair
@@ -190,7 +248,11 @@ func TestBoundsBeyondTheColumnsRange(t *testing.T) {
 			table := connect(t, db).Table("", fmt.Sprint("t", i))
 			r := split(t, table, table, dataset.Selection{Columns: pair.Columns, Key: []int{1}}).Readers[0]
 			low, high := value.Row(value.Of(c.kind, c.low)), value.Row(value.Of(c.kind, c.high))
-			d, err := r.Digests(t.Context(), []dataset.Range{{To: low}, {From: low, To: high}, {From: high}, {From: low}, {To: high}}, 2)
+			d, err := r.Digests(
+				t.Context(),
+				[]dataset.Range{{To: low}, {From: low, To: high}, {From: high}, {From: low}, {To: high}},
+				2,
+			)
 			must(t, err)
 			if got := fmt.Sprint(d[0].Rows, d[1].Rows, d[2].Rows, d[3].Rows, d[4].Rows); got != "0 2 0 2 2" {
 				t.Errorf("%s: the ranges hold %s rows", c.sqlType, got)

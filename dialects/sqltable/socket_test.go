@@ -25,7 +25,8 @@ func withStallTimeout(t *testing.T, address, timeout string) dataset.Database {
 // sleeping returns the usual selection with a filter that takes so many seconds for each row.
 func sleeping(engine dialecttest.Engine, seconds string) dataset.Selection {
 	sel := pair
-	if sel.Where = "SLEEP(" + seconds + ") = 0"; engine == dialecttest.Postgres {
+	sel.Where = "SLEEP(" + seconds + ") = 0"
+	if engine == dialecttest.Postgres {
 		sel.Where = "pg_sleep(" + seconds + ")::text = ''"
 	}
 	return sel
@@ -52,7 +53,14 @@ func TestStallIsTransient(t *testing.T) {
 		db.Load("t", dialecttest.Numbered(5000, "v"))
 		proxy := dialecttest.NewProxy(t, db.Addr())
 		proxy.StallAfter(40_000, 1)
-		if _, err := scan(t, withStallTimeout(t, db.Via(proxy.Addr()), "600ms").Table("", "t"), pair); !errors.Is(err, dataset.ErrTransient) {
+		if _, err := scan(
+			t,
+			withStallTimeout(t, db.Via(proxy.Addr()), "600ms").Table("", "t"),
+			pair,
+		); !errors.Is(
+			err,
+			dataset.ErrTransient,
+		) {
 			t.Errorf("error = %v", err)
 		}
 	})
@@ -95,7 +103,8 @@ func TestLostServerIsTransientOnceReached(t *testing.T) {
 		proxy.CutAfter(0, dialecttest.Always)
 		table := open(t, dataset.Connection{URL: db.Via(proxy.Addr())}).Table("", "t")
 		_, err := scan(t, table, pair)
-		if wantError(t, err, "check the host and port"); errors.Is(err, dataset.ErrTransient) {
+		wantError(t, err, "check the host and port")
+		if errors.Is(err, dataset.ErrTransient) {
 			t.Errorf("%v is transient", err)
 		}
 		proxy.CutAfter(0, 0)

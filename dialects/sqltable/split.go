@@ -9,7 +9,12 @@ import (
 )
 
 // Chunk implements [dataset.Chunker].
-func (t *Table) Chunk(ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection) (dataset.Chunking, error) {
+func (t *Table) Chunk(
+	ctx context.Context,
+	sel dataset.Selection,
+	peer dataset.Dataset,
+	peerSel dataset.Selection,
+) (dataset.Chunking, error) {
 	other, ok := peer.(*Table)
 	if !ok {
 		return dataset.Chunking{Why: "the target cannot be read by key ranges"}, nil
@@ -92,5 +97,8 @@ func (v *View) rangeReaders() (readers []*rangeReader) {
 }
 
 func (v *View) uniqueKey() bool {
-	return slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool { return index.Unique && v.keyHas(index.Columns) })
+	return slices.ContainsFunc(
+		v.Relation.Indexes,
+		func(index Index) bool { return index.Unique && v.keyHas(index.Columns) },
+	)
 }

@@ -15,7 +15,13 @@ import (
 // Stream runs a statement that selects the Read of each column, and passes its
 // rows to sink. It takes them straight from the driver, without the locks and
 // conversions of [database/sql].
-func (s *Session) Stream(ctx context.Context, statement string, columns []*Column, sink dataset.Sink, driverArgs ...driver.NamedValue) error {
+func (s *Session) Stream(
+	ctx context.Context,
+	statement string,
+	columns []*Column,
+	sink dataset.Sink,
+	driverArgs ...driver.NamedValue,
+) error {
 	statement = s.enclose(statement)
 	if streamer, ok := s.dialect.(Streamer); ok {
 		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
@@ -26,7 +32,8 @@ func (s *Session) Stream(ctx context.Context, statement string, columns []*Colum
 		rows, err := conn.(driver.QueryerContext).QueryContext(ctx, statement, driverArgs)
 		if errors.Is(err, driver.ErrSkip) {
 			var prepared driver.Stmt
-			if prepared, err = conn.(driver.Conn).Prepare(statement); err != nil {
+			prepared, err = conn.(driver.Conn).Prepare(statement)
+			if err != nil {
 				return err
 			}
 			defer prepared.Close()
@@ -35,7 +42,8 @@ func (s *Session) Stream(ctx context.Context, statement string, columns []*Colum
 		if err != nil {
 			return err
 		}
-		if err = passRows(rows, columns, sink); err != nil {
+		err = passRows(rows, columns, sink)
+		if err != nil {
 			cancel() // Closing would first read all the rows that are left.
 			_ = rows.Close()
 			return err

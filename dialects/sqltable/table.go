@@ -86,7 +86,8 @@ func (t *Table) describe(ctx context.Context) (*Relation, error) {
 		if err := s.parse(ctx, "SELECT * FROM "+relation.From, t.query); err != nil {
 			return fmt.Errorf("the query must be one SELECT statement: %w", err)
 		}
-		if relation.Columns, err = t.db.dialect.DescribeQuery(ctx, s, relation.From); err != nil {
+		relation.Columns, err = t.db.dialect.DescribeQuery(ctx, s, relation.From)
+		if err != nil {
 			return err
 		}
 		for _, c := range relation.Columns {
@@ -104,7 +105,12 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 	if err != nil {
 		return dataset.Schema{}, err
 	}
-	schema := dataset.Schema{Name: relation.Name, Identity: relation.Identity, Rows: relation.Rows, RowBytes: relation.RowBytes}
+	schema := dataset.Schema{
+		Name:     relation.Name,
+		Identity: relation.Identity,
+		Rows:     relation.Rows,
+		RowBytes: relation.RowBytes,
+	}
 	if unindexed, ok := t.db.dialect.(Unindexed); ok {
 		schema.FindLimit = unindexed.FindLimit()
 	}
@@ -137,10 +143,15 @@ func (t *Table) Count(ctx context.Context, sel dataset.Selection) (rows int64, e
 	if err != nil {
 		return 0, err
 	}
-	err = view.stream(ctx, "SELECT count(*) FROM "+view.From+view.Where(), []*Column{numberColumn}, func(row value.Cells) error {
-		rows, _ = integer(row.At(0))
-		return nil
-	})
+	err = view.stream(
+		ctx,
+		"SELECT count(*) FROM "+view.From+view.Where(),
+		[]*Column{numberColumn},
+		func(row value.Cells) error {
+			rows, _ = integer(row.At(0))
+			return nil
+		},
+	)
 	return rows, err
 }
 
@@ -159,7 +170,8 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	if err != nil {
 		return false, t.wrap(err)
 	}
-	if now.From == t.relation.From && now.Only == t.relation.Only && slices.EqualFunc(now.Columns, t.relation.Columns, sameDefinition) {
+	if now.From == t.relation.From && now.Only == t.relation.Only &&
+		slices.EqualFunc(now.Columns, t.relation.Columns, sameDefinition) {
 		return false, nil
 	}
 	t.relation = nil
@@ -168,7 +180,8 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 
 // sameDefinition reports whether SQL that was made for one column reads, orders and hashes the other rightly.
 func sameDefinition(a, b *Column) bool {
-	return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Charset == b.Charset && a.Collation == b.Collation
+	return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Charset == b.Charset &&
+		a.Collation == b.Collation
 }
 
 func (t *Table) wrap(err error) error {

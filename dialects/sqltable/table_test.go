@@ -51,7 +51,8 @@ func TestAbsentTable(t *testing.T) {
 		fill(db, "orders", "int", "1")
 		table := connect(t, db).Table("", "ordres")
 		_, err := table.Describe(t.Context())
-		if wantError(t, err, `did you mean "orders"`); !errors.Is(err, dataset.ErrAbsent) {
+		wantError(t, err, `did you mean "orders"`)
+		if !errors.Is(err, dataset.ErrAbsent) {
 			t.Errorf("%v does not wrap ErrAbsent", err)
 		}
 		fill(db, "ordres", "int", "2")
@@ -66,9 +67,25 @@ func TestZone(t *testing.T) {
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		zoneless := map[bool]string{true: "timestamp", false: "datetime"}[db.Engine == dialecttest.Postgres]
 		// The clocks skipped the second, and showed the fourth twice.
-		fill(db, "t", zoneless+" UNIQUE", "'2024-03-31 01:30:00'", "'2024-03-31 02:30:00'", "'2024-03-31 03:30:00'", "'2024-10-27 02:30:00'")
+		fill(
+			db,
+			"t",
+			zoneless+" UNIQUE",
+			"'2024-03-31 01:30:00'",
+			"'2024-03-31 02:30:00'",
+			"'2024-03-31 03:30:00'",
+			"'2024-10-27 02:30:00'",
+		)
 		table := open(t, dataset.Connection{URL: db.URL, Zone: berlin}).Table("", "t")
-		wantRows(t, table, pair, "0|2024-03-31T00:30:00Z", "1|2024-03-31 02:30:00", "2|2024-03-31T01:30:00Z", "3|2024-10-27T01:30:00Z")
+		wantRows(
+			t,
+			table,
+			pair,
+			"0|2024-03-31T00:30:00Z",
+			"1|2024-03-31 02:30:00",
+			"2|2024-03-31T01:30:00Z",
+			"3|2024-10-27T01:30:00Z",
+		)
 		if schema, err := table.Describe(t.Context()); err != nil || schema.Columns[1].Type.Kind != value.Instant {
 			t.Errorf("Describe = %+v, %v", schema, err)
 		}
@@ -79,7 +96,8 @@ func TestZone(t *testing.T) {
 		wantPartition(t, table, byTime, 1, 1, 1)
 		wantFound(t, table, byTime)
 		inUTC := connect(t, db).Table("", "t")
-		if !split(t, table, table, pair).Digests || split(t, table, inUTC, pair).Digests || split(t, table, inUTC, byTime).Readers[0] != nil {
+		if !split(t, table, table, pair).Digests || split(t, table, inUTC, pair).Digests ||
+			split(t, table, inUTC, byTime).Readers[0] != nil {
 			t.Error("digests and ranges must be shared within one zone only")
 		}
 	})

@@ -89,7 +89,11 @@ func (v *View) vet(ctx context.Context, condition string) error {
 		return nil
 	}
 	head := "SELECT 1 FROM " + v.Relation.From + " WHERE "
-	err := v.table.db.Session(ctx, v.secret, func(s *Session) error { return s.parse(ctx, head+v.Filter, head+condition) })
+	err := v.table.db.Session(
+		ctx,
+		v.secret,
+		func(s *Session) error { return s.parse(ctx, head+v.Filter, head+condition) },
+	)
 	if err == nil {
 		v.table.vetted.Store(condition, true)
 	}

@@ -23,7 +23,8 @@ type Counter struct {
 // moves reports whether the intended writes can put a value beyond a counter.
 func (w *writer) moves(counter Counter) bool {
 	c := w.view.Relation.Column(counter.Column)
-	return w.intent.Operations&dataset.Insert != 0 && slices.Contains(w.view.Columns, c) || slices.Contains(w.updated(), c)
+	return w.intent.Operations&dataset.Insert != 0 && slices.Contains(w.view.Columns, c) ||
+		slices.Contains(w.updated(), c)
 }
 
 // furthestWritten holds, by column, the written number that lies furthest along the column's sequence.

@@ -13,7 +13,8 @@ func (w *writer) design(ctx context.Context) error {
 	drafts := make([]Draft, len(design.Columns))
 	for i, c := range design.Columns {
 		drafts[i] = Draft{ColumnSpec: c, Key: slices.Contains(key, i)}
-		if from, ok := design.Source.(*Table); ok && from.query == "" && fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
+		if from, ok := design.Source.(*Table); ok && from.query == "" &&
+			fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
 			relation, err := from.Relation(ctx)
 			if err != nil {
 				return err
@@ -33,11 +34,17 @@ func (w *writer) design(ctx context.Context) error {
 		drafts[i].Name = w.intent.Selection.Columns[i]
 	}
 	var err error
-	if w.columns, err = w.dialect.Design(ctx, t.db, drafts); err != nil {
+	w.columns, err = w.dialect.Design(ctx, t.db, drafts)
+	if err != nil {
 		return err
 	}
 	from := t.db.Qualify(t.schema, t.name)
-	w.view = &View{Relation: &Relation{Name: t.name, From: from, Columns: w.columns}, From: from, Columns: w.columns, table: t}
+	w.view = &View{
+		Relation: &Relation{Name: t.name, From: from, Columns: w.columns},
+		From:     from,
+		Columns:  w.columns,
+		table:    t,
+	}
 	var lines []string
 	for i, c := range w.columns {
 		c.Name, c.Nullable, c.Generated, c.HasDefault = drafts[i].Name, drafts[i].Nullable, false, false
@@ -85,7 +92,11 @@ func (w *writer) Create(ctx context.Context, exclusive bool) error {
 	}
 	if w.createSchema != "" {
 		// Without the lock, two tables that need one schema would collide in the catalogue.
-		if err := w.transaction(ctx, lockFor(w.table.schema), func(s *Session) error { return s.Exec(ctx, w.createSchema) }); err != nil {
+		if err := w.transaction(
+			ctx,
+			lockFor(w.table.schema),
+			func(s *Session) error { return s.Exec(ctx, w.createSchema) },
+		); err != nil {
 			return w.table.wrap(fmt.Errorf("create the schema: %w", err))
 		}
 	}

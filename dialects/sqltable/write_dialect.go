@@ -116,15 +116,18 @@ type Constraints struct {
 	// column, why Fit cannot tell what it will store.
 	Irreversible bool
 	Unproven     map[string]string
-	// InChild is the condition for a row that is stored in a table which inherits from this one. It is empty if there is none.
+	// InChild is the condition for a row that is stored in a table which inherits from this one. It is empty if there
+	// is none.
 	InChild string
 	// Roots names the partitioned tables of which a table in Parents is a partition.
 	Roots []string
-	// Defaults has, by column, SQL for the default: NULL where there is none. It lacks the columns whose default cannot be known beforehand.
+	// Defaults has, by column, SQL for the default: NULL where there is none. It lacks the columns whose default cannot
+	// be known beforehand.
 	Defaults map[string]string
 	// Expressions has, for each generated column, text that names at least the columns that it is computed from.
 	Expressions map[string]string
-	// Triggered is set where code of the user's may run on a write, and Triggers holds as much of that code as can be read.
+	// Triggered is set where code of the user's may run on a write, and Triggers holds as much of that code as can be
+	// read.
 	Triggered bool
 	Triggers  string
 	// MostBytes limits a statement. 0 is no limit.

@@ -37,7 +37,10 @@ func (w *writer) widerKey() []int {
 func (w *writer) findIdentity() (positions []int) {
 	found := false
 	for _, index := range w.view.Relation.Indexes {
-		nullable := slices.ContainsFunc(index.Columns, func(name string) bool { return w.view.Relation.Column(name).Nullable })
+		nullable := slices.ContainsFunc(
+			index.Columns,
+			func(name string) bool { return w.view.Relation.Column(name).Nullable },
+		)
 		further := w.beyondKey(index)
 		if index.Unique && !nullable && !w.inherited() && (!found || len(further) < len(positions)) {
 			positions, found = further, true
@@ -67,8 +70,11 @@ func (w *writer) vetFilter() error {
 		return nil
 	}
 	if c := w.unknownInFilter(); c != nil {
-		return fmt.Errorf("the target fills in %q, so a script, or a table that cannot roll back, could add rows outside the filter; "+
-			"write that column, or filter on another", c.Name)
+		return fmt.Errorf(
+			"the target fills in %q, so a script, or a table that cannot roll back, could add rows outside the filter; "+
+				"write that column, or filter on another",
+			c.Name,
+		)
 	}
 	return nil
 }
@@ -89,8 +95,13 @@ func (b *statements) findOutside(ctx context.Context, s *Session, left *pending)
 		named = append(named, cell+" AS "+c.Quoted)
 	}
 	check.query = func(sent string) string {
-		return fmt.Sprintf("SELECT reconcile_row FROM (SELECT %s FROM %s) AS %s WHERE reconcile_row >= 0 AND %s IS NOT TRUE",
-			strings.Join(named, ", "), sent, b.table.db.dialect.Quote(b.view.Relation.Name), b.filtered.Filter)
+		return fmt.Sprintf(
+			"SELECT reconcile_row FROM (SELECT %s FROM %s) AS %s WHERE reconcile_row >= 0 AND %s IS NOT TRUE",
+			strings.Join(named, ", "),
+			sent,
+			b.table.db.dialect.Quote(b.view.Relation.Name),
+			b.filtered.Filter,
+		)
 	}
 	if err := s.inZone(ctx, b.filtered.zone, func() error { return b.runCheck(ctx, s, left, check) }); err != nil {
 		return fmt.Errorf("test the new rows against the filter: %w", err)

@@ -51,11 +51,21 @@ func (p *pending) block(found []int, why dataset.Refusal) {
 	*p = kept
 }
 
-func (w *writer) Precheck(ctx context.Context, changes []dataset.Change, altered func(string, dataset.Operation) bool, refuse dataset.Refuse) error {
+func (w *writer) Precheck(
+	ctx context.Context,
+	changes []dataset.Change,
+	altered func(string, dataset.Operation) bool,
+	refuse dataset.Refuse,
+) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Old != nil {
 		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
-			return b.findReferred(ctx, s, left, func(key ForeignKey) bool { return !altered(key.Table, dataset.Update|dataset.Delete) })
+			return b.findReferred(
+				ctx,
+				s,
+				left,
+				func(key ForeignKey) bool { return !altered(key.Table, dataset.Update|dataset.Delete) },
+			)
 		})
 		if err != nil || changes[0].New == nil {
 			return w.table.wrap(err)
@@ -63,14 +73,22 @@ func (w *writer) Precheck(ctx context.Context, changes []dataset.Change, altered
 	}
 	if w.filtered != nil {
 		// A script reads nothing back, so it is made only on the strength of this check.
-		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.findOutside(ctx, s, left) })
+		err := w.table.db.Session(
+			ctx,
+			w.intent.Selection.Secret,
+			func(s *Session) error { return b.findOutside(ctx, s, left) },
+		)
 		if err != nil && (w.intent.Script || errors.Is(err, dataset.ErrTransient)) {
 			return w.table.wrap(err)
 		}
 	}
 	for _, check := range b.rowChecks(true, altered) {
 		// A check that the account may not run is passed over.
-		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error { return b.runCheck(ctx, s, left, check) })
+		err := w.table.db.Session(
+			ctx,
+			w.intent.Selection.Secret,
+			func(s *Session) error { return b.runCheck(ctx, s, left, check) },
+		)
 		if errors.Is(err, dataset.ErrTransient) || ctx.Err() != nil {
 			return w.table.wrap(err)
 		}
@@ -82,9 +100,16 @@ func (w *writer) Precheck(ctx context.Context, changes []dataset.Change, altered
 // refer to by one of the heeded keys, and deletes of rows that an undo could not put back into their own table.
 func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, heed func(ForeignKey) bool) error {
 	if b.inherited() {
-		err := b.refuseWhere(ctx, s, left, b.InChild, func(change dataset.Change) bool { return change.New == nil }, dataset.Refusal{
-			Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
-		})
+		err := b.refuseWhere(
+			ctx,
+			s,
+			left,
+			b.InChild,
+			func(change dataset.Change) bool { return change.New == nil },
+			dataset.Refusal{
+				Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
+			},
+		)
 		if err != nil {
 			return err
 		}
@@ -103,7 +128,12 @@ func (b *statements) findReferred(ctx context.Context, s *Session, left *pending
 
 // refuseWhere refuses those of the suspect updates and deletes whose rows meet a condition.
 func (b *statements) refuseWhere(
-	ctx context.Context, s *Session, left *pending, condition string, suspect func(dataset.Change) bool, why dataset.Refusal,
+	ctx context.Context,
+	s *Session,
+	left *pending,
+	condition string,
+	suspect func(dataset.Change) bool,
+	why dataset.Refusal,
 ) error {
 	var suspects, found []int
 	for i, change := range left.changes {
@@ -121,7 +151,13 @@ func (b *statements) refuseWhere(
 			each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
 		}
 		var met []int
-		statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.From, all, condition)
+		statement := fmt.Sprintf(
+			"SELECT CASE %s END FROM %s WHERE %s AND %s",
+			strings.Join(each, " "),
+			b.view.From,
+			all,
+			condition,
+		)
 		if err := s.Select(ctx, &met, statement); err != nil {
 			return err
 		}
@@ -163,7 +199,8 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 		// Keys that compare exactly are already known to be missing.
 		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
 			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
-		if !index.Unique || !index.Ordered || positions == nil || known || altered(from, dataset.Update|dataset.Delete) {
+		if !index.Unique || !index.Ordered || positions == nil || known ||
+			altered(from, dataset.Update|dataset.Delete) {
 			continue
 		}
 		taken := exists(b.ownRows(), index.Columns)
@@ -171,8 +208,12 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 			if !together {
 				return "SELECT n FROM " + sent + " WHERE " + taken
 			}
-			return fmt.Sprintf("SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth FROM %s) AS sent WHERE nth > 1 OR %s",
-				strings.Join(TupleNames(len(positions))[1:], ", "), sent, taken)
+			return fmt.Sprintf(
+				"SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth FROM %s) AS sent WHERE nth > 1 OR %s",
+				strings.Join(TupleNames(len(positions))[1:], ", "),
+				sent,
+				taken,
+			)
 		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))))
 	}
 	for _, key := range b.Parents {
@@ -189,8 +230,12 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 				named[n] = fmt.Sprintf("c%d AS %s", n, b.columns[i].Quoted)
 			}
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
-				return fmt.Sprintf("SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named WHERE reconcile_row >= 0 AND NOT (%s)",
-					strings.Join(named, ", "), sent, check.Condition)
+				return fmt.Sprintf(
+					"SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named WHERE reconcile_row >= 0 AND NOT (%s)",
+					strings.Join(named, ", "),
+					sent,
+					check.Condition,
+				)
 			}, fmt.Sprintf("it violates the check constraint %q", check.Name)))
 		}
 	}
@@ -210,7 +255,8 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 	size := 0
 	for n, change := range left.changes {
 		tuple := []string{strconv.Itoa(n)}
-		affected := change.Old == nil || slices.ContainsFunc(check.positions, func(i int) bool { return slices.Contains(change.Columns, i) })
+		affected := change.Old == nil ||
+			slices.ContainsFunc(check.positions, func(i int) bool { return slices.Contains(change.Columns, i) })
 		for _, i := range check.positions {
 			switch {
 			case i >= len(b.view.Columns):
@@ -227,7 +273,11 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 			continue
 		}
 		var refused []int
-		if err := s.Select(ctx, &refused, check.query("("+b.dialect.Tabulate(b.view.Relation.From, columns, tuples)+") AS sent")); err != nil {
+		if err := s.Select(
+			ctx,
+			&refused,
+			check.query("("+b.dialect.Tabulate(b.view.Relation.From, columns, tuples)+") AS sent"),
+		); err != nil {
 			return err
 		}
 		found, tuples, size = append(found, refused...), nil, 0

@@ -28,7 +28,9 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 			columns := b.written(change.New)
 			there, _ := b.matching([]value.Cells{change.New})
 			dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, change.New)
-			dst = append(dst, " FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+w.view.From+" WHERE "+there+")"...)
+			dst = append(
+				dst,
+				" FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+w.view.From+" WHERE "+there+")"...)
 		case change.Old == nil:
 			dst, n = b.appendNext(dst, left)
 		default:
@@ -61,7 +63,8 @@ func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []guard,
 		// Under a filter, a row whose other columns have changed may have left it.
 		destroyed := change.New == nil || slices.Contains(change.Columns, i)
 		decides := w.filtered != nil && len(mentioned(w.filtered.Filter, w.columns[i:i+1])) > 0
-		if c := w.columns[i]; !undo && !slices.Contains(w.view.Key, c) && (destroyed && i < len(w.view.Columns) || decides) {
+		if c := w.columns[i]; !undo && !slices.Contains(w.view.Key, c) &&
+			(destroyed && i < len(w.view.Columns) || decides) {
 			dst = append(dst, " AND "+w.same(c, v)...)
 		}
 	}
@@ -78,7 +81,10 @@ func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []guard,
 func (b *statements) undoAssertions(changes []dataset.Change, guards []guard) (statements []string) {
 	assert := func(broken, message string) {
 		text := value.Of(value.Text, "the undo has stopped: "+message)
-		statements = append(statements, b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, text, true))))
+		statements = append(
+			statements,
+			b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, text, true))),
+		)
 	}
 	table := b.view.Relation.Name
 	for group := range slices.Chunk(changes, statementRows) {

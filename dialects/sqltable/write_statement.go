@@ -64,7 +64,8 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 	}
 	n := 1
 	for size := 0; !b.script && n < min(len(changes), statementRows) && slices.Equal(changes[n].Columns, changes[0].Columns); n++ {
-		if size += len(changes[n].New); size+len(changes[0].New) > statementBytes {
+		size += len(changes[n].New)
+		if size+len(changes[0].New) > statementBytes {
 			break
 		}
 	}
@@ -125,7 +126,8 @@ func (w *writer) holds(row value.Cells, positions []int) string {
 	return strings.Join(terms, " AND ")
 }
 
-// matching returns a condition for exactly some rows of the table, and for each a condition that tells it from the others.
+// matching returns a condition for exactly some rows of the table, and for each a condition that tells it from the
+// others.
 func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	key := b.intent.Selection.Key
 	keys, exact := make([]value.Cells, len(rows)), make([]string, len(rows))
@@ -149,7 +151,8 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	switch lookup := "(" + strings.Join(lookups, " OR ") + ")"; {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
-	case len(b.identity) > 0, slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
+	case len(b.identity) > 0,
+		slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
 		return lookup + " AND " + all, each
 	default:
 		return lookup, each
@@ -170,7 +173,8 @@ func (w *writer) same(c *Column, v value.Value) string {
 // loose key columns. They find only the spellings given, which are the table's own.
 func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	for k, c := range b.view.Key {
-		if c.Loose && c.Charset == "" && !slices.ContainsFunc(keys, func(key value.Cells) bool { return key.At(k).Kind == value.Null }) {
+		if c.Loose && c.Charset == "" &&
+			!slices.ContainsFunc(keys, func(key value.Cells) bool { return key.At(k).Kind == value.Null }) {
 			conditions += c.Quoted + " IN (" + List(keys, func(key value.Cells) string {
 				return string(b.dialect.AppendValue(nil, c, c.inZone(key.At(k)), b.script))
 			}) + ") AND "
@@ -179,11 +183,13 @@ func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	return conditions
 }
 
-// disturbs returns a test of whether an update or a delete would alter or orphan the rows that refer to its row by a key.
+// disturbs returns a test of whether an update or a delete would alter or orphan the rows that refer to its row by a
+// key.
 func (w *writer) disturbs(key ForeignKey) func(dataset.Change) bool {
 	inputs := append(w.inputs(key.Own), mentioned(key.PartitionKey, w.columns)...)
 	return func(change dataset.Change) bool {
-		return change.New == nil || slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(inputs, w.columns[i]) })
+		return change.New == nil ||
+			slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(inputs, w.columns[i]) })
 	}
 }
 

@@ -56,7 +56,11 @@ func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Tr
 	var share, ownCounters []string
 	if sharing, ok := w.dialect.(Sharing); ok && shared {
 		// Of two that move a sequence at once, the later could move it back.
-		lock, share, ownCounters = 0, []string{sharing.Lock(lock, true)}, []string{sharing.Lock(lockFor("sequences of "+w.view.Relation.From), false)}
+		lock, share, ownCounters = 0, []string{
+			sharing.Lock(lock, true),
+		}, []string{
+			sharing.Lock(lockFor("sequences of "+w.view.Relation.From), false),
+		}
 	}
 	return w.table.wrap(w.transaction(ctx, lock, func(s *Session) error {
 		if err := s.Exec(ctx, share...); err != nil {
@@ -91,9 +95,18 @@ func (tx *transaction) Reader(lock bool) dataset.Dataset {
 	return r
 }
 
-func (tx *transaction) Digests(ctx context.Context, reader dataset.RangeReader, ranges []dataset.Range, step int) ([]dataset.Digest, error) {
+func (tx *transaction) Digests(
+	ctx context.Context,
+	reader dataset.RangeReader,
+	ranges []dataset.Range,
+	step int,
+) ([]dataset.Digest, error) {
 	outside := reader.(*rangeReader)
-	view, inside := *outside.View, &rangeReader{Path: outside.Path, positions: outside.positions, recipe: outside.recipe}
+	view, inside := *outside.View, &rangeReader{
+		Path:      outside.Path,
+		positions: outside.positions,
+		recipe:    outside.recipe,
+	}
 	view.held, inside.View = tx.session, &view
 	return inside.Digests(ctx, ranges, step)
 }
@@ -122,7 +135,8 @@ func (r reader) Find(ctx context.Context, sel dataset.Selection, keys []value.Ce
 	return view.Find(ctx, r.session, keys, sink)
 }
 
-// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling after two that do not.
+// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling after two that do
+// not.
 func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refuse dataset.Refuse) error {
 	left := newPending(changes, refuse)
 	// The rows are locked, so none can gain a child before it is written.
@@ -137,7 +151,8 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 	inserts := changes[0].Old == nil
 	sifted, smooth := !inserts, false
 	for size := len(changes); len(left.changes) > 0; {
-		if size = min(size, len(left.changes)); tx.Irreversible {
+		size = min(size, len(left.changes))
+		if tx.Irreversible {
 			size = 1
 		}
 		bare := tx.Irreversible || tx.syntax.Atomic && inserts && size == 1
@@ -201,7 +216,8 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 	if deferring, ok := tx.dialect.(Deferring); ok && err == nil {
 		err = deferring.Deferred(ctx, tx.session)
 	}
-	if tx.current = guarded && err != nil; err == nil {
+	tx.current = guarded && err != nil
+	if err == nil {
 		return nil, nil
 	}
 	why, refused := tx.dialect.Refusal(err)
@@ -212,7 +228,10 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 		return nil, err
 	case tx.intent.Selection.Secret:
 		fault, _ := tx.table.db.dialect.Diagnose(err)
-		why.Reason = fmt.Sprintf("the target refused the row with error %s; its message is withheld, as it may quote a masked value", fault.Code)
+		why.Reason = fmt.Sprintf(
+			"the target refused the row with error %s; its message is withheld, as it may quote a masked value",
+			fault.Code,
+		)
 	}
 	if !guarded {
 		return &why, nil
@@ -228,7 +247,17 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 	loadable := changes[0].Old == nil && len(changes) >= loadRows && !tx.view.Relation.PlainWrites
 	if loading, ok := tx.dialect.(Loading); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
-		if err := loading.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row); !errors.Is(err, errors.ErrUnsupported) {
+		if err := loading.Load(
+			ctx,
+			tx.session,
+			tx.view.Relation.From,
+			tx.written(changes[0].New),
+			len(changes),
+			row,
+		); !errors.Is(
+			err,
+			errors.ErrUnsupported,
+		) {
 			return err
 		}
 	}
@@ -239,8 +268,11 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 	}
 	var n int
 	for ; len(changes) > 0; changes = changes[n:] {
-		if tx.sql, n = tx.appendNext(tx.sql[:0], changes); tx.MostBytes > 0 && len(tx.sql) >= tx.MostBytes {
-			return refusal{fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet", tx.MostBytes)}
+		tx.sql, n = tx.appendNext(tx.sql[:0], changes)
+		if tx.MostBytes > 0 && len(tx.sql) >= tx.MostBytes {
+			return refusal{
+				fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet", tx.MostBytes),
+			}
 		}
 		result, err := tx.session.Conn.ExecContext(ctx, string(tx.sql))
 		if err != nil {

@@ -45,7 +45,8 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 	whole := intent.Selection
 	whole.Where = ""
 	var err error
-	if w.view, err = t.View(ctx, whole); err != nil {
+	w.view, err = t.View(ctx, whole)
+	if err != nil {
 		return nil, err
 	}
 	if err := w.view.Relation.Unwritable; err != nil {
@@ -61,7 +62,8 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 		}
 	}
 	if intent.Selection.Where != "" {
-		if w.filtered, err = t.View(ctx, intent.Selection); err != nil {
+		w.filtered, err = t.View(ctx, intent.Selection)
+		if err != nil {
 			return nil, err
 		}
 		w.identity = w.findIdentity()
@@ -80,7 +82,11 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 func (w *writer) vet() error {
 	for _, c := range w.view.Columns {
 		if why := w.Unproven[c.Name]; why != "" && w.intent.Operations != dataset.Delete {
-			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB", c.Name, why)
+			return fmt.Errorf(
+				"the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB",
+				c.Name,
+				why,
+			)
 		}
 	}
 	if err := w.vetFilter(); err != nil {
@@ -91,7 +97,10 @@ func (w *writer) vet() error {
 	}
 	// Only the columns of an index can be referred to.
 	referable := slices.ContainsFunc(w.view.Relation.Indexes, func(index Index) bool {
-		return slices.ContainsFunc(w.inputs(index.Columns), func(c *Column) bool { return slices.Contains(w.updated(), c) })
+		return slices.ContainsFunc(
+			w.inputs(index.Columns),
+			func(c *Column) bool { return slices.Contains(w.updated(), c) },
+		)
 	})
 	if referable || w.intent.Operations&dataset.Delete != 0 {
 		return w.Unseen
@@ -102,7 +111,8 @@ func (w *writer) vet() error {
 // updated returns the columns that updates may set.
 func (w *writer) updated() (columns []*Column) {
 	for _, i := range w.intent.Updated {
-		if c := w.columns[i]; w.intent.Operations&dataset.Update != 0 && !c.Generated && !slices.Contains(w.view.Key, c) {
+		if c := w.columns[i]; w.intent.Operations&dataset.Update != 0 && !c.Generated &&
+			!slices.Contains(w.view.Key, c) {
 			columns = append(columns, c)
 		}
 	}
@@ -131,7 +141,11 @@ func (w *writer) inputs(names []string) (columns []*Column) {
 var writtenTable = regexp.MustCompile("\\b(?:into|update|delete\\s+from)\\s+(?:only\\s+)?(?:[\\w\"`]+\\.)?[\"`]?(\\w+)")
 
 func (w *writer) Info() dataset.TableInfo {
-	traits := dataset.TableInfo{Database: w.table.db.address, Table: w.view.Relation.From, NonTransactional: w.Irreversible}
+	traits := dataset.TableInfo{
+		Database:         w.table.db.address,
+		Table:            w.view.Relation.From,
+		NonTransactional: w.Irreversible,
+	}
 	_, sharing := w.dialect.(Sharing)
 	traits.SharedLock = sharing && !w.inherited() && w.view.uniqueKey()
 	traits.WiderKey, traits.Parents = w.widerKey(), slices.Clone(w.Roots)
@@ -147,7 +161,9 @@ func (w *writer) Info() dataset.TableInfo {
 	}
 	for _, key := range w.Parents {
 		traits.Parents = append(traits.Parents, key.Table)
-		if link := (dataset.Reference{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table && link.From != nil && link.To != nil {
+		if link := (dataset.Reference{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table &&
+			link.From != nil &&
+			link.To != nil {
 			traits.SelfReferences = append(traits.SelfReferences, link)
 		}
 	}
@@ -158,7 +174,8 @@ func (w *writer) Info() dataset.TableInfo {
 func (w *writer) selected(names []string) []int {
 	positions := make([]int, len(names))
 	for n, name := range names {
-		if positions[n] = slices.Index(w.view.Columns, w.view.Relation.Column(name)); positions[n] < 0 {
+		positions[n] = slices.Index(w.view.Columns, w.view.Relation.Column(name))
+		if positions[n] < 0 {
 			return nil
 		}
 	}

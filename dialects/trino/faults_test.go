@@ -89,7 +89,8 @@ func (c *cluster) survivesCuts(t *testing.T) {
 	for _, fault := range []func(int64, int){proxy.CutAfter, proxy.StallAfter} {
 		faults := proxy.Faults()
 		fault(100_000, 1)
-		if wantCounts(t, run(t, pair), 7503, 0, 7497, 0); proxy.Faults() == faults {
+		wantCounts(t, run(t, pair), 7503, 0, 7497, 0)
+		if proxy.Faults() == faults {
 			t.Error("the connection was never broken")
 		}
 	}

@@ -17,7 +17,8 @@ func runOf(id int, pairs string) Run {
 	for pair := range strings.SplitSeq(pairs, ",") {
 		name, left, _ := strings.Cut(pair, "=")
 		s := reconcile.Summary{Name: name, Status: reconcile.StatusDrift}
-		switch s.Remaining, _ = strconv.ParseInt(left, 10, 64); left {
+		s.Remaining, _ = strconv.ParseInt(left, 10, 64)
+		switch left {
 		case "!":
 			s.Status, s.Error = reconcile.StatusError, "connection refused"
 		case "0":
@@ -63,7 +64,10 @@ func TestDecide(t *testing.T) {
 
 func TestStoredMemory(t *testing.T) {
 	var known memory
-	if err := json.Unmarshal([]byte(`{"run":5,"open":"error","sent":"2027-01-01T05:00:00Z","drifted":["a"],"failed":["b"]}`), &known); err != nil {
+	if err := json.Unmarshal(
+		[]byte(`{"run":5,"open":"error","sent":"2027-01-01T05:00:00Z","drifted":["a"],"failed":["b"]}`),
+		&known,
+	); err != nil {
 		t.Fatal(err)
 	}
 	rule := Rule{Repeat: 24 * time.Hour}

@@ -78,7 +78,8 @@ func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 		t.Errorf("signature %q", signature)
 	}
 	const start = `{"event":"drift","job":"orders","run":1,"time":"2027-01-01T00:59:59Z","pairs":[{"name":"a"`
-	if !strings.HasPrefix(got.body, start) || !strings.Contains(got.body, `"missing":3`) || strings.Contains(got.body, "private") {
+	if !strings.HasPrefix(got.body, start) || !strings.Contains(got.body, `"missing":3`) ||
+		strings.Contains(got.body, "private") {
 		t.Errorf("body %s", got.body)
 	}
 }
@@ -136,7 +137,9 @@ func TestDeadDestinationDelaysNoOther(t *testing.T) {
 
 func TestErrorsShowNoSecret(t *testing.T) {
 	// The server hangs up on every request.
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+	)
 	defer server.Close()
 	host := server.Listener.Addr().String()
 	const secret = "hunter2"
@@ -196,7 +199,8 @@ func TestEmail(t *testing.T) {
 		t.Fatal(err)
 	}
 	subject, _ := new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
-	if subject != "reconcile: drift in Größe Bcc: x@example.org" || message.Header.Get("Bcc") != "" || !strings.HasPrefix(message.Header.Get("Content-Type"), "text/plain") {
+	if subject != "reconcile: drift in Größe Bcc: x@example.org" || message.Header.Get("Bcc") != "" ||
+		!strings.HasPrefix(message.Header.Get("Content-Type"), "text/plain") {
 		t.Errorf("subject %q, header %v", subject, message.Header)
 	}
 	body, _ := io.ReadAll(message.Body)

@@ -39,7 +39,8 @@ type Notifier struct {
 	active sync.WaitGroup
 
 	mu sync.Mutex
-	// waiting has a key for each busy lane, holding its next delivery or nil. A later one takes the place of an earlier.
+	// waiting has a key for each busy lane, holding its next delivery or nil. A later one takes the place of an
+	// earlier.
 	waiting map[lane]func()
 }
 
@@ -99,7 +100,8 @@ func (n *Notifier) take(l lane) func() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	next := n.waiting[l]
-	if n.waiting[l] = nil; next == nil {
+	n.waiting[l] = nil
+	if next == nil {
 		delete(n.waiting, l)
 	}
 	return next
@@ -137,7 +139,8 @@ func (n *Notifier) tell(to Destination, rule Rule, run Run) error {
 		}
 		n.logger(l).Info("alert sent", zap.String("event", string(kind)), zap.Int64("run", run.ID))
 	}
-	if stored, err = json.Marshal(next); err == nil {
+	stored, err = json.Marshal(next)
+	if err == nil {
 		err = n.store.SaveAlertMemory(context.WithoutCancel(n.ctx), run.Job, to.Name, stored)
 	}
 	if err != nil {
@@ -152,7 +155,8 @@ func (n *Notifier) retry(l lane, attempt func() error) (last error) {
 	pauses.MaxInterval = 30 * time.Second
 	start := time.Now()
 	_, _ = backoff.Retry(n.ctx, func() (struct{}, error) {
-		if last = attempt(); last == nil {
+		last = attempt()
+		if last == nil {
 			return struct{}{}, nil
 		}
 		n.failed(l.destination)
@@ -161,7 +165,13 @@ func (n *Notifier) retry(l lane, attempt func() error) (last error) {
 		}
 		return struct{}{}, last
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(maxRetry), backoff.WithNotify(func(err error, pause time.Duration) {
-		n.logger(l).Warn("delivery failed; trying again", zap.Error(err), zap.Duration("in", pause.Round(time.Millisecond)))
+		n.logger(
+			l,
+		).Warn(
+			"delivery failed; trying again",
+			zap.Error(err),
+			zap.Duration("in", pause.Round(time.Millisecond)),
+		)
 	}))
 	return last
 }

@@ -79,7 +79,10 @@ func wordFor(service types.Service, event Event) string {
 	switch service := service.(type) {
 	case *smtp.Service:
 		service.Config.UseHTML = false
-		service.Config.Subject = mime.QEncoding.Encode("utf-8", strings.TrimSpace(service.Config.Subject+" "+event.Title()))
+		service.Config.Subject = mime.QEncoding.Encode(
+			"utf-8",
+			strings.TrimSpace(service.Config.Subject+" "+event.Title()),
+		)
 	case *slack.Service:
 		return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(event.Text())
 	}

@@ -32,14 +32,23 @@ func (c *Combination) describeResult() error {
 		c.types = append(c.types, c.resultType(i))
 	}
 	for _, i := range c.shown {
-		c.Columns = append(c.Columns, dataset.Column{Name: l.Columns[i].Name, Type: c.types[i], Nullable: !slices.Contains(l.Key, i)})
+		c.Columns = append(
+			c.Columns,
+			dataset.Column{Name: l.Columns[i].Name, Type: c.types[i], Nullable: !slices.Contains(l.Key, i)},
+		)
 	}
 	switch c.Mode {
 	case ModeDiff:
 		if naming.Find(l.Names(), indicatorColumn) >= 0 {
-			return c.env.Spelling.Errorf("a dataset already has the column %[1]s: leave it out with --ignore %[1]s, or rename it with --map", indicatorColumn)
+			return c.env.Spelling.Errorf(
+				"a dataset already has the column %[1]s: leave it out with --ignore %[1]s, or rename it with --map",
+				indicatorColumn,
+			)
 		}
-		c.Columns = append(c.Columns, dataset.Column{Name: indicatorColumn, Type: value.Type{Kind: value.Text, Length: int64(len(rightOnly))}})
+		c.Columns = append(
+			c.Columns,
+			dataset.Column{Name: indicatorColumn, Type: value.Type{Kind: value.Text, Length: int64(len(rightOnly))}},
+		)
 	case ModeAnalyze:
 		for k, key := range c.Columns {
 			if naming.Find(dataset.ColumnNames(analysisColumns), key.Name) >= 0 {
@@ -63,7 +72,10 @@ func (c *Combination) shownColumns() (shown []int) {
 		}
 	}
 	if c.Mode == ModeAdded { // The records are the second dataset's, and so is the order of their columns.
-		slices.SortStableFunc(shown, func(a, b int) int { return cmp.Compare(l.Columns[a].Positions[1], l.Columns[b].Positions[1]) })
+		slices.SortStableFunc(
+			shown,
+			func(a, b int) int { return cmp.Compare(l.Columns[a].Positions[1], l.Columns[b].Positions[1]) },
+		)
 	}
 	return shown
 }

@@ -109,7 +109,8 @@ func (c *Combination) read(ctx context.Context) error {
 		reading.Loaders = append(reading.Loaders, s.loader)
 	}
 	var err error
-	if c.shared, err = reading.Run(ctx); err == nil && c.Mode != ModeUnion && c.Mode != ModeMerge {
+	c.shared, err = reading.Run(ctx)
+	if err == nil && c.Mode != ModeUnion && c.Mode != ModeMerge {
 		err = c.eachSource(ctx, func(ctx context.Context, n int) error { return c.sources[n].refuseRepeats(ctx) })
 	}
 	if err != nil {
@@ -117,7 +118,8 @@ func (c *Combination) read(ctx context.Context) error {
 	}
 	c.Warnings = append(c.Warnings, c.columns.Warnings...)
 	for n, s := range c.sources {
-		if s.loader.Rows.Len()+c.shared == 0 && (s.skipped > 0 || !s.side.Schema.Static) { // An empty file warns of itself.
+		if s.loader.Rows.Len()+c.shared == 0 &&
+			(s.skipped > 0 || !s.side.Schema.Static) { // An empty file warns of itself.
 			c.warn("%s has no records", c.Datasets[n])
 		}
 		if s.skipped > 0 {
@@ -158,7 +160,11 @@ func (c *Combination) Each(ctx context.Context, sink dataset.Sink, conflict func
 	}, func(context.Context) error {
 		return extsort.Each(records, func(r extsort.Record) error { return sink(r.Cells()) })
 	})
-	if err := work.Parallel(ctx, len(steps), func(ctx context.Context, i int) error { return steps[i](ctx) }); err != nil {
+	if err := work.Parallel(
+		ctx,
+		len(steps),
+		func(ctx context.Context, i int) error { return steps[i](ctx) },
+	); err != nil {
 		return Comparison{}, err
 	}
 	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.LeftOut, c.Warnings}, nil

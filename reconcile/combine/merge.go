@@ -57,10 +57,12 @@ func (p *pass) merge(groups []extsort.Group) error {
 		if compared {
 			winner, rival = p.contest(i)
 		}
-		if p.merged = append(p.merged, winner.typed(&p.chosen, i)); rival == nil {
+		p.merged = append(p.merged, winner.typed(&p.chosen, i))
+		if rival == nil {
 			continue
 		}
-		if p.byField[i]++; p.conflict != nil {
+		p.byField[i]++
+		if p.conflict != nil {
 			if err := p.report(i, winner, rival); err != nil {
 				return err
 			}
@@ -89,7 +91,8 @@ func (p *pass) addCandidate(n, repeat int, row value.Cells) error {
 		p.dropIndecisive()
 	}
 	last := len(p.candidates)
-	if p.candidates = slices.Grow(p.candidates, 1)[:last+1]; p.candidates[last] == nil {
+	p.candidates = slices.Grow(p.candidates, 1)[:last+1]
+	if p.candidates[last] == nil {
 		p.candidates[last] = &candidate{}
 	}
 	c := p.candidates[last]
@@ -124,7 +127,11 @@ func (c *candidate) setAge(col *mapping.Column, v value.Value, spelling option.S
 	if col.Domain().Kind.Dated() || col.Domain().Kind.Numeric() {
 		return nil
 	}
-	return spelling.Errorf("newest: the values of %q in %s are not all dates or all numbers; with --type %[1]s=timestamp a file's others rank last", col.Name, c.side.Dataset)
+	return spelling.Errorf(
+		"newest: the values of %q in %s are not all dates or all numbers; with --type %[1]s=timestamp a file's others rank last",
+		col.Name,
+		c.side.Dataset,
+	)
 }
 
 func (p *pass) rank() {
@@ -156,7 +163,8 @@ func (p *pass) agree(i int, a, b *candidate) bool {
 	return p.comparer.Equal(i, a.typed(&p.scratch, i), b.typed(&p.scratch, i))
 }
 
-// dropIndecisive drops the candidates that neither win a field nor dispute one, so that a key with any number of records fits in memory.
+// dropIndecisive drops the candidates that neither win a field nor dispute one, so that a key with any number of
+// records fits in memory.
 func (p *pass) dropIndecisive() {
 	p.rank()
 	decisive := map[*candidate]bool{p.candidates[0]: true}
@@ -178,5 +186,12 @@ func (p *pass) report(i int, winner, rival *candidate) error {
 			p.offers = append(p.offers, Offer{p.Datasets[c.dataset], c.repeat, p.visible(i, c.typed(&p.scratch, i))})
 		}
 	}
-	return p.conflict(Conflict{Key: p.key, Field: p.columns.Columns[i].Name, Offers: p.offers, ByNewest: !bytes.Equal(winner.age, rival.age)})
+	return p.conflict(
+		Conflict{
+			Key:      p.key,
+			Field:    p.columns.Columns[i].Name,
+			Offers:   p.offers,
+			ByNewest: !bytes.Equal(winner.age, rival.age),
+		},
+	)
 }

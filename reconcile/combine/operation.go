@@ -67,7 +67,11 @@ func (op *Operation) Validate(spelling option.Spelling) error {
 	case !slices.Contains(modes, op.Mode):
 		return fmt.Errorf("mode %q is not one of %v", op.Mode, modes)
 	case op.Mode.pairwise() && len(op.Inputs) != 2:
-		return fmt.Errorf("mode %s takes 2 datasets, not %d; intersect, union and merge take more", op.Mode, len(op.Inputs))
+		return fmt.Errorf(
+			"mode %s takes 2 datasets, not %d; intersect, union and merge take more",
+			op.Mode,
+			len(op.Inputs),
+		)
 	case len(op.Inputs) < 2:
 		return fmt.Errorf("mode %s takes 2 datasets or more", op.Mode)
 	case len(op.Key) == 0:
@@ -142,5 +146,7 @@ type RepeatedKeyError struct {
 }
 
 func (e *RepeatedKeyError) Error() string {
-	return e.spelling.Text("a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher")
+	return e.spelling.Text(
+		"a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher",
+	)
 }

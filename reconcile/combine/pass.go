@@ -49,19 +49,26 @@ type pass struct {
 
 func (c *Combination) newPass(conflict func(Conflict) error) *pass {
 	return &pass{
-		Combination: c, comparer: mapping.NewComparer(c.columns), conflict: conflict, keys: c.shared, matching: c.shared,
-		byField: make([]int64, len(c.columns.Columns)), selected: make([]int64, len(c.sources)),
+		Combination: c,
+		comparer:    mapping.NewComparer(c.columns),
+		conflict:    conflict,
+		keys:        c.shared,
+		matching:    c.shared,
+		byField:     make([]int64, len(c.columns.Columns)),
+		selected:    make([]int64, len(c.sources)),
 	}
 }
 
 func (p *pass) visit(_ []byte, groups []extsort.Group) error {
 	first, inAll := -1, true
 	for n := range groups {
-		if inAll = inAll && groups[n].Present(); first < 0 && groups[n].Present() {
+		inAll = inAll && groups[n].Present()
+		if first < 0 && groups[n].Present() {
 			first = n
 		}
 	}
-	if p.keys++; inAll {
+	p.keys++
+	if inAll {
 		p.matching++
 	} else if p.Mode.pairwise() {
 		p.byStatus[1-first]++ // Only in the second is added, and only in the first removed.
@@ -75,7 +82,10 @@ func (p *pass) visit(_ []byte, groups []extsort.Group) error {
 		return p.emitSide(first, p.read(first, groups[first].First()))
 	case mode == ModeAnalyze:
 		return p.emitChange(p.read(first, groups[first].First()), change(1-first), change(1-first), -1)
-	case mode == ModeUnion, mode == ModeIntersect && inAll, mode == ModeAdded && first == 1, mode == ModeRemoved && first == 0 && !inAll:
+	case mode == ModeUnion,
+		mode == ModeIntersect && inAll,
+		mode == ModeAdded && first == 1,
+		mode == ModeRemoved && first == 0 && !inAll:
 		p.selected[first]++
 		return p.emit(p.show(p.read(first, groups[first].First())))
 	}
@@ -139,7 +149,16 @@ func (p *pass) emitChange(row []value.Value, status, kind change, field int) err
 		out = out.Append(value.Null, nil).Append(value.Null, nil).Append(value.Null, nil)
 	} else {
 		before, after := p.visible(field, p.values[0][field]), p.visible(field, p.values[1][field])
-		out = out.AppendString(value.Text, p.columns.Columns[field].Name).Append(before.Kind, before.Bytes).Append(after.Kind, after.Bytes)
+		out = out.AppendString(
+			value.Text,
+			p.columns.Columns[field].Name,
+		).Append(
+			before.Kind,
+			before.Bytes,
+		).Append(
+			after.Kind,
+			after.Bytes,
+		)
 	}
 	return p.emit(out.AppendString(value.Text, changeTypes[kind]))
 }
@@ -181,7 +200,12 @@ func (p *pass) emit(cells value.Cells) error {
 }
 
 func (p *pass) stats() Stats {
-	s := Stats{Records: p.records, Matching: p.matching, Differing: p.keys - p.matching, RecordsBySource: map[string]int64{}}
+	s := Stats{
+		Records:         p.records,
+		Matching:        p.matching,
+		Differing:       p.keys - p.matching,
+		RecordsBySource: map[string]int64{},
+	}
 	var skipped []int64
 	for n, src := range p.sources {
 		s.RecordsBySource[p.Datasets[n]], skipped = src.loader.Rows.Len()+p.shared, append(skipped, src.skipped)
@@ -197,7 +221,13 @@ func (p *pass) stats() Stats {
 	case ModeDiff:
 		s.KeysByStatus, s.ChangesByField = byName(changeTypes, p.byStatus[:]), byField
 	case ModeAnalyze:
-		s.KeysByStatus, s.ChangesByField, s.ChangesByType = byName(changeTypes, p.byStatus[:]), byField, byName(changeTypes, p.byType[:])
+		s.KeysByStatus, s.ChangesByField, s.ChangesByType = byName(
+			changeTypes,
+			p.byStatus[:],
+		), byField, byName(
+			changeTypes,
+			p.byType[:],
+		)
 	case ModeUnion:
 		s.SelectedBySource = byName(p.Datasets, p.selected)
 	case ModeMerge:

@@ -19,7 +19,8 @@ func (c *Combination) plan(ctx context.Context) error {
 	}
 	sides := make([]*mapping.Side, len(c.op.Inputs))
 	err := work.Parallel(ctx, len(sides), func(ctx context.Context, n int) (err error) {
-		if sides[n], err = mapping.Describe(ctx, c.op.Inputs[n], true); err != nil {
+		sides[n], err = mapping.Describe(ctx, c.op.Inputs[n], true)
+		if err != nil {
 			return err
 		}
 		return sides[n].Absent
@@ -112,7 +113,10 @@ func (c *Combination) planColumns() error {
 	if err := l.Narrow(wanted); err != nil {
 		return err
 	}
-	c.newest = slices.IndexFunc(l.Columns, func(col mapping.Column) bool { return newestName != "" && col.Name == newestName })
+	c.newest = slices.IndexFunc(
+		l.Columns,
+		func(col mapping.Column) bool { return newestName != "" && col.Name == newestName },
+	)
 	c.markCompared(compared)
 	return nil
 }

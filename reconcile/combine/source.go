@@ -33,10 +33,17 @@ type keyedSource struct {
 }
 
 func newKeyedSource(env *resources.Set, l *mapping.Mapping, from *mapping.Side) *keyedSource {
-	s := &keyedSource{columns: l, side: from, loader: load.New(env, l, from), spelling: env.Spelling, own: from.Selection}
+	s := &keyedSource{
+		columns:  l,
+		side:     from,
+		loader:   load.New(env, l, from),
+		spelling: env.Spelling,
+		own:      from.Selection,
+	}
 	s.own.Columns, s.own.Key = nil, make([]int, len(l.Key))
 	for i, c := range l.Columns {
-		if s.lacks = append(s.lacks, c.Positions[slices.Index(l.Sides, from)] < 0); s.lacks[i] {
+		s.lacks = append(s.lacks, c.Positions[slices.Index(l.Sides, from)] < 0)
+		if s.lacks[i] {
 			continue
 		}
 		if k := slices.Index(l.Key, i); k >= 0 {
@@ -69,7 +76,10 @@ func (s *keyedSource) scan(ctx context.Context, sink dataset.Sink) error {
 				s.skipped++
 				return nil
 			}
-			return s.spelling.Errorf("a record has no %s; --missing-key skip leaves out the records with no key", s.columns.KeyNames()[k])
+			return s.spelling.Errorf(
+				"a record has no %s; --missing-key skip leaves out the records with no key",
+				s.columns.KeyNames()[k],
+			)
 		}
 		if len(s.own.Columns) < len(s.lacks) {
 			padded = s.pad(padded[:0], cells)
@@ -111,7 +121,8 @@ func (s *keyedSource) refuseRepeats(ctx context.Context) error {
 	)
 	err = s.scan(ctx, func(cells value.Cells) error {
 		cells = s.side.Typed(&typed, cells)
-		if key = s.columns.AppendKey(key[:0], cells); !bytes.Equal(key, last) {
+		key = s.columns.AppendKey(key[:0], cells)
+		if !bytes.Equal(key, last) {
 			return nil
 		}
 		if !seen {

@@ -23,7 +23,9 @@ jobs:
   j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, write: {if_exists: append}, alert: {to: [ops]}}`)
 	d := s.start()
 	event := s.expectEvent(alert.Drift)
-	if pair := event.Pairs[0]; pair.Writes.Inserted != 1 || pair.Remaining != 1 || !slices.Equal(pair.Columns, []string{"note"}) || event.URL != "https://example.org/runs/1" {
+	if pair := event.Pairs[0]; pair.Writes.Inserted != 1 || pair.Remaining != 1 ||
+		!slices.Equal(pair.Columns, []string{"note"}) ||
+		event.URL != "https://example.org/runs/1" {
 		t.Errorf("event: %+v", event)
 	}
 	d.awaitText("/metrics", `reconcile_writes_total{job="j",kind="inserted",table="j"} 1`)
@@ -76,10 +78,15 @@ func TestValueQuotedByAServerStaysInTheHistory(t *testing.T) {
 	t.Parallel()
 	s, db := newSite(t), dialecttest.New(t, dialecttest.Postgres)
 	db.Exec("create table t (id int primary key, note text)", "insert into t values (1, 'private')")
-	s.configure(`jobs: {j: {schedule: "@every 1s", source: "` + db.Table("t") + `", target: db#a, source_where: "note::int > 0", alert: {}}}`)
+	s.configure(
+		`jobs: {j: {schedule: "@every 1s", source: "` + db.Table(
+			"t",
+		) + `", target: db#a, source_where: "note::int > 0", alert: {}}}`,
+	)
 	d := s.start()
 	for _, text := range []any{s.expectEvent(alert.Error).Pairs[0].Error, d.awaitLog("pair failed", 1)["error"]} {
-		if text := text.(string); strings.Contains(text, "private") || !strings.Contains(text, "invalid_text_representation") {
+		if text := text.(string); strings.Contains(text, "private") ||
+			!strings.Contains(text, "invalid_text_representation") {
 			t.Errorf("got %s", text)
 		}
 	}
@@ -158,7 +165,11 @@ func TestSecondDaemonIsRefused(t *testing.T) {
 	s := newSite(t)
 	s.configure(`jobs: {j: {source: db#a, target: db#b}}`)
 	s.start()
-	if err := Run(t.Context(), Options{Load: s.load, Log: zap.NewNop()}); err == nil || !strings.Contains(err.Error(), "another daemon") {
+	if err := Run(
+		t.Context(),
+		Options{Load: s.load, Log: zap.NewNop()},
+	); err == nil ||
+		!strings.Contains(err.Error(), "another daemon") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -46,8 +46,14 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	s := &site{
-		t: t, file: filepath.Join(t.TempDir(), "reconcile.yaml"), db: dialecttest.New(t, dialecttest.SQLite),
-		events: make(chan alert.Event, 100), runner: job.Runner{OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile},
+		t:    t,
+		file: filepath.Join(t.TempDir(), "reconcile.yaml"),
+		db:   dialecttest.New(t, dialecttest.SQLite),
+		events: make(
+			chan alert.Event,
+			100,
+		),
+		runner: job.Runner{OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile},
 	}
 	for table, rows := range map[string]string{"a": "(1,'x'),(2,'y'),(3,'z')", "b": "(1,'x'),(2,'y'),(3,'z')", "c": "(1,'x'),(2,'private')"} {
 		s.db.Exec("create table "+table+" (id integer primary key, note text)", "insert into "+table+" values "+rows)

@@ -79,7 +79,10 @@ jobs:
 	for _, name := range []string{"plain", "masked", "keyless"} {
 		s.run(name, false)
 	}
-	d.awaitText("/api/runs/1", `"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`)
+	d.awaitText(
+		"/api/runs/1",
+		`"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`,
+	)
 	d.awaitText("/api/runs/2", `{"status":"extra","key":{"note":"***"}}`)
 	d.awaitText("/api/runs/3", `"extra":1`)
 	d.stop()
@@ -92,11 +95,14 @@ jobs:
 func TestSamplesCoverEachKindOfRow(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.db.Exec("with recursive n(i) as (select -500 union all select i + 1 from n where i < 0) insert into a select i, '' from n")
+	s.db.Exec(
+		"with recursive n(i) as (select -500 union all select i + 1 from n where i < 0) insert into a select i, '' from n",
+	)
 	s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s}}`)
 	s.run("j", false)
 	_, body := s.start().get("/api/runs/1")
-	if strings.Count(body, `"status":"missing"`) != 20 || !strings.Contains(body, `{"status":"changed","key":{"id":2}`) {
+	if strings.Count(body, `"status":"missing"`) != 20 ||
+		!strings.Contains(body, `{"status":"changed","key":{"id":2}`) {
 		t.Errorf("got %s", body)
 	}
 }
@@ -114,7 +120,12 @@ func TestMetrics(t *testing.T) {
 	s.configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
 	d := s.start()
 	d.awaitLog("run finished", 1)
-	d.awaitText("/metrics", `reconcile_rows{job="j",kind="missing",table="j"} 1`, `reconcile_drift_remaining{job="j",table="j"} 2`, `reconcile_drift_allowed{job="j"} 7`)
+	d.awaitText(
+		"/metrics",
+		`reconcile_rows{job="j",kind="missing",table="j"} 1`,
+		`reconcile_drift_remaining{job="j",table="j"} 2`,
+		`reconcile_drift_allowed{job="j"} 7`,
+	)
 	_, metrics := d.get("/metrics")
 
 	for _, file := range []string{"deploy/prometheus/rules.yml", "deploy/grafana/dashboard.json", "docs/daemon.md"} {

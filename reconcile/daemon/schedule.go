@@ -156,7 +156,8 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 func (d *daemon) addBudget(change config.Size) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.budget += change; d.LimitMemory != nil {
+	d.budget += change
+	if d.LimitMemory != nil {
 		d.LimitMemory(d.budget)
 	}
 }

@@ -27,9 +27,15 @@ func TestSoak(t *testing.T) {
 		t.Skip("open files are counted in /proc")
 	}
 	runs := must(strconv.Atoi(cmp.Or(os.Getenv("RECONCILE_SOAK_RUNS"), "60")))
-	servers := []*dialecttest.Server{dialecttest.Start(t, dialecttest.Postgres), dialecttest.Start(t, dialecttest.MariaDB)}
+	servers := []*dialecttest.Server{
+		dialecttest.Start(t, dialecttest.Postgres),
+		dialecttest.Start(t, dialecttest.MariaDB),
+	}
 	source, target := servers[0].New(t), servers[1].New(t)
-	source.Exec("create table t (id int primary key, note text)", "insert into t select i, 'row ' || i from generate_series(1, 2000) i")
+	source.Exec(
+		"create table t (id int primary key, note text)",
+		"insert into t select i, 'row ' || i from generate_series(1, 2000) i",
+	)
 	target.Exec("create table t (id int primary key, note text)")
 	s := newSite(t)
 	s.configure(fmt.Sprintf(`
@@ -86,19 +92,24 @@ jobs:
 			fire("audit")
 			fire("append")
 			for _, path := range []string{"/metrics", "/"} {
-				handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil))
+				handler.ServeHTTP(
+					httptest.NewRecorder(),
+					httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil),
+				)
 			}
 		}
 		footprints = append(footprints, measure())
 		t.Logf("%+v after %v", footprints[stage], verdicts)
 	}
 
-	if verdicts["drift"] < runs/2-stages || verdicts["repaired"] < runs/2-stages || target.Rows("select count(*) from t")[0] != "2000" {
+	if verdicts["drift"] < runs/2-stages || verdicts["repaired"] < runs/2-stages ||
+		target.Rows("select count(*) from t")[0] != "2000" {
 		t.Errorf("the runs did not do their work: %v", verdicts)
 	}
 	// The slack is for the test's own pools.
 	first, last := footprints[0], footprints[stages-1]
-	if last.goroutines > first.goroutines+3 || last.files > first.files+3 || last.connections > first.connections+3 || last.heapKiB > first.heapKiB+2048 {
+	if last.goroutines > first.goroutines+3 || last.files > first.files+3 || last.connections > first.connections+3 ||
+		last.heapKiB > first.heapKiB+2048 {
 		t.Errorf("grew from %+v to %+v", first, last)
 	}
 }

@@ -15,7 +15,9 @@ type Writable interface {
 }
 
 // ErrNotWritable is the error for a target that can only be read. Its text follows the name of that target.
-var ErrNotWritable = errors.New("cannot be written to: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite")
+var ErrNotWritable = errors.New(
+	"cannot be written to: a target must be a table of PostgreSQL, MySQL, MariaDB or SQLite",
+)
 
 // Operation is a kind of write, or a set of them.
 type Operation uint8

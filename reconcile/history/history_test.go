@@ -58,7 +58,11 @@ func TestRunReadsBackAsRecorded(t *testing.T) {
 	pair.Key = []string{"id", "email", "note"}
 	pair.Counts = reconcile.Counts{Source: 1, Target: 2, Equal: 3, Changed: 4, Missing: 5, Extra: 6, DuplicateKeys: 7}
 	pair.Writes, pair.Remaining = reconcile.Writes{Inserted: 8, Updated: 9, Deleted: 10, Rejected: 11}, 12
-	key := value.Row(value.Of(value.Number, "9007199254740993"), value.Value{Kind: value.Masked}, value.Of(value.Text, "<"+strings.Repeat("é", 500)))
+	key := value.Row(
+		value.Of(value.Number, "9007199254740993"),
+		value.Value{Kind: value.Masked},
+		value.Of(value.Text, "<"+strings.Repeat("é", 500)),
+	)
 	pair.Rejections = []reconcile.Rejection{{Key: key, Reason: "too long"}}
 	want := record(t, open(t, dir), "a/../b", result)
 
@@ -99,7 +103,15 @@ func TestJobWaitsForItselfOnly(t *testing.T) {
 	if _, err := other.Begin(ctx, "job", Manual, false, func() {}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("began beside a run of the same job: %v", err)
 	}
-	second := must(other.Begin(t.Context(), "job", Manual, false, func() { _ = first.Finish(t.Context(), verdict(reconcile.StatusDrift)) }))
+	second := must(
+		other.Begin(
+			t.Context(),
+			"job",
+			Manual,
+			false,
+			func() { _ = first.Finish(t.Context(), verdict(reconcile.StatusDrift)) },
+		),
+	)
 	standing := must(other.Standing(t.Context(), "job"))
 	if standing.Running.ID != second.ID || standing.Last.ID != first.ID {
 		t.Errorf("standing: %+v", standing)
@@ -177,7 +189,9 @@ func TestOpensVersion1(t *testing.T) {
 	if status := must(s.Run(ctx, 2)).Status; status != Interrupted {
 		t.Errorf("the run that was left running is %s", status)
 	}
-	if served := must(s.Resume(ctx, "orders", "30 2 * * * Europe/Berlin", time.UnixMilli(2e12))); served.UnixMilli() != 1798853400000 {
+	if served := must(
+		s.Resume(ctx, "orders", "30 2 * * * Europe/Berlin", time.UnixMilli(2e12)),
+	); served.UnixMilli() != 1798853400000 {
 		t.Errorf("served up to %v", served)
 	}
 	if memory := must(s.AlertMemory(ctx, "orders", "ops")); !strings.Contains(string(memory), `"open":"drift"`) {
@@ -232,7 +246,11 @@ func TestMigrationIsAllOrNothing(t *testing.T) {
 }
 
 func TestLaterSchemaIsRefused(t *testing.T) {
-	if _, err := Open(t.Context(), restore(t, "PRAGMA user_version = 99")); err == nil || !strings.Contains(err.Error(), "version 99") {
+	if _, err := Open(
+		t.Context(),
+		restore(t, "PRAGMA user_version = 99"),
+	); err == nil ||
+		!strings.Contains(err.Error(), "version 99") {
 		t.Errorf("got %v", err)
 	}
 }

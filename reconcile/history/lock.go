@@ -40,7 +40,10 @@ func (s *Store) tryLock(kind string, names ...string) (unlock func(), err error)
 func (s *Store) LockDaemon() (unlock func(), err error) {
 	unlock, err = s.tryLock("daemon")
 	if unlock == nil && err == nil {
-		err = fmt.Errorf("another daemon is already running on the state folder %s: stop it, or give this one its own state", s.dir)
+		err = fmt.Errorf(
+			"another daemon is already running on the state folder %s: stop it, or give this one its own state",
+			s.dir,
+		)
 	}
 	return unlock, err
 }

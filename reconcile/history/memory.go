@@ -28,7 +28,13 @@ func (s *Store) Serve(ctx context.Context, job string, upTo time.Time) error {
 // AlertMemory returns what was last saved for a job and a destination, or nil.
 func (s *Store) AlertMemory(ctx context.Context, job, destination string) ([]byte, error) {
 	var memory []byte
-	err := s.db.GetContext(ctx, &memory, `SELECT memory FROM alerts WHERE job = ? AND destination = ?`, job, destination)
+	err := s.db.GetContext(
+		ctx,
+		&memory,
+		`SELECT memory FROM alerts WHERE job = ? AND destination = ?`,
+		job,
+		destination,
+	)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}

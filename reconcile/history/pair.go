@@ -17,7 +17,8 @@ const (
 	maxKeyBytes = 256
 )
 
-// Pair is the outcome for one pair. Of its rows it holds keys, and what a reason or an error quotes, but no masked value.
+// Pair is the outcome for one pair. Of its rows it holds keys, and what a reason or an error quotes, but no masked
+// value.
 type Pair struct {
 	reconcile.Summary
 	Samples    []Sample    `json:"samples,omitempty"`

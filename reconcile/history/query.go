@@ -36,7 +36,12 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 		return Run{}, fmt.Errorf("run %d: %w", id, ErrNoRun)
 	}
 	var details []string
-	if err := s.db.SelectContext(ctx, &details, `SELECT detail FROM pairs WHERE run = ? ORDER BY position`, id); err != nil {
+	if err := s.db.SelectContext(
+		ctx,
+		&details,
+		`SELECT detail FROM pairs WHERE run = ? ORDER BY position`,
+		id,
+	); err != nil {
 		return Run{}, err
 	}
 	var leftOut []byte

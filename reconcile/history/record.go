@@ -21,7 +21,13 @@ type Recording struct {
 
 // Begin records that a job has started. If the job is running, in any process,
 // Begin calls waiting and waits for that run to end.
-func (s *Store) Begin(ctx context.Context, job string, trigger Trigger, dryRun bool, waiting func()) (*Recording, error) {
+func (s *Store) Begin(
+	ctx context.Context,
+	job string,
+	trigger Trigger,
+	dryRun bool,
+	waiting func(),
+) (*Recording, error) {
 	unlock, err := s.tryLock("job", job)
 	if unlock == nil && err == nil {
 		waiting()
@@ -31,7 +37,8 @@ func (s *Store) Begin(ctx context.Context, job string, trigger Trigger, dryRun b
 		return nil, fmt.Errorf("lock job: %w", err)
 	}
 	run := Run{Job: job, Trigger: trigger, DryRun: dryRun, Started: now(), Status: Running}
-	if err = s.markInterrupted(ctx, job); err == nil {
+	err = s.markInterrupted(ctx, job)
+	if err == nil {
 		err = s.db.GetContext(ctx, &run.ID,
 			`INSERT INTO runs (job, triggered_by, dry_run, started, status) VALUES (?, ?, ?, ?, ?) RETURNING id`,
 			job, trigger, dryRun, run.Started.UnixMilli(), Running)
@@ -78,7 +85,13 @@ func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 		if err := encoder.Encode(pair); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO pairs (run, position, detail) VALUES (?, ?, ?)`, r.ID, position, detail.String()); err != nil {
+		if _, err := tx.ExecContext(
+			ctx,
+			`INSERT INTO pairs (run, position, detail) VALUES (?, ?, ?)`,
+			r.ID,
+			position,
+			detail.String(),
+		); err != nil {
 			return err
 		}
 	}
@@ -87,7 +100,13 @@ func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 
 // markInterrupted closes the runs of a job that were left running. The caller holds the job's lock.
 func (s *Store) markInterrupted(ctx context.Context, job string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE runs SET status = ? WHERE status = ? AND job = ?`, Interrupted, Running, job)
+	_, err := s.db.ExecContext(
+		ctx,
+		`UPDATE runs SET status = ? WHERE status = ? AND job = ?`,
+		Interrupted,
+		Running,
+		job,
+	)
 	return err
 }
 

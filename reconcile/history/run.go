@@ -85,7 +85,8 @@ func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted
 
 // Completed reports whether every pair was compared to the end.
 func (r Run) Completed() bool {
-	return r.Status == reconcile.StatusEqual || r.Status == reconcile.StatusRepaired || r.Status == reconcile.StatusDrift
+	return r.Status == reconcile.StatusEqual || r.Status == reconcile.StatusRepaired ||
+		r.Status == reconcile.StatusDrift
 }
 
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.

@@ -73,7 +73,8 @@ func (s *Store) open(ctx context.Context) error {
 	}
 	query := strings.ReplaceAll(options.Encode(), "+", "%20") // SQLite does not read + as a space.
 	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query}
-	if s.db, err = sqlx.Open("sqlite3", address.String()); err != nil {
+	s.db, err = sqlx.Open("sqlite3", address.String())
+	if err != nil {
 		return err
 	}
 	s.db.SetMaxOpenConns(1)
@@ -93,7 +94,11 @@ func migrate(ctx context.Context, tx *sqlx.Tx, scripts fs.FS) error {
 		return err
 	}
 	if version > len(names) {
-		return fmt.Errorf("its schema has version %d, and this release knows up to %d: upgrade reconcile, or use another folder", version, len(names))
+		return fmt.Errorf(
+			"its schema has version %d, and this release knows up to %d: upgrade reconcile, or use another folder",
+			version,
+			len(names),
+		)
 	}
 	for ; version < len(names); version++ {
 		script, err := fs.ReadFile(scripts, names[version])

@@ -24,7 +24,9 @@ var (
 
 var (
 	errPassword = errors.New("malformed URL: in a password, write # as %23, / as %2F, ? as %3F, @ as %40 and % as %25")
-	errTable    = errors.New(`after the # want table or schema.table, with "double quotes" around a name that holds . or @; in a password, write # as %23`)
+	errTable    = errors.New(
+		`after the # want table or schema.table, with "double quotes" around a name that holds . or @; in a password, write # as %23`,
+	)
 )
 
 // table is the part of an address after the #.
@@ -49,7 +51,8 @@ func parseTable(fragment string) (table, error) {
 		fragment = fragment[len(part[0]):]
 		t.schema = t.name
 		t.name = strings.ReplaceAll(part[1], `""`, `"`) + strings.ReplaceAll(part[2], "``", "`") + part[3]
-		if t.all = part[3] == "*"; t.all {
+		t.all = part[3] == "*"
+		if t.all {
 			t.name = ""
 		}
 	}

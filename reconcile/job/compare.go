@@ -102,14 +102,28 @@ func (r *Runner) validateCompare(job *config.Job) error {
 func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []place, out place, err error) {
 	c := job.Compare
 	op = reconcile.Operation{
-		Mode: reconcile.Mode(cmp.Or(c.Mode, string(reconcile.ModeDiff))), Inputs: make([]reconcile.Input, len(c.Datasets)), Key: c.On,
-		Columns: job.Columns, Ignore: job.Ignore, Fields: c.CompareFields, Newest: c.Newest, RequireAll: c.RequireAll,
+		Mode: reconcile.Mode(
+			cmp.Or(c.Mode, string(reconcile.ModeDiff)),
+		),
+		Inputs:     make([]reconcile.Input, len(c.Datasets)),
+		Key:        c.On,
+		Columns:    job.Columns,
+		Ignore:     job.Ignore,
+		Fields:     c.CompareFields,
+		Newest:     c.Newest,
+		RequireAll: c.RequireAll,
 	}
 	var faults [3]error
 	op.Rules, faults[0] = rules(job.Pair)
 	op.PreferLast, faults[1] = choose(cmp.Or(c.Prefer, "first"), map[string]bool{"first": false, "last": true})
 	op.SkipMissingKeys, faults[2] = choose(cmp.Or(c.MissingKey, "error"), map[string]bool{"error": false, "skip": true})
-	if err = cmp.Or(faults[0], config.Under("prefer", faults[1]), config.Under("missing_key", faults[2]), op.Validate(spelling(job))); err != nil {
+	err = cmp.Or(
+		faults[0],
+		config.Under("prefer", faults[1]),
+		config.Under("missing_key", faults[2]),
+		op.Validate(spelling(job)),
+	)
+	if err != nil {
 		return op, nil, out, err
 	}
 	if c.Conflicts != "" && op.Mode != reconcile.ModeMerge {
@@ -124,7 +138,8 @@ func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []pl
 		if err != nil {
 			return op, nil, out, config.Under("datasets", err)
 		}
-		if places = append(places, p); !p.isFile() {
+		places = append(places, p)
+		if !p.isFile() {
 			tables++
 		}
 	}

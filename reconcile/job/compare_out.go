@@ -23,7 +23,8 @@ func (r *Runner) destination(job *config.Job) (out place, err error) {
 	if err := r.ProtectInputs(string(c.Conflicts), job); err != nil || c.Out.From == "" {
 		return out, config.Under("conflicts", err)
 	}
-	switch out, err = r.locate(c.Out, job.Dir); {
+	out, err = r.locate(c.Out, job.Dir)
+	switch {
 	case err != nil:
 	case !out.isFile() && out.table.name == "":
 		err = errors.New("name a table after a #")
@@ -65,7 +66,8 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 		comparison   reconcile.Comparison
 	)
 	if path := string(d.job.Compare.Conflicts); path != "" && !d.opts.DryRun {
-		if conflictFile, err = d.Encoders.CreateFile(path); err != nil {
+		conflictFile, err = d.Encoders.CreateFile(path)
+		if err != nil {
 			return config.Under("conflicts", err)
 		}
 		defer conflictFile.Close()
@@ -73,7 +75,8 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 		onConflict = conflicts.Write
 	}
 	if out.isFile() && !d.opts.DryRun {
-		if records, err = d.CreateFile(out.file.Path, limits.TempDir, d.result.Columns); err != nil {
+		records, err = d.CreateFile(out.file.Path, limits.TempDir, d.result.Columns)
+		if err != nil {
 			return config.Under("out", err)
 		}
 		defer records.Close()
@@ -128,7 +131,12 @@ func (d delivery) appendTo(ctx context.Context, out place, limits reconcile.Tuni
 		return err
 	}
 	write := reconcile.WriteOptions{FailIfExists: d.job.Compare.IfExists != "append", NoKey: true, DryRun: true}
-	pair := reconcile.Pair{Source: reconcile.Input{Dataset: d.result.Dataset(out.table.name)}, Target: target, Limit: reconcile.NoRows, Write: &write}
+	pair := reconcile.Pair{
+		Source: reconcile.Input{Dataset: d.result.Dataset(out.table.name)},
+		Target: target,
+		Limit:  reconcile.NoRows,
+		Write:  &write,
+	}
 	pair.Secret = len(masks(d.job.Pair)) > 0
 	d.summary.Target = target.Dataset.String()
 	if !write.FailIfExists || d.opts.DryRun {
@@ -139,7 +147,10 @@ func (d delivery) appendTo(ctx context.Context, out place, limits reconcile.Tuni
 	write.DryRun = false
 	kept, err := d.runAppend(ctx, pair, limits)
 	if kept > 0 {
-		d.summary.Warnings = append(d.summary.Warnings, fmt.Sprintf("records not written, since %s has their keys with other values: %d", target.Dataset, kept))
+		d.summary.Warnings = append(
+			d.summary.Warnings,
+			fmt.Sprintf("records not written, since %s has their keys with other values: %d", target.Dataset, kept),
+		)
 	}
 	return err
 }
@@ -156,7 +167,11 @@ func (d delivery) runAppend(ctx context.Context, pair reconcile.Pair, limits rec
 	case len(r.Schema.SourceOnly) > 0:
 		return 0, fmt.Errorf("%s lacks the columns %q; leave them out with --ignore", r.Target, r.Schema.SourceOnly)
 	case len(r.Rejections) > 0:
-		return 0, &RejectionError{Table: r.Target, Records: cmp.Or(r.Planned, &r.Writes).Rejected, Reason: r.Rejections[0].Reason}
+		return 0, &RejectionError{
+			Table:   r.Target,
+			Records: cmp.Or(r.Planned, &r.Writes).Rejected,
+			Reason:  r.Rejections[0].Reason,
+		}
 	}
 	return r.Counts.Changed, nil
 }

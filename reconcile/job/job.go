@@ -45,7 +45,11 @@ type Options struct {
 func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
 	if job.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout, fmt.Errorf("stopped at the job's timeout of %s", job.Timeout))
+		ctx, cancel = context.WithTimeoutCause(
+			ctx,
+			job.Timeout,
+			fmt.Errorf("stopped at the job's timeout of %s", job.Timeout),
+		)
 		defer cancel()
 	}
 	if job.Compare != nil {

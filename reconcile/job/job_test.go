@@ -33,16 +33,30 @@ func TestPoolsAreSharedAndClosed(t *testing.T) {
 		{source.Table("a"), source.Table("b"), 1, 1},
 	} {
 		var opened, closed int
-		runner := &Runner{Config: &config.Config{}, OpenDatabase: func(c reconcile.Connection) (reconcile.Database, error) {
-			opened++
-			db, err := dialects.OpenDatabase(c)
-			return countedPool{db, &closed}, err
-		}}
-		job := &config.Job{Source: config.Dataset{From: config.Secret(c.source)}, Target: config.Dataset{From: config.Secret(c.target)}}
+		runner := &Runner{
+			Config: &config.Config{},
+			OpenDatabase: func(c reconcile.Connection) (reconcile.Database, error) {
+				opened++
+				db, err := dialects.OpenDatabase(c)
+				return countedPool{db, &closed}, err
+			},
+		}
+		job := &config.Job{
+			Source: config.Dataset{From: config.Secret(c.source)},
+			Target: config.Dataset{From: config.Secret(c.target)},
+		}
 		result := runner.Run(t.Context(), job, Options{})
 		result.Close()
-		if result.Status() != reconcile.StatusEqual || len(result.Pairs) != c.pairs || opened != c.pools || closed != c.pools {
-			t.Errorf("%v: %s with %d pairs, %d pools opened and %d closed", c, result.Status(), len(result.Pairs), opened, closed)
+		if result.Status() != reconcile.StatusEqual || len(result.Pairs) != c.pairs || opened != c.pools ||
+			closed != c.pools {
+			t.Errorf(
+				"%v: %s with %d pairs, %d pools opened and %d closed",
+				c,
+				result.Status(),
+				len(result.Pairs),
+				opened,
+				closed,
+			)
 		}
 	}
 }

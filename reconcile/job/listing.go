@@ -26,7 +26,8 @@ type listing struct {
 // listings lists both sides. Where neither names a schema, no schema is left out.
 func (s *session) listings(ctx context.Context, source, target place) (sources, targets listing, err error) {
 	everywhere := source.table.schema == "" && target.table.schema == ""
-	if sources, err = s.list(ctx, source, everywhere); err != nil {
+	sources, err = s.list(ctx, source, everywhere)
+	if err != nil {
 		return sources, targets, fmt.Errorf("source: %w", err)
 	}
 	if source.table.all && len(sources.tables) == 0 {
@@ -58,7 +59,8 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 	if !everywhere {
 		return l, nil
 	}
-	if l.all, err = db.AllTables(ctx); errors.Is(err, errors.ErrUnsupported) {
+	l.all, err = db.AllTables(ctx)
+	if errors.Is(err, errors.ErrUnsupported) {
 		return l, nil
 	}
 	l.spans = true

@@ -17,12 +17,20 @@ import (
 
 var (
 	failOnKinds = map[string]reconcile.Drift{
-		"missing": reconcile.Missing, "changed": reconcile.Changed, "extra": reconcile.Extra, "schema": reconcile.SchemaDrift,
+		"missing": reconcile.Missing,
+		"changed": reconcile.Changed,
+		"extra":   reconcile.Extra,
+		"schema":  reconcile.SchemaDrift,
 	}
 	whichKinds = map[string]reconcile.Drift{
-		"missing": reconcile.Missing, "changed": reconcile.Changed, "extra": reconcile.Extra, "equal": reconcile.Equal,
+		"missing": reconcile.Missing,
+		"changed": reconcile.Changed,
+		"extra":   reconcile.Extra,
+		"equal":   reconcile.Equal,
 		// To pandas, a changed row is one left_only row and one right_only row.
-		"left_only": reconcile.Missing | reconcile.Changed, "right_only": reconcile.Extra | reconcile.Changed, "both": reconcile.Equal,
+		"left_only":  reconcile.Missing | reconcile.Changed,
+		"right_only": reconcile.Extra | reconcile.Changed,
+		"both":       reconcile.Equal,
 	}
 	strategies = map[string]reconcile.Strategy{
 		"auto": reconcile.Auto, "ranges": reconcile.Ranges, "scan": reconcile.Scan, "cluster": reconcile.Cluster,
@@ -31,26 +39,37 @@ var (
 
 // options returns a pair that lacks only its datasets and what belongs to the run.
 func options(settings config.Pair) (pair reconcile.Pair, err error) {
-	pair = reconcile.Pair{Key: settings.Key, Columns: settings.Columns, Ignore: settings.Ignore, Where: settings.Where, ChunkRows: settings.ChunkRows}
+	pair = reconcile.Pair{
+		Key:       settings.Key,
+		Columns:   settings.Columns,
+		Ignore:    settings.Ignore,
+		Where:     settings.Where,
+		ChunkRows: settings.ChunkRows,
+	}
 	if settings.Settle != nil {
-		if pair.Settle = *settings.Settle; pair.Settle < 0 {
+		pair.Settle = *settings.Settle
+		if pair.Settle < 0 {
 			return pair, config.Under("settle", errors.New("cannot be negative"))
 		}
 	}
 	if err := checkReading(reading(settings)); err != nil {
 		return pair, err
 	}
-	if pair.Rules, err = rules(settings); err != nil {
+	pair.Rules, err = rules(settings)
+	if err != nil {
 		return pair, err
 	}
-	if pair.FailOn, err = kinds(settings.FailOn, failOnKinds); err != nil {
+	pair.FailOn, err = kinds(settings.FailOn, failOnKinds)
+	if err != nil {
 		return pair, config.Under("fail_on", err)
 	}
-	if pair.Which, err = kinds(settings.Which, whichKinds); err != nil {
+	pair.Which, err = kinds(settings.Which, whichKinds)
+	if err != nil {
 		return pair, config.Under("which", err)
 	}
 	if settings.Strategy != "" {
-		if pair.Strategy, err = choose(settings.Strategy, strategies); err != nil {
+		pair.Strategy, err = choose(settings.Strategy, strategies)
+		if err != nil {
 			return pair, config.Under("strategy", err)
 		}
 	}
@@ -87,7 +106,8 @@ func rules(settings config.Pair) ([]reconcile.Rule, error) {
 		rule := reconcile.Rule{Column: column, Trim: given.Trim, IgnoreCase: given.IgnoreCase, Mask: given.Mask}
 		if given.Tolerance != "" {
 			var err error
-			if rule.Tolerance, err = value.ParseTolerance(given.Tolerance); err != nil {
+			rule.Tolerance, err = value.ParseTolerance(given.Tolerance)
+			if err != nil {
 				return nil, config.Under("rules."+column+".tolerance", err)
 			}
 		}
@@ -128,7 +148,13 @@ func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
 	if err != nil {
 		return nil, config.Under("max_deletes", err)
 	}
-	return &reconcile.WriteOptions{FailIfExists: failIfExists, Update: w.Update, Delete: w.Delete, MaxDeletes: limit, NoKey: w.NoKey}, nil
+	return &reconcile.WriteOptions{
+		FailIfExists: failIfExists,
+		Update:       w.Update,
+		Delete:       w.Delete,
+		MaxDeletes:   limit,
+		NoKey:        w.NoKey,
+	}, nil
 }
 
 func refusesExisting(ifExists string) (bool, error) {
@@ -138,7 +164,9 @@ func refusesExisting(ifExists string) (bool, error) {
 	case "fail":
 		return true, nil
 	case "replace":
-		return false, errors.New("replace is refused, because it drops the table; append with update and delete makes the target equal, and keeps an undo script")
+		return false, errors.New(
+			"replace is refused, because it drops the table; append with update and delete makes the target equal, and keeps an undo script",
+		)
 	}
 	return false, fmt.Errorf("%q is not one of append, fail", ifExists)
 }
@@ -148,7 +176,11 @@ func deleteLimit(text string) (*reconcile.DeleteLimit, error) {
 		return nil, nil
 	}
 	if digits, share := strings.CutSuffix(text, "%"); share {
-		if percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64); err == nil && percent >= 0 && percent <= 100 {
+		if percent, err := strconv.ParseFloat(
+			strings.TrimSpace(digits),
+			64,
+		); err == nil && percent >= 0 &&
+			percent <= 100 {
 			return &reconcile.DeleteLimit{Percent: percent}, nil
 		}
 	} else if rows, err := strconv.ParseInt(text, 10, 64); err == nil && rows >= 0 {

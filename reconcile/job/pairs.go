@@ -16,10 +16,12 @@ import (
 
 // sides locates a job's source and target.
 func (r *Runner) sides(job *config.Job) (source, target place, err error) {
-	if source, err = r.locate(job.Source, job.Dir); err != nil {
+	source, err = r.locate(job.Source, job.Dir)
+	if err != nil {
 		return source, target, config.Under("source", err)
 	}
-	if target, err = r.locate(job.Target, job.Dir); err != nil {
+	target, err = r.locate(job.Target, job.Dir)
+	if err != nil {
 		return source, target, config.Under("target", err)
 	}
 	switch {
@@ -118,11 +120,13 @@ func (s *session) pair(source, target place, settings config.Pair, opts Options)
 	source.where = dataset.AllOf(source.where, settings.SourceWhere)
 	target.where = dataset.AllOf(target.where, settings.TargetWhere)
 	shared := reading(settings)
-	if pair.Source, err = s.input(source, shared); err != nil {
+	pair.Source, err = s.input(source, shared)
+	if err != nil {
 		return pair, fmt.Errorf("source: %w", err)
 	}
 	shared.Map = nil
-	if pair.Target, err = s.input(target, shared); err != nil {
+	pair.Target, err = s.input(target, shared)
+	if err != nil {
 		return pair, fmt.Errorf("target: %w", err)
 	}
 	return pair, nil

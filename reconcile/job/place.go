@@ -74,7 +74,8 @@ func (r *Runner) follow(data config.Dataset, dir string, through []string) (p pl
 	} else if p, err = r.parse(address, dir); ok && err != nil {
 		err = fmt.Errorf("dataset %q comes from itself", address)
 	}
-	if err = cmp.Or(err, checkReading(data.Reading)); err != nil {
+	err = cmp.Or(err, checkReading(data.Reading))
+	if err != nil {
 		return place{}, err
 	}
 	if data.Query != "" && (!p.whole() || p.table != table{}) {
@@ -106,8 +107,15 @@ func (r *Runner) parse(address, dir string) (p place, err error) {
 		p.name = p.stem()
 		return p, nil
 	default:
-		known := slices.Concat(slices.Sorted(maps.Keys(r.Config.Connections)), slices.Sorted(maps.Keys(r.Config.Datasets)))
-		return p, fmt.Errorf("%q is not a URL, a data file, or the name of a connection or dataset%s", base, naming.DidYouMean(base, known))
+		known := slices.Concat(
+			slices.Sorted(maps.Keys(r.Config.Connections)),
+			slices.Sorted(maps.Keys(r.Config.Datasets)),
+		)
+		return p, fmt.Errorf(
+			"%q is not a URL, a data file, or the name of a connection or dataset%s",
+			base,
+			naming.DidYouMean(base, known),
+		)
 	}
 	if err != nil {
 		return p, err

@@ -15,8 +15,11 @@ func at(url string) config.Connection { return config.Connection{URL: config.Sec
 
 func testRunner() *Runner {
 	return &Runner{Config: &config.Config{
-		Dir:         "/etc/r",
-		Connections: map[string]config.Connection{"shop": at("postgres://h/shop"), "local": at("sqlite://x.db?mode=ro")},
+		Dir: "/etc/r",
+		Connections: map[string]config.Connection{
+			"shop":  at("postgres://h/shop"),
+			"local": at("sqlite://x.db?mode=ro"),
+		},
 		Datasets: map[string]config.Dataset{
 			"crm":  {From: "crm.csv"},
 			"paid": {From: "shop", Query: "select 1"},
@@ -54,7 +57,8 @@ func TestAddresses(t *testing.T) {
 		"a#1.xlsx#Sheet #2":            {name: "a#1", file: reconcile.File{Path: "a#1.xlsx", Part: "Sheet #2"}},
 	} {
 		got, err := testRunner().locate(config.Dataset{From: config.Secret(address)}, "")
-		if got.reading = (config.Reading{}); err != nil || !reflect.DeepEqual(got, want) {
+		got.reading = (config.Reading{})
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngave %+v at %s, %v\nwant %+v", address, got, got.connection.URL.Reveal(), err, want)
 		}
 	}

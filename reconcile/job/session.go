@@ -62,7 +62,13 @@ func (s *session) input(p place, shared config.Reading) (in reconcile.Input, err
 		shared = config.Reading{Map: shared.Map}
 	}
 	reading := overlay(shared, p.reading)
-	in = reconcile.Input{Name: p.name, Where: p.where, Rename: reading.Map, Types: reading.Types, DateFormat: reading.DateFormat}
+	in = reconcile.Input{
+		Name:       p.name,
+		Where:      p.where,
+		Rename:     reading.Map,
+		Types:      reading.Types,
+		DateFormat: reading.DateFormat,
+	}
 	if p.isFile() {
 		p.file.Encoding = reading.Encoding
 		in.Dataset, err = s.OpenFile(p.file)

@@ -37,7 +37,10 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 
 	pairs := make([]reconcile.Pair, len(picked))
 	for i, name := range picked {
-		source.table, target.table = sources.tables[name], targets.partnerOf(sources.tables[name], cmp.Or(partner[name], name))
+		source.table, target.table = sources.tables[name], targets.partnerOf(
+			sources.tables[name],
+			cmp.Or(partner[name], name),
+		)
 		pair, err := s.pair(source.withTable(cmp.Or(source.table.name, name)), target, settingsFor(s.job, name), opts)
 		if err != nil {
 			return nil, err
@@ -48,7 +51,8 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 		}
 		pairs[i] = pair
 	}
-	if s.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked))); err != nil {
+	s.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked)))
+	if err != nil {
 		return nil, err
 	}
 	if !namesEachTable(s.job.Tables) {

@@ -17,7 +17,11 @@ func TestTablesPairExactlyFirst(t *testing.T) {
 
 func TestOverrides(t *testing.T) {
 	job := &config.Job{
-		Pair: config.Pair{Ignore: []string{"x"}, Where: "job", Rules: map[string]config.Rule{"a": {Mask: true, Trim: true}, "b": {Trim: true}}},
+		Pair: config.Pair{
+			Ignore: []string{"x"},
+			Where:  "job",
+			Rules:  map[string]config.Rule{"a": {Mask: true, Trim: true}, "b": {Trim: true}},
+		},
 		Overrides: map[string]config.Pair{
 			"events": {Where: "name", Ignore: []string{}, Rules: map[string]config.Rule{"a": {IgnoreCase: true}}},
 			"e?e*":   {Where: "glob", Key: []string{"uid"}},

@@ -19,7 +19,13 @@ var RecordFormats = []string{string(Text), string(JSON), string(JSONLines), stri
 // WriteRecords prints the result of compare, and passes its conflicts on. It
 // lists up to limit records, where 0 is all of them and [reconcile.NoRows] none.
 // The result is data, so CSV holds every value exactly.
-func (s Style) WriteRecords(ctx context.Context, w io.Writer, c *reconcile.Combination, limit int, conflict func(reconcile.Conflict) error) (reconcile.Comparison, error) {
+func (s Style) WriteRecords(
+	ctx context.Context,
+	w io.Writer,
+	c *reconcile.Combination,
+	limit int,
+	conflict func(reconcile.Conflict) error,
+) (reconcile.Comparison, error) {
 	out := bufio.NewWriterSize(w, 64<<10)
 	records, err := s.recordWriter(out, c.Columns)
 	if err != nil {

@@ -64,7 +64,8 @@ type jsonRecords struct {
 }
 
 func (j *jsonRecords) Write(record value.Cells) error {
-	if j.line = j.objects.append(j.line[:0], record); j.array != nil {
+	j.line = j.objects.append(j.line[:0], record)
+	if j.array != nil {
 		return j.array.add(j.line)
 	}
 	j.line = append(j.line, '\n')
@@ -102,7 +103,8 @@ func (c *ConflictWriter) Write(conflict reconcile.Conflict) error {
 	line := c.key.append(append(c.line[:0], `{"key":`...), conflict.Key)
 	line = append(appendString(append(line, `,"field":`...), conflict.Field), `,"sources":{`...)
 	for i, offer := range conflict.Offers {
-		if line = appendString(comma(line, i), offer.Dataset); offer.Repeat > 0 {
+		line = appendString(comma(line, i), offer.Dataset)
+		if offer.Repeat > 0 {
 			line = append(strconv.AppendInt(append(line[:len(line)-1], '#'), int64(offer.Repeat+1), 10), '"')
 		}
 		line = value.AppendJSON(append(line, ':'), offer.Value)

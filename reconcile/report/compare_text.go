@@ -26,7 +26,8 @@ func (t *textRecords) Write(record value.Cells) error {
 		c.right = t.columns[i].Type.Kind.Numeric()
 		row = append(row, c)
 	}
-	if t.held = append(t.held, row); len(t.held) == pageRows {
+	t.held = append(t.held, row)
+	if len(t.held) == pageRows {
 		return t.Commit()
 	}
 	return nil
@@ -53,7 +54,12 @@ func (t *printer) comparison(c reconcile.Comparison, listed int64) {
 	t.headline(reconcile.StatusEqual, "", outcome(c))
 	t.marked(scopeMark, Scope(reconcile.Summary{LeftOut: c.LeftOut})...)
 	if listed > 0 && listed < c.Stats.Records {
-		t.line(span{dim, indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"})
+		t.line(
+			span{
+				dim,
+				indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more",
+			},
+		)
 	}
 	t.stats(c)
 }
@@ -73,12 +79,20 @@ func (t *printer) stats(c reconcile.Comparison) {
 		if n := s.SkippedBySource[name]; n > 0 {
 			notes = append(notes, humanize.Comma(n)+" more had no key")
 		}
-		rows = append(rows, []cell{word(plain, name), {[]span{{plain, counted(s.RecordsBySource[name], "record")}}, true}, word(dim, strings.Join(notes, ", "))})
+		rows = append(
+			rows,
+			[]cell{
+				word(plain, name),
+				{[]span{{plain, counted(s.RecordsBySource[name], "record")}}, true},
+				word(dim, strings.Join(notes, ", ")),
+			},
+		)
 	}
 	t.table(rows...)
 
 	keys := map[string]int64{"matching": s.Matching}
-	if maps.Copy(keys, s.KeysByStatus); s.KeysByStatus == nil {
+	maps.Copy(keys, s.KeysByStatus)
+	if s.KeysByStatus == nil {
 		keys = map[string]int64{"in every dataset": s.Matching, "in some": s.Differing}
 	}
 	t.tally("Keys", keys)

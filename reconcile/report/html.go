@@ -69,7 +69,16 @@ func appendHTMLRow(dst []byte, row shownRow) []byte {
 		}
 		switch {
 		case c.target != "":
-			dst = appendAll(dst, `<td class="changed`, wrap, `"><del>`, text, "</del><ins>", html.EscapeString(c.target), "</ins>")
+			dst = appendAll(
+				dst,
+				`<td class="changed`,
+				wrap,
+				`"><del>`,
+				text,
+				"</del><ins>",
+				html.EscapeString(c.target),
+				"</ins>",
+			)
 		case c.kind == value.Null:
 			dst = appendAll(dst, `<td class="null">`, text)
 		case wrap != "":

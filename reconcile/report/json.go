@@ -27,7 +27,13 @@ func writeJSON(out *bufio.Writer, r report) error {
 			return err
 		}
 		encoder := newRowEncoder(p)
-		fmt.Fprintf(out, "%s\n%s,\n \"rejections\":[%s],\n \"rows\":[", comma(nil, i), head[:len(head)-1], encoder.rejections(p.Rejections))
+		fmt.Fprintf(
+			out,
+			"%s\n%s,\n \"rejections\":[%s],\n \"rows\":[",
+			comma(nil, i),
+			head[:len(head)-1],
+			encoder.rejections(p.Rejections),
+		)
 		opening := "\n  {"
 		for row, err := range p.rows {
 			if err == nil {

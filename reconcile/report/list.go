@@ -7,7 +7,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// WriteList prints rows of text in aligned columns, under a header. Numbers go to the right, and verdicts take their colour.
+// WriteList prints rows of text in aligned columns, under a header. Numbers go to the right, and verdicts take their
+// colour.
 func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 	table := [][]cell{make([]cell, len(header))}
 	for i, title := range header {

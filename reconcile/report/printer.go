@@ -69,7 +69,8 @@ func (t *printer) line(spans ...span) {
 			line = append(line, oneLine(s.text)...)
 		}
 	}
-	if t.buffer = append(bytes.TrimRight(line, " "), '\n'); t.err == nil {
+	t.buffer = append(bytes.TrimRight(line, " "), '\n')
+	if t.err == nil {
 		_, t.err = t.out.Write(t.buffer)
 	}
 }

@@ -150,7 +150,8 @@ func firstRows(ctx context.Context, result *reconcile.PairResult, limit int) ite
 	return func(yield func(reconcile.Finding, error) bool) {
 		listed := 0
 		for row, err := range result.Rows() {
-			if listed++; err == nil && listed%1024 == 0 {
+			listed++
+			if err == nil && listed%1024 == 0 {
 				err = context.Cause(ctx)
 			}
 			if err != nil {

@@ -15,9 +15,11 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-var testEncoders = Encoders{CSV: func(w io.Writer, columns []reconcile.Column, guard bool) (reconcile.RowWriter, error) {
-	return files.NewEncoder(w, files.CSV, columns, files.EncoderOptions{GuardFormulas: guard})
-}}
+var testEncoders = Encoders{
+	CSV: func(w io.Writer, columns []reconcile.Column, guard bool) (reconcile.RowWriter, error) {
+		return files.NewEncoder(w, files.CSV, columns, files.EncoderOptions{GuardFormulas: guard})
+	},
+}
 
 // compared returns the result for two CSV texts with the key id.
 func compared(t testing.TB, source, target string) Section {
@@ -33,7 +35,12 @@ func compared(t testing.TB, source, target string) Section {
 		}
 		return reconcile.Input{Dataset: dataset}
 	}
-	pair := reconcile.Pair{Name: "t", Source: input("a.csv", source), Target: input("b.csv", target), Key: []string{"id"}}
+	pair := reconcile.Pair{
+		Name:   "t",
+		Source: input("a.csv", source),
+		Target: input("b.csv", target),
+		Key:    []string{"id"},
+	}
 	result := reconcile.Run(t.Context(), []reconcile.Pair{pair}, reconcile.Tuning{})
 	t.Cleanup(result.Close)
 	if err := result.Pairs[0].Err; err != nil {
@@ -104,10 +111,20 @@ func TestTextFitsTheTerminalAndShowsEveryChange(t *testing.T) {
 func TestNamesAndValuesStayText(t *testing.T) {
 	const header = "id,\"<b>\x1b[5m\"\"\",_merge\n"
 	section := compared(t, header+"1,<i>\x1b[7m,x\n", header+"1,'</td>,x\n")
-	if text := printed(t, Style{Format: Text, Color: true}, section); strings.Contains(text, "\x1b[5m") || strings.Contains(text, "\x1b[7m") || !strings.Contains(text, "\x1b[33m") {
+	if text := printed(
+		t,
+		Style{Format: Text, Color: true},
+		section,
+	); strings.Contains(text, "\x1b[5m") || strings.Contains(text, "\x1b[7m") ||
+		!strings.Contains(text, "\x1b[33m") {
 		t.Errorf("text: %q", text)
 	}
-	if page := printed(t, Style{Format: HTML}, section); strings.Contains(page, "<b>\x1b") || strings.Contains(page, "<i>") || strings.Contains(page, "</td>") {
+	if page := printed(
+		t,
+		Style{Format: HTML},
+		section,
+	); strings.Contains(page, "<b>\x1b") || strings.Contains(page, "<i>") ||
+		strings.Contains(page, "</td>") {
 		t.Errorf("HTML: %s", page)
 	}
 	if document := printed(t, Style{Format: JSON}, section, section); !json.Valid([]byte(document)) {
@@ -120,13 +137,21 @@ func TestNamesAndValuesStayText(t *testing.T) {
 
 func BenchmarkFormats(b *testing.B) {
 	const header = "id,name,total,day\n"
-	section := compared(b, header+numbered(50_000, "Ada Lovelace,12.50,2024-01-15"), header+numbered(50_000, "Ada Lovelace,12.75,2024-01-15"))
+	section := compared(
+		b,
+		header+numbered(50_000, "Ada Lovelace,12.50,2024-01-15"),
+		header+numbered(50_000, "Ada Lovelace,12.75,2024-01-15"),
+	)
 	section.Unlimited = true
 	for _, format := range []Format{Text, JSON, JSONLines, CSV, HTML} {
 		b.Run(string(format), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := (Style{Format: format, Encoders: testEncoders}).Write(b.Context(), io.Discard, section); err != nil {
+				if err := (Style{Format: format, Encoders: testEncoders}).Write(
+					b.Context(),
+					io.Discard,
+					section,
+				); err != nil {
 					b.Fatal(err)
 				}
 			}

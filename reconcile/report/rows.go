@@ -25,7 +25,11 @@ type shownCell struct {
 func showRow(row reconcile.Finding, order []int, width int) shownRow {
 	const usualColumns = 16 // So many stay on the stack.
 	shown := shownRow{status: row.Status, cells: make([]shownCell, len(order))}
-	values, targets := row.Present().Values(make([]value.Value, 0, usualColumns)), row.Target.Values(make([]value.Value, 0, usualColumns))
+	values, targets := row.Present().Values(
+		make([]value.Value, 0, usualColumns),
+	), row.Target.Values(
+		make([]value.Value, 0, usualColumns),
+	)
 	for i, position := range order {
 		v := values[position]
 		c := shownCell{kind: v.Kind}

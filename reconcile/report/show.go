@@ -32,7 +32,8 @@ func oneLine(text string) string {
 }
 
 func printable(text string) bool {
-	return plainASCII(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+	return plainASCII(text) ||
+		utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 // plainASCII reports whether every byte is printable, and takes one cell of a terminal.

@@ -53,8 +53,16 @@ func (t *printer) pair(p pair, scope []string) error {
 	t.headline(p.Tone(), p.Title, p.Verdict())
 	if p.Compared() {
 		t.table(
-			[]cell{word(dim, "source"), word(plain, p.SourceAddress()), {[]span{{plain, counted(p.Counts.Source, "row")}}, true}},
-			[]cell{word(dim, "target"), word(plain, p.Target), {[]span{{plain, counted(p.Counts.Target, "row")}}, true}},
+			[]cell{
+				word(dim, "source"),
+				word(plain, p.SourceAddress()),
+				{[]span{{plain, counted(p.Counts.Source, "row")}}, true},
+			},
+			[]cell{
+				word(dim, "target"),
+				word(plain, p.Target),
+				{[]span{{plain, counted(p.Counts.Target, "row")}}, true},
+			},
 		)
 		t.line(span{dim, indent + p.Method()})
 	}
@@ -151,7 +159,13 @@ func (t *printer) overview(r report) {
 		mark, c := statusMarks[p.Tone()], p.Counts
 		numbers := make([]cell, len(header)-1)
 		if p.Compared() {
-			numbers = []cell{number(plain, c.Source), number(plain, c.Target), number(yellow, c.Changed), number(red, c.Missing), number(cyan, c.Extra)}
+			numbers = []cell{
+				number(plain, c.Source),
+				number(plain, c.Target),
+				number(yellow, c.Changed),
+				number(red, c.Missing),
+				number(cyan, c.Extra),
+			}
 		}
 		row := append([]cell{{spans: []span{mark, {plain, " " + p.Title}}}}, numbers...)
 		rows = append(rows, append(row, word(mark.ink, p.Verdict())))

@@ -17,7 +17,8 @@ const (
 func (t *printer) rows(p pair) error {
 	var page []shownRow
 	note, err := p.eachShown(textCellWidth, func(row shownRow) error {
-		if page = append(page, row); len(page) == pageRows {
+		page = append(page, row)
+		if len(page) == pageRows {
 			t.page(p, page)
 			page = page[:0]
 		}

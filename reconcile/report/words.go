@@ -33,7 +33,8 @@ func (p pair) wrote() bool { return p.Writes.Written() > 0 }
 
 // Compared reports whether the pair's counts mean anything.
 func (p pair) Compared() bool {
-	return p.Status != reconcile.StatusError && p.Comparison == nil && p.Schema.Absent == "" || p.Counts != reconcile.Counts{}
+	return p.Status != reconcile.StatusError && p.Comparison == nil && p.Schema.Absent == "" ||
+		p.Counts != reconcile.Counts{}
 }
 
 // SourceAddress stands in for the address that a table of the target alone lacks.
@@ -135,7 +136,11 @@ func (p pair) unlisted(listed int64) string {
 	if listed == 0 || listed >= p.differing() {
 		return ""
 	}
-	return fmt.Sprintf("%s of %s listed; --limit and --which choose others", humanize.Comma(listed), counted(p.differing(), "differing row"))
+	return fmt.Sprintf(
+		"%s of %s listed; --limit and --which choose others",
+		humanize.Comma(listed),
+		counted(p.differing(), "differing row"),
+	)
 }
 
 // Tally counts the pairs by their verdicts.

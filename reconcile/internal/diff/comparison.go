@@ -50,7 +50,8 @@ type Description struct {
 	Warnings    []string
 }
 
-// Comparison is one pair on its way to its findings. Call plan, Read and recheck in that order, and then release the findings.
+// Comparison is one pair on its way to its findings. Call plan, Read and recheck in that order, and then release the
+// findings.
 type Comparison struct {
 	env         *resources.Set
 	options     Options
@@ -66,7 +67,11 @@ type Comparison struct {
 
 // New touches no dataset.
 func New(env *resources.Set, options Options) *Comparison {
-	return &Comparison{env: env, options: options, description: Description{Key: []string{}, Schema: drift.NewSchemaDiff()}}
+	return &Comparison{
+		env:         env,
+		options:     options,
+		description: Description{Key: []string{}, Schema: drift.NewSchemaDiff()},
+	}
 }
 
 // Describe returns what is known of the pair so far.
@@ -101,7 +106,9 @@ func (c *Comparison) Probe(ctx context.Context) error {
 		if s.HasNoColumns() {
 			return nil
 		}
-		return work.IgnoreStop(s.Dataset.Scan(ctx, c.firstSelection(n), func(value.Cells) error { return work.ErrStop }))
+		return work.IgnoreStop(
+			s.Dataset.Scan(ctx, c.firstSelection(n), func(value.Cells) error { return work.ErrStop }),
+		)
 	})
 }
 

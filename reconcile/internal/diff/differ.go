@@ -32,8 +32,12 @@ func (c *Comparison) newDiffer(found *Findings) *differ {
 		return [2]*extsort.Sorter{c.env.Memory.NewSorter(), c.env.Memory.NewSorter()}
 	}
 	return &differ{
-		columns: c.columns, comparer: mapping.NewComparer(c.columns), found: found, tally: tally{columns: make([]int64, len(c.columns.Columns))},
-		copies: sorters(), leftovers: sorters(),
+		columns:   c.columns,
+		comparer:  mapping.NewComparer(c.columns),
+		found:     found,
+		tally:     tally{columns: make([]int64, len(c.columns.Columns))},
+		copies:    sorters(),
+		leftovers: sorters(),
 	}
 }
 
@@ -49,7 +53,11 @@ func (d *differ) compareKey(ctx context.Context, key []byte, a, b *extsort.Group
 		return nil
 	default:
 		err = d.compareRows(Row{Key: key, Rows: [2]value.Cells{
-			sides[mapping.Source].Typed(&d.typed[mapping.Source], a.First()), sides[mapping.Target].Typed(&d.typed[mapping.Target], b.First()),
+			sides[mapping.Source].Typed(
+				&d.typed[mapping.Source],
+				a.First(),
+			),
+			sides[mapping.Target].Typed(&d.typed[mapping.Target], b.First()),
 		}})
 	}
 	if d.counts.Changed+d.counts.Missing+d.counts.Extra == 0 {
@@ -73,7 +81,8 @@ func (d *differ) compareRows(f Row) error {
 	default:
 		d.counts.Source++
 		d.counts.Target++
-		if d.positions = d.comparer.Changed(d.positions[:0], f.Rows[mapping.Source], f.Rows[mapping.Target]); len(d.positions) == 0 {
+		d.positions = d.comparer.Changed(d.positions[:0], f.Rows[mapping.Source], f.Rows[mapping.Target])
+		if len(d.positions) == 0 {
 			f.Status = drift.Equal
 			d.counts.Equal++
 			break
@@ -108,7 +117,14 @@ func (d *differ) compareRepeated(ctx context.Context, key []byte, groups [2]*ext
 		}
 	}
 	pair := func(a, b *extsort.Group) error {
-		err := d.compareRows(Row{Key: key, Repeated: true, Earlier: d.counts.Equal + d.counts.Missing, Rows: [2]value.Cells{a.First(), b.First()}})
+		err := d.compareRows(
+			Row{
+				Key:      key,
+				Repeated: true,
+				Earlier:  d.counts.Equal + d.counts.Missing,
+				Rows:     [2]value.Cells{a.First(), b.First()},
+			},
+		)
 		a.Skip()
 		b.Skip()
 		return err
@@ -148,7 +164,11 @@ func joinSorters(ctx context.Context, sorters [2]*extsort.Sorter, visit func([]b
 			return err
 		}
 	}
-	return extsort.Join(ctx, []extsort.Stream{sorters[mapping.Source].Stream(), sorters[mapping.Target].Stream()}, visit)
+	return extsort.Join(
+		ctx,
+		[]extsort.Stream{sorters[mapping.Source].Stream(), sorters[mapping.Target].Stream()},
+		visit,
+	)
 }
 
 func (d *differ) resetSorters() {

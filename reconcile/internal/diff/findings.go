@@ -161,22 +161,36 @@ func (c *Comparison) Rows() iter.Seq2[drift.Finding, error] {
 			changed []int
 			listed  int
 		)
-		err := extsort.Each(extsort.MergeStreams([]extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}), func(r extsort.Record) error {
-			f := DecodeRow(r.Key(), r.Cells())
-			if c.listed()&f.Status == 0 {
+		err := extsort.Each(
+			extsort.MergeStreams([]extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}),
+			func(r extsort.Record) error {
+				f := DecodeRow(r.Key(), r.Cells())
+				if c.listed()&f.Status == 0 {
+					return nil
+				}
+				changed = changed[:0]
+				if f.Status == drift.Changed {
+					changed = judge.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
+				}
+				for n, cells := range f.Rows {
+					f.Rows[n] = c.columns.Mask(&hidden[n], cells)
+				}
+				listed++
+				if !yield(
+					drift.Finding{
+						Status:  f.Status,
+						Source:  f.Rows[mapping.Source],
+						Target:  f.Rows[mapping.Target],
+						Changed: changed,
+					},
+					nil,
+				) ||
+					listed == c.options.Limit {
+					return work.ErrStop
+				}
 				return nil
-			}
-			if changed = changed[:0]; f.Status == drift.Changed {
-				changed = judge.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
-			}
-			for n, cells := range f.Rows {
-				f.Rows[n] = c.columns.Mask(&hidden[n], cells)
-			}
-			if listed++; !yield(drift.Finding{Status: f.Status, Source: f.Rows[mapping.Source], Target: f.Rows[mapping.Target], Changed: changed}, nil) || listed == c.options.Limit {
-				return work.ErrStop
-			}
-			return nil
-		})
+			},
+		)
 		if err != nil && !errors.Is(err, work.ErrStop) {
 			yield(drift.Finding{}, err)
 		}

@@ -23,7 +23,11 @@ func (c *Comparison) Plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.description.Name = cmp.Or(c.options.Source.Name, sides[mapping.Source].Schema.Name, sides[mapping.Target].Schema.Name)
+	c.description.Name = cmp.Or(
+		c.options.Source.Name,
+		sides[mapping.Source].Schema.Name,
+		sides[mapping.Target].Schema.Name,
+	)
 	if err := c.checkSides(sides); err != nil {
 		return err
 	}
@@ -54,9 +58,13 @@ func (c *Comparison) checkSides(sides []*mapping.Side) error {
 		}
 		c.description.Schema.Absent = mapping.SideNames[n]
 	}
-	if schema := sides[mapping.Source].Schema; schema.Identity != "" && schema.Identity == sides[mapping.Target].Schema.Identity {
+	if schema := sides[mapping.Source].Schema; schema.Identity != "" &&
+		schema.Identity == sides[mapping.Target].Schema.Identity {
 		if !schema.Static {
-			return fmt.Errorf("the source and the target are the same table, %s; check both addresses", sides[mapping.Source].Dataset)
+			return fmt.Errorf(
+				"the source and the target are the same table, %s; check both addresses",
+				sides[mapping.Source].Dataset,
+			)
 		}
 		c.description.Warnings = append(c.description.Warnings, "the source and the target are the same file")
 	}

@@ -31,7 +31,11 @@ type rangeRead struct {
 // readRanges cuts the key space while workers compare the batches that are ready.
 func (c *Comparison) readRanges(ctx context.Context) error {
 	a, b := c.columns.Sides[mapping.Source], c.columns.Sides[mapping.Target]
-	r := rangeRead{c, c.readPlan.chunking, sizer.New(c.options.ChunkRows, max(a.Schema.RowBytes, b.Schema.RowBytes), a.Limiter)}
+	r := rangeRead{
+		c,
+		c.readPlan.chunking,
+		sizer.New(c.options.ChunkRows, max(a.Schema.RowBytes, b.Schema.RowBytes), a.Limiter),
+	}
 	batches := make(chan rangeBatch)
 	return work.Parallel(ctx, 1+c.env.Workers, func(ctx context.Context, i int) error {
 		if i == 0 {
@@ -72,7 +76,12 @@ func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) er
 	for n := mapping.Source; n <= mapping.Target; {
 		step = r.sizer.ChunkRows()
 		cuts, err := work.Retry(ctx, func() ([]value.Cells, error) {
-			return r.chunking.Readers[n].Boundaries(ctx, after, step, r.pair.env.Workers*r.sizer.RangesPerStatement(step))
+			return r.chunking.Readers[n].Boundaries(
+				ctx,
+				after,
+				step,
+				r.pair.env.Workers*r.sizer.RangesPerStatement(step),
+			)
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", mapping.SideNames[n], err)
@@ -97,14 +106,16 @@ func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) er
 
 func (r rangeRead) nullableKey() bool {
 	return slices.ContainsFunc(r.pair.columns.Key, func(i int) bool {
-		return r.pair.columns.Sides[mapping.Source].Columns[i].Nullable || r.pair.columns.Sides[mapping.Target].Columns[i].Nullable
+		return r.pair.columns.Sides[mapping.Source].Columns[i].Nullable ||
+			r.pair.columns.Sides[mapping.Target].Columns[i].Nullable
 	})
 }
 
 func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (err error) {
 	suspects, hashed := b.ranges, r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
 	if hashed {
-		if suspects, err = r.compareDigests(ctx, w, b); err != nil {
+		suspects, err = r.compareDigests(ctx, w, b)
+		if err != nil {
 			return err
 		}
 		r.sizer.ObserveDrift(len(suspects), len(b.ranges))
@@ -135,7 +146,10 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 	var digests [2][]dataset.Digest
 	start := time.Now()
 	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
-		digests[n], err = work.Retry(ctx, func() ([]dataset.Digest, error) { return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows) })
+		digests[n], err = work.Retry(
+			ctx,
+			func() ([]dataset.Digest, error) { return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows) },
+		)
 		if err != nil {
 			return err
 		}
@@ -151,7 +165,8 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 	}
 	r.sizer.ObserveStatement(len(b.ranges)*b.chunkRows, time.Since(start))
 	for i, keys := range b.ranges {
-		if x, y := digests[mapping.Source][i], digests[mapping.Target][i]; x.Sum != "" && x.Sum == y.Sum && x.Rows == y.Rows {
+		if x, y := digests[mapping.Source][i], digests[mapping.Target][i]; x.Sum != "" && x.Sum == y.Sum &&
+			x.Rows == y.Rows {
 			w.tally.agree(x.Rows)
 			r.pair.env.Meter.Add(2 * x.Rows)
 		} else {

@@ -64,7 +64,12 @@ func (c *Comparison) replaceFindings(ctx context.Context, rows [2]*extsort.Sorte
 		c.findings.agreed = old.agreed
 	}
 	d := c.newDiffer(c.findings)
-	streams := []extsort.Stream{old.differences.Stream(), old.equals.Stream(), rows[mapping.Source].Stream(), rows[mapping.Target].Stream()}
+	streams := []extsort.Stream{
+		old.differences.Stream(),
+		old.equals.Stream(),
+		rows[mapping.Source].Stream(),
+		rows[mapping.Target].Stream(),
+	}
 	err := extsort.Join(ctx, streams, func(key []byte, groups []extsort.Group) error {
 		differed, agreed := &groups[0], &groups[1]
 		if differed.Present() {

@@ -23,17 +23,22 @@ type readPlan struct {
 }
 
 func (c *Comparison) planStrategy(ctx context.Context) (err error) {
-	if c.readPlan, err = work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, c.columns) }); err != nil {
+	c.readPlan, err = work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, c.columns) })
+	if err != nil {
 		return err
 	}
 	c.description.Strategy, c.description.Why, c.description.Advice = c.readPlan.strategy, c.readPlan.why, c.readPlan.advice
 	if asked := c.options.Strategy; asked != option.Auto && asked != c.readPlan.strategy {
-		c.description.Warnings = append(c.description.Warnings, fmt.Sprintf("read by %s, not by %s: %s", c.readPlan.strategy, asked, c.readPlan.why))
+		c.description.Warnings = append(
+			c.description.Warnings,
+			fmt.Sprintf("read by %s, not by %s: %s", c.readPlan.strategy, asked, c.readPlan.why),
+		)
 	}
 	return nil
 }
 
-// ChunkingFor returns the readers by key range that the pair would have under another mapping, as for a target that has since been created.
+// ChunkingFor returns the readers by key range that the pair would have under another mapping, as for a target that has
+// since been created.
 func (c *Comparison) ChunkingFor(ctx context.Context, l *mapping.Mapping) (dataset.Chunking, error) {
 	found, err := work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, l) })
 	return found.chunking, err
@@ -49,17 +54,29 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 	case a.Schema.Static || b.Schema.Static:
 		return readPlan{strategy: option.Scan, why: "a file is read whole"}, nil
 	case l.FoldsKey():
-		return readPlan{strategy: option.Scan, why: "the key is trimmed or compared without case, which no index follows", advice: "compare the key exactly"}, nil
+		return readPlan{
+			strategy: option.Scan,
+			why:      "the key is trimmed or compared without case, which no index follows",
+			advice:   "compare the key exactly",
+		}, nil
 	}
 	everyKey := c.window != nil && c.window.everyKey
 	if joiner, ok := a.Dataset.(dataset.Joiner); ok && c.options.Which&drift.Equal == 0 && !everyKey && !l.FoldsRows() {
 		cluster, err := joiner.Join(ctx, c.firstSelection(mapping.Source), b.Dataset, c.firstSelection(mapping.Target))
 		if cluster != nil || err != nil {
-			return readPlan{strategy: option.Cluster, why: "both sides are in one cluster, which runs the join", cluster: cluster}, err
+			return readPlan{
+				strategy: option.Cluster,
+				why:      "both sides are in one cluster, which runs the join",
+				cluster:  cluster,
+			}, err
 		}
 	}
 	if len(l.Key) == 0 {
-		return readPlan{strategy: option.Scan, why: "there is no key, so whole rows are matched", advice: c.env.Spelling.Text("add a primary key, or name an indexed, unique key with --key")}, nil
+		return readPlan{
+			strategy: option.Scan,
+			why:      "there is no key, so whole rows are matched",
+			advice:   c.env.Spelling.Text("add a primary key, or name an indexed, unique key with --key"),
+		}, nil
 	}
 	splitter, ok := a.Dataset.(dataset.Chunker)
 	if !ok {
@@ -70,15 +87,34 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 	case err != nil || split.Readers[mapping.Source] == nil:
 		return readPlan{strategy: option.Scan, why: split.Why}, err
 	case !split.Digests:
-		return readPlan{strategy: option.Ranges, why: "both sides order the key alike, but every row is fetched", advice: split.Why, chunking: split}, nil
+		return readPlan{
+			strategy: option.Ranges,
+			why:      "both sides order the key alike, but every row is fetched",
+			advice:   split.Why,
+			chunking: split,
+		}, nil
 	case everyKey:
 		split.Digests = false
-		return readPlan{strategy: option.Ranges, why: "both sides order the key alike, but every row is fetched", advice: c.env.Spelling.Text("for --since, make the key unique and NOT NULL on both sides"), chunking: split}, nil
+		return readPlan{
+			strategy: option.Ranges,
+			why:      "both sides order the key alike, but every row is fetched",
+			advice:   c.env.Spelling.Text("for --since, make the key unique and NOT NULL on both sides"),
+			chunking: split,
+		}, nil
 	case c.options.Which&drift.Equal != 0:
 		split.Digests = false
-		return readPlan{strategy: option.Ranges, why: "both sides order the key alike, but every row is fetched", advice: c.env.Spelling.Text("leave equal rows out of --which"), chunking: split}, nil
+		return readPlan{
+			strategy: option.Ranges,
+			why:      "both sides order the key alike, but every row is fetched",
+			advice:   c.env.Spelling.Text("leave equal rows out of --which"),
+			chunking: split,
+		}, nil
 	}
-	return readPlan{strategy: option.Ranges, why: "both sides order the key alike and hash each range, so only ranges that differ are fetched", chunking: split}, nil
+	return readPlan{
+		strategy: option.Ranges,
+		why:      "both sides order the key alike and hash each range, so only ranges that differ are fetched",
+		chunking: split,
+	}, nil
 }
 
 // readByStrategy fills the findings by the planned route.
@@ -109,13 +145,18 @@ func (c *Comparison) readWhole(ctx context.Context, w *worker) error {
 		use = mapping.ForCopying
 	}
 	shared, err := load.FullScan{
-		Loaders: w.loaders[:], Purpose: use, MayHashMatch: c.findings.kinds&drift.Equal == 0, EachSide: mapping.OnBothSides,
-		Scan: func(ctx context.Context, n int) error { return w.loaders[n].Scan(ctx, c.firstSelection(n)) },
+		Loaders:      w.loaders[:],
+		Purpose:      use,
+		MayHashMatch: c.findings.kinds&drift.Equal == 0,
+		EachSide:     mapping.OnBothSides,
+		Scan:         func(ctx context.Context, n int) error { return w.loaders[n].Scan(ctx, c.firstSelection(n)) },
 	}.Run(ctx)
 	if err != nil {
 		return err
 	}
-	c.description.Columns, c.description.Warnings = c.columns.DescribeColumns(), append(c.description.Warnings, c.columns.Warnings...)
+	c.description.Columns, c.description.Warnings = c.columns.DescribeColumns(), append(
+		c.description.Warnings,
+		c.columns.Warnings...)
 	w.tally.agree(shared)
 	return w.join(ctx)
 }

@@ -62,7 +62,11 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 		case s.HasNoColumns():
 		case at[n] < 0:
 			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
-				"the %s has no column %q, so only the %s's rows select keys", mapping.SideNames[n], name, mapping.SideNames[1-n]))
+				"the %s has no column %q, so only the %s's rows select keys",
+				mapping.SideNames[n],
+				name,
+				mapping.SideNames[1-n],
+			))
 			if zoned {
 				w.selections[n].Where = "1 = 0"
 			}

@@ -48,13 +48,15 @@ func (m *mergedStream) next() Record {
 	if m.started && len(m.heap) > 0 {
 		if top, last := m.heap[0], len(m.heap)-1; !top.take(top.source) {
 			m.heap[0], m.heap = m.heap[last], m.heap[:last]
-			if m.err = top.source.failure(); m.err != nil {
+			m.err = top.source.failure()
+			if m.err != nil {
 				m.heap = nil
 			}
 		}
 		m.siftDown(0)
 	}
-	if m.started = true; len(m.heap) == 0 {
+	m.started = true
+	if len(m.heap) == 0 {
 		return nil
 	}
 	return m.heap[0].Record

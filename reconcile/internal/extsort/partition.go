@@ -52,7 +52,8 @@ func Partition(n int, sorters ...*Sorter) [][]byte {
 	}
 	var marks []bookmark
 	for _, s := range sorters {
-		if marks = append(marks, s.marks()...); s.spill != nil {
+		marks = append(marks, s.marks()...)
+		if s.spill != nil {
 			n = min(n, mergeWidth/max(len(s.spill.runs), 1)) // Each part has buffers for every run.
 			for _, r := range s.spill.runs {
 				marks = append(marks, r.marks...)
@@ -68,7 +69,12 @@ func Partition(n int, sorters ...*Sorter) [][]byte {
 }
 
 // JoinPart is [Join] for the keys of one part of some sorters, from <= key < to.
-func JoinPart(ctx context.Context, sorters []*Sorter, from, to []byte, visit func(key []byte, groups []Group) error) error {
+func JoinPart(
+	ctx context.Context,
+	sorters []*Sorter,
+	from, to []byte,
+	visit func(key []byte, groups []Group) error,
+) error {
 	streams := make([]Stream, len(sorters))
 	for n, s := range sorters {
 		streams[n] = s.streamNear(from)
@@ -77,7 +83,8 @@ func JoinPart(ctx context.Context, sorters []*Sorter, from, to []byte, visit fun
 		if from != nil && bytes.Compare(key, from) < 0 {
 			return nil
 		}
-		if from = nil; to != nil && bytes.Compare(key, to) >= 0 {
+		from = nil
+		if to != nil && bytes.Compare(key, to) >= 0 {
 			return work.ErrStop
 		}
 		return visit(key, groups)

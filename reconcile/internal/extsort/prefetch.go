@@ -20,7 +20,8 @@ func (f *Prefetcher) AddStart(b []byte, size int) {
 	f.Add(&b[last])
 }
 
-// Load loads the bytes added since the last call. The caller must store the result, or the compiler would drop the loads.
+// Load loads the bytes added since the last call. The caller must store the result, or the compiler would drop the
+// loads.
 func (f *Prefetcher) Load() (sum byte) {
 	for _, b := range f.wanted[:min(f.count, len(f.wanted))] {
 		sum += *b

@@ -78,7 +78,8 @@ func (h *head) compareTie(other *head) int {
 // take moves to a stream's next record, and reports whether there is one.
 func (h *head) take(source Stream) bool {
 	r := source.next()
-	if h.Record = r; r == nil {
+	h.Record = r
+	if r == nil {
 		return false
 	}
 	h.prefix = r.prefix(0)

@@ -98,7 +98,8 @@ func (s *Sorter) flush() (err error) {
 		return nil
 	}
 	if s.spill == nil {
-		if s.spill, err = newSpillFile(s.memory); err != nil {
+		s.spill, err = newSpillFile(s.memory)
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,10 @@ func (s *Sorter) flush() (err error) {
 	}
 	runs := s.spill.addRuns(sizes...)
 	return work.Parallel(context.Background(), len(halves), func(_ context.Context, i int) error {
-		return s.spill.writeRun(&runs[i], &blockStream{blocks: halves[i], order: sortBlocks(halves[i], s.inBlocks/len(halves)*17/16)})
+		return s.spill.writeRun(
+			&runs[i],
+			&blockStream{blocks: halves[i], order: sortBlocks(halves[i], s.inBlocks/len(halves)*17/16)},
+		)
 	})
 }
 

@@ -26,7 +26,10 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 		type row struct{ key, cells []byte }
 		var want []row
 		for i := range 30_000 {
-			r := row{textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))), fmt.Appendf(nil, "%-500d", i)}
+			r := row{
+				textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))),
+				fmt.Appendf(nil, "%-500d", i),
+			}
 			if i%5000 == 0 {
 				r.cells = bytes.Repeat(r.cells, 1000)
 			}
@@ -63,7 +66,8 @@ func TestSorterIsStableUnderAnyBudget(t *testing.T) {
 		for i := range bounds[1:] {
 			err := JoinPart(t.Context(), []*Sorter{s}, bounds[i], bounds[i+1], func(_ []byte, groups []Group) error {
 				for cells := range groups[0].Rows() {
-					if seen++; !bytes.Equal(cells, want[seen-1].cells) {
+					seen++
+					if !bytes.Equal(cells, want[seen-1].cells) {
 						return fmt.Errorf("part %d gives record %d out of order", i, seen)
 					}
 				}

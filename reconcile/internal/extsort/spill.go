@@ -141,7 +141,8 @@ func (s *runStream) next() Record {
 		}
 	}
 	r := FirstRecord(s.unread)
-	if s.unread = s.unread[len(r):]; len(s.unread) > 256 {
+	s.unread = s.unread[len(r):]
+	if len(s.unread) > 256 {
 		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As a [Prefetcher] does: with many runs, the processor's own prefetch gives up.
 	}
 	return r

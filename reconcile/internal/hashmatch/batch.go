@@ -45,7 +45,8 @@ func (a *Batch) flush(paired uint64, out Output) {
 	for ; paired != 0; paired &= paired - 1 {
 		out.Matched(a.record(bits.TrailingZeros64(paired)))
 	}
-	if a.count, a.bytes = 0, a.bytes[:0]; cap(a.bytes) > 4*maxBatchBytes {
+	a.count, a.bytes = 0, a.bytes[:0]
+	if cap(a.bytes) > 4*maxBatchBytes {
 		a.bytes = nil
 	}
 }

@@ -159,7 +159,8 @@ func (s *Partition) home(hash uint64) int {
 	return int(home)
 }
 
-// find returns the slot of a hash, or the free one that it would take. It starts at its home, or where an earlier search ended.
+// find returns the slot of a hash, or the free one that it would take. It starts at its home, or where an earlier
+// search ended.
 func (s *Partition) find(hash uint64, from int) int {
 	for i := from; ; i++ {
 		if i == len(s.slots) {

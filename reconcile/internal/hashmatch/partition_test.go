@@ -42,7 +42,8 @@ func (l *ledger) Repeated(hash uint64) error {
 	return nil
 }
 
-// The first key is paired at once and comes again at the end. Some others share a hash, some differ, and some fit on no shelf.
+// The first key is paired at once and comes again at the end. Some others share a hash, some differ, and some fit on no
+// shelf.
 func TestAPartitionLosesNoRecord(t *testing.T) {
 	const keys, atOnce, golden = 5000, 1000, 0x9E3779B97F4A7C15
 	for _, c := range []struct {
@@ -54,7 +55,12 @@ func TestAPartitionLosesNoRecord(t *testing.T) {
 		s, out := &Partition{minSlots: 2 * keys, waiting: slab{memory: budget}}, &ledger{owed: map[sidedRecord]int{}}
 		var batch Batch
 		send := func(side, key int, last bool) {
-			packed := fmt.Appendf(bytes.Repeat([]byte{byte(key)}, key*key%3000), "%d %t", key, key%7 == 1 && side == second)
+			packed := fmt.Appendf(
+				bytes.Repeat([]byte{byte(key)}, key*key%3000),
+				"%d %t",
+				key,
+				key%7 == 1 && side == second,
+			)
 			if key%atOnce == 2 {
 				packed = append(packed, make([]byte, extsort.MaxBlock)...)
 			}
@@ -88,7 +94,9 @@ func TestAPartitionLosesNoRecord(t *testing.T) {
 			t.Fatal(err)
 		}
 		maps.DeleteFunc(out.owed, func(_ sidedRecord, n int) bool { return n == 0 })
-		if want := (sidedRecord{first, "0 false"}); len(out.owed) != 1 || out.owed[want] != 1 || len(out.repeats) != 1 || out.repeats[0] != golden {
+		if want := (sidedRecord{first, "0 false"}); len(out.owed) != 1 || out.owed[want] != 1 ||
+			len(out.repeats) != 1 ||
+			out.repeats[0] != golden {
 			t.Errorf("%+v: %d records are not accounted for, and %d keys repeat", c, len(out.owed), len(out.repeats))
 		}
 		if left, _ := os.ReadDir(dir); out.pairs < keys/4 || len(left) > 0 || budget.Used() != 0 {

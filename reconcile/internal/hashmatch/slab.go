@@ -45,7 +45,8 @@ func (s *slab) put(side int, record []byte) (place uint32, ok bool) {
 		return 0, false
 	}
 	class, room := sizeClass(slabHeader + len(record))
-	if place = s.free[class]; place != 0 {
+	place = s.free[class]
+	if place != 0 {
 		s.free[class] = binary.LittleEndian.Uint32(s.at(place))
 	} else if place = s.extend(room); place == 0 {
 		return 0, false
@@ -59,7 +60,9 @@ func (s *slab) put(side int, record []byte) (place uint32, ok bool) {
 // extend returns a new place, or 0.
 func (s *slab) extend(room int) uint32 {
 	if last := len(s.blocks) - 1; last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < room {
-		block := extsort.NewBlock(max(room, extsort.MinBlock<<min(len(s.blocks), extsort.MaxBlockBits-extsort.MinBlockBits)))
+		block := extsort.NewBlock(
+			max(room, extsort.MinBlock<<min(len(s.blocks), extsort.MaxBlockBits-extsort.MinBlockBits)),
+		)
 		if len(s.blocks)+1 == 1<<(32-offsetBits) || !s.reserve(int64(cap(block))) {
 			extsort.FreeBlock(block)
 			return 0

@@ -12,7 +12,8 @@ const spoolKey = 10
 
 // spill moves all that the sieve knows to a spool, and leaves its memory to the others.
 func (s *Partition) spill() (err error) {
-	if s.spool, err = s.waiting.memory.NewSpool(); err != nil {
+	s.spool, err = s.waiting.memory.NewSpool()
+	if err != nil {
 		return err
 	}
 	for i := 0; i < len(s.slots) && err == nil; i++ {

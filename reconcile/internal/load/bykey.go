@@ -23,13 +23,22 @@ type Keys struct {
 	// Total is the number of keys that the caller will ask for in all, over this and other calls.
 	// It decides whether lookups cost less than a scan.
 	Total int64
-	// Each visits them in order, and may repeat one. It gives the form that rows are sorted by, and a row that has the key.
+	// Each visits them in order, and may repeat one. It gives the form that rows are sorted by, and a row that has the
+	// key.
 	Each func(visit func(key []byte, row value.Cells) error) error
 }
 
 // ByKey fills into with the rows that a side now has for some keys: by lookups where
 // those are exact and use an index, and else by a scan. Rows of other keys may come too.
-func ByKey(ctx context.Context, env *resources.Set, m *mapping.Mapping, s *mapping.Side, sel dataset.Selection, wantedKeys Keys, into *extsort.Sorter) error {
+func ByKey(
+	ctx context.Context,
+	env *resources.Set,
+	m *mapping.Mapping,
+	s *mapping.Side,
+	sel dataset.Selection,
+	wantedKeys Keys,
+	into *extsort.Sorter,
+) error {
 	finder, err := Finder(ctx, m, s, sel, wantedKeys.Total)
 	if err != nil {
 		return err
@@ -37,7 +46,8 @@ func ByKey(ctx context.Context, env *resources.Set, m *mapping.Mapping, s *mappi
 	l := New(env, m, s)
 	if finder == nil {
 		l.Rows = into
-		if l.keep, err = keyFilter(wantedKeys); err != nil {
+		l.keep, err = keyFilter(wantedKeys)
+		if err != nil {
 			return err
 		}
 		return l.Scan(ctx, sel)
@@ -80,7 +90,13 @@ func ByKey(ctx context.Context, env *resources.Set, m *mapping.Mapping, s *mappi
 
 // Finder returns the side's dataset if a lookup finds every row that the join would match, and else nil.
 // It also returns nil where a scan costs less than looking up so many keys.
-func Finder(ctx context.Context, m *mapping.Mapping, s *mapping.Side, sel dataset.Selection, keys int64) (dataset.Finder, error) {
+func Finder(
+	ctx context.Context,
+	m *mapping.Mapping,
+	s *mapping.Side,
+	sel dataset.Selection,
+	keys int64,
+) (dataset.Finder, error) {
 	finder, ok := s.Dataset.(dataset.Finder)
 	if !ok || s.HasNoColumns() || len(m.Key) == 0 || m.FoldsKey() {
 		return nil, nil

@@ -29,7 +29,8 @@ func (r FullScan) Run(ctx context.Context) (shared int64, err error) {
 	for _, loader := range r.Loaders {
 		loader.raw = true
 	}
-	if err = hashmatch.ErrGiveUp; r.MayHashMatch {
+	err = hashmatch.ErrGiveUp
+	if r.MayHashMatch {
 		shared, err = r.hashMatch(ctx)
 	}
 	if errors.Is(err, hashmatch.ErrGiveUp) {

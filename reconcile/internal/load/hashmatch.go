@@ -58,12 +58,21 @@ func (r FullScan) hashMatch(ctx context.Context) (pairs int64, err error) {
 	if !alike || max(a, b) > 2*min(a, b)+trialRecords || !hashmatch.Fits(memory, keys) {
 		return 0, hashmatch.ErrGiveUp
 	}
-	s := &hashMatch{fullScan: r, rows: max(a, b), seed: maphash.MakeSeed(), toHelper: make(chan []byte, 8), repeats: map[uint64]bool{}}
+	s := &hashMatch{
+		fullScan: r,
+		rows:     max(a, b),
+		seed:     maphash.MakeSeed(),
+		toHelper: make(chan []byte, 8),
+		repeats:  map[uint64]bool{},
+	}
 	for i := range s.partitions {
 		s.partitions[i].Init(memory, keys)
 		defer s.partitions[i].Release()
 	}
-	sifters := [2]*sideMatcher{s.newSideMatcher(mapping.Source, packings[mapping.Source]), s.newSideMatcher(mapping.Target, packings[mapping.Target])}
+	sifters := [2]*sideMatcher{
+		s.newSideMatcher(mapping.Source, packings[mapping.Source]),
+		s.newSideMatcher(mapping.Target, packings[mapping.Target]),
+	}
 	var helper *statsCollector
 	if l.Sides[mapping.Source].HasText() {
 		helper = newStatsCollector(packings[mapping.Source], l.Sides[mapping.Source])
@@ -93,7 +102,10 @@ func (r FullScan) hashMatch(ctx context.Context) (pairs int64, err error) {
 func (s *hashMatch) run(ctx context.Context, sifters [2]*sideMatcher) error {
 	defer close(s.toHelper)
 	for _, step := range []func(*sideMatcher, context.Context) error{(*sideMatcher).scan, (*sideMatcher).finishPartitions, (*sideMatcher).finish} {
-		if err := s.fullScan.EachSide(ctx, func(ctx context.Context, n int) error { return step(sifters[n], ctx) }); err != nil {
+		if err := s.fullScan.EachSide(
+			ctx,
+			func(ctx context.Context, n int) error { return step(sifters[n], ctx) },
+		); err != nil {
 			return err
 		}
 		s.scanned = true
@@ -112,7 +124,8 @@ func rawScans(ctx context.Context, l *mapping.Mapping) (packings [2]*dataset.Raw
 		if packer, ok := s.Dataset.(dataset.RawScanner); ok {
 			packings[n] = packer.RawScan(ctx, s.Selection)
 		}
-		if p := packings[n]; p == nil || p.Format != packings[mapping.Source].Format || p.StoredKeys && (a != nil || l.FoldsKey()) {
+		if p := packings[n]; p == nil || p.Format != packings[mapping.Source].Format ||
+			p.StoredKeys && (a != nil || l.FoldsKey()) {
 			return packings, false
 		}
 	}
@@ -135,7 +148,8 @@ func (s *hashMatch) lowMatchRate() bool {
 func (s *hashMatch) noteRepeat(hash uint64) error {
 	s.repeatsMu.Lock()
 	defer s.repeatsMu.Unlock()
-	if s.repeats[hash] = true; len(s.repeats) > maxRepeatedKeys {
+	s.repeats[hash] = true
+	if len(s.repeats) > maxRepeatedKeys {
 		return hashmatch.ErrGiveUp
 	}
 	return nil

@@ -30,8 +30,15 @@ type sideMatcher struct {
 
 func (s *hashMatch) newSideMatcher(n int, packing *dataset.RawScan) *sideMatcher {
 	l := s.fullScan.Loaders[n]
-	f := &sideMatcher{match: s, keyEncoder: newKeyEncoder(l.layout, l.side), n: n, raw: packing, decode: packing.NewDecoder()}
-	if l.clear(); l.side.HasText() {
+	f := &sideMatcher{
+		match:      s,
+		keyEncoder: newKeyEncoder(l.layout, l.side),
+		n:          n,
+		raw:        packing,
+		decode:     packing.NewDecoder(),
+	}
+	l.clear()
+	if l.side.HasText() {
 		f.collector = newStatsCollector(packing, l.side)
 	}
 	return f
@@ -88,7 +95,8 @@ func (f *sideMatcher) hash(key value.Cells) uint64 {
 func (f *sideMatcher) send(i int) error {
 	f.match.sent[f.n].Add(int64(f.batches[i].Len()))
 	err := f.match.partitions[i].Add(&f.batches[i], f)
-	if f.reportMatches(); err == nil && f.match.lowMatchRate() {
+	f.reportMatches()
+	if err == nil && f.match.lowMatchRate() {
 		return hashmatch.ErrGiveUp
 	}
 	return err
@@ -132,7 +140,8 @@ func (f *sideMatcher) finish(ctx context.Context) error {
 }
 
 func (f *sideMatcher) Matched(packed []byte) {
-	if f.matched++; f.collector == nil {
+	f.matched++
+	if f.collector == nil {
 		return
 	}
 	if size := extsort.RecordHeader + len(packed); cap(f.uncollected)-len(f.uncollected) < size {

@@ -97,7 +97,8 @@ const reportEvery = 512
 // count notes that a row has arrived. It may run at the same time as take.
 func (l *Loader) count(ctx context.Context, row []byte) error {
 	l.bytes += int64(len(row))
-	if l.read++; l.read%reportEvery == 0 {
+	l.read++
+	if l.read%reportEvery == 0 {
 		return l.report(ctx)
 	}
 	return nil
@@ -105,7 +106,8 @@ func (l *Loader) count(ctx context.Context, row []byte) error {
 
 // take holds a row, if it is wanted.
 func (l *Loader) take(cells value.Cells) error {
-	switch l.key = l.key[:0]; {
+	l.key = l.key[:0]
+	switch {
 	case !l.raw || !l.side.HasText():
 		cells = l.side.Typed(&l.typed, cells)
 		l.key = l.layout.AppendKey(l.key, cells)

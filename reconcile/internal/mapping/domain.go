@@ -77,11 +77,18 @@ func (l *Mapping) applyRules(rules []option.Rule, lenient bool) error {
 func (l *Mapping) tolerate(i int, tolerance *value.Tolerance, glob bool) error {
 	switch c := &l.Columns[i]; {
 	case len(l.Key) == 0:
-		return l.spelling.Errorf("tolerance on %q needs a key, since whole rows are matched exactly: name one with --key", c.Name)
+		return l.spelling.Errorf(
+			"tolerance on %q needs a key, since whole rows are matched exactly: name one with --key",
+			c.Name,
+		)
 	case slices.Contains(l.Key, i):
 		return fmt.Errorf("tolerance on %q: a key is matched exactly", c.Name)
 	case c.domain.Kind != value.Untyped && !tolerance.Suits(c.domain.Kind):
-		return fmt.Errorf("tolerance on %q does not suit its type, %s: numbers take an amount or a percentage, and times a duration", c.Name, c.domain.Kind)
+		return fmt.Errorf(
+			"tolerance on %q does not suit its type, %s: numbers take an amount or a percentage, and times a duration",
+			c.Name,
+			c.domain.Kind,
+		)
 	case c.tolerance == nil || !glob: // A column's own rule wins over a glob.
 		c.tolerance = tolerance
 	}

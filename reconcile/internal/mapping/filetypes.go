@@ -20,12 +20,28 @@ type fileType struct {
 }
 
 var fileTypes = map[string]fileType{
-	"text": {kind: value.Text}, "string": {kind: value.Text},
-	"number": {kind: value.Number}, "decimal": {kind: value.Number}, "integer": {kind: value.Number}, "int": {kind: value.Number},
-	"decimal_point": {value.Number, '.'}, "decimal_comma": {value.Number, ','}, "float": {kind: value.Float},
-	"boolean": {kind: value.Bool}, "bool": {kind: value.Bool},
-	"date": {kind: value.Date}, "timestamp": {kind: value.Timestamp}, "datetime": {kind: value.Timestamp}, "time": {kind: value.Time},
-	"uuid": {kind: value.UUID}, "json": {kind: value.JSON}, "binary": {kind: value.Binary},
+	"text":   {kind: value.Text},
+	"string": {kind: value.Text},
+	"number": {
+		kind: value.Number,
+	},
+	"decimal":       {kind: value.Number},
+	"integer":       {kind: value.Number},
+	"int":           {kind: value.Number},
+	"decimal_point": {value.Number, '.'},
+	"decimal_comma": {value.Number, ','},
+	"float":         {kind: value.Float},
+	"boolean":       {kind: value.Bool},
+	"bool":          {kind: value.Bool},
+	"date": {
+		kind: value.Date,
+	},
+	"timestamp": {kind: value.Timestamp},
+	"datetime":  {kind: value.Timestamp},
+	"time":      {kind: value.Time},
+	"uuid":      {kind: value.UUID},
+	"json":      {kind: value.JSON},
+	"binary":    {kind: value.Binary},
 }
 
 // CheckType reports an error for a name that [Input.Types] does not take.
@@ -34,7 +50,11 @@ func CheckType(name string) error {
 		return nil
 	}
 	known := slices.Sorted(maps.Keys(fileTypes))
-	return fmt.Errorf("no type %q%s", name, cmp.Or(naming.DidYouMean(name, known), "; the types are "+strings.Join(known, ", ")))
+	return fmt.Errorf(
+		"no type %q%s",
+		name,
+		cmp.Or(naming.DidYouMean(name, known), "; the types are "+strings.Join(known, ", ")),
+	)
 }
 
 // applyTypes gives the files' columns the types that the user has named. It comes before setDomains.

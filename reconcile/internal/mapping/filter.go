@@ -27,9 +27,14 @@ func (l *Mapping) CheckSharedFilter(ctx context.Context, condition string) error
 		case first == nil:
 			first, expected = s, effect
 		case effect.Shift != expected.Shift:
-			return l.spelling.Errorf("the shared filter is on time, and would select different spans in different time zones: "+
-				"on %s %s, but on %s %s; use --since, give each side a filter of its own, or set the connections' timezone",
-				first.Dataset, expected.Zones, s.Dataset, effect.Zones)
+			return l.spelling.Errorf(
+				"the shared filter is on time, and would select different spans in different time zones: "+
+					"on %s %s, but on %s %s; use --since, give each side a filter of its own, or set the connections' timezone",
+				first.Dataset,
+				expected.Zones,
+				s.Dataset,
+				effect.Zones,
+			)
 		}
 	}
 	return nil

@@ -48,7 +48,10 @@ func matchColumns(sides []*Side) []Column {
 		matched := make([]bool, len(s.names))
 		for _, alike := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 			for i, name := range s.names {
-				free := slices.IndexFunc(columns, func(c Column) bool { return !matched[i] && c.Positions[n] < 0 && alike(c.Name, name) })
+				free := slices.IndexFunc(
+					columns,
+					func(c Column) bool { return !matched[i] && c.Positions[n] < 0 && alike(c.Name, name) },
+				)
 				if free >= 0 {
 					columns[free].Positions[n], matched[i] = i, true
 				}
@@ -101,7 +104,12 @@ func (l *Mapping) bind() {
 				s.Columns[i] = s.Schema.Columns[c.Positions[n]]
 			}
 		}
-		s.Selection = dataset.Selection{Columns: dataset.ColumnNames(s.Columns), Key: l.Key, Where: s.Where, Secret: l.secret}
+		s.Selection = dataset.Selection{
+			Columns: dataset.ColumnNames(s.Columns),
+			Key:     l.Key,
+			Where:   s.Where,
+			Secret:  l.secret,
+		}
 	}
 }
 
@@ -136,12 +144,16 @@ func (l *Mapping) AppendContent(dst []byte, cells value.Cells) []byte {
 
 // FoldsKey reports whether keys that the servers tell apart may count as one.
 func (l *Mapping) FoldsKey() bool {
-	return slices.ContainsFunc(l.Key, func(position int) bool { return l.Columns[position].domain.IgnoresSpaceOrCase() })
+	return slices.ContainsFunc(
+		l.Key,
+		func(position int) bool { return l.Columns[position].domain.IgnoresSpaceOrCase() },
+	)
 }
 
 // FoldsRows is looseKey for rows that are matched whole.
 func (l *Mapping) FoldsRows() bool {
-	return len(l.Key) == 0 && slices.ContainsFunc(l.Columns, func(c Column) bool { return c.domain.IgnoresSpaceOrCase() })
+	return len(l.Key) == 0 &&
+		slices.ContainsFunc(l.Columns, func(c Column) bool { return c.domain.IgnoresSpaceOrCase() })
 }
 
 // findKey returns the positions of the named key columns, which every side must have.

@@ -86,7 +86,8 @@ func (l *Mapping) CheckRenames() error {
 		for _, from := range slices.Sorted(maps.Keys(s.Rename)) {
 			if !slices.ContainsFunc(l.Sides, func(other *Side) bool {
 				_, given := other.Rename[from]
-				return given && (other.HasNoColumns() || naming.Find(dataset.ColumnNames(other.Schema.Columns), from) >= 0)
+				return given &&
+					(other.HasNoColumns() || naming.Find(dataset.ColumnNames(other.Schema.Columns), from) >= 0)
 			}) {
 				return unknownColumn("map", from, dataset.ColumnNames(s.Schema.Columns))
 			}

@@ -43,7 +43,8 @@ func Describe(ctx context.Context, in option.Input, lenient bool) (*Side, error)
 		return s, nil
 	}
 	var err error
-	if s.Schema, err = work.Retry(ctx, func() (dataset.Schema, error) { return in.Dataset.Describe(ctx) }); errors.Is(err, dataset.ErrAbsent) {
+	s.Schema, err = work.Retry(ctx, func() (dataset.Schema, error) { return in.Dataset.Describe(ctx) })
+	if errors.Is(err, dataset.ErrAbsent) {
 		s.Absent = err
 		return s, nil
 	} else if err != nil {

@@ -37,7 +37,13 @@ func (l *Mapping) prepareTyping() error {
 		if slices.ContainsFunc(l.Columns, func(c Column) bool { return s.needsTyping(c.Positions[n]) }) {
 			s.text = &fileText{parsers: make([]infer.Parser, len(l.Columns))}
 			for i := range l.Columns {
-				s.text.stats = append(s.text.stats, infer.NewColumnStats(l.textDomain(s, i, value.Untyped).Kind, infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma}))
+				s.text.stats = append(
+					s.text.stats,
+					infer.NewColumnStats(
+						l.textDomain(s, i, value.Untyped).Kind,
+						infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma},
+					),
+				)
 			}
 		}
 	}

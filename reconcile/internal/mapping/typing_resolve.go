@@ -103,11 +103,25 @@ func (l *Mapping) warnOfText(i int, inferred value.Kind) {
 		if s.text == nil {
 			continue
 		}
-		if alone := infer.Kind([]*infer.ColumnStats{&s.text.stats[i]}, infer.Role{Key: slices.Contains(l.Key, i)}); alone == value.Number || alone.Dated() {
+		if alone := infer.Kind(
+			[]*infer.ColumnStats{&s.text.stats[i]},
+			infer.Role{Key: slices.Contains(l.Key, i)},
+		); alone == value.Number ||
+			alone.Dated() {
 			if alone == value.Instant {
 				alone = value.Timestamp
 			}
-			l.Warnings = append(l.Warnings, fmt.Sprintf(l.spelling.Text("column %q is a %s in %s but not in every dataset, so it is compared as text; --type %[1]s=%[2]s reads what it can as one"), l.Columns[i].Name, alone, s.Dataset))
+			l.Warnings = append(
+				l.Warnings,
+				fmt.Sprintf(
+					l.spelling.Text(
+						"column %q is a %s in %s but not in every dataset, so it is compared as text; --type %[1]s=%[2]s reads what it can as one",
+					),
+					l.Columns[i].Name,
+					alone,
+					s.Dataset,
+				),
+			)
 			return
 		}
 	}
@@ -118,10 +132,22 @@ func (l *Mapping) setParsers(i int, inferred value.Kind) (err error) {
 		if s.text == nil {
 			continue
 		}
-		if s.text.parsers[i], err = l.parser(s, i, inferred); errors.Is(err, infer.ErrDecimalMark) {
-			return l.spelling.Errorf("column %q of %s: %w; give it the type decimal_point, decimal_comma or text, as in --type %[1]s=decimal_comma", l.Columns[i].Name, s.Dataset, err)
+		s.text.parsers[i], err = l.parser(s, i, inferred)
+		if errors.Is(err, infer.ErrDecimalMark) {
+			return l.spelling.Errorf(
+				"column %q of %s: %w; give it the type decimal_point, decimal_comma or text, as in --type %[1]s=decimal_comma",
+				l.Columns[i].Name,
+				s.Dataset,
+				err,
+			)
 		} else if err != nil {
-			return l.spelling.Errorf("column %q of %s: %w; set date_format, as in --date-format %s:DD/MM/YYYY or MM/DD/YYYY", l.Columns[i].Name, s.Dataset, err, s.Label())
+			return l.spelling.Errorf(
+				"column %q of %s: %w; set date_format, as in --date-format %s:DD/MM/YYYY or MM/DD/YYYY",
+				l.Columns[i].Name,
+				s.Dataset,
+				err,
+				s.Label(),
+			)
 		}
 	}
 	return nil

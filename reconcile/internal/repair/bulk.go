@@ -28,7 +28,8 @@ const bulkChunkRows = 2000
 // mayInsertInBulk reports whether the step's batches can be fills, should their keys turn out to adjoin.
 func (s *writePass) mayInsertInBulk() bool {
 	return s.operation == dataset.Insert && s.table.chunking.Digests && s.table.undo == nil && !s.table.info.NonTransactional && len(s.table.info.SelfReferences) == 0 &&
-		!s.table.plan.Windowed && !slices.ContainsFunc(s.table.columns.Sides, func(side *mapping.Side) bool { return side.Selection.Where != "" })
+		!s.table.plan.Windowed &&
+		!slices.ContainsFunc(s.table.columns.Sides, func(side *mapping.Side) bool { return side.Selection.Where != "" })
 }
 
 // planBulkInsert makes a batch a fill if the source has no other rows between its first key and end.
@@ -38,8 +39,12 @@ func (s *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value
 	rows := 0
 	err := s.inGroups(b.findings, &checked, func(c *changeGroup) error {
 		for i := range c.findings {
-			if rows++; rows%bulkChunkRows == 1 {
-				f.ranges = append(f.ranges, dataset.Range{From: c.findings[i].Rows[mapping.Source].Pick(nil, s.table.columns.Key), To: end})
+			rows++
+			if rows%bulkChunkRows == 1 {
+				f.ranges = append(
+					f.ranges,
+					dataset.Range{From: c.findings[i].Rows[mapping.Source].Pick(nil, s.table.columns.Key), To: end},
+				)
 			}
 		}
 		f.chunks = append(f.chunks, c.detach())
@@ -88,7 +93,8 @@ func (s *writePass) applyBulkInsert(ctx context.Context, tx dataset.Transaction,
 			return err
 		}
 	}
-	if o.written = b.size; !refused {
+	o.written = b.size
+	if !refused {
 		b.sent()
 	}
 	return holds(func(target, source dataset.Digest) bool {

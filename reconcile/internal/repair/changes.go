@@ -57,7 +57,12 @@ func (c *changeGroup) copy(b []byte) []byte {
 // inGroups checks that each finding fits, passes those that do to apply, and notes in o what became of them all.
 func (s *writePass) inGroups(findings *extsort.Sorter, o *tally, apply func(*changeGroup) error) error {
 	rows := min(findings.Len(), maxGroupRows)
-	c := &changeGroup{refusals: map[int]dataset.Refusal{}, changes: make([]dataset.Change, 0, rows), findings: make([]diff.Row, 0, rows), arena: make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock))}
+	c := &changeGroup{
+		refusals: map[int]dataset.Refusal{},
+		changes:  make([]dataset.Change, 0, rows),
+		findings: make([]diff.Row, 0, rows),
+		arena:    make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock)),
+	}
 	flush := func() error {
 		if len(c.changes) == 0 {
 			return nil
@@ -91,8 +96,15 @@ func (s *writePass) inGroups(findings *extsort.Sorter, o *tally, apply func(*cha
 		if err != nil {
 			return s.reject(o, *f, dataset.Refusal{Reason: err.Error()})
 		}
-		f.Key, f.Rows[mapping.Source], f.Rows[mapping.Target] = c.copy(f.Key), c.copy(f.Rows[mapping.Source]), c.copy(f.Rows[mapping.Target])
-		if change.Old = f.Rows[mapping.Target]; change.New == nil {
+		f.Key, f.Rows[mapping.Source], f.Rows[mapping.Target] = c.copy(
+			f.Key,
+		), c.copy(
+			f.Rows[mapping.Source],
+		), c.copy(
+			f.Rows[mapping.Target],
+		)
+		change.Old = f.Rows[mapping.Target]
+		if change.New == nil {
 			change.New = f.Rows[mapping.Source]
 		}
 		c.changes, c.findings = append(c.changes, change), append(c.findings, *f)

@@ -15,9 +15,11 @@ import (
 
 var (
 	errRepeatedKey = errors.New("the key is repeated, so it does not name one row")
-	errNotStored   = errors.New("the target would store another value, or no row: a trigger or a column's type alters it")
-	errOutside     = errors.New("the new row would fall outside the target's filter")
-	errNotDeleted  = errors.New("the target would keep the row")
+	errNotStored   = errors.New(
+		"the target would store another value, or no row: a trigger or a column's type alters it",
+	)
+	errOutside    = errors.New("the new row would fall outside the target's filter")
+	errNotDeleted = errors.New("the target would keep the row")
 )
 
 // refusalFor returns the refusal of a row that was found at fault when it was read back.
@@ -37,16 +39,26 @@ type checker struct {
 }
 
 func (s *writePass) newChecker() *checker {
-	c := &checker{pass: s, withRules: mapping.NewComparer(s.table.columns), exact: mapping.NewComparer(s.table.exact), spellings: map[string]bool{}}
+	c := &checker{
+		pass:      s,
+		withRules: mapping.NewComparer(s.table.columns),
+		exact:     mapping.NewComparer(s.table.exact),
+		spellings: map[string]bool{},
+	}
 	for i, from := range s.table.columns.Sides[mapping.Source].Columns {
 		// A type does not tell its character set, its labels or its time zone.
 		kind := from.Type.Kind
-		c.sameType = append(c.sameType, from.Type == s.table.info.Columns[i].Type && (kind.Numeric() || kind == value.Date || kind == value.Timestamp))
+		c.sameType = append(
+			c.sameType,
+			from.Type == s.table.info.Columns[i].Type &&
+				(kind.Numeric() || kind == value.Date || kind == value.Timestamp),
+		)
 	}
 	return c
 }
 
-// coerce returns the columns that a change sets. It returns the new row too, in the arena, unless that is the source's as it is.
+// coerce returns the columns that a change sets. It returns the new row too, in the arena, unless that is the source's
+// as it is.
 func (s *checker) coerce(arena *value.Cells, f *diff.Row) (change dataset.Change, err error) {
 	if f.Repeated && len(s.pass.table.columns.Key) > 0 {
 		return change, errRepeatedKey
@@ -54,7 +66,11 @@ func (s *checker) coerce(arena *value.Cells, f *diff.Row) (change dataset.Change
 	if s.pass.operation == dataset.Update {
 		change.Columns = s.withRules.Changed(nil, f.Rows[mapping.Source], f.Rows[mapping.Target])
 		first := change.Columns[0]
-		if change.Columns = slices.DeleteFunc(change.Columns, func(i int) bool { return s.pass.table.info.Columns[i].Generated }); len(change.Columns) == 0 {
+		change.Columns = slices.DeleteFunc(
+			change.Columns,
+			func(i int) bool { return s.pass.table.info.Columns[i].Generated },
+		)
+		if len(change.Columns) == 0 {
 			return change, fmt.Errorf("column %q: the target computes it", s.pass.table.info.Columns[first].Name)
 		}
 	}
@@ -64,8 +80,10 @@ func (s *checker) coerce(arena *value.Cells, f *diff.Row) (change dataset.Change
 		at := len(f.Rows[mapping.Source]) - len(rest)
 		v, rest = rest.Next()
 		held, column := v, &s.pass.table.info.Columns[i]
-		if (!s.sameType[i] || v.Kind == value.Null) && !column.Generated && (s.pass.operation == dataset.Insert || slices.Contains(change.Columns, i)) {
-			if held, err = s.pass.table.writer.Coerce(i, v); err != nil {
+		if (!s.sameType[i] || v.Kind == value.Null) && !column.Generated &&
+			(s.pass.operation == dataset.Insert || slices.Contains(change.Columns, i)) {
+			held, err = s.pass.table.writer.Coerce(i, v)
+			if err != nil {
 				return change, fmt.Errorf("column %q: %w", column.Name, err)
 			}
 			switch {
@@ -113,7 +131,12 @@ func (s *checker) findUpdated(f diff.Row, rows *extsort.Group) (updated value.Ce
 	mostKept := -1
 	fault = errNotStored
 	for row := range rows.Rows() {
-		if kept := len(s.pass.table.info.Columns) - len(s.pass.overwritten(row, f.Rows[mapping.Target])); kept > mostKept && s.alteredValue(f, row) == nil {
+		if kept := len(
+			s.pass.table.info.Columns,
+		) - len(
+			s.pass.overwritten(row, f.Rows[mapping.Target]),
+		); kept > mostKept &&
+			s.alteredValue(f, row) == nil {
 			updated, mostKept, fault = bytes.Clone(row), kept, nil
 		}
 	}
@@ -122,7 +145,12 @@ func (s *checker) findUpdated(f diff.Row, rows *extsort.Group) (updated value.Ce
 
 // checkCopies proves the inserts of a row that has no key, by counting its copies.
 // So many of the first that were to be sent were not. Under a loose rule, copies can be spelt in several ways.
-func (s *checker) checkCopies(key []byte, sent, stored *extsort.Group, unsent int64, visit func(diff.Row, []byte, error) error) error {
+func (s *checker) checkCopies(
+	key []byte,
+	sent, stored *extsort.Group,
+	unsent int64,
+	visit func(diff.Row, []byte, error) error,
+) error {
 	var copies int64
 	clear(s.spellings)
 	for row := range stored.Rows() {
@@ -148,7 +176,8 @@ func (s *checker) alteredValue(f diff.Row, stored value.Cells) error {
 	for _, i := range s.exact.Changed(nil, f.Rows[mapping.Source], stored) {
 		sent, held := f.Rows[mapping.Source].At(i), stored.At(i)
 		// An update leaves alone what only a loose rule makes equal.
-		if s.pass.operation == dataset.Insert || !s.withRules.Equal(i, sent, held) || !bytes.Equal(held.Bytes, f.Rows[mapping.Target].At(i).Bytes) {
+		if s.pass.operation == dataset.Insert || !s.withRules.Equal(i, sent, held) ||
+			!bytes.Equal(held.Bytes, f.Rows[mapping.Target].At(i).Bytes) {
 			return s.pass.alteration(i, sent, held)
 		}
 	}
@@ -162,7 +191,13 @@ func (s *writePass) alteration(position int, sent, held value.Value) error {
 	if s.table.columns.Sides[mapping.Target].Selection.Secret {
 		return fmt.Errorf("column %q: the target's %s would store another value", column.Name, column.Type)
 	}
-	return fmt.Errorf("column %q: the target's %s would store another value: %.60q for %.60q", column.Name, column.Type, held, sent)
+	return fmt.Errorf(
+		"column %q: the target's %s would store another value: %.60q for %.60q",
+		column.Name,
+		column.Type,
+		held,
+		sent,
+	)
 }
 
 // comparedCells cuts a whole row of the target down to the columns that are compared.

@@ -50,7 +50,8 @@ func (r *Table) tableSpec(extents []value.Extent) *dataset.TableSpec {
 	design := &dataset.TableSpec{Source: from.Dataset, Columns: make([]dataset.ColumnSpec, len(from.Columns))}
 	for i, c := range from.Columns {
 		column := &design.Columns[i]
-		if column.Name = c.Name; extents != nil {
+		column.Name = c.Name
+		if extents != nil {
 			column.Extent = extents[i]
 		}
 		column.Type = column.Extent.Cover(c.Type)

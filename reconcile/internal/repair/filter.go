@@ -28,7 +28,13 @@ func (r *Table) keepsKey() (condition string, shared bool) {
 
 // dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings.
 // It passes over a row of the target that a wider unique key tells from any new one.
-func (s *writePass) dropHeld(ctx context.Context, l lookup, findings *extsort.Sorter, o *tally, reason string) (*extsort.Sorter, error) {
+func (s *writePass) dropHeld(
+	ctx context.Context,
+	l lookup,
+	findings *extsort.Sorter,
+	o *tally,
+	reason string,
+) (*extsort.Sorter, error) {
 	defer findings.Reset()
 	// A unique index does not tell NULLs apart.
 	apart := func(row value.Cells) bool {

@@ -28,7 +28,8 @@ type Outcome struct {
 	Attempted, Triggered bool
 	// LeftFilter counts the updated rows that the target's filter no longer selects.
 	LeftFilter int64
-	// Growth is the number of rows that the source and the target are known to have gained, or lost, since the comparison.
+	// Growth is the number of rows that the source and the target are known to have gained, or lost, since the
+	// comparison.
 	Growth [2]int64
 
 	Err     error
@@ -38,9 +39,19 @@ type Outcome struct {
 // Outcome ends the repair, and frees what it holds.
 func (r *Table) Outcome() Outcome {
 	o := Outcome{
-		Planned: r.plansOnly(), Created: r.created, CreateTable: r.createTable, Undo: r.undoPath, Warnings: r.warnings,
-		Writes:    drift.Writes{Inserted: r.total(dataset.Insert), Updated: r.total(dataset.Update), Deleted: r.total(dataset.Delete)},
-		Attempted: !r.plansOnly() && len(r.passes) > 0, Err: r.task.Err, Elapsed: r.task.Elapsed,
+		Planned:     r.plansOnly(),
+		Created:     r.created,
+		CreateTable: r.createTable,
+		Undo:        r.undoPath,
+		Warnings:    r.warnings,
+		Writes: drift.Writes{
+			Inserted: r.total(dataset.Insert),
+			Updated:  r.total(dataset.Update),
+			Deleted:  r.total(dataset.Delete),
+		},
+		Attempted: !r.plansOnly() && len(r.passes) > 0,
+		Err:       r.task.Err,
+		Elapsed:   r.task.Elapsed,
 	}
 	o.Triggered = o.Attempted && r.info.Triggered
 	for _, operation := range writeOrder {

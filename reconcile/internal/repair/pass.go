@@ -160,14 +160,20 @@ func (s *writePass) gather(ctx context.Context, b *writeBatch, pending *extsort.
 	return s.rereadSource(ctx, b)
 }
 
-func (s *writePass) sendBatches(ctx context.Context, pending *extsort.Sorter, pace *sizer.Sizer, batches chan<- *writeBatch) error {
+func (s *writePass) sendBatches(
+	ctx context.Context,
+	pending *extsort.Sorter,
+	pace *sizer.Sizer,
+	batches chan<- *writeBatch,
+) error {
 	b, rows, left := s.newBatch(), pace.BatchRows(), s.table.found.Missing
 	defer func() { b.release() }()
 	// next is the first key of the batch to come, if there is one.
 	send := func(next value.Cells) error {
 		err := b.findings.Finish()
 		if err == nil && next != nil && s.bulk.Load() {
-			if err = s.planBulkInsert(ctx, b, next); b.bulk == nil {
+			err = s.planBulkInsert(ctx, b, next)
+			if b.bulk == nil {
 				s.bulk.Store(false)
 			}
 		}
@@ -188,7 +194,8 @@ func (s *writePass) sendBatches(ctx context.Context, pending *extsort.Sorter, pa
 	err := s.inOrder(pending, func(f *diff.Row, _ uint32) error {
 		// A fill needs a key to end before, so the very last row goes by itself.
 		left--
-		if b.size >= rows || b.findings.Size() >= maxBatchBytes && s.indexed[mapping.Source] || left == 0 && b.size >= bulkChunkRows && s.bulk.Load() {
+		if b.size >= rows || b.findings.Size() >= maxBatchBytes && s.indexed[mapping.Source] ||
+			left == 0 && b.size >= bulkChunkRows && s.bulk.Load() {
 			if err := send(f.AnyRow().Pick(nil, s.table.columns.Key)); err != nil {
 				return err
 			}
@@ -203,7 +210,8 @@ func (s *writePass) sendBatches(ctx context.Context, pending *extsort.Sorter, pa
 
 // addToBatch adds a finding to a batch.
 func (s *writePass) addToBatch(b *writeBatch, f *diff.Row) error {
-	if b.size++; s.table.creates {
+	b.size++
+	if s.table.creates {
 		// The types of a new table can change the terms on which keys are matched.
 		b.key = s.table.columns.AppendKey(b.key[:0], f.AnyRow())
 		f.Key = b.key
@@ -215,7 +223,8 @@ func (s *writePass) addToBatch(b *writeBatch, f *diff.Row) error {
 // an undo script restores them, and where more than the key is needed to tell them from those outside.
 func (s *writePass) selection(n int) dataset.Selection {
 	sel := s.table.columns.Sides[n].Selection
-	if n == mapping.Target && (s.operation != dataset.Insert || sel.Where != "" && (s.table.undo != nil || s.table.info.WiderKey != nil)) {
+	if n == mapping.Target &&
+		(s.operation != dataset.Insert || sel.Where != "" && (s.table.undo != nil || s.table.info.WiderKey != nil)) {
 		sel.Columns = dataset.ColumnNames(s.table.info.Columns)
 	}
 	return sel

@@ -59,7 +59,9 @@ func (r *Table) allowed() dataset.Operation {
 func (r *Table) stoppedByColumns() bool {
 	columns := r.plan.Schema.SourceOnly
 	if len(columns) > 0 {
-		warning := r.env.Spelling.Text("nothing is written while the target lacks the source's %s: add, --map or --ignore each such column")
+		warning := r.env.Spelling.Text(
+			"nothing is written while the target lacks the source's %s: add, --map or --ignore each such column",
+		)
 		r.warnings = append(r.warnings, fmt.Sprintf(warning, strings.Join(columns, ", ")))
 	}
 	return len(columns) > 0
@@ -86,7 +88,11 @@ func (r *Table) prepare(ctx context.Context) error {
 		return nil
 	}
 	var intent dataset.WritePlan
-	amounts := map[dataset.Operation]int64{dataset.Insert: r.found.Missing, dataset.Update: r.found.Changed, dataset.Delete: r.found.Extra}
+	amounts := map[dataset.Operation]int64{
+		dataset.Insert: r.found.Missing,
+		dataset.Update: r.found.Changed,
+		dataset.Delete: r.found.Extra,
+	}
 	for operation, rows := range amounts {
 		if rows > 0 {
 			intent.Operations |= operation & r.allowed()
@@ -137,8 +143,13 @@ func (r *Table) checkLimits(operations dataset.Operation) error {
 		over, spelt = float64(extra)*100 > limit.Percent*float64(all), fmt.Sprintf("%g%%", limit.Percent)
 	}
 	if operations&dataset.Delete != 0 && over {
-		return r.env.Spelling.Errorf("nothing was written: %d of the target's %d rows would be deleted, and max_deletes is %s; "+
-			"check that the source is whole, then raise --max-deletes", extra, all, spelt)
+		return r.env.Spelling.Errorf(
+			"nothing was written: %d of the target's %d rows would be deleted, and max_deletes is %s; "+
+				"check that the source is whole, then raise --max-deletes",
+			extra,
+			all,
+			spelt,
+		)
 	}
 	return nil
 }
@@ -148,15 +159,21 @@ func (r *Table) open(ctx context.Context, intent dataset.WritePlan) error {
 	to := r.columns.Sides[mapping.Target]
 	intent.Selection, intent.DryRun = to.Selection, r.options.DryRun && r.options.Script == nil
 	intent.Script, intent.Undoable = r.options.Script != nil, !r.plansOnly() && (r.options.Update || r.options.Delete)
-	writer, err := work.Retry(ctx, func() (dataset.Writer, error) { return to.Dataset.(dataset.Writable).Writer(ctx, intent) })
+	writer, err := work.Retry(
+		ctx,
+		func() (dataset.Writer, error) { return to.Dataset.(dataset.Writable).Writer(ctx, intent) },
+	)
 	if err != nil {
 		return fmt.Errorf("target: %w", err)
 	}
 	traits := writer.Info()
 	for _, c := range traits.Columns[len(to.Columns):] {
 		if intent.Operations&dataset.Insert != 0 && !c.Nullable && !c.HasDefault && !c.Generated {
-			return fmt.Errorf("nothing was written: the target requires a value for %q, which is ignored or not in the source; "+
-				"include the column, or give it a default", c.Name)
+			return fmt.Errorf(
+				"nothing was written: the target requires a value for %q, which is ignored or not in the source; "+
+					"include the column, or give it a default",
+				c.Name,
+			)
 		}
 	}
 	if !r.plansOnly() {

@@ -35,16 +35,30 @@ func (l lookup) where(condition string) lookup {
 func (s *writePass) readAgain(ctx context.Context, l lookup, spool *extsort.Sorter) (*extsort.Sorter, error) {
 	side, rows := *s.table.columns.Sides[l.side], s.table.env.Memory.NewSorter()
 	side.Dataset = l.from
-	err := load.ByKey(ctx, s.table.env, s.table.columns, &side, l.sel, diff.KeysOf(spool, s.table.differences.Len()), rows)
+	err := load.ByKey(
+		ctx,
+		s.table.env,
+		s.table.columns,
+		&side,
+		l.sel,
+		diff.KeysOf(spool, s.table.differences.Len()),
+		rows,
+	)
 	if err != nil {
 		rows.Reset()
 	}
 	return rows, err
 }
 
-// filterFindings returns the findings for which keep, given the rows that a dataset now has for their key, reports true.
+// filterFindings returns the findings for which keep, given the rows that a dataset now has for their key, reports
+// true.
 // Where whole rows are matched, keep gets only the number of those rows, and of the key's findings kept so far.
-func (s *writePass) filterFindings(ctx context.Context, l lookup, findings *extsort.Sorter, keep func(f *diff.Row, now *extsort.Group, copies, kept int64) bool) (*extsort.Sorter, error) {
+func (s *writePass) filterFindings(
+	ctx context.Context,
+	l lookup,
+	findings *extsort.Sorter,
+	keep func(f *diff.Row, now *extsort.Group, copies, kept int64) bool,
+) (*extsort.Sorter, error) {
 	rows, err := s.readAgain(ctx, l, findings)
 	if err != nil {
 		return nil, err
@@ -53,22 +67,26 @@ func (s *writePass) filterFindings(ctx context.Context, l lookup, findings *exts
 	var encoded []byte
 	var f diff.Row
 	kept := s.table.env.Memory.NewSorter()
-	err = extsort.Join(ctx, []extsort.Stream{findings.Stream(), rows.Stream()}, func(key []byte, groups []extsort.Group) error {
-		var copies int64
-		if len(s.table.columns.Key) == 0 {
-			copies = groups[1].Count()
-		}
-		for before := kept.Len(); groups[0].Present(); groups[0].Skip() {
-			f = diff.DecodeRow(key, groups[0].First())
-			if !keep(&f, &groups[1], copies, kept.Len()-before) {
-				continue
+	err = extsort.Join(
+		ctx,
+		[]extsort.Stream{findings.Stream(), rows.Stream()},
+		func(key []byte, groups []extsort.Group) error {
+			var copies int64
+			if len(s.table.columns.Key) == 0 {
+				copies = groups[1].Count()
 			}
-			if err := f.AddTo(kept, &encoded); err != nil {
-				return err
+			for before := kept.Len(); groups[0].Present(); groups[0].Skip() {
+				f = diff.DecodeRow(key, groups[0].First())
+				if !keep(&f, &groups[1], copies, kept.Len()-before) {
+					continue
+				}
+				if err := f.AddTo(kept, &encoded); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		},
+	)
 	if err == nil {
 		err = kept.Finish()
 	}
@@ -94,25 +112,32 @@ func (s *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 		return nil
 	}
 	start, judge, within := time.Now(), mapping.NewComparer(s.table.columns), s.lookup(mapping.Source, from.Dataset)
-	fresh, err := s.filterFindings(ctx, within, b.findings, func(f *diff.Row, now *extsort.Group, copies, _ int64) bool {
-		f.Repeated = f.Repeated || now.Repeats()
-		switch keyless := len(s.table.columns.Key) == 0; {
-		case keyless && copies > f.Earlier, !now.Present() && s.operation == dataset.Delete, now.Present() && f.Repeated:
-			return true
-		case keyless, !now.Present() && s.operation == dataset.Insert:
-			b.gone++
-		case !now.Present():
-			s.refuse(&b.tally, *f, sourceChanged)
-		case s.operation != dataset.Insert && len(judge.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
-			b.skipped++
-		case s.operation == dataset.Delete:
-			s.refuse(&b.tally, *f, sourceChanged)
-		default:
-			f.Rows[mapping.Source] = now.First()
-			return true
-		}
-		return false
-	})
+	fresh, err := s.filterFindings(
+		ctx,
+		within,
+		b.findings,
+		func(f *diff.Row, now *extsort.Group, copies, _ int64) bool {
+			f.Repeated = f.Repeated || now.Repeats()
+			switch keyless := len(s.table.columns.Key) == 0; {
+			case keyless && copies > f.Earlier,
+				!now.Present() && s.operation == dataset.Delete,
+				now.Present() && f.Repeated:
+				return true
+			case keyless, !now.Present() && s.operation == dataset.Insert:
+				b.gone++
+			case !now.Present():
+				s.refuse(&b.tally, *f, sourceChanged)
+			case s.operation != dataset.Insert && len(judge.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
+				b.skipped++
+			case s.operation == dataset.Delete:
+				s.refuse(&b.tally, *f, sourceChanged)
+			default:
+				f.Rows[mapping.Source] = now.First()
+				return true
+			}
+			return false
+		},
+	)
 	if keeps, shared := s.table.keepsKey(); err == nil && s.operation == dataset.Delete && shared {
 		fresh, err = s.dropHeld(ctx, within.where(keeps), fresh, &b.tally, sourceHoldsOutside)
 	}
@@ -125,30 +150,47 @@ func (s *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 }
 
 // rereadTarget returns the findings that the target, as it is now, still calls for, and accounts for the others.
-func (s *writePass) rereadTarget(ctx context.Context, table dataset.Dataset, findings *extsort.Sorter, o *tally) (*extsort.Sorter, error) {
-	judge, within, keyless := mapping.NewComparer(s.table.columns), s.lookup(mapping.Target, table), len(s.table.columns.Key) == 0
-	confirmed, err := s.filterFindings(ctx, within, findings, func(f *diff.Row, now *extsort.Group, copies, kept int64) bool {
-		f.Repeated = f.Repeated || now.Repeats()
-		switch {
-		case keyless && copies <= f.Earlier:
-			f.Earlier = copies + kept
-			return true
-		case keyless, !f.Repeated && !now.Present() && s.operation == dataset.Delete:
-			o.skipped++
-		case f.Repeated, !now.Present() && s.operation == dataset.Insert:
-			return true
-		case now.Present() && s.operation != dataset.Delete && len(judge.Changed(nil, f.Rows[mapping.Source], now.First())) == 0:
-			o.skipped++
-		case s.operation == dataset.Insert:
-			s.refuse(o, *f, targetGained)
-		case now.Present() && bytes.HasPrefix(now.First(), f.Rows[mapping.Target]):
-			f.Rows[mapping.Target] = now.First()
-			return true
-		default:
-			s.refuse(o, *f, targetChanged)
-		}
-		return false
-	})
+func (s *writePass) rereadTarget(
+	ctx context.Context,
+	table dataset.Dataset,
+	findings *extsort.Sorter,
+	o *tally,
+) (*extsort.Sorter, error) {
+	judge, within, keyless := mapping.NewComparer(
+		s.table.columns,
+	), s.lookup(
+		mapping.Target,
+		table,
+	), len(
+		s.table.columns.Key,
+	) == 0
+	confirmed, err := s.filterFindings(
+		ctx,
+		within,
+		findings,
+		func(f *diff.Row, now *extsort.Group, copies, kept int64) bool {
+			f.Repeated = f.Repeated || now.Repeats()
+			switch {
+			case keyless && copies <= f.Earlier:
+				f.Earlier = copies + kept
+				return true
+			case keyless, !f.Repeated && !now.Present() && s.operation == dataset.Delete:
+				o.skipped++
+			case f.Repeated, !now.Present() && s.operation == dataset.Insert:
+				return true
+			case now.Present() && s.operation != dataset.Delete && len(judge.Changed(nil, f.Rows[mapping.Source], now.First())) == 0:
+				o.skipped++
+			case s.operation == dataset.Insert:
+				s.refuse(o, *f, targetGained)
+			case now.Present() && bytes.HasPrefix(now.First(), f.Rows[mapping.Target]):
+				f.Rows[mapping.Target] = now.First()
+				return true
+			default:
+				s.refuse(o, *f, targetChanged)
+			}
+			return false
+		},
+	)
 	if err != nil || s.operation != dataset.Insert || keyless || within.sel.Where == "" || s.alwaysApart() {
 		return confirmed, err
 	}
@@ -158,7 +200,10 @@ func (s *writePass) rereadTarget(ctx context.Context, table dataset.Dataset, fin
 // readBack proves what the transaction has stored. It visits each change that was sent, with the stored row,
 // and with the fault if that is not as it should be. It counts the updated rows that have left the target's filter.
 func (s *writePass) readBack(
-	ctx context.Context, tx dataset.Transaction, changes, unsent *extsort.Sorter, visit func(f diff.Row, stored []byte, fault error) error,
+	ctx context.Context,
+	tx dataset.Transaction,
+	changes, unsent *extsort.Sorter,
+	visit func(f diff.Row, stored []byte, fault error) error,
 ) (leftFilter int64, err error) {
 	if err := unsent.Finish(); err != nil {
 		return 0, err
@@ -171,7 +216,8 @@ func (s *writePass) readBack(
 	defer inside.Reset()
 	anywhere := s.table.env.Memory.NewSorter()
 	if s.operation == dataset.Update && within.sel.Where != "" {
-		if anywhere, err = s.readAgain(ctx, within.where(""), changes); err != nil {
+		anywhere, err = s.readAgain(ctx, within.where(""), changes)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// maxOrderedRows bounds the memory that ordering rows takes. Past it, rows that come before their parents wait for a later round.
+// maxOrderedRows bounds the memory that ordering rows takes. Past it, rows that come before their parents wait for a
+// later round.
 const maxOrderedRows = 2_000_000
 
 // inOrder visits the step's findings in a spool so that a table's foreign keys
@@ -117,7 +118,8 @@ func heights(parents [][]int32) []uint32 {
 		for _, link := range parents {
 			if parent := link[ready[i]]; parent >= 0 {
 				height[parent] = max(height[parent], height[ready[i]]+1)
-				if children[parent]--; children[parent] == 0 {
+				children[parent]--
+				if children[parent] == 0 {
 					ready = append(ready, parent)
 				}
 			}

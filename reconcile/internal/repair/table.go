@@ -18,7 +18,11 @@ import (
 var writeOrder = []dataset.Operation{dataset.Insert, dataset.Update, dataset.Delete}
 
 // repairs has the kind of finding that each operation repairs.
-var repairs = map[dataset.Operation]drift.Kind{dataset.Insert: drift.Missing, dataset.Update: drift.Changed, dataset.Delete: drift.Extra}
+var repairs = map[dataset.Operation]drift.Kind{
+	dataset.Insert: drift.Missing,
+	dataset.Update: drift.Changed,
+	dataset.Delete: drift.Extra,
+}
 
 // Plan is what a comparison's planning says about a pair whose target is to be repaired.
 type Plan struct {
@@ -83,8 +87,14 @@ type Table struct {
 // NewTable touches no dataset.
 func NewTable(env *resources.Set, plan Plan) *Table {
 	r := &Table{
-		plan: plan, options: plan.Options, env: env.WithoutProgress(), meter: env.Meter, chunking: plan.Chunking,
-		creates: plan.Schema.Absent == "target" && len(plan.Mapping.Columns) > 0, passes: map[dataset.Operation]*writePass{},
+		plan:     plan,
+		options:  plan.Options,
+		env:      env.WithoutProgress(),
+		meter:    env.Meter,
+		chunking: plan.Chunking,
+		creates: plan.Schema.Absent == "target" &&
+			len(plan.Mapping.Columns) > 0,
+		passes: map[dataset.Operation]*writePass{},
 	}
 	r.setLayout(plan.Mapping)
 	return r

@@ -75,7 +75,8 @@ func (s *writePass) reject(o *tally, f diff.Row, why dataset.Refusal) error {
 	if why.Blocked {
 		list = &o.blocked
 	}
-	if list.count++; len(list.first) < maxRejections {
+	list.count++
+	if len(list.first) < maxRejections {
 		var hidden value.Cells
 		key := s.table.columns.Mask(&hidden, s.comparedCells(f.AnyRow()))
 		if len(s.table.columns.Key) > 0 {

@@ -58,8 +58,10 @@ func (b *writeBatch) release() {
 }
 
 var (
-	errStale   = errors.New("the source must be read again")
-	errBusy    = errors.New("target: the table's lock never came while the reading of the source was fresh; another run is writing to it")
+	errStale = errors.New("the source must be read again")
+	errBusy  = errors.New(
+		"target: the table's lock never came while the reading of the source was fresh; another run is writing to it",
+	)
 	errAltered = errors.New("the target altered a row")
 )
 
@@ -67,7 +69,8 @@ var (
 func (s *writePass) commit(ctx context.Context, b *writeBatch) (err error) {
 	defer s.table.meter.Add(b.size)
 	for rollbacks := 0; b.findings.Len() > 0 && err == nil; {
-		switch err = s.transact(ctx, b); {
+		err = s.transact(ctx, b)
+		switch {
 		case errors.Is(err, errStale) && b.staleReads == maxStaleReads:
 			err = errBusy
 		case errors.Is(err, errStale):
@@ -157,7 +160,8 @@ func (s *writePass) apply(ctx context.Context, tx dataset.Transaction, b *writeB
 		if fault != nil {
 			return s.reject(&altered, f, refusalFor(fault))
 		}
-		if f.Rows[mapping.Source] = stored; s.table.undo == nil || saveFirst {
+		f.Rows[mapping.Source] = stored
+		if s.table.undo == nil || saveFirst {
 			return nil
 		}
 		return f.AddTo(proved, &b.encoded)
@@ -169,14 +173,23 @@ func (s *writePass) apply(ctx context.Context, tx dataset.Transaction, b *writeB
 		return errors.Join(proved.Finish(), s.saveUndo(proved))
 	case s.table.info.NonTransactional:
 		o.written -= altered.rejected.count
-		err = fmt.Errorf("the table cannot roll back, and has stored %d rows with other values than were sent: look for a trigger", altered.rejected.count)
+		err = fmt.Errorf(
+			"the table cannot roll back, and has stored %d rows with other values than were sent: look for a trigger",
+			altered.rejected.count,
+		)
 		return errors.Join(err, b.merge(o), b.merge(&altered))
 	}
 	return s.dropAlteredRows(ctx, tx, b, changes, o, &altered)
 }
 
 // dropAlteredRows leaves in the batch only the rows that were stored faithfully, and asks for a rollback.
-func (s *writePass) dropAlteredRows(ctx context.Context, tx dataset.Transaction, b *writeBatch, changes *extsort.Sorter, o, altered *tally) error {
+func (s *writePass) dropAlteredRows(
+	ctx context.Context,
+	tx dataset.Transaction,
+	b *writeBatch,
+	changes *extsort.Sorter,
+	o, altered *tally,
+) error {
 	faithful := s.table.env.Memory.NewSorter()
 	altered.rejected = rejections{}
 	_, err := s.readBack(ctx, tx, changes, o.unsent, func(f diff.Row, _ []byte, fault error) error {
@@ -187,7 +200,8 @@ func (s *writePass) dropAlteredRows(ctx context.Context, tx dataset.Transaction,
 		}
 		return f.AddTo(faithful, &b.encoded)
 	})
-	if err = errors.Join(err, faithful.Finish()); err != nil {
+	err = errors.Join(err, faithful.Finish())
+	if err != nil {
 		faithful.Reset()
 		return err
 	}

@@ -29,7 +29,10 @@ func shareUndoScripts(tables []*Table) (closeAll func()) {
 			r.undo = journals[r.info.Database]
 		case journals[r.info.Database] != nil && r.passes[dataset.Insert] != nil:
 			// No statement could tell an appended row from its older copies.
-			r.warnings = append(r.warnings, "the undo script does not remove the rows appended here, since the table has no key")
+			r.warnings = append(
+				r.warnings,
+				"the undo script does not remove the rows appended here, since the table has no key",
+			)
 		}
 	}
 	return func() {
@@ -38,7 +41,10 @@ func shareUndoScripts(tables []*Table) (closeAll func()) {
 				continue
 			}
 			if err := r.undo.Close(); err != nil {
-				r.warnings = append(r.warnings, fmt.Sprintf("the undo script is complete, but could not be tidied: %v", err))
+				r.warnings = append(
+					r.warnings,
+					fmt.Sprintf("the undo script is complete, but could not be tidied: %v", err),
+				)
 			}
 		}
 	}
@@ -55,7 +61,8 @@ func (s *writePass) saveUndo(written *extsort.Sorter) error {
 	flush := func() error {
 		slices.Reverse(c.changes)
 		path, err := s.table.undo.Prepend(s.table.writer.AppendScript(nil, c.changes, true))
-		if c.changes, c.arena = c.changes[:0], c.arena[:0]; err != nil {
+		c.changes, c.arena = c.changes[:0], c.arena[:0]
+		if err != nil {
 			return fmt.Errorf("save the undo script: %w", err)
 		}
 		s.table.undoPath = path
@@ -86,7 +93,8 @@ func (s *writePass) saveUndo(written *extsort.Sorter) error {
 func (s *writePass) overwritten(now, was value.Cells) (positions []int) {
 	var old value.Value
 	for i, v := range now.All() {
-		if old, was = was.Next(); !s.table.info.Columns[i].Generated && (v.Kind != old.Kind || !bytes.Equal(v.Bytes, old.Bytes)) {
+		old, was = was.Next()
+		if !s.table.info.Columns[i].Generated && (v.Kind != old.Kind || !bytes.Equal(v.Bytes, old.Bytes)) {
 			positions = append(positions, i)
 		}
 	}

@@ -33,7 +33,11 @@ type Sizer struct {
 }
 
 func New(fixedStep int, rowBytes int64, limiter *rate.Limiter) *Sizer {
-	p := &Sizer{fixedChunkRows: max(fixedStep, 0), rowBytes: cmp.Or(int(rowBytes), assumedRowBytes), maxRows: maxStatementRows}
+	p := &Sizer{
+		fixedChunkRows: max(fixedStep, 0),
+		rowBytes:       cmp.Or(int(rowBytes), assumedRowBytes),
+		maxRows:        maxStatementRows,
+	}
 	if limiter != nil {
 		p.maxRows = min(p.maxRows, limiter.Burst())
 	}
@@ -80,7 +84,10 @@ func (p *Sizer) ObserveStatement(rows int, took time.Duration) {
 func (p *Sizer) ObserveScanBatch(rows int, took, scan time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.statementRows = max(int(float64(rows)*float64(max(statementTime, 2*scan))/float64(max(took, time.Millisecond))), 1)
+	p.statementRows = max(
+		int(float64(rows)*float64(max(statementTime, 2*scan))/float64(max(took, time.Millisecond))),
+		1,
+	)
 }
 
 // ObserveRows follows rows that grow at once, and rows that shrink by halves.

@@ -45,7 +45,8 @@ func (j *Script) Prepend(transaction []byte) (path string, err error) {
 		if err := os.MkdirAll(j.dir, 0o700); err != nil {
 			return "", err
 		}
-		if j.current, err = j.create(time.Now().UTC().Format("undo-20060102T150405Z-*.sql"), 0); err != nil {
+		j.current, err = j.create(time.Now().UTC().Format("undo-20060102T150405Z-*.sql"), 0)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -65,14 +66,16 @@ func (j *Script) Close() error {
 	return err
 }
 
-// replace gives the script a version that starts with a transaction. A version that has to be made anew gets so much padding.
+// replace gives the script a version that starts with a transaction. A version that has to be made anew gets so much
+// padding.
 func (j *Script) replace(transaction []byte, padding int64) (err error) {
 	size := j.current.size + int64(len(transaction))
 	if j.spare.padding+j.spare.size < size {
 		if err := j.dropSpare(); err != nil {
 			return err
 		}
-		if j.spare, err = j.create("."+filepath.Base(j.current.path), padding+size); err != nil {
+		j.spare, err = j.create("."+filepath.Base(j.current.path), padding+size)
+		if err != nil {
 			return err
 		}
 	}
@@ -109,7 +112,8 @@ func (j *Script) create(pattern string, padding int64) (version, error) {
 	for left := padding; left > 0 && err == nil; left -= int64(len(line)) {
 		_, err = file.Write(line[:min(left, int64(len(line)))])
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return version{}, errors.Join(err, os.Remove(file.Name()))
 	}
 	return version{path: file.Name(), padding: padding}, nil

@@ -15,7 +15,12 @@ const maxTries = 9
 
 // Retry repeats a read while it fails with [ErrTransient]. Each try must start afresh.
 func Retry[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	waits := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: 15 * time.Second}
+	waits := &backoff.ExponentialBackOff{
+		InitialInterval:     100 * time.Millisecond,
+		Multiplier:          2,
+		RandomizationFactor: 0.2,
+		MaxInterval:         15 * time.Second,
+	}
 	return backoff.Retry(ctx, func() (T, error) {
 		result, err := read()
 		if err != nil && !errors.Is(err, dataset.ErrTransient) {
