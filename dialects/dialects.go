@@ -40,5 +40,5 @@ func OpenDatabase(c dataset.Connection) (dataset.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withListingCheck(db), nil
+	return db, nil
 }

@@ -68,10 +68,11 @@ var mayImport = func() map[string][]string {
 		return append(others, "reconcile/value", "reconcile/naming", "reconcile/dataset")
 	}
 	rules["dialects"] = adapter("dialects/sqltable", "dialects/files")
-	rules["dialects/sqltable"] = adapter()
+	rules["dialects/sqltable"] = adapter("dialects/watchdog")
+	rules["dialects/watchdog"] = nil
 	rules["dialects/dialecttest"] = adapter()
 	for _, engine := range []string{"dialects/postgres", "dialects/mysql", "dialects/sqlite", "dialects/trino"} {
-		rules[engine] = adapter("dialects/sqltable")
+		rules[engine] = adapter("dialects/sqltable", "dialects/watchdog")
 		rules["dialects"] = append(rules["dialects"], engine)
 	}
 

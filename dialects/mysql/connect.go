@@ -13,6 +13,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/dialects/watchdog"
 )
 
 // cancelGrace is how long a server has to take a KILL.
@@ -49,7 +50,7 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	link.session.Store(&session{c.aside, id, server})
-	link.SetMonitor(&sqltable.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
+	link.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
 		`SELECT IF(%s, COUNT(*), NULL) FROM information_schema.processlist WHERE id = %s AND command <> 'Sleep'
 		AND IFNULL(state, '') NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')`, isServer(server), id)})
 	return conn, nil
@@ -64,7 +65,7 @@ func (c connector) aside(ctx context.Context) (driver.Conn, error) {
 func (c connector) open(ctx context.Context) (driver.Conn, *link, error) {
 	l, config := &link{}, c.config.Clone()
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
-		l.Socket, err = sqltable.Dial(ctx, network, address, c.stall)
+		l.Socket, err = watchdog.Dial(ctx, network, address, c.stall)
 		return l, err
 	}
 	opener, err := mysql.NewConnector(config)
@@ -98,7 +99,7 @@ func isServer(server string) string { return "HEX(" + serverIdentity + ") = " + 
 
 // link is the socket of one connection.
 type link struct {
-	*sqltable.Socket
+	*watchdog.Socket
 	session atomic.Pointer[session]
 }
 

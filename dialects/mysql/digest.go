@@ -79,10 +79,10 @@ func utf8Bytes(c *sqltable.Column) string {
 // Digests proves a digest whole by the size of its input. Past
 // max_allowed_packet the server drops a row, and past group_concat_max_len it
 // cuts the range, with no error for either.
-func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltable.Bounds, _ int) string {
+func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, _ int) string {
 	cells := make([]string, len(p.Columns))
 	for i, c := range p.Columns {
-		cells[i] = cell(c, recipe.Renderings[i], recipe)
+		cells[i] = cell(c, spec.Renderings[i], spec)
 	}
 	fixed, measured := rowSize(p.Columns)
 	size := "SUM(`~n`)"
@@ -95,7 +95,7 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`",
 			i,
 			size,
-			recipe.Separator,
+			spec.Separator,
 		)
 		if condition := p.Within(b); condition != "" {
 			selects[i] += " WHERE " + condition
@@ -105,7 +105,7 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 	// Converting to UTF-8 or to hex at most triples a value's size.
 	return fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s%s) "+
 		"SELECT i, n, n * %d + IFNULL(size, 0), IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
-		sqltable.Names(p.Order), concat(p, cells, recipe.Separator), measured, p.From, p.Where(),
+		sqltable.Names(p.Order), concat(p, cells, spec.Separator), measured, p.From, p.Where(),
 		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
 }
 
@@ -149,9 +149,9 @@ func widestCell(c *sqltable.Column) int64 {
 	return scalarBytes
 }
 
-func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Recipe) string {
+func cell(c *sqltable.Column, rendering sqltable.Rendering, spec sqltable.DigestSpec) string {
 	sql := rendering.SQL
-	if !recipe.Alike {
+	if !spec.SameEngine {
 		if rendering.Name == sqltable.RenderBinary {
 			sql = "LOWER(HEX(" + sql + "))"
 		}
@@ -160,13 +160,13 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, recipe sqltable.Reci
 				"IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
 				rendering.SQL,
 				sqltable.LongValue,
-				recipe.Long,
+				spec.Long,
 				sql,
 			)
 		}
 	}
 	if c.Nullable {
-		sql = "IFNULL(" + sql + ", _binary'" + recipe.Null + "')"
+		sql = "IFNULL(" + sql + ", _binary'" + spec.Null + "')"
 	}
 	return sql
 }

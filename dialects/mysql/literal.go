@@ -31,7 +31,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 		spelling, whole, decimals, ok := sqltable.PlainNumber(v)
 		return spelling, ok && whole+c.Type.Scale <= cmp.Or(c.Type.Precision, maxDigits) && decimals <= c.Type.Scale
 	case value.Binary:
-		return inCharset(c, "X'"+hex.EncodeToString(v.Bytes)+"'"), fits(len(v.Bytes)) || c.Loose
+		return inCharset(c, "X'"+hex.EncodeToString(v.Bytes)+"'"), fits(len(v.Bytes)) || c.MixedKinds
 	case value.Bits:
 		return bitsLiteral(v)
 	case value.Date, value.Timestamp, value.Instant:

@@ -78,8 +78,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	return fault, number != 0
 }
 
-// Verify works because "*" needs the privilege on every column, those that the catalogue hides included.
-func (dialect) Verify(ctx context.Context, s *sqltable.Session, from string) error {
+// CheckReadable works because "*" needs the privilege on every column, those that the catalogue hides included.
+func (dialect) CheckReadable(ctx context.Context, s *sqltable.Session, from string) error {
 	_, err := s.ColumnTypes(ctx, from)
 	switch errorNumber(err) {
 	case errNoSuchTable, errNoSuchDatabase:

@@ -84,11 +84,11 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {
 		// The server would still find and order a zero date as a date.
-		c.ZeroForNull, c.Nullable, c.Respell = !c.Nullable, true, zeroAsNull(c.Type.Kind)
+		c.ZeroForNull, c.Nullable, c.Normalize = !c.Nullable, true, zeroAsNull(c.Type.Kind)
 		return c
 	}
 	if lossy(c) {
-		c.Loose, c.Respell = true, rawIfLossy(c.Type.Kind)
+		c.MixedKinds, c.Normalize = true, rawIfLossy(c.Type.Kind)
 	}
 	c.Orders = orders(c, server)
 	c.Findable = c.Orders != nil || slices.Contains([]value.Kind{value.Text, value.Number, value.UUID}, c.Type.Kind)

@@ -17,19 +17,6 @@ import (
 const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'"
 
-func (dialect) Syntax() sqltable.Syntax {
-	return sqltable.Syntax{
-		Insert:       "INSERT",
-		Update:       "UPDATE",
-		RowLock:      "FOR UPDATE",
-		TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
-		ScriptBegin:  writeSettings + ";\nSTART TRANSACTION;\n",
-		Atomic:       true,
-		// Strict mode refuses the empty value that a lax one leaves in an enum.
-		UndoBegin: "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
-	}
-}
-
 // Begin reads what is committed, so that the rows of the process that held the lock before are seen.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	for held := lock == 0; !held; {

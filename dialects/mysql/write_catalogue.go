@@ -194,7 +194,7 @@ func prove(r *sqltable.Relation, found *sqltable.Constraints) {
 		case kind == value.Other,
 			kind == value.JSON && c.Charset == "",
 			kind == value.Set,
-			c.Loose && c.Charset != "ascii",
+			c.MixedKinds && c.Charset != "ascii",
 			c.Base == "enum" && strings.Contains(c.Type.Native, "?"),
 			(kind == value.Float || kind == value.Float32) && strings.Contains(c.Type.Native, ","):
 			found.Unproven[c.Name] = "the server rounds or respells values of its type"

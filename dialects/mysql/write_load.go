@@ -78,7 +78,7 @@ func (dialect) Load(
 
 // needsLiteral reports whether a column would read a value sent as a string differently from its literal.
 func needsLiteral(c *sqltable.Column) bool {
-	return c.Loose || c.ZeroForNull || c.Base == "year" ||
+	return c.MixedKinds || c.ZeroForNull || c.Base == "year" ||
 		slices.Contains([]value.Kind{value.Binary, value.Bits, value.Other}, c.Type.Kind)
 }
 

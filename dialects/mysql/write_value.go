@@ -17,7 +17,7 @@ import (
 )
 
 func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
-	if c.Loose && v.Kind == value.Binary && !utf8.Valid(v.Bytes) {
+	if c.MixedKinds && v.Kind == value.Binary && !utf8.Valid(v.Bytes) {
 		return v, nil // The bytes of a character set that Unicode cannot spell.
 	}
 	v, err := c.Type.Coerce(v)

@@ -13,6 +13,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/dialects/watchdog"
 )
 
 // cancelGrace is how long a server has to answer a request to cancel.
@@ -44,7 +45,7 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 		_ = conn.Close() // The first error says more.
 		return nil, err
 	}
-	socket.SetMonitor(&sqltable.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
+	socket.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
 		`SELECT CASE WHEN %s = %s THEN count(*) > 0 END FROM pg_stat_activity WHERE strpos(application_name, '%s') > 0
 		AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'`, serverIdentity, pq.QuoteLiteral(server), tag)})
 	return conn, nil
@@ -56,7 +57,7 @@ func (c connector) aside(ctx context.Context) (driver.Conn, error) {
 	return conn, err
 }
 
-func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *sqltable.Socket, error) {
+func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
 	opener, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return nil, nil, err
@@ -77,7 +78,7 @@ func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *sq
 // dialer makes the sockets of one connection.
 type dialer struct {
 	stall     time.Duration
-	socket    atomic.Pointer[sqltable.Socket]
+	socket    atomic.Pointer[watchdog.Socket]
 	connected atomic.Bool
 }
 
@@ -90,7 +91,7 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 	} else {
 		d.hangUp() // lib/pq leaves the socket open when it falls back from TLS.
 	}
-	socket, err := sqltable.Dial(ctx, network, address, d.stall)
+	socket, err := watchdog.Dial(ctx, network, address, d.stall)
 	if err != nil {
 		return nil, err
 	}

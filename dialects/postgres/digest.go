@@ -80,20 +80,20 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 }
 
 // Digests gives up on a range with far more rows than it should have, which bounds the server's memory.
-func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltable.Bounds, step int) string {
+func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, chunkRows int) string {
 	names := numbered("c%d", len(p.Columns))
 	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
 	// quick has the cells of a row with no NULL in the bare columns, which concat_ws prints by itself.
 	var list, quick, bare []string
 	for i, name := range names {
-		c, rendering := p.Columns[i], recipe.Renderings[i]
-		if !recipe.Alike && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" &&
+		c, rendering := p.Columns[i], spec.Renderings[i]
+		if !spec.SameEngine && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" &&
 			(c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
 			cells[i], list, quick, bare = cell(
 				c,
 				rendering,
 				name+"::text",
-				recipe,
+				spec,
 			), append(
 				list,
 				c.Quoted,
@@ -106,27 +106,27 @@ func (dialect) Digests(p sqltable.Path, recipe sqltable.Recipe, ranges []sqltabl
 			)
 			continue
 		}
-		cells[i] = cell(c, rendering, name, recipe)
+		cells[i] = cell(c, rendering, name, spec)
 		list, quick = append(list, rendering.SQL), append(quick, cells[i])
 		if mayBeLong(c) {
 			size += " + coalesce(sum(octet_length(" + name + ")), 0)"
 		}
 	}
-	row := joinCells(cells, recipe.Separator)
+	row := joinCells(cells, spec.Separator)
 	if bare != nil {
 		row = fmt.Sprintf(
 			"CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
 			strings.Join(bare, ", "),
-			recipe.Separator,
+			spec.Separator,
 			strings.Join(quick, ", "),
 			row,
 		)
 	}
-	input := joinRows(row, recipe.Separator)
-	if recipe.Alike {
-		input = byColumn(cells, recipe)
+	input := joinRows(row, spec.Separator)
+	if spec.SameEngine {
+		input = byColumn(cells, spec)
 	}
-	limit := 3*step + 100
+	limit := 3*chunkRows + 100
 	return forEach(p, ranges, func(condition string) string {
 		return fmt.Sprintf(
 			"SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
@@ -151,7 +151,7 @@ func mayBeLong(c *sqltable.Column) bool {
 }
 
 // cell returns a column's part in the input. textsend gives UTF-8, whatever the database's encoding.
-func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, recipe sqltable.Recipe) string {
+func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, spec sqltable.DigestSpec) string {
 	if strings.HasPrefix(rendering.Name, sent) {
 		return name
 	}
@@ -161,10 +161,10 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, recipe 
 	}
 	if mayBeLong(c) {
 		text = fmt.Sprintf("CASE WHEN octet_length(%s) > %d THEN '%s' || encode(sha256(%s), 'hex') ELSE %s END",
-			name, sqltable.LongValue, recipe.Long, bytes, text)
+			name, sqltable.LongValue, spec.Long, bytes, text)
 	}
 	// An aggregate would skip a NULL, so even a column that is declared NOT NULL gets the marker.
-	return fmt.Sprintf("coalesce(%s, '%s')", text, recipe.Null)
+	return fmt.Sprintf("coalesce(%s, '%s')", text, spec.Null)
 }
 
 // mostArguments is what a function takes beside a separator.
@@ -186,13 +186,13 @@ func joinRows(row, separator string) string {
 }
 
 // byColumn hashes each column by itself. The aggregates of one query all see the rows in one order.
-func byColumn(cells []string, recipe sqltable.Recipe) string {
+func byColumn(cells []string, spec sqltable.DigestSpec) string {
 	sums := make([]string, len(cells))
 	for i, cell := range cells {
-		if strings.HasPrefix(recipe.Renderings[i].Name, sent) {
+		if strings.HasPrefix(spec.Renderings[i].Name, sent) {
 			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
 		} else {
-			sums[i] = "sha256(" + joinRows(cell, recipe.Separator) + ")"
+			sums[i] = "sha256(" + joinRows(cell, spec.Separator) + ")"
 		}
 	}
 	return strings.Join(sums, " || ")

@@ -47,11 +47,6 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }
 
-// Enclose makes every read a transaction of its own, without which a pooler can mix up the results of its clients.
-func (dialect) Enclose() (begin, end string) {
-	return "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings, "ROLLBACK"
-}
-
 func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	answer, ok := errors.AsType[*pq.Error](err)
 	if !ok {

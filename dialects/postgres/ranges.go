@@ -7,8 +7,8 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-// Walk takes each cut from the one before, so that the index is read once.
-func (dialect) Walk(p sqltable.Path, after []string, skip, step, n int) string {
+// selectBoundaries takes each cut from the one before, so that the index is read once.
+func selectBoundaries(p sqltable.Path, after []string, skip, chunkRows, n int) string {
 	cut := numbered(`"cut %d"`, len(p.Order))
 	// The names hold a space, so as not to be taken for the table's or the filter's.
 	return fmt.Sprintf(`WITH RECURSIVE "cuts so far" ("cut number", %[1]s) AS (
@@ -17,7 +17,7 @@ func (dialect) Walk(p sqltable.Path, after []string, skip, step, n int) string {
 		SELECT "cut number" + 1, k.* FROM "cuts so far", LATERAL (%[4]s OFFSET %[5]d LIMIT 1) k WHERE "cut number" < %[6]d)
 		SELECT %[7]s FROM "cuts so far" k ("cut number", %[8]s) ORDER BY "cut number"`,
 		strings.Join(cut, ", "), p.Ordered(sqltable.Names(p.Order), p.After(after)), skip,
-		p.Ordered(sqltable.Names(p.Order), p.After(cut)), step-1, n, sqltable.Reads(p.Key), sqltable.Names(p.Order))
+		p.Ordered(sqltable.Names(p.Order), p.After(cut)), chunkRows-1, n, sqltable.Reads(p.Key), sqltable.Names(p.Order))
 }
 
 // forEach returns a statement that runs a one-row query for each range, and

@@ -190,8 +190,8 @@ func read(c *sqltable.Column) string {
 	return c.Quoted
 }
 
-// Pack tests for NULLs first, since concat_ws skips them but is the quickest.
-func (dialect) Pack(columns []*sqltable.Column) string {
+// packColumns tests for NULLs first, since concat_ws skips them but is the quickest.
+func packColumns(columns []*sqltable.Column) string {
 	printed := func(c *sqltable.Column) string {
 		switch c.Type.Kind {
 		case value.Bool:

@@ -19,13 +19,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func (dialect) Syntax() sqltable.Syntax {
-	return sqltable.Syntax{
-		Insert: "INSERT", Update: "UPDATE", Override: " OVERRIDING SYSTEM VALUE", RowLock: "FOR UPDATE",
-		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + "; SET CONSTRAINTS ALL DEFERRED;\n",
-	}
-}
-
 // Begin takes a lock that ends with the transaction, as a pooler requires.
 func (d dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL DEFERRED"

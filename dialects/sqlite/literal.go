@@ -37,12 +37,12 @@ func number(v value.Value) (string, bool) {
 	return strconv.FormatFloat(f, 'e', -1, 64), finite && strconv.FormatFloat(f, 'f', -1, 64) == spelling
 }
 
-// Match looks for text also as a blob, and for a blob also as text: a column may hold either, and they are equal by
+// matchKeys looks for text also as a blob, and for a blob also as text: a column may hold either, and they are equal by
 // value.
-func (d dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
+func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
 	// Halving keeps the expression shallow, where SQLite limits its depth.
 	if half := len(tuples) / 2; half > 0 && len(columns) > 1 {
-		return "(" + d.Match(columns, tuples[:half]) + " OR " + d.Match(columns, tuples[half:]) + ")"
+		return "(" + matchKeys(columns, tuples[:half]) + " OR " + matchKeys(columns, tuples[half:]) + ")"
 	}
 	conditions := make([]string, len(columns))
 	for i, c := range columns {

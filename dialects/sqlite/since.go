@@ -6,12 +6,10 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-var _ sqltable.UntypedTimes = dialect{}
-
-// Since reads what SQLite's own functions do: ISO 8601 text, Unix seconds and Julian days. Numbers and text with
-// an offset are instants, and other text is local. A bare date stands for its whole day. Any other value counts as
+// sinceCondition reads what SQLite's own functions do: ISO 8601 text, Unix seconds and Julian days. Numbers and text
+// with an offset are instants, and other text is local. A bare date stands for its whole day. Any other value counts as
 // recent.
-func (dialect) Since(c *sqltable.Column, utc, local string) string {
+func sinceCondition(c *sqltable.Column, utc, local string) string {
 	return fmt.Sprintf(`coalesce(julianday(%[1]s, 'auto') >= CASE
 		WHEN typeof(%[1]s) <> 'text' OR %[1]s GLOB '*[Zz]' OR %[1]s GLOB '*:*[+-]*' THEN julianday('%[2]s')
 		WHEN %[1]s GLOB '????-??-??' THEN julianday('%[3]s', 'start of day')

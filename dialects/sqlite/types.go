@@ -72,10 +72,10 @@ func (d dialect) column(f field) *sqltable.Column {
 			Generated:  f.Computed,
 			HasDefault: f.Defaulted,
 		},
-		Quoted: d.Quote(f.Name),
-		Read:   d.Quote(f.Name),
-		Base:   strings.ToLower(f.Native),
-		Loose:  true,
+		Quoted:     d.Quote(f.Name),
+		Read:       d.Quote(f.Name),
+		Base:       strings.ToLower(f.Native),
+		MixedKinds: true,
 	}
 	// A date, a UUID or a document has many spellings, and "=" finds only one.
 	c.Findable = c.Type.IntegerBits > 0 || c.Type.Kind == value.Text || c.Type.Kind == value.Binary

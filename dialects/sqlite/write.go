@@ -19,14 +19,6 @@ import (
 // insert overrides a table's own ON CONFLICT clause, which could replace a row.
 const insert = "INSERT OR ABORT"
 
-func (dialect) Syntax() sqltable.Syntax {
-	return sqltable.Syntax{
-		Insert:      insert,
-		Update:      "UPDATE OR ABORT",
-		ScriptBegin: "PRAGMA foreign_keys = ON;\nBEGIN IMMEDIATE;\n",
-	}
-}
-
 // Begin locks the whole file against other writers.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	begin := "BEGIN IMMEDIATE"

@@ -23,7 +23,7 @@ type Address struct {
 	URL *url.URL
 	// Shown has no password and no options, since those can hold secrets too.
 	Shown string
-	// Stall is the stall_timeout option: see [Socket].
+	// Stall is the stall_timeout option: how long to wait for a server that is silent and not running the statement.
 	Stall time.Duration
 }
 

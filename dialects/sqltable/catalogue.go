@@ -46,14 +46,14 @@ func (d *Database) Tables(ctx context.Context, schema string) ([]string, error) 
 	return names, nil
 }
 
-// AllTables lists the tables of every schema, if the dialect is [Namespaced].
+// AllTables lists the tables of every schema, if the dialect is [MultiSchema].
 func (d *Database) AllTables(ctx context.Context) (tables []dataset.TableName, err error) {
-	namespaced, ok := d.dialect.(Namespaced)
+	multiSchema, ok := d.dialect.(MultiSchema)
 	if !ok {
 		return nil, errors.ErrUnsupported
 	}
 	err = d.Session(ctx, false, func(s *Session) error {
-		tables, err = namespaced.AllTables(ctx, s)
+		tables, err = multiSchema.AllTables(ctx, s)
 		return err
 	})
 	if err != nil {
@@ -81,11 +81,11 @@ func (d *Database) relation(ctx context.Context, schema, name string) (*Relation
 			relation = found[0]
 		}
 	}
-	if concealing, ok := d.dialect.(Concealing); ok && err == nil {
+	if checker, ok := d.dialect.(PrivilegeChecker); ok && err == nil {
 		err = d.Session(
 			ctx,
 			false,
-			func(s *Session) error { return concealing.Verify(ctx, s, d.Qualify(schema, name)) },
+			func(s *Session) error { return checker.CheckReadable(ctx, s, d.Qualify(schema, name)) },
 		)
 	}
 	if err != nil || relation != nil {

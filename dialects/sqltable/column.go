@@ -13,9 +13,9 @@ type Column struct {
 	dataset.Column
 	// Quoted is the column's identifier, and Read the expression that selects its value.
 	Quoted, Read string
-	// Respell turns what Read gives into a value. Nil takes it as it is, with the column's kind.
+	// Normalize turns what Read gives into a value. Nil takes it as it is, with the column's kind.
 	// The result may point into raw.
-	Respell func(raw []byte) value.Value
+	Normalize func(raw []byte) value.Value
 	// Base names the type without its length or other modifiers.
 	Base string
 	// Unreadable says why the column's values cannot be read exactly. A selection that has the column fails with it.
@@ -24,8 +24,8 @@ type Column struct {
 	Charset, Collation string
 	Labels             []string
 
-	// Loose is set when a cell may be of another kind than the column. Such a value is looked up as it is.
-	Loose bool
+	// MixedKinds is set when a cell may be of another kind than the column. Such a value is looked up as it is.
+	MixedKinds bool
 	// Internal is set for a column that the server added for its own use. It is not compared, but an undo restores it.
 	Internal bool
 	// ZoneDependent is set where the server prints the column's values, or reads its literals, in the session's time
@@ -53,8 +53,8 @@ func (c *Column) Append(row value.Cells, kind value.Kind, raw []byte) value.Cell
 		return unpack(row, c.parts, raw)
 	}
 	v := value.Value{Kind: kind, Bytes: raw}
-	if c.Respell != nil {
-		v = c.Respell(raw)
+	if c.Normalize != nil {
+		v = c.Normalize(raw)
 	}
 	if c.zone != nil {
 		var buf [40]byte

@@ -24,6 +24,7 @@ const (
 // Database is a pool of connections to one database. It implements [dataset.Database].
 type Database struct {
 	dialect   Dialect
+	syntax    Syntax
 	pool      *sqlx.DB
 	address   string
 	options   dataset.Connection
@@ -50,7 +51,13 @@ func Open(dialect Dialect, connector driver.Connector, address string, options d
 	pool := sql.OpenDB(connector)
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
-	return &Database{dialect: dialect, pool: sqlx.NewDb(pool, ""), address: address, options: options}
+	return &Database{
+		dialect: dialect,
+		syntax:  dialect.Syntax().withDefaults(),
+		pool:    sqlx.NewDb(pool, ""),
+		address: address,
+		options: options,
+	}
 }
 
 func (d *Database) String() string { return d.address }
@@ -81,7 +88,7 @@ func (d *Database) Session(ctx context.Context, secret bool, work func(*Session)
 	}
 	defer conn.Close()
 	d.reached.Store(true)
-	if err := work(&Session{Conn: conn, dialect: d.dialect}); err != nil {
+	if err := work(&Session{Conn: conn, dialect: d.dialect, syntax: &d.syntax}); err != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This is how a pool is told to drop a connection.
 		return d.explain(ctx, err, secret)
 	}

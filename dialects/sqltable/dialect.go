@@ -15,10 +15,12 @@ import (
 
 // Dialect is what an engine must provide to be read.
 type Dialect interface {
+	// Syntax returns the SQL in which the engine differs from the standard. It is called once, by [Open].
+	Syntax() Syntax
 	// Quote returns a name as an identifier.
 	Quote(name string) string
 	// Literal returns SQL for a value to compare with a column. The value is not
-	// NULL, and has the column's stored kind unless the column is Loose.
+	// NULL, and has the column's stored kind unless the column is MixedKinds.
 	// It reports false for one that the
 	// engine cannot express exactly in the column's type.
 	Literal(c *Column, v value.Value) (string, bool)
@@ -33,16 +35,8 @@ type Dialect interface {
 	Diagnose(err error) (Fault, bool)
 }
 
-// Enclosing is a dialect that keeps no settings in a session, so that each
-// read needs a transaction around it.
-type Enclosing interface {
-	// Enclose returns SQL that opens a read-only transaction with the settings
-	// pinned, and SQL that rolls it back. They are sent together with the statement.
-	Enclose() (begin, end string)
-}
-
-// Namespaced is a dialect whose databases hold many schemas.
-type Namespaced interface {
+// MultiSchema is a dialect whose databases hold many schemas.
+type MultiSchema interface {
 	// AllTables lists the tables of every schema, as [dataset.Database] does.
 	AllTables(ctx context.Context, s *Session) ([]dataset.TableName, error)
 }
@@ -54,16 +48,10 @@ type Streamer interface {
 	Stream(ctx context.Context, conn *sqlx.Conn, statement string, columns []*Column, sink dataset.Sink) error
 }
 
-// Concealing is a dialect whose catalogue leaves out what the account may not read.
-type Concealing interface {
-	// Verify fails if the table, or one of its columns, is hidden. An absent table passes.
-	Verify(ctx context.Context, s *Session, from string) error
-}
-
-// Validator is a dialect whose driver prepares a statement without asking the server.
-type Validator interface {
-	// Validation returns SQL that checks a statement without running it, and gives one column.
-	Validation(statement string) string
+// PrivilegeChecker is a dialect whose catalogue leaves out what the account may not read.
+type PrivilegeChecker interface {
+	// CheckReadable fails if the table, or one of its columns, is hidden. An absent table passes.
+	CheckReadable(ctx context.Context, s *Session, from string) error
 }
 
 // Replica is a dialect whose server may follow another.

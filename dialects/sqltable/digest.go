@@ -14,14 +14,14 @@ import (
 // Digester is a dialect whose server can hash a range.
 //
 // Between engines the digest is the SHA-256, in hex, of all the cells of all
-// the rows in key order, joined by the recipe's Separator. A cell is its
+// the rows in key order, joined by the spec's Separator. A cell is its
 // rendering in UTF-8, or the Null marker, or, past [LongValue] bytes, the Long
 // marker and its own SHA-256 in hex.
 type Digester interface {
 	// Digests returns a statement with a row for each range: its position, its
 	// number of rows, their size in bytes, and the digest, which is NULL unless
-	// all the rows went into it whole. A range should hold about step rows.
-	Digests(p Path, recipe Recipe, ranges []Bounds, step int) string
+	// all the rows went into it whole. A range should hold about chunkRows rows.
+	Digests(p Path, spec DigestSpec, ranges []Bounds, chunkRows int) string
 }
 
 // LongValue is the size past which a value is hashed by itself, so that a range's input stays small.
@@ -57,32 +57,32 @@ const (
 // RenderScale names a number with exactly so many decimals. A boolean is 0 or 1.
 func RenderScale(decimals int) string { return fmt.Sprint("number with decimals: ", decimals) }
 
-// Recipe is what the two sides have agreed to hash.
-type Recipe struct {
+// DigestSpec is what the two sides have agreed to hash.
+type DigestSpec struct {
 	// Renderings has one for each of the view's columns.
 	Renderings []Rendering
 	// The markers are drawn at random, so that no stored text can pass for one.
 	// They need no escaping.
 	Separator, Null, Long string
-	// Alike is set when both sides have one dialect, which may then lay out its input as it likes.
-	Alike bool
+	// SameEngine is set when both sides have one dialect, which may then lay out its input as it likes.
+	SameEngine bool
 }
 
-// agreeOnDigests gives both readers a recipe, or says why there is none.
+// agreeOnDigests gives both readers a spec, or says why there is none.
 func agreeOnDigests(a, b *rangeReader) (why string) {
 	// A marker's first character occurs nowhere else in it, so no value's end can make it start early.
 	marker := func() string { return "~" + rand.Text()[:7] }
-	recipe := Recipe{
-		Separator: marker(),
-		Null:      marker(),
-		Long:      marker(),
-		Alike:     a.Key[0].Type.Engine == b.Key[0].Type.Engine,
+	spec := DigestSpec{
+		Separator:  marker(),
+		Null:       marker(),
+		Long:       marker(),
+		SameEngine: a.Key[0].Type.Engine == b.Key[0].Type.Engine,
 	}
 	for _, r := range []*rangeReader{a, b} {
 		if _, ok := r.table.db.dialect.(Digester); !ok {
 			return r.Key[0].Type.Engine + " cannot hash a range"
 		}
-		r.recipe = recipe
+		r.spec = spec
 	}
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
@@ -94,11 +94,11 @@ func agreeOnDigests(a, b *rangeReader) (why string) {
 				b.Columns[i].Type,
 			)
 		}
-		a.recipe.Renderings, b.recipe.Renderings = append(
-			a.recipe.Renderings,
+		a.spec.Renderings, b.spec.Renderings = append(
+			a.spec.Renderings,
 			ours,
 		), append(
-			b.recipe.Renderings,
+			b.spec.Renderings,
 			theirs,
 		)
 	}
@@ -119,7 +119,7 @@ func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	return ours, theirs, false
 }
 
-func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, step int) ([]dataset.Digest, error) {
+func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunkRows int) ([]dataset.Digest, error) {
 	digests, bounds := make([]dataset.Digest, len(ranges)), make([]Bounds, len(ranges))
 	digester, ok := r.table.db.dialect.(Digester)
 	if !ok || len(ranges) == 0 || slices.ContainsFunc(ranges, func(keys dataset.Range) bool { return keys.Nulls }) {
@@ -135,7 +135,7 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, step 
 	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
 	err := r.stream(
 		ctx,
-		digester.Digests(r.Path, r.recipe, bounds, step),
+		digester.Digests(r.Path, r.spec, bounds, chunkRows),
 		slices.Repeat([]*Column{text}, 4),
 		func(row value.Cells) error {
 			var numbers [3]int64

@@ -2,13 +2,10 @@ package sqltable
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 
+	"github.com/reconcile/reconcile/dialects/watchdog"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
@@ -26,7 +23,7 @@ func (d *Database) explain(ctx context.Context, err error, secret bool) error {
 	switch {
 	case errors.As(err, new(sinkError)), errors.Is(err, dataset.ErrTransient):
 		return err
-	case !answered && lost(err):
+	case !answered && watchdog.ConnectionLost(err):
 		return transient{fmt.Errorf("the connection was lost: %w", err)}
 	case answered && secret && !fault.Harmless:
 		err = fmt.Errorf(
@@ -53,22 +50,13 @@ func (d *Database) explainConnect(ctx context.Context, err error) error {
 	if errors.Is(err, dataset.ErrAbsent) {
 		return err
 	}
-	if _, answered := d.dialect.Diagnose(err); answered || ctx.Err() != nil || !lost(err) {
+	if _, answered := d.dialect.Diagnose(err); answered || ctx.Err() != nil || !watchdog.ConnectionLost(err) {
 		return d.explain(ctx, fmt.Errorf("cannot connect: %w", err), false)
 	}
 	if d.reached.Load() {
 		return transient{fmt.Errorf("cannot connect again: %w", err)}
 	}
 	return fmt.Errorf("cannot connect: %w; check the host and port, and that the server is running", err)
-}
-
-func lost(err error) bool {
-	for _, cause := range []error{driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF, errStalled} {
-		if errors.Is(err, cause) {
-			return true
-		}
-	}
-	return errors.As(err, new(*net.OpError))
 }
 
 // sinkError is the caller's own error, which is never taken for the server's.

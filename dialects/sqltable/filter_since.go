@@ -9,13 +9,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// UntypedTimes is a dialect that stores times as text or numbers, in any column and in many spellings.
-type UntypedTimes interface {
-	// Since returns the condition for the times from a cutoff on, which is given in UTC and as the local clock shows
-	// it.
-	Since(c *Column, utc, local string) string
-}
-
 // recent returns the condition for the rows of a window. A time without a zone is taken to be in the filters' zone.
 func (v *View) recent(ctx context.Context, window dataset.Window) (string, error) {
 	c, db := v.Relation.Column(window.Column), v.table.db
@@ -29,8 +22,8 @@ func (v *View) recent(ctx context.Context, window dataset.Window) (string, error
 	}
 	utc := window.Cutoff.UTC()
 	cutoff := utc.Add(offset)
-	if untyped, ok := db.dialect.(UntypedTimes); ok {
-		return untyped.Since(c, utc.Format(time.DateTime), cutoff.Format(time.DateTime)), nil
+	if db.syntax.Since != nil {
+		return db.syntax.Since(c, utc.Format(time.DateTime), cutoff.Format(time.DateTime)), nil
 	}
 	// In a session that is not in UTC, a server may read the literal for an instant as a local time.
 	if c.Type.Kind == value.Instant && (!c.ZoneDependent || v.zone == "") {

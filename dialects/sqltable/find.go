@@ -17,18 +17,6 @@ const (
 	findBytes = 1 << 20
 )
 
-// Matcher is a dialect in which a plain IN list does not find every key, or does not use an index.
-type Matcher interface {
-	// Match returns a condition for the rows whose columns equal one of the tuples of literals.
-	Match(columns []*Column, tuples [][]string) string
-}
-
-// Unindexed is a dialect that has no indexes, yet finds some keys faster than it sends every row.
-type Unindexed interface {
-	// FindLimit is [dataset.Schema.FindLimit].
-	FindLimit() int64
-}
-
 // CanFind reports whether an index serves the key, and "=" finds equal values in all its columns.
 func (t *Table) CanFind(ctx context.Context, sel dataset.Selection) (bool, error) {
 	view, err := t.View(ctx, sel)
@@ -38,8 +26,8 @@ func (t *Table) CanFind(ctx context.Context, sel dataset.Selection) (bool, error
 	if slices.ContainsFunc(view.Key, func(c *Column) bool { return !c.Findable }) {
 		return false, nil
 	}
-	_, unindexed := t.db.dialect.(Unindexed)
-	return unindexed || slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
+	needsNoIndex := t.db.syntax.FindLimit > 0
+	return needsNoIndex || slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
 		return index.Ordered && (view.leading(index) != nil || index.Unique && view.keyHas(index.Columns))
 	}), nil
 }
@@ -189,7 +177,7 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 	tuple := make([]string, len(columns))
 	for i, c := range columns {
 		stored, ok := c.Stored(values[i])
-		if c.Loose && (!ok || values[i].Kind == value.Binary) {
+		if c.MixedKinds && (!ok || values[i].Kind == value.Binary) {
 			stored, ok = values[i], true
 		}
 		if stored.Kind == value.Null {
@@ -205,22 +193,11 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 }
 
 func (v *View) match(batch *lookup) string {
-	conditions, in := batch.nulls, In
-	if matcher, ok := v.table.db.dialect.(Matcher); ok {
-		in = matcher.Match
-	}
+	conditions := batch.nulls
 	if batch.known != nil {
-		conditions = append(conditions, in(batch.known, batch.tuples))
+		conditions = append(conditions, v.table.db.syntax.MatchKeys(batch.known, batch.tuples))
 	}
 	return "(" + strings.Join(conditions, " AND ") + ")"
-}
-
-// In returns the standard condition for rows whose columns equal one of the tuples of literals.
-func In(columns []*Column, tuples [][]string) string {
-	if len(columns) == 1 {
-		return columns[0].Quoted + " IN (" + List(tuples, func(tuple []string) string { return tuple[0] }) + ")"
-	}
-	return "(" + Names(columns) + ") IN (" + List(tuples, Tuple) + ")"
 }
 
 // Tuple puts some expressions in parentheses.

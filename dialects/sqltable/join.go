@@ -10,8 +10,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Clustered is a dialect whose server can join two tables.
-type Clustered interface {
+// ClusterJoiner is a dialect whose server can join two tables.
+type ClusterJoiner interface {
 	// Join returns a statement and the side whose session is to run it, or nil if
 	// it has none. Each row holds a side (0 or 1), a number of copies, and the Read
 	// of the source's and then the target's columns. A NULL side stands for the
@@ -31,7 +31,7 @@ func (t *Table) Join(
 	peer dataset.Dataset,
 	peerSel dataset.Selection,
 ) (dataset.ClusterJoin, error) {
-	cluster, clustered := t.db.dialect.(Clustered)
+	cluster, clustered := t.db.dialect.(ClusterJoiner)
 	other, ok := peer.(*Table)
 	if !clustered || !ok {
 		return nil, nil
@@ -59,7 +59,7 @@ func (t *Table) Join(
 	}, nil
 }
 
-// joinResult takes the rows of a [Clustered] statement.
+// joinResult takes the rows of a [ClusterJoiner] statement.
 type joinResult struct {
 	sinks     [2]dataset.Sink
 	width     int

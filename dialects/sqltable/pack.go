@@ -6,21 +6,13 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Packer is a dialect whose driver pays more for each value than for its bytes.
-type Packer interface {
-	// Pack returns SQL for the spellings of the columns, joined by [PackSeparator].
-	// A NULL is nothing, and a last column that is NULL has no separator before it.
-	Pack(columns []*Column) string
-}
-
 // PackSeparator is in no number, boolean, time or UUID.
 const PackSeparator = '|'
 
 // pack joins each run of columns with a fixed alphabet into one, with the text
 // column that follows it. Text comes only last, so it may hold the separator.
-func pack(d Dialect, columns []*Column) (packed []*Column) {
-	packer, ok := d.(Packer)
-	if !ok {
+func (s *Syntax) packColumns(columns []*Column) (packed []*Column) {
+	if s.Pack == nil {
 		return columns
 	}
 	for len(columns) > 0 {
@@ -35,7 +27,7 @@ func pack(d Dialect, columns []*Column) (packed []*Column) {
 			packed, columns = append(packed, columns[0]), columns[1:]
 			continue
 		}
-		packed, columns = append(packed, &Column{Read: packer.Pack(columns[:n]), parts: columns[:n]}), columns[n:]
+		packed, columns = append(packed, &Column{Read: s.Pack(columns[:n]), parts: columns[:n]}), columns[n:]
 	}
 	return packed
 }

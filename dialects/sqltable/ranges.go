@@ -10,18 +10,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Hinter is a dialect whose planner has to be told which index to follow.
-type Hinter interface {
-	// Hint returns SQL to put after the table's name.
-	Hint(index Index) string
-}
-
-// Comparer is a dialect that does not use an index for a comparison of rows such as (a, b) < (1, 2).
-type Comparer interface {
-	// Compare returns a condition to the same effect. The operator is "<", ">" or ">=".
-	Compare(columns []*Column, operator string, bound []string) string
-}
-
 // Path is a view that is read along an index.
 type Path struct {
 	*View
@@ -76,10 +64,7 @@ func (p Path) compare(columns []*Column, operator string, bound []string) string
 	if len(columns) == 1 {
 		return columns[0].Quoted + " " + operator + " " + bound[0]
 	}
-	if comparer, ok := p.table.db.dialect.(Comparer); ok {
-		return comparer.Compare(columns, operator, bound)
-	}
-	return "(" + Names(columns) + ") " + operator + " " + Tuple(bound)
+	return p.table.db.syntax.CompareTuples(columns, operator, bound)
 }
 
 func (p Path) nullTests(test string) (tests []string) {
@@ -96,13 +81,13 @@ type rangeReader struct {
 	Path
 	// positions holds the place in a key of each column of Order.
 	positions []int
-	recipe    Recipe
+	spec      DigestSpec
 	// sparse is set once the keys have been seen not to be consecutive integers.
 	sparse atomic.Bool
 }
 
 func (r *rangeReader) Fetch(ctx context.Context, ranges []dataset.Range, sink dataset.Sink) error {
-	selects, columns := make([]string, len(ranges)), pack(r.table.db.dialect, r.Columns)
+	selects, columns := make([]string, len(ranges)), r.table.db.syntax.packColumns(r.Columns)
 	for i, keys := range ranges {
 		bounds, err := r.bounds(keys)
 		if err != nil {

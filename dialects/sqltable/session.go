@@ -16,18 +16,19 @@ type Session struct {
 	InTransaction bool
 
 	dialect Dialect
-	// setZone is a statement that an [Enclosing] dialect sends before each read, or empty.
+	syntax  *Syntax
+	// setZone is a statement to send before each read, inside its [Syntax.ReadTx]. It is empty for UTC.
 	setZone string
 }
 
 // Select runs a statement, and scans its rows into a slice as [sqlx.Select] does.
 func (s *Session) Select(ctx context.Context, dest any, statement string) error {
-	return s.Conn.SelectContext(ctx, dest, s.enclose(statement))
+	return s.Conn.SelectContext(ctx, dest, s.inReadTx(statement))
 }
 
 // ColumnTypes returns what the driver knows of the columns of a FROM item.
 func (s *Session) ColumnTypes(ctx context.Context, from string) ([]*sql.ColumnType, error) {
-	rows, err := s.Conn.QueryContext(ctx, s.enclose("SELECT * FROM "+from+" LIMIT 0"))
+	rows, err := s.Conn.QueryContext(ctx, s.inReadTx("SELECT * FROM "+from+" LIMIT 0"))
 	if err != nil {
 		return nil, err
 	}
@@ -40,16 +41,19 @@ func (s *Session) ColumnTypes(ctx context.Context, from string) ([]*sql.ColumnTy
 	return types, rows.Err()
 }
 
-func (s *Session) enclose(statement string) string {
-	enclosing, ok := s.dialect.(Enclosing)
-	if !ok || s.InTransaction {
+// needsReadTx reports whether a read must open a transaction of its own.
+func (s *Session) needsReadTx() bool { return s.syntax.ReadTx.Begin != "" && !s.InTransaction }
+
+// inReadTx returns a statement inside the engine's [Syntax.ReadTx], if it needs one.
+func (s *Session) inReadTx(statement string) string {
+	if !s.needsReadTx() {
 		return statement
 	}
-	begin, end := enclosing.Enclose()
+	begin := s.syntax.ReadTx.Begin
 	if s.setZone != "" {
 		begin += "; " + s.setZone
 	}
-	return begin + ";\n" + statement + ";\n" + end
+	return begin + ";\n" + statement + ";\n" + s.syntax.ReadTx.End
 }
 
 // inZone runs some reads with the session in a time zone, as a [Zoner] names it. An empty name leaves it in UTC.
@@ -58,7 +62,7 @@ func (s *Session) inZone(ctx context.Context, name string, read func() error) er
 		return read()
 	}
 	zoner := s.dialect.(Zoner)
-	if _, enclosed := s.dialect.(Enclosing); enclosed && !s.InTransaction {
+	if s.needsReadTx() {
 		s.setZone = zoner.SetZone(name)
 		defer func() { s.setZone = "" }()
 		return read()
@@ -75,14 +79,13 @@ func (s *Session) inZone(ctx context.Context, name string, read func() error) er
 // parse has the server parse each statement in turn, without running it. Every
 // engine refuses to prepare two statements as one.
 func (s *Session) parse(ctx context.Context, statements ...string) (err error) {
-	if enclosing, ok := s.dialect.(Enclosing); ok && !s.InTransaction {
-		begin, end := enclosing.Enclose()
-		if _, err := s.Conn.ExecContext(ctx, begin); err != nil {
+	if s.needsReadTx() {
+		if _, err := s.Conn.ExecContext(ctx, s.syntax.ReadTx.Begin); err != nil {
 			return err
 		}
 		defer func() {
 			if err == nil {
-				_, err = s.Conn.ExecContext(ctx, end)
+				_, err = s.Conn.ExecContext(ctx, s.syntax.ReadTx.End)
 			}
 		}()
 	}
@@ -95,9 +98,8 @@ func (s *Session) parse(ctx context.Context, statements ...string) (err error) {
 }
 
 func (s *Session) parseOne(ctx context.Context, statement string) error {
-	if validator, ok := s.dialect.(Validator); ok {
-		err := s.Select(ctx, new([]string), validator.Validation(statement))
-		return err
+	if s.syntax.Validate != nil {
+		return s.Select(ctx, new([]string), s.syntax.Validate(statement))
 	}
 	prepared, err := s.Conn.PrepareContext(ctx, statement)
 	if err != nil {

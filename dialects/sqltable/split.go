@@ -38,8 +38,8 @@ func (t *Table) Chunk(
 // pairReaders finds indexes on which the two sides order the key alike, or says why there are none.
 func pairReaders(source, target *View) (a, b *rangeReader, why string) {
 	sources, targets := source.rangeReaders(), target.rangeReaders()
-	_, sourceClustered := source.Dialect().(Clustered)
-	_, targetClustered := target.Dialect().(Clustered)
+	_, sourceClustered := source.Dialect().(ClusterJoiner)
+	_, targetClustered := target.Dialect().(ClusterJoiner)
 	switch {
 	case sourceClustered || targetClustered:
 		return nil, nil, "a cluster's table has no index, and the cluster joins only two of its own, under one login, by a key that it can match, with equal rows unlisted"
@@ -88,8 +88,8 @@ func (v *View) rangeReaders() (readers []*rangeReader) {
 		for _, c := range key {
 			r.positions = append(r.positions, slices.Index(v.Key, c))
 		}
-		if hinter, ok := v.table.db.dialect.(Hinter); ok {
-			r.From += " " + hinter.Hint(index)
+		if v.table.db.syntax.IndexHint != nil {
+			r.From += " " + v.table.db.syntax.IndexHint(index)
 		}
 		readers = append(readers, r)
 	}

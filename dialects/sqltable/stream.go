@@ -22,7 +22,7 @@ func (s *Session) Stream(
 	sink dataset.Sink,
 	driverArgs ...driver.NamedValue,
 ) error {
-	statement = s.enclose(statement)
+	statement = s.inReadTx(statement)
 	if streamer, ok := s.dialect.(Streamer); ok {
 		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
 	}

@@ -106,15 +106,13 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 		return dataset.Schema{}, err
 	}
 	schema := dataset.Schema{
-		Name:     relation.Name,
-		Identity: relation.Identity,
-		Rows:     relation.Rows,
-		RowBytes: relation.RowBytes,
+		Name:      relation.Name,
+		Identity:  relation.Identity,
+		Rows:      relation.Rows,
+		RowBytes:  relation.RowBytes,
+		FindLimit: t.db.syntax.FindLimit,
+		Inherited: relation.Only != "",
 	}
-	if unindexed, ok := t.db.dialect.(Unindexed); ok {
-		schema.FindLimit = unindexed.FindLimit()
-	}
-	schema.Inherited = relation.Only != ""
 	for _, c := range relation.Columns {
 		if !c.Internal {
 			schema.Columns = append(schema.Columns, c.described())

@@ -102,7 +102,7 @@ func (v *View) vet(ctx context.Context, condition string) error {
 
 // read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
 func (v *View) read(ctx context.Context, s *Session, lock string, sink dataset.Sink, conditions ...string) error {
-	columns := pack(v.table.db.dialect, v.Columns)
+	columns := v.table.db.syntax.packColumns(v.Columns)
 	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+v.Where(conditions...)+" "+lock, columns, sink)
 }
 

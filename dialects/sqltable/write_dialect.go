@@ -9,7 +9,6 @@ import (
 
 // Writing is a dialect whose tables can be targets.
 type Writing interface {
-	Syntax() Syntax
 	// Inspect reads what bears on the intended writes to a table. It need not look for
 	// the foreign keys that refer to the table unless [dataset.WritePlan.Removes] says so.
 	Inspect(ctx context.Context, s *Session, r *Relation, intent dataset.WritePlan) (*Constraints, error)
@@ -73,22 +72,6 @@ type Filing interface {
 type Schemed interface {
 	// CreateSchema returns the statement that creates a schema, or "" if it is there.
 	CreateSchema(ctx context.Context, db *Database, schema string) (string, error)
-}
-
-// Syntax is the words in which engines differ.
-type Syntax struct {
-	// Insert and Update start those statements, and Override follows an insert's columns.
-	Insert, Update, Override string
-	// RowLock ends a SELECT whose rows are to stay as they are.
-	RowLock string
-	// TableOptions ends CREATE TABLE.
-	TableOptions string
-	// ScriptBegin pins the settings and opens a transaction in the engine's client.
-	ScriptBegin string
-	// UndoBegin follows it in an undo, to let in the values that a table can hold but would now refuse.
-	UndoBegin string
-	// Atomic is set where an insert that fails undoes itself, and leaves the transaction as it was.
-	Atomic bool
 }
 
 // Draft is a column of a table to create.

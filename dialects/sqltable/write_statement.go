@@ -152,7 +152,7 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
 	case len(b.identity) > 0,
-		slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.Loose }):
+		slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.MixedKinds }):
 		return lookup + " AND " + all, each
 	default:
 		return lookup, each
@@ -163,7 +163,7 @@ func (w *writer) same(c *Column, v value.Value) string {
 	switch {
 	case v.Kind != value.Null:
 		return w.dialect.Same(c, c.inZone(v))
-	case c.Respell != nil && c.Type.Kind.Dated(): // A zero date may have been read as NULL.
+	case c.Normalize != nil && c.Type.Kind.Dated(): // A zero date may have been read as NULL.
 		return "(" + c.Quoted + " IS NULL OR " + c.Quoted + " = 0)"
 	}
 	return c.Quoted + " IS NULL"
@@ -173,7 +173,7 @@ func (w *writer) same(c *Column, v value.Value) string {
 // loose key columns. They find only the spellings given, which are the table's own.
 func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	for k, c := range b.view.Key {
-		if c.Loose && c.Charset == "" &&
+		if c.MixedKinds && c.Charset == "" &&
 			!slices.ContainsFunc(keys, func(key value.Cells) bool { return key.At(k).Kind == value.Null }) {
 			conditions += c.Quoted + " IN (" + List(keys, func(key value.Cells) string {
 				return string(b.dialect.AppendValue(nil, c, c.inZone(key.At(k)), b.script))

@@ -105,7 +105,7 @@ func (tx *transaction) Digests(
 	view, inside := *outside.View, &rangeReader{
 		Path:      outside.Path,
 		positions: outside.positions,
-		recipe:    outside.recipe,
+		spec:      outside.spec,
 	}
 	view.held, inside.View = tx.session, &view
 	return inside.Digests(ctx, ranges, step)

@@ -38,7 +38,7 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 	if !ok || t.query != "" {
 		return nil, t.wrap(fmt.Errorf("it %w", dataset.ErrNotWritable))
 	}
-	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: dialect.Syntax(), intent: intent}
+	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: t.db.syntax, intent: intent}
 	if intent.NewTable != nil {
 		return w, t.wrap(w.design(ctx))
 	}

@@ -125,9 +125,9 @@ func estimateRows(ctx context.Context, s *sqltable.Session, from string) int64 {
 	return int64(statistics[len(statistics)-1].Rows.Float64)
 }
 
-// Verify is needed because the catalogue omits columns that are denied and tables that fail to load.
-func (d dialect) Verify(ctx context.Context, s *sqltable.Session, from string) error {
-	err := s.Select(ctx, new([]string), d.Validation("SELECT * FROM "+from))
+// CheckReadable is needed because the catalogue omits columns that are denied and tables that fail to load.
+func (d dialect) CheckReadable(ctx context.Context, s *sqltable.Session, from string) error {
+	err := s.Select(ctx, new([]string), explainValidate("SELECT * FROM "+from))
 	if hasErrorName(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND") {
 		return nil
 	}

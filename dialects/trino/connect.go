@@ -17,6 +17,7 @@ import (
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/dialects/watchdog"
 )
 
 // requestTries is low, since a read that fails is tried again as a whole.
@@ -86,7 +87,7 @@ func newConnector(address sqltable.Address, zone *time.Location) (*connector, er
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig,
 		MaxIdleConnsPerHost: 16, IdleConnTimeout: address.Stall / 3,
 		DialContext: func(ctx context.Context, network, host string) (net.Conn, error) {
-			return sqltable.Dial(ctx, network, host, address.Stall)
+			return watchdog.Dial(ctx, network, host, address.Stall)
 		},
 	}
 	config.SSLCert, config.SSLCertPath, config.SSLVerification = "", "", ""

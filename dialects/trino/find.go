@@ -11,9 +11,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// FindLimit allows for each lookup being a scan in the cluster, at worst.
-func (dialect) FindLimit() int64 { return 20_000 }
-
 // Literal leaves it to the server to say what a type can hold: TRY_CAST gives
 // NULL, which matches nothing, or rounds, which only finds extra rows.
 func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
@@ -37,11 +34,11 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	return "TRY_CAST(" + quoteText(text) + " AS " + c.Type.Native + ")", true
 }
 
-// Match has a list for each column, which connectors can push down as they
+// matchKeys has a list for each column, which connectors can push down as they
 // cannot a list of tuples. Text that is not UTF-8 has no literal, so a column
 // that is searched for some is left out. Values that the column's Trino type
 // cannot hold always match.
-func (dialect) Match(columns []*sqltable.Column, tuples [][]string) string {
+func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
 	conditions := []string{"true"}
 	for i, c := range columns {
 		literals := make([]string, len(tuples))

@@ -138,12 +138,12 @@ func exactColumn(c *sqltable.Column) string { return dialect{}.Quote(c.Name + " 
 
 // readExactColumn has c read from its exactColumn.
 func (d dialect) readExactColumn(c *sqltable.Column) {
-	c.Read, c.Respell = exactColumn(c), nil
+	c.Read, c.Normalize = exactColumn(c), nil
 	kind := c.Type.Kind
 	switch {
 	case kind == value.Text:
-		c.Loose = true
-		c.Respell = func(raw []byte) value.Value {
+		c.MixedKinds = true
+		c.Normalize = func(raw []byte) value.Value {
 			if len(raw) > 0 && raw[0] == rawTextMarker {
 				return value.Value{Kind: value.Binary, Bytes: raw[1:]}
 			}
@@ -152,7 +152,7 @@ func (d dialect) readExactColumn(c *sqltable.Column) {
 	case kind.Dated() && d.zeroDatesNull:
 		// The remote database would not find a zero date by IS NULL.
 		c.Nullable, c.Findable = true, false
-		c.Respell = func(raw []byte) value.Value {
+		c.Normalize = func(raw []byte) value.Value {
 			if len(bytes.Trim(raw, "0-:. ")) == 0 {
 				return value.Value{}
 			}

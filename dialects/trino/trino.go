@@ -37,5 +37,5 @@ func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) 
 
 func quoteText(text string) string { return sqltable.QuoteWith(`'`, text) }
 
-// Validation is needed because the driver prepares a statement without asking the server.
-func (dialect) Validation(statement string) string { return "EXPLAIN (TYPE VALIDATE) " + statement }
+// explainValidate is needed because the driver prepares a statement without asking the server.
+func explainValidate(statement string) string { return "EXPLAIN (TYPE VALIDATE) " + statement }

@@ -82,7 +82,7 @@ func newColumn(name, native string, nullable bool) *sqltable.Column {
 		c.Type.Length = int64(t.number(0))
 	case value.Date, value.Timestamp, value.Instant, value.Time:
 		c.Type.Scale = t.number(0)
-		c.Respell = func(raw []byte) value.Value { return normalizeTime(c.Type.Kind, raw) }
+		c.Normalize = func(raw []byte) value.Value { return normalizeTime(c.Type.Kind, raw) }
 	default:
 	}
 	return c

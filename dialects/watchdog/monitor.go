@@ -1,10 +1,9 @@
-package sqltable
+package watchdog
 
 import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"fmt"
 )
 
 // Monitor looks at a socket's session from another connection.
@@ -33,7 +32,7 @@ func (m *Monitor) ask(ctx context.Context) activity {
 	defer db.Close()
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		if lost(err) || ctx.Err() != nil {
+		if ConnectionLost(err) || ctx.Err() != nil {
 			return idle
 		}
 		return unknown
@@ -47,27 +46,4 @@ func (m *Monitor) ask(ctx context.Context) activity {
 		return working
 	}
 	return idle
-}
-
-// Connector is a function that opens connections.
-type Connector func(context.Context) (driver.Conn, error)
-
-// Connect calls the function.
-func (c Connector) Connect(ctx context.Context) (driver.Conn, error) { return c(ctx) }
-
-// Driver is never used: connections are not opened by name.
-func (Connector) Driver() driver.Driver { return nil }
-
-// QueryText returns the one text that a statement selects, on a connection that is not yet in a pool.
-func QueryText(ctx context.Context, conn driver.Conn, statement string) (string, error) {
-	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, statement, nil)
-	if err != nil {
-		return "", err
-	}
-	defer rows.Close()
-	row := make([]driver.Value, 1)
-	if err := rows.Next(row); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%s", row[0]), nil
 }

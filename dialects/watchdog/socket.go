@@ -1,4 +1,4 @@
-package sqltable
+package watchdog
 
 import (
 	"bufio"
@@ -16,8 +16,6 @@ const (
 	// maxDoubts is how many checks in a row may fail to tell whether the server is working.
 	maxDoubts = 60
 )
-
-var errStalled = errors.New("the server sent nothing, and is not working on the statement")
 
 // Socket is a connection that fails when it stalls. A deadline cannot tell a
 // stall from a slow statement, so after a silence the server is asked whether

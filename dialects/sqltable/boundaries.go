@@ -11,42 +11,34 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Walker is a dialect that can find many cuts in one statement.
-type Walker interface {
-	// Walk returns a statement that selects the Read of the view's Key from up to
-	// n rows, in key order. The first is the one that follows skip of the rows
-	// above the bound, and each of the others is step rows further on.
-	Walk(p Path, after []string, skip, step, n int) string
-}
-
-func (r *rangeReader) Boundaries(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
-	if cuts, err := r.countOff(ctx, after, step, n); err != nil || len(cuts) > 0 {
+func (r *rangeReader) Boundaries(ctx context.Context, after value.Cells, chunkRows, n int) ([]value.Cells, error) {
+	if cuts, err := r.countOff(ctx, after, chunkRows, n); err != nil || len(cuts) > 0 {
 		return cuts, err
 	}
-	cuts, err := r.walk(ctx, after, step, n)
-	if _, many := r.table.db.dialect.(Walker); many {
+	cuts, err := r.walk(ctx, after, chunkRows, n)
+	if r.table.db.syntax.Boundaries != nil {
 		return cuts, err
 	}
 	for more := cuts; err == nil && len(more) > 0 && len(cuts) < n; cuts = append(cuts, more...) {
-		more, err = r.walk(ctx, more[0], step, 1)
+		more, err = r.walk(ctx, more[0], chunkRows, 1)
 	}
 	return cuts, err
 }
 
 // walk has the server count rows along the index. Without a [Walker] it finds one cut.
-func (r *rangeReader) walk(ctx context.Context, after value.Cells, step, n int) (cuts []value.Cells, err error) {
+func (r *rangeReader) walk(ctx context.Context, after value.Cells, chunkRows, n int) (cuts []value.Cells, err error) {
 	bound, err := r.bound(after)
 	if err != nil {
 		return nil, err
 	}
 	// A range starts with its lower bound, which is not among the rows above it.
-	skip := step
+	skip := chunkRows
 	if bound != nil {
 		skip--
 	}
 	statement := fmt.Sprintf("%s LIMIT 1 OFFSET %d", r.Ordered(Reads(r.Key), r.After(bound)), skip)
-	if walker, ok := r.table.db.dialect.(Walker); ok {
-		statement = walker.Walk(r.Path, bound, skip, step, n)
+	if r.table.db.syntax.Boundaries != nil {
+		statement = r.table.db.syntax.Boundaries(r.Path, bound, skip, chunkRows, n)
 	}
 	err = r.stream(ctx, statement, r.Key, func(key value.Cells) error {
 		cuts = append(cuts, bytes.Clone(key))
@@ -58,7 +50,7 @@ func (r *rangeReader) walk(ctx context.Context, after value.Cells, step, n int) 
 // countOff finds cuts by arithmetic where the keys are unique integers with few
 // gaps, which saves the server a pass over the table. A sample at each end decides that.
 // Whatever lies between them, a range cannot hold more rows than it is wide.
-func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error) {
+func (r *rangeReader) countOff(ctx context.Context, after value.Cells, chunkRows, n int) ([]value.Cells, error) {
 	if after == nil || n < 4 || len(r.Key) > 1 || r.Key[0].Type.IntegerBits == 0 || r.Filter != "" || r.sparse.Load() ||
 		!r.uniqueKey() {
 		return nil, nil
@@ -72,17 +64,17 @@ func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n i
 		condition := fmt.Sprintf("%s %s %d", c.Quoted, operator, from)
 		return fmt.Sprintf("(%s %s LIMIT 1 OFFSET %d)", r.Ordered(c.Read, condition), direction, skip)
 	}
-	far := near + int64(step)*int64(n)
+	far := near + int64(chunkRows)*int64(n)
 	statement := "SELECT " + sample(
 		">",
 		near,
 		"ASC",
-		step-1,
+		chunkRows-1,
 	) + ", " + sample(
 		"<=",
 		far,
 		"DESC",
-		step,
+		chunkRows,
 	) + ", " + sample(
 		"<=",
 		far,
@@ -94,7 +86,7 @@ func (r *rangeReader) countOff(ctx context.Context, after value.Cells, step, n i
 		nearEnd, nearOK := integer(keys.At(0))
 		farStart, startOK := integer(keys.At(1))
 		farEnd, endOK := integer(keys.At(2))
-		if widest := 2 * int64(step); nearOK && nearEnd-near > widest {
+		if widest := 2 * int64(chunkRows); nearOK && nearEnd-near > widest {
 			r.sparse.Store(true)
 		} else if nearOK && startOK && endOK && farEnd-farStart <= widest {
 			width, last = nearEnd-near, farEnd

@@ -1,0 +1,28 @@
+package mysql
+
+import "github.com/reconcile/reconcile/dialects/sqltable"
+
+// sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	sqltable.Dialect
+	sqltable.Digester
+	sqltable.ListingChecker
+	sqltable.PrivilegeChecker
+	sqltable.Replica
+	sqltable.ViewLister
+} = dialect{}
+
+func (d dialect) Syntax() sqltable.Syntax {
+	return sqltable.Syntax{
+		IndexHint:     d.forceIndex,
+		CompareTuples: compareTuples,
+		Boundaries:    selectBoundaries,
+
+		RowLock:      "FOR UPDATE",
+		TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
+		ScriptBegin:  writeSettings + ";\nSTART TRANSACTION;\n",
+		Atomic:       true,
+		// Strict mode refuses the empty value that a lax one leaves in an enum.
+		UndoBegin: "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES';\n",
+	}
+}

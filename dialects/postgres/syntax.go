@@ -1,0 +1,25 @@
+package postgres
+
+import "github.com/reconcile/reconcile/dialects/sqltable"
+
+// sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	sqltable.Dialect
+	sqltable.Digester
+	sqltable.MultiSchema
+	sqltable.Replica
+	sqltable.ViewLister
+} = dialect{}
+
+func (dialect) Syntax() sqltable.Syntax {
+	return sqltable.Syntax{
+		// Without a transaction around each read, a connection pooler can mix up the results of its clients.
+		ReadTx:     sqltable.ReadTx{Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings, End: "ROLLBACK"},
+		Boundaries: selectBoundaries,
+		Pack:       packColumns,
+
+		Override:    " OVERRIDING SYSTEM VALUE",
+		RowLock:     "FOR UPDATE",
+		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + "; SET CONSTRAINTS ALL DEFERRED;\n",
+	}
+}

@@ -1,0 +1,21 @@
+package sqlite
+
+import "github.com/reconcile/reconcile/dialects/sqltable"
+
+// sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	sqltable.Dialect
+	sqltable.Streamer
+	sqltable.ViewLister
+} = dialect{}
+
+func (dialect) Syntax() sqltable.Syntax {
+	return sqltable.Syntax{
+		MatchKeys: matchKeys,
+		Since:     sinceCondition,
+
+		Insert:      insert,
+		Update:      "UPDATE OR ABORT",
+		ScriptBegin: "PRAGMA foreign_keys = ON;\nBEGIN IMMEDIATE;\n",
+	}
+}

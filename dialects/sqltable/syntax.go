@@ -1,0 +1,87 @@
+package sqltable
+
+import "cmp"
+
+// Syntax holds the SQL in which engines differ. Nothing in it talks to a server. Every field is optional: the zero
+// Syntax stands for standard SQL.
+type Syntax struct {
+	// ReadTx is for an engine that cannot keep settings in a session, as behind a connection pooler. Every read is then
+	// sent inside this transaction. By default a read is sent by itself.
+	ReadTx ReadTx
+	// Validate returns a query that has the server check a statement without running it, and that gives one column.
+	// It is for a driver that prepares statements without asking the server. By default the statement is prepared.
+	Validate func(statement string) string
+
+	// MatchKeys returns a condition for the rows whose columns equal one of the tuples of literals. It is for an engine
+	// in which the default, an IN list, would miss some keys or not use an index.
+	MatchKeys func(columns []*Column, tuples [][]string) string
+	// FindLimit is set for an engine that has no indexes, yet looks up this many keys faster than it sends every row.
+	// By default keys are looked up only through an index, and without a limit.
+	FindLimit int64
+
+	// IndexHint returns the SQL, to follow a table's name, that makes the planner use an index. The default is none.
+	IndexHint func(index Index) string
+	// CompareTuples returns a condition that compares two or more columns with a tuple of literals, by "<", ">" or ">=".
+	// It is for an engine that uses no index for the default, which is (a, b) < (1, 2).
+	CompareTuples func(columns []*Column, operator string, bound []string) string
+	// Boundaries returns one query for up to n chunk boundaries. It selects [Column.Read] of the path's Key, in key
+	// order. Of the rows above the key after, it passes over skip, takes the next, and from there takes one in every
+	// chunkRows. By default each boundary takes a query of its own, with LIMIT and OFFSET.
+	Boundaries func(p Path, after []string, skip, chunkRows, n int) string
+
+	// Pack returns one expression for the text of several columns, joined by [PackSeparator]. A NULL is empty, and a
+	// last column that is NULL has no separator before it. It is for a driver that spends more time per value than per
+	// byte. By default each column is selected by itself.
+	Pack func(columns []*Column) string
+	// Since returns the condition for the times from a cutoff on, which is given both in UTC and in local time. It is
+	// for an engine that stores times as text or numbers. By default the column is compared with a literal.
+	Since func(c *Column, utc, local string) string
+
+	// The remaining fields are used only for writing.
+
+	// Insert and Update start those statements, and Override follows an insert's columns.
+	// The defaults are INSERT and UPDATE.
+	Insert, Update, Override string
+	// RowLock ends a SELECT whose rows are to stay as they are.
+	RowLock string
+	// TableOptions ends CREATE TABLE.
+	TableOptions string
+	// ScriptBegin pins the settings and opens a transaction in the engine's client.
+	ScriptBegin string
+	// UndoBegin follows it in an undo, to let in the values that a table can hold but would now refuse.
+	UndoBegin string
+	// Atomic is set where an insert that fails undoes itself, and leaves the transaction as it was.
+	Atomic bool
+}
+
+// ReadTx is the SQL around a read. Both parts are sent in one round trip with the statement.
+type ReadTx struct {
+	// Begin opens a read-only transaction, and applies the settings on which exact values depend.
+	Begin string
+	// End rolls the transaction back.
+	End string
+}
+
+// withDefaults fills in standard SQL. The fields that stay empty are abilities that the engine lacks.
+func (s Syntax) withDefaults() Syntax {
+	if s.MatchKeys == nil {
+		s.MatchKeys = inList
+	}
+	if s.CompareTuples == nil {
+		s.CompareTuples = compareTuples
+	}
+	s.Insert = cmp.Or(s.Insert, "INSERT")
+	s.Update = cmp.Or(s.Update, "UPDATE")
+	return s
+}
+
+func inList(columns []*Column, tuples [][]string) string {
+	if len(columns) == 1 {
+		return columns[0].Quoted + " IN (" + List(tuples, func(tuple []string) string { return tuple[0] }) + ")"
+	}
+	return "(" + Names(columns) + ") IN (" + List(tuples, Tuple) + ")"
+}
+
+func compareTuples(columns []*Column, operator string, bound []string) string {
+	return "(" + Names(columns) + ") " + operator + " " + Tuple(bound)
+}

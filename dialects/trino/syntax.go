@@ -1,0 +1,20 @@
+package trino
+
+import "github.com/reconcile/reconcile/dialects/sqltable"
+
+// sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	sqltable.Dialect
+	sqltable.ClusterJoiner
+	sqltable.PrivilegeChecker
+	sqltable.ViewLister
+} = dialect{}
+
+func (dialect) Syntax() sqltable.Syntax {
+	return sqltable.Syntax{
+		Validate:  explainValidate,
+		MatchKeys: matchKeys,
+		// The limit is low because, at worst, each lookup is a scan in the cluster.
+		FindLimit: 20_000,
+	}
+}
