@@ -56,6 +56,7 @@ var mayImport = func() map[string][]string {
 		return append(others, "reconcile", "reconcile/value", "reconcile/naming", "reconcile/dataset",
 			"reconcile/option", "reconcile/combine")
 	}
+	rules["reconcile/internal/fixture"] = callers("dialects/files")
 	rules["reconcile/report"] = callers()
 	rules["reconcile/alert"] = callers("reconcile/report")
 	rules["reconcile/history"] = callers("reconcile/report")

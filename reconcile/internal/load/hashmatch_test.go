@@ -1,4 +1,4 @@
-package reconcile_test
+package load_test
 
 import (
 	"context"
@@ -12,16 +12,18 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/combine"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/fixture"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// unpackable is a file with no packed form, so that all its records are sorted and joined.
-type unpackable struct{ reconcile.Dataset }
+// sortedOnly is a file that hides its raw scan, so that all its records are sorted and joined.
+type sortedOnly struct{ reconcile.Dataset }
 
 // watched is a file that counts its ordinary scans.
 type watched struct {
@@ -35,38 +37,88 @@ func (w watched) Scan(ctx context.Context, sel reconcile.Selection, sink reconci
 	return w.Dataset.Scan(ctx, sel, sink)
 }
 
-// answers gives all that a diff and one mode of compare say of two files.
-func answers(t *testing.T, pair reconcile.Pair, mode combine.Mode, tuning reconcile.Tuning) string {
-	t.Helper()
-	result := reconcile.Run(t.Context(), []reconcile.Pair{pair}, tuning)
-	defer result.Close()
-	r := result.Pairs[0]
-	r.Seconds = 0
-	summary, err := json.Marshal(r.Summary)
+// failsLast is a file that holds back an error until the other file has failed, or has had ample time to.
+type failsLast struct{ reconcile.Dataset }
+
+func (f failsLast) Scan(ctx context.Context, sel reconcile.Selection, sink reconcile.Sink) error {
+	err := f.Dataset.Scan(ctx, sel, sink)
 	if err != nil {
-		t.Fatal(err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(10 * time.Second):
+		}
 	}
-	if r.Err != nil {
-		// Where both files are at fault, either may be named.
-		return "an error"
-	}
-	text := fmt.Appendf(summary, "\n%+v", r.Columns)
-	for f, err := range r.Rows() {
-		text = fmt.Appendf(text, "\n%s %s>%s %v", f.Status, showRow(f.Source), showRow(f.Target), err)
-	}
-	op := combine.Operation{
-		Mode:            mode,
-		Key:             pair.Key,
-		Rules:           pair.Rules,
-		Inputs:          []reconcile.Input{pair.Source, pair.Target},
-		SkipMissingKeys: true,
-	}
-	records, _, stats, err := combined(t, op, tuning)
-	return fmt.Sprintf("%s\n%s\n%+v %t", text, strings.Join(records, "\n"), stats, err != nil)
+	return err
 }
 
-// checkSifting compares what is said of two files with and without sifting. It reports whether that spared every scan.
-func checkSifting(t *testing.T, mode combine.Mode, tuning reconcile.Tuning, paths [2]string, pair reconcile.Pair) bool {
+// question returns, as text, all that one command says of two files.
+type question func(reconcile.Pair, reconcile.Tuning) (string, error)
+
+// askDiff asks for the summary, the columns and the rows of a diff.
+func askDiff(t *testing.T) question {
+	return func(pair reconcile.Pair, tuning reconcile.Tuning) (string, error) {
+		result := reconcile.Run(t.Context(), []reconcile.Pair{pair}, tuning)
+		defer result.Close()
+		r := result.Pairs[0]
+		if r.Err != nil {
+			return "", r.Err
+		}
+		r.Seconds = 0
+		summary, err := json.Marshal(r.Summary)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := fmt.Appendf(summary, "\n%+v", r.Columns)
+		for f, err := range r.Rows() {
+			if err != nil {
+				t.Fatal(err)
+			}
+			text = fmt.Appendf(text, "\n%s %s>%s", f.Status, fixture.ShowRow(f.Source), fixture.ShowRow(f.Target))
+		}
+		return string(text), nil
+	}
+}
+
+// askCompare asks for the records and the statistics of one mode of compare.
+func askCompare(t *testing.T, mode combine.Mode) question {
+	return func(pair reconcile.Pair, tuning reconcile.Tuning) (string, error) {
+		op := combine.Operation{
+			Mode:            mode,
+			Key:             pair.Key,
+			Rules:           pair.Rules,
+			Inputs:          []reconcile.Input{pair.Source, pair.Target},
+			SkipMissingKeys: true,
+		}
+		records, _, stats, err := fixture.Combine(t, op, tuning)
+		return fmt.Sprintf("%s\n%+v", strings.Join(records, "\n"), stats), err
+	}
+}
+
+// checkSameAnswer fails unless a pair gets the same answer, or the same error, as its copy that can only be sorted.
+func checkSameAnswer(t *testing.T, ask question, pair, sorted reconcile.Pair, tuning reconcile.Tuning) {
+	t.Helper()
+	got, gotErr := ask(pair, tuning)
+	want, wantErr := ask(sorted, tuning)
+	if gotErr != nil && wantErr != nil && gotErr.Error() != wantErr.Error() {
+		// Where both files have an error, either may be found first. Have the sort find the other file's.
+		late := &sorted.Target
+		if strings.Contains(wantErr.Error(), sorted.Source.Dataset.String()) {
+			late = &sorted.Source
+		}
+		late.Dataset = failsLast{late.Dataset}
+		tuning.Workers = 2
+		want, wantErr = ask(sorted, tuning)
+	}
+	if got != want || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+		t.Fatalf("hash matched: %v\n%.3000s\nsorted: %v\n%.3000s", gotErr, got, wantErr, want)
+	}
+}
+
+// checkHashMatch compares what diff and compare say of two files with and without the hash match.
+// It reports whether the hash match ran to its end, so that neither file needed an ordinary scan.
+func checkHashMatch(
+	t *testing.T, mode combine.Mode, tuning reconcile.Tuning, paths [2]string, pair reconcile.Pair,
+) bool {
 	t.Helper()
 	sorted, scans := pair, &atomic.Int64{}
 	for n, sides := range [][2]*reconcile.Input{{&pair.Source, &sorted.Source}, {&pair.Target, &sorted.Target}} {
@@ -74,24 +126,25 @@ func checkSifting(t *testing.T, mode combine.Mode, tuning reconcile.Tuning, path
 		if err != nil {
 			t.Fatal(err)
 		}
-		sides[0].Dataset, sides[1].Dataset = watched{data, data.(dataset.RawScanner), scans}, unpackable{data}
+		sides[0].Dataset = watched{data, data.(dataset.RawScanner), scans}
+		sides[1].Dataset = sortedOnly{data}
 	}
-	if got, want := answers(t, pair, mode, tuning), answers(t, sorted, mode, tuning); got != want {
-		t.Fatalf("sifted:\n%.3000s\nsorted:\n%.3000s", got, want)
-	}
+	checkSameAnswer(t, askDiff(t), pair, sorted, tuning)
+	checkSameAnswer(t, askCompare(t, mode), pair, sorted, tuning)
 	return scans.Load() == 0
 }
 
-// checkSiftingSomeWay is checkSifting with a mode and a tuning drawn at random.
-func checkSiftingSomeWay(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
+// checkHashMatchSomeWay is checkHashMatch with a mode and a tuning drawn at random.
+func checkHashMatchSomeWay(t *testing.T, random *rand.Rand, paths [2]string, pair reconcile.Pair) bool {
 	t.Helper()
-	mode := []combine.Mode{combine.ModeAdded, combine.ModeRemoved, combine.ModeDiff, combine.ModeAnalyze}[random.IntN(4)]
+	modes := []combine.Mode{combine.ModeAdded, combine.ModeRemoved, combine.ModeDiff, combine.ModeAnalyze}
+	mode := modes[random.IntN(len(modes))]
 	tuning := reconcile.Tuning{
 		Memory:  []int64{0, 0, 20 << 10, 200 << 10}[random.IntN(4)],
 		Workers: random.IntN(3),
 		TempDir: t.TempDir(),
 	}
-	return checkSifting(t, mode, tuning, paths, pair)
+	return checkHashMatch(t, mode, tuning, paths, pair)
 }
 
 // drifted returns two shuffled copies of some rows, of which each lacks a few, and has a few altered or repeated.
@@ -99,7 +152,8 @@ func drifted[Row any](random *rand.Rand, rows []Row, alter func(Row) Row) (sides
 	repeats := random.IntN(6) == 0
 	for n := range sides {
 		for _, i := range random.Perm(len(rows)) {
-			switch chance := random.IntN(20); {
+			chance := random.IntN(20)
+			switch {
 			case chance == 0:
 			case chance == 1:
 				sides[n] = append(sides[n], alter(rows[i]))
@@ -115,7 +169,7 @@ func drifted[Row any](random *rand.Rand, rows []Row, alter func(Row) Row) (sides
 	return sides
 }
 
-func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
+func TestHashMatchChangesNoAnswerForCSV(t *testing.T) {
 	// Each kind of column has a usual spelling, and rare ones that can change its type or its meaning.
 	kinds := [][]string{
 		{"7", "7.0", "007", "-7", "x", " 7", "", `""`, `"7"`},
@@ -134,7 +188,7 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 			"a,b",
 		},
 	}
-	sifted := 0
+	matched := 0
 	const trials = 400
 	for seed := range trials {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
@@ -142,7 +196,8 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 		keyAt, oddKeys := random.IntN(3), random.IntN(4) == 0
 		alter := func(row []string) []string {
 			row = slices.Clone(row)
-			if i := random.IntN(3); i < 2 {
+			i := random.IntN(3)
+			if i < 2 {
 				row[i] = columns[i][random.IntN(len(columns[i]))]
 			} else if oddKeys {
 				row[2] = []string{" " + row[2], "0" + row[2], "", "k", "K"}[random.IntN(5)]
@@ -175,16 +230,16 @@ func TestSiftingChangesNoAnswerForCSV(t *testing.T) {
 		if seed%5 == 0 {
 			pair.Ignore = []string{"y"}
 		}
-		if checkSiftingSomeWay(t, random, paths, pair) {
-			sifted++
+		if checkHashMatchSomeWay(t, random, paths, pair) {
+			matched++
 		}
 	}
-	if sifted < trials/3 {
-		t.Errorf("only %d of %d trials were sifted", sifted, trials)
+	if matched < trials/3 {
+		t.Errorf("only %d of %d trials were hash matched", matched, trials)
 	}
 }
 
-func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
+func TestHashMatchChangesNoAnswerForParquet(t *testing.T) {
 	kinds := []struct {
 		value.Type
 		spellings []string
@@ -204,7 +259,7 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 			[]string{"00000000-0000-0000-0000-000000000000", "123e4567-e89b-12d3-a456-426614174000"},
 		},
 	}
-	sifted := 0
+	matched := 0
 	const trials = 40
 	for seed := range trials {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 1)), t.TempDir()
@@ -239,17 +294,13 @@ func TestSiftingChangesNoAnswerForParquet(t *testing.T) {
 				t.Fatal("cannot write the file: ", err)
 			}
 		}
-		if checkSiftingSomeWay(
-			t,
-			random,
-			paths,
-			reconcile.Pair{Key: []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]},
-		) {
-			sifted++
+		key := []string{"k", columns[1+seed%len(kinds)].Name}[:1+random.IntN(3)/2]
+		if checkHashMatchSomeWay(t, random, paths, reconcile.Pair{Key: key}) {
+			matched++
 		}
 	}
-	if sifted < trials/5 {
-		t.Errorf("only %d of %d trials were sifted", sifted, trials)
+	if matched < trials/5 {
+		t.Errorf("only %d of %d trials were hash matched", matched, trials)
 	}
 }
 
@@ -259,23 +310,27 @@ func TestASkippedRecordGivesNoColumnItsType(t *testing.T) {
 		Key:             []string{"k"},
 		SkipMissingKeys: true,
 		Inputs: []reconcile.Input{
-			textFile(t, "a", "k,v|,total|1,29.90"), textFile(t, "b", "k,v|1,29.9"),
+			fixture.TextFile(t, "a", "k,v|,total|1,29.90"), fixture.TextFile(t, "b", "k,v|1,29.9"),
 		},
 	}
-	if records, _, _, err := combined(t, op, reconcile.Tuning{}); err != nil || len(records) > 0 {
+	records, _, _, err := fixture.Combine(t, op, reconcile.Tuning{})
+	if err != nil || len(records) > 0 {
 		t.Errorf("got %q, %v", records, err)
 	}
 }
 
-func TestSiftingStopsWhereItDoesNotPay(t *testing.T) {
+func TestHashMatchStopsWhereItDoesNotPay(t *testing.T) {
 	const rows = 50_000
 	for _, c := range []struct {
 		name string
 		// The target has so many rows from a key on, with one value.
 		rows, first, value int
-		sifted             bool
+		matched            bool
 	}{
-		{"alike", rows, 10, 0, true}, {"other keys", rows, rows, 0, false}, {"other values", rows, 0, 1, false}, {"far smaller", 10, 0, 0, false},
+		{"alike", rows, 10, 0, true},
+		{"other keys", rows, rows, 0, false},
+		{"other values", rows, 0, 1, false},
+		{"far smaller", 10, 0, 0, false},
 	} {
 		var paths [2]string
 		for n, file := range [][3]int{{rows, 0, 0}, {c.rows, c.first, c.value}} {
@@ -288,14 +343,10 @@ func TestSiftingStopsWhereItDoesNotPay(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if got := checkSifting(
-			t,
-			combine.ModeRemoved,
-			reconcile.Tuning{},
-			paths,
-			reconcile.Pair{Key: []string{"k"}, Limit: 5},
-		); got != c.sifted {
-			t.Errorf("%s: sifted is %t", c.name, got)
+		pair := reconcile.Pair{Key: []string{"k"}, Limit: 5}
+		got := checkHashMatch(t, combine.ModeRemoved, reconcile.Tuning{}, paths, pair)
+		if got != c.matched {
+			t.Errorf("%s: hash matched is %t, want %t", c.name, got, c.matched)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package reconcile_test
+package load_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/combine"
+	"github.com/reconcile/reconcile/reconcile/internal/fixture"
 )
 
 // orderFiles saves the same orders in n shuffled files, of which each has one row in a thousand changed.
@@ -23,21 +24,11 @@ func orderFiles(b *testing.B, n int) (inputs []reconcile.Input) {
 			if id%1000 == file {
 				quantity++
 			}
-			fmt.Fprintf(
-				&text,
-				"|%d,%d,Customer %[2]d,user%[2]d@example.org,shipped,%d.%02d,%d,2024-%02d-%02d 10:%02d:00,%t",
-				id,
-				id*7%50_000,
-				id%5000,
-				id%100,
-				quantity,
-				1+id%12,
-				1+id%28,
-				id%60,
-				id%2 == 0,
-			)
+			fmt.Fprintf(&text, "|%d,%d,Customer %[2]d,user%[2]d@example.org,shipped,", id, id*7%50_000)
+			fmt.Fprintf(&text, "%d.%02d,%d,", id%5000, id%100, quantity)
+			fmt.Fprintf(&text, "2024-%02d-%02d 10:%02d:00,%t", 1+id%12, 1+id%28, id%60, id%2 == 0)
 		}
-		inputs = append(inputs, textFile(b, fmt.Sprint("orders", file), text.String()))
+		inputs = append(inputs, fixture.TextFile(b, fmt.Sprint("orders", file), text.String()))
 	}
 	return inputs
 }
@@ -45,11 +36,8 @@ func orderFiles(b *testing.B, n int) (inputs []reconcile.Input) {
 func BenchmarkDiffOfFiles(b *testing.B) {
 	inputs := orderFiles(b, 2)
 	for b.Loop() {
-		result := reconcile.Run(
-			b.Context(),
-			[]reconcile.Pair{{Source: inputs[0], Target: inputs[1], Key: []string{"id"}}},
-			reconcile.Tuning{},
-		)
+		pair := reconcile.Pair{Source: inputs[0], Target: inputs[1], Key: []string{"id"}}
+		result := reconcile.Run(b.Context(), []reconcile.Pair{pair}, reconcile.Tuning{})
 		result.Close()
 		if result.Pairs[0].Counts.Changed != 400 {
 			b.Fatalf("got %+v", result.Pairs[0].Summary)
@@ -68,12 +56,8 @@ func BenchmarkMergeOfFiles(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if summary, err := c.Each(
-			b.Context(),
-			out.Write,
-			nil,
-		); err != nil ||
-			summary.Stats.ConflictsByField["quantity"] != 600 {
+		summary, err := c.Each(b.Context(), out.Write, nil)
+		if err != nil || summary.Stats.ConflictsByField["quantity"] != 600 {
 			b.Fatalf("got %+v, %v", summary, err)
 		}
 		c.Close()

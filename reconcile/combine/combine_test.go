@@ -1,4 +1,4 @@
-package reconcile_test
+package combine_test
 
 import (
 	"cmp"
@@ -13,33 +13,9 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/combine"
+	"github.com/reconcile/reconcile/reconcile/internal/fixture"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
-
-// combined gives an operation's records and conflicts as lines.
-func combined(
-	t *testing.T,
-	op combine.Operation,
-	tuning reconcile.Tuning,
-) (records, conflicts []string, stats combine.Stats, err error) {
-	t.Helper()
-	c, err := combine.Read(t.Context(), op, tuning)
-	if err != nil {
-		return nil, nil, stats, err
-	}
-	defer c.Close()
-	summary, err := c.Each(t.Context(), func(cells value.Cells) error {
-		records = append(records, showRow(cells))
-		return nil
-	}, func(c combine.Conflict) error {
-		conflicts = append(
-			conflicts,
-			fmt.Sprint(showRow(c.Key), " ", c.Field, " ", c.Offers[0].Value, " ", len(c.Offers)),
-		)
-		return nil
-	})
-	return records, conflicts, summary.Stats, err
-}
 
 // plainRecord is a key and three small numbers, of which 0 is NULL.
 type plainRecord [4]int
@@ -75,28 +51,20 @@ func randomDataset(
 	lines, asJSON := []string{strings.Join(plainFields, ",")}, len(records) > 0 && random.IntN(2) == 0
 	for _, r := range records {
 		if asJSON {
-			lines = append(
-				lines,
-				fmt.Sprintf(
-					`{"k":%d,"x":%s,"y":%s,"z":%s}`,
-					r[0],
-					plainValue(r[1]),
-					plainValue(r[2]),
-					plainValue(r[3]),
-				),
-			)
+			x, y, z := plainValue(r[1]), plainValue(r[2]), plainValue(r[3])
+			lines = append(lines, fmt.Sprintf(`{"k":%d,"x":%s,"y":%s,"z":%s}`, r[0], x, y, z))
 		} else {
 			lines = append(lines, strings.ReplaceAll(r.String(), "null", ""))
 		}
 	}
 	if asJSON {
-		return textFile(t, name, "["+strings.Join(lines[1:], ",")+"]"), records
+		return fixture.TextFile(t, name, "["+strings.Join(lines[1:], ",")+"]"), records
 	}
-	return textFile(t, name, strings.Join(lines, "|")), records
+	return fixture.TextFile(t, name, strings.Join(lines, "|")), records
 }
 
-// naively does what [reconcile.Combine] does, with everything in maps.
-func naively(op combine.Operation, datasets [][]plainRecord) (records, conflicts []string) {
+// groupByKey returns, for each key, every dataset's records of that key.
+func groupByKey(datasets [][]plainRecord) map[int][][]plainRecord {
 	byKey := map[int][][]plainRecord{}
 	for n, dataset := range datasets {
 		for _, r := range dataset {
@@ -106,12 +74,19 @@ func naively(op combine.Operation, datasets [][]plainRecord) (records, conflicts
 			byKey[r[0]][n] = append(byKey[r[0]][n], r)
 		}
 	}
+	return byKey
+}
+
+// naively gives what [fixture.Combine] should, with everything in maps.
+func naively(op combine.Operation, datasets [][]plainRecord) (records, conflicts []string) {
+	byKey := groupByKey(datasets)
 	add := func(format string, args ...any) { records = append(records, fmt.Sprintf(format, args...)) }
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		groups := byKey[key]
 		a, b := groups[0], groups[1]
 		inAll := !slices.ContainsFunc(groups, func(g []plainRecord) bool { return g == nil })
-		switch mode := op.Mode; {
+		mode := op.Mode
+		switch {
 		case mode == combine.ModeUnion, mode == combine.ModeIntersect && inAll,
 			mode == combine.ModeAdded && a == nil, mode == combine.ModeRemoved && b == nil:
 			add("%s", slices.Concat(groups...)[0])
@@ -127,18 +102,31 @@ func naively(op combine.Operation, datasets [][]plainRecord) (records, conflicts
 		case mode == combine.ModeAnalyze && b == nil:
 			add(`%d,"Removed",null,null,null,"removed"`, key)
 		case mode == combine.ModeAnalyze:
-			for i, field := range plainFields {
-				if before, after := a[0][i], b[0][i]; before != after {
-					kind := map[[2]bool]string{{true, false}: "added", {false, true}: "removed", {}: "modified"}[[2]bool{before == 0, after == 0}]
-					add(`%d,"Modified",%q,%s,%s,%q`, key, field, plainValue(before), plainValue(after), kind)
-				}
-			}
+			records = append(records, analyzeNaively(a[0], b[0])...)
 		case mode == combine.ModeMerge && (inAll || !op.RequireAll):
 			merged, disputed := mergeNaively(op, groups)
 			records, conflicts = append(records, merged.String()), append(conflicts, disputed...)
 		}
 	}
 	return records, conflicts
+}
+
+// analyzeNaively gives a line for each field in which two records of one key differ.
+func analyzeNaively(before, after plainRecord) (lines []string) {
+	for i, field := range plainFields {
+		kind := "modified"
+		switch {
+		case before[i] == after[i]:
+			continue
+		case before[i] == 0:
+			kind = "added"
+		case after[i] == 0:
+			kind = "removed"
+		}
+		from, to := plainValue(before[i]), plainValue(after[i])
+		lines = append(lines, fmt.Sprintf(`%d,"Modified",%q,%s,%s,%q`, before[0], field, from, to, kind))
+	}
+	return lines
 }
 
 func mergeNaively(op combine.Operation, groups [][]plainRecord) (merged plainRecord, conflicts []string) {
@@ -180,36 +168,21 @@ func TestModesAgreeWithANaiveVersion(t *testing.T) {
 			keys, tuning = 1000, reconcile.Tuning{Memory: 1, TempDir: t.TempDir()}
 		}
 		if op.Mode == combine.ModeMerge {
-			op.PreferLast, op.RequireAll, op.Newest = random.IntN(
-				2,
-			) == 0, random.IntN(
-				3,
-			) == 0, []string{"", "z"}[random.IntN(2)]
+			op.PreferLast = random.IntN(2) == 0
+			op.RequireAll = random.IntN(3) == 0
+			op.Newest = []string{"", "z"}[random.IntN(2)]
 		}
 		var datasets [][]plainRecord
 		for n := range count {
-			in, records := randomDataset(
-				t,
-				random,
-				fmt.Sprint("d", n),
-				keys,
-				seed%len(modes) >= 5 && random.IntN(2) == 0,
-			)
+			repeats := seed%len(modes) >= 5 && random.IntN(2) == 0
+			in, records := randomDataset(t, random, fmt.Sprint("d", n), keys, repeats)
 			op.Inputs, datasets = append(op.Inputs, in), append(datasets, records)
 		}
-		records, conflicts, stats, err := combined(t, op, tuning)
+		records, conflicts, stats, err := fixture.Combine(t, op, tuning)
 		wantRecords, wantConflicts := naively(op, datasets)
 		if err != nil || !slices.Equal(records, wantRecords) || !slices.Equal(conflicts, wantConflicts) {
-			t.Fatalf(
-				"seed %d, %s: %v\ngot  %.9q %.9q\nwant %.9q %.9q",
-				seed,
-				op.Mode,
-				err,
-				records,
-				conflicts,
-				wantRecords,
-				wantConflicts,
-			)
+			t.Fatalf("seed %d, %s: %v\ngot  %.9q %.9q\nwant %.9q %.9q",
+				seed, op.Mode, err, records, conflicts, wantRecords, wantConflicts)
 		}
 		if stats.Records != int64(len(records)) || stats.RecordsBySource["d1"] != int64(len(datasets[1])) {
 			t.Fatalf("seed %d, %s: stats %+v", seed, op.Mode, stats)
@@ -224,8 +197,8 @@ func TestMergeOfAKeyWithManyRecords(t *testing.T) {
 	}
 	lines[700], lines[4000] = "1,9,other,older", "1,10,,newer"
 	op := combine.Operation{Mode: combine.ModeMerge, Key: []string{"k"}, Newest: "age", Fields: []string{"x", "y"}}
-	op.Inputs = []reconcile.Input{textFile(t, "a", strings.Join(lines, "|")), textFile(t, "b", "k")}
-	records, conflicts, _, err := combined(t, op, reconcile.Tuning{})
+	op.Inputs = []reconcile.Input{fixture.TextFile(t, "a", strings.Join(lines, "|")), fixture.TextFile(t, "b", "k")}
+	records, conflicts, _, err := fixture.Combine(t, op, reconcile.Tuning{})
 	if err != nil || !slices.Equal(records, []string{`1,"same","newer"`}) || len(conflicts) != 2 {
 		t.Errorf("got %q, conflicts %q, %v", records, conflicts, err)
 	}
@@ -233,10 +206,10 @@ func TestMergeOfAKeyWithManyRecords(t *testing.T) {
 
 func TestARepeatedKeyNamesItsLineButNotItsValue(t *testing.T) {
 	op := combine.Operation{Mode: combine.ModeAdded, Key: []string{"k"}}
-	op.Inputs = []reconcile.Input{textFile(t, "a", "k|ada|bob|ada"), textFile(t, "b", "k|x")}
+	op.Inputs = []reconcile.Input{fixture.TextFile(t, "a", "k|ada|bob|ada"), fixture.TextFile(t, "b", "k|x")}
 	for mask, want := range map[bool]string{false: "k=ada", true: "k=***"} {
 		op.Rules = []reconcile.Rule{{Column: "k", Mask: mask}}
-		_, _, _, err := combined(t, op, reconcile.Tuning{})
+		_, _, _, err := fixture.Combine(t, op, reconcile.Tuning{})
 		var repeated *combine.RepeatedKeyError
 		if !errors.As(err, &repeated) || repeated.Key != want || !strings.Contains(err.Error(), "a.csv: line 4") ||
 			strings.Contains(err.Error(), "ada") {
@@ -253,24 +226,19 @@ func TestMakingRecordsAllocatesNothingPerRow(t *testing.T) {
 		for i := range rows {
 			lines = append(lines, fmt.Sprintf("%d,name %d,%d.50,01/%d/2024", i+n*100, i, i, 13+n))
 		}
-		inputs = append(inputs, textFile(t, "d", strings.Join(lines, "|")))
+		inputs = append(inputs, fixture.TextFile(t, "d", strings.Join(lines, "|")))
 	}
 	for _, mode := range []combine.Mode{combine.ModeDiff, combine.ModeAnalyze, combine.ModeUnion, combine.ModeMerge} {
 		allocations := testing.AllocsPerRun(1, func() {
-			c, err := combine.Read(
-				t.Context(),
-				combine.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs},
-				reconcile.Tuning{},
-			)
+			op := combine.Operation{Mode: mode, Key: []string{"k"}, Inputs: inputs}
+			c, err := combine.Read(t.Context(), op, reconcile.Tuning{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer c.Close()
-			if _, err := c.Each(
-				t.Context(),
-				func(value.Cells) error { return nil },
-				func(combine.Conflict) error { return nil },
-			); err != nil {
+			dropRecord := func(value.Cells) error { return nil }
+			dropConflict := func(combine.Conflict) error { return nil }
+			if _, err := c.Each(t.Context(), dropRecord, dropConflict); err != nil {
 				t.Fatal(err)
 			}
 		})
