@@ -24,31 +24,27 @@ var analysisColumns = []dataset.Column{
 	{Name: "change_type", Type: textType},
 }
 
-// describeResult settles the result's columns, once the types are known.
+// describeResult works out the result's columns. The types of the files' text must be resolved first.
 func (c *Combination) describeResult() error {
-	l := c.columns
+	m := c.columns
 	c.shown = c.shownColumns()
-	for i := range l.Columns {
+	for i := range m.Columns {
 		c.types = append(c.types, c.resultType(i))
 	}
 	for _, i := range c.shown {
-		c.Columns = append(
-			c.Columns,
-			dataset.Column{Name: l.Columns[i].Name, Type: c.types[i], Nullable: !slices.Contains(l.Key, i)},
-		)
+		column := dataset.Column{Name: m.Columns[i].Name, Type: c.types[i], Nullable: !slices.Contains(m.Key, i)}
+		c.Columns = append(c.Columns, column)
 	}
 	switch c.Mode {
 	case ModeDiff:
-		if naming.Find(l.Names(), indicatorColumn) >= 0 {
-			return c.env.Spelling.Errorf(
+		if naming.Find(m.Names(), indicatorColumn) >= 0 {
+			return c.run.Spelling.Errorf(
 				"a dataset already has the column %[1]s: leave it out with --ignore %[1]s, or rename it with --map",
 				indicatorColumn,
 			)
 		}
-		c.Columns = append(
-			c.Columns,
-			dataset.Column{Name: indicatorColumn, Type: value.Type{Kind: value.Text, Length: int64(len(rightOnly))}},
-		)
+		indicatorType := value.Type{Kind: value.Text, Length: int64(len(rightOnly))}
+		c.Columns = append(c.Columns, dataset.Column{Name: indicatorColumn, Type: indicatorType})
 	case ModeAnalyze:
 		for k, key := range c.Columns {
 			if naming.Find(dataset.ColumnNames(analysisColumns), key.Name) >= 0 {
@@ -61,21 +57,21 @@ func (c *Combination) describeResult() error {
 	return nil
 }
 
+// shownColumns returns the positions in the mapping of the columns that the result shows, in the result's order.
 func (c *Combination) shownColumns() (shown []int) {
-	l := c.columns
+	m := c.columns
 	if c.Mode == ModeAnalyze {
-		return l.Key
+		return m.Key
 	}
-	for i, col := range l.Columns {
-		if slices.Contains(l.Key, i) || len(c.sidesShown(col)) > 0 && (c.Mode != ModeMerge || c.compared[i]) {
+	for i, col := range m.Columns {
+		if slices.Contains(m.Key, i) || len(c.sidesShown(col)) > 0 && (c.Mode != ModeMerge || c.compared[i]) {
 			shown = append(shown, i)
 		}
 	}
 	if c.Mode == ModeAdded { // The records are the second dataset's, and so is the order of their columns.
-		slices.SortStableFunc(
-			shown,
-			func(a, b int) int { return cmp.Compare(l.Columns[a].Positions[1], l.Columns[b].Positions[1]) },
-		)
+		slices.SortStableFunc(shown, func(a, b int) int {
+			return cmp.Compare(m.Columns[a].Positions[1], m.Columns[b].Positions[1])
+		})
 	}
 	return shown
 }

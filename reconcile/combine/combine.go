@@ -30,24 +30,25 @@ type Combination struct {
 	Warnings []string
 
 	op      Operation
-	env     *resources.Set
+	run     *resources.Set
 	columns *mapping.Mapping
 	sources []*keyedSource
-	// shared counts the records that two sources hold identically, and that were not loaded.
-	shared int64
+	// identical counts the records that the hash match found in both datasets, and that were therefore not loaded.
+	identical int64
 	// compared marks the columns whose values are compared or merged.
 	compared []bool
-	// shown holds the positions in the layout of the result's first columns.
+	// shown holds the positions in the mapping of the result's first columns.
 	shown []int
-	// types holds the type that each of the layout's columns has in the result.
+	// types holds the type that each of the mapping's columns has in the result.
 	types []value.Type
-	// newest is the position in the layout of [Operation.Newest], or -1.
+	// newest is the position in the mapping of [Operation.Newest], or -1.
 	newest int
 }
 
-// Read reads the datasets of an operation. Any fault in them is found now, before a record is given.
+// Read loads and sorts the datasets of an operation. Any error in their data is found now, before the first record
+// of the result is made. The caller must close the combination.
 func Read(ctx context.Context, op Operation, tuning option.Tuning) (*Combination, error) {
-	c := &Combination{Mode: op.Mode, op: op, env: resources.New(tuning)}
+	c := &Combination{Mode: op.Mode, op: op, run: resources.New(tuning)}
 	if err := c.plan(ctx); err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ type Plan struct {
 
 // Explain plans the operation and proves that its datasets can be read, without combining them.
 func (op *Operation) Explain(ctx context.Context, tuning option.Tuning) Plan {
-	c := &Combination{Mode: op.Mode, op: *op, env: resources.New(tuning)}
+	c := &Combination{Mode: op.Mode, op: *op, run: resources.New(tuning)}
 	err := c.plan(ctx)
 	if err == nil {
 		err = c.eachSource(ctx, func(ctx context.Context, n int) error {
@@ -86,30 +87,32 @@ func (c *Combination) Close() {
 	}
 }
 
+// eachSource runs task for every dataset in parallel, within the run's limit on workers.
 func (c *Combination) eachSource(ctx context.Context, task func(context.Context, int) error) error {
 	return work.Parallel(ctx, len(c.sources), func(ctx context.Context, n int) error {
-		return c.env.WithWorker(ctx, func() error { return task(ctx, n) })
+		return c.run.WithWorker(ctx, func() error { return task(ctx, n) })
 	})
 }
 
+// read loads every dataset, checks that keys are unique where the mode needs that, and describes the result.
 func (c *Combination) read(ctx context.Context) error {
 	var total int64
 	for _, s := range c.columns.Sides {
 		total += s.Schema.Rows
 	}
-	c.env.Meter.Begin("comparing", total)
-	reading := load.FullScan{
+	c.run.Meter.Begin("comparing", total)
+	scan := load.FullScan{
 		Purpose: mapping.ForComparing, MayHashMatch: c.Mode.pairwise(), NeedsKeys: true, EachSide: c.eachSource,
 		Scan: func(ctx context.Context, n int) error { return c.sources[n].loadAll(ctx) },
 	}
 	if c.Mode == ModeMerge || c.op.Stored {
-		reading.Purpose = mapping.ForValues
+		scan.Purpose = mapping.ForValues
 	}
 	for _, s := range c.sources {
-		reading.Loaders = append(reading.Loaders, s.loader)
+		scan.Loaders = append(scan.Loaders, s.loader)
 	}
 	var err error
-	c.shared, err = reading.Run(ctx)
+	c.identical, err = scan.Run(ctx)
 	if err == nil && c.Mode != ModeUnion && c.Mode != ModeMerge {
 		err = c.eachSource(ctx, func(ctx context.Context, n int) error { return c.sources[n].refuseRepeats(ctx) })
 	}
@@ -118,8 +121,9 @@ func (c *Combination) read(ctx context.Context) error {
 	}
 	c.Warnings = append(c.Warnings, c.columns.Warnings...)
 	for n, s := range c.sources {
-		if s.loader.Rows.Len()+c.shared == 0 &&
-			(s.skipped > 0 || !s.side.Schema.Static) { // An empty file warns of itself.
+		empty := s.loader.Rows.Len()+c.identical == 0
+		// An empty file has a warning of its own in its schema.
+		if empty && (s.skipped > 0 || !s.side.Schema.Static) {
 			c.warn("%s has no records", c.Datasets[n])
 		}
 		if s.skipped > 0 {
@@ -130,7 +134,7 @@ func (c *Combination) read(ctx context.Context) error {
 }
 
 func (c *Combination) warn(format string, args ...any) {
-	c.Warnings = append(c.Warnings, fmt.Sprintf(c.env.Spelling.Text(format), args...))
+	c.Warnings = append(c.Warnings, fmt.Sprintf(c.run.Spelling.Text(format), args...))
 }
 
 // Each passes the records to sink in key order, with masked values hidden, and
@@ -142,17 +146,18 @@ func (c *Combination) Each(ctx context.Context, sink dataset.Sink, conflict func
 		p       = c.newPass(conflict)
 		inputs  []extsort.Stream
 		records = extsort.NewPipe()
-		steps   []func(context.Context) error
+		stages  []func(context.Context) error
 	)
 	for _, s := range c.sources {
 		rows := extsort.NewPipe()
-		inputs, steps = append(inputs, rows), append(steps, func(ctx context.Context) error {
+		inputs = append(inputs, rows)
+		stages = append(stages, func(ctx context.Context) error {
 			return rows.Fill(ctx, func(add func([]byte, value.Cells) error) error {
 				return s.loader.Rows.Each(func(r extsort.Record) error { return add(r.Key(), r.Cells()) })
 			})
 		})
 	}
-	steps = append(steps, func(ctx context.Context) error {
+	stages = append(stages, func(ctx context.Context) error {
 		return records.Fill(ctx, func(add func([]byte, value.Cells) error) error {
 			p.add = add
 			return extsort.Join(ctx, inputs, p.visit)
@@ -160,12 +165,17 @@ func (c *Combination) Each(ctx context.Context, sink dataset.Sink, conflict func
 	}, func(context.Context) error {
 		return extsort.Each(records, func(r extsort.Record) error { return sink(r.Cells()) })
 	})
-	if err := work.Parallel(
-		ctx,
-		len(steps),
-		func(ctx context.Context, i int) error { return steps[i](ctx) },
-	); err != nil {
+	err := work.Parallel(ctx, len(stages), func(ctx context.Context, i int) error { return stages[i](ctx) })
+	if err != nil {
 		return Comparison{}, err
 	}
-	return Comparison{c.Mode, c.Datasets, strings.Join(c.Key, ","), c.Key, p.stats(), c.LeftOut, c.Warnings}, nil
+	return Comparison{
+		Mode:     c.Mode,
+		Datasets: c.Datasets,
+		KeyField: strings.Join(c.Key, ","),
+		Key:      c.Key,
+		Stats:    p.stats(),
+		LeftOut:  c.LeftOut,
+		Warnings: c.Warnings,
+	}, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Dataset returns the records as a dataset of the given name, to serve as the source of a [Pair].
+// Dataset returns the records as a dataset of the given name, to serve as the source of a pair.
 // It has a primary key in every mode but analyze.
 func (c *Combination) Dataset(name string) dataset.Dataset { return resultDataset{c, name} }
 

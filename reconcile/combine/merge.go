@@ -11,19 +11,23 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// candidate is one record of the key that is being merged. Its text is typed only where that decides something.
+// candidate is one record of the key that is being merged. Its text is converted to its column's type only when a
+// value has to be compared or shown.
 type candidate struct {
-	side            *mapping.Side
+	side *mapping.Side
+	// dataset is the position of the record's dataset, and repeat counts that dataset's earlier records of the key.
 	dataset, repeat int
 	cells           value.Cells
 	values          []value.Value
-	// age orders the records by [Operation.Newest]. It is empty for NULL.
-	age []byte
+	// recency is the record's value of [Operation.Newest] as a sort key: the greater, the newer. It is empty for
+	// NULL.
+	recency []byte
 }
 
 // merger holds the buffers of a merge from one key to the next.
 type merger struct {
-	// candidates is in order of priority, and ranked before a record is made. Those past its length are spare.
+	// candidates is in the order of the datasets' priority until rank sorts it. The elements between its length and
+	// its capacity are kept for reuse.
 	candidates []*candidate
 	merged     []value.Value
 	offers     []Offer
@@ -34,15 +38,15 @@ type merger struct {
 // maxCandidates is how many records of one key are held, beyond those that decide a field.
 const maxCandidates = 1024
 
-// merge gives the record for a key, and its conflicts.
+// merge emits the merged record of one key, and reports its conflicts.
 func (p *pass) merge(groups []extsort.Group) error {
 	p.candidates = p.candidates[:0]
-	unanimous := p.unanimous(groups)
+	allIdentical := p.allIdentical(groups)
 	for n := range groups {
 		if p.op.PreferLast {
 			n = len(groups) - 1 - n
 		}
-		for repeat := 0; groups[n].Present() && (!unanimous || len(p.candidates) == 0); repeat++ {
+		for repeat := 0; groups[n].Present() && (!allIdentical || len(p.candidates) == 0); repeat++ {
 			if err := p.addCandidate(n, repeat, groups[n].First()); err != nil {
 				return err
 			}
@@ -55,7 +59,7 @@ func (p *pass) merge(groups []extsort.Group) error {
 	for i, compared := range p.compared {
 		winner, rival := p.candidates[0], (*candidate)(nil)
 		if compared {
-			winner, rival = p.contest(i)
+			winner, rival = p.pickWinner(i)
 		}
 		p.merged = append(p.merged, winner.typed(&p.chosen, i))
 		if rival == nil {
@@ -63,7 +67,7 @@ func (p *pass) merge(groups []extsort.Group) error {
 		}
 		p.byField[i]++
 		if p.conflict != nil {
-			if err := p.report(i, winner, rival); err != nil {
+			if err := p.reportConflict(i, winner, rival); err != nil {
 				return err
 			}
 		}
@@ -71,11 +75,12 @@ func (p *pass) merge(groups []extsort.Group) error {
 	return p.emit(p.show(p.merged))
 }
 
-// unanimous reports whether a key's records are all the same, so that the first speaks for them.
-func (p *pass) unanimous(groups []extsort.Group) bool {
+// allIdentical reports whether a key's records are all the same, so that only the first need be looked at.
+func (p *pass) allIdentical(groups []extsort.Group) bool {
 	var first value.Cells
 	for n := range groups {
-		switch row := groups[n].First(); {
+		row := groups[n].First()
+		switch {
 		case groups[n].Repeats(), first != nil && row != nil && !p.columns.Identical(first, row):
 			return false
 		case first == nil:
@@ -96,31 +101,35 @@ func (p *pass) addCandidate(n, repeat int, row value.Cells) error {
 		p.candidates[last] = &candidate{}
 	}
 	c := p.candidates[last]
-	c.side, c.dataset, c.repeat, c.cells = p.columns.Sides[n], n, repeat, append(c.cells[:0], row...)
-	c.values, c.age, p.scratch = c.cells.Values(c.values[:0]), c.age[:0], p.scratch[:0]
+	c.side, c.dataset, c.repeat = p.columns.Sides[n], n, repeat
+	c.cells = append(c.cells[:0], row...)
+	c.values = c.cells.Values(c.values[:0])
+	c.recency, p.scratch = c.recency[:0], p.scratch[:0]
 	if p.newest < 0 {
 		return nil
 	}
-	return c.setAge(&p.columns.Columns[p.newest], c.typed(&p.scratch, p.newest), p.env.Spelling)
+	return c.setRecency(&p.columns.Columns[p.newest], c.typed(&p.scratch, p.newest), p.run.Spelling)
 }
 
+// typed returns the record's value in column i, converted to the column's type. It may append to *buffer.
 func (c *candidate) typed(buffer *value.Cells, i int) value.Value {
 	return c.side.TypedValue(buffer, i, c.values[i])
 }
 
-// setAge leaves the age empty for NULL, and for text that is no value of a typed
-// column. The order of other text says nothing about time, unless it is ISO dates or numbers.
-func (c *candidate) setAge(col *mapping.Column, v value.Value, spelling option.Spelling) error {
+// setRecency makes the sort key for v, the record's value of [Operation.Newest]. It leaves the key empty for NULL,
+// and for text that does not parse in a column of dates or numbers. In any other column, text must be an ISO date or
+// a number, since alphabetical order says nothing about time.
+func (c *candidate) setRecency(col *mapping.Column, v value.Value, spelling option.Spelling) error {
 	if v.Kind == value.Null || len(v.Bytes) == 0 {
 		return nil
 	}
 	if v.Kind != value.Text {
-		c.age = value.Domain{Kind: v.Kind}.AppendKey(c.age, v)
+		c.recency = value.Domain{Kind: v.Kind}.AppendKey(c.recency, v)
 		return nil
 	}
 	for _, domain := range []value.Domain{{Kind: value.Instant}, {Kind: value.Number}} {
 		if typed, ok := domain.Convert(v); ok {
-			c.age = domain.AppendKey(c.age, typed)
+			c.recency = domain.AppendKey(c.recency, typed)
 			return nil
 		}
 	}
@@ -128,21 +137,22 @@ func (c *candidate) setAge(col *mapping.Column, v value.Value, spelling option.S
 		return nil
 	}
 	return spelling.Errorf(
-		"newest: the values of %q in %s are not all dates or all numbers; with --type %[1]s=timestamp a file's others rank last",
-		col.Name,
-		c.side.Dataset,
+		"newest: the values of %q in %s are not all dates or all numbers; "+
+			"with --type %[1]s=timestamp a file's others rank last",
+		col.Name, c.side.Dataset,
 	)
 }
 
+// rank puts the newest candidates first, if the operation asks for that. Ties stay in the order of priority.
 func (p *pass) rank() {
 	if p.newest >= 0 {
-		slices.SortStableFunc(p.candidates, func(a, b *candidate) int { return bytes.Compare(b.age, a.age) })
+		slices.SortStableFunc(p.candidates, func(a, b *candidate) int { return bytes.Compare(b.recency, a.recency) })
 	}
 }
 
-// contest returns the first candidate that has a value for a field, or else the
-// very first, and the first that disagrees with it, if any.
-func (p *pass) contest(i int) (winner, rival *candidate) {
+// pickWinner returns the highest-ranked candidate whose column i is not NULL, or the first of all if there is none.
+// The rival is the next candidate with a different value there, and is nil if there is no conflict.
+func (p *pass) pickWinner(i int) (winner, rival *candidate) {
 	for _, c := range p.candidates {
 		switch {
 		case c.values[i].Kind == value.Null:
@@ -155,6 +165,7 @@ func (p *pass) contest(i int) (winner, rival *candidate) {
 	return cmp.Or(winner, p.candidates[0]), nil
 }
 
+// agree reports whether two candidates have equal values in column i.
 func (p *pass) agree(i int, a, b *candidate) bool {
 	if a.values[i].Kind == b.values[i].Kind && p.columns.Identical(a.values[i].Bytes, b.values[i].Bytes) {
 		return true
@@ -169,13 +180,14 @@ func (p *pass) dropIndecisive() {
 	p.rank()
 	decisive := map[*candidate]bool{p.candidates[0]: true}
 	for i := range p.compared {
-		winner, rival := p.contest(i)
+		winner, rival := p.pickWinner(i)
 		decisive[winner], decisive[rival] = true, true
 	}
 	p.candidates = slices.DeleteFunc(p.candidates, func(c *candidate) bool { return !decisive[c] })
 }
 
-func (p *pass) report(i int, winner, rival *candidate) error {
+// reportConflict passes on the conflict in column i, with every value that was offered for it.
+func (p *pass) reportConflict(i int, winner, rival *candidate) error {
 	p.key, p.offers, p.scratch = p.key[:0], p.offers[:0], p.scratch[:0]
 	for _, position := range p.columns.Key {
 		v := p.visible(position, p.candidates[0].typed(&p.scratch, position))
@@ -186,12 +198,10 @@ func (p *pass) report(i int, winner, rival *candidate) error {
 			p.offers = append(p.offers, Offer{p.Datasets[c.dataset], c.repeat, p.visible(i, c.typed(&p.scratch, i))})
 		}
 	}
-	return p.conflict(
-		Conflict{
-			Key:      p.key,
-			Field:    p.columns.Columns[i].Name,
-			Offers:   p.offers,
-			ByNewest: !bytes.Equal(winner.age, rival.age),
-		},
-	)
+	return p.conflict(Conflict{
+		Key:      p.key,
+		Field:    p.columns.Columns[i].Name,
+		Offers:   p.offers,
+		ByNewest: !bytes.Equal(winner.recency, rival.recency),
+	})
 }

@@ -32,9 +32,10 @@ const (
 
 var modes = []Mode{ModeAdded, ModeRemoved, ModeDiff, ModeAnalyze, ModeIntersect, ModeUnion, ModeMerge}
 
+// pairwise reports whether the mode takes exactly two datasets.
 func (m Mode) pairwise() bool { return slices.Index(modes, m) <= slices.Index(modes, ModeAnalyze) }
 
-// Operation is datasets and the way to [Combine] them.
+// Operation names some datasets and says how to combine them. [Read] runs it.
 type Operation struct {
 	Mode   Mode
 	Inputs []option.Input
@@ -50,7 +51,8 @@ type Operation struct {
 	Where string
 	// SkipMissingKeys leaves out the records that have no key, which are otherwise an error.
 	SkipMissingKeys bool
-	// Stored says that the result goes to a table, which needs to know what every date and number means.
+	// Stored says that the result will be written to a table. An ambiguous format of dates or numbers is then an
+	// error, even if every file uses it.
 	Stored bool
 
 	// PreferLast makes a merge rank the last dataset highest.
@@ -61,17 +63,14 @@ type Operation struct {
 	RequireAll bool
 }
 
-// Validate finds the faults that show without a look at any dataset.
+// Validate reports an error in the operation itself, without looking at any dataset.
 func (op *Operation) Validate(spelling option.Spelling) error {
 	switch {
 	case !slices.Contains(modes, op.Mode):
 		return fmt.Errorf("mode %q is not one of %v", op.Mode, modes)
 	case op.Mode.pairwise() && len(op.Inputs) != 2:
-		return fmt.Errorf(
-			"mode %s takes 2 datasets, not %d; intersect, union and merge take more",
-			op.Mode,
-			len(op.Inputs),
-		)
+		return fmt.Errorf("mode %s takes 2 datasets, not %d; intersect, union and merge take more",
+			op.Mode, len(op.Inputs))
 	case len(op.Inputs) < 2:
 		return fmt.Errorf("mode %s takes 2 datasets or more", op.Mode)
 	case len(op.Key) == 0:
@@ -145,6 +144,7 @@ type RepeatedKeyError struct {
 	spelling option.Spelling
 }
 
+// Error says how to avoid the repeat. It quotes no value.
 func (e *RepeatedKeyError) Error() string {
 	return e.spelling.Text(
 		"a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher",

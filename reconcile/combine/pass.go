@@ -35,11 +35,13 @@ type pass struct {
 	add      func([]byte, value.Cells) error
 	conflict func(Conflict) error
 
+	// These count the records emitted, the keys seen, and the keys on which the datasets agree.
 	records, keys, matching int64
 	byStatus, byType        [modified + 1]int64
 	// byField counts changes or conflicts, and selected the records by dataset.
 	byField, selected []int64
 
+	// These buffers are reused from one key to the next.
 	typed     [2]value.Cells
 	values    [2][]value.Value
 	positions []int
@@ -52,13 +54,14 @@ func (c *Combination) newPass(conflict func(Conflict) error) *pass {
 		Combination: c,
 		comparer:    mapping.NewComparer(c.columns),
 		conflict:    conflict,
-		keys:        c.shared,
-		matching:    c.shared,
+		keys:        c.identical,
+		matching:    c.identical,
 		byField:     make([]int64, len(c.columns.Columns)),
 		selected:    make([]int64, len(c.sources)),
 	}
 }
 
+// visit emits the records that the mode makes of one key. There is a group for each dataset.
 func (p *pass) visit(_ []byte, groups []extsort.Group) error {
 	first, inAll := -1, true
 	for n := range groups {
@@ -73,7 +76,8 @@ func (p *pass) visit(_ []byte, groups []extsort.Group) error {
 	} else if p.Mode.pairwise() {
 		p.byStatus[1-first]++ // Only in the second is added, and only in the first removed.
 	}
-	switch mode := p.Mode; {
+	mode := p.Mode
+	switch {
 	case mode == ModeMerge && (inAll || !p.op.RequireAll):
 		return p.merge(groups)
 	case inAll && (mode == ModeDiff || mode == ModeAnalyze):
@@ -92,13 +96,14 @@ func (p *pass) visit(_ []byte, groups []extsort.Group) error {
 	return nil
 }
 
-// read returns the typed values of a dataset's row. They last until the next row of a dataset with the same parity.
+// read returns the typed values of a row of dataset n. There are two buffers, used by even and by odd n, so that a
+// row of each of two datasets can be held at once.
 func (p *pass) read(n int, cells value.Cells) []value.Value {
 	p.values[n%2] = p.columns.Sides[n].Typed(&p.typed[n%2], cells).Values(p.values[n%2][:0])
 	return p.values[n%2]
 }
 
-// compare gives the records for a key that both datasets have.
+// compare emits the records for a key that both datasets have.
 func (p *pass) compare(a, b value.Cells) error {
 	if p.columns.Identical(a, b) {
 		return nil
@@ -136,12 +141,13 @@ func (p *pass) compare(a, b value.Cells) error {
 	return nil
 }
 
-// emitSide gives a record of diff.
+// emitSide emits a record of diff: a row of dataset n, with its _merge value.
 func (p *pass) emitSide(n int, row []value.Value) error {
 	return p.emit(p.show(row).AppendString(value.Text, [...]string{leftOnly, rightOnly}[n]))
 }
 
-// emitChange gives a line of analyze, for a field of the two rows last read, or with -1 for a whole record.
+// emitChange emits a line of analyze. It is about one field of the two rows last read, or about a whole record if
+// field is -1.
 func (p *pass) emitChange(row []value.Value, status, kind change, field int) error {
 	p.byType[kind]++
 	out := p.show(row).AppendString(value.Text, statusNames[status])
@@ -149,16 +155,8 @@ func (p *pass) emitChange(row []value.Value, status, kind change, field int) err
 		out = out.Append(value.Null, nil).Append(value.Null, nil).Append(value.Null, nil)
 	} else {
 		before, after := p.visible(field, p.values[0][field]), p.visible(field, p.values[1][field])
-		out = out.AppendString(
-			value.Text,
-			p.columns.Columns[field].Name,
-		).Append(
-			before.Kind,
-			before.Bytes,
-		).Append(
-			after.Kind,
-			after.Bytes,
-		)
+		out = out.AppendString(value.Text, p.columns.Columns[field].Name)
+		out = out.Append(before.Kind, before.Bytes).Append(after.Kind, after.Bytes)
 	}
 	return p.emit(out.AppendString(value.Text, changeTypes[kind]))
 }
@@ -185,7 +183,8 @@ func (p *pass) visible(i int, v value.Value) value.Value {
 		return v
 	}
 	// A table's "101" becomes the 101 of the other datasets.
-	if want := &p.types[i]; v.Kind == value.Text && want.Kind != value.Text && want.Kind != value.Mixed {
+	want := &p.types[i]
+	if v.Kind == value.Text && want.Kind != value.Text && want.Kind != value.Mixed {
 		if converted, ok := want.Domain().Convert(v); ok {
 			return converted
 		}
@@ -208,7 +207,8 @@ func (p *pass) stats() Stats {
 	}
 	var skipped []int64
 	for n, src := range p.sources {
-		s.RecordsBySource[p.Datasets[n]], skipped = src.loader.Rows.Len()+p.shared, append(skipped, src.skipped)
+		s.RecordsBySource[p.Datasets[n]] = src.loader.Rows.Len() + p.identical
+		skipped = append(skipped, src.skipped)
 	}
 	if p.op.SkipMissingKeys {
 		s.SkippedBySource = byName(p.Datasets, skipped)
@@ -217,21 +217,20 @@ func (p *pass) stats() Stats {
 	maps.DeleteFunc(byField, func(_ string, count int64) bool { return count == 0 })
 	switch p.Mode {
 	case ModeAdded, ModeRemoved:
-		s.Differing, s.KeysByStatus = p.records, byName(changeTypes[:modified], p.byStatus[:])
+		s.Differing = p.records
+		s.KeysByStatus = byName(changeTypes[:modified], p.byStatus[:])
 	case ModeDiff:
-		s.KeysByStatus, s.ChangesByField = byName(changeTypes, p.byStatus[:]), byField
+		s.KeysByStatus = byName(changeTypes, p.byStatus[:])
+		s.ChangesByField = byField
 	case ModeAnalyze:
-		s.KeysByStatus, s.ChangesByField, s.ChangesByType = byName(
-			changeTypes,
-			p.byStatus[:],
-		), byField, byName(
-			changeTypes,
-			p.byType[:],
-		)
+		s.KeysByStatus = byName(changeTypes, p.byStatus[:])
+		s.ChangesByField = byField
+		s.ChangesByType = byName(changeTypes, p.byType[:])
 	case ModeUnion:
 		s.SelectedBySource = byName(p.Datasets, p.selected)
 	case ModeMerge:
-		s.SelectedBySource, s.ConflictsByField = byName(p.Datasets, p.selected), byField
+		s.SelectedBySource = byName(p.Datasets, p.selected)
+		s.ConflictsByField = byField
 	case ModeIntersect:
 	}
 	return s

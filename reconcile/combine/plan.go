@@ -12,14 +12,16 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// plan settles the operation's columns and key.
+// plan reads the datasets' schemas, and works out the operation's columns and key.
 func (c *Combination) plan(ctx context.Context) error {
-	if err := c.op.Validate(c.env.Spelling); err != nil {
+	if err := c.op.Validate(c.run.Spelling); err != nil {
 		return err
 	}
 	sides := make([]*mapping.Side, len(c.op.Inputs))
 	err := work.Parallel(ctx, len(sides), func(ctx context.Context, n int) (err error) {
-		sides[n], err = mapping.Describe(ctx, c.op.Inputs[n], true)
+		// A rename need only apply to one of the datasets, which CheckRenames verifies below.
+		const lenient = true
+		sides[n], err = mapping.Describe(ctx, c.op.Inputs[n], lenient)
 		if err != nil {
 			return err
 		}
@@ -28,7 +30,7 @@ func (c *Combination) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.columns = mapping.New(sides, c.env.Spelling)
+	c.columns = mapping.New(sides, c.run.Spelling)
 	if err := c.columns.CheckSharedFilter(ctx, c.op.Where); err != nil {
 		return err
 	}
@@ -40,8 +42,9 @@ func (c *Combination) plan(ctx context.Context) error {
 		for copies := 2; slices.Contains(c.Datasets, name); copies++ {
 			name = fmt.Sprintf("%s_%d", s.Label(), copies)
 		}
-		s.Limiter = c.env.Limiters[mapping.Source]
-		c.Datasets, c.Warnings = append(c.Datasets, name), append(c.Warnings, s.Schema.Warnings...)
+		s.Limiter = c.run.Limiters[mapping.Source]
+		c.Datasets = append(c.Datasets, name)
+		c.Warnings = append(c.Warnings, s.Schema.Warnings...)
 		if s.Filtered() {
 			c.LeftOut.Filtered = append(c.LeftOut.Filtered, name)
 		}
@@ -51,7 +54,7 @@ func (c *Combination) plan(ctx context.Context) error {
 	}
 	c.Key = c.columns.KeyNames()
 	for n := range sides {
-		s := newKeyedSource(c.env, c.columns, sides[n])
+		s := newKeyedSource(c.run, c.columns, sides[n])
 		s.skipMissing, s.loader.KeysOnly = c.op.SkipMissingKeys, !c.shows(n)
 		c.sources = append(c.sources, s)
 	}
@@ -70,31 +73,32 @@ func (c *Combination) shows(n int) bool {
 	}
 }
 
+// planColumns narrows the mapping to the columns that must be read, and marks those that are compared or merged.
 func (c *Combination) planColumns() error {
-	l, op := c.columns, &c.op
+	m, op := c.columns, &c.op
 	// Where every dataset is an empty file, no name can be checked.
-	lenient := len(l.Columns) == 0
+	lenient := len(m.Columns) == 0
 	if lenient {
-		l.AddColumns(op.Key)
+		m.AddColumns(op.Key)
 	}
-	if err := l.CheckRenames(); err != nil {
+	if err := m.CheckRenames(); err != nil {
 		return err
 	}
-	wanted, err := l.Apply(mapping.Options{
+	wanted, err := m.Apply(mapping.Options{
 		Key: op.Key, Columns: op.Columns, Ignore: op.Ignore, Rules: op.Rules,
-		Lenient: lenient, LenientTypes: slices.ContainsFunc(l.Sides, (*mapping.Side).HasNoColumns),
+		Lenient: lenient, LenientTypes: slices.ContainsFunc(m.Sides, (*mapping.Side).HasNoColumns),
 	})
 	if err != nil {
 		return err
 	}
 	fields := c.markFields()
 	var compared []string
-	for i, col := range l.Columns {
+	for i, col := range m.Columns {
 		if wanted[i] && fields[i] {
 			compared = append(compared, col.Name)
 			continue
 		}
-		if !slices.Contains(l.Key, i) {
+		if !slices.Contains(m.Key, i) {
 			c.LeftOut.Columns = append(c.LeftOut.Columns, col.Name)
 		}
 		if c.Mode == ModeAnalyze || c.Mode == ModeMerge {
@@ -102,37 +106,36 @@ func (c *Combination) planColumns() error {
 		}
 	}
 	// The column that ranks the records is read even if the result leaves it out.
-	newest, _, err := l.Find("newest", op.Newest, lenient || op.Newest == "")
+	newest, _, err := m.Find("newest", op.Newest, lenient || op.Newest == "")
 	if err != nil {
 		return err
 	}
 	var newestName string
 	if op.Newest != "" && len(newest) > 0 {
-		wanted[newest[0]], newestName = true, l.Columns[newest[0]].Name
+		wanted[newest[0]], newestName = true, m.Columns[newest[0]].Name
 	}
-	if err := l.Narrow(wanted); err != nil {
+	if err := m.Narrow(wanted); err != nil {
 		return err
 	}
-	c.newest = slices.IndexFunc(
-		l.Columns,
-		func(col mapping.Column) bool { return newestName != "" && col.Name == newestName },
-	)
+	c.newest = slices.IndexFunc(m.Columns, func(col mapping.Column) bool {
+		return newestName != "" && col.Name == newestName
+	})
 	c.markCompared(compared)
 	return nil
 }
 
 // markFields returns, for each column, whether [Operation.Fields] picks it.
 func (c *Combination) markFields() []bool {
-	l, fields := c.columns, c.op.Fields
+	m, fields := c.columns, c.op.Fields
 	if len(fields) > 0 && c.Mode != ModeDiff && c.Mode != ModeAnalyze && c.Mode != ModeMerge {
 		c.warn("--compare-fields does nothing in mode %s, which compares only keys", c.Mode)
 		fields = nil
 	}
-	marked := slices.Repeat([]bool{len(fields) == 0}, len(l.Columns))
+	marked := slices.Repeat([]bool{len(fields) == 0}, len(m.Columns))
 	for _, field := range fields {
-		positions, _, _ := l.Find("", field, true)
+		positions, _ := m.Match(field)
 		if len(positions) == 0 {
-			c.warn("no dataset has the field %q%s", field, naming.DidYouMean(field, l.Names()))
+			c.warn("no dataset has the field %q%s", field, naming.DidYouMean(field, m.Names()))
 		}
 		for _, i := range positions {
 			marked[i] = true
@@ -141,14 +144,16 @@ func (c *Combination) markFields() []bool {
 	return marked
 }
 
-// markCompared leaves out the key, and for diff the columns that one dataset lacks, as pandas does.
+// markCompared marks the named columns as compared. It leaves out the key, and for diff the columns that one dataset
+// lacks, as pandas does.
 func (c *Combination) markCompared(names []string) {
 	var oneSided []string
 	c.compared = make([]bool, len(c.columns.Columns))
 	for i, col := range c.columns.Columns {
 		c.compared[i] = slices.Contains(names, col.Name) && !slices.Contains(c.columns.Key, i)
 		if c.compared[i] && c.Mode == ModeDiff && c.columns.SideLacking(col) >= 0 {
-			c.compared[i], oneSided = false, append(oneSided, col.Name)
+			c.compared[i] = false
+			oneSided = append(oneSided, col.Name)
 		}
 	}
 	if len(oneSided) > 0 {

@@ -24,7 +24,7 @@ type keyedSource struct {
 	side     *mapping.Side
 	loader   *load.Loader
 	spelling option.Spelling
-	// own is the side's selection without the columns that it lacks, which lacks marks.
+	// own is the side's selection without the columns that the dataset lacks. lacks marks those in the mapping.
 	own   dataset.Selection
 	lacks []bool
 	// skipMissing leaves out the records that have no key, and skipped counts them.
@@ -32,24 +32,25 @@ type keyedSource struct {
 	skipped     int64
 }
 
-func newKeyedSource(env *resources.Set, l *mapping.Mapping, from *mapping.Side) *keyedSource {
+func newKeyedSource(run *resources.Set, m *mapping.Mapping, side *mapping.Side) *keyedSource {
 	s := &keyedSource{
-		columns:  l,
-		side:     from,
-		loader:   load.New(env, l, from),
-		spelling: env.Spelling,
-		own:      from.Selection,
+		columns:  m,
+		side:     side,
+		loader:   load.New(run, m, side),
+		spelling: run.Spelling,
+		own:      side.Selection,
 	}
-	s.own.Columns, s.own.Key = nil, make([]int, len(l.Key))
-	for i, c := range l.Columns {
-		s.lacks = append(s.lacks, c.Positions[slices.Index(l.Sides, from)] < 0)
+	s.own.Columns, s.own.Key = nil, make([]int, len(m.Key))
+	for i, c := range m.Columns {
+		s.lacks = append(s.lacks, c.Positions[slices.Index(m.Sides, side)] < 0)
 		if s.lacks[i] {
 			continue
 		}
-		if k := slices.Index(l.Key, i); k >= 0 {
+		k := slices.Index(m.Key, i)
+		if k >= 0 {
 			s.own.Key[k] = len(s.own.Columns)
 		}
-		s.own.Columns = append(s.own.Columns, from.Columns[i].Name)
+		s.own.Columns = append(s.own.Columns, side.Columns[i].Name)
 	}
 	return s
 }
@@ -89,6 +90,7 @@ func (s *keyedSource) scan(ctx context.Context, sink dataset.Sink) error {
 	})
 }
 
+// pad appends a row to dst, with NULL in each column that the dataset lacks.
 func (s *keyedSource) pad(dst, cells value.Cells) value.Cells {
 	for _, lacks := range s.lacks {
 		var v value.Value
@@ -113,10 +115,10 @@ func (s *keyedSource) refuseRepeats(ctx context.Context) error {
 	if !errors.Is(err, work.ErrStop) {
 		return err
 	}
-	// Only the dataset knows a record's place, so it is read up to the key's second record.
+	// Only the dataset can name the line of a record, so scan it again and fail at the key's second record.
 	var (
 		seen          bool
-		hidden, typed value.Cells
+		masked, typed value.Cells
 		key           []byte
 	)
 	err = s.scan(ctx, func(cells value.Cells) error {
@@ -130,12 +132,12 @@ func (s *keyedSource) refuseRepeats(ctx context.Context) error {
 			return nil
 		}
 		var parts []string
-		for k, v := range s.columns.Mask(&hidden, cells).Pick(nil, s.columns.Key).All() {
+		for k, v := range s.columns.Mask(&masked, cells).Pick(nil, s.columns.Key).All() {
 			parts = append(parts, s.columns.KeyNames()[k]+"="+v.String())
 		}
 		return &RepeatedKeyError{Key: strings.Join(parts, ", "), spelling: s.spelling}
 	})
-	if err == nil { // A live table has lost the repeat since.
+	if err == nil { // The table has changed since it was loaded, and no longer repeats the key.
 		err = fmt.Errorf("%s: %w", s.side.Dataset, &RepeatedKeyError{spelling: s.spelling})
 	}
 	return err

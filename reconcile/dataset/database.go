@@ -19,7 +19,8 @@ type Connection struct {
 	MaxConnections int
 	// MaxLag fails reads from a replica that is further behind. 0 is no limit.
 	MaxLag time.Duration
-	// Zone is the zone of times stored without one. Nil is UTC. Filters run in it too, and for nil in the server's.
+	// Zone is the time zone of times that are stored without one, and the zone in which filters run. If it is nil,
+	// such times are taken as UTC, and filters run in the server's own zone.
 	Zone *time.Location
 	// ZeroDatesNull reads MySQL's zero dates as NULL.
 	ZeroDatesNull bool
@@ -40,14 +41,16 @@ type Database interface {
 	Table(schema, name string) Dataset
 	// Query returns the result of one SELECT statement.
 	Query(sql string) Dataset
+	// Close closes the connections. The database's datasets cannot be used afterwards.
 	Close() error
 }
 
-// ViewLister is a [Database] that can name what its lists of tables leave out.
+// ViewLister is a [Database] that can name its views and other relations that are not plain tables, so that a
+// comparison of whole databases can say what it did not compare.
 type ViewLister interface {
-	// Views lists the views and the like beside the tables of [Database.Tables] for a schema,
-	// or with everywhere set, beside those of [Database.AllTables].
-	Views(ctx context.Context, schema string, everywhere bool) ([]Omission, error)
+	// Views lists the relations that [Database.Tables] leaves out for a schema. With allSchemas set, it lists those
+	// that [Database.AllTables] leaves out.
+	Views(ctx context.Context, schema string, allSchemas bool) ([]Omission, error)
 }
 
 // Omission is a view or a table of a whole database that was not compared.
@@ -86,8 +89,9 @@ func (f File) SplitName() (stem, extension string, gzipped bool) {
 	return strings.TrimSuffix(name, extension), extension, gzipped
 }
 
-// RowWriter takes rows that all have the same columns.
+// RowWriter writes rows that all have the same columns to a file or a stream.
 type RowWriter interface {
+	// Write adds one row.
 	Write(value.Cells) error
 	// Commit finishes the output. A file appears under its name only now.
 	Commit() error

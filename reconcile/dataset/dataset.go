@@ -8,9 +8,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Dataset is a table, a query or a file. Its methods may be called from several
-// goroutines at once. Further powers are the optional interfaces [Finder],
-// [Chunker] and [Joiner].
+// Dataset is a table, a query or a file. Its methods may be called from several goroutines at once. The package's
+// comment lists the optional interfaces that it may also implement.
 type Dataset interface {
 	// String is the dataset's address, with no secret in it.
 	String() string
@@ -63,7 +62,8 @@ type Schema struct {
 	Inherited bool
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
-	// DecimalComma is set for a file whose layout leaves room for numbers such as 1,5.
+	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
+	// file whose fields are separated by semicolons.
 	DecimalComma bool
 	// Warnings are shown with the result.
 	Warnings []string
@@ -101,6 +101,7 @@ type Finder interface {
 
 // RowCounter is a dataset that can count rows without sending them.
 type RowCounter interface {
+	// Count returns the number of rows that [Dataset.Scan] would pass for the selection.
 	Count(ctx context.Context, sel Selection) (int64, error)
 }
 
@@ -113,9 +114,10 @@ type Alterable interface {
 
 // Zoned is a dataset that evaluates filters in a time zone.
 type Zoned interface {
-	// Instant returns the time at which that zone's clocks show what clock shows in UTC.
+	// Instant converts a wall-clock time in that zone to a point in time. The wall-clock time is passed as if it
+	// were in UTC.
 	Instant(ctx context.Context, clock time.Time) (time.Time, error)
-	// ZoneEffect tells how time zones bear on the span of time that an SQL condition selects.
+	// ZoneEffect tells how the dataset's time zones affect the span of time that an SQL condition selects.
 	ZoneEffect(ctx context.Context, condition string) (ZoneEffect, error)
 }
 
@@ -143,7 +145,7 @@ type Chunker interface {
 	Chunk(ctx context.Context, sel Selection, peer Dataset, peerSel Selection) (Chunking, error)
 }
 
-// Chunking is two datasets that are read by the same key ranges.
+// Chunking is a source and a target that are ready to be read by the same key ranges.
 type Chunking struct {
 	// Readers are the source's and the target's. They are nil where ranges would not be safe or not use an index.
 	Readers [2]RangeReader
@@ -156,17 +158,17 @@ type Chunking struct {
 // RangeReader reads one side of a [Chunking]. Each call is one short transaction.
 // Ranges are given in ascending order, and often adjoin.
 type RangeReader interface {
-	// Boundaries returns up to n ascending keys greater than after, about step rows
-	// apart. A nil after is the start. It returns none when at most step rows are left.
-	Boundaries(ctx context.Context, after value.Cells, step, n int) ([]value.Cells, error)
-	// Digests returns a digest for each range, which should hold about step rows.
-	Digests(ctx context.Context, ranges []Range, step int) ([]Digest, error)
+	// Boundaries returns up to n ascending keys greater than after, about chunkRows rows apart, to serve as the
+	// bounds of ranges. A nil after is the start of the table. It returns none when at most chunkRows rows are left.
+	Boundaries(ctx context.Context, after value.Cells, chunkRows, n int) ([]value.Cells, error)
+	// Digests returns a digest for each range. Each range is expected to hold about chunkRows rows.
+	Digests(ctx context.Context, ranges []Range, chunkRows int) ([]Digest, error)
 	// Fetch passes the rows of all the ranges to sink, in any order.
 	Fetch(ctx context.Context, ranges []Range, sink Sink) error
 }
 
-// Digest stands for the rows of a range. Two digests with the same Rows and the
-// same non-empty Sum prove that the ranges hold equal rows.
+// Digest is the row count and the checksum of a range. Two digests with the same Rows and the same non-empty Sum
+// prove that the ranges hold equal rows.
 type Digest struct {
 	Rows int64
 	// Bytes is about the size of those rows, and 0 when unknown.
@@ -175,9 +177,11 @@ type Digest struct {
 	Sum string
 }
 
-// Joiner is a dataset whose cluster can run the join.
+// Joiner is a dataset in a query cluster, such as Trino, which can join it to another so that equal rows need not be
+// sent.
 type Joiner interface {
-	// Join returns nil where peer is not in the same cluster, or the cluster cannot match their keys.
+	// Join prepares the join with peer. It returns nil where peer is not in the same cluster, or the cluster cannot
+	// match their keys.
 	Join(ctx context.Context, sel Selection, peer Dataset, peerSel Selection) (ClusterJoin, error)
 }
 

@@ -1,8 +1,8 @@
 // Package dataset declares what the core needs from a table, a query or a file. The packages under dialects
 // implement it.
 //
-// Every [Dataset] can describe itself and be scanned. Further abilities are optional interfaces, and each only spares
-// work or guards a promise:
+// Every [Dataset] can describe itself and be scanned. Further abilities are optional interfaces. All but the last
+// only save work or allow a safety check:
 //
 //	[Finder]      looks rows up by key
 //	[Chunker]     reads and hashes key ranges

@@ -6,24 +6,28 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// RawScanner is a file that can pass its records on packed, much as it stores them.
-// Where two files are packed alike, a record that both hold is unpacked once at most.
+// RawScanner is a file that can pass on raw records: undecoded bytes, much as it stores them. Where two files have
+// the same raw format, a record that both hold is recognised by its bytes, and is decoded once at most.
 type RawScanner interface {
-	// RawScan returns nil where the selection has to be read by [Dataset.Scan], which also reports any fault in it.
+	// RawScan prepares to read a selection. It returns nil where the selection has to be read by [Dataset.Scan],
+	// which will also report any error in it.
 	RawScan(ctx context.Context, sel Selection) *RawScan
 }
 
-// RawScan reads one selection as packed records.
+// RawScan reads one selection of a file as raw records.
 type RawScan struct {
-	// Format is the same for two packings only if a record unpacks to the same cells in both.
+	// Format identifies the encoding of the records. Two scans have the same Format only if the same bytes decode to
+	// the same cells in both.
 	Format string
-	// StoredKeys is set where the cells of a key are not spelt, but are identical exactly when the values are equal.
+	// StoredKeys is set where the key's cells hold the file's binary form of each value, and not the usual text. Two
+	// such cells are identical exactly when their values are equal.
 	StoredKeys bool
-	// Scan is as [Dataset.Scan], and finds the same faults.
+	// Scan passes every record to the sink. It fails on the same input as [Dataset.Scan] does.
 	Scan func(context.Context, RawSink) error
-	// NewDecoder returns a function for one goroutine. The cells that it gives last until its next call.
-	NewDecoder func() func(packed []byte) value.Cells
+	// NewDecoder returns a function that turns a raw record into cells, which are valid until its next call. Each
+	// goroutine needs its own.
+	NewDecoder func() func(record []byte) value.Cells
 }
 
-// RawSink is a [Sink] for a packed record, with a cell for each column of its key.
-type RawSink func(key value.Cells, packed []byte) error
+// RawSink receives one raw record, and a cell for each column of its key. Both are valid only during the call.
+type RawSink func(key value.Cells, record []byte) error

@@ -7,5 +7,8 @@ type SensitiveError struct {
 	Plain string
 }
 
+// Error returns the full text, which may quote the value.
 func (e *SensitiveError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
 func (e *SensitiveError) Unwrap() error { return e.Err }

@@ -9,9 +9,9 @@ import (
 
 // Writable is a dataset that can be a target of writes.
 type Writable interface {
-	// Writer needs no more than SELECT, and changes nothing. It fails if the
-	// table cannot safely take the intended writes.
-	Writer(ctx context.Context, intent WritePlan) (Writer, error)
+	// Writer prepares the planned writes. It needs no more than SELECT, and changes nothing. It fails if the table
+	// cannot safely take those writes.
+	Writer(ctx context.Context, plan WritePlan) (Writer, error)
 }
 
 // ErrNotWritable is the error for a target that can only be read. Its text follows the name of that target.
@@ -46,7 +46,7 @@ type WritePlan struct {
 }
 
 // Removes reports whether the writes, or their undo, may take away a row or a value that other rows refer to.
-func (i WritePlan) Removes() bool { return i.Undoable || i.Operations&(Update|Delete) != 0 }
+func (p WritePlan) Removes() bool { return p.Undoable || p.Operations&(Update|Delete) != 0 }
 
 // TableSpec describes a table to create. Its key is that of the selection.
 type TableSpec struct {
@@ -66,25 +66,27 @@ type ColumnSpec struct {
 
 // Writer writes to one table.
 type Writer interface {
+	// Info describes the table.
 	Info() TableInfo
 	// Coerce returns a value as the selected column would give it back, or says why
 	// the column cannot take it. The error quotes no value.
 	Coerce(column int, v value.Value) (value.Value, error)
-	// CheckPrivileges fails if the account may not make the intended writes. It changes nothing.
+	// CheckPrivileges fails if the account may not make the planned writes. It changes nothing.
 	CheckPrivileges(ctx context.Context) error
-	// Create makes the designed table. Unless exclusive is set, another process may just have done so.
+	// Create makes the table of [WritePlan.NewTable]. If another process has just made it, that is an error only
+	// with exclusive set.
 	Create(ctx context.Context, exclusive bool) error
 	// Transact runs work under a lock on the table that other processes of this
 	// program respect, and commits if work returns nil. With shared set, which
-	// needs [TableInfo.Shareable], other such transactions may hold the lock too.
+	// needs [TableInfo.SharedLock], other such transactions may hold the lock too.
 	Transact(ctx context.Context, shared bool, work func(Transaction) error) error
-	// Precheck passes to refuse the changes that the table's constraints are sure
-	// to refuse, as far as SELECT can tell. It takes no account of the rows of a
-	// table for which altered reports earlier writes by the given operations.
+	// Precheck passes to refuse the changes that the table's constraints are sure to reject, as far as SELECT can
+	// tell. It calls altered to ask whether the run will have written to some table by the given operations before
+	// these changes, and if so draws no conclusion from that table's present rows.
 	Precheck(ctx context.Context, changes []Change, altered func(table string, by Operation) bool, refuse Refuse) error
-	// AppendScript appends a transaction, for the engine's own client, that makes
-	// the changes, or for none creates the designed table. With undo set it
-	// restores the rows or else fails, and can be applied twice.
+	// AppendScript appends to dst one transaction, as SQL for the engine's own client, that makes the changes. Given
+	// no changes, it creates the table of [WritePlan.NewTable]. With undo set, the transaction restores the rows or
+	// else fails, and can safely be applied twice.
 	AppendScript(dst []byte, changes []Change, undo bool) []byte
 }
 
@@ -102,17 +104,19 @@ type TableInfo struct {
 	// WiderKey is set where the key repeats in the table, and a unique index tells its rows
 	// apart by further columns. It holds their positions in Columns.
 	WiderKey []int
-	// Triggered is set where a trigger or a rule may fire on the intended writes.
+	// Triggered is set where a trigger or a rule may fire on the planned writes.
 	Triggered bool
-	// TriggerTargets names, without their schema and in lower case, the tables that the triggers are seen to
-	// write to. It may be incomplete. Name is the table's own in that form.
+	// TriggerTargets names, without their schema and in lower case, the tables that the triggers are seen to write
+	// to. It may be incomplete.
 	TriggerTargets []string
-	Name           string
+	// Name is this table's name in the form that TriggerTargets uses.
+	Name string
 	// NonTransactional is set for a table that cannot roll back.
 	NonTransactional bool
-	// SharedLock is set where inserts may overlap, since the table itself would refuse a key the second time.
+	// SharedLock is set where several transactions may insert at once, since the table itself would refuse a key the
+	// second time.
 	SharedLock bool
-	// CreateTable is the statement that makes a designed table.
+	// CreateTable is the statement that makes the table of [WritePlan.NewTable].
 	CreateTable string
 }
 
@@ -124,16 +128,18 @@ type Transaction interface {
 	// Reader returns the table as the transaction sees it, which is also a [Finder].
 	// With lock set, the rows read stay as they are until the transaction ends.
 	Reader(lock bool) Dataset
-	// Digests is that of the table's reader in a [Chunking], as the transaction sees the table.
-	Digests(ctx context.Context, reader RangeReader, ranges []Range, step int) ([]Digest, error)
-	// Apply makes the changes in order, but for those that it passes to refuse.
-	// It never alters a row that refers to a changed one.
+	// Digests is [RangeReader.Digests] for this table's reader, run inside the transaction.
+	Digests(ctx context.Context, reader RangeReader, ranges []Range, chunkRows int) ([]Digest, error)
+	// Apply makes the changes in order, except those that it passes to refuse. It never alters a row that refers to
+	// a changed one.
 	Apply(ctx context.Context, changes []Change, refuse Refuse) error
 }
 
-// Change is one write. Its rows have the first of [TableInfo.Columns], at least those that
-// are selected, as Fit or a read gives them. Under a filter Old is whole, since the key alone
-// may also match rows outside it. The changes of one call are all inserts, all updates or all deletes.
+// Change is one insert, update or delete. The changes of one call are all of the same operation.
+//
+// Old and New hold a prefix of [TableInfo.Columns] that covers at least the selected columns, with values as
+// [Writer.Coerce] or a read gives them. Under a filter, Old has every column, since the key alone may also match
+// rows outside the filter.
 type Change struct {
 	// Old is nil for an insert, and New for a delete.
 	Old, New value.Cells

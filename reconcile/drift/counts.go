@@ -1,6 +1,6 @@
 package drift
 
-// Amounts is drift by kind.
+// Amounts counts the differences of each kind.
 type Amounts struct {
 	Changed int64 `json:"changed"`
 	Missing int64 `json:"missing"`
@@ -26,7 +26,8 @@ func (a *Amounts) Of(kind Kind) *int64 {
 	}
 }
 
-// Counts always has Source = Equal + Changed + Missing and Target = Equal + Changed + Extra.
+// Counts counts the rows of a comparison. It always holds that Source = Equal + Changed + Missing, and that Target =
+// Equal + Changed + Extra.
 type Counts struct {
 	Source  int64 `json:"source"`
 	Target  int64 `json:"target"`
@@ -71,5 +72,5 @@ func (w *Writes) Add(other Writes) {
 	w.Skipped += other.Skipped
 }
 
-// Written is the number of rows that were not rejected.
+// Written is the number of rows that were inserted, updated or deleted.
 func (w Writes) Written() int64 { return w.Inserted + w.Updated + w.Deleted }

@@ -2,7 +2,7 @@ package drift
 
 import "github.com/reconcile/reconcile/reconcile/value"
 
-// Finding is one listed row. Its slices are valid until the next is yielded.
+// Finding is one row that a comparison lists. Its slices are valid until the next finding is yielded.
 type Finding struct {
 	// Status is [Missing], [Extra], [Changed] or [Equal].
 	Status Kind

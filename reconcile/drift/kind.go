@@ -1,6 +1,6 @@
 package drift
 
-// Kind is a set of kinds of finding.
+// Kind is a kind of finding. Each is one bit, so that a Kind can also be a set of them.
 type Kind uint8
 
 // The kinds of finding. A row is one of the first four.
@@ -18,8 +18,8 @@ const (
 )
 
 // String names a single kind.
-func (d Kind) String() string {
-	switch d {
+func (k Kind) String() string {
+	switch k {
 	case Missing:
 		return "missing"
 	case Extra:

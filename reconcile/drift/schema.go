@@ -4,7 +4,7 @@ package drift
 type LeftOut struct {
 	// Columns names those that were ignored or not selected.
 	Columns []string `json:"columns,omitempty"`
-	// Filtered names the sides that had a filter: "source" and "target", or the datasets of an [Operation].
+	// Filtered names the sides that had a filter: "source" and "target", or the datasets that were combined.
 	// The filter's text is not kept, since it may hold a masked value.
 	Filtered []string `json:"filtered,omitempty"`
 }
@@ -20,7 +20,7 @@ type SchemaDiff struct {
 	Types []TypeDiff `json:"types,omitempty"`
 }
 
-// NewSchemaDiff returns one that has no differences.
+// NewSchemaDiff returns a SchemaDiff with no differences, whose lists encode as empty JSON arrays.
 func NewSchemaDiff() SchemaDiff { return SchemaDiff{SourceOnly: []string{}, TargetOnly: []string{}} }
 
 // TypeDiff is a column with a different type on each side.

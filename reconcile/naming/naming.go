@@ -36,16 +36,19 @@ func Matches(glob, name string) bool {
 
 // Find returns the position of name, exactly or else without regard to letter case, or -1.
 func Find(names []string, name string) int {
-	if i := slices.Index(names, name); i >= 0 {
-		return i
+	exact := slices.Index(names, name)
+	if exact >= 0 {
+		return exact
 	}
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-// FindPattern returns the position of the name that pattern is, or else those of the names it matches as a glob.
+// FindPattern returns the position of pattern itself if [Find] finds it among the names. Otherwise it sets glob, and
+// returns the positions of all the names that pattern matches as a glob, which may be none.
 func FindPattern(names []string, pattern string) (positions []int, glob bool) {
-	if i := Find(names, pattern); i >= 0 {
-		return []int{i}, false
+	found := Find(names, pattern)
+	if found >= 0 {
+		return []int{found}, false
 	}
 	for i, name := range names {
 		if Matches(pattern, name) {

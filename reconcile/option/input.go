@@ -18,7 +18,7 @@ type Input struct {
 	Rename map[string]string
 	// Types gives columns of a file a type, by name or glob: text, number, date and so on.
 	Types map[string]string
-	// DateFormat is the spelling of a file's dates, such as DD/MM/YYYY.
+	// DateFormat is how a file writes its dates, such as DD/MM/YYYY.
 	DateFormat string
 }
 
@@ -27,9 +27,11 @@ type Rule struct {
 	// Column is a name or a glob.
 	Column string
 	// Tolerance comes from [value.ParseTolerance]. Nil is none.
-	Tolerance        *value.Tolerance
+	Tolerance *value.Tolerance
+	// Trim ignores white space around text, and IgnoreCase its letter case.
 	Trim, IgnoreCase bool
-	Mask             bool
+	// Mask hides the values in results and errors. They are still compared.
+	Mask bool
 }
 
 // Since selects the keys that have, on either side, a row whose time in a column is at or after a cutoff.

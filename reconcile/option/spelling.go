@@ -46,10 +46,10 @@ var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.]
 func (s Spelling) Text(message string) string {
 	return flagPattern.ReplaceAllStringFunc(message, func(flag string) string {
 		parts := flagPattern.FindStringSubmatch(flag)
-		spelt, known := spellings[parts[1]]
-		name := spelt.field
+		names, known := spellings[parts[1]]
+		name := names.field
 		if s == ConfigKeys {
-			name = spelt.key
+			name = names.key
 		}
 		switch {
 		case s == Flags || !known:

@@ -7,11 +7,14 @@ import (
 // Strategy is a way of reading a pair. It never changes a result.
 type Strategy string
 
-// The strategies. The zero value picks the fastest that is safe.
 const (
-	Auto    Strategy = ""
-	Ranges  Strategy = "ranges"
-	Scan    Strategy = "scan"
+	// Auto is the zero value. It picks the fastest strategy that is safe.
+	Auto Strategy = ""
+	// Ranges reads both tables by key ranges, and where it can, fetches only those whose digests differ.
+	Ranges Strategy = "ranges"
+	// Scan reads both sides whole, then sorts and joins them.
+	Scan Strategy = "scan"
+	// Cluster has the query cluster that holds both sides run the join.
 	Cluster Strategy = "cluster"
 )
 

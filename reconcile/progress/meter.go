@@ -9,9 +9,10 @@ type Meter struct {
 	phase       atomic.Pointer[string]
 }
 
-// Progress is a reading of a [Meter].
+// Progress is a snapshot of a [Meter].
 type Progress struct {
-	// Phase is "comparing", "settling" or "writing". The counts start again in each.
+	// Phase is "comparing", "settling" (reading differences again to confirm them) or "writing". The counts start
+	// again in each.
 	Phase string `json:"phase"`
 	// Done counts the rows of all sides. Total is an estimate, and 0 when unknown.
 	Done  int64 `json:"done"`
@@ -21,7 +22,8 @@ type Progress struct {
 // Read returns the progress so far.
 func (m *Meter) Read() Progress {
 	p := Progress{Done: m.done.Load(), Total: m.total.Load()}
-	if phase := m.phase.Load(); phase != nil {
+	phase := m.phase.Load()
+	if phase != nil {
 		p.Phase = *phase
 	}
 	if p.Total > 0 {
@@ -30,7 +32,7 @@ func (m *Meter) Read() Progress {
 	return p
 }
 
-// Begin starts a phase, with no rows done and so many expected.
+// Begin starts a phase, with no rows done and total rows expected.
 func (m *Meter) Begin(phase string, total int64) {
 	m.phase.Store(&phase)
 	m.done.Store(0)

@@ -20,30 +20,28 @@ func Join(ctx context.Context, streams []Stream, visit func(key []byte, groups [
 	}
 	var key []byte
 	for n := 0; ; n++ {
-		least := -1
+		smallest := -1
 		for i := range groups {
 			g := &groups[i]
 			switch {
 			case g.err != nil:
 				return g.err
 			case g.head.Record == nil:
-			case least < 0:
-				least, g.present = i, true
+			case smallest < 0:
+				smallest, g.present = i, true
 			default:
-				order := g.head.compare(&groups[least].head)
+				order := g.head.compare(&groups[smallest].head)
 				if order < 0 {
-					for j := least; j < i; j++ {
-						groups[j].present = false
-					}
-					least = i
+					markAbsent(groups[smallest:i])
+					smallest = i
 				}
 				g.present = order <= 0
 			}
 		}
-		if least < 0 || n%4096 == 0 && ctx.Err() != nil {
+		if smallest < 0 || n%4096 == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		key = append(key[:0], groups[least].head.Key()...)
+		key = append(key[:0], groups[smallest].head.Key()...)
 		if err := visit(key, groups); err != nil {
 			return err
 		}
@@ -55,13 +53,21 @@ func Join(ctx context.Context, streams []Stream, visit func(key []byte, groups [
 	}
 }
 
-// Group is one stream's rows of the key at hand.
+// markAbsent notes that some streams do not have the current key after all, since a smaller key has turned up.
+func markAbsent(groups []Group) {
+	for i := range groups {
+		groups[i].present = false
+	}
+}
+
+// Group is one stream's rows of the key that [Join] is visiting. It is valid only during the visit.
 type Group struct {
 	// present is set while the stream has an unread row of the key, and repeats
 	// while it has another after that.
 	present, repeats bool
 
-	source      Stream
+	source Stream
+	// head is the first unread record, and ahead the one after it.
 	head, ahead head
 	err         error
 }
@@ -93,6 +99,7 @@ func (g *Group) Skip() {
 // Repeats reports whether the stream has more than one unread row of the key.
 func (g *Group) Repeats() bool { return g.present && g.repeats }
 
+// advance moves to the stream's next record, and reads one more to learn whether its key repeats.
 func (g *Group) advance() {
 	g.present = g.Repeats()
 	g.head.Record, g.head.prefix = g.ahead.Record, g.ahead.prefix

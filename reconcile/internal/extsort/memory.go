@@ -15,7 +15,8 @@ type Memory struct {
 	tempDirOption string
 }
 
-// NewMemory returns a budget of so many bytes. An empty tempDir is the system's folder for temporary files.
+// NewMemory returns a budget of limit bytes. An empty tempDir is the system's folder for temporary files.
+// tempDirOption is the name of the option that sets the folder, for error messages.
 func NewMemory(limit int64, tempDir, tempDirOption string) *Memory {
 	return &Memory{limit: limit, tempDir: tempDir, tempDirOption: tempDirOption}
 }
@@ -46,7 +47,7 @@ const (
 
 var blockPools [MaxBlockBits + 1]sync.Pool
 
-// NewBlock returns an empty block that holds at least size bytes.
+// NewBlock returns an empty block that holds at least size bytes, from a pool if it can. It charges no budget.
 func NewBlock(size int) []byte {
 	if size > MaxBlock {
 		return make([]byte, 0, size)
@@ -58,6 +59,7 @@ func NewBlock(size int) []byte {
 	return make([]byte, 0, 1<<class)
 }
 
+// FreeBlock returns a block from [NewBlock] to the pool. Nothing may refer to its bytes afterwards.
 func FreeBlock(block []byte) {
 	if cap(block) <= MaxBlock {
 		blockPools[bits.Len(uint(cap(block)-1))].Put(&block)

@@ -4,7 +4,8 @@ package extsort
 func MergeStreams(streams []Stream) Stream {
 	m := &mergedStream{}
 	for rank, source := range streams {
-		if in := (&mergeInput{source: source, rank: rank}); in.take(source) {
+		in := &mergeInput{source: source, rank: rank}
+		if in.take(source) {
 			m.heap = append(m.heap, in)
 		} else if m.err == nil {
 			m.err = source.failure()
@@ -19,6 +20,7 @@ func MergeStreams(streams []Stream) Stream {
 	return m
 }
 
+// mergedStream is a k-way merge. Its inputs form a binary heap, with the smallest key on top.
 type mergedStream struct {
 	heap    []*mergeInput
 	started bool
@@ -46,7 +48,8 @@ func (in *mergeInput) winsTie(other *mergeInput) bool {
 
 func (m *mergedStream) next() Record {
 	if m.started && len(m.heap) > 0 {
-		if top, last := m.heap[0], len(m.heap)-1; !top.take(top.source) {
+		top, last := m.heap[0], len(m.heap)-1
+		if !top.take(top.source) {
 			m.heap[0], m.heap = m.heap[last], m.heap[:last]
 			m.err = top.source.failure()
 			if m.err != nil {

@@ -9,8 +9,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
-// bookmark is a place in a sorted run, beside the start of the key that is there.
-// Marks are about [MaxBlock] bytes apart.
+// bookmark is an entry of a sparse index into sorted records: a position, and the first bytes of the key there.
+// Bookmarks are about [MaxBlock] bytes apart.
 type bookmark struct {
 	key []byte
 	at  int64
@@ -23,13 +23,15 @@ func newBookmark(key []byte, at int64) bookmark {
 
 // seek returns the last place before which every key is less than from, which is a mark's key or nil.
 func seek(marks []bookmark, from []byte) int64 {
-	if i := sort.Search(len(marks), func(i int) bool { return bytes.Compare(marks[i].key, from) >= 0 }); i > 0 {
+	i := sort.Search(len(marks), func(i int) bool { return bytes.Compare(marks[i].key, from) >= 0 })
+	if i > 0 {
 		return marks[i-1].at
 	}
 	return 0
 }
 
-// marks has a mark for each block, at a position in the index or else at a block's number.
+// marks returns as many bookmarks as there are blocks in memory. Their positions are in s.order, or are the numbers
+// of blocks if the records came in order.
 func (s *Sorter) marks() []bookmark {
 	marks := make([]bookmark, len(s.blocks))
 	for i, block := range s.blocks {
@@ -43,10 +45,10 @@ func (s *Sorter) marks() []bookmark {
 	return marks
 }
 
-// Partition returns the bounds of up to n parts that hold about equal shares of
-// some finished sorters. The first and the last are nil.
+// Partition divides the keys of some finished sorters into up to n parts of about equal size, for [JoinPart] to join
+// in parallel. Part i runs from bound i to bound i+1. The first and the last bound are nil, which is open.
 func Partition(n int, sorters ...*Sorter) [][]byte {
-	const leastMarks = 16 // A smaller part is not worth a goroutine.
+	const minMarks = 16 // A smaller part is not worth a goroutine.
 	if n == 1 {
 		return [][]byte{nil, nil}
 	}
@@ -61,7 +63,8 @@ func Partition(n int, sorters ...*Sorter) [][]byte {
 		}
 	}
 	slices.SortFunc(marks, func(a, b bookmark) int { return bytes.Compare(a.key, b.key) })
-	bounds, n := [][]byte{nil}, min(n, len(marks)/leastMarks)
+	bounds := [][]byte{nil}
+	n = min(n, len(marks)/minMarks)
 	for i := 1; i < n; i++ {
 		bounds = append(bounds, marks[i*len(marks)/n].key)
 	}

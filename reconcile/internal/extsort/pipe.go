@@ -7,39 +7,44 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Pipe is a stream that another goroutine fills, so that two steps run side by side.
+// Pipe is a [Stream] that another goroutine fills, so that the producer and the consumer run in parallel. It keeps
+// the records in the order in which they are added.
 type Pipe struct {
 	blocks chan []byte
-	// err is the filler's, and is read only once blocks is closed.
+	// err is the producer's error. It is read only once blocks is closed.
 	err error
-	// held is the block being read, after the one before it, whose last record is still valid.
+	// held has the previous block, whose last record must stay valid, and then the block being read.
 	held   [2][]byte
 	unread []byte
 }
 
+// PipeBlock is the size in bytes of the blocks in which records pass from one goroutine to another.
 const PipeBlock = 64 << 10
 
+// NewPipe returns an empty pipe. Its reader waits until [Pipe.Fill] is called.
 func NewPipe() *Pipe {
 	return &Pipe{blocks: make(chan []byte, 4), err: errors.New("the records were cut short")}
 }
 
-// Fill relays copies of the records that produce passes to add. The reader must read them all, or ctx must end.
-func (r *Pipe) Fill(ctx context.Context, produce func(add func(key []byte, cells value.Cells) error) error) error {
-	defer close(r.blocks)
+// Fill sends the reader a copy of each record that produce passes to add, and then ends the stream with produce's
+// error. Call it once. It blocks while the pipe is full, so the reader must read to the end, or ctx must end.
+func (p *Pipe) Fill(ctx context.Context, produce func(add func(key []byte, cells value.Cells) error) error) error {
+	defer close(p.blocks)
 	var block []byte
 	send := func() error {
 		if len(block) == 0 {
 			return nil
 		}
 		select {
-		case r.blocks <- block:
+		case p.blocks <- block:
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	r.err = produce(func(key []byte, cells value.Cells) error {
-		if size := RecordHeader + len(key) + len(cells); cap(block)-len(block) < size {
+	p.err = produce(func(key []byte, cells value.Cells) error {
+		size := RecordHeader + len(key) + len(cells)
+		if cap(block)-len(block) < size {
 			if err := send(); err != nil {
 				return err
 			}
@@ -48,26 +53,26 @@ func (r *Pipe) Fill(ctx context.Context, produce func(add func(key []byte, cells
 		block = AppendRecord(block, key, cells)
 		return nil
 	})
-	if r.err == nil {
-		r.err = send()
+	if p.err == nil {
+		p.err = send()
 	}
-	return r.err
+	return p.err
 }
 
-func (r *Pipe) next() Record {
-	if len(r.unread) == 0 {
-		block, more := <-r.blocks
+func (p *Pipe) next() Record {
+	if len(p.unread) == 0 {
+		block, more := <-p.blocks
 		if !more {
 			return nil
 		}
-		if r.held[0] != nil {
-			FreeBlock(r.held[0])
+		if p.held[0] != nil {
+			FreeBlock(p.held[0])
 		}
-		r.held, r.unread = [2][]byte{r.held[1], block}, block
+		p.held, p.unread = [2][]byte{p.held[1], block}, block
 	}
-	next := FirstRecord(r.unread)
-	r.unread = r.unread[len(next):]
+	next := FirstRecord(p.unread)
+	p.unread = p.unread[len(next):]
 	return next
 }
 
-func (r *Pipe) failure() error { return r.err }
+func (p *Pipe) failure() error { return p.err }

@@ -88,6 +88,7 @@ func (r radixSort) sort(entries []entry, depth int) {
 	}
 }
 
+// sortTies orders entries whose keys are known to agree in their first depth bytes, by the bytes after those.
 func (r radixSort) sortTies(entries []entry, depth int) {
 	switch {
 	case len(r.record(entries[0]).Key()) <= depth: // No key is a prefix of another, so they are all equal.

@@ -16,6 +16,7 @@ type Record []byte
 // RecordHeader is the size of the two lengths.
 const RecordHeader = 8
 
+// AppendRecord appends to dst the [Record] for a key and its cells.
 func AppendRecord(dst, key []byte, cells value.Cells) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(len(key))|uint64(len(cells))<<32)
 	return append(append(dst, key...), cells...)
@@ -35,8 +36,10 @@ func FirstRecord(b []byte) Record {
 
 func (r Record) keyEnd() int { return RecordHeader + int(binary.LittleEndian.Uint32(r)) }
 
+// Key returns the record's sort key, which shares its bytes.
 func (r Record) Key() []byte { return r[RecordHeader:r.keyEnd():r.keyEnd()] }
 
+// Cells returns the record's row, which shares its bytes.
 func (r Record) Cells() value.Cells { return value.Cells(r[r.keyEnd():]) }
 
 // prefix returns the eight bytes of the key from depth on, as a number that orders as they do.
@@ -54,7 +57,7 @@ type Stream interface {
 	failure() error
 }
 
-// head is a stream's record, beside the start of its key, which settles most comparisons.
+// head is a stream's current record, with the first eight bytes of its key, which decide most comparisons.
 type head struct {
 	Record
 	prefix uint64
@@ -68,6 +71,7 @@ func (h *head) compare(other *head) int {
 	return h.compareTie(other)
 }
 
+// compareTie orders two keys whose first eight bytes are the same.
 func (h *head) compareTie(other *head) int {
 	if h.keyEnd() <= RecordHeader+8 {
 		return 0

@@ -15,7 +15,7 @@ import (
 
 // Sorter orders records by key, and those with one key in the order they were
 // added. Past the memory budget it spills sorted runs to a temporary file.
-// Add every record, call finish, then read any number of streams.
+// Add every record, call [Sorter.Finish], then read any number of streams.
 type Sorter struct {
 	memory *Memory
 	// count is the number of records added.
@@ -24,13 +24,15 @@ type Sorter struct {
 	blocks [][]byte
 	// inBlocks counts the records in blocks, of which charged have their index entry paid for.
 	inBlocks, charged int
-	held              int64
-	lastKey           []byte
-	unsorted          bool
+	// held is the number of bytes charged to the budget.
+	held int64
+	// unsorted is set once a key has arrived out of order. Until then, lastKey is the latest key.
+	lastKey  []byte
+	unsorted bool
 	// order indexes blocks once sorted. It stays nil for records that came in order.
 	order []entry
 	spill *spillFile
-	// Sorters are filled side by side.
+	// Sorters are filled in parallel, and must not share a cache line.
 	_ cpu.CacheLinePad
 }
 
@@ -65,6 +67,7 @@ func (s *Sorter) Add(key []byte, cells value.Cells) error {
 	return nil
 }
 
+// AddRecord copies a record, as [Sorter.Add] does its key and cells.
 func (s *Sorter) AddRecord(r Record) error { return s.Add(r.Key(), r.Cells()) }
 
 // grow adds a block with room for size bytes, after spilling if the budget is spent.
@@ -108,18 +111,16 @@ func (s *Sorter) flush() (err error) {
 		return s.spill.writeBlocks(&s.spill.addRuns(sizeOf(s.blocks))[0], s.blocks)
 	}
 	// Sorting holds up the reading, so a large flush is shared by two processors.
-	const leastBlocks = 64
-	halves := slices.Collect(slices.Chunk(s.blocks, max((len(s.blocks)+1)/2, leastBlocks)))
+	const minBlocks = 64
+	halves := slices.Collect(slices.Chunk(s.blocks, max((len(s.blocks)+1)/2, minBlocks)))
 	var sizes []int64
 	for _, blocks := range halves {
 		sizes = append(sizes, sizeOf(blocks))
 	}
 	runs := s.spill.addRuns(sizes...)
 	return work.Parallel(context.Background(), len(halves), func(_ context.Context, i int) error {
-		return s.spill.writeRun(
-			&runs[i],
-			&blockStream{blocks: halves[i], order: sortBlocks(halves[i], s.inBlocks/len(halves)*17/16)},
-		)
+		order := sortBlocks(halves[i], s.inBlocks/len(halves)*17/16)
+		return s.spill.writeRun(&runs[i], &blockStream{blocks: halves[i], order: order})
 	})
 }
 
@@ -139,7 +140,7 @@ func (s *Sorter) freeBlocks() {
 	*s = Sorter{memory: s.memory, count: s.count, spill: s.spill, blocks: s.blocks[:0]}
 }
 
-// Finish readies the records for reading.
+// Finish sorts the records. Call it after the last Add, and before reading.
 func (s *Sorter) Finish() error {
 	// With much on disk, a little more costs little, and leaves the budget to the next step.
 	if s.spill != nil && (s.spill.size > 2*s.memory.limit || len(s.spill.runs) > mergeWidth) {
@@ -151,7 +152,8 @@ func (s *Sorter) Finish() error {
 	return nil
 }
 
-// Spill is finish for records that must wait: it gives their memory back.
+// Spill is [Sorter.Finish] for records that will not be read soon: it moves them all to disk, and gives their memory
+// back to the budget.
 func (s *Sorter) Spill() (err error) {
 	err = s.flush()
 	for err == nil && s.spill != nil && len(s.spill.runs) > mergeWidth {
@@ -160,13 +162,15 @@ func (s *Sorter) Spill() (err error) {
 	return err
 }
 
+// Stream returns the records of a finished sorter in order. Each call starts from the first record.
 func (s *Sorter) Stream() Stream { return s.streamNear(nil) }
 
 // streamNear starts at a key or some way before it, and for nil at the first record.
 func (s *Sorter) streamNear(from []byte) Stream {
 	inMemory := &blockStream{blocks: s.blocks, order: s.order}
 	if from != nil {
-		if at := int(seek(s.marks(), from)); s.order != nil {
+		at := int(seek(s.marks(), from))
+		if s.order != nil {
 			inMemory.at = at
 		} else {
 			inMemory.blocks = s.blocks[at:]
@@ -181,6 +185,7 @@ func (s *Sorter) streamNear(from []byte) Stream {
 // Each calls visit for every record, in order.
 func (s *Sorter) Each(visit func(Record) error) error { return Each(s.Stream(), visit) }
 
+// Each calls visit for every record of a stream. It stops at the first error, from visit or from the stream.
 func Each(records Stream, visit func(Record) error) error {
 	for r := records.next(); r != nil; r = records.next() {
 		if err := visit(r); err != nil {
@@ -204,8 +209,9 @@ type blockStream struct {
 	blocks [][]byte
 	order  []entry
 	// at is the position in order, or the offset in the first block.
-	at      int
-	touched byte
+	at int
+	// prefetched keeps the result of [Prefetcher.Load], so that the compiler cannot drop the loads.
+	prefetched byte
 }
 
 func (b *blockStream) next() Record {
@@ -238,7 +244,7 @@ func (b *blockStream) prefetch() {
 	for _, e := range b.order[b.at:min(b.at+prefetchRecords, len(b.order))] {
 		lines.AddStart(b.blocks[e.block][e.offset:], 128)
 	}
-	b.touched = lines.Load()
+	b.prefetched = lines.Load()
 }
 
 func (*blockStream) failure() error { return nil }

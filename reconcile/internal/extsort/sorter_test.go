@@ -18,72 +18,101 @@ func textKey(text string) []byte {
 	return value.Domain{Kind: value.Text}.AppendKey(nil, value.Of(value.Text, text))
 }
 
-func TestSorterIsStableUnderAnyBudget(t *testing.T) {
-	for seed, limit := range []int64{1, 50 << 10, 1 << 20, 1 << 20, 1 << 30} {
-		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
-		budget := &Memory{limit: limit, tempDir: dir}
-		s := budget.NewSorter()
-		type row struct{ key, cells []byte }
-		var want []row
-		for i := range 30_000 {
-			r := row{
-				textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000))),
-				fmt.Appendf(nil, "%-500d", i),
-			}
-			if i%5000 == 0 {
-				r.cells = bytes.Repeat(r.cells, 1000)
-			}
-			if seed%2 == 1 && i >= 15_000 { // These come in order, and so need no index.
-				r.key = textKey(fmt.Sprint("y", i))
-			}
-			want = append(want, r)
-			if err := s.Add(r.key, r.cells); err != nil {
-				t.Fatal(err)
-			}
+type row struct{ key, cells []byte }
+
+// randomRows returns rows with long keys that repeat, and a few very large cells. Rows from sortedFrom on are in order.
+func randomRows(random *rand.Rand, count, sortedFrom int) []row {
+	rows := make([]row, count)
+	for i := range rows {
+		r := &rows[i]
+		r.key = textKey(strings.Repeat("x\x00", random.IntN(3)*30) + strconv.Itoa(random.IntN(3000)))
+		r.cells = fmt.Appendf(nil, "%-500d", i)
+		if i%5000 == 0 {
+			r.cells = bytes.Repeat(r.cells, 1000)
 		}
-		slices.SortStableFunc(want, func(a, b row) int { return bytes.Compare(a.key, b.key) })
-		if err := s.Finish(); err != nil {
-			t.Fatal(err)
+		if i >= sortedFrom {
+			r.key = textKey(fmt.Sprint("y", i))
 		}
-		var previous Record
-		seen := 0
-		err := s.Each(func(r Record) error {
-			if !bytes.Equal(r.Key(), want[seen].key) || !bytes.Equal(r.Cells(), want[seen].cells) {
-				return fmt.Errorf("record %d is out of order", seen)
+	}
+	return rows
+}
+
+// checkStream checks that a sorter gives the wanted rows, and that each stays valid while the next is read.
+func checkStream(t *testing.T, s *Sorter, want []row) {
+	t.Helper()
+	var previous Record
+	seen := 0
+	err := s.Each(func(r Record) error {
+		if !bytes.Equal(r.Key(), want[seen].key) || !bytes.Equal(r.Cells(), want[seen].cells) {
+			return fmt.Errorf("record %d is out of order", seen)
+		}
+		if seen > 0 && !bytes.Equal(previous.Cells(), want[seen-1].cells) {
+			return fmt.Errorf("record %d overwrote the one before it", seen)
+		}
+		previous = r
+		seen++
+		return nil
+	})
+	if err != nil || seen != len(want) {
+		t.Fatalf("read %d of %d records: %v", seen, len(want), err)
+	}
+}
+
+// checkParts checks that the parts between some bounds, joined one after another, give the wanted rows.
+func checkParts(t *testing.T, s *Sorter, bounds [][]byte, want []row) {
+	t.Helper()
+	seen := 0
+	for i := range bounds[1:] {
+		err := JoinPart(t.Context(), []*Sorter{s}, bounds[i], bounds[i+1], func(_ []byte, groups []Group) error {
+			for cells := range groups[0].Rows() {
+				if !bytes.Equal(cells, want[seen].cells) {
+					return fmt.Errorf("part %d gives record %d out of order", i, seen)
+				}
+				seen++
 			}
-			if seen > 0 && !bytes.Equal(previous.Cells(), want[seen-1].cells) {
-				return fmt.Errorf("record %d overwrote the one before it", seen)
-			}
-			previous = r
-			seen++
 			return nil
 		})
-		if err != nil || seen != len(want) {
-			t.Fatalf("budget %d: read %d of %d records: %v", limit, seen, len(want), err)
+		if err != nil {
+			t.Fatal(err)
 		}
-		seen = 0
-		bounds := Partition(3, s)
-		for i := range bounds[1:] {
-			err := JoinPart(t.Context(), []*Sorter{s}, bounds[i], bounds[i+1], func(_ []byte, groups []Group) error {
-				for cells := range groups[0].Rows() {
-					seen++
-					if !bytes.Equal(cells, want[seen-1].cells) {
-						return fmt.Errorf("part %d gives record %d out of order", i, seen)
-					}
-				}
-				return nil
-			})
-			if err != nil {
-				t.Fatalf("budget %d: %v", limit, err)
+	}
+	if seen != len(want) {
+		t.Errorf("%d parts hold %d of %d records", len(bounds)-1, seen, len(want))
+	}
+}
+
+func TestSorterIsStableUnderAnyBudget(t *testing.T) {
+	const count = 30_000
+	for seed, limit := range []int64{1, 50 << 10, 1 << 20, 1 << 20, 1 << 30} {
+		t.Run(fmt.Sprint("budget ", limit), func(t *testing.T) {
+			sortedFrom := count
+			if seed%2 == 1 { // Rows that come in order are spilled without being sorted.
+				sortedFrom = count / 2
 			}
-		}
-		if seen != len(want) || limit >= 1<<20 && len(bounds) != 4 {
-			t.Errorf("budget %d: %d parts hold %d of %d records", limit, len(bounds)-1, seen, len(want))
-		}
-		s.Reset()
-		if left, _ := os.ReadDir(dir); len(left) > 0 || budget.used.Load() != 0 {
-			t.Errorf("budget %d: %d files and %d bytes are left", limit, len(left), budget.used.Load())
-		}
+			rows := randomRows(rand.New(rand.NewPCG(uint64(seed), 0)), count, sortedFrom)
+			budget := &Memory{limit: limit, tempDir: t.TempDir()}
+			s := budget.NewSorter()
+			for _, r := range rows {
+				if err := s.Add(r.key, r.cells); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if err := s.Finish(); err != nil {
+				t.Fatal(err)
+			}
+			slices.SortStableFunc(rows, func(a, b row) int { return bytes.Compare(a.key, b.key) })
+			checkStream(t, s, rows)
+			bounds := Partition(3, s)
+			if limit >= 1<<20 && len(bounds) != 4 {
+				t.Errorf("got %d parts, want 3", len(bounds)-1)
+			}
+			checkParts(t, s, bounds, rows)
+			s.Reset()
+			left, _ := os.ReadDir(budget.tempDir)
+			if len(left) > 0 || budget.Used() != 0 {
+				t.Errorf("%d files and %d bytes are left", len(left), budget.Used())
+			}
+		})
 	}
 }
 

@@ -20,12 +20,13 @@ const (
 type spillFile struct {
 	memory *Memory
 	file   *os.File
-	// named is set where the system cannot unlink an open file.
-	named bool
-	size  int64
-	runs  []run
+	// needsRemoval is set where the system cannot unlink an open file, so that close has to remove it.
+	needsRemoval bool
+	size         int64
+	runs         []run
 }
 
+// run is a section of a spill file whose records are in key order.
 type run struct {
 	offset, size int64
 	marks        []bookmark
@@ -37,7 +38,7 @@ func newSpillFile(m *Memory) (*spillFile, error) {
 	if err != nil {
 		return nil, m.spillError(err)
 	}
-	return &spillFile{memory: m, file: file, named: os.Remove(file.Name()) != nil}, nil
+	return &spillFile{memory: m, file: file, needsRemoval: os.Remove(file.Name()) != nil}, nil
 }
 
 func (m *Memory) spillError(err error) error {
@@ -47,11 +48,13 @@ func (m *Memory) spillError(err error) error {
 // addRuns makes room for runs of the given sizes, and returns them to be written in any order.
 func (f *spillFile) addRuns(sizes ...int64) []run {
 	for _, size := range sizes {
-		f.runs, f.size = append(f.runs, run{offset: f.size, size: size}), f.size+size
+		f.runs = append(f.runs, run{offset: f.size, size: size})
+		f.size += size
 	}
 	return f.runs[len(f.runs)-len(sizes):]
 }
 
+// writeRun writes sorted records to a run that addRuns has made room for, and sets its bookmarks.
 func (f *spillFile) writeRun(to *run, records Stream) error {
 	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), MaxBlock), int64(0)
 	err := Each(records, func(r Record) error {
@@ -114,20 +117,20 @@ func (f *spillFile) streams(runs []run, from []byte) []Stream {
 // close ignores errors: nothing in the file is wanted any more.
 func (f *spillFile) close() {
 	_ = f.file.Close()
-	if f.named {
+	if f.needsRemoval {
 		_ = os.Remove(f.file.Name())
 	}
 }
 
 // runStream reads a run into two buffers by turns, which keeps the previous record valid.
 type runStream struct {
-	file    *os.File
-	left    run
-	buffers [2][]byte
-	unread  []byte
-	err     error
-	touched byte
-	_       cpu.CacheLinePad
+	file       *os.File
+	left       run
+	buffers    [2][]byte
+	unread     []byte
+	err        error
+	prefetched byte
+	_          cpu.CacheLinePad
 }
 
 func (s *runStream) next() Record {
@@ -143,7 +146,8 @@ func (s *runStream) next() Record {
 	r := FirstRecord(s.unread)
 	s.unread = s.unread[len(r):]
 	if len(s.unread) > 256 {
-		s.touched = s.unread[128] + s.unread[192] + s.unread[256] // As a [Prefetcher] does: with many runs, the processor's own prefetch gives up.
+		// Load the coming bytes, as a [Prefetcher] does. With many runs, the processor's own prefetch gives up.
+		s.prefetched = s.unread[128] + s.unread[192] + s.unread[256]
 	}
 	return r
 }

@@ -2,7 +2,7 @@ package hashmatch
 
 import "math/bits"
 
-// Batch is a batch of packed records on their way into a sieve.
+// Batch collects raw records for one [Partition], so that its lock is taken once for many. The zero value is empty.
 type Batch struct {
 	count int
 	// bytes has the records end to end.
@@ -16,37 +16,39 @@ type batchEntry struct {
 	end, side uint32
 }
 
-// A batch is full with so many records, or so many bytes.
+// A batch is full when it reaches either limit. It cannot hold more than 64 records, since a uint64 marks those that
+// matched.
 const maxBatchRecords, maxBatchBytes = 64, 16 << 10
 
-// Add copies a record, and reports whether the batch is now full.
-func (a *Batch) Add(side int, hash uint64, packed []byte) bool {
-	if a.bytes == nil {
-		a.bytes = make([]byte, 0, maxBatchBytes/2)
+// Add copies a record of side 0 or 1, with the hash of its key. It reports whether the batch is now full, and must
+// go to [Partition.Add] before it takes another.
+func (b *Batch) Add(side int, hash uint64, record []byte) bool {
+	if b.bytes == nil {
+		b.bytes = make([]byte, 0, maxBatchBytes/2)
 	}
-	a.bytes = append(a.bytes, packed...)
-	a.entries[a.count] = batchEntry{hash, uint32(len(a.bytes)), uint32(side)}
-	a.count++
-	return a.count == maxBatchRecords || len(a.bytes) >= maxBatchBytes
+	b.bytes = append(b.bytes, record...)
+	b.entries[b.count] = batchEntry{hash, uint32(len(b.bytes)), uint32(side)}
+	b.count++
+	return b.count == maxBatchRecords || len(b.bytes) >= maxBatchBytes
 }
 
 // Len is the number of records in the batch.
-func (a *Batch) Len() int { return a.count }
+func (b *Batch) Len() int { return b.count }
 
-func (a *Batch) record(i int) []byte {
+func (b *Batch) record(i int) []byte {
 	if i == 0 {
-		return a.bytes[:a.entries[0].end]
+		return b.bytes[:b.entries[0].end]
 	}
-	return a.bytes[a.entries[i-1].end:a.entries[i].end]
+	return b.bytes[b.entries[i-1].end:b.entries[i].end]
 }
 
-// flush passes on the records that have a bit in paired, and empties the batch.
-func (a *Batch) flush(paired uint64, out Output) {
-	for ; paired != 0; paired &= paired - 1 {
-		out.Matched(a.record(bits.TrailingZeros64(paired)))
+// flush passes to out, as matches, the records whose bit is set in matched. It then empties the batch.
+func (b *Batch) flush(matched uint64, out Output) {
+	for ; matched != 0; matched &= matched - 1 {
+		out.Matched(b.record(bits.TrailingZeros64(matched)))
 	}
-	a.count, a.bytes = 0, a.bytes[:0]
-	if cap(a.bytes) > 4*maxBatchBytes {
-		a.bytes = nil
+	b.count, b.bytes = 0, b.bytes[:0]
+	if cap(b.bytes) > 4*maxBatchBytes {
+		b.bytes = nil
 	}
 }

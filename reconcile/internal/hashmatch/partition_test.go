@@ -19,21 +19,21 @@ type sidedRecord struct {
 	text string
 }
 
-// ledger is an outlet that strikes off each record that it is given.
+// ledger is an [Output] that strikes off each record that it is given.
 type ledger struct {
 	owed    map[sidedRecord]int
-	pairs   int
+	matches int
 	repeats []uint64
 }
 
-func (l *ledger) Matched(packed []byte) {
-	l.pairs++
-	l.owed[sidedRecord{first, string(packed)}]--
-	l.owed[sidedRecord{second, string(packed)}]--
+func (l *ledger) Matched(record []byte) {
+	l.matches++
+	l.owed[sidedRecord{first, string(record)}]--
+	l.owed[sidedRecord{second, string(record)}]--
 }
 
-func (l *ledger) Unmatched(side int, packed []byte) error {
-	l.owed[sidedRecord{side, string(packed)}]--
+func (l *ledger) Unmatched(side int, record []byte) error {
+	l.owed[sidedRecord{side, string(record)}]--
 	return nil
 }
 
@@ -42,65 +42,84 @@ func (l *ledger) Repeated(hash uint64) error {
 	return nil
 }
 
-// The first key is paired at once and comes again at the end. Some others share a hash, some differ, and some fit on no
-// shelf.
+// Each side sends keysAtOnce keys in turn. Multiplying by golden spreads numbers over the range of hashes.
+const testKeys, keysAtOnce, golden = 5000, 1000, 0x9E3779B97F4A7C15
+
+// testRecord returns a side's record for a key. Some keys share a hash, some have different records on the two sides,
+// and some have records too large for a slab.
+func testRecord(side, key int) (hash uint64, record []byte) {
+	record = bytes.Repeat([]byte{byte(key)}, key*key%3000)
+	record = fmt.Appendf(record, "%d %t", key, key%7 == 1 && side == second)
+	if key%keysAtOnce == 2 {
+		record = append(record, make([]byte, extsort.MaxBlock)...)
+	}
+	return uint64(key-key%100/99+1) * golden, record
+}
+
+// send adds to a partition a side's records for some keys, and enters them in the ledger.
+func (l *ledger) send(t *testing.T, p *Partition, side int, keys ...int) {
+	t.Helper()
+	var batch Batch
+	for i, key := range keys {
+		hash, record := testRecord(side, key)
+		l.owed[sidedRecord{side, string(record)}]++
+		if batch.Add(side, hash, record) || i == len(keys)-1 {
+			if err := p.Add(&batch, l); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// sendAll sends both sides' records in random order, and calls midway once while many are waiting.
+// The key 0 is matched at the start, and comes a third time at the end.
+func (l *ledger) sendAll(t *testing.T, p *Partition, midway func()) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(1, 0))
+	l.send(t, p, first, 0)
+	l.send(t, p, second, 0)
+	for start := 1; start < testKeys; start += keysAtOnce {
+		for side := range 2 {
+			keys := random.Perm(keysAtOnce)
+			for i := range keys {
+				keys[i] += start
+			}
+			l.send(t, p, side, keys...)
+			if start == 2*keysAtOnce+1 && side == first {
+				midway()
+			}
+		}
+	}
+	l.send(t, p, first, 0)
+}
+
 func TestAPartitionLosesNoRecord(t *testing.T) {
-	const keys, atOnce, golden = 5000, 1000, 0x9E3779B97F4A7C15
 	for _, c := range []struct {
-		limit  int64
-		evicts bool
-	}{{1 << 30, false}, {1 << 30, true}, {4 << 20, false}} {
+		limit int64
+		// pressure is what others take of the budget midway, to make the partition spill.
+		pressure int64
+	}{{1 << 30, 0}, {1 << 30, 1 << 30}, {4 << 20, 0}} {
 		dir := t.TempDir()
-		random, budget := rand.New(rand.NewPCG(1, 0)), extsort.NewMemory(c.limit, dir, "")
-		s, out := &Partition{minSlots: 2 * keys, waiting: slab{memory: budget}}, &ledger{owed: map[sidedRecord]int{}}
-		var batch Batch
-		send := func(side, key int, last bool) {
-			packed := fmt.Appendf(
-				bytes.Repeat([]byte{byte(key)}, key*key%3000),
-				"%d %t",
-				key,
-				key%7 == 1 && side == second,
-			)
-			if key%atOnce == 2 {
-				packed = append(packed, make([]byte, extsort.MaxBlock)...)
-			}
-			out.owed[sidedRecord{side, string(packed)}]++
-			if batch.Add(side, uint64(key-key%100/99+1)*golden, packed) || last {
-				if err := s.Add(&batch, out); err != nil {
-					t.Fatal(err)
-				}
-			}
+		budget := extsort.NewMemory(c.limit, dir, "")
+		p := &Partition{minSlots: 2 * testKeys, waiting: slab{memory: budget}}
+		out := &ledger{owed: map[sidedRecord]int{}}
+		out.sendAll(t, p, func() { budget.Charge(c.pressure) })
+		budget.Charge(-c.pressure)
+		used := budget.Used()
+		if used > 3<<20 || (c.pressure > 0) != (used == 0) {
+			t.Errorf("%+v: the partition holds %d bytes", c, used)
 		}
-		send(first, 0, true)
-		send(second, 0, true)
-		for start := 1; start < keys; start += atOnce {
-			for side := range 2 {
-				for i, key := range random.Perm(atOnce) {
-					send(side, start+key, i == atOnce-1)
-				}
-				if c.evicts && start == 2*atOnce+1 && side == first {
-					budget.Charge(c.limit)
-				}
-			}
-		}
-		send(first, 0, true)
-		if c.evicts {
-			budget.Charge(-c.limit)
-		}
-		if used := budget.Used(); used > 3<<20 || c.evicts != (used == 0) {
-			t.Errorf("%+v: the sieve holds %d bytes", c, used)
-		}
-		if err := s.Finish(out); err != nil {
+		if err := p.Finish(out); err != nil {
 			t.Fatal(err)
 		}
 		maps.DeleteFunc(out.owed, func(_ sidedRecord, n int) bool { return n == 0 })
-		if want := (sidedRecord{first, "0 false"}); len(out.owed) != 1 || out.owed[want] != 1 ||
-			len(out.repeats) != 1 ||
-			out.repeats[0] != golden {
+		wantOwed := map[sidedRecord]int{{first, "0 false"}: 1}
+		if !maps.Equal(out.owed, wantOwed) || len(out.repeats) != 1 || out.repeats[0] != golden {
 			t.Errorf("%+v: %d records are not accounted for, and %d keys repeat", c, len(out.owed), len(out.repeats))
 		}
-		if left, _ := os.ReadDir(dir); out.pairs < keys/4 || len(left) > 0 || budget.Used() != 0 {
-			t.Errorf("%+v: %d pairs; %d files and %d bytes are left", c, out.pairs, len(left), budget.Used())
+		left, _ := os.ReadDir(dir)
+		if out.matches < testKeys/4 || len(left) > 0 || budget.Used() != 0 {
+			t.Errorf("%+v: %d matches; %d files and %d bytes are left", c, out.matches, len(left), budget.Used())
 		}
 	}
 }

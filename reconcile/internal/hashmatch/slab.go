@@ -7,14 +7,17 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 )
 
-// slab holds records that come and go in any order. The room that one leaves
-// serves the next of its size class, so that the shelf only grows with the number held at once.
+// slab is an allocator for records that come and go in any order. The room that one leaves serves the next of its
+// size class, so that the slab grows only with the number held at once.
+//
+// A record is addressed by its place: a block's number, counted from 1, in the high bits, and an offset in units of
+// 8 bytes in the low offsetBits. No record has the place 0.
 type slab struct {
 	memory *extsort.Memory
 	held   int64
-	// A place is a block's number, counted from 1, and then an offset in grains.
+	// blocks come from [extsort.NewBlock].
 	blocks [][]byte
-	// free has the first free place of each size class, which starts with the next, or 0.
+	// free has the head of each size class's free list, or 0. A free place holds the next one in its first bytes.
 	free [sizeClasses]uint32
 }
 
@@ -23,12 +26,13 @@ const (
 	offsetBits = extsort.MaxBlockBits - alignBits
 	// slabHeader is the bytes before a record. They hold its length and its side.
 	slabHeader = 4
-	// No shelf takes more than one part in slabShare of the budget.
+	// No partition takes more than one part in slabShare of the budget.
 	slabShare   = 4
 	sizeClasses = 8 * extsort.MaxBlockBits
 )
 
-// sizeClass rounds a size up to a whole number of grains, and by at most an eighth beyond that.
+// sizeClass returns the class of a size, and the room that records of that class take: the size rounded up to a
+// multiple of 8 bytes, and by at most an eighth beyond that.
 func sizeClass(size int) (class, room int) {
 	shift := max(bits.Len(uint(size-1))-4, alignBits)
 	steps := (size-1)>>shift + 1
@@ -48,8 +52,11 @@ func (s *slab) put(side int, record []byte) (place uint32, ok bool) {
 	place = s.free[class]
 	if place != 0 {
 		s.free[class] = binary.LittleEndian.Uint32(s.at(place))
-	} else if place = s.extend(room); place == 0 {
-		return 0, false
+	} else {
+		place = s.extend(room)
+		if place == 0 {
+			return 0, false
+		}
 	}
 	to := s.at(place)
 	binary.LittleEndian.PutUint32(to, uint32(len(record)<<1|side))
@@ -57,12 +64,12 @@ func (s *slab) put(side int, record []byte) (place uint32, ok bool) {
 	return place, true
 }
 
-// extend returns a new place, or 0.
+// extend returns a place that has never been used, or 0 if the slab may not grow.
 func (s *slab) extend(room int) uint32 {
-	if last := len(s.blocks) - 1; last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < room {
-		block := extsort.NewBlock(
-			max(room, extsort.MinBlock<<min(len(s.blocks), extsort.MaxBlockBits-extsort.MinBlockBits)),
-		)
+	last := len(s.blocks) - 1
+	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < room {
+		doublings := min(len(s.blocks), extsort.MaxBlockBits-extsort.MinBlockBits)
+		block := extsort.NewBlock(max(room, extsort.MinBlock<<doublings))
 		if len(s.blocks)+1 == 1<<(32-offsetBits) || !s.reserve(int64(cap(block))) {
 			extsort.FreeBlock(block)
 			return 0
@@ -85,7 +92,7 @@ func (s *slab) take(place uint32) (side int, record []byte) {
 	return head & 1, from[slabHeader : slabHeader+head>>1]
 }
 
-// reserve charges some bytes to the budget, unless the shelf would then pass its share.
+// reserve charges some bytes to the budget, unless the partition would then pass its share.
 func (s *slab) reserve(size int64) bool {
 	if s.held+size > s.memory.Limit()/slabShare {
 		return false

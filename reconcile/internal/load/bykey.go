@@ -18,21 +18,21 @@ const lookupKeys = 1000
 
 // Keys is the keys whose rows are to be read.
 type Keys struct {
-	// Count is at least their number.
+	// Count is an upper bound on the number of keys.
 	Count int64
 	// Total is the number of keys that the caller will ask for in all, over this and other calls.
 	// It decides whether lookups cost less than a scan.
 	Total int64
-	// Each visits them in order, and may repeat one. It gives the form that rows are sorted by, and a row that has the
-	// key.
+	// Each visits the keys in order, and may repeat one. It gives the sort key, and a row that has that key. It may
+	// be called more than once.
 	Each func(visit func(key []byte, row value.Cells) error) error
 }
 
-// ByKey fills into with the rows that a side now has for some keys: by lookups where
-// those are exact and use an index, and else by a scan. Rows of other keys may come too.
+// ByKey fills the sorter into with the rows that a side now has for some keys, and finishes it. It uses lookups
+// where those are exact and use an index, and otherwise a scan. Rows of other keys may come too.
 func ByKey(
 	ctx context.Context,
-	env *resources.Set,
+	run *resources.Set,
 	m *mapping.Mapping,
 	s *mapping.Side,
 	sel dataset.Selection,
@@ -43,7 +43,7 @@ func ByKey(
 	if err != nil {
 		return err
 	}
-	l := New(env, m, s)
+	l := New(run, m, s)
 	if finder == nil {
 		l.Rows = into
 		l.keep, err = keyFilter(wantedKeys)
@@ -72,7 +72,8 @@ func ByKey(
 		if bytes.Equal(key, last) {
 			return nil
 		}
-		last, wanted[string(key)] = append(last[:0], key...), true
+		last = append(last[:0], key...)
+		wanted[string(key)] = true
 		keys = append(keys, row.Pick(nil, m.Key))
 		if len(keys) < lookupKeys {
 			return nil
@@ -88,8 +89,8 @@ func ByKey(
 	return into.Finish()
 }
 
-// Finder returns the side's dataset if a lookup finds every row that the join would match, and else nil.
-// It also returns nil where a scan costs less than looking up so many keys.
+// Finder returns the side's dataset as a [dataset.Finder] if a lookup finds every row that the join would match, and
+// otherwise nil. It also returns nil where one scan costs less than looking up the given number of keys.
 func Finder(
 	ctx context.Context,
 	m *mapping.Mapping,
@@ -101,7 +102,7 @@ func Finder(
 	if !ok || s.HasNoColumns() || len(m.Key) == 0 || m.FoldsKey() {
 		return nil, nil
 	}
-	if limit := s.Schema.FindLimit; limit > 0 && keys > limit {
+	if s.Schema.FindLimit > 0 && keys > s.Schema.FindLimit {
 		return nil, nil
 	}
 	for _, i := range m.Key {
@@ -109,13 +110,14 @@ func Finder(
 			return nil, nil
 		}
 	}
-	if ok, err := work.Retry(ctx, func() (bool, error) { return finder.CanFind(ctx, sel) }); !ok {
+	canFind, err := work.Retry(ctx, func() (bool, error) { return finder.CanFind(ctx, sel) })
+	if !canFind {
 		return nil, err
 	}
 	return finder, nil
 }
 
-// keyFilter returns a test that passes all the keys and few others, in bounded memory.
+// keyFilter returns a Bloom filter with one hash: a test that passes all the keys and few others, in bounded memory.
 func keyFilter(keys Keys) (func(key []byte) bool, error) {
 	seed, words := maphash.MakeSeed(), make([]uint64, min(keys.Count, 1<<19)+1)
 	locate := func(key []byte) (word *uint64, bit uint64) {

@@ -9,48 +9,54 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 )
 
-// FullScan loads whole datasets, and settles the types of their text.
+// FullScan loads whole datasets, and resolves the types of the files' text.
 type FullScan struct {
-	// Loaders has one for each side of a layout, and scan fills one of them.
+	// Loaders has a loader for each side of one mapping.
 	Loaders []*Loader
-	Scan    func(ctx context.Context, n int) error
+	// Scan fills the loader of side n with all its rows. It may be called again for the same side.
+	Scan func(ctx context.Context, n int) error
 	// EachSide runs work for every side at once.
 	EachSide func(ctx context.Context, work func(ctx context.Context, n int) error) error
-	Purpose  mapping.Purpose
-	// MayHashMatch allows a record that two sides share to be counted instead of loaded.
+	// Purpose is what the values will be used for.
+	Purpose mapping.Purpose
+	// MayHashMatch allows a record that both sides hold identically to be counted instead of loaded. It needs
+	// exactly two sides.
 	MayHashMatch bool
-	// NeedsKeys is set where scan has to see the records that lack a part of their key.
+	// NeedsKeys is set where Scan has to see the records that lack a part of their key, to skip or refuse them. The
+	// hash match then gives up at the first such record.
 	NeedsKeys bool
 }
 
-// Run returns the number of shared records that it has left out.
-func (r FullScan) Run(ctx context.Context) (shared int64, err error) {
-	l := r.Loaders[0].layout
-	for _, loader := range r.Loaders {
-		loader.raw = true
+// Run fills the loaders, and returns the number of identical records that the hash match left out of each. The
+// loaders hold a file's text unparsed: see [mapping.Side.Typed].
+func (f FullScan) Run(ctx context.Context) (identical int64, err error) {
+	m := f.Loaders[0].columns
+	for _, loader := range f.Loaders {
+		loader.keepText = true
 	}
 	err = hashmatch.ErrGiveUp
-	if r.MayHashMatch {
-		shared, err = r.hashMatch(ctx)
+	if f.MayHashMatch {
+		identical, err = f.hashMatch(ctx)
 	}
 	if errors.Is(err, hashmatch.ErrGiveUp) {
-		err = r.EachSide(ctx, r.Scan)
+		err = f.EachSide(ctx, f.Scan)
 	}
 	if err != nil {
 		return 0, err
 	}
-	misread, err := l.ResolveTypes(r.Purpose)
+	reload, err := m.ResolveTypes(f.Purpose)
 	if err != nil {
 		return 0, err
 	}
-	if shared > 0 && (l.FormatsDiffer || slices.Contains(misread, true)) {
-		shared, misread = 0, []bool{true, true}
+	if identical > 0 && (m.FormatsDiffer || slices.Contains(reload, true)) {
+		// The matches cannot be trusted, so both files are loaded again, whole.
+		identical, reload = 0, []bool{true, true}
 	}
-	return shared, r.EachSide(ctx, func(ctx context.Context, n int) error {
-		if !misread[n] {
+	return identical, f.EachSide(ctx, func(ctx context.Context, n int) error {
+		if !reload[n] {
 			return nil
 		}
-		r.Loaders[n].env.Meter.Add(-r.Loaders[n].read)
-		return r.Scan(ctx, n)
+		f.Loaders[n].run.Meter.Add(-f.Loaders[n].read)
+		return f.Scan(ctx, n)
 	})
 }

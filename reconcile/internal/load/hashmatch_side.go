@@ -12,66 +12,70 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// sideMatcher is one side's goroutine in a [hashMatch], and the outlet of the sieves that it works on.
+// sideMatcher is the state of one side's goroutine in a [hashMatch]. It is also the [hashmatch.Output] for the
+// batches that this goroutine adds, and so receives records of both sides.
 type sideMatcher struct {
 	match *hashMatch
 	keyEncoder
+	// n is the side's position: source or target.
 	n       int
 	raw     *dataset.RawScan
 	decode  func([]byte) value.Cells
 	batches [partitions]hashmatch.Batch
-	// collector is nil where no text is to be typed. Unexamined holds the latest pairs.
+	// collector is nil where no text is to be typed. uncollected holds the latest matched records, which are not yet
+	// in any statistics.
 	collector   *statsCollector
 	uncollected []byte
-	// matched counts those that the sifting does not know of yet.
+	// matched counts the matches that are not yet added to the shared total.
 	matched int64
 	_       cpu.CacheLinePad
 }
 
-func (s *hashMatch) newSideMatcher(n int, packing *dataset.RawScan) *sideMatcher {
-	l := s.fullScan.Loaders[n]
-	f := &sideMatcher{
-		match:      s,
-		keyEncoder: newKeyEncoder(l.layout, l.side),
+func (h *hashMatch) newSideMatcher(n int, scan *dataset.RawScan) *sideMatcher {
+	loader := h.fullScan.Loaders[n]
+	s := &sideMatcher{
+		match:      h,
+		keyEncoder: newKeyEncoder(loader.columns, loader.side),
 		n:          n,
-		raw:        packing,
-		decode:     packing.NewDecoder(),
+		raw:        scan,
+		decode:     scan.NewDecoder(),
 	}
-	l.clear()
-	if l.side.HasText() {
-		f.collector = newStatsCollector(packing, l.side)
+	loader.clear()
+	if loader.side.HasText() {
+		s.collector = newStatsCollector(scan, loader.side)
 	}
-	return f
+	return s
 }
 
-// scan passes the side's records to the sieves.
-func (f *sideMatcher) scan(ctx context.Context) error {
-	l := f.match.fullScan.Loaders[f.n]
-	err := f.raw.Scan(ctx, func(key value.Cells, packed []byte) error {
-		if f.match.fullScan.NeedsKeys && !f.hasWholeKey(key) {
+// scan passes the side's records to the partitions.
+func (s *sideMatcher) scan(ctx context.Context) error {
+	loader := s.match.fullScan.Loaders[s.n]
+	err := s.raw.Scan(ctx, func(key value.Cells, record []byte) error {
+		if s.match.fullScan.NeedsKeys && !s.hasWholeKey(key) {
 			return hashmatch.ErrGiveUp
 		}
-		if l.read == 0 {
-			l.layout.Observe(l.side, f.decode(packed)) // For the guess at the key's type.
+		if loader.read == 0 {
+			loader.columns.Observe(loader.side, s.decode(record)) // For the guess at the key's type.
 		}
-		if err := l.count(ctx, packed); err != nil {
+		if err := loader.count(ctx, record); err != nil {
 			return err
 		}
-		hash := f.hash(key)
-		if i := int(hash % partitions); f.batches[i].Add(f.n, hash, packed) {
-			return f.send(i)
+		hash := s.hash(key)
+		i := int(hash % partitions)
+		if s.batches[i].Add(s.n, hash, record) {
+			return s.send(i)
 		}
 		return nil
 	})
 	for i := 0; i < partitions && err == nil; i++ {
-		err = f.send(i)
+		err = s.send(i)
 	}
 	return err
 }
 
-func (f *sideMatcher) hasWholeKey(key value.Cells) bool {
+func (s *sideMatcher) hasWholeKey(key value.Cells) bool {
 	for _, v := range key.All() {
-		if f.side.IsMissingKey(v) {
+		if s.side.IsMissingKey(v) {
 			return false
 		}
 	}
@@ -79,41 +83,44 @@ func (f *sideMatcher) hasWholeKey(key value.Cells) bool {
 }
 
 // hash is the same for keys that the join takes to be equal.
-func (f *sideMatcher) hash(key value.Cells) uint64 {
-	if f.raw.StoredKeys {
-		return maphash.Bytes(f.match.seed, key)
+func (s *sideMatcher) hash(key value.Cells) uint64 {
+	if s.raw.StoredKeys {
+		return maphash.Bytes(s.match.seed, key)
 	}
 	var v value.Value
-	f.key = f.key[:0]
-	for _, i := range f.layout.Key {
+	s.key = s.key[:0]
+	for _, i := range s.columns.Key {
 		v, key = key.Next()
-		f.addToKey(i, v)
+		s.addToKey(i, v)
 	}
-	return maphash.Bytes(f.match.seed, f.key)
+	return maphash.Bytes(s.match.seed, s.key)
 }
 
-func (f *sideMatcher) send(i int) error {
-	f.match.sent[f.n].Add(int64(f.batches[i].Len()))
-	err := f.match.partitions[i].Add(&f.batches[i], f)
-	f.reportMatches()
-	if err == nil && f.match.lowMatchRate() {
+// send passes the batch for partition i to that partition.
+func (s *sideMatcher) send(i int) error {
+	s.match.sent[s.n].Add(int64(s.batches[i].Len()))
+	err := s.match.partitions[i].Add(&s.batches[i], s)
+	s.reportMatches()
+	if err == nil && s.match.lowMatchRate() {
 		return hashmatch.ErrGiveUp
 	}
 	return err
 }
 
-func (f *sideMatcher) reportMatches() {
-	f.match.matches.Add(f.matched)
-	f.matched = 0
+func (s *sideMatcher) reportMatches() {
+	s.match.matches.Add(s.matched)
+	s.matched = 0
 }
 
-// finishPartitions sees to every other sieve, first to those in memory, which makes room for the rest.
-func (f *sideMatcher) finishPartitions(ctx context.Context) error {
-	defer f.reportMatches()
-	for _, spooled := range []bool{false, true} {
-		for i := f.n; i < partitions; i += len(f.match.fullScan.Loaders) {
-			if s := &f.match.partitions[i]; ctx.Err() == nil && s.Spilled() == spooled {
-				if err := s.Finish(f); err != nil {
+// finishPartitions finishes this side's half of the partitions. Those in memory come first, which makes room for the
+// spilled ones.
+func (s *sideMatcher) finishPartitions(ctx context.Context) error {
+	defer s.reportMatches()
+	for _, spilled := range []bool{false, true} {
+		for i := s.n; i < partitions; i += len(s.match.fullScan.Loaders) {
+			p := &s.match.partitions[i]
+			if ctx.Err() == nil && p.Spilled() == spilled {
+				if err := p.Finish(s); err != nil {
 					return err
 				}
 			}
@@ -122,13 +129,13 @@ func (f *sideMatcher) finishPartitions(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// finish loads the records of the keys that repeat, which takes a second reading, and sorts the side's rows.
-func (f *sideMatcher) finish(ctx context.Context) error {
-	f.handOver()
-	if len(f.match.repeats) > 0 {
-		err := f.raw.Scan(ctx, func(key value.Cells, packed []byte) error {
-			if f.match.repeats[f.hash(key)] {
-				return f.Unmatched(f.n, packed)
+// finish loads the records of the keys that repeat, which takes a second scan, and sorts the side's rows.
+func (s *sideMatcher) finish(ctx context.Context) error {
+	s.flushStats()
+	if len(s.match.repeats) > 0 {
+		err := s.raw.Scan(ctx, func(key value.Cells, record []byte) error {
+			if s.match.repeats[s.hash(key)] {
+				return s.Unmatched(s.n, record)
 			}
 			return nil
 		})
@@ -136,44 +143,49 @@ func (f *sideMatcher) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	return f.match.fullScan.Loaders[f.n].Finish(ctx)
+	return s.match.fullScan.Loaders[s.n].Finish(ctx)
 }
 
-func (f *sideMatcher) Matched(packed []byte) {
-	f.matched++
-	if f.collector == nil {
+// Matched implements [hashmatch.Output]. It counts the match, and queues the record for the column statistics, since
+// its text bears on the columns' types like any other.
+func (s *sideMatcher) Matched(record []byte) {
+	s.matched++
+	if s.collector == nil {
 		return
 	}
-	if size := extsort.RecordHeader + len(packed); cap(f.uncollected)-len(f.uncollected) < size {
-		f.handOver()
-		f.uncollected = extsort.NewBlock(max(extsort.PipeBlock, size))
+	size := extsort.RecordHeader + len(record)
+	if cap(s.uncollected)-len(s.uncollected) < size {
+		s.flushStats()
+		s.uncollected = extsort.NewBlock(max(extsort.PipeBlock, size))
 	}
-	f.uncollected = extsort.AppendRecord(f.uncollected, nil, packed)
+	s.uncollected = extsort.AppendRecord(s.uncollected, nil, record)
 }
 
-// handOver has the latest pairs examined, by the helper unless it is busy. Where the
-// files are in one order, the side that is behind completes every pair, and would fall further behind.
-func (f *sideMatcher) handOver() {
-	if f.uncollected == nil {
+// flushStats has the queued records added to the statistics: by the helper goroutine, or here if that is busy. The
+// helper is needed where the files are in the same order. The side that is behind then completes every match, and
+// would fall further behind if it also did this work.
+func (s *sideMatcher) flushStats() {
+	if s.uncollected == nil {
 		return
 	}
 	select {
-	case f.match.toHelper <- f.uncollected:
+	case s.match.toHelper <- s.uncollected:
 	default:
-		f.collector.collect(f.uncollected)
+		s.collector.collect(s.uncollected)
 	}
-	f.uncollected = nil
+	s.uncollected = nil
 }
 
-func (f *sideMatcher) Unmatched(side int, packed []byte) error {
-	if !f.match.countUnmatched() {
+// Unmatched implements [hashmatch.Output]. It decodes the record, and adds it to its own side's loader.
+func (s *sideMatcher) Unmatched(side int, record []byte) error {
+	if !s.match.countUnmatched() {
 		return hashmatch.ErrGiveUp
 	}
-	cells := f.decode(packed)
-	f.match.loading[side].Lock()
-	defer f.match.loading[side].Unlock()
-	return f.match.fullScan.Loaders[side].take(cells)
+	cells := s.decode(record)
+	s.match.loading[side].Lock()
+	defer s.match.loading[side].Unlock()
+	return s.match.fullScan.Loaders[side].take(cells)
 }
 
 // Repeated implements [hashmatch.Output].
-func (f *sideMatcher) Repeated(hash uint64) error { return f.match.noteRepeat(hash) }
+func (s *sideMatcher) Repeated(hash uint64) error { return s.match.noteRepeat(hash) }

@@ -10,22 +10,23 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// statsCollector gathers the evidence of the records that two files share. Each goroutine has its own.
+// statsCollector gathers the column statistics of the records that two files share, which no loader sees. Each
+// goroutine has its own.
 type statsCollector struct {
 	decode func([]byte) value.Cells
 	stats  []infer.ColumnStats
 	_      cpu.CacheLinePad
 }
 
-func newStatsCollector(packing *dataset.RawScan, s *mapping.Side) *statsCollector {
-	return &statsCollector{decode: packing.NewDecoder(), stats: s.Stats()}
+func newStatsCollector(scan *dataset.RawScan, s *mapping.Side) *statsCollector {
+	return &statsCollector{decode: scan.NewDecoder(), stats: s.Stats()}
 }
 
-// collect takes a block of packed records, and frees it.
-func (e *statsCollector) collect(block []byte) {
+// collect takes a block of raw records, and frees it.
+func (c *statsCollector) collect(block []byte) {
 	for rest := block; len(rest) > 0; {
 		r := extsort.FirstRecord(rest)
-		infer.Observe(e.stats, e.decode(r.Cells()))
+		infer.Observe(c.stats, c.decode(r.Cells()))
 		rest = rest[len(r):]
 	}
 	extsort.FreeBlock(block)

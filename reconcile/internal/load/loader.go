@@ -15,47 +15,50 @@ import (
 
 // keyEncoder makes the keys of one side's rows. Each goroutine has its own.
 type keyEncoder struct {
-	layout *mapping.Mapping
-	side   *mapping.Side
-	key    []byte
-	typed  value.Cells
+	columns *mapping.Mapping
+	side    *mapping.Side
+	key     []byte
+	typed   value.Cells
 }
 
-func newKeyEncoder(l *mapping.Mapping, s *mapping.Side) keyEncoder {
-	// They work side by side, and small buffers would share a cache line.
+func newKeyEncoder(m *mapping.Mapping, s *mapping.Side) keyEncoder {
+	// Encoders work in parallel, and small buffers would share a cache line.
 	const buffer = 256
-	return keyEncoder{l, s, make([]byte, 0, buffer), make(value.Cells, 0, buffer)}
+	return keyEncoder{m, s, make([]byte, 0, buffer), make(value.Cells, 0, buffer)}
 }
 
-// addToKey appends a column's untyped value to the key, by the readings so far.
+// addToKey parses a value of column i with the side's current parser, and appends it to the key.
 func (k *keyEncoder) addToKey(i int, v value.Value) {
 	k.typed = k.typed[:0]
-	k.key = k.layout.Columns[i].Domain().AppendKey(k.key, k.side.TypedValue(&k.typed, i, v))
+	k.key = k.columns.Columns[i].Domain().AppendKey(k.key, k.side.TypedValue(&k.typed, i, v))
 }
 
 // Loader puts the rows of one side into a sorter, under their keys.
 type Loader struct {
 	keyEncoder
-	env  *resources.Set
+	run *resources.Set
+	// Rows holds the loaded rows. The caller resets it when it has done with them.
 	Rows *extsort.Sorter
 	// keep, if set, picks the rows to hold by their key.
 	keep func(key []byte) bool
-	// raw holds a file's rows untyped, as a first reading must.
-	raw bool
-	// KeysOnly holds no cells.
+	// keepText stores a file's rows unparsed, as a [FullScan] must, since their types are not yet known.
+	keepText bool
+	// KeysOnly stores each row's key without its cells.
 	KeysOnly bool
 
-	// read and bytes count what arrived, and reported how much of it the meter knows.
+	// read and bytes count the rows that have arrived and their size. reported is how many of those rows the
+	// progress meter has been told of.
 	read, reported, bytes int64
 	_                     cpu.CacheLinePad
 }
 
 // New returns a loader with no rows.
-func New(env *resources.Set, l *mapping.Mapping, s *mapping.Side) *Loader {
-	return &Loader{keyEncoder: newKeyEncoder(l, s), env: env, Rows: env.Memory.NewSorter()}
+func New(run *resources.Set, m *mapping.Mapping, s *mapping.Side) *Loader {
+	return &Loader{keyEncoder: newKeyEncoder(m, s), run: run, Rows: run.Memory.NewSorter()}
 }
 
-// Load replaces the loader's rows with those that read passes to its sink, and sorts them.
+// Load replaces the loader's rows with those that read passes to its sink, and sorts them. After a temporary failure
+// it drops the rows and calls read again.
 func (l *Loader) Load(ctx context.Context, read func(dataset.Sink) error) error {
 	if err := work.RetryCall(ctx, func() error { return read(l.Restart(ctx)) }); err != nil {
 		return err
@@ -71,16 +74,18 @@ func (l *Loader) Scan(ctx context.Context, sel dataset.Selection) error {
 	return l.Load(ctx, func(sink dataset.Sink) error { return l.side.Dataset.Scan(ctx, sel, sink) })
 }
 
-// Received returns the number of rows that the last reading brought, and their size in bytes.
+// Received returns the number of rows that the last read brought, and their size in bytes.
 func (l *Loader) Received() (rows, size int64) { return l.read, l.bytes }
 
+// clear drops the rows, and takes those of an unfinished read back off the progress meter.
 func (l *Loader) clear() {
 	l.Rows.Reset()
-	l.env.Meter.Add(-l.reported)
+	l.run.Meter.Add(-l.reported)
 	l.read, l.reported, l.bytes = 0, 0, 0
 }
 
-// Restart drops the rows held, and returns the sink for a new try.
+// Restart drops the rows held, and returns the sink for a new read. It is for a caller that runs and retries the
+// read itself, and then calls [Loader.Finish].
 func (l *Loader) Restart(ctx context.Context) dataset.Sink {
 	l.clear()
 	return func(cells value.Cells) error {
@@ -104,19 +109,19 @@ func (l *Loader) count(ctx context.Context, row []byte) error {
 	return nil
 }
 
-// take holds a row, if it is wanted.
+// take computes a row's key, and adds the row to the sorter unless keep rejects it.
 func (l *Loader) take(cells value.Cells) error {
 	l.key = l.key[:0]
 	switch {
-	case !l.raw || !l.side.HasText():
+	case !l.keepText || !l.side.HasText():
 		cells = l.side.Typed(&l.typed, cells)
-		l.key = l.layout.AppendKey(l.key, cells)
-	case len(l.layout.Key) == 0:
-		l.layout.Observe(l.side, cells)
-		l.key = l.layout.AppendContent(l.key, l.side.Typed(&l.typed, cells))
+		l.key = l.columns.AppendKey(l.key, cells)
+	case len(l.columns.Key) == 0:
+		l.columns.Observe(l.side, cells)
+		l.key = l.columns.AppendContent(l.key, l.side.Typed(&l.typed, cells))
 	default:
-		l.layout.Observe(l.side, cells)
-		for _, i := range l.layout.Key {
+		l.columns.Observe(l.side, cells)
+		for _, i := range l.columns.Key {
 			l.addToKey(i, cells.At(i))
 		}
 	}
@@ -129,17 +134,18 @@ func (l *Loader) take(cells value.Cells) error {
 	return l.Rows.Add(l.key, cells)
 }
 
+// report updates the progress meter, and waits for the rate limit. It fails if the context has ended.
 func (l *Loader) report(ctx context.Context) error {
 	fresh := l.read - l.reported
 	l.reported = l.read
-	l.env.Meter.Add(fresh)
+	l.run.Meter.Add(fresh)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return l.side.Throttle(ctx, fresh)
 }
 
-// Finish ends a try that succeeded.
+// Finish ends a read that succeeded, and sorts the rows.
 func (l *Loader) Finish(ctx context.Context) error {
 	if err := l.report(ctx); err != nil {
 		return err

@@ -6,14 +6,15 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Comparer alone decides whether rows are equal. Digests only spare it work.
+// Comparer decides whether rows are equal, under the mapping's types, rules and tolerances. The rows that it is
+// given must be typed: see [Side.Typed].
 type Comparer struct {
-	layout  *Mapping
+	mapping *Mapping
 	scratch []byte
 }
 
 // NewComparer returns a comparer for one goroutine.
-func NewComparer(l *Mapping) Comparer { return Comparer{layout: l} }
+func NewComparer(m *Mapping) Comparer { return Comparer{mapping: m} }
 
 // Changed appends the positions of the columns in which two rows differ.
 func (c *Comparer) Changed(dst []int, a, b value.Cells) []int {
@@ -21,7 +22,7 @@ func (c *Comparer) Changed(dst []int, a, b value.Cells) []int {
 		return dst
 	}
 	var x, y value.Value
-	for i := range c.layout.Columns {
+	for i := range c.mapping.Columns {
 		x, a = a.Next()
 		y, b = b.Next()
 		if !c.Equal(i, x, y) {
@@ -31,8 +32,8 @@ func (c *Comparer) Changed(dst []int, a, b value.Cells) []int {
 	return dst
 }
 
-// Equal compares two values of one column.
+// Equal reports whether two values of the column at a position are equal, or within its tolerance.
 func (c *Comparer) Equal(position int, a, b value.Value) bool {
-	col := &c.layout.Columns[position]
+	col := &c.mapping.Columns[position]
 	return col.domain.Equal(a, b, &c.scratch) || col.tolerance != nil && col.tolerance.Within(a, b)
 }

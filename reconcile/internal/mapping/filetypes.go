@@ -12,7 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// fileType is a type that [Input.Types] can name.
+// fileType is a type that [option.Input.Types] can name.
 type fileType struct {
 	kind value.Kind
 	// decimalMark is the decimal mark, if the name gives it.
@@ -20,11 +20,9 @@ type fileType struct {
 }
 
 var fileTypes = map[string]fileType{
-	"text":   {kind: value.Text},
-	"string": {kind: value.Text},
-	"number": {
-		kind: value.Number,
-	},
+	"text":          {kind: value.Text},
+	"string":        {kind: value.Text},
+	"number":        {kind: value.Number},
 	"decimal":       {kind: value.Number},
 	"integer":       {kind: value.Number},
 	"int":           {kind: value.Number},
@@ -33,50 +31,46 @@ var fileTypes = map[string]fileType{
 	"float":         {kind: value.Float},
 	"boolean":       {kind: value.Bool},
 	"bool":          {kind: value.Bool},
-	"date": {
-		kind: value.Date,
-	},
-	"timestamp": {kind: value.Timestamp},
-	"datetime":  {kind: value.Timestamp},
-	"time":      {kind: value.Time},
-	"uuid":      {kind: value.UUID},
-	"json":      {kind: value.JSON},
-	"binary":    {kind: value.Binary},
+	"date":          {kind: value.Date},
+	"timestamp":     {kind: value.Timestamp},
+	"datetime":      {kind: value.Timestamp},
+	"time":          {kind: value.Time},
+	"uuid":          {kind: value.UUID},
+	"json":          {kind: value.JSON},
+	"binary":        {kind: value.Binary},
 }
 
-// CheckType reports an error for a name that [Input.Types] does not take.
+// CheckType reports an error for a name that [option.Input.Types] does not take.
 func CheckType(name string) error {
 	if _, ok := fileTypes[strings.ToLower(name)]; ok {
 		return nil
 	}
 	known := slices.Sorted(maps.Keys(fileTypes))
-	return fmt.Errorf(
-		"no type %q%s",
-		name,
-		cmp.Or(naming.DidYouMean(name, known), "; the types are "+strings.Join(known, ", ")),
-	)
+	hint := cmp.Or(naming.DidYouMean(name, known), "; the types are "+strings.Join(known, ", "))
+	return fmt.Errorf("no type %q%s", name, hint)
 }
 
 // applyTypes gives the files' columns the types that the user has named. It comes before setDomains.
-func (l *Mapping) applyTypes(lenient bool) error {
-	for n, s := range l.Sides {
+func (m *Mapping) applyTypes(lenient bool) error {
+	for n, s := range m.Sides {
 		if !s.Schema.Static {
 			continue
 		}
-		s.Schema.Columns, s.given = slices.Clone(s.Schema.Columns), map[int]fileType{}
+		s.Schema.Columns, s.namedTypes = slices.Clone(s.Schema.Columns), map[int]fileType{}
 		for _, pattern := range slices.Sorted(maps.Keys(s.Types)) {
 			if err := CheckType(s.Types[pattern]); err != nil {
 				return fmt.Errorf("type of %q: %w", pattern, err)
 			}
-			positions, glob, err := l.Find("type", pattern, lenient)
+			positions, glob, err := m.Find("type", pattern, lenient)
 			if err != nil {
 				return err
 			}
 			for _, i := range positions {
-				at := l.Columns[i].Positions[n]
-				if _, named := s.given[at]; at >= 0 && (!glob || !named) { // A column's own type wins over a glob.
-					s.given[at] = fileTypes[strings.ToLower(s.Types[pattern])]
-					s.Schema.Columns[at].Type = value.Type{Kind: s.given[at].kind}
+				at := m.Columns[i].Positions[n]
+				_, named := s.namedTypes[at]
+				if at >= 0 && (!glob || !named) { // A column's own type wins over a glob.
+					s.namedTypes[at] = fileTypes[strings.ToLower(s.Types[pattern])]
+					s.Schema.Columns[at].Type = value.Type{Kind: s.namedTypes[at].kind}
 				}
 			}
 		}
@@ -84,7 +78,7 @@ func (l *Mapping) applyTypes(lenient bool) error {
 	return nil
 }
 
-// CheckDateFormat reports an error for text that does not describe a way to spell dates.
+// CheckDateFormat reports an error unless format is a valid date format, such as DD/MM/YYYY.
 func CheckDateFormat(format string) error {
 	_, err := infer.ParseDateFormat(format)
 	return err

@@ -7,30 +7,36 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// Find returns the columns that a name or glob stands for. A column also answers
-// to its name in any dataset, so that a rule still holds once it is renamed.
-// Matching nothing is an error, unless lenient is set.
-func (l *Mapping) Find(option, pattern string, lenient bool) (positions []int, glob bool, err error) {
-	positions, glob = naming.FindPattern(l.Names(), pattern)
-	for n := 0; n < len(l.Sides) && glob; n++ {
-		own, ownGlob := naming.FindPattern(dataset.ColumnNames(l.Sides[n].Schema.Columns), pattern)
-		for i, c := range l.Columns {
+// Match returns the positions of the columns that a name or glob stands for, and sets glob unless it is exactly a
+// column's name. A column also answers to its name in any dataset, so that a rule still holds once it is renamed.
+func (m *Mapping) Match(pattern string) (positions []int, glob bool) {
+	positions, glob = naming.FindPattern(m.Names(), pattern)
+	for n := 0; n < len(m.Sides) && glob; n++ {
+		own, ownGlob := naming.FindPattern(dataset.ColumnNames(m.Sides[n].Schema.Columns), pattern)
+		for i, c := range m.Columns {
 			if slices.Contains(own, c.Positions[n]) && !slices.Contains(positions, i) {
 				positions, glob = append(positions, i), ownGlob
 			}
 		}
 	}
-	if len(positions) == 0 && !lenient && len(l.Columns) > 0 {
-		err = unknownColumn(option, pattern, l.Names())
+	return positions, glob
+}
+
+// Find is [Mapping.Match] for the value of an option. Matching nothing is an error that names the option, unless
+// lenient is set or there are no columns at all.
+func (m *Mapping) Find(option, pattern string, lenient bool) (positions []int, glob bool, err error) {
+	positions, glob = m.Match(pattern)
+	if len(positions) == 0 && !lenient && len(m.Columns) > 0 {
+		err = unknownColumn(option, pattern, m.Names())
 	}
 	return positions, glob, err
 }
 
 // matchAll returns, for each column, whether one of the patterns stands for it.
-func (l *Mapping) matchAll(option string, patterns []string, lenient bool) ([]bool, error) {
-	marked := make([]bool, len(l.Columns))
+func (m *Mapping) matchAll(option string, patterns []string, lenient bool) ([]bool, error) {
+	marked := make([]bool, len(m.Columns))
 	for _, pattern := range patterns {
-		positions, _, err := l.Find(option, pattern, lenient)
+		positions, _, err := m.Find(option, pattern, lenient)
 		if err != nil {
 			return nil, err
 		}

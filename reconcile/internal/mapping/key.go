@@ -10,10 +10,10 @@ import (
 // defaultKey returns the first primary or NOT NULL unique key that both sides have and that is not ignored.
 // It fails if the target lacks a column of the source's key, and no other key of the source's can stand in:
 // matching by anything else could pair rows that the source tells apart.
-func (l *Mapping) defaultKey(ignored []bool) ([]int, error) {
-	unusable := func(i int) bool { return ignored[i] || l.SideLacking(l.Columns[i]) >= 0 }
-	for n := range l.Sides {
-		keys := l.declaredKeys(n)
+func (m *Mapping) defaultKey(ignored []bool) ([]int, error) {
+	unusable := func(i int) bool { return ignored[i] || m.SideLacking(m.Columns[i]) >= 0 }
+	for n := range m.Sides {
+		keys := m.declaredKeys(n)
 		for _, key := range keys {
 			if !slices.ContainsFunc(key, unusable) {
 				return key, nil
@@ -21,7 +21,7 @@ func (l *Mapping) defaultKey(ignored []bool) ([]int, error) {
 		}
 		for _, i := range slices.Concat(keys...) {
 			if n == Source && !ignored[i] && unusable(i) {
-				return nil, l.keyNotInTarget(l.Columns[i].Name)
+				return nil, m.keyNotInTarget(m.Columns[i].Name)
 			}
 		}
 	}
@@ -29,14 +29,14 @@ func (l *Mapping) defaultKey(ignored []bool) ([]int, error) {
 }
 
 // declaredKeys returns the positions of a side's primary and NOT NULL unique keys.
-func (l *Mapping) declaredKeys(n int) (keys [][]int) {
-	schema := l.Sides[n].Schema
+func (m *Mapping) declaredKeys(n int) (keys [][]int) {
+	schema := m.Sides[n].Schema
 	for _, index := range schema.Indexes {
 		var key []int
 		for _, name := range index.Columns {
 			own := slices.Index(dataset.ColumnNames(schema.Columns), name)
 			if own >= 0 && (index.Primary || !schema.Columns[own].Nullable) {
-				key = append(key, slices.IndexFunc(l.Columns, func(c Column) bool { return c.Positions[n] == own }))
+				key = append(key, slices.IndexFunc(m.Columns, func(c Column) bool { return c.Positions[n] == own }))
 			}
 		}
 		if index.Unique && len(key) > 0 && len(key) == len(index.Columns) {
@@ -46,15 +46,16 @@ func (l *Mapping) declaredKeys(n int) (keys [][]int) {
 	return keys
 }
 
-// keyNotInTarget suggests the column that only the target has, where there is one alone.
-func (l *Mapping) keyNotInTarget(name string) error {
+// keyNotInTarget is the error for a key column that the target lacks. If exactly one column is in the target only,
+// it suggests pairing the two.
+func (m *Mapping) keyNotInTarget(name string) error {
 	var unpaired []string
 	own := name
-	for _, c := range l.Columns {
+	for _, c := range m.Columns {
 		if c.Positions[Source] < 0 {
 			unpaired = append(unpaired, c.Name)
 		} else if c.Name == name {
-			own = l.Sides[Source].Schema.Columns[c.Positions[Source]].Name
+			own = m.Sides[Source].Schema.Columns[c.Positions[Source]].Name
 		}
 	}
 	partner, choices := "COLUMN", ""
@@ -63,7 +64,7 @@ func (l *Mapping) keyNotInTarget(name string) error {
 	} else if len(unpaired) > 1 {
 		choices = " (only the target has " + strings.Join(unpaired, ", ") + ")"
 	}
-	return l.spelling.Errorf("the target has no column %q, which is in the source's key: pair it with --map %s=%s%s, "+
+	return m.spelling.Errorf("the target has no column %q, which is in the source's key: pair it with --map %s=%s%s, "+
 		"name another key with --key, or leave it out with --ignore", name, own, partner, choices)
 }
 

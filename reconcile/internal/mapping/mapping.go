@@ -10,22 +10,24 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Mapping is the columns in which the rows of several datasets are read and compared.
+// Mapping is the columns in which the rows of several datasets are read and compared. Build one with [New],
+// [Mapping.Apply] and [Mapping.Narrow], in that order. Every side's rows then have a cell for each of Columns.
 type Mapping struct {
 	Sides   []*Side
 	Columns []Column
-	// Key holds positions in columns. It is empty when whole rows are matched.
+	// Key holds positions in Columns. It is empty when whole rows are matched.
 	Key []int
-	// FormatsDiffer is set when rows with the same bytes may differ once their text is typed.
+	// FormatsDiffer is set by [Mapping.ResolveTypes] when the sides parse their text differently, so that the same
+	// bytes may be different values: 01/02/2024 in a day-first file and in a month-first one.
 	FormatsDiffer bool
 	// secret is set if there is any mask, even on a column that is not read: a server's message can quote any column.
 	secret bool
-	// Warnings come from settling the types.
+	// Warnings come from [Mapping.ResolveTypes].
 	Warnings []string
 	spelling option.Spelling
 }
 
-// New pairs the columns of some sides by name. applyOptions and Narrow complete it.
+// New pairs the columns of some sides by name. [Mapping.Apply] and [Mapping.Narrow] complete it.
 func New(sides []*Side, spelling option.Spelling) *Mapping {
 	return &Mapping{Sides: sides, Columns: matchColumns(sides), spelling: spelling}
 }
@@ -37,7 +39,8 @@ type Column struct {
 	Positions []int
 	domain    value.Domain
 	tolerance *value.Tolerance
-	Masked    bool
+	// Masked is set if the column's values must not be shown.
+	Masked bool
 }
 
 // matchColumns pairs the sides' columns by name: exactly first, then without
@@ -48,10 +51,9 @@ func matchColumns(sides []*Side) []Column {
 		matched := make([]bool, len(s.names))
 		for _, alike := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 			for i, name := range s.names {
-				free := slices.IndexFunc(
-					columns,
-					func(c Column) bool { return !matched[i] && c.Positions[n] < 0 && alike(c.Name, name) },
-				)
+				free := slices.IndexFunc(columns, func(c Column) bool {
+					return !matched[i] && c.Positions[n] < 0 && alike(c.Name, name)
+				})
 				if free >= 0 {
 					columns[free].Positions[n], matched[i] = i, true
 				}
@@ -67,25 +69,27 @@ func matchColumns(sides []*Side) []Column {
 	return columns
 }
 
-func (l *Mapping) Names() []string {
-	names := make([]string, len(l.Columns))
-	for i, c := range l.Columns {
+// Names returns the names of the columns, in order.
+func (m *Mapping) Names() []string {
+	names := make([]string, len(m.Columns))
+	for i, c := range m.Columns {
 		names[i] = c.Name
 	}
 	return names
 }
 
-func (l *Mapping) KeyNames() []string {
-	names := make([]string, len(l.Key))
-	for i, position := range l.Key {
-		names[i] = l.Columns[position].Name
+// KeyNames returns the names of the key's columns, in the key's order.
+func (m *Mapping) KeyNames() []string {
+	names := make([]string, len(m.Key))
+	for i, position := range m.Key {
+		names[i] = m.Columns[position].Name
 	}
 	return names
 }
 
 // SideLacking returns the first side that has columns but not this one, or -1.
-func (l *Mapping) SideLacking(c Column) int {
-	for n, s := range l.Sides {
+func (m *Mapping) SideLacking(c Column) int {
+	for n, s := range m.Sides {
 		if c.Positions[n] < 0 && !s.HasNoColumns() {
 			return n
 		}
@@ -93,12 +97,12 @@ func (l *Mapping) SideLacking(c Column) int {
 	return -1
 }
 
-// bind gives each side its selection, once the columns and the key are settled.
+// bind gives each side its selection, once the columns and the key are final.
 // A side that lacks a column takes it to be untyped.
-func (l *Mapping) bind() {
-	for n, s := range l.Sides {
-		s.Columns = make([]dataset.Column, len(l.Columns))
-		for i, c := range l.Columns {
+func (m *Mapping) bind() {
+	for n, s := range m.Sides {
+		s.Columns = make([]dataset.Column, len(m.Columns))
+		for i, c := range m.Columns {
 			s.Columns[i] = dataset.Column{Name: c.Name, Type: value.Type{Kind: value.Untyped}, Nullable: true}
 			if c.Positions[n] >= 0 {
 				s.Columns[i] = s.Schema.Columns[c.Positions[n]]
@@ -106,67 +110,67 @@ func (l *Mapping) bind() {
 		}
 		s.Selection = dataset.Selection{
 			Columns: dataset.ColumnNames(s.Columns),
-			Key:     l.Key,
+			Key:     m.Key,
 			Where:   s.Where,
-			Secret:  l.secret,
+			Secret:  m.secret,
 		}
 	}
 }
 
 // DescribeColumns returns the columns as results show them: each with the type of the first side that has it.
-func (l *Mapping) DescribeColumns() []dataset.Column {
-	described := make([]dataset.Column, len(l.Columns))
-	for i, c := range l.Columns {
-		described[i] = l.Sides[slices.IndexFunc(c.Positions, func(at int) bool { return at >= 0 })].Columns[i]
+func (m *Mapping) DescribeColumns() []dataset.Column {
+	described := make([]dataset.Column, len(m.Columns))
+	for i, c := range m.Columns {
+		described[i] = m.Sides[slices.IndexFunc(c.Positions, func(at int) bool { return at >= 0 })].Columns[i]
 		described[i].Name = c.Name
 	}
 	return described
 }
 
-// AppendKey appends the key that a row is joined by.
-func (l *Mapping) AppendKey(dst []byte, cells value.Cells) []byte {
-	if len(l.Key) == 0 {
-		return l.AppendContent(dst, cells)
+// AppendKey appends the sort key that a typed row is joined by: that of its key columns, or of every column where
+// there is no key.
+func (m *Mapping) AppendKey(dst []byte, cells value.Cells) []byte {
+	if len(m.Key) == 0 {
+		return m.AppendContent(dst, cells)
 	}
-	for _, position := range l.Key {
-		dst = l.Columns[position].domain.AppendKey(dst, cells.At(position))
+	for _, position := range m.Key {
+		dst = m.Columns[position].domain.AppendKey(dst, cells.At(position))
 	}
 	return dst
 }
 
 // AppendContent appends a key that is made of every column.
-func (l *Mapping) AppendContent(dst []byte, cells value.Cells) []byte {
+func (m *Mapping) AppendContent(dst []byte, cells value.Cells) []byte {
 	for i, v := range cells.All() {
-		dst = l.Columns[i].domain.AppendKey(dst, v)
+		dst = m.Columns[i].domain.AppendKey(dst, v)
 	}
 	return dst
 }
 
-// FoldsKey reports whether keys that the servers tell apart may count as one.
-func (l *Mapping) FoldsKey() bool {
-	return slices.ContainsFunc(
-		l.Key,
-		func(position int) bool { return l.Columns[position].domain.IgnoresSpaceOrCase() },
-	)
+// FoldsKey reports whether a rule trims a key column or ignores its case, so that keys which a server tells apart
+// may count as one.
+func (m *Mapping) FoldsKey() bool {
+	return slices.ContainsFunc(m.Key, func(i int) bool { return m.Columns[i].domain.IgnoresSpaceOrCase() })
 }
 
-// FoldsRows is looseKey for rows that are matched whole.
-func (l *Mapping) FoldsRows() bool {
-	return len(l.Key) == 0 &&
-		slices.ContainsFunc(l.Columns, func(c Column) bool { return c.domain.IgnoresSpaceOrCase() })
+// FoldsRows reports whether whole rows are matched, and a rule trims one of their columns or ignores its case.
+func (m *Mapping) FoldsRows() bool {
+	return len(m.Key) == 0 &&
+		slices.ContainsFunc(m.Columns, func(c Column) bool { return c.domain.IgnoresSpaceOrCase() })
 }
 
 // findKey returns the positions of the named key columns, which every side must have.
-func (l *Mapping) findKey(names []string) ([]int, error) {
+func (m *Mapping) findKey(names []string) ([]int, error) {
 	var key []int
 	for _, name := range names {
-		positions, glob, _ := l.Find("key", name, true) // A lenient search does not fail.
+		positions, glob := m.Match(name)
 		if glob {
-			return nil, unknownColumn("key", name, l.Names())
+			return nil, unknownColumn("key", name, m.Names())
 		}
 		i := positions[len(positions)-1]
-		if n := l.SideLacking(l.Columns[i]); n >= 0 {
-			return nil, unknownColumn(fmt.Sprintf("key in %s", l.Sides[n].Dataset), name, l.Sides[n].names)
+		n := m.SideLacking(m.Columns[i])
+		if n >= 0 {
+			return nil, unknownColumn(fmt.Sprintf("key in %s", m.Sides[n].Dataset), name, m.Sides[n].names)
 		}
 		if !slices.Contains(key, i) {
 			key = append(key, i)
@@ -175,12 +179,12 @@ func (l *Mapping) findKey(names []string) ([]int, error) {
 	return key, nil
 }
 
-// keep narrows the layout to the wanted columns and those of the key.
-func (l *Mapping) keep(wanted []bool) {
+// keep narrows the mapping to the wanted columns and those of the key.
+func (m *Mapping) keep(wanted []bool) {
 	var kept []Column
-	key := slices.Clone(l.Key)
-	for i, c := range l.Columns {
-		k := slices.Index(l.Key, i)
+	key := slices.Clone(m.Key)
+	for i, c := range m.Columns {
+		k := slices.Index(m.Key, i)
 		if k >= 0 {
 			key[k] = len(kept)
 		}
@@ -188,5 +192,5 @@ func (l *Mapping) keep(wanted []bool) {
 			kept = append(kept, c)
 		}
 	}
-	l.Columns, l.Key = kept, key
+	m.Columns, m.Key = kept, key
 }

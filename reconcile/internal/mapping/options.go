@@ -16,7 +16,8 @@ type Options struct {
 	// Columns and Ignore are names or globs. The default is every column.
 	Columns, Ignore []string
 	Rules           []option.Rule
-	// Lenient lets an option name a column that no side has, and LenientTypes does so for [Input.Types].
+	// Lenient lets Columns, Ignore and Rules name a column that no side has. LenientTypes does the same for
+	// [option.Input.Types].
 	Lenient, LenientTypes bool
 	// Secret keeps values out of errors, as a mask among the Rules does.
 	Secret bool
@@ -24,16 +25,16 @@ type Options struct {
 
 // Apply sets the key, the masks, the types of files and the terms on which each column is compared.
 // It returns, for each column, whether the options select it. Narrow comes next.
-func (l *Mapping) Apply(options Options) (selected []bool, err error) {
-	l.secret = options.Secret
-	if err := l.applyMasks(options.Rules, options.Lenient); err != nil {
+func (m *Mapping) Apply(options Options) (selected []bool, err error) {
+	m.secret = options.Secret
+	if err := m.applyMasks(options.Rules, options.Lenient); err != nil {
 		return nil, err
 	}
-	selected, err = l.matchAll("columns", options.Columns, options.Lenient)
+	selected, err = m.matchAll("columns", options.Columns, options.Lenient)
 	if err != nil {
 		return nil, err
 	}
-	ignored, err := l.matchAll("ignore", options.Ignore, options.Lenient)
+	ignored, err := m.matchAll("ignore", options.Ignore, options.Lenient)
 	if err != nil {
 		return nil, err
 	}
@@ -41,38 +42,38 @@ func (l *Mapping) Apply(options Options) (selected []bool, err error) {
 		selected[i] = (selected[i] || len(options.Columns) == 0) && !ignored[i]
 	}
 	if len(options.Key) == 0 {
-		l.Key, err = l.defaultKey(ignored)
-	} else if len(l.Columns) > 0 {
-		l.Key, err = l.findKey(options.Key)
+		m.Key, err = m.defaultKey(ignored)
+	} else if len(m.Columns) > 0 {
+		m.Key, err = m.findKey(options.Key)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := l.applyTypes(options.LenientTypes); err != nil {
+	if err := m.applyTypes(options.LenientTypes); err != nil {
 		return nil, err
 	}
-	return selected, l.setDomains(options.Rules, options.Lenient)
+	return selected, m.setDomains(options.Rules, options.Lenient)
 }
 
 // Narrow drops all columns but the wanted ones and those of the key, and readies the sides to be read.
-func (l *Mapping) Narrow(wanted []bool) error {
-	l.keep(wanted)
-	l.bind()
-	return l.prepareTyping()
+func (m *Mapping) Narrow(wanted []bool) error {
+	m.keep(wanted)
+	m.bind()
+	return m.prepareTyping()
 }
 
 // AddColumns gives a mapping whose sides are all empty files the columns of these names.
-func (l *Mapping) AddColumns(names []string) {
+func (m *Mapping) AddColumns(names []string) {
 	for _, name := range names {
-		l.Columns = append(l.Columns, Column{Name: name, Positions: slices.Repeat([]int{-1}, len(l.Sides))})
+		m.Columns = append(m.Columns, Column{Name: name, Positions: slices.Repeat([]int{-1}, len(m.Sides))})
 	}
 }
 
-// FindAny returns the name under which rows are matched of the column that a name stands for, among all the
-// columns of the sides and not only the compared ones, and its position in each side's schema, or -1.
-func (l *Mapping) FindAny(option, name string) (string, []int, error) {
-	all := New(l.Sides, l.spelling)
-	positions, glob, _ := all.Find(option, name, true) // A lenient search does not fail.
+// FindAny looks a name up among all the columns of the sides, even those that are not compared. It returns the name
+// that the column is paired by, and its position in each side's schema, or -1 where a side lacks it.
+func (m *Mapping) FindAny(option, name string) (string, []int, error) {
+	all := New(m.Sides, m.spelling)
+	positions, glob := all.Match(name)
 	if glob {
 		return "", nil, unknownColumn(option, name, all.Names())
 	}
@@ -81,14 +82,15 @@ func (l *Mapping) FindAny(option, name string) (string, []int, error) {
 }
 
 // CheckRenames refuses a rename that finds its column in none of the datasets that it is given for.
-func (l *Mapping) CheckRenames() error {
-	for _, s := range l.Sides {
+func (m *Mapping) CheckRenames() error {
+	for _, s := range m.Sides {
 		for _, from := range slices.Sorted(maps.Keys(s.Rename)) {
-			if !slices.ContainsFunc(l.Sides, func(other *Side) bool {
-				_, given := other.Rename[from]
-				return given &&
-					(other.HasNoColumns() || naming.Find(dataset.ColumnNames(other.Schema.Columns), from) >= 0)
-			}) {
+			applies := func(other *Side) bool {
+				_, renames := other.Rename[from]
+				names := dataset.ColumnNames(other.Schema.Columns)
+				return renames && (other.HasNoColumns() || naming.Find(names, from) >= 0)
+			}
+			if !slices.ContainsFunc(m.Sides, applies) {
 				return unknownColumn("map", from, dataset.ColumnNames(s.Schema.Columns))
 			}
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Side is one dataset of a layout.
+// Side is one dataset of a [Mapping], with its options and its schema.
 type Side struct {
 	option.Input
 	Schema dataset.Schema
@@ -26,17 +26,20 @@ type Side struct {
 	Absent error
 	// names are the schema's columns after renaming.
 	names []string
-	// Columns and selection are the dataset's own view of the layout's columns.
+	// Columns has the mapping's columns as this dataset names and types them, and Selection reads them. Both are set
+	// by [Mapping.Narrow].
 	Columns   []dataset.Column
 	Selection dataset.Selection
-	Limiter   *rate.Limiter
-	// given holds the types that the user has named, by position in the schema.
-	given map[int]fileType
+	// Limiter caps the rows read per second. It is nil where there is no limit.
+	Limiter *rate.Limiter
+	// namedTypes holds the types that the user has named, by position in the schema.
+	namedTypes map[int]fileType
 	// text is nil for a side whose cells all come typed.
 	text *fileText
 }
 
-// Describe reads an input's schema. With lenient set, a rename may name a column that it lacks.
+// Describe reads an input's schema, and applies its renames. A table that does not exist is no error: see
+// [Side.Absent]. With lenient set, a rename may name a column that the input lacks.
 func Describe(ctx context.Context, in option.Input, lenient bool) (*Side, error) {
 	s := &Side{Input: in, Absent: dataset.ErrAbsent}
 	if in.Dataset == nil {
@@ -47,13 +50,15 @@ func Describe(ctx context.Context, in option.Input, lenient bool) (*Side, error)
 	if errors.Is(err, dataset.ErrAbsent) {
 		s.Absent = err
 		return s, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	own := dataset.ColumnNames(s.Schema.Columns)
 	s.Absent, s.names = nil, slices.Clone(own)
 	for _, from := range slices.Sorted(maps.Keys(in.Rename)) {
-		if i := naming.Find(own, from); i >= 0 {
+		i := naming.Find(own, from)
+		if i >= 0 {
 			s.names[i] = in.Rename[from]
 		} else if !lenient && len(own) > 0 {
 			return nil, unknownColumn("map", from, own)
@@ -70,12 +75,13 @@ func Describe(ctx context.Context, in option.Input, lenient bool) (*Side, error)
 // HasNoColumns reports whether the side has neither rows nor columns: an absent table or an empty file.
 func (s *Side) HasNoColumns() bool { return len(s.Schema.Columns) == 0 }
 
+// Filtered reports whether an SQL condition limits the side's rows.
 func (s *Side) Filtered() bool { return strings.TrimSpace(s.Where) != "" }
 
 // Label is the side's name in results.
 func (s *Side) Label() string { return cmp.Or(s.Name, s.Schema.Name) }
 
-// Throttle waits until the rate limit allows so many rows.
+// Throttle waits until the side's rate limit, if it has one, allows the given number of rows.
 func (s *Side) Throttle(ctx context.Context, rows int64) error {
 	for ; s.Limiter != nil && rows > 0; rows -= int64(s.Limiter.Burst()) {
 		if err := s.Limiter.WaitN(ctx, int(min(rows, int64(s.Limiter.Burst())))); err != nil {
@@ -85,7 +91,8 @@ func (s *Side) Throttle(ctx context.Context, rows int64) error {
 	return nil
 }
 
-// IsMissingKey reports whether a value is no part of a key. In a table, the empty string is one like any other.
+// IsMissingKey reports whether a key column's value counts as absent: NULL, or blank text in a file. In a table, the
+// empty string is a key like any other.
 func (s *Side) IsMissingKey(v value.Value) bool {
 	return v.Kind == value.Null || s.text != nil && value.IsBlank(v.Bytes)
 }

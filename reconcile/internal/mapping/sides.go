@@ -13,9 +13,10 @@ const (
 	Target
 )
 
+// SideNames has the words for [Source] and [Target] in messages and results.
 var SideNames = [2]string{"source", "target"}
 
-// OnBothSides runs work for the source and the target at once, and names the side in its error.
+// OnBothSides runs task for the source and the target at once, and names the side in its error.
 func OnBothSides(ctx context.Context, task func(ctx context.Context, n int) error) error {
 	return work.Parallel(ctx, len(SideNames), func(ctx context.Context, n int) error {
 		if err := task(ctx, n); err != nil {

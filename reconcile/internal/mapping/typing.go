@@ -8,87 +8,92 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Text in a file gets its type in three steps. While a file is read, its cells
-// go to the sorter as they are, and only add to each column's evidence. When all
-// sides are read, settleTypes gives each column a kind and each file a reading.
-// Cells are then typed as they are needed, which for equal rows is never.
+// Text in a file gets its type in three steps:
+//
+// While a file is read, its cells go to the sorter as they are, and [Mapping.Observe] adds them to each column's
+// statistics. Only the key has to be parsed now, to be sorted by, so its type is guessed from the first row.
+//
+// When all sides are read, [Mapping.ResolveTypes] gives each column a kind, and each file a parser for it. A file
+// whose key was guessed wrongly is read again.
+//
+// Cells are then parsed as they are needed, by [Side.Typed]. For rows with identical bytes, that is never.
 
-// fileText is the state of a side that has text to be typed. Its slices follow the layout's columns.
+// fileText is the state of a side that has text to be typed. Its slices follow the mapping's columns.
 type fileText struct {
 	stats   []infer.ColumnStats
 	parsers []infer.Parser
-	// settled is set once the readings are final. Until then only the key's are filled in, once guessed.
+	// guessed is set once the key's parsers have been guessed, and resolved once every column's parser is final.
 	guessed, resolved bool
 }
 
-// needsTyping reports whether the side holds a column as text that is yet to be typed.
+// needsTyping reports whether the column at a position in the side's schema, which may be -1, arrives as text that
+// must be given a type.
 func (s *Side) needsTyping(at int) bool {
-	_, given := s.given[at]
-	return given || at >= 0 && s.Schema.Columns[at].Type.Kind == value.Untyped
+	_, named := s.namedTypes[at]
+	return named || at >= 0 && s.Schema.Columns[at].Type.Kind == value.Untyped
 }
 
 // prepareTyping finds the sides that have text to be typed. It comes after bind.
-func (l *Mapping) prepareTyping() error {
-	for n, s := range l.Sides {
+func (m *Mapping) prepareTyping() error {
+	for n, s := range m.Sides {
 		format, err := infer.ParseDateFormat(s.DateFormat)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(l.Columns, func(c Column) bool { return s.needsTyping(c.Positions[n]) }) {
-			s.text = &fileText{parsers: make([]infer.Parser, len(l.Columns))}
-			for i := range l.Columns {
-				s.text.stats = append(
-					s.text.stats,
-					infer.NewColumnStats(
-						l.textDomain(s, i, value.Untyped).Kind,
-						infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma},
-					),
-				)
-			}
+		if !slices.ContainsFunc(m.Columns, func(c Column) bool { return s.needsTyping(c.Positions[n]) }) {
+			continue
+		}
+		hints := infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma}
+		s.text = &fileText{parsers: make([]infer.Parser, len(m.Columns))}
+		for i := range m.Columns {
+			kind := m.textDomain(s, i, value.Untyped).Kind
+			s.text.stats = append(s.text.stats, infer.NewColumnStats(kind, hints))
 		}
 	}
 	return nil
 }
 
-// guessKey reads a side's key as its first row suggests.
-func (l *Mapping) guessKey(s *Side) {
-	for i := range l.Columns {
-		if l.joinsBy(i) {
-			inferred := infer.Kind([]*infer.ColumnStats{&s.text.stats[i]}, infer.Role{Key: len(l.Key) > 0})
-			s.text.parsers[i], _ = l.parser(s, i, inferred) // Later rows may settle the doubt.
+// guessKey chooses parsers for the columns that a side's rows are joined by, from its first row alone.
+func (m *Mapping) guessKey(s *Side) {
+	for i := range m.Columns {
+		if m.joinsBy(i) {
+			inferred := infer.Kind([]*infer.ColumnStats{&s.text.stats[i]}, infer.Role{Key: len(m.Key) > 0})
+			s.text.parsers[i], _ = m.parser(s, i, inferred) // Later rows may resolve an ambiguous format.
 		}
 	}
 }
 
 // textDomain returns what a side's text in a column is read as: the type given
 // for it, else that of the typed sides, else the inferred one.
-func (l *Mapping) textDomain(s *Side, i int, inferred value.Kind) value.Domain {
-	c := &l.Columns[i]
-	switch given, ok := s.given[c.Positions[slices.Index(l.Sides, s)]]; {
+func (m *Mapping) textDomain(s *Side, i int, inferred value.Kind) value.Domain {
+	c := &m.Columns[i]
+	named, ok := s.namedTypes[c.Positions[slices.Index(m.Sides, s)]]
+	switch {
 	case ok:
-		return value.Domain{Kind: given.kind}
+		return value.Domain{Kind: named.kind}
 	case s.Columns[i].Type.Kind != value.Untyped:
 		return value.Domain{Kind: value.Mixed}
 	case c.domain.Kind != value.Untyped:
 		return c.domain
-	case inferred == value.Mixed && l.joinsBy(i): // 101 and "101" are one key.
+	case inferred == value.Mixed && m.joinsBy(i): // 101 and "101" are one key.
 		return value.Domain{Kind: value.Text}
 	}
 	return value.Domain{Kind: inferred}
 }
 
 // joinsBy reports whether a column is part of what rows are joined by.
-func (l *Mapping) joinsBy(i int) bool { return len(l.Key) == 0 || slices.Contains(l.Key, i) }
+func (m *Mapping) joinsBy(i int) bool { return len(m.Key) == 0 || slices.Contains(m.Key, i) }
 
-// parser returns a side's way to read a column, by the evidence so far.
-func (l *Mapping) parser(s *Side, i int, inferred value.Kind) (infer.Parser, error) {
-	mark := s.given[l.Columns[i].Positions[slices.Index(l.Sides, s)]].decimalMark
-	return s.text.stats[i].Parser(l.textDomain(s, i, inferred), mark, s.text.stats)
+// parser returns the parser for a side's column i, by the statistics so far. It fails if the format is ambiguous.
+func (m *Mapping) parser(s *Side, i int, inferred value.Kind) (infer.Parser, error) {
+	mark := s.namedTypes[m.Columns[i].Positions[slices.Index(m.Sides, s)]].decimalMark
+	return s.text.stats[i].Parser(m.textDomain(s, i, inferred), mark, s.text.stats)
 }
 
 // Identical reports whether rows of two sides are known to be equal without typing their text.
-func (l *Mapping) Identical(a, b value.Cells) bool { return !l.FormatsDiffer && bytes.Equal(a, b) }
+func (m *Mapping) Identical(a, b value.Cells) bool { return !m.FormatsDiffer && bytes.Equal(a, b) }
 
+// parseAlike reports whether the same text gives the same value on two sides, in every column.
 func parseAlike(a, b *Side) bool {
 	if a.text == nil || b.text == nil {
 		return a.text == b.text
@@ -96,7 +101,7 @@ func parseAlike(a, b *Side) bool {
 	return slices.EqualFunc(a.text.parsers, b.text.parsers, infer.Parser.Equivalent)
 }
 
-// TypedValue is typed for one cell, whose bytes it appends to *buffer if they change.
+// TypedValue is [Side.Typed] for one value of column i. If parsing changes its bytes, it appends them to *buffer.
 func (s *Side) TypedValue(buffer *value.Cells, i int, v value.Value) value.Value {
 	if s.text == nil {
 		return v
@@ -110,7 +115,9 @@ func (s *Side) TypedValue(buffer *value.Cells, i int, v value.Value) value.Value
 	return v
 }
 
-// Typed returns a side's row with its text typed, in *buffer if there is any. The types must be settled.
+// Typed returns a side's row with its text parsed into the columns' types. It builds the row in *buffer, or returns
+// cells itself if the side has no such text. Before [Mapping.ResolveTypes], only the key has parsers, which are a
+// guess.
 func (s *Side) Typed(buffer *value.Cells, cells value.Cells) value.Cells {
 	if s.text == nil || cells == nil {
 		return cells
@@ -123,15 +130,16 @@ func (s *Side) Typed(buffer *value.Cells, cells value.Cells) value.Cells {
 	return row
 }
 
-// Observe notes what an untyped row of a side shows. The first gives the guess at the key's type.
-func (l *Mapping) Observe(s *Side, cells value.Cells) {
+// Observe adds an unparsed row to a side's column statistics, and from the first row guesses the key's type. It does
+// nothing once the types are resolved. Calls for one side must not overlap.
+func (m *Mapping) Observe(s *Side, cells value.Cells) {
 	if s.text == nil || s.text.resolved {
 		return
 	}
 	infer.Observe(s.text.stats, cells)
 	if !s.text.guessed {
 		s.text.guessed = true
-		l.guessKey(s)
+		m.guessKey(s)
 	}
 }
 
@@ -146,7 +154,7 @@ func (s *Side) Stats() []infer.ColumnStats {
 	return slices.Clone(s.text.stats)
 }
 
-// MergeStats adds what has been seen of the side's text elsewhere.
+// MergeStats adds statistics that were collected in a copy from [Side.Stats].
 func (s *Side) MergeStats(stats []infer.ColumnStats) {
 	for i, seen := range stats {
 		s.text.stats[i].Merge(seen)

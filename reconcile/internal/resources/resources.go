@@ -15,45 +15,52 @@ import (
 
 // Set is what all the work of one run shares.
 type Set struct {
-	Memory  *extsort.Memory
-	Meter   *progress.Meter
+	// Memory is the budget for rows.
+	Memory *extsort.Memory
+	// Meter follows the run's progress. It is never nil.
+	Meter *progress.Meter
+	// Workers is the number of reads that may be in progress at once.
 	Workers int
 	// Spelling is how messages name options.
 	Spelling option.Spelling
 	// slots caps the reads in progress, across pairs.
 	slots *semaphore.Weighted
-	// Limiters slow down the sources and the targets. They are nil where there is no limit.
+	// Limiters cap the rows read per second: the first from all sources, and the second from all targets. They are
+	// nil where there is no limit.
 	Limiters [2]*rate.Limiter
 }
 
-func New(t option.Tuning) *Set {
-	env := &Set{
-		Memory:   extsort.NewMemory(cmp.Or(t.Memory, option.DefaultMemory), t.TempDir, t.Spelling.Text("--temp-dir")),
-		Spelling: t.Spelling,
-		Meter:    cmp.Or(t.Meter, &progress.Meter{}),
-		Workers:  cmp.Or(max(t.Workers, 0), min(max(runtime.GOMAXPROCS(0), 4), 8)),
+// New returns the resources for one run, with defaults for whatever the tuning leaves at zero.
+func New(tuning option.Tuning) *Set {
+	budget := cmp.Or(tuning.Memory, option.DefaultMemory)
+	s := &Set{
+		Memory:   extsort.NewMemory(budget, tuning.TempDir, tuning.Spelling.Text("--temp-dir")),
+		Spelling: tuning.Spelling,
+		Meter:    cmp.Or(tuning.Meter, &progress.Meter{}),
+		Workers:  cmp.Or(max(tuning.Workers, 0), min(max(runtime.GOMAXPROCS(0), 4), 8)),
 	}
-	env.slots = semaphore.NewWeighted(int64(env.Workers))
-	for i := range env.Limiters {
-		if t.MaxRowsPerSecond > 0 {
-			env.Limiters[i] = rate.NewLimiter(rate.Limit(t.MaxRowsPerSecond), t.MaxRowsPerSecond/10+1)
+	s.slots = semaphore.NewWeighted(int64(s.Workers))
+	for i := range s.Limiters {
+		if tuning.MaxRowsPerSecond > 0 {
+			s.Limiters[i] = rate.NewLimiter(rate.Limit(tuning.MaxRowsPerSecond), tuning.MaxRowsPerSecond/10+1)
 		}
 	}
-	return env
+	return s
 }
 
-// WithWorker runs work once one of the run's workers is free.
-func (env *Set) WithWorker(ctx context.Context, work func() error) error {
-	if env.slots.Acquire(ctx, 1) != nil {
+// WithWorker waits until one of the run's workers is free, and holds it while work runs. If the context ends first,
+// it returns the cause.
+func (s *Set) WithWorker(ctx context.Context, work func() error) error {
+	if s.slots.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
-	defer env.slots.Release(1)
+	defer s.slots.Release(1)
 	return work()
 }
 
 // WithoutProgress returns the same resources for work that the run's meter is not to count.
-func (env *Set) WithoutProgress() *Set {
-	quiet := *env
+func (s *Set) WithoutProgress() *Set {
+	quiet := *s
 	quiet.Meter = &progress.Meter{}
 	return &quiet
 }

@@ -8,108 +8,119 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// What the pace aims for. A statement is short enough to be a guest on a busy
-// server, and long enough to be worth its round trip.
 const (
-	defaultChunkRows   = 1000
-	rangeBytes         = 256 << 10
-	fetchBytes         = 3 << 20
-	statementTime      = 500 * time.Millisecond
+	// A range holds defaultChunkRows rows, or fewer if they would pass rangeBytes.
+	defaultChunkRows = 1000
+	rangeBytes       = 256 << 10
+	// fetchBytes is about the size of the rows that one statement fetches.
+	fetchBytes = 3 << 20
+	// statementTime is short enough not to disturb a busy server, and long enough to be worth the round trip.
+	statementTime = 500 * time.Millisecond
+	// A statement covers at most firstStatementRows at first, and never more than maxStatementRows or maxRanges.
 	firstStatementRows = 16_000
 	maxStatementRows   = 128_000
 	maxRanges          = 256
-	assumedRowBytes    = 128
+	// assumedRowBytes stands in where the dataset has no estimate.
+	assumedRowBytes = 128
 )
 
-// Sizer sizes ranges and statements from how the earlier ones went.
+// Sizer sizes ranges and statements from how the earlier ones went. It is safe for concurrent use.
 type Sizer struct {
 	mu sync.Mutex
 	// fixedChunkRows is the user's number of rows in a range, or 0.
-	fixedChunkRows         int
-	rowBytes               int
+	fixedChunkRows int
+	// rowBytes estimates the size of a row.
+	rowBytes int
+	// statementRows is the number of rows that the next statement should cover, and maxRows caps it.
 	statementRows, maxRows int
 	// differing is the recent share of ranges that differed.
 	differing float64
 }
 
-func New(fixedStep int, rowBytes int64, limiter *rate.Limiter) *Sizer {
-	p := &Sizer{
-		fixedChunkRows: max(fixedStep, 0),
+// New returns a sizer for one table. A positive fixedChunkRows fixes the rows in a range. rowBytes estimates a row's
+// size, and is 0 if unknown. A limiter, which may be nil, keeps statements within its burst.
+func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
+	s := &Sizer{
+		fixedChunkRows: max(fixedChunkRows, 0),
 		rowBytes:       cmp.Or(int(rowBytes), assumedRowBytes),
 		maxRows:        maxStatementRows,
 	}
 	if limiter != nil {
-		p.maxRows = min(p.maxRows, limiter.Burst())
+		s.maxRows = min(s.maxRows, limiter.Burst())
 	}
-	p.statementRows = min(firstStatementRows, p.maxRows, max(fetchBytes/p.rowBytes, 1))
-	return p
+	s.statementRows = min(firstStatementRows, s.maxRows, max(fetchBytes/s.rowBytes, 1))
+	return s
 }
 
 // ChunkRows is the number of rows in a range.
-func (p *Sizer) ChunkRows() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return cmp.Or(p.fixedChunkRows, max(min(defaultChunkRows, rangeBytes/p.rowBytes, p.maxRows), 1))
+func (s *Sizer) ChunkRows() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.fixedChunkRows, max(min(defaultChunkRows, rangeBytes/s.rowBytes, s.maxRows), 1))
 }
 
-func (p *Sizer) RangesPerStatement(step int) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return min(max(p.statementRows/step, 1), maxRanges)
+// RangesPerStatement is how many ranges of chunkRows rows one statement should cover. It is at least 1.
+func (s *Sizer) RangesPerStatement(chunkRows int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return min(max(s.statementRows/chunkRows, 1), maxRanges)
 }
 
-// RangesPerFetch keeps the rows of one fetch small in memory.
-func (p *Sizer) RangesPerFetch(step int) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return max(fetchBytes/p.rowBytes/step, 1)
+// RangesPerFetch is how many ranges of chunkRows rows can be fetched together and still be small in memory. It is at
+// least 1.
+func (s *Sizer) RangesPerFetch(chunkRows int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(fetchBytes/s.rowBytes/chunkRows, 1)
 }
 
 // DigestsHelp reports whether enough ranges agree for hashing to save work.
-func (p *Sizer) DigestsHelp() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.differing < 0.5
+func (s *Sizer) DigestsHelp() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.differing < 0.5
 }
 
-// ObserveStatement grows statements by at most half again, and shrinks them at once.
-func (p *Sizer) ObserveStatement(rows int, took time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// ObserveStatement records how long a statement took for some rows. Later statements grow by at most half each time,
+// but shrink at once.
+func (s *Sizer) ObserveStatement(rows int, took time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	fitting := float64(rows) * float64(statementTime) / float64(max(took, time.Microsecond))
-	p.statementRows = max(int(min(fitting, float64(p.statementRows)*1.5+1, float64(p.maxRows))), 1)
+	s.statementRows = max(int(min(fitting, float64(s.statementRows)*1.5+1, float64(s.maxRows))), 1)
 }
 
-// ObserveScanBatch sizes the batches that each cost a scan of the source, so that the scans take a third of the time.
-func (p *Sizer) ObserveScanBatch(rows int, took, scan time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.statementRows = max(
-		int(float64(rows)*float64(max(statementTime, 2*scan))/float64(max(took, time.Millisecond))),
-		1,
-	)
+// ObserveScanBatch records a write batch that needed a full scan of the source: scan is the time of that scan, and
+// took the time of the rest. Later batches are sized so that scans take at most a third of the time.
+func (s *Sizer) ObserveScanBatch(rows int, took, scan time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wanted := max(statementTime, 2*scan)
+	s.statementRows = max(int(float64(rows)*float64(wanted)/float64(max(took, time.Millisecond))), 1)
 }
 
-// ObserveRows follows rows that grow at once, and rows that shrink by halves.
-func (p *Sizer) ObserveRows(rows, bytes int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// ObserveRows records the total size of some rows. The estimate of a row's size rises at once, but falls by at most
+// half each time.
+func (s *Sizer) ObserveRows(rows, bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if rows > 0 && bytes > 0 {
-		p.rowBytes = max(int(bytes/rows), p.rowBytes/2, 1)
+		s.rowBytes = max(int(bytes/rows), s.rowBytes/2, 1)
 	}
 }
 
-// ObserveDrift weighs what a statement found by its number of ranges, so that a few cannot turn the choice.
-func (p *Sizer) ObserveDrift(differing, ranges int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// ObserveDrift records how many of a statement's ranges differed. It is weighted by the number of ranges, so that a
+// small statement cannot change the answer of [Sizer.DigestsHelp].
+func (s *Sizer) ObserveDrift(differing, ranges int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	const history = 8
-	p.differing = (p.differing*history + float64(differing)) / float64(history+ranges)
+	s.differing = (s.differing*history + float64(differing)) / float64(history+ranges)
 }
 
 // BatchRows is the number of rows to write in one transaction.
-func (p *Sizer) BatchRows() int64 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return int64(p.statementRows)
+func (s *Sizer) BatchRows() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(s.statementRows)
 }

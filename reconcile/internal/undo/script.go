@@ -11,11 +11,12 @@ import (
 	"time"
 )
 
-// Script is the undo script of the pairs that write to one database. Whenever the process
-// ends, the file holds whole transactions with the newest first, which is the order that constraints allow.
+// Script is the undo script of the pairs that write to one database. Whenever the process ends, even by a crash, the
+// file holds whole transactions with the newest first, which is the order that constraints allow.
 //
-// Each version is made under a hidden name and then renamed. So that a long script need not be copied
-// for every transaction, it gets blank padding at its start, and the version before last is reused as the next.
+// Each version of the file is written under a hidden name and then renamed into place. Copying a long script for
+// every transaction would be slow, so a long script gets blank padding at its start, and the previous version is
+// kept as a spare: the next version is made by writing the transactions that the spare lacks into its padding.
 type Script struct {
 	dir string
 
@@ -24,7 +25,7 @@ type Script struct {
 	current, spare version
 }
 
-// NewScript returns a journal that makes its file in a folder, once it has a transaction.
+// NewScript returns an empty script. Its file, and the folder dir, are created with the first transaction.
 func NewScript(dir string) *Script { return &Script{dir: dir} }
 
 // version is one version of an undo script.
@@ -37,74 +38,75 @@ type version struct {
 // paddedFrom is the size from which a script is padded.
 const paddedFrom = 1 << 20
 
-// Prepend returns the script's path once the transaction is on disk.
-func (j *Script) Prepend(transaction []byte) (path string, err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.current.path == "" {
-		if err := os.MkdirAll(j.dir, 0o700); err != nil {
+// Prepend puts a transaction at the start of the script, and returns the script's path once that is on disk. It is
+// safe for concurrent use.
+func (s *Script) Prepend(transaction []byte) (path string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current.path == "" {
+		if err := os.MkdirAll(s.dir, 0o700); err != nil {
 			return "", err
 		}
-		j.current, err = j.create(time.Now().UTC().Format("undo-20060102T150405Z-*.sql"), 0)
+		s.current, err = s.create(time.Now().UTC().Format("undo-20060102T150405Z-*.sql"), 0)
 		if err != nil {
 			return "", err
 		}
 	}
-	size, padding := j.current.size+int64(len(transaction)), int64(0)
+	size, padding := s.current.size+int64(len(transaction)), int64(0)
 	if size >= paddedFrom {
 		padding = size
 	}
-	return j.current.path, j.replace(transaction, padding)
+	return s.current.path, s.replace(transaction, padding)
 }
 
-// Close rewrites the script without its padding.
-func (j *Script) Close() error {
-	err := j.dropSpare()
-	if err == nil && j.current.padding > 0 {
-		err = errors.Join(j.replace(nil, 0), j.dropSpare())
+// Close removes the spare, and rewrites the script without its padding. It must follow the last Prepend.
+func (s *Script) Close() error {
+	err := s.dropSpare()
+	if err == nil && s.current.padding > 0 {
+		err = errors.Join(s.replace(nil, 0), s.dropSpare())
 	}
 	return err
 }
 
-// replace gives the script a version that starts with a transaction. A version that has to be made anew gets so much
-// padding.
-func (j *Script) replace(transaction []byte, padding int64) (err error) {
-	size := j.current.size + int64(len(transaction))
-	if j.spare.padding+j.spare.size < size {
-		if err := j.dropSpare(); err != nil {
+// replace installs a version of the script that starts with transaction. If the spare has no room for it, a new file
+// is made with padding bytes to spare.
+func (s *Script) replace(transaction []byte, padding int64) (err error) {
+	size := s.current.size + int64(len(transaction))
+	if s.spare.padding+s.spare.size < size {
+		if err := s.dropSpare(); err != nil {
 			return err
 		}
-		j.spare, err = j.create("."+filepath.Base(j.current.path), padding+size)
+		s.spare, err = s.create("."+filepath.Base(s.current.path), padding+size)
 		if err != nil {
 			return err
 		}
 	}
-	next, previous := j.spare, j.current
+	next, previous := s.spare, s.current
 	if err := next.catchUp(transaction, previous); err != nil {
-		return errors.Join(err, j.dropSpare())
+		return errors.Join(err, s.dropSpare())
 	}
-	// Where the file system has no links, every version is made anew.
-	previous.path = filepath.Join(j.dir, "."+filepath.Base(j.current.path)+rand.Text())
-	kept := previous.padding > 0 && os.Link(j.current.path, previous.path) == nil
-	err = os.Rename(next.path, j.current.path)
+	// A hard link keeps the outgoing version as the next spare. Without links, every version is a new file.
+	previous.path = filepath.Join(s.dir, "."+filepath.Base(s.current.path)+rand.Text())
+	kept := previous.padding > 0 && os.Link(s.current.path, previous.path) == nil
+	err = os.Rename(next.path, s.current.path)
 	if err == nil {
-		j.current.padding, j.current.size, j.spare = next.padding, next.size, version{}
-		syncFolder(j.dir)
+		s.current.padding, s.current.size, s.spare = next.padding, next.size, version{}
+		syncFolder(s.dir)
 	}
 	switch {
 	case err != nil && kept:
-		return errors.Join(err, j.dropSpare(), os.Remove(previous.path))
+		return errors.Join(err, s.dropSpare(), os.Remove(previous.path))
 	case err != nil:
-		return errors.Join(err, j.dropSpare())
+		return errors.Join(err, s.dropSpare())
 	case kept:
-		j.spare = previous
+		s.spare = previous
 	}
 	return nil
 }
 
 // create makes a file of blanks, under a name of the given pattern that no other file has.
-func (j *Script) create(pattern string, padding int64) (version, error) {
-	file, err := os.CreateTemp(j.dir, pattern)
+func (s *Script) create(pattern string, padding int64) (version, error) {
+	file, err := os.CreateTemp(s.dir, pattern)
 	if err != nil {
 		return version{}, err
 	}
@@ -119,38 +121,40 @@ func (j *Script) create(pattern string, padding int64) (version, error) {
 	return version{path: file.Name(), padding: padding}, nil
 }
 
-func (j *Script) dropSpare() error {
-	path := j.spare.path
-	j.spare = version{}
+func (s *Script) dropSpare() error {
+	path := s.spare.path
+	s.spare = version{}
 	if path == "" {
 		return nil
 	}
 	return os.Remove(path)
 }
 
-// catchUp writes into the padding a transaction, and after it those that only a newer version has.
-func (f *version) catchUp(transaction []byte, newer version) error {
+// catchUp writes, at the end of v's padding, a transaction followed by those that newer has and v lacks.
+func (v *version) catchUp(transaction []byte, newer version) error {
 	from, err := os.Open(newer.path)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	to, err := os.OpenFile(f.path, os.O_WRONLY, 0)
+	to, err := os.OpenFile(v.path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	lag := newer.size - f.size
+	lag := newer.size - v.size
 	added := lag + int64(len(transaction))
-	f.padding, f.size = f.padding-added, f.size+added
+	v.padding, v.size = v.padding-added, v.size+added
 	missing := io.MultiReader(bytes.NewReader(transaction), io.NewSectionReader(from, newer.padding, lag))
-	_, err = io.Copy(io.NewOffsetWriter(to, f.padding), missing)
+	_, err = io.Copy(io.NewOffsetWriter(to, v.padding), missing)
 	return errors.Join(err, to.Sync(), to.Close())
 }
 
-// syncFolder makes a new name in the folder last, on the systems that allow it.
+// syncFolder makes a rename in the folder durable, on the systems that allow it.
 func syncFolder(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
+	folder, err := os.Open(dir)
+	if err != nil {
+		return
 	}
+	_ = folder.Sync()
+	_ = folder.Close()
 }

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Parallel runs work for 0 to n-1 at once. The first error cancels the rest.
+// Parallel calls work for each i from 0 to n-1, each in its own goroutine, and waits for them all. The first error
+// or panic cancels the context of the others, and is returned as the error.
 func Parallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	for i := range n {
@@ -34,17 +35,19 @@ func FirstFailure(ctx context.Context, errs ...error) error {
 	return cmp.Or(errs...)
 }
 
-// Recover turns a panic into an error, since no caller can recover one from our goroutines.
+// Recover calls work, and turns a panic into an error. The library's caller could not recover from a panic in a
+// goroutine that the library has started.
 func Recover(work func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	return work()
 }
 
-// ErrStop stops a reading that has all it wants.
+// ErrStop is what a callback returns to end a scan or a join early. It is not a failure: see [IgnoreStop].
 var ErrStop = errors.New("enough rows")
 
 // IgnoreStop returns nil for ErrStop, and any other error as it is.

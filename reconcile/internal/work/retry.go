@@ -13,7 +13,8 @@ import (
 // maxTries spans about half a minute of waiting, enough for a server to restart.
 const maxTries = 9
 
-// Retry repeats a read while it fails with [ErrTransient]. Each try must start afresh.
+// Retry calls read again, after growing waits, while it fails with [dataset.ErrTransient]. It gives up after about
+// half a minute, or when the context ends. Each try must start afresh.
 func Retry[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	waits := &backoff.ExponentialBackOff{
 		InitialInterval:     100 * time.Millisecond,
@@ -30,7 +31,7 @@ func Retry[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	}, backoff.WithBackOff(waits), backoff.WithMaxTries(maxTries), backoff.WithMaxElapsedTime(0))
 }
 
-// RetryCall is retry for a call that has no result.
+// RetryCall is [Retry] for a call that has no result.
 func RetryCall(ctx context.Context, call func() error) error {
 	_, err := Retry(ctx, func() (struct{}, error) { return struct{}{}, call() })
 	return err

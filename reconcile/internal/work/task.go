@@ -16,8 +16,9 @@ type Task struct {
 	Elapsed time.Duration
 }
 
-// Do runs a step unless an earlier one failed. A panic becomes an error. If the context has ended, the error gives
-// the cause of that: in place of an error that says no more, and beside any other.
+// Do runs a step unless an earlier one has failed. A panic becomes an error. If the step fails after the context has
+// ended, Err gives the context's cause: alone if the step only reported the cancellation, and otherwise after the
+// step's own error.
 func (t *Task) Do(ctx context.Context, step func(context.Context) error) {
 	if t.Err != nil {
 		return
