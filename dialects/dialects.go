@@ -1,4 +1,3 @@
-// Package dialects opens databases and files from their addresses.
 package dialects
 
 import (

@@ -52,7 +52,7 @@ func configure(u *url.URL) (*mysql.Config, error) {
 	}
 	if authority != "" {
 		config.AllowFallbackToPlaintext = false
-		config.TLS, err = trusting(authority, host)
+		config.TLS, err = tlsTrusting(authority, host)
 		if err != nil {
 			return nil, fmt.Errorf("ssl-ca: %w", err)
 		}
@@ -94,8 +94,8 @@ func shown(address sqltable.Address, config *mysql.Config) string {
 	return sqltable.Show(u, config.User)
 }
 
-// trusting verifies the host's certificate against those in a PEM file.
-func trusting(path, host string) (*tls.Config, error) {
+// tlsTrusting verifies the host's certificate against those in a PEM file.
+func tlsTrusting(path, host string) (*tls.Config, error) {
 	certificates, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -22,12 +22,10 @@ var errNoDatabase = errors.New("no database is named: put it in the URL, as in m
 
 func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) ([]string, error) {
 	var found []sql.NullString
-	err := s.Select(
-		ctx,
-		&found,
-		`SELECT table_name FROM information_schema.tables WHERE table_schema = `+schemaName(schema)+`
-		AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') UNION ALL SELECT NULL FROM DUAL WHERE `+schemaName(schema)+` IS NULL`,
-	)
+	// A NULL in the result means that the connection has no default database.
+	err := s.Select(ctx, &found, `SELECT table_name FROM information_schema.tables
+		WHERE table_schema = `+schemaName(schema)+` AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
+		UNION ALL SELECT NULL FROM DUAL WHERE `+schemaName(schema)+` IS NULL`)
 	names := make([]string, len(found))
 	for i, name := range found {
 		names[i] = name.String
@@ -50,12 +48,14 @@ const (
 		COALESCE(numeric_scale, datetime_precision, 0) AS scale, ordinal_position AS position,
 		IFNULL(character_set_name, '') AS charset, IFNULL(collation_name, '') AS collation
 		FROM information_schema.columns WHERE `
-	describeIndexes = `SELECT table_name AS owner, index_name AS name, IFNULL(column_name, '') AS part, non_unique = 0 AS isunique,
+	describeIndexes = `SELECT table_name AS owner, index_name AS name, IFNULL(column_name, '') AS part,
+		non_unique = 0 AS isunique,
 		index_type = 'BTREE' AND sub_part IS NULL AND collation <=> 'A'
 			/*!80000 AND is_visible = 'YES' */ /*M!100600 AND ignored = 'NO' */ AS ordered
 		FROM information_schema.statistics WHERE `
 	// MariaDB's JSON is text with a check.
-	describeChecks = `SELECT table_name AS owner, check_clause AS clause FROM information_schema.check_constraints WHERE `
+	describeChecks = `SELECT table_name AS owner, check_clause AS clause
+		FROM information_schema.check_constraints WHERE `
 )
 
 type table struct {
@@ -78,7 +78,8 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		wanted += " AND table_name = " + quoteText(name)
 	}
 	var tables []table
-	if err := s.Select(ctx, &tables, describeTables+wanted); err != nil || len(tables) == 0 {
+	err := s.Select(ctx, &tables, describeTables+wanted)
+	if err != nil || len(tables) == 0 {
 		return nil, err
 	}
 	relations := make([]*sqltable.Relation, len(tables))
@@ -103,7 +104,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		return nil, err
 	}
 	for _, f := range fields {
-		if relation := byName[f.Owner]; relation != nil {
+		if relation, ok := byName[f.Owner]; ok {
 			relation.Columns = append(relation.Columns, d.column(f, server))
 		}
 	}
@@ -125,11 +126,8 @@ func (d dialect) fields(
 	}
 	type check struct{ Owner, Clause string }
 	var checks []check
-	if err := s.Select(
-		ctx,
-		&checks,
-		describeChecks+strings.Replace(wanted, "table_schema", "constraint_schema", 1),
-	); err != nil {
+	statement := describeChecks + strings.Replace(wanted, "table_schema", "constraint_schema", 1)
+	if err := s.Select(ctx, &checks, statement); err != nil {
 		return nil, err
 	}
 	for i, f := range fields {
@@ -145,11 +143,8 @@ func addIndexes(ctx context.Context, s *sqltable.Session, wanted string, byName 
 		Owner, Name, Part string
 		IsUnique, Ordered bool
 	}
-	if err := s.Select(
-		ctx,
-		&parts,
-		describeIndexes+wanted+" ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index",
-	); err != nil {
+	statement := describeIndexes + wanted + " ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index"
+	if err := s.Select(ctx, &parts, statement); err != nil {
 		return err
 	}
 	for _, part := range parts {
@@ -157,16 +152,15 @@ func addIndexes(ctx context.Context, s *sqltable.Session, wanted string, byName 
 		if relation == nil {
 			continue
 		}
-		if last := len(relation.Indexes) - 1; last < 0 || relation.Indexes[last].Name != part.Name {
+		last := len(relation.Indexes) - 1
+		if last < 0 || relation.Indexes[last].Name != part.Name {
 			relation.Indexes = append(relation.Indexes, sqltable.Index{Name: part.Name, Ordered: true})
 		}
 		index := &relation.Indexes[len(relation.Indexes)-1]
 		index.Primary = part.Name == "PRIMARY"
-		index.Columns, index.Unique, index.Ordered = append(
-			index.Columns,
-			part.Part,
-		), part.IsUnique, index.Ordered &&
-			part.Ordered
+		index.Columns = append(index.Columns, part.Part)
+		index.Unique = part.IsUnique
+		index.Ordered = index.Ordered && part.Ordered
 	}
 	for _, relation := range byName {
 		// An expression, or a column that the server keeps for itself, has no place among the columns.
@@ -185,11 +179,8 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 	}
 	var charsets []string
 	list := sqltable.List(types, func(t *sql.ColumnType) string { return "CHARSET(r." + d.Quote(t.Name()) + ")" })
-	err = s.Select(
-		ctx,
-		&charsets,
-		"SELECT CONCAT_WS(' ', "+list+") FROM (SELECT 1) one LEFT JOIN (SELECT * FROM "+from+" LIMIT 0) r ON TRUE",
-	)
+	nullRow := "(SELECT 1) one LEFT JOIN (SELECT * FROM " + from + " LIMIT 0) r ON TRUE"
+	err = s.Select(ctx, &charsets, "SELECT CONCAT_WS(' ', "+list+") FROM "+nullRow)
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,10 @@ const (
 	scalarBytes = 72
 	// unmeasuredBytes is how much of a row's text may be taken at its declared size. The rest is measured.
 	unmeasuredBytes = 2048
-	// widestRow is a declared width that the server takes for no limit.
-	widestRow = 1 << 24
-	// nothing starts a sum of sizes. Floats are summed faster than integers, which become decimals.
-	nothing = "0e0"
+	// maxRowWidth is a declared width so large that the server treats it as unlimited.
+	maxRowWidth = 1 << 24
+	// zeroSize starts a sum of sizes. Floats are summed faster than integers, which become decimals.
+	zeroSize = "0e0"
 )
 
 func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
@@ -76,9 +76,8 @@ func utf8Bytes(c *sqltable.Column) string {
 	return "CAST(CONVERT(" + c.Read + " USING utf8mb4) AS BINARY)"
 }
 
-// Digests proves a digest whole by the size of its input. Past
-// max_allowed_packet the server drops a row, and past group_concat_max_len it
-// cuts the range, with no error for either.
+// Digests selects a digest only if its input is small enough not to have been cut. Past max_allowed_packet the server
+// drops a row, and past group_concat_max_len it cuts the range short, with no error for either.
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, _ int) string {
 	cells := make([]string, len(p.Columns))
 	for i, c := range p.Columns {
@@ -86,25 +85,24 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 	}
 	fixed, measured := rowSize(p.Columns)
 	size := "SUM(`~n`)"
-	if measured == nothing {
+	if measured == zeroSize {
 		size = "0"
 	}
 	selects := make([]string, len(ranges))
 	for i, b := range ranges {
 		selects[i] = fmt.Sprintf(
 			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`",
-			i,
-			size,
-			spec.Separator,
-		)
-		if condition := p.Within(b); condition != "" {
+			i, size, spec.Separator)
+		condition := p.Within(b)
+		if condition != "" {
 			selects[i] += " WHERE " + condition
 		}
 	}
 	// The server merges the common table into each SELECT, so its text crosses the network once.
 	// Converting to UTF-8 or to hex at most triples a value's size.
 	return fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s%s) "+
-		"SELECT i, n, n * %d + IFNULL(size, 0), IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
+		"SELECT i, n, n * %d + IFNULL(size, 0), "+
+		"IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
 		sqltable.Names(p.Order), concat(p, cells, spec.Separator), measured, p.From, p.Where(),
 		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
 }
@@ -118,23 +116,20 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 func concat(p sqltable.Path, cells []string, separator string) string {
 	var width int64
 	for _, c := range p.Columns {
-		width += max(widestCell(c), int64(len(separator))) + int64(len(separator))
+		width += max(maxCellBytes(c), int64(len(separator))) + int64(len(separator))
 	}
 	separator = "_binary'" + separator + "' COLLATE `binary`"
 	row := "CONCAT(" + strings.Join(cells, ", "+separator+", ") + ")"
 	if parseVersion(p.Relation.Version).mariaDB {
 		row = "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
 	}
-	return fmt.Sprintf(
-		"IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))",
-		row,
-		min(width, widestRow),
-	)
+	return fmt.Sprintf("IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))",
+		row, min(width, maxRowWidth))
 }
 
-// widestCell is the most bytes that any rendering of a column takes. It is kept close, since
+// maxCellBytes is the most bytes that any rendering of a column takes. It is kept close, since
 // a row that is declared wider than 512 bytes costs MariaDB a temporary file for each range.
-func widestCell(c *sqltable.Column) int64 {
+func maxCellBytes(c *sqltable.Column) int64 {
 	const integer, timestamp = len("-9223372036854775808"), len("2024-01-15 10:00:00.000000")
 	switch t := c.Type; {
 	case t.IntegerBits > 0:
@@ -156,13 +151,8 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, spec sqltable.Digest
 			sql = "LOWER(HEX(" + sql + "))"
 		}
 		if declaredBytes(c) > sqltable.LongValue {
-			sql = fmt.Sprintf(
-				"IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
-				rendering.SQL,
-				sqltable.LongValue,
-				spec.Long,
-				sql,
-			)
+			sql = fmt.Sprintf("IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
+				rendering.SQL, sqltable.LongValue, spec.Long, sql)
 		}
 	}
 	if c.Nullable {
@@ -171,7 +161,8 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, spec sqltable.Digest
 	return sql
 }
 
-// declaredBytes is the most that a cell takes beyond scalarBytes.
+// declaredBytes is the most bytes that a value of a variable-length type can take. It is 0 for the types that
+// scalarBytes covers.
 func declaredBytes(c *sqltable.Column) int64 {
 	const unlimited = 1 << 32
 	switch kind := c.Type.Kind; {
@@ -183,12 +174,14 @@ func declaredBytes(c *sqltable.Column) int64 {
 	return 0
 }
 
-// rowSize returns a bound on a row's input, as a number of bytes and SQL for the size of the cells that it leaves out.
+// rowSize returns an upper bound on the bytes that a row adds to a digest's input, in two parts: a constant, and SQL
+// that measures the cells too large to be taken at their declared size.
 func rowSize(columns []*sqltable.Column) (fixed int64, measured string) {
 	var declared int64
-	measured = nothing
+	measured = zeroSize
 	for _, c := range columns {
-		if size := declaredBytes(c); declared+size <= unmeasuredBytes {
+		size := declaredBytes(c)
+		if declared+size <= unmeasuredBytes {
 			declared += size
 		} else {
 			measured += " + IFNULL(LENGTH(" + c.Quoted + "), 0)"

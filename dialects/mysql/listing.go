@@ -11,8 +11,6 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-const errDatabaseDenied = 1044
-
 // CheckListing fails unless the account is shown to see every table of a schema, or for "" of the connection's
 // database. The catalogue lists only the tables on which it has a privilege.
 func (d dialect) CheckListing(ctx context.Context, s *sqltable.Session, schema string) error {

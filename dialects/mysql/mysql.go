@@ -1,4 +1,3 @@
-// Package mysql is the dialect of MySQL and MariaDB, on go-sql-driver.
 package mysql
 
 import (
@@ -20,6 +19,7 @@ const engine = "mysql"
 
 // The server's error numbers that are told apart from their neighbours.
 const (
+	errDatabaseDenied = 1044
 	errNoSuchDatabase = 1049
 	errTableDenied    = 1142
 	errColumnDenied   = 1143
@@ -58,27 +58,30 @@ func errorNumber(err error) uint16 {
 
 func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	if errors.Is(err, mysql.ErrInvalidConn) {
-		return sqltable.Fault{Harmless: true, Transient: true, Advice: "the connection was cut or had stalled"}, true
+		const advice = "the connection was cut or had stalled"
+		return sqltable.Fault{QuotesNoValue: true, Transient: true, Advice: advice}, true
 	}
 	number := errorNumber(err)
-	fault := sqltable.Fault{Code: strconv.Itoa(int(number)), Harmless: true}
+	fault := sqltable.Fault{Code: strconv.Itoa(int(number)), QuotesNoValue: true}
 	switch number {
 	case 1040, 1053, 1159, 1161, 1203, 1205, 1213, 1226, 1412, 1927, 4031: // Full, shutting down, cut off, or a lock.
 		fault.Transient = true
 	case 1045, 1698:
 		fault.Advice = "check the user and the password, which may come from the URL, password_file or MYSQL_PWD"
-	case 1044, 1227, errTableDenied, errColumnDenied:
+	case errDatabaseDenied, 1227, errTableDenied, errColumnDenied:
 		fault.Advice = "grant the account this privilege"
 	case errNoSuchDatabase:
 		fault.Advice = "check the database's name in the URL"
 	case 1054, errNoSuchTable, 1317, 1792: // An unknown name, an interruption, or a write while read-only.
+	case 1064: // A syntax error, whose message quotes the statement.
+		fault.Malformed, fault.QuotesNoValue = true, false
 	default:
-		fault.Harmless = false
+		fault.QuotesNoValue = false
 	}
 	return fault, number != 0
 }
 
-// CheckReadable works because "*" needs the privilege on every column, those that the catalogue hides included.
+// CheckReadable selects "*", which needs the privilege on every column, those that the catalogue hides included.
 func (dialect) CheckReadable(ctx context.Context, s *sqltable.Session, from string) error {
 	_, err := s.ColumnTypes(ctx, from)
 	switch errorNumber(err) {

@@ -33,7 +33,8 @@ func TestValuesThatTheProtocolWouldAlter(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		db.Exec(
-			`SET sql_mode = ''; CREATE TABLE t (a float, b bit(10), c decimal(6,2) zerofill, d date, e varchar(2) CHARSET cp1250, f bigint unsigned);
+			`SET sql_mode = ''; CREATE TABLE t (a float, b bit(10), c decimal(6,2) zerofill, d date,
+				e varchar(2) CHARSET cp1250, f bigint unsigned);
 			INSERT INTO t VALUES (16777218, 5, 1.5, '0000-00-00', X'81', ~0), (0.1, 0, 0, '2024-00-00', X'9A', 0)`,
 		)
 		tables := dialecttest.Open(t, mysql.Open, db.URL)
@@ -58,7 +59,8 @@ func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		db.Exec(
-			`CREATE TABLE t (id smallint unsigned AUTO_INCREMENT, p decimal(8,2) DEFAULT 1, s varchar(7) NOT NULL, j json,
+			`CREATE TABLE t (id smallint unsigned AUTO_INCREMENT, p decimal(8,2) DEFAULT 1, s varchar(7) NOT NULL,
+				j json,
 			m datetime(3) DEFAULT CURRENT_TIMESTAMP(3), g double AS (p * 2), UNIQUE a (s, id), PRIMARY KEY (id))`,
 		)
 		schema, err := dialecttest.Open(t, mysql.Open, db.URL).Table("", "t").Describe(t.Context())
@@ -109,7 +111,8 @@ func TestHiddenColumnIsAnError(t *testing.T) {
 
 func TestTLSIsUsedWhereOffered(t *testing.T) {
 	t.Parallel()
-	const cipher = "SELECT variable_value <> '' AS encrypted FROM information_schema.session_status WHERE variable_name = 'Ssl_cipher'"
+	const cipher = "SELECT variable_value <> '' AS encrypted " +
+		"FROM information_schema.session_status WHERE variable_name = 'Ssl_cipher'"
 	certificate, key := dialecttest.Certificate(t)
 	db := dialecttest.Start(t, dialecttest.MariaDB, "--ssl-cert="+certificate, "--ssl-key="+key).New(t)
 	for options, want := range map[string]string{"": "1", "?tls=false": "0", "?ssl-ca=" + certificate: "1"} {

@@ -21,21 +21,8 @@ var kinds = map[value.Kind][]string{
 	value.JSON: {"json"}, value.Set: {"set"}, value.Bits: {"bit"}, value.UUID: {"uuid"},
 	value.Text: {"char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum"},
 	value.Binary: {
-		"binary",
-		"varbinary",
-		"tinyblob",
-		"blob",
-		"mediumblob",
-		"longblob",
-		"vector",
-		"geometry",
-		"point",
-		"linestring",
-		"polygon",
-		"multipoint",
-		"multilinestring",
-		"multipolygon",
-		"geometrycollection",
+		"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector", "geometry", "point",
+		"linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection",
 		"geomcollection",
 	},
 }
@@ -84,7 +71,9 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {
 		// The server would still find and order a zero date as a date.
-		c.ZeroForNull, c.Nullable, c.Normalize = !c.Nullable, true, zeroAsNull(c.Type.Kind)
+		c.ZeroForNull = !c.Nullable
+		c.Nullable = true
+		c.Normalize = zeroAsNull(c.Type.Kind)
 		return c
 	}
 	if lossy(c) {
@@ -97,11 +86,8 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 
 // lossy reports whether different bytes in the column can arrive as the same Unicode text.
 func lossy(c *sqltable.Column) bool {
-	return c.Charset != "" &&
-		!slices.Contains(
-			[]string{"utf8mb4", "utf8mb3", "utf8", "latin1", "utf16", "utf16le", "utf32", "ucs2", "binary"},
-			c.Charset,
-		)
+	exact := []string{"utf8mb4", "utf8mb3", "utf8", "latin1", "utf16", "utf16le", "utf32", "ucs2", "binary"}
+	return c.Charset != "" && !slices.Contains(exact, c.Charset)
 }
 
 func read(c *sqltable.Column) string {
@@ -116,21 +102,20 @@ func read(c *sqltable.Column) string {
 	case c.Base == "vector":
 		return "CAST(" + c.Quoted + " AS BINARY)"
 	case lossy(c):
-		// Text that does not survive the trip to Unicode and back comes as its own bytes, after one that UTF-8 never
-		// has.
+		// Text that does not survive the trip to Unicode and back is selected as its stored bytes, marked by a
+		// leading 0xFF, which UTF-8 never contains.
 		return fmt.Sprintf(
 			"IF(CAST(CONVERT(CONVERT(%[1]s USING utf8mb4) USING %[2]s) AS BINARY) = CAST(%[1]s AS BINARY), "+
 				"CAST(CONVERT(%[1]s USING utf8mb4) AS BINARY), CONCAT(X'FF', CAST(%[1]s AS BINARY)))",
-			c.Quoted,
-			c.Charset,
-		)
+			c.Quoted, c.Charset)
 	}
 	return c.Quoted
 }
 
+// rawIfLossy returns a [sqltable.Column.Normalize] that reads as binary the text that read has marked with 0xFF.
 func rawIfLossy(kind value.Kind) func([]byte) value.Value {
 	return func(raw []byte) value.Value {
-		if stored, marked := bytes.CutPrefix(raw, []byte{0xFF}); marked {
+		if stored, ok := bytes.CutPrefix(raw, []byte{0xFF}); ok {
 			return value.Value{Kind: value.Binary, Bytes: stored}
 		}
 		return value.Value{Kind: kind, Bytes: raw}
@@ -146,19 +131,18 @@ func zeroAsNull(kind value.Kind) func([]byte) value.Value {
 	}
 }
 
-// orders has none for an enum, whose index goes by position while its comparisons go by text.
+// orders returns [sqltable.Column.Orders]. An enum has none, since its index goes by position while its comparisons go
+// by text.
 func orders(c *sqltable.Column, server version) []string {
 	switch kind := c.Type.Kind; {
-	case c.Base == "enum",
-		c.Base == "year",
-		c.Base == "bit",
+	case c.Base == "enum", c.Base == "year", c.Base == "bit",
 		kind == value.Binary && !strings.Contains(c.Base, "binary"):
 		return nil
 	case kind == value.Number:
 		return []string{sqltable.OrderNumbers}
 	case kind == value.UUID:
-		// MariaDB orders a UUID by its groups from the right, and which UUIDs it treats so depends on the version that
-		// made the table.
+		// MariaDB orders some UUIDs by their groups from the right. Which ones depends on the version that made
+		// the table.
 		return nil
 	case c.Base == "binary" && c.Type.Length == 16:
 		return append(sqltable.NaturalOrders(kind), sqltable.OrderUUIDs)

@@ -14,11 +14,13 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// listed is the condition for the tables of a whole database. The server's own,
-// and those that an extension owns, are not the user's data.
+// listed is the condition for the tables that a whole-database run compares. It leaves out partitions, the server's own
+// tables, and those that an extension owns.
 const listed = `c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
-	AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')
-	AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_namespace'::regclass AND d.objid = n.oid AND d.deptype = 'e')`
+	AND NOT EXISTS (SELECT FROM pg_depend d
+		WHERE d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype = 'e')
+	AND NOT EXISTS (SELECT FROM pg_depend d
+		WHERE d.classid = 'pg_namespace'::regclass AND d.objid = n.oid AND d.deptype = 'e')`
 
 const fromTables = ` FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE `
 
@@ -34,7 +36,7 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 	return names, err
 }
 
-// AllTables takes a search_path in the address as the user's choice of schemas.
+// AllTables declines if the address sets a search_path, which is taken as the user's choice of schemas.
 func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dataset.TableName, err error) {
 	var sources []string
 	if err := s.Select(ctx, &sources, `SELECT source FROM pg_settings WHERE name = 'search_path'`); err != nil {
@@ -43,40 +45,42 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dat
 	if slices.Contains(sources, "client") {
 		return nil, errors.ErrUnsupported
 	}
-	err = s.Select(
-		ctx,
-		&tables,
-		`SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible`+fromTables+listed,
-	)
+	const list = `SELECT n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible`
+	err = s.Select(ctx, &tables, list+fromTables+listed)
 	return tables, err
 }
 
 // family starts a query for the ids of table c and of every table whose rows it shows: its partitions, or those that
 // inherit from it.
-const family = `WITH RECURSIVE family (id) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id) `
+const family = `WITH RECURSIVE family (id) AS (
+	SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id) `
 
-// notNull is true of a column a of table c that is known to hold no NULL. A table that inherits the column may have
-// dropped
-// the constraint, a foreign table does not enforce it, and from PostgreSQL 18 on it may never have been validated.
+// notNull is the condition that column a of table c is known to hold no NULL. The declaration is not enough: a table
+// that inherits the column may have dropped the constraint, a foreign table does not enforce it, and from PostgreSQL 18
+// on it may never have been validated.
 const notNull = `attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
 			WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND a.attnum = ANY (k.conkey))
 		AND (NOT c.relhassubclass OR NOT EXISTS (` + family + `SELECT FROM family JOIN pg_class m ON m.oid = id
 			JOIN pg_attribute b ON b.attrelid = id AND b.attname = a.attname WHERE NOT b.attnotnull OR m.relkind = 'f'
-				OR EXISTS (SELECT FROM pg_constraint k WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)))`
+				OR EXISTS (SELECT FROM pg_constraint k
+					WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)))`
 
 // describeTables returns each table as one row. It leaves the types to
 // describeTypes, since a schema has many columns and few types. An index is ordered
 // if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
 const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(c.reltuples, 0)::bigint AS rows,
-	CASE WHEN c.reltuples > 0 THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
+	CASE WHEN c.reltuples > 0
+		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
-	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity, c.relkind = 'v' AS derived,
+	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity,
+	c.relkind = 'v' AS derived,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
 		FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
-	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique, 'Columns', k.names, 'Ordered', k.ordered)
+	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique,
+			'Columns', k.names, 'Ordered', k.ordered)
 			ORDER BY indisprimary DESC, indexrelid), '[]')
 		FROM pg_index i, LATERAL (
 			SELECT json_agg(attname ORDER BY p) AS names,
@@ -132,7 +136,8 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	return relations, nil
 }
 
-// wanted finds a name as it is spelt, or else as SQL would without quotes.
+// wanted returns the condition for one table, or for "" all the listed ones. It looks for the name as it is spelt, and
+// then in lower case, as SQL would without quotes.
 func (d dialect) wanted(schema, name string) string {
 	if name == "" {
 		return inSchema(schema) + " AND " + listed

@@ -31,8 +31,8 @@ type connector struct {
 	stall  time.Duration
 }
 
-// connect opens a session for the pool. It is known by its application name,
-// which a pooler passes on, as it does not the process id.
+// connect opens a session for the pool. The watchdog finds the session by a random tag in its application name, since a
+// connection pooler passes that on but hides the process id.
 func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 	config, tag := c.config.Clone(), rand.Text()[:8]
 	config.ApplicationName = fmt.Sprintf("%.40s %s", config.ApplicationName, tag)
@@ -45,14 +45,16 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 		_ = conn.Close() // The first error says more.
 		return nil, err
 	}
-	socket.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.aside), Working: fmt.Sprintf(
-		`SELECT CASE WHEN %s = %s THEN count(*) > 0 END FROM pg_stat_activity WHERE strpos(application_name, '%s') > 0
-		AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'`, serverIdentity, pq.QuoteLiteral(server), tag)})
+	working := fmt.Sprintf(`SELECT CASE WHEN %s = %s THEN count(*) > 0 END
+		FROM pg_stat_activity WHERE strpos(application_name, '%s') > 0
+		AND state IN ('active', 'disabled') AND wait_event_type IS DISTINCT FROM 'Client'`,
+		serverIdentity, pq.QuoteLiteral(server), tag)
+	socket.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.connectOutsidePool), Working: working})
 	return conn, nil
 }
 
-// aside opens a connection that watches another.
-func (c connector) aside(ctx context.Context) (driver.Conn, error) {
+// connectOutsidePool opens a connection from which the watchdog asks about another.
+func (c connector) connectOutsidePool(ctx context.Context) (driver.Conn, error) {
 	conn, _, err := c.open(ctx, c.config)
 	return conn, err
 }
@@ -85,8 +87,8 @@ type dialer struct {
 func (d *dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	cancelling := d.connected.Load()
 	if cancelling {
-		// A connection dials again only to cancel its statement, and then waits for an answer that a stalled link never
-		// brings.
+		// lib/pq dials a second time only to cancel its statement. It then waits for an answer on the first socket,
+		// which never comes if that has stalled.
 		time.AfterFunc(cancelGrace, d.hangUp)
 	} else {
 		d.hangUp() // lib/pq leaves the socket open when it falls back from TLS.
@@ -110,7 +112,8 @@ func (d *dialer) DialTimeout(network, address string, _ time.Duration) (net.Conn
 }
 
 func (d *dialer) hangUp() {
-	if socket := d.socket.Load(); socket != nil {
+	socket := d.socket.Load()
+	if socket != nil {
 		_ = socket.Close() // It may be closed already.
 	}
 }

@@ -9,30 +9,20 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// sent starts the name of a rendering in the binary protocol's form, which costs less than printing.
-const sent = "postgres binary "
+// binaryFormPrefix starts the name of a rendering in the form of PostgreSQL's binary protocol, which costs the server
+// less than printing the value.
+const binaryFormPrefix = "postgres binary "
 
-var sendable = []string{
-	"int2",
-	"int4",
-	"int8",
-	"numeric",
-	"float4",
-	"float8",
-	"bool",
-	"date",
-	"time",
-	"timestamp",
-	"timestamptz",
-	"uuid",
+var binaryFormTypes = []string{
+	"int2", "int4", "int8", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid",
 }
 
 func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	add := func(name, format string) {
 		all = append(all, sqltable.Rendering{Name: name, SQL: fmt.Sprintf(format, c.Quoted)})
 	}
-	if c.Type.Kind != value.Other && slices.Contains(sendable, c.Base) {
-		add(sent+c.Base, "%s::pg_catalog."+c.Base)
+	if c.Type.Kind != value.Other && slices.Contains(binaryFormTypes, c.Base) {
+		add(binaryFormPrefix+c.Base, "%s::pg_catalog."+c.Base)
 	}
 	switch c.Type.Kind {
 	case value.Number:
@@ -83,44 +73,30 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, chunkRows int) string {
 	names := numbered("c%d", len(p.Columns))
 	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
-	// quick has the cells of a row with no NULL in the bare columns, which concat_ws prints by itself.
-	var list, quick, bare []string
+	// concat_ws prints numbers and dates faster than a cast does, but it skips NULLs. So uncastColumns are selected as
+	// they are, and nullFreeCells serves the rows in which none of them is NULL.
+	var list, nullFreeCells, uncastColumns []string
 	for i, name := range names {
 		c, rendering := p.Columns[i], spec.Renderings[i]
-		if !spec.SameEngine && len(names) <= mostArguments && rendering.SQL == c.Quoted+"::text" &&
+		if !spec.SameEngine && len(names) <= maxArguments && rendering.SQL == c.Quoted+"::text" &&
 			(c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
-			cells[i], list, quick, bare = cell(
-				c,
-				rendering,
-				name+"::text",
-				spec,
-			), append(
-				list,
-				c.Quoted,
-			), append(
-				quick,
-				name,
-			), append(
-				bare,
-				name,
-			)
+			cells[i] = cell(c, rendering, name+"::text", spec)
+			list = append(list, c.Quoted)
+			nullFreeCells = append(nullFreeCells, name)
+			uncastColumns = append(uncastColumns, name)
 			continue
 		}
 		cells[i] = cell(c, rendering, name, spec)
-		list, quick = append(list, rendering.SQL), append(quick, cells[i])
+		list = append(list, rendering.SQL)
+		nullFreeCells = append(nullFreeCells, cells[i])
 		if mayBeLong(c) {
 			size += " + coalesce(sum(octet_length(" + name + ")), 0)"
 		}
 	}
 	row := joinCells(cells, spec.Separator)
-	if bare != nil {
-		row = fmt.Sprintf(
-			"CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
-			strings.Join(bare, ", "),
-			spec.Separator,
-			strings.Join(quick, ", "),
-			row,
-		)
+	if uncastColumns != nil {
+		row = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
+			strings.Join(uncastColumns, ", "), spec.Separator, strings.Join(nullFreeCells, ", "), row)
 	}
 	input := joinRows(row, spec.Separator)
 	if spec.SameEngine {
@@ -128,14 +104,9 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 	}
 	limit := 3*chunkRows + 100
 	return forEach(p, ranges, func(condition string) string {
-		return fmt.Sprintf(
-			"SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END FROM (%s LIMIT %[2]d) r %[5]s",
-			size,
-			limit,
-			input,
-			p.Ordered(strings.Join(list, ", "), condition),
-			sqltable.Tuple(names),
-		)
+		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END "+
+			"FROM (%s LIMIT %[2]d) r %[5]s",
+			size, limit, input, p.Ordered(strings.Join(list, ", "), condition), sqltable.Tuple(names))
 	})
 }
 
@@ -150,9 +121,9 @@ func mayBeLong(c *sqltable.Column) bool {
 	}
 }
 
-// cell returns a column's part in the input. textsend gives UTF-8, whatever the database's encoding.
+// cell returns SQL for a column's part of the digest's input. textsend gives UTF-8, whatever the database's encoding.
 func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, spec sqltable.DigestSpec) string {
-	if strings.HasPrefix(rendering.Name, sent) {
+	if strings.HasPrefix(rendering.Name, binaryFormPrefix) {
 		return name
 	}
 	text, bytes := name, "textsend("+name+")"
@@ -167,13 +138,13 @@ func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, spec sq
 	return fmt.Sprintf("coalesce(%s, '%s')", text, spec.Null)
 }
 
-// mostArguments is what a function takes beside a separator.
-const mostArguments = 99
+// maxArguments is the most values that concat_ws takes after its separator.
+const maxArguments = 99
 
 func joinCells(cells []string, separator string) string {
 	for len(cells) > 1 {
 		var joined []string
-		for chunk := range slices.Chunk(cells, mostArguments) {
+		for chunk := range slices.Chunk(cells, maxArguments) {
 			joined = append(joined, fmt.Sprintf("concat_ws('%s', %s)", separator, strings.Join(chunk, ", ")))
 		}
 		cells = joined
@@ -185,11 +156,11 @@ func joinRows(row, separator string) string {
 	return fmt.Sprintf("textsend(string_agg(%s, '%s'))", row, separator)
 }
 
-// byColumn hashes each column by itself. The aggregates of one query all see the rows in one order.
+// byColumn hashes each column by itself, which is safe since the aggregates of one query all see the rows in one order.
 func byColumn(cells []string, spec sqltable.DigestSpec) string {
 	sums := make([]string, len(cells))
 	for i, cell := range cells {
-		if strings.HasPrefix(spec.Renderings[i].Name, sent) {
+		if strings.HasPrefix(spec.Renderings[i].Name, binaryFormPrefix) {
 			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
 		} else {
 			sums[i] = "sha256(" + joinRows(cell, spec.Separator) + ")"

@@ -21,7 +21,8 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	var ok bool
 	switch v.Kind {
 	case value.Number:
-		if spelling, _, _, finite := sqltable.PlainNumber(v); finite {
+		spelling, _, _, finite := sqltable.PlainNumber(v)
+		if finite {
 			// An integer column is compared with anything but an integer by converting it, and so without its index.
 			_, err := strconv.ParseInt(spelling, 10, 64)
 			return spelling, err == nil || c.Type.IntegerBits == 0

@@ -1,4 +1,3 @@
-// Package postgres is the dialect of PostgreSQL, on lib/pq.
 package postgres
 
 import (
@@ -15,9 +14,9 @@ import (
 
 const engine = "postgres"
 
-// settings pins all that changes how values are printed or which rows are
-// seen. They last for one transaction, so none leaks through a pooler. With
-// row_security off, a policy that would hide rows raises an error.
+// settings fixes everything that changes how values are printed or which rows are seen. They last for one transaction,
+// so none leaks to another client of a connection pooler. With row_security off, a policy that would hide rows raises
+// an error.
 const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, MDY'; SET LOCAL IntervalStyle = postgres; ` +
 	`SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL lc_monetary = 'C'; ` +
 	`SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0`
@@ -55,17 +54,23 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	fault := sqltable.Fault{Code: string(answer.Code) + " (" + answer.Code.Name() + ")"}
 	switch answer.Code.Class() {
 	case "08", "40": // Connections; conflicts with recovery or with other transactions.
-		fault.Harmless, fault.Transient = true, true
+		fault.QuotesNoValue, fault.Transient = true, true
 	case "28":
-		fault.Harmless, fault.Advice = true, "check the user and the password, which may come from the URL, password_file, PGPASSWORD or ~/.pgpass"
+		fault.QuotesNoValue = true
+		fault.Advice = "check the user and the password, " +
+			"which may come from the URL, password_file, PGPASSWORD or ~/.pgpass"
 	case "25", "3D", "3F", "42", "53", "55", "57":
-		fault.Harmless = true
+		fault.QuotesNoValue = true
 	}
 	switch answer.Code {
 	case "57P01", "57P02", "57P03", "57P05", "53300": // Shutting down, starting up, or full.
 		fault.Transient = true
 	case "08P01": // PgBouncer gives this code to everything, a refused login included.
 		fault.Transient = !loginRefusal.MatchString(answer.Message)
+	case "42601":
+		fault.Malformed = true
+	case "0A000": // Among the unsupported features is a WITH clause that writes, inside a subquery.
+		fault.Malformed = answer.Routine == "analyzeCTE" || answer.Routine == "transformWithClause"
 	case "3D000":
 		fault.Advice = "check the database's name in the URL"
 	case "3F000":
@@ -86,7 +91,8 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, err
 	var seconds []sql.NullFloat64
 	err := s.Select(ctx, &seconds, `SELECT CASE
 		WHEN NOT pg_is_in_recovery() THEN 0
-		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver) AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
+		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver)
+			AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
 		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
 		FROM pg_last_wal_receive_lsn() received, pg_wal_lsn_diff(received, pg_last_wal_replay_lsn()) waiting`)
 	if err != nil {

@@ -7,17 +7,20 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-// selectBoundaries takes each cut from the one before, so that the index is read once.
+// selectBoundaries is [sqltable.Syntax.Boundaries]. It counts on from each boundary to the next, so that the index is
+// read once.
 func selectBoundaries(p sqltable.Path, after []string, skip, chunkRows, n int) string {
-	cut := numbered(`"cut %d"`, len(p.Order))
+	previous := numbered(`"boundary %d"`, len(p.Order))
 	// The names hold a space, so as not to be taken for the table's or the filter's.
-	return fmt.Sprintf(`WITH RECURSIVE "cuts so far" ("cut number", %[1]s) AS (
+	return fmt.Sprintf(`WITH RECURSIVE "boundaries so far" ("boundary number", %[1]s) AS (
 		SELECT 1, * FROM (%[2]s OFFSET %[3]d LIMIT 1) k
 		UNION ALL
-		SELECT "cut number" + 1, k.* FROM "cuts so far", LATERAL (%[4]s OFFSET %[5]d LIMIT 1) k WHERE "cut number" < %[6]d)
-		SELECT %[7]s FROM "cuts so far" k ("cut number", %[8]s) ORDER BY "cut number"`,
-		strings.Join(cut, ", "), p.Ordered(sqltable.Names(p.Order), p.After(after)), skip,
-		p.Ordered(sqltable.Names(p.Order), p.After(cut)), chunkRows-1, n, sqltable.Reads(p.Key), sqltable.Names(p.Order))
+		SELECT "boundary number" + 1, k.* FROM "boundaries so far", LATERAL (%[4]s OFFSET %[5]d LIMIT 1) k
+		WHERE "boundary number" < %[6]d)
+		SELECT %[7]s FROM "boundaries so far" k ("boundary number", %[8]s) ORDER BY "boundary number"`,
+		strings.Join(previous, ", "), p.Ordered(sqltable.Names(p.Order), p.After(after)), skip,
+		p.Ordered(sqltable.Names(p.Order), p.After(previous)), chunkRows-1, n,
+		sqltable.Reads(p.Key), sqltable.Names(p.Order))
 }
 
 // forEach returns a statement that runs a one-row query for each range, and
@@ -31,16 +34,13 @@ func forEach(p sqltable.Path, ranges []sqltable.Bounds, query func(condition str
 			selects = append(selects, fmt.Sprintf("SELECT %d, * FROM (%s) d", i, query(p.Within(b))))
 			continue
 		}
-		byShared[b.Shared] = append(
-			byShared[b.Shared],
-			fmt.Sprintf("(%d, %s, %s)", i, strings.Join(b.From, ", "), strings.Join(b.To, ", ")),
-		)
+		row := fmt.Sprintf("(%d, %s, %s)", i, strings.Join(b.From, ", "), strings.Join(b.To, ", "))
+		byShared[b.Shared] = append(byShared[b.Shared], row)
 	}
 	// A first row of NULLs gives the bounds the types and collations of the key.
-	typed := sqltable.List(
-		p.Order,
-		func(c *sqltable.Column) string { return "(SELECT " + c.Quoted + " FROM " + p.From + " LIMIT 0)" },
-	)
+	typed := sqltable.List(p.Order, func(c *sqltable.Column) string {
+		return "(SELECT " + c.Quoted + " FROM " + p.From + " LIMIT 0)"
+	})
 	from, to := numbered(`"from %d"`, len(p.Order)), numbered(`"to %d"`, len(p.Order))
 	for shared, rows := range byShared {
 		if rows != nil {

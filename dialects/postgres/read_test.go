@@ -20,8 +20,10 @@ func TestValuesIgnoreTheDatabasesSettings(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	db.Exec(
-		`CREATE TABLE t AS SELECT 0.1::float8 + 0.2 AS a, timestamptz '2024-01-15 10:00+01' AS b, date '0044-03-15 BC' AS c,
-		'\x5c00'::bytea AS d, interval '1 day' AS e, '{2024-01-15 10:00+01}'::timestamptz[] AS f, 'ab'::char(4) AS g, 1.5::money AS h`,
+		`CREATE TABLE t AS SELECT 0.1::float8 + 0.2 AS a, timestamptz '2024-01-15 10:00+01' AS b,
+		date '0044-03-15 BC' AS c,
+		'\x5c00'::bytea AS d, interval '1 day' AS e, '{2024-01-15 10:00+01}'::timestamptz[] AS f,
+		'ab'::char(4) AS g, 1.5::money AS h`,
 	)
 	for _, setting := range []string{
 		"extra_float_digits = -3", "TimeZone = 'Asia/Tokyo'", "DateStyle = German", "bytea_output = escape",
@@ -46,7 +48,8 @@ func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	db.Exec(`CREATE DOMAIN price AS numeric(8,2); CREATE DOMAIN cheap AS price;
-		CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, p cheap, r numeric(3,-2), s varchar(7) NOT NULL, a bool[], m timestamp(3),
+		CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, p cheap, r numeric(3,-2), s varchar(7) NOT NULL,
+			a bool[], m timestamp(3),
 			g int GENERATED ALWAYS AS (id) STORED, UNIQUE (s, id), PRIMARY KEY (id)) PARTITION BY RANGE (id);
 		CREATE TABLE part PARTITION OF t DEFAULT; CREATE VIEW w AS SELECT 1 AS one;
 		CREATE INDEX ON t (lower(s)); CREATE INDEX ON t (p) WHERE p > 0`)
@@ -64,8 +67,14 @@ func TestCatalogue(t *testing.T) {
 		{Name: "r", Type: value.Type{Kind: value.Number, Precision: 5, Native: "numeric(3,-2)"}, Nullable: true},
 		{Name: "s", Type: value.Type{Kind: value.Text, Length: 7, Native: "character varying(7)"}},
 		{Name: "a", Type: value.Type{Kind: value.Array, Elem: value.Bool, Native: "boolean[]"}, Nullable: true},
-		{Name: "m", Type: value.Type{Kind: value.Timestamp, Scale: 3, Native: "timestamp(3) without time zone"}, Nullable: true},
-		{Name: "g", Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"}, Nullable: true, Generated: true, HasDefault: true},
+		{
+			Name: "m", Nullable: true,
+			Type: value.Type{Kind: value.Timestamp, Scale: 3, Native: "timestamp(3) without time zone"},
+		},
+		{
+			Name: "g", Nullable: true, Generated: true, HasDefault: true,
+			Type: value.Type{Kind: value.Number, IntegerBits: 32, Native: "integer"},
+		},
 	} {
 		want.Type.Engine = "postgres"
 		if schema.Columns[i] != want {

@@ -14,7 +14,10 @@ var _ interface {
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
 		// Without a transaction around each read, a connection pooler can mix up the results of its clients.
-		ReadTx:     sqltable.ReadTx{Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings, End: "ROLLBACK"},
+		ReadTx: sqltable.ReadTx{
+			Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings,
+			End:   "ROLLBACK",
+		},
 		Boundaries: selectBoundaries,
 		Pack:       packColumns,
 

@@ -26,7 +26,8 @@ SELECT json_build_object(
 	'Collations', (SELECT json_object_agg(c.oid, to_jsonb(c) ||
 		jsonb_strip_nulls(jsonb_build_object('collversion', pg_collation_actual_version(c.oid))))
 		FROM pg_collation c WHERE c.oid = ANY ('{%s}')),
-	'Types', (SELECT json_object_agg(id, json_build_object('Name', t.typname, 'Modifier', modifier, 'Domain', id <> base,
+	'Types', (SELECT json_object_agg(id, json_build_object('Name', t.typname, 'Modifier', modifier,
+			'Domain', id <> base,
 			'BuiltIn', t.typnamespace = 'pg_catalog'::regnamespace, 'Element', e.typname, 'Enum', t.typtype = 'e',
 			'Labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid)))
 		FROM chain JOIN pg_type t ON t.oid = base AND t.typtype <> 'd'
@@ -110,7 +111,7 @@ func (b baseType) kind() value.Kind {
 	return value.Other
 }
 
-// printsInstants reports whether the type's text may hold a time in the session's zone. Those of the user may hold any.
+// printsInstants reports whether the type's text may hold a time in the session's zone. Any user-defined type may.
 func (b baseType) printsInstants() bool {
 	kind := b.kind()
 	return (kind == value.Array || kind == value.Other) &&
@@ -179,18 +180,15 @@ func read(c *sqltable.Column) string {
 		return "(" + c.Quoted + " AT TIME ZONE 'UTC')::text"
 	case kind == value.Number && c.Base == "money":
 		return c.Quoted + "::numeric"
-	case kind.Dated(),
-		kind == value.Time,
-		kind == value.Float,
-		kind == value.Float32,
-		c.Base == "timetz",
-		c.Base == "bpchar":
+	case kind.Dated(), kind == value.Time, kind == value.Float, kind == value.Float32,
+		c.Base == "timetz", c.Base == "bpchar":
 		return c.Quoted + "::text"
 	}
 	return c.Quoted
 }
 
-// packColumns tests for NULLs first, since concat_ws skips them but is the quickest.
+// packColumns is [sqltable.Syntax.Pack]. concat_ws is the fastest way, but it skips NULLs, so it serves only the rows
+// that have none.
 func packColumns(columns []*sqltable.Column) string {
 	printed := func(c *sqltable.Column) string {
 		switch c.Type.Kind {
@@ -207,15 +205,8 @@ func packColumns(columns []*sqltable.Column) string {
 	for _, c := range columns[:last] {
 		leading = append(leading, printed(c))
 	}
-	return fmt.Sprintf(
-		"CASE num_nulls(%s) WHEN 0 THEN concat_ws(%s, %s) ELSE concat(%s, CASE num_nulls(%s) WHEN 0 THEN %[2]s END, %[6]s) END",
-		sqltable.Names(
-			columns,
-		),
-		separator,
-		sqltable.List(columns, printed),
-		strings.Join(leading, ", "+separator+", "),
-		columns[last].Quoted,
-		printed(columns[last]),
-	)
+	return fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws(%s, %s) "+
+		"ELSE concat(%s, CASE num_nulls(%s) WHEN 0 THEN %[2]s END, %[6]s) END",
+		sqltable.Names(columns), separator, sqltable.List(columns, printed),
+		strings.Join(leading, ", "+separator+", "), columns[last].Quoted, printed(columns[last]))
 }

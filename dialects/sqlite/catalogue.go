@@ -65,7 +65,8 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 			From:     d.Quote(o.Name),
 			Identity: engine + " " + file + "#" + o.Name,
 		}
-		switch err := d.fill(ctx, s, o, relation); {
+		err := d.fill(ctx, s, o, relation)
+		switch {
 		case err == nil:
 			relations = append(relations, relation)
 		case name != "":
@@ -75,6 +76,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	return relations, nil
 }
 
+// fill adds a table's columns, indexes and estimated size to its relation.
 func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relation *sqltable.Relation) error {
 	if err := o.unreadable(); err != nil {
 		return err
@@ -82,12 +84,9 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 	relation.Unwritable, relation.PlainWrites = o.unwritable(), o.needsPlainWrites()
 	name := sqltable.QuoteWith("'", relation.Name)
 	var fields []field
-	err := s.Select(
-		ctx,
-		&fields,
-		`SELECT name, type AS native, "notnull" AS required, dflt_value IS NOT NULL AS defaulted,
-		hidden > 1 AS computed, pk AS part FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`,
-	)
+	err := s.Select(ctx, &fields, `SELECT name, type AS native, "notnull" AS required,
+		dflt_value IS NOT NULL AS defaulted, hidden > 1 AS computed, pk AS part
+		FROM pragma_table_xinfo(`+name+`) WHERE hidden <> 1 ORDER BY cid`)
 	if err != nil {
 		return err
 	}
@@ -107,15 +106,8 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 	rowid := relation.Columns[key]
 	setRowid(relation, rowid, true)
 	var span []sql.NullFloat64
-	err = s.Select(
-		ctx,
-		&span,
-		fmt.Sprintf(
-			"SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0",
-			rowid.Quoted,
-			relation.From,
-		),
-	)
+	const selectSpan = "SELECT (SELECT max(%[1]s) FROM %[2]s) - (SELECT min(%[1]s) FROM %[2]s) + 1.0"
+	err = s.Select(ctx, &span, fmt.Sprintf(selectSpan, rowid.Quoted, relation.From))
 	// The span of the ids is the only estimate that costs nothing. A huge one says only that they are sparse.
 	if err == nil && span[0].Float64 < 1e9 {
 		relation.Rows = int64(span[0].Float64)
@@ -141,7 +133,8 @@ func addIndexes(ctx context.Context, s *sqltable.Session, relation *sqltable.Rel
 		WHERE NOT i.partial AND NOT EXISTS (SELECT 1 FROM pragma_index_info(i.name) WHERE name IS NULL)
 		ORDER BY i.origin <> 'pk', i.name, c.seqno`)
 	for _, part := range parts {
-		if last := len(relation.Indexes) - 1; last < 0 || relation.Indexes[last].Name != part.Name {
+		last := len(relation.Indexes) - 1
+		if last < 0 || relation.Indexes[last].Name != part.Name {
 			relation.Indexes = append(relation.Indexes, sqltable.Index{Name: part.Name, Ordered: true})
 		}
 		index := &relation.Indexes[len(relation.Indexes)-1]

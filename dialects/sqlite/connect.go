@@ -22,15 +22,15 @@ import (
 // errOptions stands in for the driver's errors, which quote the options, where a key may be.
 var errOptions = errors.New("SQLite refused one of the address's options")
 
-// access is a way to open the file. Those that only read are named as their VFS is.
-type access string
+// accessMode is a way to open the file. The value of a read-only mode is the name of its VFS.
+type accessMode string
 
 const (
-	readWrite access = ""
+	readWrite accessMode = ""
 	// readShared reads a file that has a rollback journal, or a WAL with an index.
-	readShared access = "reconcile-read-shared"
+	readShared accessMode = "reconcile-read-shared"
 	// readAlone reads a file in WAL mode that no writer has open, and keeps the WAL's index in memory.
-	readAlone access = "reconcile-read-alone"
+	readAlone accessMode = "reconcile-read-alone"
 )
 
 type connector struct {
@@ -40,30 +40,31 @@ type connector struct {
 
 // connect opens the file for writing if it may, and else for reading only.
 func (c connector) connect(ctx context.Context) (driver.Conn, error) {
-	if _, err := os.Stat(c.path); errors.Is(err, fs.ErrNotExist) {
+	_, err := os.Stat(c.path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: the file %s does not exist", dataset.ErrAbsent, c.path)
 	}
-	way := readWrite
+	mode := readWrite
 	if c.options.Get("mode") == "ro" {
-		way = readShared
+		mode = readShared
 	}
 	for {
-		conn, err := c.open(ctx, way)
+		conn, err := c.open(ctx, mode)
 		switch {
-		case way == readWrite && (errors.Is(err, sqlite3.CANTOPEN) || errors.Is(err, sqlite3.READONLY)):
-			way = readShared
-		case way == readShared && errors.Is(err, errNoIndex):
-			way = readAlone
-		case way == readAlone && errors.Is(err, errWriterArrived):
-			way = readShared
+		case mode == readWrite && (errors.Is(err, sqlite3.CANTOPEN) || errors.Is(err, sqlite3.READONLY)):
+			mode = readShared
+		case mode == readShared && errors.Is(err, errNoIndex):
+			mode = readAlone
+		case mode == readAlone && errors.Is(err, errWriterArrived):
+			mode = readShared
 		default:
 			return conn, err
 		}
 	}
 }
 
-func (c connector) open(ctx context.Context, way access) (driver.Conn, error) {
-	opener, err := (&sqlitedriver.SQLite{}).OpenConnector(c.uri(way))
+func (c connector) open(ctx context.Context, mode accessMode) (driver.Conn, error) {
+	opener, err := (&sqlitedriver.SQLite{}).OpenConnector(c.uri(mode))
 	if err != nil {
 		return nil, errOptions
 	}
@@ -74,7 +75,7 @@ func (c connector) open(ctx context.Context, way access) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := connection{opened.(driverConnection), way}
+	conn := connection{opened.(driverConnection), mode}
 	if err := conn.prepare(ctx); err != nil {
 		_ = conn.Close() // The first error says more.
 		return nil, err
@@ -82,14 +83,14 @@ func (c connector) open(ctx context.Context, way access) (driver.Conn, error) {
 	return conn, nil
 }
 
-func (c connector) uri(way access) string {
+func (c connector) uri(mode accessMode) string {
 	options, pragmas := maps.Clone(c.options), []string{"busy_timeout(10000)"}
 	options.Set("mode", "rw")
-	if way != readWrite {
+	if mode != readWrite {
 		options.Set("mode", "ro")
-		options.Set("vfs", string(way))
+		options.Set("vfs", string(mode))
 	}
-	if way == readAlone {
+	if mode == readAlone {
 		pragmas = append(pragmas, "locking_mode(exclusive)") // This is how SQLite is told to keep the index in memory.
 	}
 	options["_pragma"] = slices.Concat(pragmas, options["_pragma"], []string{"query_only(1)"})
@@ -108,7 +109,7 @@ type driverConnection interface {
 // connection passes every statement through [strictNames].
 type connection struct {
 	driverConnection
-	way access
+	mode accessMode
 }
 
 // prepare ends with a read, since only that opens the WAL.
@@ -134,7 +135,7 @@ func (c connection) ExecContext(ctx context.Context, sql string, args []driver.N
 
 // ResetSession drops a connection whose cached pages would hide the commits of a writer that came after it.
 func (c connection) ResetSession(context.Context) error {
-	if c.way == readAlone && hasIndex(c.Raw().Filename("main").String()) {
+	if c.mode == readAlone && hasIndex(c.Raw().Filename("main").String()) {
 		return driver.ErrBadConn
 	}
 	return nil

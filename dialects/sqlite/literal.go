@@ -24,10 +24,11 @@ func (dialect) Literal(_ *sqltable.Column, v value.Value) (string, bool) {
 	return sqltable.QuoteWith("'", string(v.Bytes)), true
 }
 
-// number takes a 64-bit integer, or the shortest spelling of a float.
+// number returns the literal for a 64-bit integer or a float. It reports false for a number that neither holds exactly.
 func number(v value.Value) (string, bool) {
 	spelling, _, _, finite := sqltable.PlainNumber(v)
-	if _, err := strconv.ParseInt(spelling, 10, 64); err == nil {
+	_, err := strconv.ParseInt(spelling, 10, 64)
+	if err == nil {
 		return spelling, true
 	}
 	f, err := strconv.ParseFloat(string(v.Bytes), 64)
@@ -37,17 +38,19 @@ func number(v value.Value) (string, bool) {
 	return strconv.FormatFloat(f, 'e', -1, 64), finite && strconv.FormatFloat(f, 'f', -1, 64) == spelling
 }
 
-// matchKeys looks for text also as a blob, and for a blob also as text: a column may hold either, and they are equal by
-// value.
+// matchKeys is [sqltable.Syntax.MatchKeys]. It looks for text also as a blob, and for a blob also as text, since a
+// column may hold either and the two compare as equal here.
 func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
 	// Halving keeps the expression shallow, where SQLite limits its depth.
-	if half := len(tuples) / 2; half > 0 && len(columns) > 1 {
+	half := len(tuples) / 2
+	if half > 0 && len(columns) > 1 {
 		return "(" + matchKeys(columns, tuples[:half]) + " OR " + matchKeys(columns, tuples[half:]) + ")"
 	}
 	conditions := make([]string, len(columns))
 	for i, c := range columns {
 		conditions[i] = c.Quoted + " IN (" + sqltable.List(tuples, func(tuple []string) string {
-			if literal := tuple[i]; strings.Contains(literal, "'") {
+			literal := tuple[i]
+			if strings.Contains(literal, "'") {
 				return "CAST(" + literal + " AS TEXT), CAST(" + literal + " AS BLOB)"
 			}
 			return tuple[i]

@@ -18,7 +18,8 @@ func TestStoredValuesAreRead(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
 	db.Exec(`CREATE TABLE t (a BOOLEAN, b DATETIME, c, d REAL);
-		INSERT INTO t VALUES (2, '2024-01-15T10:00:00.500+01:00', X'00', 0.1 + 0.2), (1, 1705312800, '2024-01-15T10:00:00Z', -9e999)`)
+		INSERT INTO t VALUES (2, '2024-01-15T10:00:00.500+01:00', X'00', 0.1 + 0.2),
+			(1, 1705312800, '2024-01-15T10:00:00Z', -9e999)`)
 	dialecttest.WantRows(t, dialecttest.Open(t, sqlite.Open, db.URL).Table("", "T"),
 		"1|1705312800|2024-01-15T10:00:00Z|-Infinity", `2|2024-01-15T10:00:00.500+01:00|\x00|0.30000000000000004`)
 }
@@ -39,14 +40,17 @@ func TestCatalogue(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
 	db.Exec(
-		`CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, s TEXT UNIQUE); CREATE TABLE b (x, y, PRIMARY KEY (y, x));
+		`CREATE TABLE a (id INTEGER PRIMARY KEY AUTOINCREMENT, s TEXT UNIQUE);
+		CREATE TABLE b (x, y, PRIMARY KEY (y, x));
 		CREATE INDEX partial ON b (x) WHERE x; CREATE INDEX computed ON b (x + 1); CREATE VIEW w AS SELECT 1`,
 	)
 	tables := dialecttest.Open(t, sqlite.Open, db.URL)
 	if names, err := tables.Tables(t.Context(), ""); err != nil || !slices.Equal(names, []string{"a", "b"}) {
 		t.Errorf("Tables = %q, %v", names, err)
 	}
-	for name, want := range map[string]string{"a": "[{[id] true true} {[s] false true}]", "b": "[{[y x] true true}]", "w": "[]"} {
+	for name, want := range map[string]string{
+		"a": "[{[id] true true} {[s] false true}]", "b": "[{[y x] true true}]", "w": "[]",
+	} {
 		if schema, err := tables.Table(
 			"",
 			name,

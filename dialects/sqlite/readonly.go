@@ -17,8 +17,8 @@ const (
 )
 
 func init() {
-	for _, way := range []access{readShared, readAlone} {
-		vfs.Register(string(way), readOnlyVFS{vfs.Find("os").(vfs.VFSFilename), way})
+	for _, mode := range []accessMode{readShared, readAlone} {
+		vfs.Register(string(mode), readOnlyVFS{vfs.Find("os").(vfs.VFSFilename), mode})
 	}
 }
 
@@ -35,7 +35,7 @@ func mayExist(path string) bool {
 // writing, and SQLite's option immutable would ignore both the WAL and a writer.
 type readOnlyVFS struct {
 	vfs.VFSFilename
-	way access
+	mode accessMode
 }
 
 func (readOnlyVFS) Delete(string, bool) error { return sqlite3.READONLY }
@@ -46,13 +46,13 @@ func (v readOnlyVFS) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.F
 	}
 	flags = flags&^(vfs.OPEN_READWRITE|vfs.OPEN_CREATE) | vfs.OPEN_READONLY
 	switch wal := flags&vfs.OPEN_WAL != 0; {
-	case wal && v.way == readShared && !hasIndex(name.Database()):
+	case wal && v.mode == readShared && !hasIndex(name.Database()):
 		return nil, flags, errNoIndex
 	case wal && !mayExist(name.String()):
 		return emptyFile{}, flags, nil
 	}
 	file, flags, err := v.VFSFilename.OpenFilename(name, flags)
-	if err == nil && v.way == readAlone {
+	if err == nil && v.mode == readAlone {
 		file = watchedFile{file, name.Database()}
 	}
 	return file, flags, err

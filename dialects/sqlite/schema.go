@@ -17,7 +17,8 @@ type object struct {
 
 	// virtual is nil unless the object is a virtual table.
 	virtual *virtualTable
-	// owner is the virtual table whose data a shadow table holds, and else nil.
+	// owner is the virtual table whose data this table holds, or may hold if the module is unknown. It is nil for any
+	// other table.
 	owner *object
 	// filledFrom names a table whose trigger inserts into this virtual table, if there is one.
 	filledFrom string
@@ -74,10 +75,16 @@ func ownerOf(o *object, byName map[string]*object) *object {
 	return nil
 }
 
-// listed reports whether the object is a table with rows of its own, as opposed to an index of another's.
+// listed reports whether a whole-database run compares the object: it is a table that may have rows of its own, as
+// opposed to an index of another table's.
 func (o *object) listed() bool {
-	return o.Type == "table" && !strings.HasPrefix(foldName(o.Name), "sqlite_") && o.unwritable() == nil
+	return o.Type == "table" && !strings.HasPrefix(foldName(o.Name), "sqlite_") &&
+		(o.unwritable() == nil || o.mayBeShadow())
 }
+
+// mayBeShadow reports whether the table is named like a shadow table of a virtual table whose module is unknown. It may
+// as well be one of the user's, so it is compared, but it is never written to.
+func (o *object) mayBeShadow() bool { return o.owner != nil && o.owner.virtual.shadows == nil }
 
 func (o *object) unreadable() error {
 	switch {
@@ -93,6 +100,9 @@ func (o *object) unreadable() error {
 
 func (o *object) unwritable() error {
 	switch {
+	case o.mayBeShadow():
+		return fmt.Errorf("it may be a shadow table of the virtual table %q, whose module %s is unknown, "+
+			"and only that module may write to one", o.owner.Name, o.owner.virtual.moduleName)
 	case o.owner != nil:
 		return fmt.Errorf("it is a shadow table of the virtual table %q, and only that may write to it", o.owner.Name)
 	case o.filledFrom != "":

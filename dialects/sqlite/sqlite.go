@@ -1,4 +1,3 @@
-// Package sqlite is the dialect of SQLite, on ncruces/go-sqlite3.
 package sqlite
 
 import (
@@ -19,6 +18,9 @@ const engine = "sqlite"
 
 // login finds user:password@.
 var login = regexp.MustCompile(`:.*@`)
+
+// syntaxError matches the messages of SQLite's parser, which have no error code of their own.
+var syntaxError = regexp.MustCompile(`syntax error|incomplete input|unrecognized token`)
 
 type dialect struct {
 	// path is the file's absolute path.
@@ -52,7 +54,7 @@ func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) 
 
 func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	code, ok := errors.AsType[sqlite3.ErrorCode](err)
-	fault := sqltable.Fault{Code: code.Error(), Harmless: code != sqlite3.ERROR && code != sqlite3.CONSTRAINT}
+	fault := sqltable.Fault{Code: code.Error(), QuotesNoValue: code != sqlite3.ERROR && code != sqlite3.CONSTRAINT}
 	switch code {
 	case sqlite3.BUSY, sqlite3.LOCKED:
 		fault.Transient, fault.Advice = true, "another process is writing to the file"
@@ -64,6 +66,7 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 			fault.Advice = "a write to the file was interrupted: open it once with write access, which rolls that back"
 		}
 	case sqlite3.ERROR:
+		fault.Malformed = syntaxError.MatchString(err.Error())
 		if strings.Contains(err.Error(), "no such module") {
 			fault.Advice = "a trigger or view uses such a virtual table; " + knownModules
 		}

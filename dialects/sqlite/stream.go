@@ -39,7 +39,8 @@ func (dialect) Stream(
 				case sqlite3.INTEGER:
 					row = row.Append(value.Number, strconv.AppendInt(number, rows.ColumnInt64(i), 10))
 				case sqlite3.FLOAT:
-					row = row.Append(value.Float, value.AppendFloat(number, rows.ColumnFloat(i), 64))
+					text := value.AppendFloat(number, rows.ColumnFloat(i), value.Float.FloatBits())
+					row = row.Append(value.Float, text)
 				case sqlite3.TEXT:
 					row = c.Append(row, value.Text, rows.ColumnRawText(i))
 				case sqlite3.BLOB:

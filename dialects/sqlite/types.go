@@ -34,10 +34,7 @@ var declared = []struct {
 	{"BOOL", value.Bool},
 	{"NUM", value.Number},
 	{"DEC", value.Number},
-	{
-		"TIMESTAMPTZ",
-		value.Instant,
-	},
+	{"TIMESTAMPTZ", value.Instant},
 	{"WITH TIME ZONE", value.Instant},
 	{"TIMESTAMP", value.Timestamp},
 	{"DATETIME", value.Timestamp},

@@ -7,7 +7,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// Views leaves out SQLite's own tables, and those that are known to hold a virtual table's data.
+// Views lists the views, and the virtual tables that are not compared. It does not name SQLite's own tables, or the
+// shadow tables of known modules.
 func (dialect) Views(ctx context.Context, s *sqltable.Session, _ string, _ bool) ([]dataset.Omission, error) {
 	objects, err := readSchema(ctx, s)
 	var views []dataset.Omission
@@ -17,8 +18,6 @@ func (dialect) Views(ctx context.Context, s *sqltable.Session, _ string, _ bool)
 			views = append(views, dataset.Omission{Name: o.Name, Kind: "view"})
 		case o.virtual != nil && !o.listed():
 			views = append(views, dataset.Omission{Name: o.Name, Kind: "virtual table"})
-		case o.owner != nil && o.owner.virtual.shadows == nil:
-			views = append(views, dataset.Omission{Name: o.Name, Kind: "shadow table"})
 		}
 	}
 	return views, err

@@ -16,16 +16,17 @@ import (
 
 // module describes a kind of virtual table.
 type module struct {
-	// shadows matches the suffixes of its shadow tables. It is nil if they are not known.
+	// shadows matches the suffixes of its shadow tables, the ordinary tables in which a virtual table keeps its data.
+	// It is nil if they are not known.
 	shadows *regexp.Regexp
 	// loaded is set if connections have the module.
 	loaded bool
 	// derived is set if its tables only present what is stored elsewhere.
 	derived bool
-	// searching is set if its tables take the option content.
-	searching bool
-	// keyed is set if the first column is the rowid.
-	keyed bool
+	// fullText is set for a full-text index, whose option content says where the text is stored.
+	fullText bool
+	// firstColumnIsRowid is set if the first column is the rowid.
+	firstColumnIsRowid bool
 }
 
 const knownModules = "the built-in SQLite has only the modules fts5, rtree and geopoly"
@@ -37,13 +38,13 @@ var (
 	noShadows    = regexp.MustCompile(`^\b$`) // It matches nothing.
 
 	modules = map[string]module{
-		"fts5":         {loaded: true, searching: true, shadows: fts5Shadows},
+		"fts5":         {loaded: true, fullText: true, shadows: fts5Shadows},
 		"fts5vocab":    {loaded: true, derived: true, shadows: noShadows},
-		"rtree":        {loaded: true, keyed: true, shadows: rtreeShadows},
-		"rtree_i32":    {loaded: true, keyed: true, shadows: rtreeShadows},
+		"rtree":        {loaded: true, firstColumnIsRowid: true, shadows: rtreeShadows},
+		"rtree_i32":    {loaded: true, firstColumnIsRowid: true, shadows: rtreeShadows},
 		"geopoly":      {loaded: true, shadows: rtreeShadows},
 		"fts3":         {shadows: fts3Shadows},
-		"fts4":         {searching: true, shadows: fts3Shadows},
+		"fts4":         {fullText: true, shadows: fts3Shadows},
 		"fts4aux":      {derived: true, shadows: noShadows},
 		"fts3tokenize": {derived: true, shadows: noShadows},
 		"dbstat":       {derived: true, shadows: noShadows},
@@ -73,7 +74,7 @@ func parseVirtual(definition string) *virtualTable {
 	all = all[slices.Index(all, "using")+1:]
 	name := unquote(all[0])
 	v := &virtualTable{module: modules[name], moduleName: name}
-	for i := 2; v.searching && i < len(all); i++ {
+	for i := 2; v.fullText && i < len(all); i++ {
 		if all[i-2] == "content" && all[i-1] == "=" {
 			v.contentless = slices.Contains([]string{"", ",", ")"}, unquote(all[i]))
 			v.external = !v.contentless
@@ -82,8 +83,8 @@ func parseVirtual(definition string) *virtualTable {
 	return v
 }
 
-// owns reports whether a table whose name is v's and a suffix is one of v's shadow tables. For a module that is not
-// known, any is taken for one whose name was quoted, as modules always do.
+// owns reports whether a table that is named after v, with a suffix, may be one of v's shadow tables. For an unknown
+// module that is any table whose name was quoted when it was created, since modules always quote it.
 func (v *virtualTable) owns(table *object, suffix string) bool {
 	if v.shadows == nil {
 		name := words(table.SQL)[2]
@@ -96,7 +97,7 @@ func (v *virtualTable) owns(table *object, suffix string) bool {
 func (d dialect) fillVirtual(o *object, fields []field, relation *sqltable.Relation) {
 	relation.Uncopyable = fmt.Errorf("the source is a virtual table, which a plain one cannot replace: "+
 		"create it first, with %s", strings.Join(strings.Fields(o.SQL), " "))
-	if !o.virtual.keyed && !o.virtual.derived {
+	if !o.virtual.firstColumnIsRowid && !o.virtual.derived {
 		fields = slices.Insert(fields, 0, field{Name: "rowid", Native: "INTEGER"})
 	}
 	for _, f := range fields {
@@ -104,6 +105,6 @@ func (d dialect) fillVirtual(o *object, fields []field, relation *sqltable.Relat
 	}
 	if !o.virtual.derived {
 		// An R-tree would read all its rows for each range of rowids.
-		setRowid(relation, relation.Columns[0], o.virtual.searching)
+		setRowid(relation, relation.Columns[0], o.virtual.fullText)
 	}
 }

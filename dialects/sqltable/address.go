@@ -19,9 +19,10 @@ const defaultStall = 15 * time.Second
 
 // Address is a server's URL, taken apart.
 type Address struct {
-	// URL has the user and the password before its host, wherever they were given, and only the driver's options.
+	// URL has the user and the password before its host, even if they were given as options. Its options are those
+	// meant for the driver.
 	URL *url.URL
-	// Shown has no password and no options, since those can hold secrets too.
+	// Shown is the address for reports. It has no password and no options, since those can hold secrets too.
 	Shown string
 	// Stall is the stall_timeout option: how long to wait for a server that is silent and not running the statement.
 	Stall time.Duration
@@ -32,7 +33,7 @@ var (
 	errMalformed = errors.New("the database URL is malformed: it should read " +
 		"scheme://user:password@host:port/database?option=value&option=value, " +
 		"with characters such as @ # % / ? ^ & in the password percent-encoded (%40 for @)")
-	// ErrSecretOption refuses an option that the driver does not know, and whose name [NamesSecret].
+	// ErrSecretOption refuses an option that the driver does not know, and whose name suggests a secret.
 	ErrSecretOption = errors.New("the URL has an unsupported option that may hold a secret: " +
 		"give the password as user:password@host, or in the option named password")
 )
@@ -116,7 +117,7 @@ func LastOption(options url.Values, name string) string {
 	return values[len(values)-1]
 }
 
-// Show spells an address for reports. The URL must hold no secret, and the user may be empty.
+// Show returns an address for reports. The URL must hold no secret, and the user may be empty.
 func Show(u url.URL, user string) string {
 	if user != "" {
 		u.User = url.User(user)
@@ -124,8 +125,9 @@ func Show(u url.URL, user string) string {
 	return u.String()
 }
 
-// WithholdOptions is for a connector that passes options to the server, which quotes those that it refuses. It gives
-// only the code of a refusal, unless the dialect knows it for another fault, such as a wrong password.
+// WithholdOptions wraps a connector that passes options on to the server. A server quotes an option that it refuses,
+// which may be a secret, so the wrapper reports only the error's code. It keeps the message of an error that the
+// dialect knows to have another cause, such as a wrong password.
 func WithholdOptions(dialect Dialect, connect Connector) Connector {
 	return func(ctx context.Context) (driver.Conn, error) {
 		conn, err := connect(ctx)

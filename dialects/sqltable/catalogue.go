@@ -12,8 +12,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// catalogue holds the schemas whose tables have been listed. Most of those
-// tables will be compared, so they are described together.
+// catalogue caches the descriptions of the schemas whose tables have been listed. Most of those tables will be
+// compared, so they are described together and not one by one.
 type catalogue struct {
 	mu sync.Mutex
 	// listed is by schema, then by table. A schema's entry is nil until its first table is wanted.
@@ -81,12 +81,10 @@ func (d *Database) relation(ctx context.Context, schema, name string) (*Relation
 			relation = found[0]
 		}
 	}
-	if checker, ok := d.dialect.(PrivilegeChecker); ok && err == nil {
-		err = d.Session(
-			ctx,
-			false,
-			func(s *Session) error { return checker.CheckReadable(ctx, s, d.Qualify(schema, name)) },
-		)
+	checker, ok := d.dialect.(PrivilegeChecker)
+	if ok && err == nil {
+		from := d.Qualify(schema, name)
+		err = d.Session(ctx, false, func(s *Session) error { return checker.CheckReadable(ctx, s, from) })
 	}
 	if err != nil || relation != nil {
 		return relation, err
@@ -98,7 +96,8 @@ func (d *Database) relation(ctx context.Context, schema, name string) (*Relation
 	return nil, fmt.Errorf("%w%s", dataset.ErrAbsent, naming.DidYouMean(name, names))
 }
 
-// takeListed hands out each relation of a listed schema once, so that none is used after it has grown stale.
+// takeListed returns a table's description from the cache, or nil. It removes the entry, so that a later request for
+// the same table gets a fresh description.
 func (d *Database) takeListed(ctx context.Context, schema, name string) (*Relation, error) {
 	d.catalogue.mu.Lock()
 	defer d.catalogue.mu.Unlock()

@@ -9,12 +9,12 @@ import (
 
 // Column is a column with the SQL that reads, finds, orders and hashes it.
 type Column struct {
-	// Column has the type as stored, whatever the connection's zone.
+	// Column has the type as the server stores it, before the connection's time zone is applied.
 	dataset.Column
 	// Quoted is the column's identifier, and Read the expression that selects its value.
 	Quoted, Read string
-	// Normalize turns what Read gives into a value. Nil takes it as it is, with the column's kind.
-	// The result may point into raw.
+	// Normalize turns the bytes that Read selects into a value. If it is nil, they are taken as they are, with the
+	// column's kind. The result may point into raw.
 	Normalize func(raw []byte) value.Value
 	// Base names the type without its length or other modifiers.
 	Base string
@@ -24,30 +24,31 @@ type Column struct {
 	Charset, Collation string
 	Labels             []string
 
-	// MixedKinds is set when a cell may be of another kind than the column. Such a value is looked up as it is.
+	// MixedKinds is set when a cell may be of another kind than the column, as any can in SQLite. Such a value is
+	// looked up without being converted to the column's kind.
 	MixedKinds bool
 	// Internal is set for a column that the server added for its own use. It is not compared, but an undo restores it.
 	Internal bool
-	// ZoneDependent is set where the server prints the column's values, or reads its literals, in the session's time
-	// zone.
+	// ZoneDependent is set where the session's time zone changes how the server prints the column's values, or how it
+	// reads literals for them.
 	ZoneDependent bool
 	// ZeroForNull is set where a zero date is read as NULL, and NULL itself is not allowed.
 	ZeroForNull bool
 	// Findable is set when "=" with a literal finds every row that holds an equal value.
 	Findable bool
-	// Orders names the orders that comparisons and indexes on the column follow.
-	// Columns that share a name agree on where a key lies beside any bound.
+	// Orders names the sort orders that comparisons and indexes on the column follow. Two columns that share a name
+	// sort equal values alike, so the same key range selects the same keys in both.
 	Orders []string
-	// Renderings are the ways to feed the column to a digest, the cheapest first.
+	// Renderings are the ways to turn the column's values into the input of a digest, the cheapest first.
 	Renderings []Rendering
 
-	// zone is set for a Timestamp that is not in UTC.
+	// zone is set for a Timestamp column whose values are local times in a zone other than UTC.
 	zone *time.Location
-	// parts is set for a value that a [Packer] has made of several columns.
+	// parts is set for an expression in which [Syntax.Pack] has joined several columns. It holds those columns.
 	parts []*Column
 }
 
-// Append appends to row the cell for raw, which is what Read gave and not NULL.
+// Append appends to row the cell for raw, which holds what Read selected and is not NULL.
 func (c *Column) Append(row value.Cells, kind value.Kind, raw []byte) value.Cells {
 	if c.parts != nil {
 		return unpack(row, c.parts, raw)
@@ -63,8 +64,8 @@ func (c *Column) Append(row value.Cells, kind value.Kind, raw []byte) value.Cell
 	return row.Append(v.Kind, v.Bytes)
 }
 
-// Stored spells a value from any dataset as the column stores it. It reports
-// false if the column's kind has no such value. It does not check that the value fits.
+// Stored converts a value from any dataset to the form in which the column stores it. It reports false if the column's
+// kind has no such value. It does not check the value against the column's length or precision.
 func (c *Column) Stored(v value.Value) (value.Value, bool) {
 	if c.zone != nil && v.Kind != value.Null {
 		return toZone(v, c.zone)
@@ -72,7 +73,7 @@ func (c *Column) Stored(v value.Value) (value.Value, bool) {
 	return c.Type.Domain().Convert(v)
 }
 
-// described is the column as its cells are read.
+// described returns the column as the core sees it: local times in a known zone are read as instants.
 func (c *Column) described() dataset.Column {
 	column := c.Column
 	if c.zone != nil {

@@ -30,7 +30,7 @@ type Database struct {
 	options   dataset.Connection
 	catalogue catalogue
 
-	// reached is set once the server has answered: from then on, losing it is a passing fault.
+	// reached is set once the server has answered. From then on, a failure to connect is transient and is retried.
 	reached atomic.Bool
 
 	// zone is nil until a filter needs it.
@@ -78,9 +78,8 @@ func (d *Database) Query(statement string) dataset.Dataset {
 	return &Table{db: d, name: "query", query: strings.TrimRight(statement, "; \t\r\n") + "\n"}
 }
 
-// Session runs work on one connection, and explains its error. With secret set
-// the error quotes no value. A connection on which work failed is closed, so
-// that the server rolls back whatever was left open.
+// Session runs work on one connection, and adds advice to its error. With secret set, the error quotes no row's value.
+// A connection on which work failed is closed, so that the server rolls back whatever was left open.
 func (d *Database) Session(ctx context.Context, secret bool, work func(*Session) error) error {
 	conn, err := d.pool.Connx(ctx)
 	if err != nil {

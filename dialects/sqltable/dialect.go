@@ -1,6 +1,3 @@
-// Package sqltable is the one SQL executor. A [Dialect] describes an engine's
-// catalogue, types and SQL, and a [Database] runs it. Powers that not every
-// engine has are optional interfaces on the dialect.
 package sqltable
 
 import (
@@ -13,25 +10,25 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Dialect is what an engine must provide to be read.
+// Dialect is what an engine must provide to be read. Further abilities are optional interfaces, which the package's
+// documentation lists.
 type Dialect interface {
 	// Syntax returns the SQL in which the engine differs from the standard. It is called once, by [Open].
 	Syntax() Syntax
 	// Quote returns a name as an identifier.
 	Quote(name string) string
-	// Literal returns SQL for a value to compare with a column. The value is not
-	// NULL, and has the column's stored kind unless the column is MixedKinds.
-	// It reports false for one that the
-	// engine cannot express exactly in the column's type.
+	// Literal returns SQL for a value that is to be compared with a column. The value is not NULL, and has the column's
+	// stored kind unless [Column.MixedKinds] is set. It reports false if the engine cannot express the value exactly in
+	// the column's type.
 	Literal(c *Column, v value.Value) (string, bool)
 	// Tables lists the tables of a schema, as [dataset.Database] does.
 	Tables(ctx context.Context, s *Session, schema string) ([]string, error)
-	// Describe returns the table or view of that name, or nothing if there is
-	// none. For an empty name it returns at least all those that Tables lists.
+	// Describe returns the table or view of that name, or nothing if there is none. For an empty name it describes the
+	// tables of the schema at once. Any that it leaves out are then asked for by name.
 	Describe(ctx context.Context, s *Session, schema, name string) ([]*Relation, error)
-	// DescribeQuery returns the columns of a derived table, given with its alias.
+	// DescribeQuery returns the columns of a subquery. from is the subquery in parentheses, with its alias.
 	DescribeQuery(ctx context.Context, s *Session, from string) ([]*Column, error)
-	// Diagnose explains an error. It reports false for one that is not the server's answer.
+	// Diagnose classifies an error. It reports false for one that did not come from the server.
 	Diagnose(err error) (Fault, bool)
 }
 
@@ -43,32 +40,36 @@ type MultiSchema interface {
 
 // Streamer is a dialect that has a better way to read rows than [database/sql].
 type Streamer interface {
-	// Stream runs a statement that selects the Read of each column. It passes
-	// rows with cells as [Column.Append] makes them.
+	// Stream runs a statement that selects [Column.Read] of each column, and passes its rows to sink. It builds their
+	// cells with [Column.Append].
 	Stream(ctx context.Context, conn *sqlx.Conn, statement string, columns []*Column, sink dataset.Sink) error
 }
 
 // PrivilegeChecker is a dialect whose catalogue leaves out what the account may not read.
 type PrivilegeChecker interface {
-	// CheckReadable fails if the table, or one of its columns, is hidden. An absent table passes.
+	// CheckReadable fails if the table, or one of its columns, is hidden from the account. It returns nil for a table
+	// that does not exist.
 	CheckReadable(ctx context.Context, s *Session, from string) error
 }
 
-// Replica is a dialect whose server may follow another.
+// Replica is a dialect whose server may be a replica of another.
 type Replica interface {
-	// Lag is how far the server is behind, and 0 for one that follows none.
+	// Lag is how far the server is behind its primary. It is 0 for a server that is not a replica.
 	Lag(ctx context.Context, s *Session) (time.Duration, error)
 }
 
-// Fault is a dialect's reading of an error from its server.
+// Fault is what a dialect knows about an error from its server.
 type Fault struct {
 	// Code is the engine's name for the error. It stands in for a message that may not be shown.
 	Code string
-	// Harmless is set when the message cannot quote a row's value.
-	Harmless bool
+	// QuotesNoValue is set when the message cannot hold a row's value, and so may be shown even if columns are masked.
+	QuotesNoValue bool
 	// Transient is set when another try may succeed.
 	Transient bool
-	// Advice says what to do.
+	// Malformed is set when the server refused the form of the statement, as for a syntax error, and not its meaning,
+	// as for an unknown column.
+	Malformed bool
+	// Advice tells the user how to mend the fault. It may be empty.
 	Advice string
 }
 
@@ -76,22 +77,23 @@ type Fault struct {
 type Relation struct {
 	// Schema and Name are spelt as the catalogue spells them.
 	Schema, Name string
-	// From stands for the relation in a FROM clause.
-	From     string
+	// From is the SQL for the relation in a FROM clause.
+	From string
+	// Identity is [dataset.Schema.Identity]: the same for one table, however it is addressed.
 	Identity string
-	// Only stands for its own rows, in a FROM clause, where other tables inherit from it. It is empty for any other.
+	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string
 	// Derived is set for a view or a query, which may filter rows itself.
 	Derived bool
-	// Version is the server's, where the dialect needs it.
+	// Version is the server's version. It is set only by dialects whose SQL depends on it.
 	Version string
 	Columns []*Column
 	// Indexes lists the primary key first.
 	Indexes []Index
 	// Rows and RowBytes are estimates, and 0 when unknown.
 	Rows, RowBytes int64
-	// Unwritable says why the relation must not be written to, and Uncopyable why
-	// no plain table of the same engine can stand in for it. Both are mostly nil.
+	// Unwritable says why the relation must not be written to, and Uncopyable why a plain table must not be created as
+	// its copy in the same engine. Both are nil for an ordinary table.
 	Unwritable, Uncopyable error
 	// PlainWrites is set where statements must start with a bare INSERT or UPDATE, whatever the [Syntax].
 	PlainWrites bool

@@ -11,16 +11,15 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Digester is a dialect whose server can hash a range.
+// Digester is a dialect whose server can hash the rows of a key range.
 //
-// Between engines the digest is the SHA-256, in hex, of all the cells of all
-// the rows in key order, joined by the spec's Separator. A cell is its
-// rendering in UTF-8, or the Null marker, or, past [LongValue] bytes, the Long
-// marker and its own SHA-256 in hex.
+// So that two engines agree, the digest is the SHA-256, in hex, of all the cells of all the rows in key order, joined
+// by [DigestSpec.Separator]. A cell is its [Rendering] in UTF-8, or the Null marker for NULL. A cell of more than
+// [LongValue] bytes is replaced by the Long marker and its own SHA-256 in hex.
 type Digester interface {
-	// Digests returns a statement with a row for each range: its position, its
-	// number of rows, their size in bytes, and the digest, which is NULL unless
-	// all the rows went into it whole. A range should hold about chunkRows rows.
+	// Digests returns a statement that selects a row for each range: its position, its number of rows, their size in
+	// bytes, and the digest. The digest must be NULL if any of the input was cut off or left out. A range is expected
+	// to hold about chunkRows rows.
 	Digests(p Path, spec DigestSpec, ranges []Bounds, chunkRows int) string
 }
 
@@ -41,7 +40,7 @@ const (
 	RenderText = "text"
 	// RenderBinary is hashed in lower-case hex, though its SQL gives the bytes.
 	RenderBinary = "binary"
-	// RenderNumber has no zero at the end of its decimals, nor has RenderTime.
+	// RenderNumber and RenderTime have no trailing zeros after the decimal point.
 	RenderNumber = "number"
 	RenderTime   = "time"
 	// RenderTimestamp is as RenderTime, in UTC. A date is at 00:00:00.
@@ -57,19 +56,19 @@ const (
 // RenderScale names a number with exactly so many decimals. A boolean is 0 or 1.
 func RenderScale(decimals int) string { return fmt.Sprint("number with decimals: ", decimals) }
 
-// DigestSpec is what the two sides have agreed to hash.
+// DigestSpec tells one side how to build the input of its digests, so that they can be compared with the other's.
 type DigestSpec struct {
 	// Renderings has one for each of the view's columns.
 	Renderings []Rendering
-	// The markers are drawn at random, so that no stored text can pass for one.
-	// They need no escaping.
+	// Separator goes between cells, Null stands for NULL, and Long precedes the hash of a long value. They are drawn at
+	// random, so that no stored text can be mistaken for one, and they need no escaping.
 	Separator, Null, Long string
-	// SameEngine is set when both sides have one dialect, which may then lay out its input as it likes.
+	// SameEngine is set when both sides have the same dialect, which may then lay out its input as it likes.
 	SameEngine bool
 }
 
-// agreeOnDigests gives both readers a spec, or says why there is none.
-func agreeOnDigests(a, b *rangeReader) (why string) {
+// setDigestSpecs gives both readers a [DigestSpec], or says why their digests could not be compared.
+func setDigestSpecs(a, b *rangeReader) (why string) {
 	// A marker's first character occurs nowhere else in it, so no value's end can make it start early.
 	marker := func() string { return "~" + rand.Text()[:7] }
 	spec := DigestSpec{
@@ -87,32 +86,25 @@ func agreeOnDigests(a, b *rangeReader) (why string) {
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
 		if !ok {
-			return fmt.Sprintf(
-				"the two sides cannot hash %s alike (%s and %s); give it one type on both, or leave it out",
-				c.Name,
-				c.Type,
-				b.Columns[i].Type,
-			)
+			return fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); "+
+				"give it one type on both, or leave it out", c.Name, c.Type, b.Columns[i].Type)
 		}
-		a.spec.Renderings, b.spec.Renderings = append(
-			a.spec.Renderings,
-			ours,
-		), append(
-			b.spec.Renderings,
-			theirs,
-		)
+		a.spec.Renderings = append(a.spec.Renderings, ours)
+		b.spec.Renderings = append(b.spec.Renderings, theirs)
 	}
 	return ""
 }
 
+// sharedRendering returns the cheapest rendering that both columns have, as each side writes it.
 func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	for _, ours := range a.Renderings {
 		// One text can be two values: {} is an empty array, and also an empty JSON object.
-		if ours.Name == RenderText && a.Type.Kind != b.Type.Kind && a.Type.Kind != value.Text &&
-			b.Type.Kind != value.Text {
+		neitherIsText := a.Type.Kind != value.Text && b.Type.Kind != value.Text
+		if ours.Name == RenderText && a.Type.Kind != b.Type.Kind && neitherIsText {
 			continue
 		}
-		if i := slices.IndexFunc(b.Renderings, func(r Rendering) bool { return r.Name == ours.Name }); i >= 0 {
+		i := slices.IndexFunc(b.Renderings, func(r Rendering) bool { return r.Name == ours.Name })
+		if i >= 0 {
 			return ours, b.Renderings[i], true
 		}
 	}
@@ -133,26 +125,22 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunk
 		}
 	}
 	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
-	err := r.stream(
-		ctx,
-		digester.Digests(r.Path, r.spec, bounds, chunkRows),
-		slices.Repeat([]*Column{text}, 4),
-		func(row value.Cells) error {
-			var numbers [3]int64
-			for i := range numbers {
-				var err error
-				numbers[i], err = strconv.ParseInt(string(row.At(i).Bytes), 10, 64)
-				if err != nil {
-					return fmt.Errorf("read a digest: %w", err)
-				}
+	statement := digester.Digests(r.Path, r.spec, bounds, chunkRows)
+	err := r.stream(ctx, statement, slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {
+		var numbers [3]int64
+		for i := range numbers {
+			var err error
+			numbers[i], err = strconv.ParseInt(string(row.At(i).Bytes), 10, 64)
+			if err != nil {
+				return fmt.Errorf("read a digest: %w", err)
 			}
-			digest := dataset.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
-			if digest.Rows == 0 {
-				digest.Sum = "empty"
-			}
-			digests[numbers[0]] = digest
-			return nil
-		},
-	)
+		}
+		digest := dataset.Digest{Rows: numbers[1], Bytes: numbers[2], Sum: string(row.At(3).Bytes)}
+		if digest.Rows == 0 {
+			digest.Sum = "empty"
+		}
+		digests[numbers[0]] = digest
+		return nil
+	})
 	return digests, err
 }

@@ -271,7 +271,8 @@ func TestWideRowsAreDigested(t *testing.T) {
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.MySQL)
 	source.Load("t", f)
 	target.Load("t", f)
-	if !digestsAgree(t, split(t, connect(t, source).Table("", "t"), connect(t, target).Table("", "t"), sel), dataset.Range{})[0] {
+	chunking := split(t, connect(t, source).Table("", "t"), connect(t, target).Table("", "t"), sel)
+	if !digestsAgree(t, chunking, dataset.Range{})[0] {
 		t.Error("the digests of equal tables differ")
 	}
 }
@@ -288,7 +289,8 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.Start(t, dialecttest.MariaDB, "--max-allowed-packet=1M").New(t)
 	db.Exec(`CREATE TABLE t (id int PRIMARY KEY, v longblob, w longblob);
-		INSERT INTO t VALUES (0, repeat('x', 600000), repeat('x', 600000)), (1, repeat('x', 600000), ''), (2, repeat('x', 600000), ''), (3, 'x', '')`)
+		INSERT INTO t VALUES (0, repeat('x', 600000), repeat('x', 600000)),
+			(1, repeat('x', 600000), ''), (2, repeat('x', 600000), ''), (3, 'x', '')`)
 	table, key := connect(t, db).Table("", "t"), func(n int) value.Cells { return value.Row(dialecttest.Int(n)) }
 	s := split(t, table, table, dataset.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}})
 	agree := digestsAgree(
@@ -309,15 +311,18 @@ func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 	dialecttest.Each(t, dialecttest.MySQLs, func(t *testing.T, db *dialecttest.DB) {
 		tables, sel := connect(t, db), dataset.Selection{Columns: append([]string{"id"}, names(30)...), Key: []int{0}}
 		for i, c := range []column{
-			of("tinyint(1)", "-127", "-128"), of("int(1)", "-2147483647", "-2147483648"), of("decimal(2,2)", "-0.98", "-0.99"),
-			of("decimal(2,2) unsigned", "0.98", "0.99"), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"), of("bit(3)", "6", "7"),
+			of("tinyint(1)", "-127", "-128"), of("int(1)", "-2147483647", "-2147483648"),
+			of("decimal(2,2)", "-0.98", "-0.99"),
+			of("decimal(2,2) unsigned", "0.98", "0.99"), of("time(6)", "'-838:59:58.000001'", "'-838:59:58.000002'"),
+			of("bit(3)", "6", "7"),
 			of("mediumint(1) unsigned zerofill", "16777214", "16777215"), of("char(1) CHARSET latin1", "'€'", "'™'"),
 			of("double", "-1.2345678901234568e-15", "-1.2345678901234566e-15"), of("enum('€','₭')", "'€'", "'₭'"),
 		} {
 			for side, last := range c.values {
 				db.Exec(
 					fmt.Sprintf(
-						"CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
+						"CREATE TABLE t%[1]d_%[2]d (id tinyint PRIMARY KEY, %[3]s %[4]s NOT NULL); "+
+							"INSERT INTO t%[1]d_%[2]d VALUES (-128, %[5]s %[6]s)",
 						i,
 						side,
 						strings.Join(names(30), " "+c.sqlType+" NOT NULL, "),
@@ -327,7 +332,8 @@ func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 					),
 				)
 			}
-			if digestsAgree(t, split(t, tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1")), sel), dataset.Range{})[0] {
+			source, target := tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1"))
+			if digestsAgree(t, split(t, source, target, sel), dataset.Range{})[0] {
 				t.Errorf("%s: the end of the row was not hashed", c.sqlType)
 			}
 		}

@@ -13,8 +13,8 @@ import (
 
 // Limits of one lookup statement, within those of every engine.
 const (
-	findKeys  = 1000
-	findBytes = 1 << 20
+	maxLookupKeys  = 1000
+	maxLookupBytes = 1 << 20
 )
 
 // CanFind reports whether an index serves the key, and "=" finds equal values in all its columns.
@@ -28,12 +28,12 @@ func (t *Table) CanFind(ctx context.Context, sel dataset.Selection) (bool, error
 	}
 	needsNoIndex := t.db.syntax.FindLimit > 0
 	return needsNoIndex || slices.ContainsFunc(view.Relation.Indexes, func(index Index) bool {
-		return index.Ordered && (view.leading(index) != nil || index.Unique && view.keyHas(index.Columns))
+		return index.Ordered && (view.keyInIndexOrder(index) != nil || index.Unique && view.keyHas(index.Columns))
 	}), nil
 }
 
-// leading returns the key's columns in the order of the index, or nil if the index does not start with them all.
-func (v *View) leading(index Index) []*Column {
+// keyInIndexOrder returns the key's columns as the index orders them, or nil if the index does not start with them.
+func (v *View) keyInIndexOrder(index Index) []*Column {
 	if len(v.Key) == 0 || len(index.Columns) < len(v.Key) || !v.keyHas(index.Columns[:len(v.Key)]) {
 		return nil
 	}
@@ -44,11 +44,11 @@ func (v *View) leading(index Index) []*Column {
 	return columns
 }
 
+// keyHas reports whether all the named columns are part of the key.
 func (v *View) keyHas(names []string) bool {
-	return !slices.ContainsFunc(
-		names,
-		func(name string) bool { return !slices.Contains(v.Key, v.Relation.Column(name)) },
-	)
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.Contains(v.Key, v.Relation.Column(name))
+	})
 }
 
 // Find looks rows up by key.
@@ -65,14 +65,14 @@ func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink da
 	read := func(condition string, sink dataset.Sink) error {
 		return v.read(ctx, s, v.Lock, sink, condition)
 	}
-	if condition, dense := v.span(keys); dense {
+	if condition, ok := v.denseRange(keys); ok {
 		return read(condition, sink)
 	}
 	batches := v.lookups(keys)
 	for i, batch := range batches {
 		batchSink := sink
 		if len(batches) > 1 {
-			batchSink = v.onlyBatch(batches, i, sink)
+			batchSink = v.onlyKeysOfBatch(batches, i, sink)
 		}
 		if err := read(v.match(batch), batchSink); err != nil {
 			return err
@@ -81,8 +81,9 @@ func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink da
 	return nil
 }
 
-// span returns one range for integer keys that fill at least half of it. Rows that were not asked for are never locked.
-func (v *View) span(keys []value.Cells) (condition string, dense bool) {
+// denseRange returns a BETWEEN condition in place of a list, for integer keys that fill at least half of the range from
+// the least to the greatest. It is not used under a lock, which would also take the rows that were not asked for.
+func (v *View) denseRange(keys []value.Cells) (condition string, dense bool) {
 	if len(v.Key) != 1 || v.Key[0].Type.IntegerBits == 0 || len(keys) < 2 || v.Lock != "" {
 		return "", false
 	}
@@ -101,16 +102,19 @@ func (v *View) span(keys []value.Cells) (condition string, dense bool) {
 // lookup is the keys of one statement. They have their NULLs in the same columns,
 // since a planner may answer an OR of several lists by reading the whole table.
 type lookup struct {
-	// nulls tests those columns, and tuples has the literals for the known ones.
-	nulls  []string
-	known  []*Column
+	// nulls has an IS NULL test for each column that is NULL in these keys.
+	nulls []string
+	// known has the other columns of the key.
+	known []*Column
+	// tuples has, for each key, the literals for the known columns.
 	tuples [][]string
-	size   int
+	// size is the total length of the literals.
+	size int
 	// names holds the canonical form of each key.
 	names map[string]bool
 }
 
-// lookups leaves out repeated keys, and those that the columns cannot hold.
+// lookups divides keys among statements. It leaves out repeated keys, and those that the columns cannot hold.
 func (v *View) lookups(keys []value.Cells) []*lookup {
 	var batches []*lookup
 	seen, open := make(map[string]bool, len(keys)), map[string]*lookup{}
@@ -129,17 +133,19 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 		}
 		pattern := strings.Join(nulls, ",")
 		batch := open[pattern]
-		if batch == nil || len(batch.tuples) == findKeys || batch.size > findBytes {
+		if batch == nil || len(batch.tuples) == maxLookupKeys || batch.size > maxLookupBytes {
 			batch = &lookup{nulls: nulls, names: map[string]bool{}}
 			for i, literal := range tuple {
 				if literal != "" {
 					batch.known = append(batch.known, v.Key[i])
 				}
 			}
-			batches, open[pattern] = append(batches, batch), batch
+			batches = append(batches, batch)
+			open[pattern] = batch
 		}
 		tuple = slices.DeleteFunc(tuple, func(literal string) bool { return literal == "" })
-		batch.tuples, batch.names[name] = append(batch.tuples, tuple), true
+		batch.tuples = append(batch.tuples, tuple)
+		batch.names[name] = true
 		for _, literal := range tuple {
 			batch.size += len(literal)
 		}
@@ -147,9 +153,9 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 	return batches
 }
 
-// onlyBatch passes a row only for the statement that asked for its exact key,
-// since under a loose collation several statements can find it.
-func (v *View) onlyBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Sink {
+// onlyKeysOfBatch returns a sink that drops the rows whose exact key is not in batch i. Under a collation that ignores
+// case or accents, several statements can find the same row, and it must be passed on only once.
+func (v *View) onlyKeysOfBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Sink {
 	positions := make([]int, len(v.Key))
 	for k, c := range v.Key {
 		positions[k] = slices.Index(v.Columns, c)
@@ -164,6 +170,7 @@ func (v *View) onlyBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Si
 	}
 }
 
+// canonical returns a form of a key that is the same exactly for equal keys.
 func (v *View) canonical(key value.Cells) string {
 	var name []byte
 	for i, cell := range key.All() {
@@ -192,6 +199,7 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 	return tuple, true
 }
 
+// match returns the condition for the rows that have one of a batch's keys.
 func (v *View) match(batch *lookup) string {
 	conditions := batch.nulls
 	if batch.known != nil {

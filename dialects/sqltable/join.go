@@ -10,15 +10,17 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// ClusterJoiner is a dialect whose server can join two tables.
+// ClusterJoiner is a dialect of a cluster, such as Trino, that can compare two of its tables itself.
 type ClusterJoiner interface {
-	// Join returns a statement and the side whose session is to run it, or nil if
-	// it has none. Each row holds a side (0 or 1), a number of copies, and the Read
-	// of the source's and then the target's columns. A NULL side stands for the
-	// rows of both sides that are proved equal.
-	Join(source, target *View) (statement string, runsOn *View)
-	// Follow returns the arguments with which the driver reports the rows that a statement has read.
-	Follow(progress func(rows int64)) []driver.NamedValue
+	// Join returns a statement, and the side whose session is to run it. If the cluster cannot compare the two, runsOn
+	// is nil and whyNot tells the user the reason.
+	//
+	// Each row of the result holds a side (0 for the source, 1 for the target), a number of copies, and [Column.Read]
+	// of the source's and then the target's columns. A row with a NULL side counts the rows of both sides that are
+	// proved equal.
+	Join(source, target *View) (statement string, runsOn *View, whyNot string)
+	// ProgressArguments returns the arguments with which the driver reports the rows that a statement has read.
+	ProgressArguments(progress func(rows int64)) []driver.NamedValue
 }
 
 // Dialect returns the dialect of the view's database.
@@ -44,7 +46,7 @@ func (t *Table) Join(
 	if err != nil {
 		return nil, err
 	}
-	statement, runsOn := cluster.Join(source, target)
+	statement, runsOn, _ := cluster.Join(source, target)
 	if runsOn == nil {
 		return nil, nil
 	}
@@ -53,13 +55,14 @@ func (t *Table) Join(
 		result := &joinResult{sinks: sinks, width: len(source.Columns), progress: progress}
 		defer result.end()
 		err := runsOn.session(ctx, func(s *Session) error {
-			return s.Stream(ctx, statement, columns, marked(result.take), cluster.Follow(result.report)...)
+			arguments := cluster.ProgressArguments(result.report)
+			return s.Stream(ctx, statement, columns, tagSinkErrors(result.take), arguments...)
 		})
 		return result.equalRows / 2, err
 	}, nil
 }
 
-// joinResult takes the rows of a [ClusterJoiner] statement.
+// joinResult receives the rows of a [ClusterJoiner]'s statement, and passes each on to the sink of its side.
 type joinResult struct {
 	sinks     [2]dataset.Sink
 	width     int
@@ -73,8 +76,8 @@ func (r *joinResult) take(row value.Cells) error {
 	side, row := row.Next()
 	count, row := row.Next()
 	copies, _ := integer(count)
-	n, suspect := integer(side)
-	if !suspect {
+	n, hasSide := integer(side)
+	if !hasSide {
 		r.equalRows += copies
 		return nil
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// ViewLister is a dialect that can name what its lists of tables leave out.
+// ViewLister is a dialect that can name the views and similar objects that its lists of tables leave out.
 type ViewLister interface {
 	// Views lists the views and the like, as [dataset.ViewLister] does.
 	Views(ctx context.Context, s *Session, schema string, everywhere bool) ([]dataset.Omission, error)
 }
 
-// Views implements [dataset.ViewLister]. It lists nothing unless the dialect is [ViewLister].
+// Views implements [dataset.ViewLister]. It lists nothing unless the dialect is a [ViewLister].
 func (d *Database) Views(ctx context.Context, schema string, everywhere bool) (views []dataset.Omission, err error) {
 	listing, ok := d.dialect.(ViewLister)
 	if !ok {

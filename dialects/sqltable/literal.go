@@ -15,10 +15,8 @@ const maxExponent = 16383
 // and counts its digits before and after the point.
 func PlainNumber(v value.Value) (spelling string, whole, decimals int, ok bool) {
 	var n apd.Decimal
-	if _, _, err := n.SetString(
-		string(v.Bytes),
-	); err != nil || n.Form != apd.Finite ||
-		max(n.Exponent, -n.Exponent) > maxExponent {
+	_, _, err := n.SetString(string(v.Bytes))
+	if err != nil || n.Form != apd.Finite || max(n.Exponent, -n.Exponent) > maxExponent {
 		return "", 0, 0, false
 	}
 	n.Reduce(&n)
@@ -38,7 +36,7 @@ func QuoteWith(quote, text string) string {
 	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 }
 
-// AppendEscaped appends text, with a backslash and its letter for each byte that has one.
+// AppendEscaped appends text, and replaces each byte that has an entry in letters by a backslash and that entry.
 func AppendEscaped(dst, text []byte, letters *[256]byte) []byte {
 	start := 0
 	for i, b := range text {

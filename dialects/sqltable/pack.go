@@ -6,18 +6,19 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// PackSeparator is in no number, boolean, time or UUID.
+// PackSeparator separates the columns that [Syntax.Pack] joins. No number, boolean, time or UUID contains it.
 const PackSeparator = '|'
 
-// pack joins each run of columns with a fixed alphabet into one, with the text
-// column that follows it. Text comes only last, so it may hold the separator.
+// packColumns returns what to select for some columns. It joins each run of columns that cannot contain [PackSeparator]
+// into one expression, together with a text column that follows the run. Text comes only last, so it may contain the
+// separator.
 func (s *Syntax) packColumns(columns []*Column) (packed []*Column) {
 	if s.Pack == nil {
 		return columns
 	}
 	for len(columns) > 0 {
 		n := 0
-		for n < min(len(columns), mostParts) && fixedAlphabet(columns[n].Type.Kind) {
+		for n < min(len(columns), maxPackedColumns) && lacksSeparator(columns[n].Type.Kind) {
 			n++
 		}
 		if n < len(columns) && columns[n].Type.Kind == value.Text {
@@ -32,18 +33,19 @@ func (s *Syntax) packColumns(columns []*Column) (packed []*Column) {
 	return packed
 }
 
-// mostParts keeps within the number of arguments that a function may have.
-const mostParts = 40
+// maxPackedColumns keeps an expression within the number of arguments that an SQL function may have.
+const maxPackedColumns = 40
 
-func fixedAlphabet(kind value.Kind) bool {
+func lacksSeparator(kind value.Kind) bool {
 	return kind.Numeric() || kind.Dated() || kind == value.Bool || kind == value.Time || kind == value.UUID
 }
 
-// unpack appends a cell for each of the parts.
+// unpack splits a packed value, and appends a cell for each of its columns.
 func unpack(row value.Cells, parts []*Column, raw []byte) value.Cells {
 	for _, c := range parts[:len(parts)-1] {
 		var part []byte
-		if end := bytes.IndexByte(raw, PackSeparator); end >= 0 {
+		end := bytes.IndexByte(raw, PackSeparator)
+		if end >= 0 {
 			part, raw = raw[:end], raw[end+1:]
 		} else {
 			part, raw = raw, nil

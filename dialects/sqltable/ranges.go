@@ -10,19 +10,19 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Path is a view that is read along an index.
+// Path is a view together with the index along which it is read in key order.
 type Path struct {
 	*View
-	// From is the relation with any hint.
+	// From is the SQL for the relation in a FROM clause, with any index hint.
 	From string
 	// Order is the key's columns in the index's order.
 	Order []*Column
 }
 
-// Bounds is a range with SQL for each column of a [Path]'s Order. A nil bound is open.
+// Bounds is a key range in SQL. From and To have a literal for each column of [Path.Order], or are nil for an open end.
 type Bounds struct {
 	From, To []string
-	// Shared counts the first columns, short of the last, in which the bounds are equal.
+	// Shared is the number of leading columns in which From and To are equal. It never includes the last column.
 	Shared int
 }
 
@@ -121,6 +121,7 @@ func (r *rangeReader) bounds(keys dataset.Range) (b Bounds, err error) {
 	return b, nil
 }
 
+// bound returns the literals for a key in the index's column order, or nil for a nil key.
 func (r *rangeReader) bound(key value.Cells) ([]string, error) {
 	if key == nil {
 		return nil, nil
@@ -128,7 +129,7 @@ func (r *rangeReader) bound(key value.Cells) ([]string, error) {
 	values := key.Pick(nil, r.positions).Values(nil)
 	literals, ok := r.literals(r.Order, values)
 	for i, c := range r.Order {
-		// A loose column has its order only for values of its own kind.
+		// A column of mixed kinds follows its named order only for values of its own kind.
 		_, own := c.Stored(values[i])
 		ok = ok && own && values[i].Kind != value.Null
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// cutUp returns the ranges between all of a reader's cuts.
+// cutUp returns the ranges between all of a reader's boundaries.
 func cutUp(t *testing.T, r dataset.RangeReader, step, n int) []dataset.Range {
 	t.Helper()
 	ranges := []dataset.Range{{}}
@@ -159,7 +159,8 @@ func TestEveryKeyIsCutAndFound(t *testing.T) {
 					t,
 				).Exec(
 					fmt.Sprintf(
-						"CREATE TABLE %[1]s AS SELECT a.id, b.v FROM %[2]s a, %[2]s b WHERE a.id < 3; CREATE UNIQUE INDEX i%[1]s ON %[1]s (v, id)",
+						"CREATE TABLE %[1]s AS SELECT a.id, b.v FROM %[2]s a, %[2]s b WHERE a.id < 3; "+
+							"CREATE UNIQUE INDEX i%[1]s ON %[1]s (v, id)",
 						double,
 						single,
 					),
@@ -180,7 +181,8 @@ func TestIntegerKeysWithGaps(t *testing.T) {
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		db.Load("t", dialecttest.Numbered(400, "v"))
 		db.Exec(
-			"DELETE FROM t WHERE id % 7 = 0 OR id BETWEEN 150 AND 170; INSERT INTO t VALUES (9000000000000000000, 'far')",
+			"DELETE FROM t WHERE id % 7 = 0 OR id BETWEEN 150 AND 170; " +
+				"INSERT INTO t VALUES (9000000000000000000, 'far')",
 		)
 		table := connect(t, db).Table("", "t")
 		wantPartition(t, table, pair, 10, 0, 20)
@@ -242,7 +244,10 @@ func TestBoundsBeyondTheColumnsRange(t *testing.T) {
 		}{
 			{of("smallint", "-32768", "32767"), value.Number, "-32769", "9000000000000000000"},
 			{of(unsigned, "0", "1"), value.Number, "-1", "4294967296"},
-			{of("timestamp NULL", "'1970-01-01 00:00:01'", "'2038-01-19 03:14:07'"), value.Timestamp, "1960-01-01 00:00:00", "2200-01-01 00:00:00"},
+			{
+				of("timestamp NULL", "'1970-01-01 00:00:01'", "'2038-01-19 03:14:07'"),
+				value.Timestamp, "1960-01-01 00:00:00", "2200-01-01 00:00:00",
+			},
 		} {
 			fill(db, fmt.Sprint("t", i), c.sqlType+" UNIQUE", c.values...)
 			table := connect(t, db).Table("", fmt.Sprint("t", i))

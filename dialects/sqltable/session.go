@@ -7,12 +7,11 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Session is one connection. Its own methods read with the dialect's settings
-// pinned, and cannot write.
+// Session is one connection. Its methods that read do so under the dialect's fixed settings, and cannot write.
 type Session struct {
 	Conn *sqlx.Conn
-	// InTransaction is set by a caller that has opened a transaction on Conn and
-	// pinned the settings itself. Reads then join that transaction.
+	// InTransaction is set by a caller that has opened a transaction on Conn and applied the dialect's settings itself.
+	// Reads then run inside that transaction.
 	InTransaction bool
 
 	dialect Dialect

@@ -72,7 +72,8 @@ func TestCancelStopsTheServer(t *testing.T) {
 		fill(db, "t", "int", "1")
 		sleepers := "SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'"
 		if db.Engine == dialecttest.Postgres {
-			sleepers = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+			sleepers = "SELECT count(*) FROM pg_stat_activity " +
+				"WHERE datname = current_database() AND wait_event = 'PgSleep'"
 		}
 		await := func(count string, patience time.Duration) {
 			for deadline := time.Now().Add(patience); db.Rows(sleepers)[0] != count; time.Sleep(10 * time.Millisecond) {

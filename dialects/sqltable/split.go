@@ -27,22 +27,41 @@ func (t *Table) Chunk(
 	if err != nil {
 		return dataset.Chunking{}, err
 	}
+	if chunking, ok := clusterChunking(source, target); ok {
+		return chunking, nil
+	}
 	a, b, why := pairReaders(source, target)
 	if why != "" {
 		return dataset.Chunking{Why: why}, nil
 	}
-	why = agreeOnDigests(a, b)
+	why = setDigestSpecs(a, b)
 	return dataset.Chunking{Readers: [2]dataset.RangeReader{a, b}, Digests: why == "", Why: why}, nil
+}
+
+// clusterChunking reports false unless a side is in a cluster. Such a table has no index and is never read by ranges,
+// so the result only says why the cluster does not compare the pair itself.
+func clusterChunking(source, target *View) (dataset.Chunking, bool) {
+	cluster, sourceInCluster := source.Dialect().(ClusterJoiner)
+	_, targetInCluster := target.Dialect().(ClusterJoiner)
+	switch {
+	case !sourceInCluster && !targetInCluster:
+		return dataset.Chunking{}, false
+	case !targetInCluster:
+		return dataset.Chunking{Why: "only the source is in a cluster, whose tables have no index"}, true
+	case !sourceInCluster:
+		return dataset.Chunking{Why: "only the target is in a cluster, whose tables have no index"}, true
+	}
+	_, runsOn, whyNot := cluster.Join(source, target)
+	if runsOn == nil {
+		return dataset.Chunking{Why: whyNot}, true
+	}
+	return dataset.Chunking{Why: "a cluster's tables have no index", Joinable: true}, true
 }
 
 // pairReaders finds indexes on which the two sides order the key alike, or says why there are none.
 func pairReaders(source, target *View) (a, b *rangeReader, why string) {
 	sources, targets := source.rangeReaders(), target.rangeReaders()
-	_, sourceClustered := source.Dialect().(ClusterJoiner)
-	_, targetClustered := target.Dialect().(ClusterJoiner)
 	switch {
-	case sourceClustered || targetClustered:
-		return nil, nil, "a cluster's table has no index, and the cluster joins only two of its own, under one login, by a key that it can match, with equal rows unlisted"
 	case len(sources) == 0:
 		return nil, nil, fmt.Sprintf("the source has no index that starts with the key (%s)", Names(source.Key))
 	case len(targets) == 0:
@@ -54,7 +73,8 @@ func pairReaders(source, target *View) (a, b *rangeReader, why string) {
 		peer := target.Key[i]
 		if !slices.ContainsFunc(c.Orders, func(order string) bool { return slices.Contains(peer.Orders, order) }) {
 			return nil, nil, fmt.Sprintf("the two sides are not known to order %s alike (%s and %s); "+
-				"ranges need numbers, dates, UUIDs, binary, or text under one collation", c.Name, c.orderedAs(), peer.orderedAs())
+				"ranges need numbers, dates, UUIDs, binary, or text under one collation",
+				c.Name, c.orderedAs(), peer.orderedAs())
 		}
 	}
 	for _, a := range sources {
@@ -67,6 +87,7 @@ func pairReaders(source, target *View) (a, b *rangeReader, why string) {
 	return nil, nil, "the indexes of the two sides have the key's columns in different orders"
 }
 
+// orderedAs describes, for a message, what decides the column's sort order.
 func (c *Column) orderedAs() string {
 	switch {
 	case c.Collation != "":
@@ -80,7 +101,7 @@ func (c *Column) orderedAs() string {
 // rangeReaders returns a reader for each index that starts with the key.
 func (v *View) rangeReaders() (readers []*rangeReader) {
 	for _, index := range v.Relation.Indexes {
-		key := v.leading(index)
+		key := v.keyInIndexOrder(index)
 		if key == nil || !index.Ordered {
 			continue
 		}
@@ -97,8 +118,7 @@ func (v *View) rangeReaders() (readers []*rangeReader) {
 }
 
 func (v *View) uniqueKey() bool {
-	return slices.ContainsFunc(
-		v.Relation.Indexes,
-		func(index Index) bool { return index.Unique && v.keyHas(index.Columns) },
-	)
+	return slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool {
+		return index.Unique && v.keyHas(index.Columns)
+	})
 }

@@ -58,9 +58,11 @@ func passRows(rows driver.Rows, columns []*Column, sink dataset.Sink) error {
 	values := make([]driver.Value, len(columns))
 	for {
 		// Only the bare EOF ends the rows: a wrapped one is a cut connection.
-		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // As above.
+		err := rows.Next(values)
+		if err == io.EOF { //nolint:errorlint // As above.
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		row = row[:0]

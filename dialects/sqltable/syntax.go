@@ -21,8 +21,8 @@ type Syntax struct {
 
 	// IndexHint returns the SQL, to follow a table's name, that makes the planner use an index. The default is none.
 	IndexHint func(index Index) string
-	// CompareTuples returns a condition that compares two or more columns with a tuple of literals, by "<", ">" or ">=".
-	// It is for an engine that uses no index for the default, which is (a, b) < (1, 2).
+	// CompareTuples returns a condition that compares two or more columns with a tuple of literals. The operator is
+	// "<", ">" or ">=". It is for an engine that uses no index for the default, which is (a, b) < (1, 2).
 	CompareTuples func(columns []*Column, operator string, bound []string) string
 	// Boundaries returns one query for up to n chunk boundaries. It selects [Column.Read] of the path's Key, in key
 	// order. Of the rows above the key after, it passes over skip, takes the next, and from there takes one in every

@@ -3,6 +3,7 @@ package sqltable
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +22,8 @@ type Table struct {
 
 	mu       sync.Mutex
 	relation *Relation
-	// vetted holds the conditions that are known to be one expression each.
-	vetted sync.Map
+	// checkedFilters holds the filters that the server has shown to be one condition each.
+	checkedFilters sync.Map
 }
 
 // The abilities of a table are optional to the core, so a changed signature would otherwise turn one off in silence.
@@ -47,7 +48,7 @@ func (t *Table) String() string {
 	return t.db.address + "#" + inAddress(t.name)
 }
 
-// inAddress spells a name as an address must, so that one from a report can be typed back.
+// inAddress quotes a name as an address requires, so that an address in a report can be used as an argument.
 func inAddress(name string) string {
 	if !strings.ContainsAny(name, ".@\"`") {
 		return name
@@ -58,7 +59,7 @@ func inAddress(name string) string {
 // Database returns the database that holds the table.
 func (t *Table) Database() *Database { return t.db }
 
-// Relation returns the catalogue's description. It is remembered once the table has been found.
+// Relation returns the table as the catalogue describes it. The result is cached once the table has been found.
 func (t *Table) Relation(ctx context.Context) (*Relation, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -82,9 +83,8 @@ func (t *Table) describe(ctx context.Context) (*Relation, error) {
 	}
 	relation := &Relation{Name: t.name, From: "(" + t.query + ") AS q", Derived: true}
 	return relation, t.db.Session(ctx, false, func(s *Session) (err error) {
-		// Text that parses both inside parentheses and without them cannot close them.
-		if err := s.parse(ctx, "SELECT * FROM "+relation.From, t.query); err != nil {
-			return fmt.Errorf("the query must be one SELECT statement: %w", err)
+		if err := t.checkQuery(ctx, s, relation.From); err != nil {
+			return err
 		}
 		relation.Columns, err = t.db.dialect.DescribeQuery(ctx, s, relation.From)
 		if err != nil {
@@ -97,6 +97,26 @@ func (t *Table) describe(ctx context.Context) (*Relation, error) {
 		}
 		return nil
 	})
+}
+
+var (
+	startsWithWord = regexp.MustCompile(`^\s*[A-Za-z]`)
+	startsAsQuery  = regexp.MustCompile(`(?i)^\s*(select|with|values|table)\b`)
+)
+
+// checkQuery has the server parse the user's query both as the subquery from and by itself. Text that parses both ways
+// is one query, and cannot close the parentheses around it.
+func (t *Table) checkQuery(ctx context.Context, s *Session, from string) error {
+	err := s.parse(ctx, "SELECT * FROM "+from, t.query)
+	if err == nil {
+		return nil
+	}
+	// In parentheses, a command such as TRUNCATE t can pass for an unknown table with an alias.
+	isCommand := startsWithWord.MatchString(t.query) && !startsAsQuery.MatchString(t.query)
+	if isCommand || t.db.isMalformed(ctx, err) {
+		return fmt.Errorf("the query must be one SELECT statement: %w", err)
+	}
+	return fmt.Errorf("in the query: %w", err)
 }
 
 // Describe returns the schema.
@@ -141,19 +161,15 @@ func (t *Table) Count(ctx context.Context, sel dataset.Selection) (rows int64, e
 	if err != nil {
 		return 0, err
 	}
-	err = view.stream(
-		ctx,
-		"SELECT count(*) FROM "+view.From+view.Where(),
-		[]*Column{numberColumn},
-		func(row value.Cells) error {
-			rows, _ = integer(row.At(0))
-			return nil
-		},
-	)
+	statement := "SELECT count(*) FROM " + view.From + view.Where()
+	err = view.stream(ctx, statement, []*Column{numberColumn}, func(row value.Cells) error {
+		rows, _ = integer(row.At(0))
+		return nil
+	})
 	return rows, err
 }
 
-// numberColumn reads a number that a statement computes.
+// numberColumn stands for a number that a statement computes, such as a count.
 var numberColumn = &Column{Column: dataset.Column{Type: value.Type{Kind: value.Number}}}
 
 // Altered implements [dataset.Alterable].
@@ -176,7 +192,7 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	return true, nil
 }
 
-// sameDefinition reports whether SQL that was made for one column reads, orders and hashes the other rightly.
+// sameDefinition reports whether SQL that was made for one column also reads, orders and hashes the other correctly.
 func sameDefinition(a, b *Column) bool {
 	return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Charset == b.Charset &&
 		a.Collation == b.Collation

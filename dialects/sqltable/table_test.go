@@ -2,6 +2,7 @@ package sqltable_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +18,8 @@ func TestFilterIsOneCondition(t *testing.T) {
 		fill(db, "t", "varchar(9)", "'a'", "';)?'")
 		table, sel := connect(t, db).Table("", "t"), pair
 		for _, sel.Where = range []string{
-			"1 = 0) OR (1 = 1", "1 = 1); DELETE FROM t; SELECT (1", "1 = 1; DELETE FROM t", "1 = 1) /*", "1 = 1 /*", "1 = 1 LIMIT 1",
+			"1 = 0) OR (1 = 1", "1 = 1); DELETE FROM t; SELECT (1", "1 = 1; DELETE FROM t", "1 = 1) /*",
+			"1 = 1 /*", "1 = 1 LIMIT 1",
 			"1 = 1) UNION SELECT 1 FROM t WHERE (1 = 1", "1 = 1); COMMIT; DROP TABLE t; --",
 		} {
 			_, err := scan(t, table, sel)
@@ -26,6 +28,23 @@ func TestFilterIsOneCondition(t *testing.T) {
 		sel.Where = "v = ';)?' -- the odd one"
 		wantRows(t, table, sel, "1|;)?")
 		wantRows(t, table, pair, "0|a", "1|;)?")
+	})
+}
+
+func TestUnknownColumnIsNotReportedAsMalformed(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		fill(db, "t", "int", "1")
+		tables, sel := connect(t, db), pair
+		sel.Where = "misspelt = 1"
+		_, filterErr := scan(t, tables.Table("", "t"), sel)
+		_, queryErr := tables.Query("SELECT misspelt FROM t").Describe(t.Context())
+		for _, err := range []error{filterErr, queryErr} {
+			wantError(t, err, "misspelt")
+			if err != nil && strings.Contains(err.Error(), "must be one") {
+				t.Errorf("error = %v, which blames the statement's form", err)
+			}
+		}
 	})
 }
 
@@ -106,7 +125,10 @@ func TestZone(t *testing.T) {
 func TestMalformedURLIsNotShown(t *testing.T) {
 	t.Parallel()
 	for _, scheme := range []string{"postgres", "mysql"} {
-		for _, password := range []string{"s3cr^et", "s3cr%et", "s3cr#et", "s3cr/et", "s3cr?et", "12/s3cr", "12?s3cr", "12#s3cr", "a@b/s3cr", "a@b?s3cr"} {
+		for _, password := range []string{
+			"s3cr^et", "s3cr%et", "s3cr#et", "s3cr/et", "s3cr?et",
+			"12/s3cr", "12?s3cr", "12#s3cr", "a@b/s3cr", "a@b?s3cr",
+		} {
 			_, err := dialects.OpenDatabase(dataset.Connection{URL: scheme + "://app:" + password + "@127.0.0.1/shop"})
 			wantError(t, err, "malformed")
 		}

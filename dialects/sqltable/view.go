@@ -9,10 +9,11 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// View is a [dataset.Selection] of a table, resolved and safe to put into SQL.
+// View is a [dataset.Selection] of a table, with its columns looked up and its filter checked, so that it is safe to
+// put into SQL. It has nothing to do with CREATE VIEW.
 type View struct {
 	Relation *Relation
-	// From stands for the selected rows in a FROM clause. Relation.From qualifies their columns.
+	// From is the SQL for the selected rows in a FROM clause. To qualify a column, use Relation.From.
 	From         string
 	Columns, Key []*Column
 	// Filter is the condition for the selected rows, in parentheses, or empty.
@@ -20,7 +21,8 @@ type View struct {
 	// Lock is a clause such as FOR UPDATE that a writer wants on the statements of Find.
 	Lock string
 
-	table  *Table
+	table *Table
+	// secret is set when a column is masked, so that errors must quote no value.
 	secret bool
 	// zone is the session's time zone while the view is read. It is empty for UTC.
 	zone string
@@ -61,10 +63,10 @@ func (t *Table) View(ctx context.Context, sel dataset.Selection) (*View, error) 
 func (v *View) setFilter(ctx context.Context, sel dataset.Selection) error {
 	filtered := strings.TrimSpace(sel.Where) != ""
 	if filtered {
-		// The line break ends a comment.
+		// The line break ends any comment at the end of the user's condition.
 		v.Filter = "(" + sel.Where + "\n)"
-		if err := v.vet(ctx, sel.Where); err != nil {
-			return fmt.Errorf("the filter must be one SQL condition: %w", err)
+		if err := v.checkFilter(ctx, sel.Where); err != nil {
+			return err
 		}
 	}
 	if filtered || v.Relation.Derived {
@@ -83,21 +85,27 @@ func (v *View) setFilter(ctx context.Context, sel dataset.Selection) error {
 	return nil
 }
 
-// vet has the server prove, as for a query, that a condition stays inside its parentheses.
-func (v *View) vet(ctx context.Context, condition string) error {
-	if _, vetted := v.table.vetted.Load(condition); vetted {
+// checkFilter has the server parse a condition both inside parentheses and without them. Text that parses both ways is
+// one condition, and cannot close the parentheses around it.
+func (v *View) checkFilter(ctx context.Context, condition string) error {
+	if _, ok := v.table.checkedFilters.Load(condition); ok {
 		return nil
 	}
 	head := "SELECT 1 FROM " + v.Relation.From + " WHERE "
-	err := v.table.db.Session(
-		ctx,
-		v.secret,
-		func(s *Session) error { return s.parse(ctx, head+v.Filter, head+condition) },
-	)
-	if err == nil {
-		v.table.vetted.Store(condition, true)
+	malformed := false
+	err := v.table.db.Session(ctx, v.secret, func(s *Session) error {
+		err := s.parse(ctx, head+v.Filter, head+condition)
+		malformed = v.table.db.isMalformed(ctx, err)
+		return err
+	})
+	switch {
+	case malformed:
+		return fmt.Errorf("the filter must be one SQL condition: %w", err)
+	case err != nil:
+		return fmt.Errorf("in the filter: %w", err)
 	}
-	return err
+	v.table.checkedFilters.Store(condition, true)
+	return nil
 }
 
 // read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
@@ -109,17 +117,17 @@ func (v *View) read(ctx context.Context, s *Session, lock string, sink dataset.S
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
 func (v *View) Where(conditions ...string) string {
 	var clause strings.Builder
-	joint := " WHERE "
+	keyword := " WHERE "
 	for _, condition := range append([]string{v.Filter}, conditions...) {
 		if condition != "" {
-			clause.WriteString(joint + condition)
-			joint = " AND "
+			clause.WriteString(keyword + condition)
+			keyword = " AND "
 		}
 	}
 	return clause.String()
 }
 
-// session runs a read on a connection of its own.
+// session runs a read in the writer's transaction if the view has one, and else on a connection from the pool.
 func (v *View) session(ctx context.Context, read func(*Session) error) error {
 	if v.held != nil {
 		return read(v.held)
@@ -135,10 +143,11 @@ func (v *View) stream(ctx context.Context, statement string, columns []*Column, 
 }
 
 func (v *View) streamOn(ctx context.Context, s *Session, statement string, columns []*Column, sink dataset.Sink) error {
-	return s.inZone(ctx, v.zone, func() error { return s.Stream(ctx, statement, columns, marked(sink)) })
+	return s.inZone(ctx, v.zone, func() error { return s.Stream(ctx, statement, columns, tagSinkErrors(sink)) })
 }
 
-func marked(sink dataset.Sink) dataset.Sink {
+// tagSinkErrors returns a sink that wraps the errors of another in [sinkError].
+func tagSinkErrors(sink dataset.Sink) dataset.Sink {
 	return func(row value.Cells) error {
 		if err := sink(row); err != nil {
 			return sinkError{err}

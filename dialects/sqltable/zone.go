@@ -24,22 +24,22 @@ func (c *Column) setZone(zone *time.Location) {
 // SameZone reports whether one stored spelling means the same time in both columns.
 func (c *Column) SameZone(other *Column) bool { return c.zone.String() == other.zone.String() }
 
-// fromZone returns the instant at which the zone's clocks showed v. A time that
-// they skipped stays local, as [value.Other], and so equals no instant.
+// fromZone returns the instant for the local time v in a zone. A local time that does not exist, because the clocks
+// went forward, is returned as [value.Other], and so equals no instant.
 func fromZone(dst []byte, v value.Value, zone *time.Location) value.Value {
 	clock, kind := value.ParseTime(v.Bytes)
 	if kind != value.Timestamp && kind != value.Date {
 		return v
 	}
-	instant := whenShown(clock, zone)
-	if !shown(instant, zone).Equal(clock) {
+	instant := instantAt(clock, zone)
+	if !wallClock(instant, zone).Equal(clock) {
 		return value.Value{Kind: value.Other, Bytes: value.AppendTime(dst, clock, value.Timestamp)}
 	}
 	return value.Value{Kind: value.Instant, Bytes: value.AppendTime(dst, instant, value.Instant)}
 }
 
-// toZone is the inverse of fromZone. Of two instants that show the same time
-// it takes only the one that fromZone gives.
+// toZone is the inverse of fromZone. When the clocks go back, two instants have the same local time, and it reports
+// false for the one that fromZone does not give.
 func toZone(v value.Value, zone *time.Location) (value.Value, bool) {
 	if v.Kind == value.Other {
 		_, kind := value.ParseTime(v.Bytes)
@@ -50,18 +50,19 @@ func toZone(v value.Value, zone *time.Location) (value.Value, bool) {
 	if !ok || kind == value.Null {
 		return v, ok
 	}
-	clock := shown(instant, zone)
+	clock := wallClock(instant, zone)
 	v.Bytes = value.AppendTime(nil, clock, value.Timestamp)
-	return v, whenShown(clock, zone).Equal(instant)
+	return v, instantAt(clock, zone).Equal(instant)
 }
 
-// shown returns what the zone's clocks show at an instant, as a time in UTC.
-func shown(instant time.Time, zone *time.Location) time.Time {
+// wallClock returns a zone's local time at an instant, as a time in UTC with the same date and clock reading.
+func wallClock(instant time.Time, zone *time.Location) time.Time {
 	_, offset := instant.In(zone).Zone()
 	return instant.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-func whenShown(clock time.Time, zone *time.Location) time.Time {
+// instantAt is the inverse of wallClock.
+func instantAt(clock time.Time, zone *time.Location) time.Time {
 	year, month, day := clock.Date()
 	hour, minute, second := clock.Clock()
 	return time.Date(year, month, day, hour, minute, second, clock.Nanosecond(), zone)

@@ -125,7 +125,8 @@ func estimateRows(ctx context.Context, s *sqltable.Session, from string) int64 {
 	return int64(statistics[len(statistics)-1].Rows.Float64)
 }
 
-// CheckReadable is needed because the catalogue omits columns that are denied and tables that fail to load.
+// CheckReadable has the server validate a SELECT of every column, since the catalogue omits the columns that are denied
+// and the tables that fail to load.
 func (d dialect) CheckReadable(ctx context.Context, s *sqltable.Session, from string) error {
 	err := s.Select(ctx, new([]string), explainValidate("SELECT * FROM "+from))
 	if hasErrorName(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND") {

@@ -25,7 +25,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 		return diagnoseQuery(failure.ErrorName), true
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return sqltable.Fault{Harmless: true, Advice: "name the authority's certificate with ?SSLCertPath=ca.pem"}, true
+		const advice = "name the authority's certificate with ?SSLCertPath=ca.pem"
+		return sqltable.Fault{QuotesNoValue: true, Advice: advice}, true
 	}
 	response, ok := errors.AsType[*trino.ErrQueryFailed](err)
 	if !ok || response.StatusCode == 0 {
@@ -33,7 +34,7 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	}
 	// A coordinator that has restarted no longer knows the query.
 	restarted := response.StatusCode == http.StatusNotFound && strings.Contains(err.Error(), "Query not found")
-	fault := sqltable.Fault{Harmless: true, Transient: restarted || response.StatusCode >= http.StatusBadGateway}
+	fault := sqltable.Fault{QuotesNoValue: true, Transient: restarted || response.StatusCode >= http.StatusBadGateway}
 	if response.StatusCode == http.StatusUnauthorized {
 		fault.Advice = "check the user, and the password or accessToken"
 	}
@@ -43,6 +44,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 func diagnoseQuery(errorName string) sqltable.Fault {
 	fault := sqltable.Fault{Code: errorName, Transient: slices.Contains(transientErrors, errorName)}
 	switch errorName {
+	case "SYNTAX_ERROR":
+		fault.Malformed = true
 	case "EXCEEDED_LOCAL_MEMORY_LIMIT", "EXCEEDED_GLOBAL_MEMORY_LIMIT", "CLUSTER_OUT_OF_MEMORY":
 		fault.Advice = "turn on spilling in the cluster, compare a part at a time with --where, or use --strategy scan"
 	case "CATALOG_NOT_FOUND":
@@ -50,7 +53,7 @@ func diagnoseQuery(errorName string) sqltable.Fault {
 	case "PERMISSION_DENIED":
 		fault.Advice = "the user needs SELECT on every column, and the session properties in docs/scaling.md"
 	}
-	fault.Harmless = fault.Transient || fault.Advice != ""
+	fault.QuotesNoValue = fault.Transient || fault.Advice != ""
 	return fault
 }
 

@@ -34,10 +34,10 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 	return "TRY_CAST(" + quoteText(text) + " AS " + c.Type.Native + ")", true
 }
 
-// matchKeys has a list for each column, which connectors can push down as they
-// cannot a list of tuples. Text that is not UTF-8 has no literal, so a column
-// that is searched for some is left out. Values that the column's Trino type
-// cannot hold always match.
+// matchKeys is [sqltable.Syntax.MatchKeys]. It has an IN list for each column, since connectors can push that down to
+// their database but not a list of tuples. It may therefore find extra rows. Text that is not UTF-8 has no literal, so
+// a column in which such text is sought gets no list. A stored value that the column's Trino type cannot hold always
+// matches.
 func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
 	conditions := []string{"true"}
 	for i, c := range columns {

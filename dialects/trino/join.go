@@ -39,14 +39,17 @@ func (u *union) add(source, target string) string {
 		}
 	}
 	name := "c" + strconv.Itoa(len(u.names))
-	u.names, u.sides[0], u.sides[1] = append(u.names, name), append(u.sides[0], source), append(u.sides[1], target)
+	u.names = append(u.names, name)
+	u.sides[0] = append(u.sides[0], source)
+	u.sides[1] = append(u.sides[1], target)
 	return name
 }
 
-func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *sqltable.View) {
-	runsOn = d.sessionFor(source, target)
+// Join implements [sqltable.ClusterJoiner].
+func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *sqltable.View, whyNot string) {
+	runsOn, whyNot = d.sessionFor(source, target)
 	if runsOn == nil {
-		return "", nil
+		return "", nil, whyNot
 	}
 	u := union{names: []string{"side"}, sides: [2][]string{{"0"}, {"1"}}}
 	returned, partition, order := []string{"side"}, []string(nil), []string(nil)
@@ -74,7 +77,7 @@ func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *
 		conditions[1] = append(conditions[1], proofs[1].condition, operandOf(b).isExact)
 	}
 	if len(partition) == 0 {
-		return "", nil
+		return "", nil, "the cluster cannot match the key's values exactly, given their types on the two sides"
 	}
 	// A row that fails a condition gets its side's number, and so ties with no row of the other side.
 	unproved := func(n int) string {
@@ -86,7 +89,7 @@ func (d dialect) Join(source, target *sqltable.View) (statement string, runsOn *
 		return "SELECT " + list(u.sides[n]) + " FROM " + v.Relation.From + v.Where()
 	}
 	return fmt.Sprintf(joinStatement, list(slices.Concat(results[0], results[1])), list(returned),
-		read(0, source), read(1, target), list(u.names), list(partition), list(order)), runsOn
+		read(0, source), read(1, target), list(u.names), list(partition), list(order)), runsOn, ""
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }
@@ -94,11 +97,12 @@ func list(items []string) string { return strings.Join(items, ", ") }
 // namesTables matches the SQL that may mean something else in another catalog or schema.
 var namesTables = regexp.MustCompile(`(?i)\b(select|table|current_catalog|current_schema)\b`)
 
-// sessionFor returns the side in whose session both sides give the same rows as in their own, or nil if there is none.
-func (d dialect) sessionFor(source, target *sqltable.View) *sqltable.View {
+// sessionFor returns the side in whose session both sides give the same rows as in their own, or says why there is
+// none.
+func (d dialect) sessionFor(source, target *sqltable.View) (runsOn *sqltable.View, whyNot string) {
 	peer, ok := target.Dialect().(dialect)
 	if !ok || peer.cluster.login != d.cluster.login {
-		return nil
+		return nil, "the two sides are not in one cluster under one login, with the same connection options"
 	}
 	sameSchema := peer.catalog == d.catalog && peer.schema == d.schema
 	sameZone := peer.cluster.zone == d.cluster.zone
@@ -110,14 +114,16 @@ func (d dialect) sessionFor(source, target *sqltable.View) *sqltable.View {
 	}
 	switch {
 	case runsInOtherSession(target, peer):
-		return source
+		return source, ""
 	case runsInOtherSession(source, d):
-		return target
+		return target, ""
+	case !sameZone:
+		return nil, "the two sides have different time zones, and the cluster runs a join in only one"
 	}
-	return nil
+	return nil, "each side's query or filter depends on its own catalog and schema, but a join has only one"
 }
 
-func (dialect) Follow(progress func(rows int64)) []driver.NamedValue {
+func (dialect) ProgressArguments(progress func(rows int64)) []driver.NamedValue {
 	return []driver.NamedValue{
 		{Name: "X-Trino-Progress-Callback", Value: progressCallback(progress)},
 		{Name: "X-Trino-Progress-Callback-Period", Value: 100 * time.Millisecond},

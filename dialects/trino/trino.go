@@ -1,5 +1,3 @@
-// Package trino is the dialect of Trino, on trinodb/trino-go-client. It only
-// reads, and it can have the cluster join two of its tables.
 package trino
 
 import (
@@ -37,5 +35,5 @@ func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) 
 
 func quoteText(text string) string { return sqltable.QuoteWith(`'`, text) }
 
-// explainValidate is needed because the driver prepares a statement without asking the server.
+// explainValidate is [sqltable.Syntax.Validate]. The driver prepares a statement without asking the server.
 func explainValidate(statement string) string { return "EXPLAIN (TYPE VALIDATE) " + statement }

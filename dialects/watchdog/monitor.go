@@ -6,13 +6,12 @@ import (
 	"database/sql/driver"
 )
 
-// Monitor looks at a socket's session from another connection.
+// Monitor asks the server, over another connection, what a socket's session is doing.
 type Monitor struct {
 	// Connector opens a connection outside the pool, which may be full.
 	Connector driver.Connector
-	// Working is a statement that tells whether the server is at work on the
-	// session, rather than waiting for the client. It gives NULL on another
-	// server, such as a load balancer may lead to.
+	// Working is a query for whether the server is running a statement of the session, as opposed to waiting for the
+	// client. It must give NULL on any other server, since a load balancer may send it to one.
 	Working string
 }
 
@@ -25,8 +24,8 @@ const (
 	unknown
 )
 
-// ask counts a server that cannot be reached as idle. One that is reached and
-// does not answer may be a pooler with no connection to spare.
+// ask runs the Working query. A server that cannot be reached counts as idle. If one is reached but does not answer,
+// the result is unknown, since it may be a connection pooler with no connection to spare.
 func (m *Monitor) ask(ctx context.Context) activity {
 	db := sql.OpenDB(m.Connector)
 	defer db.Close()

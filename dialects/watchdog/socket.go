@@ -13,8 +13,9 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 	socketBuffer   = 64 << 10
-	// maxDoubts is how many checks in a row may fail to tell whether the server is working.
-	maxDoubts = 60
+	// maxUnknownAnswers is how many checks in a row may fail to tell whether the server is working, before the socket
+	// counts as stalled.
+	maxUnknownAnswers = 60
 )
 
 // Socket is a connection that fails when it stalls. A deadline cannot tell a
@@ -23,9 +24,9 @@ const (
 type Socket struct {
 	net.Conn
 	reader *bufio.Reader
-	// pending counts the reads and writes under way, and moves those begun or ended.
-	pending, moves atomic.Int64
-	// listening is set from a read until the next write.
+	// pending counts the reads and writes under way. transferEvents grows whenever one begins or ends.
+	pending, transferEvents atomic.Int64
+	// listening is set from a read until the next write. stalled is set once the watchdog has closed the socket.
 	listening, stalled atomic.Bool
 	monitor            atomic.Pointer[Monitor]
 	stop               context.CancelFunc
@@ -43,7 +44,7 @@ func Dial(ctx context.Context, network, address string, stall time.Duration) (*S
 	return s, nil
 }
 
-// SetMonitor is called once the session exists. Until then any long silence is a stall.
+// SetMonitor gives the socket a way to ask about its session, once that exists. Until then any long silence is a stall.
 func (s *Socket) SetMonitor(monitor *Monitor) { s.monitor.Store(monitor) }
 
 func (s *Socket) Read(p []byte) (int, error) {
@@ -51,25 +52,26 @@ func (s *Socket) Read(p []byte) (int, error) {
 		return s.reader.Read(p)
 	}
 	s.listening.Store(true)
-	return s.move(s.reader.Read, p)
+	return s.track(s.reader.Read, p)
 }
 
-// Write sends a large message in pieces, so that a slow link is seen to move.
+// Write sends a large message in pieces, so that progress over a slow network is not mistaken for silence.
 func (s *Socket) Write(p []byte) (written int, err error) {
 	s.listening.Store(false)
 	for written < len(p) && err == nil {
 		var n int
-		n, err = s.move(s.Conn.Write, p[written:min(len(p), written+socketBuffer)])
+		n, err = s.track(s.Conn.Write, p[written:min(len(p), written+socketBuffer)])
 		written += n
 	}
 	return written, err
 }
 
-func (s *Socket) move(transfer func([]byte) (int, error), p []byte) (int, error) {
+// track runs one read or write, and records it for watch.
+func (s *Socket) track(transfer func([]byte) (int, error), p []byte) (int, error) {
 	s.pending.Add(1)
-	s.moves.Add(1)
+	s.transferEvents.Add(1)
 	n, err := transfer(p)
-	s.moves.Add(1)
+	s.transferEvents.Add(1)
 	s.pending.Add(-1)
 	if err != nil && s.stalled.Load() {
 		err = errStalled
@@ -77,7 +79,8 @@ func (s *Socket) move(transfer func([]byte) (int, error), p []byte) (int, error)
 	return n, err
 }
 
-// MidExchange reports whether a driver that now closes the socket has left without a goodbye.
+// MidExchange reports whether the server may still be running a statement. A driver that ends a session in good order
+// writes a last message first, so this is true only if the driver closes the socket to abandon a statement.
 func (s *Socket) MidExchange() bool { return s.listening.Load() || s.pending.Load() > 0 }
 
 // Close closes the connection and ends the watch.
@@ -95,40 +98,41 @@ func (s *Socket) SyscallConn() (syscall.RawConn, error) {
 	return conn.SyscallConn()
 }
 
-// watch wants two idle answers in a row, as a statement may end just when the server is asked.
+// watch closes the socket once it has stalled. It waits for two "idle" answers in a row, since a statement may end just
+// as the server is asked.
 func (s *Socket) watch(ctx context.Context, interval time.Duration) {
-	var idles, doubts int
-	for idles < 2 && doubts < maxDoubts {
-		moves := s.moves.Load()
+	var idleAnswers, unknownAnswers int
+	for idleAnswers < 2 && unknownAnswers < maxUnknownAnswers {
+		transferEvents := s.transferEvents.Load()
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(interval):
 		}
-		silent := func() bool { return s.pending.Load() > 0 && s.moves.Load() == moves }
+		silent := func() bool { return s.pending.Load() > 0 && s.transferEvents.Load() == transferEvents }
 		answer := working
 		if silent() {
 			answer = s.ask(ctx, interval)
 		}
 		switch {
 		case answer == working || !silent():
-			idles, doubts = 0, 0
+			idleAnswers, unknownAnswers = 0, 0
 		case answer == idle:
-			idles++
+			idleAnswers++
 		default:
-			doubts++
+			unknownAnswers++
 		}
 	}
 	s.stalled.Store(true)
 	_ = s.Close() // The waiting read or write reports the failure.
 }
 
-func (s *Socket) ask(ctx context.Context, patience time.Duration) activity {
+func (s *Socket) ask(ctx context.Context, timeout time.Duration) activity {
 	monitor := s.monitor.Load()
 	if monitor == nil {
 		return idle
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(patience, time.Second))
+	ctx, cancel := context.WithTimeout(ctx, max(timeout, time.Second))
 	defer cancel()
 	return monitor.ask(ctx)
 }

@@ -153,6 +153,8 @@ type Chunking struct {
 	Digests bool
 	// Why tells a person why there are no Readers or no Digests, and what would change that.
 	Why string
+	// Joinable is set when there are no Readers, but [Joiner.Join] would accept the pair.
+	Joinable bool
 }
 
 // RangeReader reads one side of a [Chunking]. Each call is one short transaction.

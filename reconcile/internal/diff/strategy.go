@@ -84,6 +84,13 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 	}
 	split, err := splitter.Chunk(ctx, c.firstSelection(mapping.Source), b.Dataset, c.firstSelection(mapping.Target))
 	switch {
+	case split.Joinable && c.options.Which&drift.Equal != 0:
+		return readPlan{strategy: option.Scan, why: "equal rows are listed, and a cluster's join only counts them"}, nil
+	case split.Joinable && everyKey:
+		return readPlan{
+			strategy: option.Scan,
+			why:      "the time window needs every key, and a cluster's join returns only those that differ",
+		}, nil
 	case err != nil || split.Readers[mapping.Source] == nil:
 		return readPlan{strategy: option.Scan, why: split.Why}, err
 	case !split.Digests:
