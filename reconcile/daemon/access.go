@@ -44,10 +44,8 @@ func isLoopback(address string) bool {
 func (d *daemon) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set(
-			"Content-Security-Policy",
-			"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-		)
+		header.Set("Content-Security-Policy",
+			"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
 		switch token := d.setup.Load().Config.Token; {
@@ -55,11 +53,8 @@ func (d *daemon) guard(next http.Handler) http.Handler {
 			http.Error(w, `this host name is served only with a "token" in the configuration`, http.StatusForbidden)
 		case token != "" && r.URL.Path != "/healthz" && !presents(r, token):
 			header.Set("WWW-Authenticate", `Basic realm="reconcile"`)
-			http.Error(
-				w,
-				"give the token as a bearer token, or as the password with any user name",
-				http.StatusUnauthorized,
-			)
+			http.Error(w, "give the token as a bearer token, or as the password with any user name",
+				http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -86,14 +86,15 @@ jobs:
 	s.run(name, false)
 	s.run("columns", false)
 	b.awaitText("article .badge", "drift")
-	if height := b.eval(
-		`Math.round(document.querySelector("rect.missing").getBBox().height / document.querySelector("rect.extra").getBBox().height)`,
-	); height != "3" {
+	const ratio = `Math.round(document.querySelector("rect.missing").getBBox().height /
+		document.querySelector("rect.extra").getBBox().height)`
+	height := b.eval(ratio)
+	if height != "3" {
 		t.Errorf("3 missing rows are drawn %q times as tall as 1 extra", height)
 	}
-	if foreign := b.eval(
-		`performance.getEntriesByType("resource").filter(r => !r.name.startsWith(location.origin)).length`,
-	); foreign != "0" {
+	const outside = `performance.getEntriesByType("resource").filter(r => !r.name.startsWith(location.origin)).length`
+	foreign := b.eval(outside)
+	if foreign != "0" {
 		t.Errorf("%q outside assets", foreign)
 	}
 	for scheme, want := range map[string]string{"light": "rgb(245, 246, 249)", "dark": "rgb(13, 16, 23)"} {

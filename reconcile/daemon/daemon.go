@@ -54,7 +54,10 @@ type daemon struct {
 
 // Run runs the daemon until ctx is cancelled. The runs under way then commit the
 // batch in hand, and Run returns nil. No failure of a job ends it.
-func Run(ctx context.Context, options Options) error {
+func Run(ctx context.Context, options Options) error { return runOn(ctx, options, listen) }
+
+// runOn is [Run] with a way to open the listener.
+func runOn(ctx context.Context, options Options, listen func(*setup) (net.Listener, error)) error {
 	d, err := open(ctx, options)
 	if err != nil {
 		return err

@@ -3,7 +3,9 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
@@ -42,20 +45,73 @@ type site struct {
 	events chan alert.Event
 	// runner is copied for each load.
 	runner job.Runner
+	// fakeClock is set for a test that runs by [onFakeClock].
+	fakeClock bool
+}
+
+// onFakeClock runs a test at a new site on the clock of testing/synctest, which jumps ahead whenever every goroutine
+// waits. A wait for a socket would stop that clock, so the site's daemons serve HTTP through pipes.
+func onFakeClock(t *testing.T, test func(*testing.T, *site)) {
+	s := newSite(t)
+	synctest.Test(t, func(t *testing.T) {
+		s.t, s.fakeClock = t, true
+		test(t, s)
+	})
+}
+
+// advance moves the fake clock on, and returns once all that came due has been done.
+func advance(by time.Duration) {
+	time.Sleep(by)
+	synctest.Wait()
+}
+
+// pipeListener is a listener in memory.
+type pipeListener struct {
+	connections chan net.Conn
+	closed      chan struct{}
+}
+
+func (l pipeListener) listen(*setup) (net.Listener, error) { return l, nil }
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	select {
+	case connection := <-l.connections:
+		return connection, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l pipeListener) Close() error {
+	close(l.closed)
+	return nil
+}
+
+func (l pipeListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
+
+func (l pipeListener) dial(context.Context, string, string) (net.Conn, error) {
+	client, server := net.Pipe()
+	select {
+	case l.connections <- server:
+		return client, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
 }
 
 func newSite(t *testing.T) *site {
 	s := &site{
-		t:    t,
-		file: filepath.Join(t.TempDir(), "reconcile.yaml"),
-		db:   dialecttest.New(t, dialecttest.SQLite),
-		events: make(
-			chan alert.Event,
-			100,
-		),
+		t:      t,
+		file:   filepath.Join(t.TempDir(), "reconcile.yaml"),
+		db:     dialecttest.New(t, dialecttest.SQLite),
+		events: make(chan alert.Event, 100),
 		runner: job.Runner{OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile},
 	}
-	for table, rows := range map[string]string{"a": "(1,'x'),(2,'y'),(3,'z')", "b": "(1,'x'),(2,'y'),(3,'z')", "c": "(1,'x'),(2,'private')"} {
+	for table, rows := range map[string]string{
+		"a": "(1,'x'),(2,'y'),(3,'z')",
+		"b": "(1,'x'),(2,'y'),(3,'z')",
+		"c": "(1,'x'),(2,'private')",
+	} {
 		s.db.Exec("create table "+table+" (id integer primary key, note text)", "insert into "+table+" values "+rows)
 	}
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -103,22 +159,19 @@ func (s *site) runs(name string) []history.Run {
 
 func (s *site) expectEvent(want alert.Kind) alert.Event {
 	s.t.Helper()
-	select {
-	case event := <-s.events:
-		if event.Kind != want {
-			s.t.Fatalf("got the event %+v, want %s", event, want)
-		}
-		return event
-	case <-time.After(time.Minute):
-		s.t.Fatalf("no %s event", want)
-		return alert.Event{}
+	eventually(s.t, "the event "+string(want), func() bool { return len(s.events) > 0 })
+	event := <-s.events
+	if event.Kind != want {
+		s.t.Fatalf("got the event %+v, want %s", event, want)
 	}
+	return event
 }
 
 // running is a daemon at a site.
 type running struct {
 	t       *testing.T
 	url     string
+	client  *http.Client
 	logs    *observer.ObservedLogs
 	reloads chan os.Signal
 	stop    func()
@@ -126,10 +179,18 @@ type running struct {
 
 func (s *site) start() *running {
 	core, logs := observer.New(zap.InfoLevel)
-	r := &running{t: s.t, logs: logs, reloads: make(chan os.Signal)}
+	r := &running{t: s.t, logs: logs, reloads: make(chan os.Signal), client: http.DefaultClient}
+	openListener := listen
+	if s.fakeClock {
+		pipes := pipeListener{connections: make(chan net.Conn), closed: make(chan struct{})}
+		openListener = pipes.listen
+		r.client = &http.Client{Transport: &http.Transport{DialContext: pipes.dial}}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	go func() { ended <- Run(ctx, Options{Load: s.load, Reload: r.reloads, Log: zap.New(core)}) }()
+	go func() {
+		ended <- runOn(ctx, Options{Load: s.load, Reload: r.reloads, Log: zap.New(core)}, openListener)
+	}()
 	r.stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
@@ -137,17 +198,21 @@ func (s *site) start() *running {
 		}
 	})
 	s.t.Cleanup(r.stop)
-	r.url = r.awaitLog("daemon started", 1)["dashboard"].(string)
+	r.url = r.awaitLog("daemon started", 1)["dashboard"]
 	return r
 }
 
 func (r *running) reload() { r.reloads <- syscall.SIGHUP }
 
 // awaitLog returns the fields of a message once it has been logged n times.
-func (r *running) awaitLog(message string, n int) map[string]any {
+func (r *running) awaitLog(message string, n int) map[string]string {
 	r.t.Helper()
 	eventually(r.t, "the log line "+message, func() bool { return r.logs.FilterMessage(message).Len() >= n })
-	return r.logs.FilterMessage(message).All()[n-1].ContextMap()
+	fields := map[string]string{}
+	for name, field := range r.logs.FilterMessage(message).All()[n-1].ContextMap() {
+		fields[name] = fmt.Sprint(field)
+	}
+	return fields
 }
 
 func (r *running) get(path string, changes ...func(*http.Request)) (status int, body string) {
@@ -156,7 +221,7 @@ func (r *running) get(path string, changes ...func(*http.Request)) (status int, 
 	for _, change := range changes {
 		change(request)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := r.client.Do(request)
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -174,9 +239,10 @@ func (r *running) awaitText(path string, texts ...string) {
 	}
 }
 
+// eventually polls a condition. On the fake clock that takes no real time.
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

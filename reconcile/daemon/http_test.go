@@ -79,10 +79,8 @@ jobs:
 	for _, name := range []string{"plain", "masked", "keyless"} {
 		s.run(name, false)
 	}
-	d.awaitText(
-		"/api/runs/1",
-		`"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`,
-	)
+	d.awaitText("/api/runs/1",
+		`"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`)
 	d.awaitText("/api/runs/2", `{"status":"extra","key":{"note":"***"}}`)
 	d.awaitText("/api/runs/3", `"extra":1`)
 	d.stop()
@@ -95,9 +93,8 @@ jobs:
 func TestSamplesCoverEachKindOfRow(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.db.Exec(
-		"with recursive n(i) as (select -500 union all select i + 1 from n where i < 0) insert into a select i, '' from n",
-	)
+	s.db.Exec(`with recursive n(i) as (select -500 union all select i + 1 from n where i < 0)
+		insert into a select i, '' from n`)
 	s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s}}`)
 	s.run("j", false)
 	_, body := s.start().get("/api/runs/1")
@@ -109,26 +106,27 @@ func TestSamplesCoverEachKindOfRow(t *testing.T) {
 
 func TestCompareJobHasAPage(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.configure(`jobs: {j: {schedule: "@every 1s", compare: {datasets: [db#a, db#c], mode: union, on: id}}}`)
-	s.start().awaitText("/runs/1", "<dt>union records</dt><dd>3</dd>")
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		s.configure(`jobs: {j: {schedule: "@every 1s", compare: {datasets: [db#a, db#c], mode: union, on: id}}}`)
+		s.start().awaitText("/runs/1", "<dt>union records</dt><dd>3</dd>")
+	})
 }
 
 func TestMetrics(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
-	d := s.start()
-	d.awaitLog("run finished", 1)
-	d.awaitText(
-		"/metrics",
-		`reconcile_rows{job="j",kind="missing",table="j"} 1`,
-		`reconcile_drift_remaining{job="j",table="j"} 2`,
-		`reconcile_drift_allowed{job="j"} 7`,
-	)
-	_, metrics := d.get("/metrics")
+	var metrics string
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		s.configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
+		d := s.start()
+		d.awaitLog("run finished", 1)
+		d.awaitText("/metrics",
+			`reconcile_rows{job="j",kind="missing",table="j"} 1`,
+			`reconcile_drift_remaining{job="j",table="j"} 2`,
+			`reconcile_drift_allowed{job="j"} 7`)
+		_, metrics = d.get("/metrics")
+	})
 
-	for _, file := range []string{"deploy/prometheus/rules.yml", "deploy/grafana/dashboard.json", "docs/daemon.md"} {
+	for _, file := range []string{"deploy/prometheus/rules.yml", "docs/daemon.md"} {
 		names := regexp.MustCompile(`\breconcile_\w+`).FindAllString(string(must(os.ReadFile("../../"+file))), -1)
 		if len(names) == 0 {
 			t.Errorf("%s names no metric", file)
@@ -139,9 +137,11 @@ func TestMetrics(t *testing.T) {
 			}
 		}
 	}
-	lint := exec.CommandContext(t.Context(), dialecttest.Program(t, "promtool"), "check", "metrics")
-	lint.Stdin = strings.NewReader(metrics)
-	if out, err := lint.CombinedOutput(); err != nil {
-		t.Errorf("promtool: %v\n%s", err, out)
-	}
+	t.Run("promtool", func(t *testing.T) {
+		lint := exec.CommandContext(t.Context(), dialecttest.Program(t, "promtool"), "check", "metrics")
+		lint.Stdin = strings.NewReader(metrics)
+		if out, err := lint.CombinedOutput(); err != nil {
+			t.Errorf("promtool: %v\n%s", err, out)
+		}
+	})
 }

@@ -34,11 +34,8 @@ func newMetrics(d *daemon) *metrics {
 		runs:     counter("reconcile_runs_total", "Runs that have ended.", "job", "status"),
 		skipped:  counter("reconcile_runs_skipped_total", "Runs left out because the one before had not ended.", "job"),
 		writes:   counter("reconcile_writes_total", "Rows to write, by what became of them.", "job", "table", "kind"),
-		failures: counter(
-			"reconcile_alert_failures_total",
-			"Failed attempts to deliver an alert or a heartbeat.",
-			"destination",
-		),
+		failures: counter("reconcile_alert_failures_total", "Failed attempts to deliver an alert or a heartbeat.",
+			"destination"),
 		configValid: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 			Name: "reconcile_config_last_reload_successful", Help: "1 unless the last reload was refused.",
 		}),
@@ -53,7 +50,9 @@ func (m *metrics) configured(setup *setup) {
 	}
 	for name := range setup.Config.Jobs {
 		m.skipped.WithLabelValues(name)
-		for _, status := range []reconcile.Status{reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError} {
+		for _, status := range []reconcile.Status{
+			reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError,
+		} {
 			m.runs.WithLabelValues(name, string(status))
 		}
 	}
@@ -124,11 +123,8 @@ func collectPairs(out chan<- prometheus.Metric, run history.Run) {
 			continue
 		}
 		table := gauges{out, prometheus.Labels{"job": run.Job, "table": pair.Name}}
-		table.set(
-			"reconcile_drift_remaining",
-			"The drift that the last run left after writing.",
-			float64(pair.Remaining),
-		)
+		table.set("reconcile_drift_remaining", "The drift that the last run left after writing.",
+			float64(pair.Remaining))
 		for _, c := range rowCounts(pair.Counts) {
 			table.labels["kind"] = c.Kind
 			table.set("reconcile_rows", "Rows in the last run, before any write.", float64(c.Rows))

@@ -42,7 +42,8 @@ func TestSoak(t *testing.T) {
 retention: 10s
 jobs:
   audit: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s, alert: {}}
-  append: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s, write: {if_exists: append}, alert: {}, heartbeat: HOOK}`,
+  append: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s,
+    write: {if_exists: append}, alert: {}, heartbeat: HOOK}`,
 		source.Table("t"), target.Table("t")))
 
 	// The test fires the jobs itself, as no schedule goes faster than once a second.
@@ -92,10 +93,8 @@ jobs:
 			fire("audit")
 			fire("append")
 			for _, path := range []string{"/metrics", "/"} {
-				handler.ServeHTTP(
-					httptest.NewRecorder(),
-					httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil),
-				)
+				handler.ServeHTTP(httptest.NewRecorder(),
+					httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil))
 			}
 		}
 		footprints = append(footprints, measure())

@@ -9,20 +9,21 @@ import (
 
 func TestDriftThatIsNotCountedShows(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.configure(`
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`
 jobs:
   j: {source: db#a, target: db#c, settle: 0s, schedule: '@every 1s', fail_on: [extra], ignore: [note]}`)
-	d := s.start()
-	entry := d.awaitLog("run finished", 1)
-	const note = "drift not counted; columns left out"
-	if entry["status"] != "equal" || entry["not_counted"] != int64(1) || entry["note"] != note {
-		t.Errorf("logged %v", entry)
-	}
-	const badge = `<span class="badge drift">drift not counted</span>`
-	d.awaitText("/", badge, "<dt>Agree</dt><dd>0</dd>", "and 1 not counted")
-	d.awaitText("/jobs/j", badge, "columns left out")
-	d.awaitText("/runs/1", badge, "not counted: 1 missing row", "left out 1 column: note")
+		d := s.start()
+		entry := d.awaitLog("run finished", 1)
+		const note = "drift not counted; columns left out"
+		if entry["status"] != "equal" || entry["not_counted"] != "1" || entry["note"] != note {
+			t.Errorf("logged %v", entry)
+		}
+		const badge = `<span class="badge drift">drift not counted</span>`
+		d.awaitText("/", badge, "<dt>Agree</dt><dd>0</dd>", "and 1 not counted")
+		d.awaitText("/jobs/j", badge, "columns left out")
+		d.awaitText("/runs/1", badge, "not counted: 1 missing row", "left out 1 column: note")
+	})
 }
 
 func TestResolvedAlertNamesDriftThatIsNotCounted(t *testing.T) {
