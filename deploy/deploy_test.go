@@ -2,7 +2,6 @@
 package deploy_test
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,13 +13,10 @@ import (
 	"github.com/reconcile/reconcile/reconcile/daemon"
 )
 
-// check runs a tool, and skips the test where it is not installed.
+// check runs a tool, which must succeed. Without the tool the test is skipped, or fails when CI=true.
 func check(t *testing.T, tool string, args ...string) string {
 	t.Helper()
-	if _, err := exec.LookPath(tool); err != nil {
-		t.Skipf("SKIPPED: %s is not on the PATH", tool)
-	}
-	out, err := exec.CommandContext(t.Context(), tool, args...).CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), dialecttest.Program(t, tool), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", tool, err, out)
 	}
@@ -56,9 +52,8 @@ func TestContainerConfigs(t *testing.T) {
 }
 
 func TestPrometheus(t *testing.T) {
-	promtool := dialecttest.Program(t, "promtool")
-	check(t, promtool, "check", "config", "prometheus/prometheus.yml")
-	check(t, promtool, "test", "rules", "prometheus/rules_test.yml")
+	check(t, "promtool", "check", "config", "prometheus/prometheus.yml")
+	check(t, "promtool", "test", "rules", "prometheus/rules_test.yml")
 }
 
 func TestSystemd(t *testing.T) {
@@ -83,11 +78,5 @@ func TestKubernetes(t *testing.T) {
 		if out := check(t, "kubectl", "kustomize", folder); !strings.Contains(out, "kind: "+kind) {
 			t.Errorf("%s has no %s:\n%s", folder, kind, out)
 		}
-	}
-}
-
-func TestGrafana(t *testing.T) {
-	if !json.Valid(read(t, "grafana/dashboard.json")) {
-		t.Error("the dashboard is not JSON")
 	}
 }

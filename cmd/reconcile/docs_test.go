@@ -13,9 +13,11 @@ import (
 )
 
 var (
-	fence     = regexp.MustCompile("(?ms)^```(\\w+)(?: (\\w+)=(\\S+))?\n(.*?)^```$")
-	example   = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
-	variable  = regexp.MustCompile(`\$\{(\w+)\}`)
+	fence    = regexp.MustCompile("(?ms)^```(\\w+)(?: (\\w+)=(\\S+))?\n(.*?)^```$")
+	example  = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
+	variable = regexp.MustCompile(`\$\{(\w+)\}`)
+	// ellipsis matches a line of "..." in text that [regexp.QuoteMeta] has quoted.
+	ellipsis  = regexp.MustCompile(`(?m)^ *\\\.\\\.\\\.\n`)
 	unsettled = regexp.MustCompile(`(· |"seconds":)[\d.e-]+(m?s)?|(next run \w+ )\S+ \S+ \w+`)
 )
 
@@ -27,22 +29,45 @@ var (
 //	```console            runs each "$ " line, whose output must be the lines below it, if any; "..." is any lines
 func TestDocs(t *testing.T) {
 	path := searchPath(t)
-	pages, _ := filepath.Glob("../../docs/*.md")
-	readme, _ := filepath.Glob("../../README.md")
-	for _, page := range append(pages, readme...) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("found no page of the manual: %v", err)
+	}
+	examples := 0
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		blocks := fence.FindAllStringSubmatch(string(text), -1)
+		found := countExamples(blocks)
+		shown := strings.Count("\n"+string(text), "\n$ ")
+		if found != shown {
+			t.Errorf("%s shows %d commands, of which %d are in blocks that this test runs", page, shown, found)
+		}
+		examples += found
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(page)
-			if err != nil {
-				t.Fatal(err)
-			}
 			dir := t.TempDir()
 			reader := &reader{t: t, dir: dir, env: []string{"PATH=" + path, "HOME=" + dir}}
-			for _, block := range fence.FindAllStringSubmatch(string(text), -1) {
+			for _, block := range blocks {
 				reader.follow(block[1], block[2], block[3], block[4])
 			}
 		})
 	}
+	if examples == 0 {
+		t.Error("found no example in the manual")
+	}
+}
+
+// countExamples returns the number of commands in the console blocks among some matches of [fence].
+func countExamples(blocks [][]string) (count int) {
+	for _, block := range blocks {
+		if block[1] == "console" {
+			count += len(example.FindAllString(block[4], -1))
+		}
+	}
+	return count
 }
 
 // reader does what a page says.
@@ -113,12 +138,7 @@ func (r *reader) run(command, shown string) {
 	settle := func(text string) string {
 		return unsettled.ReplaceAllString(strings.TrimRight(text, "\n"), "$1$3") + "\n"
 	}
-	pattern := regexp.MustCompile(
-		`(?m)^ *\\\.\\\.\\\.\n`,
-	).ReplaceAllLiteralString(
-		regexp.QuoteMeta(settle(shown)),
-		`(?:.*\n)*`,
-	)
+	pattern := ellipsis.ReplaceAllLiteralString(regexp.QuoteMeta(settle(shown)), `(?:.*\n)*`)
 	if strings.TrimSpace(shown) == "" || !regexp.MustCompile(`^`+pattern+`$`).MatchString(settle(string(output))) {
 		r.t.Errorf("$ %s\nexits %d and prints:\n%s\nbut the page shows:\n%s", command, r.status, output, shown)
 	}
