@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconcile
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build tools test test-race test-trino lint bench dist clean
+.PHONY: build tools test test-unit test-race test-trino lint bench dist clean
 
 build:
 	go build -buildvcs=auto -o bin/reconcile ./cmd/reconcile
@@ -15,9 +15,16 @@ tools:
 test: tools
 	go test ./...
 
+# The core's tests, less those that need a server, a browser or another program.
+test-unit:
+	go test -short ./reconcile/... ./config/...
+
+# The tests of ./dialects in which goroutines meet: concurrent writes, lost connections and cancellation.
+RACE_TESTS := NaiveComparison|Racing|Dense|ApplicationWrites|LostConnections|UnreadTail|ServerRestart|NoAnswer|Cancel
+
 test-race: tools
 	CGO_ENABLED=1 go test -race ./reconcile/...
-	CGO_ENABLED=1 go test -race ./dialects -run NaiveComparison
+	CGO_ENABLED=1 go test -race ./dialects -run '$(RACE_TESTS)'
 
 # Starts a Trino cluster, which the other targets do not need.
 test-trino: tools

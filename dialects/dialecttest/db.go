@@ -91,6 +91,7 @@ func New(t testing.TB, engine Engine) *DB {
 		db.Exec("PRAGMA user_version = 0") // Makes the file.
 		return db
 	}
+	skipIfShort(t, string(engine))
 	server, err := shared[engine]()
 	require(t, err)
 	db := server.New(t)

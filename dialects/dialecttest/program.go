@@ -39,6 +39,7 @@ func FindProgram(name string, folders ...string) (string, error) {
 // Program is [FindProgram] for a test, which is skipped without the program, or fails when CI=true.
 func Program(t testing.TB, name string, folders ...string) string {
 	t.Helper()
+	skipIfShort(t, name)
 	path, err := FindProgram(name, folders...)
 	require(t, err)
 	return path
@@ -54,6 +55,14 @@ func (e Engine) Program(name string) (string, error) {
 		return "", fmt.Errorf("MySQL is %w", ErrUnavailable)
 	}
 	return path, err
+}
+
+// skipIfShort skips a test that needs a server or another program, under the flag -short.
+func skipIfShort(t testing.TB, needed string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("-short leaves out the tests that need %s", needed)
+	}
 }
 
 // require ends the test on an error. Outside CI, a missing program only skips it.

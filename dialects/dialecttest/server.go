@@ -29,6 +29,7 @@ type Server struct {
 // its command line, as --max-allowed-packet=16M or --max_connections=5.
 func Start(t testing.TB, engine Engine, options ...string) *Server {
 	t.Helper()
+	skipIfShort(t, string(engine))
 	s, err := Launch(engine, options...)
 	require(t, err)
 	t.Cleanup(func() { require(t, s.Close()) })
