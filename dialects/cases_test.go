@@ -98,10 +98,8 @@ func TestFullRowsAreHashedWhole(t *testing.T) {
 	}
 	add("a text, b text, c mediumtext", "repeat('😀',16383),repeat('😀',16383),repeat('😀',70000)")
 	add("a varchar(200) character set latin1, b enum('😀😀😀😀'), c set('😀😀','é')", "repeat('€',200),'😀😀😀😀','😀😀,é'")
-	add(
-		"a decimal(2,2), b decimal(30,30), c bigint(1), d time(6), e bit(64)",
-		"-0.99,-0.999999999999999999999999999999,-9223372036854775808,'-838:59:58.999999',~0",
-	)
+	add("a decimal(2,2), b decimal(30,30), c bigint(1), d time(6), e bit(64)",
+		"-0.99,-0.999999999999999999999999999999,-9223372036854775808,'-838:59:58.999999',~0")
 	add("a varchar(9) collate utf8mb4_bin, b varchar(9) collate utf8mb4_unicode_ci", "repeat('😀',9),repeat('😀',9)")
 	runScenarios(t, scenarios)
 }
@@ -326,10 +324,8 @@ func TestViewsQueriesAndPartitions(t *testing.T) {
 			everyWay(t, pair, byRanges, "1 equal, changed [2], missing [3]")
 		}
 		check(database.Table("", "seen"), reconcile.Scan)
-		check(
-			database.Query("SELECT id, v FROM "+other+" WHERE v <> '?;' ORDER BY v DESC -- a comment"),
-			reconcile.Scan,
-		)
+		check(database.Query("SELECT id, v FROM "+other+" WHERE v <> '?;' ORDER BY v DESC -- a comment"),
+			reconcile.Scan)
 		if db.Engine == dialecttest.SQLite {
 			return
 		}

@@ -71,7 +71,11 @@ func TestLostConnectionsAreRetried(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
 		loadDrifted(db)
-		for name, arm := range map[string]func(*dialecttest.Proxy, int64, int){"cut": (*dialecttest.Proxy).CutAfter, "stall": (*dialecttest.Proxy).StallAfter} {
+		arms := map[string]func(*dialecttest.Proxy, int64, int){
+			"cut":   (*dialecttest.Proxy).CutAfter,
+			"stall": (*dialecttest.Proxy).StallAfter,
+		}
+		for name, arm := range arms {
 			for _, strategy := range bothStrategies {
 				for _, after := range []int64{4000, 6000, 9000} {
 					t.Run(fmt.Sprint(name, " ", strategy, " after ", after), func(t *testing.T) {
@@ -118,12 +122,8 @@ func TestServerRestartIsRetried(t *testing.T) {
 			loadDrifted(db)
 			for _, end := range []func(){server.Stop, server.Kill} {
 				var meter reconcile.Meter
-				wait := background(
-					t.Context(),
-					t,
-					driftedPair(t, db.URL, db.URL),
-					reconcile.Tuning{Meter: &meter, MaxRowsPerSecond: 4000, Workers: 1},
-				)
+				wait := background(t.Context(), t, driftedPair(t, db.URL, db.URL),
+					reconcile.Tuning{Meter: &meter, MaxRowsPerSecond: 4000, Workers: 1})
 				eventually(t, "reading begins", func() bool { return meter.Read().Done > 0 })
 				end()
 				if err := server.Restart(); err != nil {
@@ -156,11 +156,10 @@ func TestBehindPgBouncer(t *testing.T) {
 		tx := pooled.SQL.MustBegin()
 		defer func() { _ = tx.Rollback() }()
 		var leaked []string
-		err := tx.Select(
-			&leaked,
-			`SELECT name FROM pg_settings WHERE source = 'session' AND setting <> reset_val AND name NOT IN
-			('client_encoding', 'DateStyle', 'TimeZone', 'standard_conforming_strings', 'application_name')`,
-		)
+		const changedSettings = `SELECT name FROM pg_settings WHERE source = 'session' AND setting <> reset_val
+			AND name NOT IN
+			('client_encoding', 'DateStyle', 'TimeZone', 'standard_conforming_strings', 'application_name')`
+		err := tx.Select(&leaked, changedSettings)
 		if err != nil || len(leaked) > 0 {
 			t.Errorf("settings left for other clients: %q, %v", leaked, err)
 		}
@@ -177,7 +176,8 @@ func TestCancellingStopsTheServersQueries(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
 		loadDrifted(db)
-		slow, running := "sleep(60) = 0", "SELECT id FROM information_schema.processlist WHERE db = database() AND state = 'User sleep'"
+		slow := "sleep(60) = 0"
+		running := "SELECT id FROM information_schema.processlist WHERE db = database() AND state = 'User sleep'"
 		if db.Engine == dialecttest.Postgres {
 			slow, running = postgresSleep, postgresSleepers
 		}
@@ -213,8 +213,8 @@ func TestNoRoomToSpill(t *testing.T) {
 	loadDrifted(db)
 	child := exec.Command("sh", "-c", `ulimit -f 8 && exec "$0" -test.run '^TestNoRoomToSpill$'`, os.Args[0])
 	child.Env = append(os.Environ(), variable+"="+db.URL)
-	if out, _ := child.CombinedOutput(); !strings.HasPrefix(string(out), "error: ") ||
-		!strings.Contains(string(out), "temp-dir") {
+	out, _ := child.CombinedOutput()
+	if !strings.HasPrefix(string(out), "error: ") || !strings.Contains(string(out), "temp-dir") {
 		t.Errorf("got %q, want an error that names the option", out)
 	}
 }

@@ -156,7 +156,11 @@ func everyWay(t *testing.T, pair reconcile.Pair, byRanges reconcile.Strategy, wa
 	for _, way := range []struct {
 		ask, get reconcile.Strategy
 		settle   time.Duration
-	}{{reconcile.Ranges, byRanges, 0}, {reconcile.Scan, reconcile.Scan, 0}, {reconcile.Scan, reconcile.Scan, time.Nanosecond}} {
+	}{
+		{reconcile.Ranges, byRanges, 0},
+		{reconcile.Scan, reconcile.Scan, 0},
+		{reconcile.Scan, reconcile.Scan, time.Nanosecond},
+	} {
 		pair.Strategy, pair.Settle = way.ask, way.settle
 		result := run(t, pair, reconcile.Tuning{Workers: 2})
 		if got := outcome(t, result); got != want {
@@ -213,13 +217,8 @@ func outcome(t *testing.T, result *reconcile.PairResult) string {
 		rows[finding.Status] = append(rows[finding.Status], row.At(0).String())
 	}
 	got := result.Counts
-	changed, missing, extra := int64(
-		len(rows[reconcile.Changed]),
-	), int64(
-		len(rows[reconcile.Missing]),
-	), int64(
-		len(rows[reconcile.Extra]),
-	)
+	count := func(kind reconcile.Drift) int64 { return int64(len(rows[kind])) }
+	changed, missing, extra := count(reconcile.Changed), count(reconcile.Missing), count(reconcile.Extra)
 	if got != (reconcile.Counts{
 		Source: got.Equal + changed + missing, Target: got.Equal + changed + extra,
 		Equal: got.Equal, Changed: changed, Missing: missing, Extra: extra, DuplicateKeys: got.DuplicateKeys,

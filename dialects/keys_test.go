@@ -40,10 +40,12 @@ func keyed(a, b column, ranges reach) scenario {
 
 const (
 	wordKeys = `'a-z' | 'ab' | 'A1' | '_q' | 'b' | '' | 'x@y.z' | '日本' | 'it''s' | '?' | '😀' | 'Z'`
-	uuidKeys = "'00000000-0000-1000-8000-00000000000f' | 'f0000000-0000-1000-8000-000000000001' | '10000000-0000-4000-8000-00000000000a' | " +
-		"'a0000000-ffff-1000-8000-000000000000' | '0000000a-0000-7000-8000-000000000005'"
+	uuidKeys = "'00000000-0000-1000-8000-00000000000f' | 'f0000000-0000-1000-8000-000000000001' | " +
+		"'10000000-0000-4000-8000-00000000000a' | 'a0000000-ffff-1000-8000-000000000000' | " +
+		"'0000000a-0000-7000-8000-000000000005'"
 	decimalKeys = "1.0000000000000000001 | 1.0000000000000000002 | 1.0000000000000000003 | 1 | -10 | 9"
-	timeKeys    = "'2024-10-27 00:30:00' | '2024-10-27 00:30:00.000001' | '2024-10-27 01:30:00' | '1999-12-31 23:59:59.5'"
+	timeKeys    = "'2024-10-27 00:30:00' | '2024-10-27 00:30:00.000001' | " +
+		"'2024-10-27 01:30:00' | '1999-12-31 23:59:59.5'"
 )
 
 // everyKindOfKey has keys of each type, by the pairings that must read them by ranges.
@@ -110,50 +112,26 @@ func TestKeysOfTwoTypes(t *testing.T) {
 		keyed(icu, column{my, "varchar(9) collate utf8mb4_bin", ""}, nowhere),
 		keyed(icu, column{lite, "text", ""}, nowhere),
 		keyed(icu, column{pg, `text collate "C"`, ""}, nowhere),
-		keyed(
-			column{my, "varchar(9) collate utf8mb4_general_ci", wordKeys},
-			column{my, "varchar(9) collate utf8mb4_bin", ""},
-			nowhere,
-		),
-		keyed(
-			column{nil, "varchar(9)", "'a' | '日本' | 'b' | 'é'"},
-			column{my, "varchar(9) character set latin1", "'a' | 'unused' | 'b' | 'é'"},
-			wherever,
-		),
+		keyed(column{my, "varchar(9) collate utf8mb4_general_ci", wordKeys},
+			column{my, "varchar(9) collate utf8mb4_bin", ""}, nowhere),
+		keyed(column{nil, "varchar(9)", "'a' | '日本' | 'b' | 'é'"},
+			column{my, "varchar(9) character set latin1", "'a' | 'unused' | 'b' | 'é'"}, wherever),
 		keyed(column{pg, "char(6)", wordKeys}, column{nil, "varchar(6)", ""}, wherever),
 		keyed(column{pg, "uuid", uuidKeys}, column{my, "char(36)", ""}, wherever),
 		keyed(column{pg, "uuid", uuidKeys}, column{maria, "uuid", ""}, wherever),
-		keyed(
-			column{nil, "bigint", "1 | 5000000000 | 2 | 10 | -1"},
-			column{nil, "smallint", "1 | 0 | 2 | 10 | -1"},
-			anyServers,
-		),
-		keyed(
-			column{nil, "decimal(9,2)", "1 | 1.5 | 2 | 10 | -1"},
-			column{nil, "int", "1 | 0 | 2 | 10 | -1"},
-			wherever,
-		),
-		keyed(
-			column{nil, "bigint", "1 | -5 | 0 | 10 | 2"},
-			column{my, "bigint unsigned", "1 | 0 | 18446744073709551615 | 10 | 2"},
-			wherever,
-		),
-		keyed(
-			column{nil, "int", "1 | 2 | 3 | 10 | 9"},
-			column{nil, "varchar(9)", "'1' | '2' | '3' | '10' | '9'"},
-			nowhere,
-		),
+		keyed(column{nil, "bigint", "1 | 5000000000 | 2 | 10 | -1"}, column{nil, "smallint", "1 | 0 | 2 | 10 | -1"},
+			anyServers),
+		keyed(column{nil, "decimal(9,2)", "1 | 1.5 | 2 | 10 | -1"}, column{nil, "int", "1 | 0 | 2 | 10 | -1"},
+			wherever),
+		keyed(column{nil, "bigint", "1 | -5 | 0 | 10 | 2"},
+			column{my, "bigint unsigned", "1 | 0 | 18446744073709551615 | 10 | 2"}, wherever),
+		keyed(column{nil, "int", "1 | 2 | 3 | 10 | 9"}, column{nil, "varchar(9)", "'1' | '2' | '3' | '10' | '9'"},
+			nowhere),
 		keyed(column{pg, "timestamp(6)", timeKeys}, column{my, "datetime(6)", ""}, anyServers),
-		keyed(
-			column{pg, "date", "'2024-01-01' | 'infinity' | '2024-01-03' | '2024-01-04'"},
-			column{my, "date", ""},
-			wherever,
-		),
-		keyed(
-			column{nil, "timestamp", "'2024-01-01 00:00:00' | '2024-01-04 10:00:00' | '' | '2024-01-04 00:00:00'"},
-			column{nil, "date", "'2024-01-01' | '' | '2024-01-03' | '2024-01-04'"},
-			wherever,
-		),
+		keyed(column{pg, "date", "'2024-01-01' | 'infinity' | '2024-01-03' | '2024-01-04'"}, column{my, "date", ""},
+			wherever),
+		keyed(column{nil, "timestamp", "'2024-01-01 00:00:00' | '2024-01-04 10:00:00' | '' | '2024-01-04 00:00:00'"},
+			column{nil, "date", "'2024-01-01' | '' | '2024-01-03' | '2024-01-04'"}, wherever),
 		{
 			name:   "keys that only the collation calls equal",
 			source: table{columns: "k varchar(9) primary key", rows: "('a'),('b '),('c'),('é')"},
@@ -215,10 +193,8 @@ func TestCompositeKeys(t *testing.T) {
 
 // However the keys are spread, the rows of ranges that agree do not cross the network.
 func TestEqualRowsStayInTheServer(t *testing.T) {
-	onServers := slices.DeleteFunc(
-		slices.Clone(usualPairings),
-		func(p pairing) bool { return slices.Contains(p[:], dialecttest.SQLite) },
-	)
+	onServers := slices.DeleteFunc(slices.Clone(usualPairings),
+		func(p pairing) bool { return slices.Contains(p[:], dialecttest.SQLite) })
 	eachPairing(t, onServers, func(t *testing.T, source, target *dialecttest.DB) {
 		const rows, width = 5000, 400
 		var values []string
@@ -227,26 +203,22 @@ func TestEqualRowsStayInTheServer(t *testing.T) {
 			if n%100 == 0 {
 				tenant = n
 			}
-			values = append(
-				values,
-				fmt.Sprintf("(%d,%d,repeat('x',%d),1.5,true,'2024-01-15','2024-01-15 10:00:00')", tenant, n, width),
-			)
+			values = append(values,
+				fmt.Sprintf("(%d,%d,repeat('x',%d),1.5,true,'2024-01-15','2024-01-15 10:00:00')", tenant, n, width))
 		}
 		values = append(values, "(7,9000000000000000000,'',NULL,NULL,NULL,NULL)")
 		for _, key := range []string{"n", "tenant, n"} {
 			tb := table{
-				columns: "tenant int, n bigint, a text, b decimal(9,2), c boolean, d date, e timestamp null, primary key (" + key + ")",
-				rows:    strings.Join(values, ","),
+				columns: "tenant int, n bigint, a text, b decimal(9,2), c boolean, d date, e timestamp null, " +
+					"primary key (" + key + ")",
+				rows: strings.Join(values, ","),
 			}
 			proxy := dialecttest.NewProxy(t, target.Addr())
 			pair := reconcile.Pair{Source: input(t, source.URL, tb.create(source)), ChunkRows: 100}
 			tb.after = "UPDATE {t} SET b = 2 WHERE n = 2501"
 			pair.Target = input(t, target.Via(proxy.Addr()), tb.create(target))
-			if got := outcome(
-				t,
-				run(t, pair, reconcile.Tuning{}),
-			); got != "5000 equal, changed [7]" ||
-				proxy.Bytes() > rows*width/10 {
+			got := outcome(t, run(t, pair, reconcile.Tuning{}))
+			if got != "5000 equal, changed [7]" || proxy.Bytes() > rows*width/10 {
 				t.Errorf("with the key %s: %s, for %d bytes", key, got, proxy.Bytes())
 			}
 		}

@@ -26,10 +26,9 @@ func TestRowsInFlightSettle(t *testing.T) {
 			wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
 			eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
 			db.Exec(
-				fmt.Sprintf(
-					"INSERT INTO %s VALUES (1,'late'); UPDATE %[1]s SET v = 'new' WHERE id = 3; DELETE FROM %[1]s WHERE id = 5",
-					target,
-				),
+				"INSERT INTO "+target+" VALUES (1,'late')",
+				"UPDATE "+target+" SET v = 'new' WHERE id = 3",
+				"DELETE FROM "+target+" WHERE id = 5",
 			)
 			defer func() { // Deferred, so that both pairs settle at once.
 				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
@@ -66,7 +65,8 @@ func TestPostgresStandby(t *testing.T) {
 	standby := server.Standby(t, "--max_standby_streaming_delay=0").Open(t, primary.Name)
 
 	pair := driftedPair(t, standby.URL, primary.URL)
-	pair.Source.Where = "CASE WHEN id = 4000 AND NOT EXISTS (SELECT FROM pg_class WHERE relname = 'unblock') THEN " + postgresSleep + " ELSE true END"
+	pair.Source.Where = "CASE WHEN id = 4000 AND NOT EXISTS (SELECT FROM pg_class WHERE relname = 'unblock') THEN " +
+		postgresSleep + " ELSE true END"
 	wait := background(t.Context(), t, pair, reconcile.Tuning{})
 	eventually(t, "the standby reads", func() bool { return len(standby.Rows(postgresSleepers)) > 0 })
 	primary.Exec("CREATE TABLE unblock (); LOCK s") // Replaying the lock cancels the read.
@@ -82,11 +82,8 @@ func TestMariaDBReplica(t *testing.T) {
 	server := dialecttest.Start(t, dialecttest.MariaDB, "--server-id=2")
 	host, port, _ := net.SplitHostPort(primary.Addr())
 	server.Admin.MustExec(
-		fmt.Sprintf(
-			"CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE",
-			host,
-			port,
-		),
+		fmt.Sprintf("CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'; START SLAVE",
+			host, port),
 	)
 	replica := server.Open(t, primary.Name)
 	eventually(t, "the replica catches up", func() bool {

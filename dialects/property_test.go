@@ -179,10 +179,8 @@ func (w *world) load(t *testing.T, db *dialecttest.DB, side int) (reconcile.Inpu
 		f.Key = w.keyWidth
 	}
 	for i, sample := range w.samples {
-		f.Columns = append(
-			f.Columns,
-			reconcile.Column{Name: fmt.Sprint("c", i), Type: sample.Type, Nullable: i >= f.Key},
-		)
+		f.Columns = append(f.Columns,
+			reconcile.Column{Name: fmt.Sprint("c", i), Type: sample.Type, Nullable: i >= f.Key})
 	}
 	for _, i := range w.Perm(len(w.rows[side])) {
 		values := make([]value.Value, len(w.samples))
@@ -208,13 +206,8 @@ func listing(t *testing.T, result *reconcile.PairResult) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text += fmt.Sprintf(
-			"%s %v %.40q %.40q\n",
-			finding.Status,
-			finding.Changed,
-			finding.Source.Values(nil),
-			finding.Target.Values(nil),
-		)
+		text += fmt.Sprintf("%s %v %.40q %.40q\n",
+			finding.Status, finding.Changed, finding.Source.Values(nil), finding.Target.Values(nil))
 	}
 	return text
 }

@@ -49,11 +49,8 @@ func TestRowsHiddenByRowSecurity(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	loadDrifted(db)
-	url := reader(
-		t,
-		db,
-		"GRANT ALL ON t TO {u}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON t USING (id < 10) WITH CHECK (true)",
-	)
+	url := reader(t, db, "GRANT ALL ON t TO {u}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; "+
+		"CREATE POLICY few ON t USING (id < 10) WITH CHECK (true)")
 	for _, strategy := range bothStrategies {
 		pair := driftedPair(t, db.URL, url)
 		pair.Strategy, pair.Write = strategy, &reconcile.WriteOptions{}
@@ -110,11 +107,8 @@ func TestOneFailingPairStopsNoOther(t *testing.T) {
 		good := driftedPair(t, db.URL, db.URL)
 		absent, misspelt, itself := good, good, good
 		absent.Target, misspelt.Key, itself.Target = input(t, db.URL, "nowhere"), []string{"nam"}, input(t, db.URL, "s")
-		result := reconcile.Run(
-			t.Context(),
-			[]reconcile.Pair{absent, misspelt, itself, good},
-			reconcile.Tuning{Workers: 1},
-		)
+		result := reconcile.Run(t.Context(), []reconcile.Pair{absent, misspelt, itself, good},
+			reconcile.Tuning{Workers: 1})
 		defer result.Close()
 		for i, reason := range []string{"nowhere", `"name"`, "same table"} {
 			wantRefusal(t, db, result.Pairs[i], reason)
@@ -130,10 +124,11 @@ func TestErrorsShowNoPassword(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
 		scheme, _, _ := strings.Cut(db.URL, ":")
-		for _, password := range []string{"hush^hush", "hush%zzhush", "hush#hush", "hush@hush", "hush/hush", "hush?hush", "hush hush", "hush"} {
-			database, err := dialects.OpenDatabase(
-				reconcile.Connection{URL: fmt.Sprintf("%s://nobody:%s@%s/%s", scheme, password, db.Addr(), db.Name)},
-			)
+		for _, password := range []string{
+			"hush^hush", "hush%zzhush", "hush#hush", "hush@hush", "hush/hush", "hush?hush", "hush hush", "hush",
+		} {
+			url := fmt.Sprintf("%s://nobody:%s@%s/%s", scheme, password, db.Addr(), db.Name)
+			database, err := dialects.OpenDatabase(reconcile.Connection{URL: url})
 			shown := ""
 			if err == nil {
 				_, err = database.Table("", "t").Describe(t.Context())
@@ -159,11 +154,8 @@ func TestMaskedValuesAppearNowhere(t *testing.T) {
 			Rules:  []reconcile.Rule{{Column: "secret", Mask: true}},
 		}
 		result := run(t, pair, reconcile.Tuning{})
-		if shown := listing(
-			t,
-			result,
-		); strings.Contains(shown, "hush") ||
-			outcome(t, result) != "0 equal, changed [1], missing [2]" {
+		shown := listing(t, result)
+		if strings.Contains(shown, "hush") || outcome(t, result) != "0 equal, changed [1], missing [2]" {
 			t.Errorf("listed:\n%s", shown)
 		}
 		if db.Engine == dialecttest.Postgres {

@@ -82,7 +82,9 @@ func TestServiceFileShowsNoSecret(t *testing.T) {
 	db := dialecttest.New(t, dialecttest.Postgres)
 	path := filepath.Join(t.TempDir(), "services")
 	t.Setenv("PGSERVICEFILE", path)
-	for _, line := range []string{"password hunter2", "=hunter2", "sslpassword=hunter2", "hunter2=", "options=hunter2"} {
+	for _, line := range []string{
+		"password hunter2", "=hunter2", "sslpassword=hunter2", "hunter2=", "options=hunter2",
+	} {
 		if err := os.WriteFile(path, []byte("[s]\n"+line), 0o600); err != nil {
 			t.Fatal(err)
 		}

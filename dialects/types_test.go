@@ -30,13 +30,8 @@ func meeting(a, b column) scenario {
 	for i, x := range append(a.literals(), "NULL") {
 		for j, y := range append(b.literals(), "NULL") {
 			n := len(sourceRows)
-			sourceRows, targetRows = append(
-				sourceRows,
-				fmt.Sprintf("(%d,%s)", n, x),
-			), append(
-				targetRows,
-				fmt.Sprintf("(%d,%s)", n, y),
-			)
+			sourceRows = append(sourceRows, fmt.Sprintf("(%d,%s)", n, x))
+			targetRows = append(targetRows, fmt.Sprintf("(%d,%s)", n, y))
 			if i != j {
 				changed = append(changed, n)
 			}
@@ -155,11 +150,23 @@ func TestOneValueInTwoTypes(t *testing.T) {
 		{{pg, "char(6)", "'ab' | 'AB'"}, {nil, "varchar(6)", ""}},
 		{{pg, "uuid", uuids}, {my, "char(36)", ""}},
 		{{pg, "uuid", uuids}, {maria, "uuid", ""}},
-		{{pg, "timestamp(6)", "'2024-01-15 10:00:00.120000' | '2024-01-15 10:00:00'"}, {my, "datetime(3)", "'2024-01-15 10:00:00.120' | '2024-01-15 10:00:00'"}},
-		{{nil, "date", "'2024-01-15' | '2024-01-16'"}, {nil, "timestamp null", "'2024-01-15 00:00:00' | '2024-01-16 00:00:00'"}},
-		{{pg, "timestamptz", "'2024-01-15 12:00:00+02' | '2024-01-15 12:00:00Z'"}, {my, "timestamp null", "'2024-01-15 10:00:00' | '2024-01-15 12:00:00'"}},
+		{
+			{pg, "timestamp(6)", "'2024-01-15 10:00:00.120000' | '2024-01-15 10:00:00'"},
+			{my, "datetime(3)", "'2024-01-15 10:00:00.120' | '2024-01-15 10:00:00'"},
+		},
+		{
+			{nil, "date", "'2024-01-15' | '2024-01-16'"},
+			{nil, "timestamp null", "'2024-01-15 00:00:00' | '2024-01-16 00:00:00'"},
+		},
+		{
+			{pg, "timestamptz", "'2024-01-15 12:00:00+02' | '2024-01-15 12:00:00Z'"},
+			{my, "timestamp null", "'2024-01-15 10:00:00' | '2024-01-15 12:00:00'"},
+		},
 		{{pg, "time", "'10:00:00.5' | '24:00:00'"}, {my, "time(3)", ""}},
-		{{nil, "json", `'{"b":1,"a":[1,2]}' | '{"b":1,"a":[2,1]}' | 'null'`}, {nil, "json", `'{"a": [1, 2], "b": 1}' | '{"a": [2, 1], "b": 1}' | 'null'`}},
+		{
+			{nil, "json", `'{"b":1,"a":[1,2]}' | '{"b":1,"a":[2,1]}' | 'null'`},
+			{nil, "json", `'{"a": [1, 2], "b": 1}' | '{"a": [2, 1], "b": 1}' | 'null'`},
+		},
 	} {
 		scenarios = append(scenarios, meeting(c[0], c[1]))
 	}
@@ -194,7 +201,8 @@ func TestTypesThatUsersDefine(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	db.Exec(
-		`CREATE TYPE mood AS ENUM ('sad', 'ok', 'fine', 'Ok'); CREATE TYPE duo AS (a int, b text); CREATE DOMAIN price AS numeric(8,2);
+		`CREATE TYPE mood AS ENUM ('sad', 'ok', 'fine', 'Ok'); CREATE TYPE duo AS (a int, b text);
+		CREATE DOMAIN price AS numeric(8,2);
 		CREATE EXTENSION citext; CREATE EXTENSION hstore;
 		CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)`,
 	)
@@ -204,7 +212,8 @@ func TestTypesThatUsersDefine(t *testing.T) {
 		keyed(column{pg, "mood", moods}, column{pg, "text", ""}, nowhere),
 	}
 	for _, c := range []column{
-		{pg, "mood", moods}, {pg, "mood[]", "'{ok}' | '{Ok}'"}, {pg, "price", "1 | -1"}, {pg, "citext", words}, {pg, "text collate blind", words},
+		{pg, "mood", moods}, {pg, "mood[]", "'{ok}' | '{Ok}'"}, {pg, "price", "1 | -1"},
+		{pg, "citext", words}, {pg, "text collate blind", words},
 		{pg, "duo", `'(,)' | '(1,)' | '(1,"")'`}, {pg, "hstore", "'a=>1' | 'a=>NULL' | ''"},
 	} {
 		scenarios = append(scenarios, meeting(c, c))

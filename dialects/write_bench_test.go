@@ -13,8 +13,10 @@ func BenchmarkFill(b *testing.B) {
 	const rows = 200_000
 	source := dialecttest.New(b, dialecttest.Postgres)
 	source.Exec(
-		`CREATE TABLE t AS SELECT i::bigint AS id, i % 9973 AS customer, ('status ' || i % 5)::varchar(12) AS status, (i / 7.0)::numeric(12,2) AS total,
-		i / 8::float8 AS weight, i % 2 = 0 AS paid, date '2020-01-01' + i % 999 AS day, timestamp '2020-01-01' + i * interval '1.5 s' AS at, md5(i::text) AS note
+		`CREATE TABLE t AS SELECT i::bigint AS id, i % 9973 AS customer,
+		('status ' || i % 5)::varchar(12) AS status, (i / 7.0)::numeric(12,2) AS total,
+		i / 8::float8 AS weight, i % 2 = 0 AS paid, date '2020-01-01' + i % 999 AS day,
+		timestamp '2020-01-01' + i * interval '1.5 s' AS at, md5(i::text) AS note
 		FROM generate_series(1, 200000) i; ALTER TABLE t ADD PRIMARY KEY (id); ANALYZE t`,
 	)
 	open := func(url, name string) reconcile.Input {

@@ -263,8 +263,10 @@ func TestRejections(t *testing.T) {
 			reason:     "[2]: no",
 			target: table{
 				on: pg,
-				after: `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN IF NEW.id = 1 THEN RETURN NULL;
-				ELSIF NEW.id = 2 THEN RAISE 'no'; END IF; RETURN NEW; END$$; CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW EXECUTE FUNCTION {t}()`,
+				after: `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN
+				IF NEW.id = 1 THEN RETURN NULL;
+				ELSIF NEW.id = 2 THEN RAISE 'no'; END IF; RETURN NEW; END$$;
+				CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW EXECUTE FUNCTION {t}()`,
 			},
 		},
 		{
@@ -276,7 +278,8 @@ func TestRejections(t *testing.T) {
 			target: table{
 				on:      append(pg[:1:1], lite...),
 				columns: id + "v int",
-				after:   "DROP TABLE {t}; CREATE TABLE {t} (id int primary key, v int references {t} deferrable initially deferred)",
+				after: `DROP TABLE {t};
+				CREATE TABLE {t} (id int primary key, v int references {t} deferrable initially deferred)`,
 			},
 		},
 		{
@@ -312,7 +315,9 @@ func TestRejections(t *testing.T) {
 
 func TestUpdatingAndDeleting(t *testing.T) {
 	byK := reconcile.Pair{Key: []string{"k"}}
-	const tree = "DROP TABLE {t}; CREATE TABLE {t} (id int primary key, up int, foreign key (up) references {t} (id) on delete cascade); INSERT INTO {t} VALUES "
+	const tree = `DROP TABLE {t};
+		CREATE TABLE {t} (id int primary key, up int, foreign key (up) references {t} (id) on delete cascade);
+		INSERT INTO {t} VALUES `
 	runWriteCases(t, []writeCase{
 		{
 			name:   "all three",
@@ -408,7 +413,8 @@ func TestUpdatingAndDeleting(t *testing.T) {
 			source: table{columns: id + "up int", rows: "(1,9),(2,1)"},
 			target: table{
 				after: `DROP TABLE {t}; CREATE TABLE {t}_up (id int primary key); INSERT INTO {t}_up VALUES (1);
-				CREATE TABLE {t} (id int primary key, up int, foreign key (up) references {t}_up (id)); INSERT INTO {t} VALUES (1,1),(2,NULL)`,
+				CREATE TABLE {t} (id int primary key, up int, foreign key (up) references {t}_up (id));
+				INSERT INTO {t} VALUES (1,1),(2,NULL)`,
 			},
 			mirror: true,
 			want:   "drift: 1 updated, 1 rejected",

@@ -42,11 +42,8 @@ func written(result *reconcile.PairResult) string {
 func wantWritten(t *testing.T, result *reconcile.PairResult, want string) {
 	t.Helper()
 	got := written(result)
-	if part, failure := strings.CutPrefix(
-		want,
-		"error: ",
-	); got != want &&
-		(!failure || !strings.Contains(result.Error, part)) {
+	part, failure := strings.CutPrefix(want, "error: ")
+	if got != want && (!failure || !strings.Contains(result.Error, part)) {
 		t.Fatalf("got %s\nwant %s\n%s", got, want, reasons(result))
 	}
 }

@@ -105,11 +105,8 @@ func TestRacingAppendsDoubleNoRow(t *testing.T) {
 					pair := pairOf(t, db, from, db, to, &reconcile.WriteOptions{NoKey: true})
 					pair.Key = key
 					done.Go(func() {
-						result := run(
-							t,
-							watch(pair, watched{compared: func() { compared.Done(); compared.Wait() }}),
-							reconcile.Tuning{},
-						)
+						result := run(t, watch(pair, watched{compared: func() { compared.Done(); compared.Wait() }}),
+							reconcile.Tuning{})
 						if result.Status != reconcile.StatusRepaired {
 							t.Error(written(result))
 						}
@@ -151,17 +148,16 @@ func TestCancellingLetsTheBatchInHandCommit(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
 	db.Exec(
-		"CREATE TABLE s (id int primary key); CREATE TABLE t (LIKE s INCLUDING ALL); INSERT INTO s SELECT generate_series(1, 40000)",
+		"CREATE TABLE s (id int primary key); CREATE TABLE t (LIKE s INCLUDING ALL)",
+		"INSERT INTO s SELECT generate_series(1, 40000)",
 	)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	pair := watch(
-		pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}),
-		watched{around: func(transact func() error) error {
-			cancel()
-			return transact()
-		}},
-	)
+	cancelFirst := func(transact func() error) error {
+		cancel()
+		return transact()
+	}
+	pair := watch(pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), watched{around: cancelFirst})
 	result := background(ctx, t, pair, reconcile.Tuning{})()
 	rows := result.Writes.Inserted
 	if !errors.Is(result.Err, context.Canceled) || rows == 0 || rows == 40000 || result.Counts.Missing != 40000 ||
@@ -200,16 +196,12 @@ func TestTimesAreWrittenInTheConnectionsZone(t *testing.T) {
 	from := table{
 		columns: "at timestamptz primary key",
 		rows:    "('2024-07-01 10:00Z'),('2024-10-27 00:30Z'),('2024-10-27 01:30Z')",
-	}.create(
-		source,
-	)
+	}.create(source)
 	to := table{columns: "at datetime primary key", rows: "('2020-01-01')"}.create(target)
 	zoned := connect(t, reconcile.Connection{URL: target.URL, Zone: berlin}).Table("", to)
-	result := run(
-		t,
+	result := run(t,
 		reconcile.Pair{Source: input(t, source.URL, from), Target: reconcile.Input{Dataset: zoned}, Write: mirror(t)},
-		reconcile.Tuning{},
-	)
+		reconcile.Tuning{})
 	wantWritten(t, result, "drift: 2 inserted, 1 deleted, 1 rejected")
 	wantContents(t, target, to, "2024-07-01 12:00:00 2024-10-27 02:30:00")
 	undo(t, target, result)
@@ -227,10 +219,8 @@ func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 			Write:  &reconcile.WriteOptions{DryRun: dry},
 		}
 		result := run(t, pair, reconcile.Tuning{})
-		if _, err := os.Stat(
-			path,
-		); (err != nil) != dry || (result.Status == reconcile.StatusDrift) != dry ||
-			result.CreateTable == "" {
+		_, err := os.Stat(path)
+		if (err != nil) != dry || (result.Status == reconcile.StatusDrift) != dry || result.CreateTable == "" {
 			t.Errorf("dry run %v: %s, %v", dry, written(result), err)
 		}
 	}
@@ -238,51 +228,44 @@ func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 
 // A rate limit makes the batches small, so that all but the last are proved by digests.
 func TestDenseAppendsMissNothingThatRowByRowWouldCatch(t *testing.T) {
-	eachPairing(
-		t,
-		[]pairing{{dialecttest.Postgres, dialecttest.Postgres}, {dialecttest.Postgres, dialecttest.MariaDB}},
-		func(t *testing.T, source, target *dialecttest.DB) {
-			alter := "CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW SET NEW.v = IF(NEW.id = 4000, 0, NEW.v)"
-			if target.Engine == dialecttest.Postgres {
-				alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
+	pairings := []pairing{{dialecttest.Postgres, dialecttest.Postgres}, {dialecttest.Postgres, dialecttest.MariaDB}}
+	eachPairing(t, pairings, func(t *testing.T, source, target *dialecttest.DB) {
+		alter := "CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW SET NEW.v = IF(NEW.id = 4000, 0, NEW.v)"
+		if target.Engine == dialecttest.Postgres {
+			alter = `CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = 0; RETURN NEW; END';
 				CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW WHEN (NEW.id = 4000) EXECUTE FUNCTION {t}()`
+		}
+		for _, c := range []struct{ index, inSource, inTarget, want, holds string }{
+			{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
+			{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
+			{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
+			{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
+			{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
+			{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+			{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
+		} {
+			from := table{
+				columns: id + "v int",
+				after:   "INSERT INTO {t} SELECT generate_series(1, 7000), 1",
+			}.create(source)
+			// With a unique key, PostgreSQL's batches overlap.
+			to := table{
+				columns: "id int not null, v int",
+				after:   "CREATE " + c.index + " {t}_id ON {t} (id)",
+			}.create(target)
+			pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
+				source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
+				target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
+			}})
+			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
+			result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
+			wantWritten(t, result, c.want)
+			if result.Strategy != reconcile.Ranges {
+				t.Fatalf("read by %s", result.Strategy)
 			}
-			for _, c := range []struct{ index, inSource, inTarget, want, holds string }{
-				{"INDEX", "", "", "repaired: 7000 inserted", "7000|7000"},
-				{"UNIQUE INDEX", "UPDATE {t} SET v = 2 WHERE id = 4000", "", "repaired: 7000 inserted", "7000|7001"},
-				{"UNIQUE INDEX", "DELETE FROM {t} WHERE id = 4000", "", "repaired: 6999 inserted", "6999|6999"},
-				{"INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
-				{"UNIQUE INDEX", "", "INSERT INTO {t} VALUES (4000, 5)", "drift: 6999 inserted, 1 rejected", "7000|7004"},
-				{"INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
-				{"UNIQUE INDEX", "", alter, "drift: 6999 inserted, 1 rejected", "6999|6999"},
-			} {
-				from := table{
-					columns: id + "v int",
-					after:   "INSERT INTO {t} SELECT generate_series(1, 7000), 1",
-				}.create(
-					source,
-				)
-				// With a unique key, PostgreSQL's batches overlap.
-				to := table{
-					columns: "id int not null, v int",
-					after:   "CREATE " + c.index + " {t}_id ON {t} (id)",
-				}.create(
-					target,
-				)
-				pair := watch(pairOf(t, source, from, target, to, &reconcile.WriteOptions{}), watched{compared: func() {
-					source.Exec(strings.ReplaceAll(cmp.Or(c.inSource, "SELECT 1"), "{t}", from))
-					target.Exec(strings.ReplaceAll(cmp.Or(c.inTarget, "SELECT 1"), "{t}", to))
-				}})
-				pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
-				result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})
-				wantWritten(t, result, c.want)
-				if result.Strategy != reconcile.Ranges {
-					t.Fatalf("read by %s", result.Strategy)
-				}
-				wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
-			}
-		},
-	)
+			wantContents(t, target, "(SELECT count(*), sum(v) FROM "+to+") n", c.holds)
+		}
+	})
 }
 
 func TestRacingFillsDoubleNoRow(t *testing.T) {
@@ -290,7 +273,8 @@ func TestRacingFillsDoubleNoRow(t *testing.T) {
 	db := dialecttest.New(t, dialecttest.Postgres).Bouncer(6)
 	from := table{columns: id + "v int", after: "INSERT INTO {t} SELECT generate_series(1, 9000), 1"}.create(db)
 	const routed = `CREATE TABLE {t}_child () INHERITS ({t}); CREATE INDEX ON {t}_child (id);
-		CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO {t}_child VALUES (NEW.*); RETURN NULL; END';
+		CREATE FUNCTION {t}() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN INSERT INTO {t}_child VALUES (NEW.*); RETURN NULL; END';
 		CREATE TRIGGER {t} BEFORE INSERT ON {t} FOR EACH ROW EXECUTE FUNCTION {t}()`
 	for _, c := range []struct {
 		table
@@ -305,10 +289,8 @@ func TestRacingFillsDoubleNoRow(t *testing.T) {
 		var shared, inserted atomic.Int64
 		compared.Add(2)
 		for range 2 {
-			pair := watch(
-				pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
-				watched{shared: &shared, compared: func() { compared.Done(); compared.Wait() }},
-			)
+			pair := watch(pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
+				watched{shared: &shared, compared: func() { compared.Done(); compared.Wait() }})
 			pair.Source.Dataset = splitWithWatched{pair.Source.Dataset.(*sqltable.Table)}
 			done.Go(func() {
 				result := run(t, pair, reconcile.Tuning{MaxRowsPerSecond: 30_000})

@@ -18,7 +18,8 @@ var awkwardText = []column{
 	{
 		lite,
 		"text",
-		`'a' || char(13, 10) || 'b' | char(10) || '.quit' || char(10) | '\' | 'it''s' | '0x1F' | '1.0' | ';' || char(10)`,
+		`'a' || char(13, 10) || 'b' | char(10) || '.quit' || char(10) | ` +
+			`'\' | 'it''s' | '0x1F' | '1.0' | ';' || char(10)`,
 	},
 	{lite, "real", "1.7976931348623157e308 | 5e-324 | 1e300 | -0.000012345678901234568 | 0.1 | 123456.789e-200"},
 }
@@ -76,11 +77,8 @@ func TestEveryTypeIsLoadedInBulk(t *testing.T) {
 			}
 			full.rows = strings.Join(rows, ",")
 			from, to := full.create(db), empty.create(db)
-			wantWritten(
-				t,
-				run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{}),
-				"repaired: 600 inserted",
-			)
+			wantWritten(t, run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{}),
+				"repaired: 600 inserted")
 			wantContents(t, db, to, contents(db, from))
 		}
 	})
@@ -94,14 +92,8 @@ func TestEveryKindOfKeyIsWritten(t *testing.T) {
 				t.Run(c.declared, func(t *testing.T) {
 					db := db.For(t)
 					from, to := s.source.create(db), s.target.create(db)
-					before, result := contents(
-						db,
-						to,
-					), run(
-						t,
-						pairOf(t, db, from, db, to, mirror(t)),
-						reconcile.Tuning{},
-					)
+					before := contents(db, to)
+					result := run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
 					wantWritten(t, result, "repaired: 1 inserted, 1 updated, 1 deleted")
 					wantContents(t, db, to, contents(db, from))
 					undo(t, db, result)
@@ -128,12 +120,8 @@ func TestCreatedTablesLoseNothing(t *testing.T) {
 				t.Fatalf("%s\n%s\n%s", got, reasons(result), result.CreateTable)
 			}
 			pair.Target, pair.Write = input(t, target.URL, to), nil
-			if again := run(
-				t,
-				pair,
-				reconcile.Tuning{},
-			); again.Status != reconcile.StatusEqual ||
-				!slices.Equal(again.Key, []string{"id"}) {
+			again := run(t, pair, reconcile.Tuning{})
+			if again.Status != reconcile.StatusEqual || !slices.Equal(again.Key, []string{"id"}) {
 				t.Fatalf("afterwards: %s %v\n%s", outcome(t, again), again.ChangedColumns, result.CreateTable)
 			}
 		}
@@ -157,15 +145,10 @@ func TestCreatedKeysKeepWordsApart(t *testing.T) {
 	from := table{
 		columns: "k text, b bytea, primary key (k, b)",
 		rows:    `('a','\x00'),('A','\x00'),('a ','\x00'),('á','\x00'),('a','\x0000')`,
-	}.create(
-		source,
-	)
+	}.create(source)
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		wantWritten(
-			t,
-			run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}),
-			"repaired: 5 inserted",
-		)
+		wantWritten(t, run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}),
+			"repaired: 5 inserted")
 		if _, err := db.SQL.Exec("INSERT INTO copy SELECT * FROM copy"); err == nil {
 			t.Error("the new table has no key")
 		}
@@ -199,32 +182,19 @@ func TestADeclaredTypeStaysAName(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.SQLite)
 	db.Exec(`CREATE TABLE s (id int primary key, v "x); DROP TABLE s; --"); INSERT INTO s VALUES (1, 'a')`)
-	wantWritten(
-		t,
-		run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}),
-		"repaired: 1 inserted",
-	)
+	wantWritten(t, run(t, pairOf(t, db, "s", db, "t", &reconcile.WriteOptions{}), reconcile.Tuning{}),
+		"repaired: 1 inserted")
 	wantContents(t, db, "s, t", "1|a|1|a")
 }
 
 func TestARowLargerThanAPacketIsRejected(t *testing.T) {
 	t.Parallel()
-	source, target := dialecttest.New(
-		t,
-		dialecttest.SQLite,
-	), dialecttest.Start(
-		t,
-		dialecttest.MariaDB,
-		"--max-allowed-packet=1M",
-	).New(
-		t,
-	)
+	source := dialecttest.New(t, dialecttest.SQLite)
+	target := dialecttest.Start(t, dialecttest.MariaDB, "--max-allowed-packet=1M").New(t)
 	from := table{
 		columns: id + "v blob",
 		rows:    "(1, randomblob(900000)), (2, randomblob(1100000)), (3, x'00')",
-	}.create(
-		source,
-	)
+	}.create(source)
 	result := run(t, pairOf(t, source, from, target, "t", &reconcile.WriteOptions{}), reconcile.Tuning{})
 	wantWritten(t, result, "drift: 2 inserted, 1 rejected")
 	if !strings.Contains(reasons(result), "[2]: the row does not fit") {

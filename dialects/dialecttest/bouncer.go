@@ -35,17 +35,8 @@ func (db *DB) Bouncer(connections int) *DB {
 		login = "password=" + password
 	}
 	config := filepath.Join(box.dir, "pgbouncer.ini")
-	text := fmt.Appendf(
-		nil,
-		bouncerConfig,
-		db.Name,
-		u.Hostname(),
-		u.Port(),
-		u.User.Username(),
-		login,
-		port,
-		connections,
-	)
+	text := fmt.Appendf(nil, bouncerConfig,
+		db.Name, u.Hostname(), u.Port(), u.User.Username(), login, port, connections)
 	require(t, os.WriteFile(config, text, 0o600))
 
 	u.Host = fmt.Sprint("127.0.0.1:", port)

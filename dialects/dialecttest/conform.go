@@ -57,8 +57,7 @@ func readsBack(t *testing.T, d dataset.Dataset, f Fixture) {
 	ConformPacking(t, d, f.selection())
 }
 
-// ConformPacking holds a [dataset.RawScanner]'s records, and its faults, to the very cells and faults that a scan
-// gives.
+// ConformPacking holds a [dataset.RawScanner]'s records and errors to the cells and errors that a scan gives.
 func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	t.Helper()
 	packer, ok := d.(dataset.RawScanner)
@@ -71,15 +70,14 @@ func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	}
 	var got, want []value.Cells
 	unpack := packing.NewDecoder()
-	err := packing.Scan(
-		t.Context(),
-		func(_ value.Cells, packed []byte) error { got = append(got, slices.Clone(unpack(packed))); return nil },
-	)
-	wantErr := d.Scan(
-		t.Context(),
-		sel,
-		func(row value.Cells) error { want = append(want, slices.Clone(row)); return nil },
-	)
+	err := packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error {
+		got = append(got, slices.Clone(unpack(packed)))
+		return nil
+	})
+	wantErr := d.Scan(t.Context(), sel, func(row value.Cells) error {
+		want = append(want, slices.Clone(row))
+		return nil
+	})
 	if fmt.Sprint(err) != fmt.Sprint(wantErr) || !slices.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("unpacked %.200q, %v; want %.200q, %v", got, err, want, wantErr)
 	}

@@ -15,11 +15,8 @@ func ConformTable(t *testing.T, subject Subject) {
 	f := Numbered(100, "a")
 	table := subject.Open(t, f)
 	t.Run("primary key", func(t *testing.T) {
-		if got := describe(
-			t,
-			table,
-		).Indexes; len(got) != 1 || !got[0].Unique ||
-			!slices.Equal(got[0].Columns, []string{"id"}) {
+		got := describe(t, table).Indexes
+		if len(got) != 1 || !got[0].Unique || !slices.Equal(got[0].Columns, []string{"id"}) {
 			t.Errorf("indexes = %v", got)
 		}
 	})

@@ -13,16 +13,8 @@ func (s *Server) Standby(t testing.TB, options ...string) *Server {
 	program, err := s.Engine.Program("pg_basebackup")
 	require(t, err)
 	standby, err := launch(s.Engine, func(data string) error {
-		backup := exec.Command(
-			program,
-			"--dbname",
-			s.URL,
-			"--pgdata",
-			data,
-			"--write-recovery-conf",
-			"--checkpoint=fast",
-			"--no-sync",
-		)
+		backup := exec.Command(program, "--dbname", s.URL, "--pgdata", data, "--write-recovery-conf",
+			"--checkpoint=fast", "--no-sync")
 		if out, err := backup.CombinedOutput(); err != nil {
 			return fmt.Errorf("pg_basebackup: %w: %s", err, out)
 		}

@@ -23,17 +23,14 @@ func orders(n int) ([]dataset.Column, []value.Cells) {
 	rows := make([]value.Cells, n)
 	for i := range rows {
 		placed := time.Unix(1.7e9+random.Int64N(1e8), 0).UTC()
-		rows[i] = value.Row(
-			value.Of(value.Number, strconv.Itoa(i)),
+		rows[i] = value.Row(value.Of(value.Number, strconv.Itoa(i)),
 			value.Of(value.Number, strconv.Itoa(random.IntN(1e6))),
 			value.Of(value.Text, fmt.Sprintf("user%d@example.org", random.IntN(1e6))),
 			value.Of(value.Text, []string{"open", "paid", "void"}[random.IntN(3)]),
 			value.Of(value.Number, fmt.Sprintf("%d.%02d", random.IntN(1e4), random.IntN(100))),
-			value.Of(value.Bool, strconv.FormatBool(i%3 == 0)),
-			value.Of(value.Date, placed.Format(time.DateOnly)),
+			value.Of(value.Bool, strconv.FormatBool(i%3 == 0)), value.Of(value.Date, placed.Format(time.DateOnly)),
 			value.Of(value.Timestamp, placed.Format(time.DateTime)),
-			value.Of(value.Text, fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())),
-		)
+			value.Of(value.Text, fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())))
 	}
 	return filetest.Columns("id", "customer", "email", "status", "total", "gift", "due", "placed", "note"), rows
 }

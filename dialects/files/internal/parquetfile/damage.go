@@ -57,11 +57,8 @@ func checkPageSizes(file *parquet.File, chunk *format.ColumnMetaData) error {
 		if err != nil || header.CompressedPageSize < 0 {
 			return errPageHeader
 		}
-		entries := max(
-			header.DataPageHeader.V.NumValues,
-			header.DataPageHeaderV2.V.NumValues,
-			header.DictionaryPageHeader.V.NumValues,
-		)
+		entries := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues,
+			header.DictionaryPageHeader.V.NumValues)
 		if max(header.CompressedPageSize, header.UncompressedPageSize) > maxPage || entries > maxPage/8 {
 			return errPageSize
 		}
