@@ -2,6 +2,7 @@ package dialects_test
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"testing"
 
@@ -35,6 +36,44 @@ func TestEachRowBelongsToOneTable(t *testing.T) {
 	named := run(t, pairOf(t, source, "city", target, "city", mirror(t)), reconcile.Tuning{})
 	wantWritten(t, named, "drift: 1 deleted, 2 rejected")
 	wantContents(t, target, "capital", "2|7|a 4|4|c")
+}
+
+func TestTablesThatDivideTheirRowsDifferently(t *testing.T) {
+	t.Parallel()
+	const rows = "; INSERT INTO m VALUES (11); INSERT INTO m1 VALUES (1)"
+	layouts := map[string]string{
+		"inherited": "CREATE TABLE m (id int primary key); CREATE TABLE m1 (primary key (id)) INHERITS (m)" + rows,
+		"separate":  "CREATE TABLE m (id int primary key); CREATE TABLE m1 (id int primary key)" + rows,
+		"flat":      "CREATE TABLE m (id int primary key); INSERT INTO m VALUES (1),(11)",
+		"partitioned": `CREATE TABLE m (id int primary key) PARTITION BY RANGE (id);
+			CREATE TABLE m1 PARTITION OF m FOR VALUES FROM (0) TO (10); CREATE TABLE m2 PARTITION OF m DEFAULT` + rows,
+	}
+	databases := map[string]*dialecttest.DB{}
+	for name, definition := range layouts {
+		databases[name] = dialecttest.New(t, dialecttest.Postgres)
+		databases[name].Exec(definition)
+	}
+	for _, c := range []struct{ source, target, tables, want string }{
+		{"inherited", "partitioned", "m m1", "error"},
+		{"partitioned", "inherited", "m m1", "error"},
+		{"partitioned", "inherited", "m", "error"},
+		{"separate", "partitioned", "m m1", "error"},
+		{"inherited", "flat", "m m1", "error"},
+		{"inherited", "flat", "m", "error"},
+		{"flat", "inherited", "m", "error"},
+		{"inherited", "separate", "m m1", "equal"},
+		{"partitioned", "flat", "m", "equal"},
+	} {
+		target := databases[c.target]
+		before := contents(target, "m")
+		got, result := runTables(t, databases[c.source], target, mirror(t), strings.Fields(c.tables)...)
+		for _, pair := range result.Pairs {
+			if string(pair.Status) != c.want || pair.Err != nil && !strings.Contains(pair.Error, "by itself (#m)") {
+				t.Errorf("%+v: %s", c, got)
+			}
+		}
+		wantContents(t, target, "m", before)
+	}
 }
 
 func TestNotNullThatAChildHasDropped(t *testing.T) {

@@ -210,6 +210,19 @@ func TestSinceSelectsKeys(t *testing.T) {
 	})
 }
 
+func TestTheDeleteLimitOfAWindowCountsTheWholeTarget(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		const columns, recent = id + "at timestamp NULL", ",(99,'2024-02-01 00:00:00')"
+		old := strings.ReplaceAll(ids(1, 20), ")", ",NULL)")
+		from := table{columns: columns, rows: old}.create(db)
+		to := table{columns: columns, rows: old + recent}.create(db)
+		pair := pairOf(t, db, from, db, to, &reconcile.WriteOptions{Delete: true, UndoDir: t.TempDir()})
+		pair.Since = january
+		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 1 deleted")
+	})
+}
+
 func TestSinceOnFilesAndWrites(t *testing.T) {
 	t.Parallel()
 	file := func(name, rows string) reconcile.Input {

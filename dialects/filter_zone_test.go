@@ -49,12 +49,13 @@ func zonedTable(engine dialecttest.Engine, local *time.Location, v int) table {
 	return table{columns: columns, rows: row(1, 10*time.Minute) + "," + row(2, 3*time.Hour)}
 }
 
+const lastHour = " > now() - interval '1' hour"
+
 func TestFiltersRunInTheLocalZone(t *testing.T) {
 	t.Parallel()
 	honolulu, tokyo := zone(t, "Pacific/Honolulu"), zone(t, "Asia/Tokyo")
 	dialecttest.Each(t, servers, func(t *testing.T, inUTC *dialecttest.DB) {
 		local := inHonolulu(t, inUTC.Engine)
-		const lastHour = " > now() - interval '1' hour"
 		open := func(db *dialecttest.DB, stored, configured *time.Location, v int) reconcile.Input {
 			database := connect(t, reconcile.Connection{URL: db.URL, Zone: configured})
 			return reconcile.Input{Dataset: database.Table("", zonedTable(db.Engine, stored, v).create(db))}
@@ -91,46 +92,82 @@ func TestFiltersRunInTheLocalZone(t *testing.T) {
 		everyWay(t, reconcile.Pair{Source: pair.Source, Target: back.Target}, reconcile.Ranges, "2 equal")
 
 		pair.Write = nil
-		for where, fails := range map[string]bool{
-			"v > 0 AND wall IS NOT NULL": false, "at" + lastHour: false, "wall > '2024-01-01'": false,
-			"wall" + lastHour: true, "at >= '2024-01-01'": true, "at > current_date": true, "extract(hour FROM at) = 3": true,
-		} {
-			pair.Where = where
-			if got := run(
-				t,
-				pair,
-				reconcile.Tuning{},
-			); strings.Contains(got.Error, "different time zones") != fails ||
-				!fails && got.Err != nil {
-				t.Errorf("%s: %s %s", where, got.Status, got.Error)
-			}
-		}
+		checkSharedFilters(t, pair, local.Engine)
+		checkViewsAndQueries(t, local, zonedTable(local.Engine, honolulu, 1).create(local))
+		checkLocalDefaults(t, local)
 
-		name := zonedTable(local.Engine, honolulu, 1).create(local)
-		local.Exec("CREATE VIEW latest AS SELECT * FROM " + name + " WHERE wall" + lastHour)
-		query := connect(
-			t,
-			reconcile.Connection{URL: local.URL},
-		).Query(
-			"SELECT * FROM " + name + " WHERE wall" + lastHour,
-		)
-		derived := reconcile.Pair{Source: input(t, local.URL, "latest"), Target: reconcile.Input{Dataset: query}}
-		everyWay(t, derived, reconcile.Scan, "1 equal")
-
-		day := reconcile.Pair{
-			Source: pair.Source,
-			Target: pair.Target,
-			Since:  &reconcile.Since{Column: "at", Cutoff: january.Cutoff, Local: true},
-		}
-		if got := run(
-			t,
-			day,
-			reconcile.Tuning{},
-		); got.Err != nil ||
-			!got.Since.Cutoff.Equal(january.Cutoff.Add(10*time.Hour)) {
+		pair.Where, pair.Since = "", &reconcile.Since{Column: "at", Cutoff: january.Cutoff, Local: true}
+		got := run(t, pair, reconcile.Tuning{})
+		if got.Err != nil || !got.Since.Cutoff.Equal(january.Cutoff.Add(10*time.Hour)) {
 			t.Errorf("a local cutoff is %+v: %v", got.Since, got.Err)
 		}
 	})
+}
+
+// checkSharedFilters takes a pair of zoned tables on servers in different zones.
+func checkSharedFilters(t *testing.T, pair reconcile.Pair, engine dialecttest.Engine) {
+	for where, fails := range map[string]bool{
+		"v > 0 AND wall IS NOT NULL":       false,
+		"at" + lastHour:                    false,
+		"wall > '2024-01-01'":              false,
+		"wall" + lastHour:                  true,
+		"at >= '2024-01-01'":               true,
+		"at > current_date":                true,
+		"extract(hour FROM at) = 3":        true,
+		"at > '2024-01-01 00:00:00+00:00'": engine != dialecttest.Postgres,
+	} {
+		pair.Where = where
+		got := run(t, pair, reconcile.Tuning{})
+		if strings.Contains(got.Error, "different time zones") != fails || !fails && got.Err != nil {
+			t.Errorf("%s: %s %s", where, got.Status, got.Error)
+		}
+	}
+}
+
+func checkViewsAndQueries(t *testing.T, local *dialecttest.DB, name string) {
+	latest := "SELECT * FROM " + name + " WHERE wall" + lastHour
+	local.Exec("CREATE VIEW latest AS " + latest)
+	query := connect(t, reconcile.Connection{URL: local.URL}).Query(latest)
+	derived := reconcile.Pair{Source: input(t, local.URL, "latest"), Target: reconcile.Input{Dataset: query}}
+	everyWay(t, derived, reconcile.Scan, "1 equal")
+}
+
+// checkLocalDefaults takes a database in Honolulu. One row is rejected, so that the others follow a rollback.
+func checkLocalDefaults(t *testing.T, local *dialecttest.DB) {
+	columns, loaded, at := id+"at datetime", "datetime", "'2024-01-01 00:00:00'"
+	if local.Engine == dialecttest.Postgres {
+		columns, loaded = id+"at timestamptz", "timestamp"
+	}
+	from := table{columns: columns, rows: strings.ReplaceAll(ids(1, 20), ")", ","+at+")")}.create(local)
+	for _, write := range []func(reconcile.Pair){
+		func(pair reconcile.Pair) { run(t, pair, reconcile.Tuning{}) },
+		func(pair reconcile.Pair) { script(t, local, pair) },
+	} {
+		to := table{columns: columns + ", loaded " + loaded + " DEFAULT CURRENT_TIMESTAMP, CHECK (id <> 2)"}.create(local)
+		pair := pairOf(t, local, from, local, to, &reconcile.WriteOptions{})
+		pair.Ignore = []string{"loaded"}
+		write(pair)
+		clock := time.Now().UTC().Add(-10 * time.Hour)
+		spelt := func(d time.Duration) string { return clock.Add(d).Format(time.DateTime) }
+		got := local.Rows(fmt.Sprintf("SELECT count(*) FROM %s WHERE loaded BETWEEN '%s' AND '%s'",
+			to, spelt(-time.Hour), spelt(time.Hour)))
+		if got[0] != "19" {
+			t.Errorf("%s rows have the local time: %s", got[0], contents(local, to))
+		}
+		pair.Write = nil
+		everyWay(t, pair, reconcile.Ranges, "19 equal, missing [2]")
+	}
+}
+
+func TestSinceFindsUTCTimesWithoutAZoneOnAServerAheadOfUTC(t *testing.T) {
+	t.Parallel()
+	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
+	target.Exec("SELECT 1", "ALTER DATABASE "+target.Name+" SET timezone = 'Asia/Tokyo'")
+	from := table{columns: id + "at timestamptz"}.create(source)
+	to := table{columns: id + "at timestamp", rows: "(1,'2024-01-10 12:00:00'),(2,'2024-01-10 11:59:59')"}.create(target)
+	pair := pairOf(t, source, from, target, to, nil)
+	pair.Since = january
+	everyWay(t, pair, reconcile.Ranges, "0 equal, extra [1]")
 }
 
 func TestInstantsInsideOtherTypesIgnoreTheFiltersZone(t *testing.T) {

@@ -108,8 +108,7 @@ func (d *randomDatabase) chooseStorage(tb *randomTable) {
 	tb.triggered = d.oneIn(4)
 	if engine == dialecttest.Postgres && tb.number > 0 && tb.defaultTenant == 0 && d.oneIn(2) {
 		base := d.tables[d.IntN(tb.number)]
-		// A table with a foreign key is not inherited from: the writer takes the inheriting rows to be bound by it.
-		if !base.partitioned && base.defaultTenant == 0 && base.parent == nil {
+		if !base.partitioned && base.defaultTenant == 0 {
 			tb.inherits, tb.sequence = base, base.sequence
 			return
 		}

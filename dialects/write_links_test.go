@@ -115,7 +115,7 @@ func TestAnUndoDoesNotCascade(t *testing.T) {
 		target.Exec(family, "INSERT INTO grandchild VALUES (1,NULL)")
 		_, result := runTables(t, source, target, mirror(t), "parent", "grandchild")
 		target.Exec("INSERT INTO child VALUES (1,1,NULL)")
-		wantUndoFails(t, target, result.Pairs[0], "other rows now refer to a row of parent")
+		wantUndoFails(t, target, result.Pairs[0], "a row of parent that was")
 		wantContents(t, target, "parent", "1|1|1 2|2|2")
 		wantContents(t, target, "child", "1|1|NULL")
 	})

@@ -17,6 +17,7 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	env := resources.New(tuning)
 	runs := newPairRuns(env, pairs)
 	compareAll(ctx, env, runs)
+	failOverlaps(ctx, runs)
 	repairAll(ctx, env, runs)
 	confirmAll(ctx, env, runs)
 

@@ -17,6 +17,7 @@ func (d dialect) Syntax() sqltable.Syntax {
 		IndexHint:     d.forceIndex,
 		CompareTuples: compareTuples,
 		Boundaries:    selectBoundaries,
+		LooseOffsets:  true,
 
 		RowLock:      "FOR UPDATE",
 		TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",

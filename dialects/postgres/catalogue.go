@@ -65,6 +65,9 @@ const notNull = `attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_
 				OR EXISTS (SELECT FROM pg_constraint k
 					WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)))`
 
+// identityPrefix, followed by a table's id, is its [dataset.Schema.Identity].
+const identityPrefix = `concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), '')`
+
 // describeTables returns each table as one row. It leaves the types to
 // describeTypes, since a schema has many columns and few types. An index is ordered
 // if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
@@ -72,9 +75,10 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(
 	CASE WHEN c.reltuples > 0
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
-	concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), c.oid) AS identity,
-	c.relkind = 'v' AS derived,
+	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
+	CASE WHEN c.relhassubclass THEN (` + family + `SELECT array_agg(` + identityPrefix + ` || id)
+		FROM family WHERE id <> c.oid) END AS descendants,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
@@ -105,6 +109,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		Rows, RowBytes         int64
 		Derived, Inherited     bool
 		Columns, Indexes       []byte
+		Descendants            pq.StringArray
 	}
 	if err := s.Select(ctx, &tables, describeTables+d.wanted(schema, name)); err != nil {
 		return nil, err
@@ -114,7 +119,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived,
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, Descendants: t.Descendants,
 		}
 		if t.Inherited {
 			relations[i].Only = "ONLY " + relations[i].From

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -42,14 +41,15 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 
 // withOffset spells a value so that it means the same whatever the session's time zone.
 func withOffset(v value.Value) string {
-	day, isBC := strings.CutSuffix(string(v.Bytes), " BC")
-	switch {
-	case v.Kind != value.Instant || strings.HasSuffix(day, "infinity"):
-		return string(v.Bytes)
-	case isBC:
-		return day + "+00 BC"
+	return string(appendWithOffset(nil, v))
+}
+
+func appendWithOffset(dst []byte, v value.Value) []byte {
+	if v.Kind != value.Instant || bytes.HasSuffix(v.Bytes, []byte("infinity")) {
+		return append(dst, v.Bytes...)
 	}
-	return day + "+00"
+	clock := bytes.TrimSuffix(v.Bytes, []byte(" BC"))
+	return append(append(append(dst, clock...), "+00"...), v.Bytes[len(clock):]...)
 }
 
 var (

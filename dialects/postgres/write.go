@@ -190,6 +190,8 @@ func appendCopied(dst []byte, v value.Value) []byte {
 		return append(dst, `\N`...)
 	case value.Binary:
 		return hex.AppendEncode(append(dst, `\\x`...), v.Bytes)
+	case value.Instant:
+		return appendWithOffset(dst, v)
 	default:
 		return sqltable.AppendEscaped(dst, v.Bytes, &copyEscapes)
 	}

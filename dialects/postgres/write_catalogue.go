@@ -25,6 +25,9 @@ SELECT json_build_object('Table', c.relkind IN ('r', 'p'),
 			'Parent', (SELECT name FROM names WHERE oid = CASE WHEN confrelid = ANY (members) THEN c.oid ELSE confrelid END),
 			'Member', (SELECT name FROM names WHERE oid = confrelid AND confrelid = ANY (members) AND confrelid <> c.oid),
 			'Root', (SELECT name FROM names WHERE oid = pg_partition_root(confrelid) AND oid <> confrelid AND NOT confrelid = ANY (members)),
+			'ChildOnly', (SELECT relkind = 'r' AND NOT relispartition FROM pg_class WHERE oid = conrelid),
+			'ParentOnly', (SELECT relkind = 'r' AND NOT relispartition FROM pg_class
+				WHERE oid = confrelid AND (oid = c.oid OR NOT oid = ANY (members))),
 			'Refers', (SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = conkey[p]),
 			'Referred', (SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = confkey[p])) ORDER BY k.oid, p)
 		FROM pg_constraint k, generate_subscripts(conkey, 1) p
@@ -56,7 +59,9 @@ SELECT json_build_object('Table', c.relkind IN ('r', 'p'),
 			'Allowed', has_sequence_privilege(seqrelid, 'UPDATE') AND has_sequence_privilege(seqrelid, 'SELECT')))
 		FROM pg_attribute a, LATERAL (
 			SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid
-				AND refobjid = c.oid AND refobjsubid = attnum AND deptype = 'i'
+				AND deptype = 'i' AND (refobjid, refobjsubid) IN (SELECT attrelid, attnum FROM pg_attribute
+					WHERE attname = a.attname
+						AND attrelid IN (SELECT c.oid UNION SELECT relid FROM pg_partition_ancestors(c.oid)))
 			UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
 			WHERE adrelid = c.oid AND adnum = attnum AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$') used (id)
 		JOIN pg_sequence ON seqrelid = used.id WHERE attrelid = c.oid AND NOT attisdropped))

@@ -83,6 +83,8 @@ type Relation struct {
 	Identity string
 	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string
+	// Descendants is [dataset.Schema.Descendants].
+	Descendants []string
 	// Derived is set for a view or a query, which may filter rows itself.
 	Derived bool
 	// Version is the server's version. It is set only by dialects whose SQL depends on it.

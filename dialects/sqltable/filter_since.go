@@ -43,3 +43,13 @@ func (v *View) recent(ctx context.Context, window dataset.Window) (string, error
 	}
 	return c.Quoted + " >= " + literal, nil
 }
+
+// CutoffOffset implements [dataset.LocalClock].
+func (t *Table) CutoffOffset(ctx context.Context, window dataset.Window) (time.Duration, error) {
+	relation, err := t.Relation(ctx)
+	if err != nil || t.db.options.Zone != nil || relation.Column(window.Column).Type.Kind == value.Instant {
+		return 0, err
+	}
+	offset, err := t.db.leastOffset(ctx, window.Cutoff)
+	return offset, t.wrap(err)
+}

@@ -21,7 +21,8 @@ type timeUse struct {
 	// calendar is set where it takes a date or a time of day to be local, as with '2027-01-31' or current_date.
 	calendar bool
 	// offset is set where it has a literal with a zone of its own, which a column without one disregards.
-	offset bool
+	// nonZeroOffset is set where that zone is not UTC.
+	offset, nonZeroOffset bool
 	// hidden is set where it may work on times that are in no column of the relation.
 	hidden bool
 }
@@ -35,6 +36,7 @@ var (
 	sqlText = regexp.MustCompile(`'(?:[^']|'')*'`)
 	// The forms of a quoted time: with an offset, without one, and the present.
 	offsetTime  = regexp.MustCompile(`^'\d{4}-.*\d:\d\d[\d:.]*\s*(z|utc|[+-]\d\d(:?\d\d)?)'$`)
+	zeroOffset  = regexp.MustCompile(`(z|utc|[+-]00(:?00)?)'$`)
 	localTime   = regexp.MustCompile(`^'.*(\d{4}|\d+[-/]\d+[-/]\d+|today|yesterday|tomorrow).*'$`)
 	numericDate = regexp.MustCompile(`\b(19|20)\d{6}(\d{6})?\b`)
 
@@ -60,7 +62,7 @@ func readTimes(condition string, relation *Relation) (use timeUse) {
 		case literal == "'now'":
 			use.clock = true
 		case offsetTime.MatchString(literal):
-			use.offset = true
+			use.offset, use.nonZeroOffset = true, use.nonZeroOffset || !zeroOffset.MatchString(literal)
 		case localTime.MatchString(literal):
 			use.calendar = true
 		}
@@ -116,10 +118,18 @@ func (t *Table) ZoneEffect(ctx context.Context, condition string) (dataset.ZoneE
 		}
 	}
 	add("", use.hidden, zone.offsets)
+	unreliableOffset, server := use.offset && t.db.syntax.LooseOffsets, ""
+	if unreliableOffset {
+		server = relation.Version
+	}
 	for _, c := range use.columns {
+		if use.nonZeroOffset && (c.Type.Kind != value.Instant || unreliableOffset) {
+			shifts = append(shifts, strings.ToLower(c.Name)+" against an offset "+server)
+			effect.Zones += fmt.Sprintf(" and may disregard the offset of a time that %s is compared with", c.Name)
+		}
 		switch c.Type.Kind {
 		case value.Instant:
-			add(c.Name, use.calendar, zone.offsets)
+			add(c.Name, use.calendar || unreliableOffset, zone.offsets)
 		case value.Date:
 			add(c.Name, use.clock, zone.offsets)
 		default:
@@ -129,7 +139,7 @@ func (t *Table) ZoneEffect(ctx context.Context, condition string) (dataset.ZoneE
 				gap[i] -= stored[i]
 			}
 			add(c.Name, use.calendar || use.offset, stored)
-			add(c.Name+" against the clock", use.clock, gap)
+			add(c.Name+" against the clock", use.clock || unreliableOffset, gap)
 			effect.Zones += fmt.Sprintf(" and %s is read as %s", c.Name, c.zone)
 		}
 	}

@@ -36,6 +36,9 @@ type Syntax struct {
 	// Since returns the condition for the times from a cutoff on, which is given both in UTC and in local time. It is
 	// for an engine that stores times as text or numbers. By default the column is compared with a literal.
 	Since func(c *Column, utc, local string) string
+	// LooseOffsets is set for an engine that may disregard the offset in a literal for an instant, or convert it to the
+	// session's zone. What it does depends on the server's version.
+	LooseOffsets bool
 
 	// The remaining fields are used only for writing.
 

@@ -126,12 +126,13 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 		return dataset.Schema{}, err
 	}
 	schema := dataset.Schema{
-		Name:      relation.Name,
-		Identity:  relation.Identity,
-		Rows:      relation.Rows,
-		RowBytes:  relation.RowBytes,
-		FindLimit: t.db.syntax.FindLimit,
-		Inherited: relation.Only != "",
+		Name:        relation.Name,
+		Identity:    relation.Identity,
+		Rows:        relation.Rows,
+		RowBytes:    relation.RowBytes,
+		FindLimit:   t.db.syntax.FindLimit,
+		Inherited:   relation.Only != "",
+		Descendants: relation.Descendants,
 	}
 	for _, c := range relation.Columns {
 		if !c.Internal {

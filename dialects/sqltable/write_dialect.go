@@ -126,6 +126,16 @@ type ForeignKey struct {
 	// Partition is set for a key that refers to some of the table's rows only. It is the condition for those,
 	// and PartitionKey names at least the columns whose update can move a row away from them.
 	Partition, PartitionKey string
+	// Only is set where the key does not cover the rows of the tables that inherit from the other table.
+	Only bool
+}
+
+// rows returns a FROM item for the rows of the other table that the key covers.
+func (k ForeignKey) rows() string {
+	if k.Only {
+		return "ONLY " + k.Table
+	}
+	return k.Table
 }
 
 // Check is a condition on some columns, which no row may make false.
@@ -140,6 +150,8 @@ type KeyPart struct {
 	Name, Child, Parent, Refers, Referred string
 	// Partition and PartitionKey are those of the [ForeignKey].
 	Partition, PartitionKey string
+	// ChildOnly and ParentOnly are its Only, where that table is the other one.
+	ChildOnly, ParentOnly bool
 }
 
 // Link adds the foreign keys that some parts make up. Tables are spelt as [Relation.From], and a key's parts adjoin.
@@ -151,10 +163,15 @@ func (c *Constraints) Link(table string, parts []KeyPart) {
 			continue
 		}
 		if part.Child == table {
-			c.Parents = append(c.Parents, ForeignKey{Table: part.Parent, Own: refers, Other: referred})
+			c.Parents = append(c.Parents, ForeignKey{
+				Table: part.Parent, Own: refers, Other: referred, Only: part.ParentOnly,
+			})
 		}
 		if part.Parent == table {
-			c.Children = append(c.Children, ForeignKey{part.Child, referred, refers, part.Partition, part.PartitionKey})
+			c.Children = append(c.Children, ForeignKey{
+				Table: part.Child, Own: referred, Other: refers, Only: part.ChildOnly,
+				Partition: part.Partition, PartitionKey: part.PartitionKey,
+			})
 		}
 		refers, referred = nil, nil
 	}

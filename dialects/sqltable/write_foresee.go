@@ -219,7 +219,7 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 	for _, key := range b.Parents {
 		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, dataset.Insert|dataset.Update) {
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
-				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.Table, key.Other)
+				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.rows(), key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)))
 		}
 	}

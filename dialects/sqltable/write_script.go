@@ -9,39 +9,37 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
+// AppendScript implements [dataset.Writer].
 func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) []byte {
 	b := &statements{writer: w, script: true}
 	dst = append(dst, w.syntax.ScriptBegin...)
 	if undo {
 		dst = append(dst, w.syntax.UndoBegin...)
+	} else if w.zone != "" {
+		dst = append(dst, w.dialect.(Zoner).SetZone(w.zone)+";\n"...)
 	}
 	if len(changes) == 0 {
 		dst = append(dst, w.creation()+";\n"...)
 	}
-	var guarded []guard
+	var guards []referenceGuard
 	for _, key := range w.Children {
-		guarded = append(guarded, guard{key, w.disturbs(key)})
+		guards = append(guards, referenceGuard{w.disturbs(key), " AND NOT " + w.referred(key, true)})
 	}
 	for n, left := 1, changes; len(left) > 0; left = left[n:] {
 		switch change := left[0]; {
 		case change.Old == nil && undo:
-			columns := b.written(change.New)
-			there, _ := b.matching([]value.Cells{change.New})
-			dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, change.New)
-			dst = append(
-				dst,
-				" FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+w.view.From+" WHERE "+there+")"...)
+			dst = b.appendReinsert(dst, change.New)
 		case change.Old == nil:
 			dst, n = b.appendNext(dst, left)
 		default:
 			dst, n = b.appendNext(dst, left)
-			dst = w.appendGuards(dst, change, guarded, undo)
+			dst = w.appendGuards(dst, change, guards, undo)
 		}
 		dst = append(dst, ";\n"...)
 	}
 	var last []string
 	if undo {
-		last = b.undoAssertions(changes, guarded)
+		last = b.undoAssertions(changes)
 	} else {
 		furthest := furthestWritten{}
 		furthest.note(w, changes)
@@ -50,64 +48,93 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 	return append(dst, strings.Join(append(last, "COMMIT;\n"), ";\n")...)
 }
 
-// guard is a foreign key that refers to the table, with the test for the changes that disturb it.
-type guard struct {
-	key      ForeignKey
-	disturbs func(dataset.Change) bool
+// appendReinsert appends an insert that does nothing if the table has the row's key, so that it can run twice.
+func (b *statements) appendReinsert(dst []byte, row value.Cells) []byte {
+	columns := b.written(row)
+	there, _ := b.matching([]value.Cells{row})
+	dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, row)
+	return append(dst, " FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+b.view.From+" WHERE "+there+")"...)
 }
 
-// appendGuards makes an update or a delete pass over a row that others refer to and,
-// unless it is an undo, one in which the values that it would destroy are no longer those read.
-func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []guard, undo bool) []byte {
-	for i, v := range change.Old.All() {
-		// Under a filter, a row whose other columns have changed may have left it.
-		destroyed := change.New == nil || slices.Contains(change.Columns, i)
-		decides := w.filtered != nil && len(mentioned(w.filtered.Filter, w.columns[i:i+1])) > 0
-		if c := w.columns[i]; !undo && !slices.Contains(w.view.Key, c) &&
-			(destroyed && i < len(w.view.Columns) || decides) {
-			dst = append(dst, " AND "+w.same(c, v)...)
+// referenceGuard keeps a statement from a row that others refer to by one foreign key.
+type referenceGuard struct {
+	applies   func(dataset.Change) bool
+	condition string
+}
+
+// appendGuards makes an update or a delete pass over a row that others refer to, and over one in
+// which the values that it would destroy are no longer those of the change.
+func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []referenceGuard, undo bool) []byte {
+	var unchanged []int
+	// The undo of an update that cannot roll back is saved first, before the stored values are known.
+	if !undo || !w.Irreversible || change.New == nil {
+		unchanged = w.affected(change)
+	}
+	if w.filtered != nil && !undo {
+		// A row whose other columns have changed may have left the filter.
+		for _, c := range mentioned(w.filtered.Filter, w.columns) {
+			if i := slices.Index(w.columns, c); !slices.Contains(w.view.Key, c) && !slices.Contains(unchanged, i) {
+				unchanged = append(unchanged, i)
+			}
 		}
 	}
-	for _, g := range guards {
-		if g.disturbs(change) {
-			dst = append(dst, " AND NOT "+w.referred(g.key, true)...)
+	if len(unchanged) > 0 {
+		dst = append(dst, " AND "+w.holds(change.Old, unchanged)...)
+	}
+	for _, guard := range guards {
+		if guard.applies(change) {
+			dst = append(dst, guard.condition...)
 		}
 	}
 	return dst
 }
 
-// undoAssertions returns statements that fail if an undo has passed over a row: one that
-// was to be set back and is gone, or one that it left alone because other rows now refer to it.
-func (b *statements) undoAssertions(changes []dataset.Change, guards []guard) (statements []string) {
-	assert := func(broken, message string) {
-		text := value.Of(value.Text, "the undo has stopped: "+message)
-		statements = append(
-			statements,
-			b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, text, true))),
-		)
+// affected returns the positions of the compared columns, but for the key, whose values a change writes or deletes.
+// Ignored columns are left out, as triggers may set them.
+func (w *writer) affected(change dataset.Change) (positions []int) {
+	for i, c := range w.view.Columns {
+		wholeRow := change.Operation() != dataset.Update
+		if !c.Generated && !slices.Contains(w.view.Key, c) && (wholeRow || slices.Contains(change.Columns, i)) {
+			positions = append(positions, i)
+		}
 	}
-	table := b.view.Relation.Name
-	for group := range slices.Chunk(changes, statementRows) {
-		var restored []value.Cells
-		var spared []string
-		for _, change := range group {
-			if change.Old != nil && change.New != nil {
-				restored = append(restored, change.New)
-			}
-			if change.Old != nil && slices.ContainsFunc(guards, func(g guard) bool { return g.disturbs(change) }) {
-				there, _ := b.matching([]value.Cells{change.Old})
-				spared = append(spared, "("+dataset.AllOf(there, b.holds(change.Old, change.Columns))+")")
-			}
-		}
-		if len(spared) > 0 {
-			assert("EXISTS (SELECT 1 FROM "+b.view.From+" WHERE "+strings.Join(spared, " OR ")+")",
-				"other rows now refer to a row of "+table)
-		}
-		if len(restored) > 0 {
-			all, _ := b.matching(restored)
-			assert(fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s) < %d", b.view.From, all, len(restored)),
-				"a row of "+table+" that was updated is no longer there")
-		}
+	return positions
+}
+
+// undoAssertions returns statements that fail unless the changes, which are of one kind, have all taken effect.
+func (b *statements) undoAssertions(changes []dataset.Change) (statements []string) {
+	for len(changes) > 0 {
+		n := statementSize(changes)
+		broken, problem := b.undoFailure(changes[:n])
+		// MySQL shows a message only as far as its first comma.
+		message := value.Of(value.Text, "the undo has stopped: a row of "+b.view.Relation.Name+problem)
+		statements = append(statements, b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, message, true))))
+		changes = changes[n:]
 	}
 	return statements
+}
+
+// undoFailure returns the condition that one of the changes has not taken effect, and what may be the matter.
+func (b *statements) undoFailure(changes []dataset.Change) (condition, problem string) {
+	if changes[0].Operation() == dataset.Delete {
+		all, _ := b.matching(oldRows(changes))
+		return "EXISTS (SELECT 1 FROM " + b.view.From + " WHERE " + all + ")",
+			" that was inserted has since changed; or other rows refer to it; or a trigger keeps it"
+	}
+	rows := make([]value.Cells, len(changes))
+	for i, change := range changes {
+		rows[i] = change.New
+	}
+	all, each := b.matching(rows)
+	for i, change := range changes {
+		if positions := b.affected(change); len(positions) > 0 {
+			each[i] += " AND " + b.holds(change.New, positions)
+		}
+	}
+	problem = " that was updated has since changed or gone; or other rows refer to it; or a trigger alters it"
+	if changes[0].Operation() == dataset.Insert {
+		problem = " that was deleted cannot be put back: another row has its key; or a trigger alters it"
+	}
+	restored := all + " AND (" + strings.Join(each, " OR ") + ")"
+	return fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s) < %d", b.view.From, restored, len(changes)), problem
 }

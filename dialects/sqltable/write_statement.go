@@ -63,10 +63,10 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 		return b.appendInsert(dst, changes)
 	}
 	n := 1
-	for size := 0; !b.script && n < min(len(changes), statementRows) && slices.Equal(changes[n].Columns, changes[0].Columns); n++ {
-		size += len(changes[n].New)
-		if size+len(changes[0].New) > statementBytes {
-			break
+	if !b.script {
+		most := statementSize(changes)
+		for n < most && slices.Equal(changes[n].Columns, changes[0].Columns) {
+			n++
 		}
 	}
 	condition, each := b.matching(oldRows(changes[:n]))
@@ -93,6 +93,15 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 		}
 	}
 	return append(dst, b.syntax.Update+" "+b.view.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
+}
+
+// statementSize returns how many of the first changes one statement can name row by row. It is at least 1.
+func statementSize(changes []dataset.Change) int {
+	n, size := 1, len(changes[0].New)
+	for n < min(len(changes), statementRows) && size+len(changes[n].New) <= statementBytes {
+		n, size = n+1, size+len(changes[n].New)
+	}
+	return n
 }
 
 func keepValue(c *Column) string { return c.Quoted + " = " + c.Quoted }
@@ -200,8 +209,8 @@ func (w *writer) referred(key ForeignKey, changing bool) string {
 	for i, own := range key.Own {
 		links = append(links, from+"."+quote(own)+" = referrer."+quote(key.Other[i]))
 	}
-	child := key.Table
-	if child == from {
+	child := key.rows()
+	if key.Table == from {
 		// The columns that are referred to need not be unique on MariaDB, so they alone do not name the row.
 		naming := slices.Clone(key.Own)
 		for _, i := range slices.Concat(w.intent.Selection.Key, w.identity) {
@@ -217,7 +226,7 @@ func (w *writer) referred(key ForeignKey, changing bool) string {
 		if changing {
 			// MySQL lets a statement read the table that it changes only through a copy.
 			columns := slices.Compact(slices.Sorted(slices.Values(slices.Concat(naming, key.Other))))
-			child = "(SELECT DISTINCT " + List(columns, quote) + " FROM " + from + ")"
+			child = "(SELECT DISTINCT " + List(columns, quote) + " FROM " + child + ")"
 		}
 	}
 	if key.Partition != "" {

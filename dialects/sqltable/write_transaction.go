@@ -135,8 +135,7 @@ func (r reader) Find(ctx context.Context, sel dataset.Selection, keys []value.Ce
 	return view.Find(ctx, r.session, keys, sink)
 }
 
-// Apply finds the rows that the server refuses by halving a run of changes that fails, and doubling after two that do
-// not.
+// Apply implements [dataset.Transaction].
 func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refuse dataset.Refuse) error {
 	left := newPending(changes, refuse)
 	// The rows are locked, so none can gain a child before it is written.
@@ -148,9 +147,17 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 			return err
 		}
 	}
-	inserts := changes[0].Old == nil
+	// A rollback to a savepoint from before a change of the zone would take that change back.
+	tx.current = tx.current && tx.zone == ""
+	return tx.session.inZone(ctx, tx.zone, func() error { return tx.sendAll(ctx, left, changes[0].Operation()) })
+}
+
+// sendAll finds the rows that the server refuses by halving a run of changes that fails, and doubling after two
+// that do not.
+func (tx *transaction) sendAll(ctx context.Context, left *pending, operation dataset.Operation) error {
+	inserts := operation == dataset.Insert
 	sifted, smooth := !inserts, false
-	for size := len(changes); len(left.changes) > 0; {
+	for size := len(left.changes); len(left.changes) > 0; {
 		size = min(size, len(left.changes))
 		if tx.Irreversible {
 			size = 1
@@ -167,7 +174,7 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 				size *= 2
 			}
 		case size == 1:
-			refuse(left.positions[0], *why)
+			left.refuse(left.positions[0], *why)
 			left.skip(1)
 		case !sifted:
 			sifted = true

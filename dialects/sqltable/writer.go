@@ -26,6 +26,8 @@ type writer struct {
 	filtered *View
 	// identity holds the positions of the columns that tell a row from those of the same key outside the filter.
 	identity []int
+	// zone is the server's name for the time zone in which rows are written. It is empty for UTC.
+	zone string
 	// definition is what follows CREATE TABLE for a designed table.
 	definition string
 	// createSchema is the statement that must come first, if that table's schema is absent too.
@@ -74,6 +76,9 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 	})
 	if err == nil {
 		err = w.vet()
+	}
+	if err == nil {
+		w.zone, err = w.findZone(ctx)
 	}
 	return w, t.wrap(err)
 }

@@ -60,6 +60,9 @@ type Schema struct {
 	FindLimit int64
 	// Inherited is set for a table that also shows the rows of other tables, which its indexes do not cover.
 	Inherited bool
+	// Descendants has the Identity of each table whose rows this one shows: those that inherit from it, or else
+	// its partitions.
+	Descendants []string
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
@@ -119,6 +122,12 @@ type Zoned interface {
 	Instant(ctx context.Context, clock time.Time) (time.Time, error)
 	// ZoneEffect tells how the dataset's time zones affect the span of time that an SQL condition selects.
 	ZoneEffect(ctx context.Context, condition string) (ZoneEffect, error)
+}
+
+// LocalClock is a [Zoned] dataset that may take a column's times as local for a [Window], yet reads them as spelt.
+type LocalClock interface {
+	// CutoffOffset returns how far that local time is ahead of UTC at the cutoff. It is 0 for any other column.
+	CutoffOffset(ctx context.Context, window Window) (time.Duration, error)
 }
 
 // ZoneEffect is how far time zones shift the times in a condition.

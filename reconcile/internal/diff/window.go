@@ -79,6 +79,36 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 	}
 	w.everyKey = w.everyKey || w.whole[mapping.Source] && w.whole[mapping.Target]
 	c.window, c.description.Since = w, &dataset.Window{Column: name, Cutoff: cutoff}
+	return c.alignCutoffs(ctx)
+}
+
+// alignCutoffs moves a side's cutoff back where its clock is ahead of the other's. Times without a zone are compared
+// as they are spelt, so one spelling must be recent on both sides or on neither.
+func (c *Comparison) alignCutoffs(ctx context.Context) error {
+	if c.window.position < 0 {
+		return nil // The times are not compared.
+	}
+	var offsets [2]time.Duration
+	for n, sel := range c.window.selections {
+		side := c.columns.Sides[n]
+		if side.HasNoColumns() || sel.Since == nil && !c.window.whole[n] {
+			return nil // Only the other side has times.
+		}
+		clock, ok := side.Dataset.(dataset.LocalClock)
+		if !ok {
+			continue
+		}
+		offset, err := work.Retry(ctx, func() (time.Duration, error) { return clock.CutoffOffset(ctx, *sel.Since) })
+		if err != nil {
+			return fmt.Errorf("since: %w", err)
+		}
+		offsets[n] = offset
+	}
+	for n, sel := range c.window.selections {
+		if sel.Since != nil {
+			sel.Since.Cutoff = sel.Since.Cutoff.Add(slices.Min(offsets[:]) - offsets[n])
+		}
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,9 @@ func (r *Table) prepare(ctx context.Context) error {
 	if !r.hasSource() || r.stoppedByColumns() {
 		return nil
 	}
+	if len(r.columns.Key) == 0 && r.options.Delete && r.found.Extra > 0 {
+		r.warnings = append(r.warnings, "the extra rows are not deleted, since the table has no key")
+	}
 	var intent dataset.WritePlan
 	amounts := map[dataset.Operation]int64{
 		dataset.Insert: r.found.Missing,
@@ -106,7 +110,7 @@ func (r *Table) prepare(ctx context.Context) error {
 			intent.Updated = append(intent.Updated, i)
 		}
 	}
-	if err := r.checkLimits(intent.Operations); err != nil {
+	if err := r.checkLimits(ctx, intent.Operations); err != nil {
 		return err
 	}
 	start := r.open
@@ -126,32 +130,43 @@ func (r *Table) prepare(ctx context.Context) error {
 }
 
 // checkLimits weighs what was found against the options.
-func (r *Table) checkLimits(operations dataset.Operation) error {
-	if operations != 0 && len(r.columns.Key) == 0 && !r.options.NoKey {
+func (r *Table) checkLimits(ctx context.Context, operations dataset.Operation) error {
+	switch {
+	case operations != 0 && len(r.columns.Key) == 0 && !r.options.NoKey:
 		return r.env.Spelling.Errorf(needsKey)
-	}
-	if operations&(dataset.Update|dataset.Delete) != 0 && r.options.UndoDir == "" && !r.plansOnly() {
+	case operations&(dataset.Update|dataset.Delete) != 0 && r.options.UndoDir == "" && !r.plansOnly():
 		return errors.New("update and delete need a folder for the undo script")
-	}
-	limit := defaultMaxDeletes
-	if r.options.MaxDeletes != nil {
-		limit = *r.options.MaxDeletes
-	}
-	extra, all := r.found.Extra, r.found.Target
-	over, spelt := extra > limit.Rows, fmt.Sprint(limit.Rows)
-	if limit.Percent > 0 {
-		over, spelt = float64(extra)*100 > limit.Percent*float64(all), fmt.Sprintf("%g%%", limit.Percent)
-	}
-	if operations&dataset.Delete != 0 && over {
-		return r.env.Spelling.Errorf(
-			"nothing was written: %d of the target's %d rows would be deleted, and max_deletes is %s; "+
-				"check that the source is whole, then raise --max-deletes",
-			extra,
-			all,
-			spelt,
-		)
+	case operations&dataset.Delete != 0:
+		return r.checkDeleteLimit(ctx)
 	}
 	return nil
+}
+
+func (r *Table) checkDeleteLimit(ctx context.Context) (err error) {
+	limit, target := *cmp.Or(r.options.MaxDeletes, &defaultMaxDeletes), r.columns.Sides[mapping.Target]
+	extra, all := r.found.Extra, r.found.Target
+	exceeded := func() bool {
+		if limit.Percent > 0 {
+			return float64(extra)*100 > limit.Percent*float64(all)
+		}
+		return extra > limit.Rows
+	}
+	if counter, ok := target.Dataset.(dataset.RowCounter); ok && r.plan.Windowed && exceeded() {
+		// The comparison has counted only the recent rows.
+		all, err = work.Retry(ctx, func() (int64, error) { return counter.Count(ctx, target.Selection) })
+		if err != nil {
+			return fmt.Errorf("target: %w", err)
+		}
+	}
+	if !exceeded() {
+		return nil
+	}
+	spelt := fmt.Sprint(limit.Rows)
+	if limit.Percent > 0 {
+		spelt = fmt.Sprintf("%g%%", limit.Percent)
+	}
+	return r.env.Spelling.Errorf("nothing was written: %d of the target's %d rows would be deleted, and max_deletes "+
+		"is %s; check that the source is whole, then raise --max-deletes", extra, all, spelt)
 }
 
 // open gets the writer, and unless the run only plans, tests the privileges.
