@@ -17,11 +17,11 @@ import (
 // error. Or the library may hand over counts and indexes that do not fit each other, which the checks in this file
 // refuse before the reader uses them. Any other panic is a bug of ours, and is left to the caller to report as one.
 
-// maxPage limits the decompressed size of a page.
-const maxPage = 256 << 20
+// maxPageBytes limits the decompressed size of a page.
+const maxPageBytes = 256 << 20
 
 var (
-	errPageSize   = fmt.Errorf("a page unpacks to more than the limit of %d MiB", maxPage>>20)
+	errPageSize   = fmt.Errorf("a page unpacks to more than the limit of %d MiB", maxPageBytes>>20)
 	errRowCount   = damaged("it does not hold the number of rows that it states")
 	errPageHeader = damaged("a page header cannot be read")
 	errPageValues = damaged("a page does not hold the values that it states")
@@ -59,7 +59,7 @@ func checkPageSizes(file *parquet.File, chunk *format.ColumnMetaData) error {
 		}
 		entries := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues,
 			header.DictionaryPageHeader.V.NumValues)
-		if max(header.CompressedPageSize, header.UncompressedPageSize) > maxPage || entries > maxPage/8 {
+		if max(header.CompressedPageSize, header.UncompressedPageSize) > maxPageBytes || entries > maxPageBytes/8 {
 			return errPageSize
 		}
 		offset, err = section.Seek(int64(header.CompressedPageSize)-int64(buffer.Buffered()), io.SeekCurrent)

@@ -25,11 +25,11 @@ type recordLayout struct {
 type packedColumn struct {
 	value.Type
 	stored parquet.Kind
-	// The column's slot is record[offset:offset+width].
-	// It holds its value, or for a byte array the offset at which that ends.
+	// The column's slot is record[offset:offset+width]. It holds the value itself or, for a byte array, the offset
+	// in the record at which the value ends.
 	offset, width int
-	// after is the offset of the slot of the previous byte array column, or 0 if there is none.
-	after int
+	// previousArray is the offset of the slot of the previous byte array column, or 0 if there is none.
+	previousArray int
 }
 
 // Pack returns nil for a selection that it cannot pack: one with a nested field, with a column of the Null type,
@@ -75,7 +75,7 @@ func (l *recordLayout) add(t value.Type, stored parquet.Type) {
 		c.width = 4
 		for _, earlier := range l.columns {
 			if earlier.stored == parquet.ByteArray {
-				c.after = earlier.offset
+				c.previousArray = earlier.offset
 			}
 		}
 	default:
@@ -112,10 +112,10 @@ func (l *recordLayout) at(record []byte, i int) ([]byte, bool) {
 
 // arrayStart returns the offset in a record at which the content of a byte array column starts.
 func (l *recordLayout) arrayStart(record []byte, c *packedColumn) int {
-	if c.after == 0 {
+	if c.previousArray == 0 {
 		return l.fixed
 	}
-	return int(binary.LittleEndian.Uint32(record[c.after:]))
+	return int(binary.LittleEndian.Uint32(record[c.previousArray:]))
 }
 
 func (l *recordLayout) newUnpacker() func([]byte) value.Cells {

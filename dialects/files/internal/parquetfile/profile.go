@@ -31,18 +31,29 @@ func (p *profile) add(v value.Value) {
 		p.addNumber(v)
 	case v.Kind == value.Time:
 		clock, ok := v.TimeOfDay()
-		p.notTime, p.notMicros = p.notTime || !ok, p.notMicros || clock%time.Microsecond != 0
+		p.notTime = p.notTime || !ok || finerThanNanosecond(v.Bytes)
+		p.notMicros = p.notMicros || clock%time.Microsecond != 0
 	case v.Kind.Dated():
 		t, ok := v.Time()
-		p.notTime, p.notMicros = p.notTime || !ok, p.notMicros || t.Nanosecond()%1000 != 0
+		p.notTime = p.notTime || !ok || finerThanNanosecond(v.Bytes)
+		p.notMicros = p.notMicros || t.Nanosecond()%1000 != 0
 		p.notNanos = p.notNanos || !time.Unix(0, t.UnixNano()).Equal(t)
 	}
+}
+
+// finerThanNanosecond reports whether the text of a time has a digit other than 0 after its ninth decimal.
+// No Parquet time type can hold that digit.
+func finerThanNanosecond(text []byte) bool {
+	_, decimals, _ := bytes.Cut(text, []byte("."))
+	return len(decimals) > value.NanosecondScale && len(bytes.TrimRight(decimals, "0")) > value.NanosecondScale
 }
 
 func (p *profile) addNumber(v value.Value) {
 	whole, fraction, ok := splitDecimal(v.Bytes)
 	digits := len(bytes.TrimLeft(whole, "-0"))
-	p.whole, p.scale, p.notDecimal = max(p.whole, digits), max(p.scale, len(fraction)), p.notDecimal || !ok
+	p.whole = max(p.whole, digits)
+	p.scale = max(p.scale, len(fraction))
+	p.notDecimal = p.notDecimal || !ok
 	if digits > value.Int64Digits {
 		_, err := strconv.ParseInt(string(whole), 10, 64)
 		p.notInt64 = p.notInt64 || err != nil
