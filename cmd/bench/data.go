@@ -2,10 +2,10 @@ package main
 
 import "fmt"
 
-// shape is a kind of table, as PostgreSQL makes it from the row number i.
+// shape describes a generated table, by SQL expressions that PostgreSQL evaluates for each row number i.
 type shape struct {
 	name string
-	// columns is a select list, beside which every shape has a status.
+	// columns is a select list. Every shape also gets a status column.
 	columns string
 	// key is the primary key, if there is one.
 	key string
@@ -15,7 +15,8 @@ type shape struct {
 
 // orderColumns, with the id and the status, make 9 columns and about 116 bytes a row.
 const orderColumns = `(i::bigint * 7919 % 500000)::int customer_id, i % 20 + 1 quantity,
-	(left(md5(i::text), 24) || '@example.com')::varchar(60) email, (i::bigint * 104729 % 1000000 / 100.0)::numeric(12,2) amount,
+	(left(md5(i::text), 24) || '@example.com')::varchar(60) email,
+	(i::bigint * 104729 % 1000000 / 100.0)::numeric(12,2) amount,
 	i % 3 > 0 paid, date '2020-01-01' + i % 1500 due, timestamp '2020-01-01' + i * interval '7.000123 s' created_at`
 
 const serial = "i::bigint + 1 id, "
@@ -47,9 +48,10 @@ var (
 		key:     "id",
 	}
 	blobs = shape{
-		name:    "blobs",
-		columns: serial + "(SELECT string_agg(sha512(int4send(i) || int4send(j)), '') FROM generate_series(1, 16384) j) body",
-		key:     "id",
+		name: "blobs",
+		columns: serial + "(SELECT string_agg(sha512(int4send(i) || int4send(j)), '') " +
+			"FROM generate_series(1, 16384) j) body",
+		key: "id",
 	}
 )
 
@@ -81,7 +83,8 @@ func dense(rows int) drift      { return drift{"dense", rows / 200, rows / 200} 
 func everyRow(rows int) drift   { return drift{name: "changed", changed: rows} }
 func allMissing(rows int) drift { return drift{name: "empty", missing: rows} }
 
-// dataset is rows of one shape in one place.
+// dataset describes generated rows: their shape, their number, their drift, and the engine or file format that
+// stores them.
 type dataset struct {
 	shape shape
 	rows  int
@@ -98,7 +101,8 @@ func (d dataset) database() string { return fmt.Sprintf("reconcile_bench_%d_%s",
 
 // query selects the dataset's rows.
 func (d dataset) query() string {
-	// The offset is a share of the gap between two chosen rows.
+	// chosen returns a condition that holds for count evenly spaced rows. Within each gap it picks the row at
+	// gap/offset, so that changed and missing rows do not coincide.
 	chosen := func(count, offset int) string {
 		if count == 0 {
 			return "false"

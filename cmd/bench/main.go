@@ -1,8 +1,3 @@
-// Bench times bin/reconcile and other tools in turns on the same generated
-// data, checks every answer, and prints a Markdown table.
-//
-// It starts its own servers. Where the RECONCILE_TEST_* variables point at
-// running ones, it uses those, and leaves the data in them for the next run.
 package main
 
 import (
@@ -22,27 +17,29 @@ func main() {
 		turns  = flag.Int("turns", 3, "the timed runs of each tool")
 		binary = flag.String("binary", "bin/reconcile", "the program to time")
 		dir    = flag.String("dir", "", "a `folder` in which to keep the data files for the next run")
-		list   = flag.Bool("list", false, "only list the work")
-		only   = flag.String("run", "", "time only the work whose name matches this `pattern`")
-		skip   = flag.String("skip", "^$", "leave out the work and the peers whose names match this `pattern`")
+		list   = flag.Bool("list", false, "only list the benchmarks")
+		only   = flag.String("run", "", "time only the benchmarks whose names match this `pattern`")
+		skip   = flag.String("skip", "^$",
+			"leave out the benchmarks and peers whose names match this `pattern`; ^peer/ matches every peer")
+		against = flag.String("against", "", "the `path` of another reconcile binary to time on every line")
 	)
 	flag.Parse()
-	chosen, err := choose(allWork(*rows), *only, *skip)
+	chosen, err := choose(allBenchmarks(*rows), *only, *skip)
 	switch {
 	case err != nil:
 	case *list:
-		for _, w := range chosen {
-			fmt.Println(w.name)
+		for _, b := range chosen {
+			fmt.Println(b.name)
 		}
 	default:
-		err = bench(chosen, *binary, *dir, *turns)
+		err = bench(chosen, *binary, *against, *dir, *turns)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func choose(all []work, only, skip string) ([]work, error) {
+func choose(all []benchmark, only, skip string) ([]benchmark, error) {
 	wanted, err := regexp.Compile(only)
 	if err != nil {
 		return nil, err
@@ -51,35 +48,35 @@ func choose(all []work, only, skip string) ([]work, error) {
 	if err != nil {
 		return nil, err
 	}
-	var chosen []work
-	for _, w := range all {
-		if wanted.MatchString(w.name) && !unwanted.MatchString(w.name) {
-			w.peers = slices.DeleteFunc(
-				slices.Clone(w.peers),
-				func(peer tool) bool { return unwanted.MatchString(peer.name) },
-			)
-			chosen = append(chosen, w)
+	var chosen []benchmark
+	for _, b := range all {
+		if wanted.MatchString(b.name) && !unwanted.MatchString(b.name) {
+			b.peers = slices.DeleteFunc(slices.Clone(b.peers), func(peer tool) bool {
+				return unwanted.MatchString(peer.name) || unwanted.MatchString("peer/"+peer.name)
+			})
+			chosen = append(chosen, b)
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, errors.New("no work matches; -list shows the names")
+		return nil, errors.New("no benchmark matches; -list shows the names")
 	}
 	return chosen, nil
 }
 
-// bench goes on past work that fails, and reports it at the end.
-func bench(chosen []work, binary, dir string, turns int) (failures error) {
-	l, err := newLab(binary, dir)
+// bench runs the benchmarks and prints the table. It continues after one fails, and returns all the failures at the
+// end.
+func bench(chosen []benchmark, binary, against, dir string, turns int) (failures error) {
+	h, err := newHarness(binary, against, dir)
 	if err != nil {
 		return err
 	}
-	defer func() { failures = errors.Join(failures, l.close()) }()
+	defer func() { failures = errors.Join(failures, h.close()) }()
 	printHeader(os.Stdout, turns)
-	for _, w := range chosen {
-		result, err := l.measure(w, max(turns, 1))
+	for _, b := range chosen {
+		result, err := h.measure(b, max(turns, 1))
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("%s: %w", w.name, err))
-			fmt.Printf("| %s | failed |\n", w.name)
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", b.name, err))
+			fmt.Printf("| %s | failed |\n", b.name)
 			continue
 		}
 		result.print(os.Stdout)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,124 +15,147 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
-// runs is how one tool did in its turns.
-type runs struct {
-	tool   tool
-	places []place
-	times  []time.Duration
+// timings holds the measurements of one tool on one benchmark.
+type timings struct {
+	tool      tool
+	locations []location
+	times     []time.Duration
 	// memory is the peak of any one process, in bytes.
 	memory int64
-	// err is why a peer dropped out.
+	// err is the error of a failed run, after which the tool is not run again.
 	err error
 }
 
-func (r *runs) median() float64 {
+func (r *timings) median() float64 {
 	slices.Sort(r.times)
 	return (r.times[len(r.times)/2] + r.times[(len(r.times)-1)/2]).Seconds() / 2
 }
 
-func (l *lab) measure(w work, turns int) (result, error) {
-	r := result{name: w.name}
-	var places []place
-	for _, d := range w.data {
-		p, err := l.provide(d)
+// measure runs each tool of a benchmark the given number of times, alternating between them.
+func (h *harness) measure(b benchmark, turns int) (result, error) {
+	r := result{name: b.name}
+	var locations []location
+	for _, d := range b.data {
+		loc, err := h.ensure(d)
 		if err != nil {
 			return r, err
 		}
-		size, err := l.size(d)
+		size, err := h.size(d)
 		if err != nil {
 			return r, err
 		}
-		places, r.bytes = append(places, p), r.bytes+size
+		locations, r.bytes = append(locations, loc), r.bytes+size
 	}
 
 	// The first run counts the bytes on the wire and warms the caches. It is not timed.
-	proxied, proxies, err := throughProxies(places)
+	proxied, proxies, err := throughProxies(locations)
 	for _, proxy := range proxies {
 		defer proxy.Close()
 	}
 	if err == nil {
-		err = l.turn(w, &runs{tool: w.ours, places: proxied})
+		err = h.runOnce(b, &timings{tool: b.ours, locations: proxied})
 	}
 	if err != nil {
 		return r, err
 	}
 	for _, proxy := range proxies {
 		r.wire += proxy.Bytes()
-		proxy.Delay(w.delay)
+		proxy.Delay(b.delay)
 	}
 
-	r.tools = []*runs{{tool: w.ours, places: places}}
-	if w.delay > 0 {
+	r.tools = []*timings{{tool: b.ours, locations: locations}}
+	if b.delay > 0 {
 		r.tools[0].tool.name = "no delay"
-		r.tools = slices.Insert(r.tools, 0, &runs{tool: w.ours, places: proxied})
+		r.tools = slices.Insert(r.tools, 0, &timings{tool: b.ours, locations: proxied})
 	}
-	for _, peer := range w.peers {
-		if peer.program == "" || l.has(peer.program) {
-			r.tools = append(r.tools, &runs{tool: peer, places: places})
+	if h.against != "" {
+		other := b.ours
+		other.name, other.binary = "against", h.against
+		// It gets an untimed first run too, and the same route to the servers as the binary under test.
+		err := h.runOnce(b, &timings{tool: other, locations: locations})
+		if err != nil {
+			return r, err
+		}
+		r.tools = slices.Insert(r.tools, 1, &timings{tool: other, locations: r.tools[0].locations})
+	}
+	for _, peer := range b.peers {
+		if peer.program == "" || h.isInstalled(peer.program) {
+			r.tools = append(r.tools, &timings{tool: peer, locations: locations})
 		} else {
-			log.Printf("%s: %s is not on the PATH", w.name, peer.program)
+			log.Printf("%s: %s is not on the PATH", b.name, peer.program)
 		}
 	}
+	order := slices.Clone(r.tools)
 	for range turns {
-		for _, contender := range r.tools {
-			if contender.err == nil {
-				contender.err = l.turn(w, contender)
-				if contender.err != nil {
-					log.Printf("%s: %v", w.name, contender.err)
-				}
-			}
+		h.runEach(b, order)
+		if h.against != "" {
+			// The two binaries alternate in going first, so that neither always runs on what the other has warmed.
+			order[0], order[1] = order[1], order[0]
 		}
 	}
 	return r, r.tools[0].err
 }
 
-func throughProxies(places []place) (proxied []place, proxies []*dialecttest.Proxy, err error) {
-	for _, p := range places {
-		if p.db != nil && p.db.Engine != dialecttest.SQLite {
-			proxy, err := dialecttest.ListenProxy(p.db.Addr())
+// runEach runs each tool once, except those that have already failed.
+func (h *harness) runEach(b benchmark, tools []*timings) {
+	for _, entry := range tools {
+		if entry.err != nil {
+			continue
+		}
+		entry.err = h.runOnce(b, entry)
+		if entry.err != nil {
+			log.Printf("%s: %v", b.name, entry.err)
+		}
+	}
+}
+
+func throughProxies(locations []location) (proxied []location, proxies []*dialecttest.Proxy, err error) {
+	for _, loc := range locations {
+		if loc.db != nil && loc.db.Engine != dialecttest.SQLite {
+			proxy, err := dialecttest.ListenProxy(loc.db.Addr())
 			if err != nil {
 				return nil, proxies, err
 			}
-			p.url, proxies = p.db.Via(proxy.Addr()), append(proxies, proxy)
+			loc.url, proxies = loc.db.Via(proxy.Addr()), append(proxies, proxy)
 		}
-		proxied = append(proxied, p)
+		proxied = append(proxied, loc)
 	}
 	return proxied, proxies, nil
 }
 
-// turn runs a tool once and checks its answer.
-func (l *lab) turn(w work, r *runs) (err error) {
-	places := slices.Clone(r.places)
-	if w.writes {
-		places[1], err = l.freshCopy(places[1])
+// runOnce runs a tool once and checks its answer.
+func (h *harness) runOnce(b benchmark, r *timings) (err error) {
+	locations := slices.Clone(r.locations)
+	if b.writes {
+		locations[1], err = h.freshCopy(locations[1])
 		if err != nil {
 			return err
 		}
 	}
-	out, err := os.Create(filepath.Join(l.scratch, "out"))
+	out, err := os.Create(filepath.Join(h.scratch, "out"))
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-	var complaints bytes.Buffer
-	cmd := l.shell(r.tool.script(places))
-	cmd.Stdout, cmd.Stderr = out, &complaints
+	var stderr bytes.Buffer
+	cmd := h.shell(cmp.Or(r.tool.binary, h.binary), r.tool.script(locations))
+	cmd.Stdout, cmd.Stderr = out, &stderr
 
 	start := time.Now()
-	if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != r.tool.differs) {
-		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &complaints)
+	err = cmd.Run()
+	if err != nil && (cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != r.tool.diffStatus) {
+		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &stderr)
 	}
 	r.times = append(r.times, time.Since(start))
-	memory, err := l.peakMemory()
+	memory, err := h.peakMemory()
 	r.memory = max(r.memory, memory)
 	if err != nil || r.tool.check == nil {
 		return err
 	}
 	_, err = out.Seek(0, io.SeekStart)
-	err = errors.Join(err, r.tool.check(out, places))
+	err = errors.Join(err, r.tool.check(out, locations))
 	if err != nil {
-		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &complaints)
+		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &stderr)
 	}
 	return nil
 }

@@ -15,8 +15,8 @@ type result struct {
 	// bytes is the size of all the datasets as text, and wire what passed to and from the servers.
 	bytes float64
 	wire  int64
-	// tools has ours first.
-	tools []*runs
+	// tools starts with the binary under test.
+	tools []*timings
 }
 
 func printHeader(w io.Writer, turns int) {
@@ -33,12 +33,8 @@ func (r result) print(w io.Writer) {
 	for _, peer := range r.tools[1:] {
 		verdict := "failed"
 		if peer.err == nil {
-			verdict = fmt.Sprintf(
-				"%.2f s, %d MB, **%.2fx**",
-				peer.median(),
-				peer.memory/1e6,
-				peer.median()/own.median(),
-			)
+			verdict = fmt.Sprintf("%.3f s, %d MB, **%.2fx**", peer.median(), peer.memory/1e6,
+				peer.median()/own.median())
 		}
 		peers = append(peers, peer.tool.name+": "+verdict)
 	}

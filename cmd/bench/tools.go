@@ -8,22 +8,24 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
-// tool is one way to do some work.
+// tool is one program's way of doing a benchmark's task.
 type tool struct {
 	name string
 	// program is what must be installed. Without it the tool is left out.
 	program string
-	script  func(p []place) string
-	// differs is the exit status by which it tells that rows differ.
-	differs int
-	check   check
+	// binary, if set, is the reconcile binary that the script runs in place of the one under test.
+	binary string
+	script func(locs []location) string
+	// diffStatus is the exit status with which the tool reports that rows differ.
+	diffStatus int
+	check      check
 }
 
 func ours(check check, arguments string) tool {
-	return tool{name: "reconcile", differs: 1, check: check, script: func(places []place) string {
+	return tool{name: "reconcile", diffStatus: 1, check: check, script: func(locations []location) string {
 		script := "reconcile " + arguments
-		for _, p := range places {
-			script += " " + p.address()
+		for _, loc := range locations {
+			script += " " + loc.address()
 		}
 		return script
 	}}
@@ -32,96 +34,77 @@ func ours(check check, arguments string) tool {
 // ourDiff lists as many rows as the default text report does.
 func ourDiff(flags string) tool { return ours(reportsTheDrift, "diff --format json --limit 20 "+flags) }
 
-// dump is each engine's own client reading both tables at once, to nowhere.
-var dump = tool{name: "dump", script: func(places []place) string {
-	read := func(p place) string {
-		if p.db.Engine == dialecttest.Postgres {
-			return p.client("-c", `\copy `+p.table+" TO STDOUT")
+// dump is a baseline: each engine's own client reads its table, both at once, and the output is discarded.
+var dump = tool{name: "dump", script: func(locations []location) string {
+	read := func(loc location) string {
+		if loc.db.Engine == dialecttest.Postgres {
+			return loc.client("-c", `\copy `+loc.table+" TO STDOUT")
 		}
-		return p.client("--quick", "--batch", "-e", "SELECT * FROM "+p.table)
+		return loc.client("--quick", "--batch", "-e", "SELECT * FROM "+loc.table)
 	}
-	return fmt.Sprintf("%s >/dev/null & %s >/dev/null; wait $!", read(places[0]), read(places[1]))
+	return fmt.Sprintf("%s >/dev/null & %s >/dev/null; wait $!", read(locations[0]), read(locations[1]))
 }}
 
-var copyPipe = tool{name: "psql piped to psql", check: filled, script: func(p []place) string {
-	return p[0].client(
-		"-c",
-		`\copy `+p[0].table+" TO STDOUT",
-	) + " | " + p[1].client(
-		"-c",
-		`\copy `+p[1].table+" FROM PSTDIN",
-	)
+var copyPipe = tool{name: "psql piped to psql", check: targetMatchesSource, script: func(locs []location) string {
+	read := locs[0].client("-c", `\copy `+locs[0].table+" TO STDOUT")
+	write := locs[1].client("-c", `\copy `+locs[1].table+" FROM PSTDIN")
+	return read + " | " + write
 }}
 
 var dumpPipe = tool{
 	name:    "mariadb-dump piped to mariadb",
 	program: "mariadb-dump",
-	check:   filled,
-	script: func(p []place) string {
-		_, arguments, _ := strings.Cut(p[0].client("--no-create-info", p[0].table), " ")
-		return "mariadb-dump " + arguments + " | " + p[1].client()
+	check:   targetMatchesSource,
+	script: func(locs []location) string {
+		_, arguments, _ := strings.Cut(locs[0].client("--no-create-info", locs[0].table), " ")
+		return "mariadb-dump " + arguments + " | " + locs[1].client()
 	},
 }
 
 var ptTableSync = tool{
-	name:    "pt-table-sync",
-	program: "pt-table-sync",
-	differs: 2,
-	check:   lines(`^(INSERT|UPDATE|REPLACE) `, differingRows),
-	script: func(places []place) string {
-		dsn := func(p place) string {
-			u := p.parsedURL()
+	name:       "pt-table-sync",
+	program:    "pt-table-sync",
+	diffStatus: 2,
+	check:      lines(`^(INSERT|UPDATE|REPLACE) `, differingRows),
+	script: func(locations []location) string {
+		dsn := func(loc location) string {
+			u := loc.parsedURL()
 			password, _ := u.User.Password()
-			return quote(
-				fmt.Sprintf(
-					"h=%s,P=%s,u=%s,p=%s,D=%s,t=%s",
-					u.Hostname(),
-					u.Port(),
-					u.User.Username(),
-					password,
-					p.db.Name,
-					p.table,
-				),
-			)
+			return quote(fmt.Sprintf("h=%s,P=%s,u=%s,p=%s,D=%s,t=%s",
+				u.Hostname(), u.Port(), u.User.Username(), password, loc.db.Name, loc.table))
 		}
-		return "pt-table-sync --print " + dsn(places[0]) + " " + dsn(places[1])
+		return "pt-table-sync --print " + dsn(locations[0]) + " " + dsn(locations[1])
 	},
 }
 
-var ace = tool{name: "ACE", program: "ace", differs: 1, check: aceAnswer, script: func(places []place) string {
+var ace = tool{name: "ACE", program: "ace", diffStatus: 1, check: checkACE, script: func(locations []location) string {
 	services := "[bench]\n"
-	for i, p := range places {
-		u := p.parsedURL()
+	for i, loc := range locations {
+		u := loc.parsedURL()
 		password, _ := u.User.Password()
-		services += fmt.Sprintf(
-			"[bench.n%d]\nhost=%s\nport=%s\nuser=%s\npassword=%s\ndbname=%s\n",
-			i+1,
-			u.Hostname(),
-			u.Port(),
-			u.User.Username(),
-			password,
-			p.db.Name,
-		)
+		services += fmt.Sprintf("[bench.n%d]\nhost=%s\nport=%s\nuser=%s\npassword=%s\ndbname=%s\n", i+1, u.Hostname(),
+			u.Port(), u.User.Username(), password, loc.db.Name)
 	}
 	return fmt.Sprintf(`[ -e ace.yaml ] || ace config init --path ace.yaml >/dev/null; echo %s >services
-		ACE_PGSERVICEFILE=services ace table-diff --ensure-pgcrypto bench public.%s 2>&1`, quote(services), places[0].table)
+		ACE_PGSERVICEFILE=services ace table-diff --ensure-pgcrypto bench public.%s 2>&1`,
+		quote(services), locations[0].table)
 }}
 
 var reladiff = tool{
 	name:    "reladiff",
 	program: "reladiff",
 	check:   lines(`^[-+] `, differingLines),
-	script: func(p []place) string {
-		address := func(p place) string {
-			return quote(strings.Replace(p.url, "postgres:", "postgresql:", 1)) + " " + p.table
+	script: func(locs []location) string {
+		address := func(loc location) string {
+			return quote(strings.Replace(loc.url, "postgres:", "postgresql:", 1)) + " " + loc.table
 		}
-		return fmt.Sprintf("reladiff %s %s -k id -c %% -j 2", address(p[0]), address(p[1]))
+		return fmt.Sprintf("reladiff %s %s -k id -c %% -j 2", address(locs[0]), address(locs[1]))
 	},
 }
 
-func duckDB(check check, query func(p []place) string) tool {
-	return tool{name: "DuckDB", program: "duckdb", check: check, script: func(p []place) string {
-		return "duckdb -c " + quote("COPY ("+query(p)+") TO '/dev/stdout' (FORMAT csv, HEADER false)")
+func duckDB(check check, query func(locs []location) string) tool {
+	return tool{name: "DuckDB", program: "duckdb", check: check, script: func(locs []location) string {
+		return "duckdb -c " + quote("COPY ("+query(locs)+") TO '/dev/stdout' (FORMAT csv, HEADER false)")
 	}}
 }
 
@@ -135,33 +118,38 @@ func eachField(format, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-var duckDBJoin = duckDB(lines(record, differingRows), func(p []place) string {
+var duckDBJoin = duckDB(lines(record, differingRows), func(locs []location) string {
 	return fmt.Sprintf("SELECT * FROM '%s' a FULL JOIN '%s' b USING (id) WHERE %s",
-		p[0].table, p[1].table, eachField("a.%s IS DISTINCT FROM b.%[1]s", " OR "))
+		locs[0].table, locs[1].table, eachField("a.%s IS DISTINCT FROM b.%[1]s", " OR "))
 })
 
-var duckDBMerge = duckDB(lines(record, allRows), func(p []place) string {
+var duckDBMerge = duckDB(lines(record, allRows), func(locs []location) string {
 	return fmt.Sprintf("SELECT id, %s FROM '%s' a FULL JOIN '%s' b USING (id) FULL JOIN '%s' c USING (id)",
-		eachField("coalesce(a.%s, b.%[1]s, c.%[1]s)", ", "), p[0].table, p[1].table, p[2].table)
+		eachField("coalesce(a.%s, b.%[1]s, c.%[1]s)", ", "), locs[0].table, locs[1].table, locs[2].table)
 })
 
-var qsv = tool{name: "qsv", program: "qsv", check: lines(`^[-+],`, differingLines), script: func(p []place) string {
-	return "qsv diff " + p[0].address() + " " + p[1].address()
-}}
+var qsv = tool{
+	name:    "qsv",
+	program: "qsv",
+	check:   lines(`^[-+],`, differingLines),
+	script: func(locs []location) string {
+		return "qsv diff " + locs[0].address() + " " + locs[1].address()
+	},
+}
 
 var pandas = tool{
 	name:    "pandas",
 	program: "python",
 	check:   lines(record, differingLines),
-	script: func(p []place) string {
+	script: func(locs []location) string {
 		const program = `import sys, pandas
 a, b = map(pandas.read_csv, sys.argv[1:])
 a.merge(b, how="outer", indicator=True).query("_merge != 'both'").to_csv(sys.stdout, index=False)`
-		return "python -c " + quote(program) + " " + p[0].address() + " " + p[1].address()
+		return "python -c " + quote(program) + " " + locs[0].address() + " " + locs[1].address()
 	},
 }
 
-func (p place) parsedURL() *url.URL {
-	u, _ := url.Parse(p.url) // It was made from a parsed one.
+func (loc location) parsedURL() *url.URL {
+	u, _ := url.Parse(loc.url) // It was made from a parsed one.
 	return u
 }

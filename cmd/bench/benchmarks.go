@@ -8,8 +8,8 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
-// work is one line of the table.
-type work struct {
+// benchmark is one task to time, and one line of the printed table.
+type benchmark struct {
 	name  string
 	data  []dataset
 	ours  tool
@@ -31,13 +31,13 @@ func isEngine(store string) bool {
 	return slices.Contains(dialecttest.Engines, dialecttest.Engine(store))
 }
 
-// diff is the work of comparing an original with a drifted copy.
-func diff(name string, s shape, rows int, from, to string, d drift, peers ...tool) work {
+// diff returns the benchmark that compares an original dataset with a drifted copy.
+func diff(name string, s shape, rows int, from, to string, d drift, peers ...tool) benchmark {
 	flags := ""
 	if !isEngine(from) {
 		flags = "--key id"
 	}
-	return work{
+	return benchmark{
 		name:  name,
 		ours:  ourDiff(flags),
 		peers: peers,
@@ -45,17 +45,19 @@ func diff(name string, s shape, rows int, from, to string, d drift, peers ...too
 	}
 }
 
-func (w work) by(t tool) work { w.ours = t; return w }
+func (b benchmark) withTool(t tool) benchmark { b.ours = t; return b }
 
-func (w work) writing(flags string) work {
-	w.ours, w.writes = ours(filled, "sync --limit 0 "+flags), true
-	return w
+func (b benchmark) writing(flags string) benchmark {
+	b.ours, b.writes = ours(targetMatchesSource, "sync --limit 0 "+flags), true
+	return b
 }
 
-func allWork(rows int) []work { return append(headlineWork(rows), wideWork(rows)...) }
+func allBenchmarks(rows int) []benchmark {
+	return append(headlineBenchmarks(rows), otherBenchmarks(rows)...)
+}
 
-// headlineWork has the lines with a target of their own.
-func headlineWork(rows int) (all []work) {
+// headlineBenchmarks returns the benchmarks that have a performance target of their own.
+func headlineBenchmarks(rows int) (all []benchmark) {
 	for _, pair := range []struct {
 		from, to string
 		peers    []tool
@@ -65,20 +67,12 @@ func headlineWork(rows int) (all []work) {
 		{postgres, mysql, []tool{dump, reladiff}},
 	} {
 		for _, d := range []drift{equal, sparse(rows), dense(rows)} {
-			all = append(
-				all,
-				diff(
-					fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name),
-					orders,
-					rows,
-					pair.from,
-					pair.to,
-					d,
-					pair.peers...),
-			)
+			name := fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name)
+			all = append(all, diff(name, orders, rows, pair.from, pair.to, d, pair.peers...))
 		}
 	}
-	merge := diff("files/merge", orders, rows, "csv", "csv", sparse(rows), duckDBMerge).by(compare("merge", allRows))
+	merge := diff("files/merge", orders, rows, "csv", "csv", sparse(rows), duckDBMerge)
+	merge.ours = compare("merge", allRows)
 	merge.data = append(merge.data, merge.data[1].with(dense(rows)))
 	far := diff("latency/50ms", orders, rows, postgres, postgres, sparse(rows))
 	far.delay = 50 * time.Millisecond
@@ -89,10 +83,10 @@ func headlineWork(rows int) (all []work) {
 		diff("fill/postgres", orders, rows, postgres, postgres, allMissing(rows), copyPipe).writing(""),
 		diff("fill/mariadb", orders, rows, mariadb, mariadb, allMissing(rows), dumpPipe).writing(""),
 		far,
-		diff("small/500-tables", many, 100, postgres, postgres, equal).by(ourDiff("--tables 'many_*'")),
+		diff("small/500-tables", many, 100, postgres, postgres, equal).withTool(ourDiff("--tables 'many_*'")),
 		diff("small/10-rows", orders, 10, postgres, postgres, equal),
 		diff("large/ranges", orders, 10*rows, postgres, postgres, sparse(rows)),
-		diff("large/scan", orders, 10*rows, postgres, postgres, sparse(rows)).by(ourDiff("--strategy scan")),
+		diff("large/scan", orders, 10*rows, postgres, postgres, sparse(rows)).withTool(ourDiff("--strategy scan")),
 	)
 }
 
@@ -100,8 +94,9 @@ func compare(mode string, want expectation) tool {
 	return ours(lines(record, want), "compare --on id --format csv --mode "+mode)
 }
 
-// wideWork has the lines to set beside the headline ones, by their bytes a second.
-func wideWork(rows int) (all []work) {
+// otherBenchmarks returns the benchmarks that are judged by comparing their bytes per second with those of the
+// headline ones.
+func otherBenchmarks(rows int) (all []benchmark) {
 	for _, to := range []string{postgres, mariadb} {
 		for _, s := range []struct {
 			shape
@@ -116,7 +111,7 @@ func wideWork(rows int) (all []work) {
 	collations := diff("shapes/postgres/two_collations", textKey, rows, postgres, postgres, sparse(rows))
 	collations.data[0].shape = icuKey
 	all = append(all, collations,
-		diff("other/scan", orders, rows, postgres, postgres, sparse(rows)).by(ourDiff("--strategy scan")),
+		diff("other/scan", orders, rows, postgres, postgres, sparse(rows)).withTool(ourDiff("--strategy scan")),
 		diff("other/every-row-differs", orders, rows, postgres, postgres, everyRow(rows)),
 		diff("other/sqlite", orders, rows, sqlite, sqlite, sparse(rows)),
 		diff("other/csv-postgres", orders, rows, "csv", postgres, sparse(rows)),
@@ -130,10 +125,10 @@ func wideWork(rows int) (all []work) {
 	}
 	for _, format := range []string{"text", "json", "jsonl", "csv", "html"} {
 		list := ours(listsEveryChange, fmt.Sprintf("diff --limit %d --format %s", rows, format))
-		all = append(all, diff("output/"+format, orders, rows/4, postgres, postgres, everyRow(rows/4)).by(list))
+		all = append(all, diff("output/"+format, orders, rows/4, postgres, postgres, everyRow(rows/4)).withTool(list))
 	}
 	script := ours(lines(`@example\.com`, missingRows), "diff --format sql")
-	all = append(all, diff("output/sql", orders, rows/4, postgres, postgres, allMissing(rows/4)).by(script))
+	all = append(all, diff("output/sql", orders, rows/4, postgres, postgres, allMissing(rows/4)).withTool(script))
 
 	for _, mode := range []struct {
 		name string
@@ -142,15 +137,13 @@ func wideWork(rows int) (all []work) {
 		{"added", func(int, drift) int { return 0 }}, {"removed", missingRows}, {"diff", differingLines},
 		{"intersect", sharedRows}, {"union", allRows}, {"analyze", differingRows},
 	} {
-		all = append(
-			all,
-			diff("compare/"+mode.name, orders, rows, "csv", "csv", dense(rows)).by(compare(mode.name, mode.want)),
-		)
+		all = append(all,
+			diff("compare/"+mode.name, orders, rows, "csv", "csv", dense(rows)).withTool(compare(mode.name, mode.want)))
 	}
 	for _, engine := range []string{postgres, mariadb} {
-		w := diff("update-delete/"+engine, orders, rows, engine, engine, original).writing("--update --delete")
-		w.data[0].drift = dense(rows)
-		all = append(all, w)
+		b := diff("update-delete/"+engine, orders, rows, engine, engine, original).writing("--update --delete")
+		b.data[0].drift = dense(rows)
+		all = append(all, b)
 	}
 	return all
 }
