@@ -11,10 +11,10 @@ type Compare struct {
 	On []string `yaml:"on"`
 	// CompareFields narrows what diff and analyze compare, and what merge merges.
 	CompareFields []string `yaml:"compare_fields"`
-	// MissingKey says what a record with no key is. The default is an error.
+	// MissingKey says what to do with a record that has no key. The default is error.
 	MissingKey string `yaml:"missing_key" enum:"error,skip"`
 
-	// Prefer is the end of the datasets that a merge ranks highest. The default is first.
+	// Prefer says whether a merge ranks the first or the last dataset highest. The default is first.
 	Prefer string `yaml:"prefer" enum:"first,last"`
 	// Newest is a column by which a merge ranks the records of a key, the greatest first.
 	Newest string `yaml:"newest"`

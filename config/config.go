@@ -1,8 +1,3 @@
-// Package config reads the YAML configuration into structs. Command-line flags
-// fill the same structs, so a command and a job mean the same thing.
-//
-// The structs' yaml tags are the only list of keys: the decoder and the JSON
-// Schema both come from them.
 package config
 
 import (
@@ -24,7 +19,7 @@ type Config struct {
 	Connections map[string]Connection `yaml:"connections"`
 	// Datasets names tables, queries and files.
 	Datasets map[string]Dataset `yaml:"datasets"`
-	// Alerts names the places that alerts go to.
+	// Alerts names the destinations that alerts go to.
 	Alerts map[string]Destination `yaml:"alerts"`
 	// Jobs names the comparisons to run.
 	Jobs map[string]*Job `yaml:"jobs"`

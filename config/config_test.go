@@ -56,7 +56,8 @@ func TestExample(t *testing.T) {
 
 func TestValuesKeepTheirSpelling(t *testing.T) {
 	c := mustLoad(t, "\ufeffconnections:\r\n  db: {url: 'sqlite:x.db', password: 0123, zero_dates: null}\r\n"+
-		"jobs:\r\n  j:\r\n    source: a.csv\r\n    target: db#t\r\n    key: no, on\r\n    settle: 0\r\n    limit: 0\r\n"+
+		"jobs:\r\n  j:\r\n    source: a.csv\r\n    target: db#t\r\n    key: no, on\r\n"+
+		"    settle: 0\r\n    limit: 0\r\n"+
 		"    memory: 1GiB\r\n    timeout: 2d\r\n    rules: {n: {tolerance: 0.10000000000000000001, mask: yes}}\r\n")
 	job := c.Jobs["j"]
 	want(t, "password", c.Connections["db"].Password.Reveal(), "0123")
@@ -105,25 +106,27 @@ func TestErrors(t *testing.T) {
 	const job = "jobs:\n  j:\n    source: a.csv\n    target: b.csv\n"
 	t.Setenv("SECRET", "hunter2")
 	for text, message := range map[string]string{
-		job + "    ingore: [a]":                     `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
-		job + "    mask: [a]":                       `unknown key "mask"; it belongs under "rules"`,
-		job + "    key: [a]\n    key: [b]":          `c.yaml:6: jobs.j: "key" was already given on line 5`,
-		job + "    where: ${RECONCILE_UNSET}":       `c.yaml:5: jobs.j.where: the environment variable RECONCILE_UNSET is not set`,
-		job + "    where: ${A:-hunter2}":            `want ${NAME}`,
-		job + "    timeout: 5":                      `c.yaml:5: jobs.j.timeout: want a duration`,
-		job + "    workers: -1":                     `not negative`,
-		job + "    workers: ${SECRET}":              `not "${SECRET}"`,
-		job + "    write: append":                   `jobs.j.write: want keys and values`,
-		job + "    tables: [!audit]":                `c.yaml:`,
-		job + "    tables: !audit_x":                `needs quotes`,
-		job + "    schedule: 0 0 30 2 *":            `c.yaml:5: jobs.j.schedule: `,
-		job + "    timezone: Mars/Base":             `c.yaml:5: jobs.j.timezone: unknown time zone`,
-		job + "    alert: {to: [ops]}":              `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,
-		job + "    compare: {mode: diff}":           `c.yaml:2: jobs.j: "compare" cannot stand beside`,
-		job + "    schedule: @daily":                `c.yaml:5: not valid YAML: found character that cannot start any token (indent with spaces, and put quotes`,
-		job + "---\njobs: {}":                       `second YAML document`,
-		job + "\tkey: a":                            `c.yaml:`,
-		"jobs:\n  j:":                               `c.yaml:2: jobs.j: needs "source" and "target"`,
+		job + "    ingore: [a]":            `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
+		job + "    mask: [a]":              `unknown key "mask"; it belongs under "rules"`,
+		job + "    key: [a]\n    key: [b]": `c.yaml:6: jobs.j: "key" was already given on line 5`,
+		job + "    where: ${RECONCILE_UNSET}": `c.yaml:5: jobs.j.where: ` +
+			`the environment variable RECONCILE_UNSET is not set`,
+		job + "    where: ${A:-hunter2}":  `want ${NAME}`,
+		job + "    timeout: 5":            `c.yaml:5: jobs.j.timeout: want a duration`,
+		job + "    workers: -1":           `not negative`,
+		job + "    workers: ${SECRET}":    `not "${SECRET}"`,
+		job + "    write: append":         `jobs.j.write: want keys and values`,
+		job + "    tables: [!audit]":      `c.yaml:`,
+		job + "    tables: !audit_x":      `needs quotes`,
+		job + "    schedule: 0 0 30 2 *":  `c.yaml:5: jobs.j.schedule: `,
+		job + "    timezone: Mars/Base":   `c.yaml:5: jobs.j.timezone: unknown time zone`,
+		job + "    alert: {to: [ops]}":    `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,
+		job + "    compare: {mode: diff}": `c.yaml:2: jobs.j: "compare" cannot stand beside`,
+		job + "    schedule: @daily": `c.yaml:5: not valid YAML: ` +
+			`found character that cannot start any token (indent with spaces, and put quotes`,
+		job + "---\njobs: {}": `second YAML document`,
+		job + "\tkey: a":      `c.yaml:`,
+		"jobs:\n  j:":         `c.yaml:2: jobs.j: needs "source" and "target"`,
 		"connections: {c: {url: 'x', pw:hunter2}}":  `c.yaml:1: connections.c: unknown key`,
 		"connections: {c: {password: a,hunter2}}":   `c.yaml:1: connections.c: unknown key`,
 		"connections: {c: {password: *hunter2}}":    `c.yaml:`,
@@ -157,7 +160,8 @@ alerts: {a: {webhook: "https://h/hunter2"}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if shown := fmt.Sprintf("%v %+v %#v %s", c, c, c, encoded); strings.Contains(shown, "hunter2") {
+	shown := fmt.Sprintf("%v %+v %#v %s", c, c, c, encoded)
+	if strings.Contains(shown, "hunter2") {
 		t.Errorf("a secret shows in %s", shown)
 	}
 }

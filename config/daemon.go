@@ -22,12 +22,12 @@ const (
 type Daemon struct {
 	// Listen is the address of the dashboard, the metrics and the API. The default is 127.0.0.1:9464.
 	Listen string `yaml:"listen"`
-	// Token is asked of every request but /healthz, as a bearer token or a password. Any address but loopback needs
-	// one.
+	// Token is required of every request except /healthz, as a bearer token or a password. It must be set unless the
+	// daemon listens on loopback.
 	Token Secret `yaml:"token"`
 	// PublicURL is where people reach the dashboard. Alerts link to it.
 	PublicURL string `yaml:"public_url"`
-	// MaxJobs is the most jobs that the daemon runs at once. The default is 4.
+	// MaxJobs is the maximum number of jobs that the daemon runs at once. The default is 4.
 	MaxJobs int `yaml:"max_jobs"`
 	// Retention is how long the history keeps a run. The default is 90d, and 0 is for ever.
 	Retention *time.Duration `yaml:"retention"`
@@ -57,7 +57,7 @@ func validateURL(text string) error {
 	return nil
 }
 
-// Destination is a place that alerts go to.
+// Destination is a webhook or a notification service that receives alerts.
 type Destination struct {
 	// Webhook is a URL that gets a JSON POST.
 	Webhook Secret `yaml:"webhook"`
@@ -81,7 +81,7 @@ func (d Destination) validate() error {
 type Alert struct {
 	// To names entries of alerts. The default is all of them.
 	To []string `yaml:"to"`
-	// Above is the most drift left after writing that raises no alert. Errors always do.
+	// Above is the amount of drift, left after any writes, up to which no alert is sent. Errors always alert.
 	Above int64 `yaml:"above"`
 	// Repeat is the wait before an unresolved alert is sent again. The default is 24h, and 0 is never.
 	Repeat *time.Duration `yaml:"repeat"`

@@ -67,7 +67,7 @@ func (d *Dataset) UnmarshalText(address []byte) error {
 	return nil
 }
 
-// Reading says how a dataset's columns are named and, for a file, how its text is read.
+// Reading holds the options for reading a dataset: renames of its columns and, for a file, how its text is parsed.
 type Reading struct {
 	// Map renames columns, from the dataset's name to the name they are matched by.
 	Map map[string]string `yaml:"map"`

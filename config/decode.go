@@ -20,8 +20,8 @@ const (
 	maxDepth  = 50
 )
 
-// decoder fills structs from YAML nodes. The library's own decoder would not
-// name the nearest key, and quotes values, which may be secrets, in its errors.
+// decoder fills structs from YAML nodes. The YAML library's own decoder is not used, because its errors do not
+// suggest the key that was probably meant, and they quote values, which may be secrets.
 type decoder struct {
 	config        *Config
 	values, depth int
@@ -33,7 +33,8 @@ var (
 	anchorName = regexp.MustCompile(`unknown anchor .*`)
 )
 
-const syntaxHint = "indent with spaces, and put quotes around a value that starts with @, * or !, or has ${NAME} inside braces"
+const syntaxHint = "indent with spaces, " +
+	"and put quotes around a value that starts with @, * or !, or has ${NAME} inside braces"
 
 func decode(text []byte, c *Config) error {
 	var document, another yaml.Node
@@ -48,34 +49,33 @@ func decode(text []byte, c *Config) error {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		message := anchorName.ReplaceAllString(err.Error(), "unknown anchor")
-		return fmt.Errorf(
-			"%s:%s (%s)",
-			c.File,
-			syntaxLine.ReplaceAllString(message, "$1$2 not valid YAML:"),
-			syntaxHint,
-		)
+		return fmt.Errorf("%s:%s (%s)", c.File, syntaxLine.ReplaceAllString(message, "$1$2 not valid YAML:"),
+			syntaxHint)
 	case err == nil && another.Content[0].Tag != "!!null":
 		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
 	}
 	return (&decoder{config: c}).value(document.Content[0], "", reflect.ValueOf(c).Elem())
 }
 
-func (d *decoder) fault(node *yaml.Node, path string, err error) error {
+// errorAt adds the file, the node's line and the key's path to an error.
+func (d *decoder) errorAt(node *yaml.Node, path string, err error) error {
 	return fmt.Errorf("%s:%d: %w", d.config.File, node.Line, Under(path, err))
 }
 
+// value decodes a node of any kind into a Go value. path is the dotted path of its key.
 func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error {
 	d.values++
 	d.depth++
 	defer func() { d.depth-- }()
 	if d.values > maxValues || d.depth > maxDepth {
-		return d.fault(node, "", fmt.Errorf("aliases expand to more than %d values or %d levels", maxValues, maxDepth))
+		err := fmt.Errorf("aliases expand to more than %d values or %d levels", maxValues, maxDepth)
+		return d.errorAt(node, "", err)
 	}
 	switch {
 	case node.Kind == yaml.AliasNode:
 		return d.value(node.Alias, path, into)
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
-		return d.fault(node, path, errors.New("a value that starts with ! needs quotes around it"))
+		return d.errorAt(node, path, errors.New("a value that starts with ! needs quotes around it"))
 	case node.Tag == "!!null":
 		if into.Type() == reflect.TypeFor[ZeroDates]() && node.Value != "" {
 			into.SetString(string(ZeroDatesNull))
@@ -89,15 +89,15 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 	case node.Kind != yaml.MappingNode && into.Kind() == reflect.Slice:
 		return d.list(node, path, into)
 	case node.Kind != yaml.ScalarNode:
-		return d.fault(node, path, fmt.Errorf("want %s", shape(into)))
+		return d.errorAt(node, path, fmt.Errorf("want %s", expectedShape(into)))
 	}
 	if err := d.scalar(node.Value, into); err != nil {
-		return d.fault(node, path, err)
+		return d.errorAt(node, path, err)
 	}
 	return nil
 }
 
-// list reads a sequence, or one value that holds the items between commas as a flag does.
+// list decodes a YAML sequence, or a single value whose items are separated by commas, as in a flag.
 func (d *decoder) list(node *yaml.Node, path string, into reflect.Value) error {
 	items := node.Content
 	if node.Kind == yaml.ScalarNode {
@@ -108,7 +108,7 @@ func (d *decoder) list(node *yaml.Node, path string, into reflect.Value) error {
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
 		if item.Tag == "!!null" {
-			return d.fault(item, path, errors.New("an item is empty; put quotes around the word null"))
+			return d.errorAt(item, path, errors.New("an item is empty; put quotes around the word null"))
 		}
 		if err := d.value(item, path, into.Index(i)); err != nil {
 			return err
@@ -137,14 +137,11 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 	for entry := range slices.Chunk(node.Content, 2) {
 		key := entry[0]
 		if key.Kind != yaml.ScalarNode {
-			return d.fault(
-				key,
-				path,
-				errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"),
-			)
+			return d.errorAt(key, path,
+				errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"))
 		}
 		if line, repeated := seen[key.Value]; repeated {
-			return d.fault(key, path, fmt.Errorf("%q was already given on line %d", key.Value, line))
+			return d.errorAt(key, path, fmt.Errorf("%q was already given on line %d", key.Value, line))
 		}
 		seen[key.Value] = key.Line
 		if key.Tag != "!!merge" {
@@ -156,7 +153,7 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 	return nil
 }
 
-// entry reads one key of a mapping, which is inline if it stands in braces.
+// entry decodes one key of a mapping and its value. inline is set if the mapping is written in braces.
 func (d *decoder) entry(key, node *yaml.Node, inline bool, parent string, into reflect.Value) error {
 	path := strings.TrimPrefix(parent+"."+key.Value, ".")
 	d.config.lines[path] = key.Line
@@ -172,19 +169,20 @@ func (d *decoder) entry(key, node *yaml.Node, inline bool, parent string, into r
 	field, known := fields(into.Type())[key.Value]
 	if !known {
 		if parent == "" && strings.HasPrefix(key.Value, "x-") {
-			return nil // A place for anchors.
+			return nil // Top-level x- keys are ignored, so that they can hold YAML anchors.
 		}
 		if inline && node.Tag == "!!null" || !plainKey.MatchString(key.Value) {
-			return d.fault(key, parent, errStrayText)
+			return d.errorAt(key, parent, errUnquotedValue)
 		}
-		return d.fault(key, parent, unknownKey(key.Value, into.Type()))
+		return d.errorAt(key, parent, unknownKey(key.Value, into.Type()))
 	}
 	into = into.FieldByIndex(field.Index)
 	into.SetZero() // It may hold what << merged in.
 	return d.value(node, path, into)
 }
 
-func shape(of reflect.Value) string {
+// expectedShape describes, for an error message, the kind of YAML that a Go value is decoded from.
+func expectedShape(of reflect.Value) string {
 	_, isText := of.Addr().Interface().(encoding.TextUnmarshaler)
 	switch {
 	case of.Kind() == reflect.Slice:

@@ -10,7 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// KeyError is a fault in the value of one key.
+// KeyError is an error in the value of one configuration key.
 type KeyError struct {
 	// Key is a dotted path, such as write.max_deletes.
 	Key string
@@ -20,7 +20,8 @@ type KeyError struct {
 func (e *KeyError) Error() string { return e.Key + ": " + e.Err.Error() }
 func (e *KeyError) Unwrap() error { return e.Err }
 
-// Under says that err is about key. The key of a [KeyError] is taken to lie below it. A nil err stays nil.
+// Under marks err as being about a configuration key. If err is already a [KeyError], key is put in front of its
+// path. A nil err stays nil.
 func Under(key string, err error) error {
 	if err == nil || key == "" {
 		return err
@@ -31,15 +32,14 @@ func Under(key string, err error) error {
 	return &KeyError{key, err}
 }
 
-// At is [Under] for a path from the top of the file, such as jobs.orders.schedule,
-// and adds the file and the line.
+// At is [Under] for a full path, such as jobs.orders.schedule. It also adds the file's name and the key's line.
 func (c *Config) At(path string, err error) error {
 	err = Under(path, err)
 	if err == nil {
 		return nil
 	}
-	if fault, ok := errors.AsType[*KeyError](err); ok {
-		for path = fault.Key; path != ""; path = path[:max(0, strings.LastIndexByte(path, '.'))] {
+	if keyErr, ok := errors.AsType[*KeyError](err); ok {
+		for path = keyErr.Key; path != ""; path = path[:max(0, strings.LastIndexByte(path, '.'))] {
 			if line, ok := c.lines[path]; ok {
 				return fmt.Errorf("%s:%d: %w", c.File, line, err)
 			}
@@ -48,13 +48,15 @@ func (c *Config) At(path string, err error) error {
 	return fmt.Errorf("%s: %w", c.File, err)
 }
 
-// suggest returns the end of a message about a name that is not among the known ones.
+// suggest returns the end of an error message about an unknown name: the most similar known name, or else all of
+// them.
 func suggest(name string, known iter.Seq[string]) string {
 	names := slices.Sorted(known)
 	if len(names) == 0 {
 		return ""
 	}
-	if hint := naming.DidYouMean(name, names); hint != "" {
+	hint := naming.DidYouMean(name, names)
+	if hint != "" {
 		return hint
 	}
 	return "; the choices are " + strings.Join(names, ", ")

@@ -12,7 +12,7 @@ const DefaultSettle = 5 * time.Second
 type Job struct {
 	// Name is empty for a job made from flags.
 	Name string `yaml:"-"`
-	// Dir is where the job's relative addresses start. Empty is the working directory.
+	// Dir is the folder that the job's relative addresses start from. If it is empty, that is the working directory.
 	Dir string `yaml:"-"`
 
 	// Schedule is five-field cron, @daily or @every 10m. Without it the job runs only by "reconcile run".
@@ -29,8 +29,8 @@ type Job struct {
 	Pair   `yaml:",inline"`
 	// Tables picks the tables of whole databases by glob. A leading ! leaves tables out.
 	Tables []string `yaml:"tables"`
-	// Overrides replaces keys of the job for the tables that a name or glob matches. Rules, map and types add to the
-	// job's.
+	// Overrides replaces keys of the job for the tables that a name or glob matches. Its rules, map and types are
+	// added to those of the job.
 	Overrides map[string]Pair `yaml:"overrides"`
 	// Compare runs a set operation, a field analysis or a merge, in place of a source and a target.
 	Compare *Compare `yaml:"compare"`
@@ -43,7 +43,7 @@ type Job struct {
 	Heartbeat Secret `yaml:"heartbeat"`
 }
 
-// Pair is the way to compare one source with one target.
+// Pair holds the settings for comparing one source with one target.
 type Pair struct {
 	// Key names the columns that identify a row. The default is the source's primary or unique key, else the target's.
 	Key []string `yaml:"key"`
@@ -51,7 +51,7 @@ type Pair struct {
 	Columns []string `yaml:"columns"`
 	// Ignore names columns that are neither compared nor written.
 	Ignore []string `yaml:"ignore"`
-	// Reading's Map is for the source, and the rest for every file.
+	// In Reading, Map applies to the source, and the other options apply to every file.
 	Reading `yaml:",inline"`
 	// Where is an SQL condition on both tables.
 	Where string `yaml:"where"`
@@ -69,7 +69,7 @@ type Pair struct {
 	FailOn []string `yaml:"fail_on" enum:"missing,changed,extra,schema"`
 	// Which is the rows to list. The default is all but the equal ones.
 	Which []string `yaml:"which" enum:"missing,extra,changed,equal,left_only,right_only,both"`
-	// Strategy is the way of reading. It never changes a result.
+	// Strategy is the method of reading the two sides. It never changes a result.
 	Strategy string `yaml:"strategy" enum:"auto,ranges,scan,cluster"`
 	// ChunkRows is the number of rows in a key range.
 	ChunkRows int `yaml:"chunk_rows"`
@@ -105,7 +105,7 @@ type Write struct {
 	NoKey bool `yaml:"no_key"`
 }
 
-// Output is a job's report.
+// Output holds the settings of a job's report.
 type Output struct {
 	// Out is a file that each run replaces with its report.
 	Out Path `yaml:"out"`
@@ -117,7 +117,7 @@ type Output struct {
 	Raw bool `yaml:"raw"`
 }
 
-// Tuning is the resources of a run. It never changes a result.
+// Tuning limits the resources that a run uses. It never changes a result.
 type Tuning struct {
 	// Workers is the number of pairs or ranges read at once.
 	Workers int `yaml:"workers"`

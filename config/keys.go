@@ -11,11 +11,12 @@ import (
 	"strings"
 )
 
-// fields returns a struct's fields by their keys.
+// fields returns a struct's fields by their YAML keys.
 func fields(of reflect.Type) map[string]reflect.StructField {
 	byKey := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(of) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
+		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if key != "" && key != "-" {
 			byKey[key] = field
 		}
 	}
@@ -24,23 +25,27 @@ func fields(of reflect.Type) map[string]reflect.StructField {
 
 var plainKey = regexp.MustCompile(`^[\w -]{1,40}$`)
 
-// errStrayText does not quote the key, which is likely part of a value, and so perhaps of a secret.
-var errStrayText = errors.New("unknown key; put a space after each colon, and quotes around a value that holds a comma")
+// errUnquotedValue does not quote the key, which is likely part of a value, and so perhaps of a secret.
+var errUnquotedValue = errors.New(
+	"unknown key; put a space after each colon, and quotes around a value that holds a comma",
+)
 
+// unknownKey returns the error for a key that the parent struct lacks. It says where the key belongs if a nested
+// struct has it, and otherwise suggests a similar key.
 func unknownKey(key string, parent reflect.Type) error {
 	known := fields(parent)
-	var homes []string
+	var parents []string
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		inner := known[name].Type
 		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Map {
 			inner = inner.Elem()
 		}
 		if inner.Kind() == reflect.Struct && fields(inner)[key].Name != "" {
-			homes = append(homes, strconv.Quote(name))
+			parents = append(parents, strconv.Quote(name))
 		}
 	}
-	if homes != nil {
-		return fmt.Errorf("unknown key %q; it belongs under %s", key, strings.Join(homes, " or "))
+	if parents != nil {
+		return fmt.Errorf("unknown key %q; it belongs under %s", key, strings.Join(parents, " or "))
 	}
 	return fmt.Errorf("unknown key %q%s", key, suggest(key, maps.Keys(known)))
 }

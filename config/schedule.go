@@ -81,8 +81,8 @@ func parseTimes(fields []string) (cron.Schedule, error) {
 	return cron.ParseStandard(strings.Join(fields, " "))
 }
 
-// sundayAsZero respells a weekday or range that ends the week on Sunday, as
-// crontab allows and the cron library does not.
+// sundayAsZero rewrites a weekday or range that ends the week on Sunday, such as 7 or 5-7, to use 0. crontab accepts
+// those forms and the cron library does not.
 func sundayAsZero(days string) string {
 	if days == "7" || days == "7-7" {
 		return "0"
@@ -116,16 +116,18 @@ func (s *Schedule) Next(after time.Time) time.Time {
 	if !s.wallClock {
 		return s.times.Next(after)
 	}
-	for wall := s.times.Next(clockFace(after)); !wall.IsZero(); wall = s.times.Next(wall) {
-		if next := s.firstReaching(wall); next.After(after) {
+	for wall := s.times.Next(wallClockAsUTC(after)); !wall.IsZero(); wall = s.times.Next(wall) {
+		next := s.firstReaching(wall)
+		if next.After(after) {
 			return next
 		}
 	}
 	return time.Time{}
 }
 
-// clockFace is what a clock in t's zone shows, as a time in UTC, where no hour is skipped or repeated.
-func clockFace(t time.Time) time.Time {
+// wallClockAsUTC returns the time in UTC that has the same date and clock reading as t has in its own zone. In UTC
+// no hour is skipped or repeated.
+func wallClockAsUTC(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
@@ -134,7 +136,7 @@ func clockFace(t time.Time) time.Time {
 func (s *Schedule) firstReaching(wall time.Time) time.Time {
 	// No zone is a day from UTC, so t starts before the answer.
 	for t := wall.Add(-24 * time.Hour).In(s.zone); ; {
-		reached := t.Add(max(wall.Sub(clockFace(t)), 0))
+		reached := t.Add(max(wall.Sub(wallClockAsUTC(t)), 0))
 		_, change := t.ZoneBounds()
 		if !change.After(t) || reached.Before(change) {
 			return reached

@@ -38,7 +38,8 @@ func TestSchemaIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if saved, _ := os.ReadFile(schemaFile); !bytes.Equal(saved, generated) {
+	saved, _ := os.ReadFile(schemaFile)
+	if !bytes.Equal(saved, generated) {
 		t.Errorf("%s is out of date: run go test ./config -update", schemaFile)
 	}
 }
@@ -63,7 +64,8 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 			t.Fatal(err)
 		}
-		if err := compiled.Validate(document); (err == nil) != valid {
+		err := compiled.Validate(document)
+		if (err == nil) != valid {
 			t.Errorf("%s\nvalid is %v, but: %v", text, valid, err)
 		}
 	}
@@ -82,12 +84,14 @@ func (g generator) object(of reflect.Type) schema {
 	properties := schema{}
 	for key, field := range fields(of) {
 		owner := of
-		if depth := len(field.Index); depth > 1 {
+		depth := len(field.Index)
+		if depth > 1 {
 			owner = of.FieldByIndex(field.Index[:depth-1]).Type
 		}
 		property := g.value(field.Type, field.Tag)
 		// A comment opens with the field's name, which a user knows by its key.
-		if comment := g.comments[owner.Name()+"."+field.Name]; comment != "" {
+		comment := g.comments[owner.Name()+"."+field.Name]
+		if comment != "" {
 			property["description"] = strings.Replace(comment, field.Name, key, 1)
 		}
 		properties[key] = property
@@ -97,7 +101,8 @@ func (g generator) object(of reflect.Type) schema {
 
 func (g generator) value(of reflect.Type, tag reflect.StructTag) schema {
 	text := schema{"type": "string"}
-	switch kind := of.Kind(); {
+	kind := of.Kind()
+	switch {
 	case kind == reflect.Pointer:
 		return g.value(of.Elem(), tag)
 	case kind == reflect.Slice:

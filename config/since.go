@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// Since is a column, and the span or the time from which its rows count as recent. The zero value is none.
+// Since restricts a comparison to recent rows: those whose column is at or after a cutoff. The zero value is no
+// restriction.
 type Since struct {
 	Column string
 	// Span counts back from the start of a run. Where it is 0, Time is the cutoff.
@@ -29,18 +30,18 @@ var sinceLayouts = []string{
 func (s *Since) UnmarshalText(text []byte) error {
 	column, cutoff, _ := strings.Cut(string(text), "=")
 	column, cutoff = strings.TrimSpace(column), strings.TrimSpace(cutoff)
-	if span, err := parseDuration(cutoff); err == nil && span > 0 && column != "" {
+	span, err := parseDuration(cutoff)
+	if err == nil && span > 0 && column != "" {
 		*s = Since{Column: column, Span: span}
 		return nil
 	}
 	for _, layout := range sinceLayouts {
-		if at, err := time.Parse(layout, strings.Replace(cutoff, "T", " ", 1)); err == nil && column != "" {
+		at, err := time.Parse(layout, strings.Replace(cutoff, "T", " ", 1))
+		if err == nil && column != "" {
 			*s = Since{Column: column, Time: at.UTC(), Local: !strings.Contains(layout, "Z")}
 			return nil
 		}
 	}
-	return fmt.Errorf(
-		"want a column and a span or a date, such as updated_at=3d or updated_at=2027-01-31, not %q",
-		text,
-	)
+	return fmt.Errorf("want a column and a span or a date, such as updated_at=3d or updated_at=2027-01-31, not %q",
+		text)
 }

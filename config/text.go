@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	variable = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
-	wellMade = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)\}$`)
+	variable      = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
+	validVariable = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)\}$`)
 )
 
 // expand replaces each ${NAME} in one value, and $${ with ${. It runs after
@@ -26,7 +26,7 @@ func expand(text string) (string, error) {
 		if strings.HasPrefix(reference, "$$") {
 			return reference[1:]
 		}
-		name := wellMade.FindStringSubmatch(reference)
+		name := validVariable.FindStringSubmatch(reference)
 		if name == nil {
 			err = errors.New("want ${NAME} for an environment variable, or $${ for the characters ${")
 			return ""
@@ -40,8 +40,8 @@ func expand(text string) (string, error) {
 	return expanded, err
 }
 
-// scalar sets a field from one value as it is written in the file. Its errors
-// quote that, and not what a variable holds.
+// scalar sets a field from a single value, after expanding environment variables in it. The errors made here quote
+// the value as written, so that they do not reveal what a variable holds.
 func (d *decoder) scalar(written string, into reflect.Value) error {
 	text, err := expand(written)
 	if err != nil {
@@ -73,14 +73,14 @@ func (d *decoder) scalar(written string, into reflect.Value) error {
 		into.SetInt(int64(n))
 	default:
 		if into.Kind() != reflect.String {
-			return fmt.Errorf("want %s", shape(into))
+			return fmt.Errorf("want %s", expectedShape(into))
 		}
 		into.SetString(text)
 	}
 	return nil
 }
 
-// parseDuration also takes whole days, of 24 hours.
+// parseDuration is [time.ParseDuration], but also accepts a whole number of 24-hour days, such as 7d.
 func parseDuration(text string) (time.Duration, error) {
 	if count, isDays := strings.CutSuffix(text, "d"); isDays {
 		days, err := strconv.ParseUint(count, 10, 16)
@@ -89,7 +89,7 @@ func parseDuration(text string) (time.Duration, error) {
 	return time.ParseDuration(text)
 }
 
-// parseBool also takes the words of YAML 1.1.
+// parseBool is [strconv.ParseBool], but also accepts yes, no, on and off, as YAML 1.1 does.
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "yes", "on":

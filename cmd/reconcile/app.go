@@ -20,11 +20,11 @@ import (
 
 const defaultConfig = "reconcile.yaml"
 
-// app is what all the commands share.
+// app holds the output streams and the global flags, which all commands share.
 type app struct {
 	stdout, stderr *os.File
 	configPath     string
-	// configGiven is set when --config was, even to its default.
+	// configGiven is set if --config was on the command line, even with its default value.
 	configGiven bool
 	dryRun      bool
 }
@@ -72,13 +72,14 @@ func (a *app) adHocRunner(datasets ...config.Dataset) (*job.Runner, error) {
 
 var urlPassword = regexp.MustCompile(`(://[^\s:/@]*):\S+@`)
 
-// complain prints an error. The flag parser's errors quote arguments, which may be URLs.
-func (a *app) complain(message string) {
+// printError prints a message to standard error. It removes the password from any URL in it, because the flag
+// parser's errors quote the arguments.
+func (a *app) printError(message string) {
 	fmt.Fprintln(a.stderr, "reconcile:", report.Harmless(urlPassword.ReplaceAllString(message, "$1@")))
 }
 
-// limitMemory makes the garbage collector keep the process near a budget for
-// rows, where 0 is the default one. GOMEMLIMIT has the last word.
+// limitMemory sets the garbage collector's memory limit to the budget for rows plus some overhead. A budget of 0 is
+// the default budget. It does nothing if GOMEMLIMIT is set.
 func limitMemory(budget config.Size) {
 	const overhead = 128 << 20
 	if budget == 0 {

@@ -54,7 +54,7 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 		if !offline {
 			pairs, leftOut = runner.Explain(ctx, j)
 		}
-		facts := append([]string{nextRun(j), effects(j)}, report.Omissions(leftOut)...)
+		facts := append([]string{describeNextRun(j), describeEffects(j)}, report.Omissions(leftOut)...)
 		if err := styleFor(a.stdout).WritePlan(a.stdout, j.Name, facts, pairs); err != nil {
 			return err
 		}
@@ -68,16 +68,12 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(
-		a.stdout,
-		"%s is valid, with %s\n",
-		a.configPath,
-		english.Plural(len(runner.Config.Jobs), "job", ""),
-	)
+	_, err = fmt.Fprintf(a.stdout, "%s is valid, with %s\n", a.configPath,
+		english.Plural(len(runner.Config.Jobs), "job", ""))
 	return err
 }
 
-func nextRun(j *config.Job) string {
+func describeNextRun(j *config.Job) string {
 	schedule, err := config.ParseSchedule(j.Schedule, j.Timezone)
 	if err != nil { // In a valid config only an absent schedule fails.
 		return `no schedule: it runs only by "reconcile run"`
@@ -85,31 +81,32 @@ func nextRun(j *config.Job) string {
 	return fmt.Sprintf("next run %s (%s)", schedule.Next(time.Now()).Format("Mon 2006-01-02 15:04 MST"), j.Schedule)
 }
 
-// effects says what a run of the job does besides reading.
-func effects(j *config.Job) string {
-	var does []string
-	if w := j.Write; w != nil {
-		does = append(does, "appends missing rows")
+// describeEffects says what a run of the job does besides reading: what it writes, and whom it alerts.
+func describeEffects(j *config.Job) string {
+	var effects []string
+	w := j.Write
+	if w != nil {
+		effects = append(effects, "appends missing rows")
 		if w.Update {
-			does = append(does, "updates changed rows")
+			effects = append(effects, "updates changed rows")
 		}
 		if w.Delete {
-			does = append(does, "deletes extra rows")
+			effects = append(effects, "deletes extra rows")
 		}
 	}
 	for _, table := range slices.Sorted(maps.Keys(j.Overrides)) {
 		if j.Overrides[table].Write != nil {
-			does = append(does, "writes to "+table+" as its override says")
+			effects = append(effects, "writes to "+table+" as its override says")
 		}
 	}
 	if j.Compare != nil && j.Compare.Out.From != "" {
-		does = append(does, "writes its result")
+		effects = append(effects, "writes its result")
 	}
-	if does == nil {
-		does = append(does, "only audits")
+	if effects == nil {
+		effects = append(effects, "only audits")
 	}
 	if j.Alert != nil {
-		does = append(does, "alerts "+cmp.Or(strings.Join(j.Alert.To, " and "), "every destination"))
+		effects = append(effects, "alerts "+cmp.Or(strings.Join(j.Alert.To, " and "), "every destination"))
 	}
-	return strings.Join(does, ", ")
+	return strings.Join(effects, ", ")
 }

@@ -55,38 +55,30 @@ func (f *compareFlags) bind(cmd *cobra.Command) {
 	flags, c := cmd.Flags(), &f.compare
 	flags.SortFlags = false
 	flags.StringVar(&c.Mode, "mode", "diff", "the `operation`")
-	offer(cmd, "mode", "added", "removed", "diff", "analyze", "intersect", "union", "merge")
+	completeWith(cmd, "mode", "added", "removed", "diff", "analyze", "intersect", "union", "merge")
 	flags.StringSliceVar(&c.On, "on", nil, "the `fields` that identify a record")
 	flags.StringSliceVar(&c.CompareFields, "compare-fields", nil, "diff, analyze or merge only these `fields`")
 	flags.StringVar(&c.MissingKey, "missing-key", "error", "the `action` for a record with no key: error or skip")
-	offer(cmd, "missing-key", "error", "skip")
+	completeWith(cmd, "missing-key", "error", "skip")
 
 	flags.StringVar(&c.Prefer, "prefer", "first", "merge: the `dataset` that ranks highest, first or last")
-	offer(cmd, "prefer", "first", "last")
+	completeWith(cmd, "prefer", "first", "last")
 	flags.StringVar(&c.Newest, "newest", "", "merge: rank the records of a key by this `column`, the greatest first")
 	flags.BoolVar(&c.RequireAll, "require-all", false, "merge: keep only the keys that every dataset has")
-	flags.StringVar(
-		(*string)(&c.Conflicts),
-		"conflicts",
-		"",
-		"merge: list the fields that disagree in this JSON `file`",
-	)
+	flags.StringVar((*string)(&c.Conflicts), "conflicts", "",
+		"merge: list the fields that disagree in this JSON `file`")
 	f.datasets.bind(cmd, &f.job)
 
-	flags.StringVar(
-		&f.format,
-		"format",
-		string(report.Text),
-		"the `format` to print: "+strings.Join(report.RecordFormats, ", "),
-	)
-	offer(cmd, "format", report.RecordFormats...)
+	flags.StringVar(&f.format, "format", string(report.Text),
+		"the `format` to print: "+strings.Join(report.RecordFormats, ", "))
+	completeWith(cmd, "format", report.RecordFormats...)
 	flags.Func("limit", "print `N` records (default: 20 in text, else all)", func(text string) error {
 		f.job.Limit = new(int)
 		return (*count)(f.job.Limit).Set(text)
 	})
 	flags.StringVar((*string)(&c.Out.From), "out", "", "write the result to a file or a table, by its `address`")
 	flags.StringVar(&c.IfExists, "if-exists", "fail", "the `action` if the out table exists: fail or append")
-	offer(cmd, "if-exists", "fail", "append")
+	completeWith(cmd, "if-exists", "fail", "append")
 	flags.BoolVar(&c.AllowEmpty, "allow-empty", false, "let an empty result replace a file that has records")
 	bindTuning(cmd, &f.job.Tuning)
 }
@@ -100,7 +92,8 @@ func (f *compareFlags) fill(a *app, addresses []string) (*job.Runner, error) {
 	j.Compare, c.Datasets = c, make([]config.Dataset, len(addresses))
 	var datasets []*config.Dataset
 	for i, address := range addresses {
-		c.Datasets[i].From, datasets = config.Secret(address), append(datasets, &c.Datasets[i])
+		c.Datasets[i].From = config.Secret(address)
+		datasets = append(datasets, &c.Datasets[i])
 	}
 	named := c.Datasets
 	if c.Out.From != "" {
@@ -116,11 +109,12 @@ func (f *compareFlags) fill(a *app, addresses []string) (*job.Runner, error) {
 	return runner, asCompareError(runner.ValidateJob(j))
 }
 
-// asCompareError is [asFlagError] without the part of the key that only the config has.
+// asCompareError is [asFlagError] for the compare command. It drops the keys "compare" and "compare.datasets", which
+// have no flag.
 func asCompareError(err error) error {
-	fault, ok := errors.AsType[*config.KeyError](err)
-	if ok && (fault.Key == "compare" || fault.Key == "compare.datasets") {
-		return fault.Err
+	keyErr, ok := errors.AsType[*config.KeyError](err)
+	if ok && (keyErr.Key == "compare" || keyErr.Key == "compare.datasets") {
+		return keyErr.Err
 	}
 	return asFlagError(err)
 }
@@ -148,7 +142,7 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 	stopProgress()
 
 	for _, warning := range result.Warnings {
-		a.complain("warning: " + warning)
+		a.printError("warning: " + warning)
 	}
 	switch {
 	case result.Err != nil:
@@ -157,7 +151,7 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 		return nil
 	case f.compare.Out.From == "":
 		for _, line := range report.Scope(result.Summary) {
-			a.complain(line)
+			a.printError(line)
 		}
 		return nil
 	case style.Format.TellsStatus():
@@ -166,9 +160,11 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 	return styleFor(a.stderr).WriteComparison(a.stderr, result)
 }
 
-// withDetail adds the row data that errors keep from logs and alerts, and that a person at a terminal needs.
+// withDetail adds the offending key or value to an error. Errors leave row data out, so that it stays out of logs
+// and alerts, but a person at a terminal needs it.
 func withDetail(err error) error {
-	if repeated, ok := errors.AsType[*combine.RepeatedKeyError](err); ok && repeated.Key != "" {
+	repeated, ok := errors.AsType[*combine.RepeatedKeyError](err)
+	if ok && repeated.Key != "" {
 		return fmt.Errorf("%w (%s)", err, repeated.Key)
 	}
 	if rejected, ok := errors.AsType[*job.RejectionError](err); ok {

@@ -37,21 +37,23 @@ SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then
 	}
 }
 
-// recorded returns a way to run jobs with their history and alerts, and what ends it.
-func (a *app) recorded(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
+// openRecorder returns a function that runs a job, records it in the history and sends its alerts. Call finish after
+// the last job.
+func (a *app) openRecorder(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
 	manual, err := daemon.OpenManual(ctx, runner, daemon.NewLogger(a.stderr, zap.WarnLevel))
 	switch {
 	case err == nil:
 		return manual.Run, manual.Close, nil
 	case a.dryRun:
-		// An audit needs no folder that it can write.
-		a.complain("this run is not recorded: " + err.Error())
+		// A dry run must work even where the state folder cannot be written.
+		a.printError("this run is not recorded: " + err.Error())
 		return runner.Run, func() {}, nil
 	}
 	return nil, nil, err
 }
 
-// checkDaemon finds what would stop a daemon from starting, and with send tries each destination.
+// checkDaemon reports problems that would stop the daemon from starting. If send is set, it also sends a test alert
+// to each destination.
 func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) error {
 	destinations, err := daemon.Destinations(runner.Config)
 	err = errors.Join(err, daemon.CheckExposure(runner.Config))

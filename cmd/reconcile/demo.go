@@ -59,15 +59,14 @@ func (a *app) demo(ctx context.Context) error {
 		fmt.Fprintf(a.stdout, "# %s\n$ reconcile %s\n", step.comment, step.command)
 		root := (&app{stdout: a.stdout, stderr: a.stderr}).rootCommand()
 		root.SetArgs(strings.Fields(step.command))
-		if err := root.ExecuteContext(ctx); !errors.Is(err, step.outcome) {
+		err := root.ExecuteContext(ctx)
+		if !errors.Is(err, step.outcome) {
 			return fmt.Errorf("the demo went wrong: the outcome was %q", fmt.Sprint(err))
 		}
 		fmt.Fprintln(a.stdout)
 	}
-	_, err = fmt.Fprintln(
-		a.stdout,
-		`The temporary folder is removed. For your own tables, see "reconcile diff --help".`,
-	)
+	_, err = fmt.Fprintln(a.stdout,
+		`The temporary folder is removed. For your own tables, see "reconcile diff --help".`)
 	return err
 }
 

@@ -31,26 +31,20 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 	flags.StringSliceVar(&f.ignoreCase, "ignore-case", nil, "ignore letter case in these `columns`")
 	flags.StringSliceVar(&f.mask, "mask", nil, "keep the values of these `columns` out of every output")
 	flags.StringSliceVar(&f.types, "type", nil, "type a file's column, as `column=type` or dataset:column=type")
-	flags.StringArrayVar(
-		&f.dateFormats,
-		"date-format",
-		nil,
-		"the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY",
-	)
-	flags.StringArrayVar(
-		&f.encodings,
-		"encoding",
-		nil,
-		"the `charset` of a text file, such as windows-1252 or crm:utf-16",
-	)
+	flags.StringArrayVar(&f.dateFormats, "date-format", nil,
+		"the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY")
+	flags.StringArrayVar(&f.encodings, "encoding", nil,
+		"the `charset` of a text file, such as windows-1252 or crm:utf-16")
 	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
 }
 
-// fill gives the flags' values to the job or, after "name:", to the job's dataset of that name.
+// fill copies the flags' values into the job. A value that starts with "name:" applies only to the dataset of that
+// name.
 func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*config.Dataset) error {
 	scopes := map[string][]*config.Reading{}
 	for _, dataset := range datasets {
-		if name, err := runner.Name(*dataset, j.Dir); err == nil { // Validation reports a bad address.
+		name, err := runner.Name(*dataset, j.Dir)
+		if err == nil { // Validation reports a bad address.
 			scopes[name] = append(scopes[name], &dataset.Reading)
 		}
 	}
@@ -68,12 +62,13 @@ func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*conf
 		{"encoding", f.encodings, func(r *config.Reading, v string) error { r.Encoding = v; return nil }},
 	} {
 		for _, value := range flag.values {
-			readings := []*config.Reading{&j.Reading}
-			if name, rest, scoped := strings.Cut(value, ":"); scoped && scopes[name] != nil {
-				readings, value = scopes[name], rest
+			targets := []*config.Reading{&j.Reading}
+			name, rest, scoped := strings.Cut(value, ":")
+			if scoped && scopes[name] != nil {
+				targets, value = scopes[name], rest
 			}
-			for _, reading := range readings {
-				if err := flag.set(reading, value); err != nil {
+			for _, options := range targets {
+				if err := flag.set(options, value); err != nil {
 					return fmt.Errorf("--%s: %w", flag.name, err)
 				}
 			}
@@ -99,7 +94,7 @@ func (f *datasetFlags) fillRules(j *config.Job) error {
 	return nil
 }
 
-// assign stores column=value.
+// assign parses column=value and stores it in a map, which it creates if necessary.
 func assign(into *map[string]string, assignment string) error {
 	column, value, _ := strings.Cut(assignment, "=")
 	if column == "" || value == "" {
@@ -116,16 +111,12 @@ func bindTuning(cmd *cobra.Command, tuning *config.Tuning) {
 	flags := cmd.Flags()
 	flags.Var((*count)(&tuning.Workers), "workers", "the pairs or ranges read at once")
 	flags.Var((*count)(&tuning.MaxRowsPerSecond), "max-rows-per-second", "limit the rows read from each side")
-	flags.TextVar(
-		&tuning.Memory,
-		"memory",
-		config.Size(reconcile.DefaultMemory),
-		"the `size` past which rows spill to disk",
-	)
+	flags.TextVar(&tuning.Memory, "memory", config.Size(reconcile.DefaultMemory),
+		"the `size` past which rows spill to disk")
 	flags.StringVar((*string)(&tuning.TempDir), "temp-dir", "", "the `folder` that rows spill to")
 }
 
-// count is a flag's whole number that cannot be negative.
+// count is the value of a flag that takes a whole number that is not negative.
 type count int
 
 func (c *count) Set(text string) error {

@@ -28,9 +28,10 @@ type historyFlags struct {
 func (a *app) historyCommand() *cobra.Command {
 	flags := historyFlags{limit: 20}
 	cmd := &cobra.Command{
-		Use:               "history [JOB]",
-		Short:             "Show past runs",
-		Long:              "List past runs, newest first. With --run, show one run with sample keys and the reasons for rejections.",
+		Use:   "history [JOB]",
+		Short: "Show past runs",
+		Long: "List past runs, newest first. " +
+			"With --run, show one run with sample keys and the reasons for rejections.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeJobs,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -55,7 +56,7 @@ func (a *app) historyCommand() *cobra.Command {
 	cmd.Flags().Var(&flags.limit, "limit", "list the latest `N` runs, or all with 0")
 	cmd.Flags().StringVar(&flags.format, "format", "text", "the `format`: text or json")
 	cmd.Flags().StringVar(&flags.state, "state", "", "the state `folder` (default: the config's)")
-	offer(cmd, "format", "text", "json")
+	completeWith(cmd, "format", "text", "json")
 	return cmd
 }
 
@@ -88,7 +89,8 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 	var rows [][]string
 	for _, r := range runs {
 		row := []string{strconv.FormatInt(r.ID, 10), r.Job, r.Started.Format(time.DateTime), r.Took(), r.Label()}
-		for _, n := range []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, r.Writes.Written(), r.Writes.Rejected} {
+		counts := []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, r.Writes.Written(), r.Writes.Rejected}
+		for _, n := range counts {
 			if n == 0 && !r.Completed() {
 				row = append(row, "") // 0 would read as agreement.
 			} else {
@@ -98,18 +100,7 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 		rows = append(rows, append(row, r.Origin(), cmp.Or(r.Error, r.Note)))
 	}
 	header := []string{
-		"run",
-		"job",
-		"started",
-		"took",
-		"status",
-		"changed",
-		"missing",
-		"extra",
-		"written",
-		"rejected",
-		"by",
-		"",
+		"run", "job", "started", "took", "status", "changed", "missing", "extra", "written", "rejected", "by", "",
 	}
 	return styleFor(a.stdout).WriteList(a.stdout, header, rows)
 }
@@ -145,11 +136,8 @@ func (a *app) showRun(ctx context.Context, cfg *config.Config, flags historyFlag
 func (a *app) showPair(ctx context.Context, pair history.Pair) error {
 	style := styleFor(a.stdout)
 	fmt.Fprintln(a.stdout)
-	err := style.Write(
-		ctx,
-		a.stdout,
-		report.Section{Result: &reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}}},
-	)
+	result := &reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}}
+	err := style.Write(ctx, a.stdout, report.Section{Result: result})
 	var rows [][]string
 	for _, sample := range pair.Samples {
 		rows = append(rows, []string{sample.Status, sample.Key.Text(pair.Key), strings.Join(sample.Columns, ", ")})

@@ -18,36 +18,27 @@ var kills = flag.Int("kills", 3, "the number of times that sync is killed on eac
 
 const killedRows = 20_000
 
-// killScene is a source, and a target that has rows of its own and no unique constraint to stop a row being doubled.
-type killScene struct {
+// killFixture is a source, and a target that has rows of its own and no unique constraint to stop a row being doubled.
+type killFixture struct {
 	t              *testing.T
 	source, target *dialecttest.DB
 }
 
-func newKillScene(t *testing.T, target *dialecttest.DB) killScene {
+func newKillFixture(t *testing.T, target *dialecttest.DB) killFixture {
 	searchPath(t)
 	source := dialecttest.New(t, dialecttest.SQLite)
 	source.Exec(fmt.Sprintf(`CREATE TABLE t (id integer primary key, v text);
-		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) INSERT INTO t SELECT i, 'row ' || i FROM n`, killedRows))
-	target.Exec(
-		"CREATE TABLE t (id integer, v text)",
-		"CREATE INDEX by_id ON t (id)",
-		"INSERT INTO t VALUES (-1, 'own'), (5, 'own')",
-	)
-	return killScene{t, source, target}
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
+		INSERT INTO t SELECT i, 'row ' || i FROM n`, killedRows))
+	target.Exec("CREATE TABLE t (id integer, v text)", "CREATE INDEX by_id ON t (id)",
+		"INSERT INTO t VALUES (-1, 'own'), (5, 'own')")
+	return killFixture{t, source, target}
 }
 
 // start runs sync in batches of about a thousand rows.
-func (k killScene) start() *exec.Cmd {
-	cmd := exec.Command(
-		filepath.Join(binDir, "reconcile"),
-		"sync",
-		k.source.Table("t"),
-		k.target.Table("t"),
-		"--fail-on=missing",
-		"--limit=0",
-		"--max-rows-per-second=100000",
-	)
+func (k killFixture) start() *exec.Cmd {
+	cmd := exec.Command(filepath.Join(binDir, "reconcile"), "sync", k.source.Table("t"), k.target.Table("t"),
+		"--fail-on=missing", "--limit=0", "--max-rows-per-second=100000")
 	cmd.Dir, cmd.Stderr = k.t.TempDir(), os.Stderr
 	if err := cmd.Start(); err != nil {
 		k.t.Fatal(err)
@@ -55,8 +46,9 @@ func (k killScene) start() *exec.Cmd {
 	return cmd
 }
 
-func (k killScene) awaitRows() {
-	for deadline := time.Now().Add(time.Minute); k.target.Rows("SELECT count(*) FROM t")[0] == "2"; time.Sleep(2 * time.Millisecond) {
+func (k killFixture) awaitRows() {
+	deadline := time.Now().Add(time.Minute)
+	for ; k.target.Rows("SELECT count(*) FROM t")[0] == "2"; time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			k.t.Fatal("no row was written")
 		}
@@ -64,7 +56,7 @@ func (k killScene) awaitRows() {
 }
 
 // check fails if a row is doubled or altered, and returns how many of the source's have arrived.
-func (k killScene) check() (arrived int) {
+func (k killFixture) check() (arrived int) {
 	k.t.Helper()
 	rows := k.target.Rows("SELECT id, v FROM t ORDER BY id")
 	all := len(rows)
@@ -73,23 +65,22 @@ func (k killScene) check() (arrived int) {
 		_, err := fmt.Sscanf(row, "%d|row %d", &id, &v)
 		return err == nil && id == v && id != 5
 	})
-	if doubled := len(
-		k.target.Rows("SELECT id FROM t GROUP BY id HAVING count(*) > 1"),
-	); doubled > 0 ||
+	if doubled := len(k.target.Rows("SELECT id FROM t GROUP BY id HAVING count(*) > 1")); doubled > 0 ||
 		!slices.Equal(rows, []string{"-1|own", "5|own"}) {
 		k.t.Fatalf("%d rows are doubled, and beside the source's there are %.200q", doubled, rows)
 	}
 	return all - 2
 }
 
-func (k killScene) finish(running ...*exec.Cmd) {
+func (k killFixture) finish(running ...*exec.Cmd) {
 	k.t.Helper()
 	for _, cmd := range running {
 		if err := cmd.Wait(); err != nil {
 			k.t.Error(err)
 		}
 	}
-	if arrived := k.check(); arrived != killedRows-1 {
+	arrived := k.check()
+	if arrived != killedRows-1 {
 		k.t.Fatalf("%d rows arrived", arrived)
 	}
 }
@@ -97,7 +88,7 @@ func (k killScene) finish(running ...*exec.Cmd) {
 func TestKilledAndRacingSyncsLoseAndDoubleNoRow(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, target *dialecttest.DB) {
-		k, random, interrupted := newKillScene(t, target), rand.New(rand.NewPCG(1, 2)), 0
+		k, random, interrupted := newKillFixture(t, target), rand.New(rand.NewPCG(1, 2)), 0
 		for range *kills {
 			target.Exec("DELETE FROM t WHERE v <> 'own'")
 			cmd := k.start()
@@ -120,7 +111,7 @@ func TestServerKilledInMidWrite(t *testing.T) {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()
 			server := dialecttest.Start(t, engine)
-			k := newKillScene(t, server.New(t))
+			k := newKillFixture(t, server.New(t))
 			k.target.SQL.SetMaxIdleConns(0)
 			cmd := k.start()
 			k.awaitRows()

@@ -1,5 +1,3 @@
-// Command reconcile proves that two tables agree, shows where they do not, and
-// appends what is missing. Run "reconcile help" for its commands.
 package main
 
 import (
@@ -14,10 +12,11 @@ import (
 const (
 	exitAgree = iota
 	exitDrift
-	exitTrouble
+	exitError
 )
 
-// These end a command that has already said what it found.
+// A command returns one of these errors to set the exit status after it has printed its own report. They are not
+// printed.
 var (
 	errDrift    = errors.New("drift remains")
 	errReported = errors.New("could not tell")
@@ -25,6 +24,7 @@ var (
 
 func main() { os.Exit(execute(os.Args[1:])) }
 
+// execute runs the command line, and returns the exit status.
 func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -33,13 +33,14 @@ func execute(args []string) int {
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	switch err := root.ExecuteContext(ctx); {
+	err := root.ExecuteContext(ctx)
+	switch {
 	case err == nil:
 		return exitAgree
 	case errors.Is(err, errDrift):
 		return exitDrift
 	case !errors.Is(err, errReported):
-		a.complain(err.Error())
+		a.printError(err.Error())
 	}
-	return exitTrouble
+	return exitError
 }

@@ -97,7 +97,8 @@ func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, 
 	databases := map[string]*dialecttest.DB{}
 	return map[string]func(*testscript.TestScript, bool, []string){
 		"status": func(ts *testscript.TestScript, _ bool, args []string) {
-			if got := exitStatus(ts.Exec(args[1], args[2:]...)); strconv.Itoa(got) != args[0] {
+			got := exitStatus(ts.Exec(args[1], args[2:]...))
+			if strconv.Itoa(got) != args[0] {
 				ts.Fatalf("exit status %d, want %s", got, args[0])
 			}
 		},
@@ -116,7 +117,8 @@ func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, 
 			fmt.Fprintln(ts.Stdout(), strings.Join(databases[args[0]].Rows(args[1]), "\n"))
 		},
 		"await": func(ts *testscript.TestScript, _ bool, args []string) {
-			for start := time.Now(); len(databases[args[0]].Rows("select 1 where ("+args[1]+")")) == 0; time.Sleep(20 * time.Millisecond) {
+			query := "select 1 where (" + args[1] + ")"
+			for start := time.Now(); len(databases[args[0]].Rows(query)) == 0; time.Sleep(20 * time.Millisecond) {
 				if time.Since(start) > 20*time.Second {
 					ts.Fatalf("still false")
 				}

@@ -27,22 +27,15 @@ type outputFlags struct {
 
 func (f *outputFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(
-		&f.format,
-		"format",
-		"",
-		"the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)",
-	)
-	offer(cmd, "format", report.Formats...)
+	flags.StringVar(&f.format, "format", "",
+		"the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)")
+	completeWith(cmd, "format", report.Formats...)
 	flags.StringVar(&f.out, "out", "", "write the report to a `file`")
-	flags.Func(
-		"limit",
-		"list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)",
-		func(text string) error {
-			f.limit = new(int)
-			return (*count)(f.limit).Set(text)
-		},
-	)
+	const limitUsage = "list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)"
+	flags.Func("limit", limitUsage, func(text string) error {
+		f.limit = new(int)
+		return (*count)(f.limit).Set(text)
+	})
 	flags.BoolVar(&f.raw, "raw", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
 }
 
@@ -57,7 +50,8 @@ func (f *outputFlags) chosenFormat() (report.Format, error) {
 // runFunc runs one job, as [job.Runner.Run] does.
 type runFunc func(context.Context, *config.Job, job.Options) *reconcile.Result
 
-// report runs jobs in turn, prints one report on them all, and returns their verdict as an error.
+// report runs the jobs one after another, and prints one report on all of them. It returns nil only if the exit
+// status should be 0.
 func (a *app) report(
 	ctx context.Context,
 	runner *job.Runner,
@@ -72,7 +66,7 @@ func (a *app) report(
 	// The file is made first, so that a bad path stops the command before it writes any row.
 	var file report.File
 	destination := writerFor(a.stdout, format)
-	if flags.out != "" && !names(flags.out, a.stdout) {
+	if flags.out != "" && !pathIsFile(flags.out, a.stdout) {
 		if err := runner.ProtectInputs(flags.out, jobs...); err != nil {
 			return fmt.Errorf("--out: %w", err)
 		}
@@ -93,9 +87,9 @@ func (a *app) report(
 		if flags.limit != nil {
 			j.Limit = flags.limit
 		}
-		result := a.watch(ctx, j, opts, run)
+		result := a.runWithProgress(ctx, j, opts, run)
 		if i < len(jobs)-1 {
-			result = parked(j, result)
+			result = spillResult(j, result)
 		}
 		defer result.Close()
 		sections = append(sections, job.Section(j, result))
@@ -105,26 +99,27 @@ func (a *app) report(
 	}
 
 	// A text report holds the errors, so they are not repeated where both streams go to one place.
-	told := false
+	errorsShown := false
 	if file != nil {
 		err = report.Style{Format: format, Raw: flags.raw, Encoders: encoders}.Save(ctx, file, sections...)
 	} else if format != report.Text || !onlyAnError(sections) {
 		style := styleFor(a.stdout)
 		style.Format, style.Raw = format, flags.raw
 		err = style.Write(ctx, destination, sections...)
-		told = err == nil && format == report.Text && sameFile(a.stdout, a.stderr)
+		errorsShown = err == nil && format == report.Text && sameFile(a.stdout, a.stderr)
 	}
 	if file != nil || !format.TellsStatus() {
-		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // There is nowhere else to complain.
+		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // A failure here cannot be reported.
 	}
-	if !told {
-		a.complainOfFailures(ctx, sections)
+	if !errorsShown {
+		a.printFailures(ctx, sections)
 	}
-	return cmp.Or(err, context.Cause(ctx), verdict(report.Status(sections...)))
+	return cmp.Or(err, context.Cause(ctx), statusError(report.Status(sections...)))
 }
 
-// names reports whether path is an open file, as /dev/stdout is. Replacing it would lose what it already holds.
-func names(path string, open *os.File) bool {
+// pathIsFile reports whether path refers to an open file, as /dev/stdout does to standard output. Such a path must
+// not be replaced, since that would lose what the file already holds.
+func pathIsFile(path string, open *os.File) bool {
 	named, _ := os.Stat(path)
 	opened, _ := open.Stat()
 	return os.SameFile(named, opened)
@@ -136,19 +131,20 @@ func sameFile(a, b *os.File) bool {
 	return os.SameFile(first, second)
 }
 
-// watch runs a job under its memory limit and a progress bar.
-func (a *app) watch(ctx context.Context, j *config.Job, opts job.Options, run runFunc) *reconcile.Result {
+// runWithProgress runs a job under its memory limit and a progress bar.
+func (a *app) runWithProgress(ctx context.Context, j *config.Job, opts job.Options, run runFunc) *reconcile.Result {
 	limitMemory(j.Memory)
 	opts.Meter = new(reconcile.Meter)
-	// A script that is printed as the job runs would tear the bar.
-	if _, toFile := opts.Script.(report.File); opts.Script == nil || toFile || !isTerminal(a.stdout) {
+	// An SQL script that is printed to the terminal during the run would garble the progress bar.
+	_, toFile := opts.Script.(report.File)
+	if opts.Script == nil || toFile || !isTerminal(a.stdout) {
 		defer a.showProgress(j.Name, opts.Meter)()
 	}
 	return run(ctx, j, opts)
 }
 
-// parked gives a result's memory back, so that each job has its whole budget.
-func parked(j *config.Job, result *reconcile.Result) *reconcile.Result {
+// spillResult moves a result's rows from memory to disk, so that the next job has the whole memory budget.
+func spillResult(j *config.Job, result *reconcile.Result) *reconcile.Result {
 	if err := result.Park(); err != nil {
 		result.Close()
 		return job.Failed(j.Name, fmt.Errorf("the job ran, but its report is lost: %w", err))
@@ -156,15 +152,16 @@ func parked(j *config.Job, result *reconcile.Result) *reconcile.Result {
 	return result
 }
 
-// onlyAnError reports whether there is nothing to say but what goes to standard error.
+// onlyAnError reports whether the run failed before it counted any row, so that a report would hold nothing but the
+// error.
 func onlyAnError(sections []report.Section) bool {
 	pairs := sections[0].Result.Pairs
 	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError &&
 		pairs[0].Counts == reconcile.Counts{}
 }
 
-// complainOfFailures prints the pairs' errors, except an interruption, which the command reports once.
-func (a *app) complainOfFailures(ctx context.Context, sections []report.Section) {
+// printFailures prints the pairs' errors, except an interruption, which the command reports once.
+func (a *app) printFailures(ctx context.Context, sections []report.Section) {
 	for _, section := range sections {
 		for _, pair := range section.Result.Pairs {
 			if pair.Status != reconcile.StatusError || ctx.Err() != nil && errors.Is(pair.Err, context.Cause(ctx)) {
@@ -174,12 +171,13 @@ func (a *app) complainOfFailures(ctx context.Context, sections []report.Section)
 			if len(section.Result.Pairs) == 1 {
 				parts[1] = ""
 			}
-			a.complain(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+			a.printError(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
 		}
 	}
 }
 
-func verdict(status reconcile.Status) error {
+// statusError returns the error that [execute] turns into the exit status for a run's status.
+func statusError(status reconcile.Status) error {
 	switch status {
 	case reconcile.StatusError:
 		return errReported

@@ -24,54 +24,35 @@ type pairFlags struct {
 func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags, j := cmd.Flags(), &f.job
 	flags.SortFlags = false
-	flags.StringSliceVarP(
-		&j.Key,
-		"key",
-		"k",
-		nil,
-		"the `columns` that identify a row (default: the primary or a unique key)",
-	)
+	flags.StringSliceVarP(&j.Key, "key", "k", nil,
+		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
 	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
 	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")
-	flags.Func(
-		"since",
+	flags.Func("since",
 		"compare only the keys that are recent on either side: `column=span`, such as 3d, or column=date",
-		func(text string) error { return j.Since.UnmarshalText([]byte(text)) },
-	)
+		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
-	flags.StringSliceVar(
-		&j.FailOn,
-		"fail-on",
-		nil,
-		"the `kinds` of drift that count: missing, changed, extra, schema (default: all)",
-	)
-	offer(cmd, "fail-on", "missing", "changed", "extra", "schema")
+	flags.StringSliceVar(&j.FailOn, "fail-on", nil,
+		"the `kinds` of drift that count: missing, changed, extra, schema (default: all)")
+	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema")
 
-	flags.StringSliceVar(
-		&j.Which,
-		"which",
-		nil,
-		"the `rows` to list: missing, extra, changed, equal, left_only, right_only, both",
-	)
-	offer(cmd, "which", "missing", "extra", "changed", "equal", "left_only", "right_only", "both")
+	flags.StringSliceVar(&j.Which, "which", nil,
+		"the `rows` to list: missing, extra, changed, equal, left_only, right_only, both")
+	completeWith(cmd, "which", "missing", "extra", "changed", "equal", "left_only", "right_only", "both")
 	f.output.bind(cmd)
 
 	flags.BoolVar(&f.write.Update, "update", false, "also update the changed rows (diff: only with --format sql)")
 	flags.BoolVar(&f.write.Delete, "delete", false, "also delete the extra rows (diff: only with --format sql)")
-	flags.StringVar(
-		&f.write.MaxDeletes,
-		"max-deletes",
-		"10%",
-		"write nothing if more than this `number` or share of rows would be deleted",
-	)
+	flags.StringVar(&f.write.MaxDeletes, "max-deletes", "10%",
+		"write nothing if more than this `number` or share of rows would be deleted")
 	flags.BoolVar(&f.write.NoKey, "no-key", false, "allow appending where there is no key")
 	flags.StringVar(&f.write.IfExists, "if-exists", "append", "the `action` if the target table exists: append or fail")
-	offer(cmd, "if-exists", "append", "fail")
+	completeWith(cmd, "if-exists", "append", "fail")
 
 	flags.StringVar(&j.Strategy, "strategy", "auto", "the `way` to read: auto, ranges or scan")
-	offer(cmd, "strategy", "auto", "ranges", "scan")
+	completeWith(cmd, "strategy", "auto", "ranges", "scan")
 	flags.Var((*count)(&j.ChunkRows), "chunk-rows", "the rows in a key range")
 	bindTuning(cmd, &j.Tuning)
 }
@@ -103,21 +84,22 @@ func (a *app) runPair(ctx context.Context, f *pairFlags, addresses []string, wri
 	return a.report(ctx, runner, []*config.Job{j}, f.output, runner.Run)
 }
 
-// asFlagError words an error about a job's key for someone who gave a flag.
+// asFlagError rewrites an error about a configuration key so that it names the corresponding flag.
 func asFlagError(err error) error {
-	fault, ok := errors.AsType[*config.KeyError](err)
+	keyErr, ok := errors.AsType[*config.KeyError](err)
 	if !ok {
 		return err
 	}
-	path := strings.Split(fault.Key, ".")
-	switch key := path[len(path)-1]; key {
+	path := strings.Split(keyErr.Key, ".")
+	key := path[len(path)-1]
+	switch key {
 	case "source", "target", "datasets":
 		return err
 	case "types":
-		return fmt.Errorf("--type: %w", fault.Err)
+		return fmt.Errorf("--type: %w", keyErr.Err)
 	case "tolerance":
-		return fmt.Errorf("--%w", fault.Err) // The message opens with the flag's name.
+		return fmt.Errorf("--%w", keyErr.Err) // The message opens with the flag's name.
 	default:
-		return fmt.Errorf("--%s: %w", strings.ReplaceAll(key, "_", "-"), fault.Err)
+		return fmt.Errorf("--%s: %w", strings.ReplaceAll(key, "_", "-"), keyErr.Err)
 	}
 }

@@ -57,23 +57,13 @@ func progressLine(p reconcile.Progress, elapsed time.Duration) string {
 		return fmt.Sprintf("%s… %s", phase, elapsed.Round(time.Second))
 	}
 	rate := float64(p.Done) / elapsed.Seconds()
-	pace := fmt.Sprintf(
-		"%s rows  %s/s",
-		humanize.Comma(p.Done),
-		strings.ReplaceAll(humanize.SIWithDigits(rate, 1, ""), " ", ""),
-	)
+	throughput := fmt.Sprintf("%s rows  %s/s", humanize.Comma(p.Done),
+		strings.ReplaceAll(humanize.SIWithDigits(rate, 1, ""), " ", ""))
 	if p.Total == 0 {
-		return phase + "  " + pace
+		return phase + "  " + throughput
 	}
 	filled := int(barCells * p.Done / p.Total)
 	left := time.Duration(float64(p.Total-p.Done) / rate * float64(time.Second))
-	return fmt.Sprintf(
-		"%s %s%s %3d%%  %s  %s left",
-		phase,
-		strings.Repeat("█", filled),
-		strings.Repeat("░", barCells-filled),
-		100*p.Done/p.Total,
-		pace,
-		left.Round(time.Second),
-	)
+	return fmt.Sprintf("%s %s%s %3d%%  %s  %s left", phase, strings.Repeat("█", filled),
+		strings.Repeat("░", barCells-filled), 100*p.Done/p.Total, throughput, left.Round(time.Second))
 }

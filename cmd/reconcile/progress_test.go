@@ -14,7 +14,8 @@ func TestProgressLine(t *testing.T) {
 		"comparing  3,000 rows  1.5k/s": {Phase: "comparing", Done: 3000},
 		"writing █████░░░░░░░░░░░░░░░  25%  1,000,000 rows  500k/s  6s left": {Phase: "writing", Done: 1e6, Total: 4e6},
 	} {
-		if got := progressLine(progress, 2*time.Second); got != want {
+		got := progressLine(progress, 2*time.Second)
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -62,7 +62,8 @@ func unknownCommand(root *cobra.Command, name string) error {
 	for _, cmd := range root.Commands() {
 		known = append(known, cmd.Name())
 	}
-	if hint := naming.DidYouMean(name, known); hint != "" {
+	hint := naming.DidYouMean(name, known)
+	if hint != "" {
 		return fmt.Errorf("unknown command %q%s", name, hint)
 	}
 	return errors.New(`unknown command; "reconcile help" lists them`)
@@ -72,20 +73,16 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var known []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, "--"+flag.Name) })
-		if hint := naming.DidYouMean(
-			"--"+unknown.GetSpecifiedName(),
-			known,
-		); hint != "" &&
-			unknown.GetSpecifiedShortnames() == "" {
+		hint := naming.DidYouMean("--"+unknown.GetSpecifiedName(), known)
+		if hint != "" && unknown.GetSpecifiedShortnames() == "" {
 			return fmt.Errorf("%w%s", err, hint)
 		}
 	}
 	return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 }
 
-// offer completes a flag with a fixed list of words.
-func offer(cmd *cobra.Command, flag string, words ...string) {
-	cobra.CheckErr(
-		cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)),
-	)
+// completeWith makes the shell complete a flag's value from a fixed list of words.
+func completeWith(cmd *cobra.Command, flag string, words ...string) {
+	complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 }

@@ -20,7 +20,9 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run the named jobs, or all of them in the order of the file, with their alerts.
 With --dry-run it is an audit: no write, table, out file or alert.`,
 		ValidArgsFunction: a.completeJobs,
-		RunE:              func(cmd *cobra.Command, names []string) error { return a.run(cmd.Context(), names, output) },
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return a.run(cmd.Context(), names, output)
+		},
 	}
 	output.bind(cmd)
 	return cmd
@@ -35,13 +37,14 @@ func (a *app) run(ctx context.Context, names []string, output outputFlags) error
 	if err != nil {
 		return err
 	}
-	if format, _ := output.chosenFormat(); format == report.SQL {
+	format, _ := output.chosenFormat()
+	if format == report.SQL {
 		if len(jobs) > 1 || jobs[0].Compare != nil {
 			return errors.New("a script is for one target: name one job that has a source and a target")
 		}
 		a.dryRun = true
 	}
-	run, finish, err := a.recorded(ctx, runner)
+	run, finish, err := a.openRecorder(ctx, runner)
 	if err != nil {
 		return err
 	}

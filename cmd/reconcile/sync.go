@@ -20,11 +20,7 @@ No existing row is touched without --update or --delete.
 		},
 	}
 	flags.bind(cmd)
-	cmd.Flags().StringVar(
-		&flags.state,
-		"state",
-		"",
-		"the `folder` that undo scripts go under (default: the config's, else the user's)",
-	)
+	cmd.Flags().StringVar(&flags.state, "state", "",
+		"the `folder` that undo scripts go under (default: the config's, else the user's)")
 	return cmd
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
-// isTerminal reports whether a person watches the file, on a screen that takes escape sequences.
+// isTerminal reports whether the file is a terminal that understands escape sequences.
 func isTerminal(f *os.File) bool {
 	return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// writerFor returns the way to send a format to a stream. Text escapes control
-// characters itself. The other formats keep data exact, unless it would drive a terminal.
+// writerFor returns the writer through which a format is printed to a stream. On a terminal it replaces control
+// characters, except for the text format, which escapes them itself. Anywhere else the data is kept exact.
 func writerFor(f *os.File, format report.Format) io.Writer {
 	if format == report.Text || !isTerminal(f) {
 		return f

@@ -11,12 +11,14 @@ import (
 // version is set by a release build, with -ldflags "-X main.version=v1.2.3".
 var version string
 
-// buildVersion is that, or else the version that the go command gave the module.
+// buildVersion returns the release version if there is one, and otherwise the module version that the go command
+// recorded.
 func buildVersion() string {
 	if version != "" {
 		return version
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"
@@ -28,14 +30,8 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Fprintf(
-				a.stdout,
-				"reconcile %s %s %s/%s\n",
-				buildVersion(),
-				runtime.Version(),
-				runtime.GOOS,
-				runtime.GOARCH,
-			)
+			_, err := fmt.Fprintf(a.stdout, "reconcile %s %s %s/%s\n",
+				buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

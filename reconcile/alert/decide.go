@@ -10,15 +10,16 @@ import (
 // Rule says when a job alerts, and whom. Errors always alert.
 type Rule struct {
 	To []Destination
-	// Above is the most drift, over all pairs and after writing, that counts as clean.
+	// Above is the amount of drift, over all pairs and after any writes, up to which no alert is sent.
 	Above int64
 	// Repeat is how long after an alert a lasting problem is announced again. 0 is never.
 	Repeat time.Duration
 }
 
-// memory is what one destination knows of one job. Its JSON is stored, so members keep their names.
-type memory struct {
-	// Run is the latest run that was weighed.
+// alertState is what one destination has been told about one job. It is stored as JSON, so the JSON names must not
+// change.
+type alertState struct {
+	// Run is the ID of the latest run that was evaluated.
 	Run int64 `json:"run"`
 	// Open is the kind of the alert that has not been resolved, and Sent the start of its run.
 	Open Kind      `json:"open,omitempty"`
@@ -28,49 +29,51 @@ type memory struct {
 	Failed  []string `json:"failed,omitempty"`
 }
 
-// decide returns what to announce after a run, or "" for nothing, and the memory to keep once that is done.
-func (r Rule) decide(known memory, run Run) (Kind, memory) {
+// decide returns the kind of alert to send after a run, or "" for none, and the state to save once it has been sent.
+// A run older than the last one evaluated is ignored.
+func (r Rule) decide(known alertState, run Run) (Kind, alertState) {
 	if run.ID != 0 && run.ID < known.Run {
 		return "", known
 	}
-	now := r.weigh(run)
-	if now.Open == "" {
+	current := r.evaluate(run)
+	if current.Open == "" {
 		if known.Open == "" {
-			return "", now
+			return "", current
 		}
-		return Resolved, now
+		return Resolved, current
 	}
-	spread := !containsAll(known.Drifted, now.Drifted) || !containsAll(known.Failed, now.Failed)
+	newPairs := !containsAll(known.Drifted, current.Drifted) || !containsAll(known.Failed, current.Failed)
 	// Runs start a little late, and without the slack a daily job could miss its daily repeat by a second.
-	due := r.Repeat > 0 && run.Started.Sub(known.Sent) >= r.Repeat-r.Repeat/100
-	if now.Open != known.Open || spread || due {
-		now.Sent = run.Started
-		return now.Open, now
+	repeatDue := r.Repeat > 0 && run.Started.Sub(known.Sent) >= r.Repeat-r.Repeat/100
+	if current.Open != known.Open || newPairs || repeatDue {
+		current.Sent = run.Started
+		return current.Open, current
 	}
-	now.Sent = known.Sent
-	return "", now
+	current.Sent = known.Sent
+	return "", current
 }
 
-func (r Rule) weigh(run Run) memory {
-	state := memory{Run: run.ID}
+// evaluate returns the state that a run alone implies, without regard to earlier alerts.
+func (r Rule) evaluate(run Run) alertState {
+	current := alertState{Run: run.ID}
 	var remaining int64
 	for _, pair := range run.Pairs {
 		if pair.Status == reconcile.StatusError {
-			state.Failed = append(state.Failed, pair.Name)
+			current.Failed = append(current.Failed, pair.Name)
 		} else if pair.Remaining > 0 {
-			state.Drifted = append(state.Drifted, pair.Name)
+			current.Drifted = append(current.Drifted, pair.Name)
 			remaining += pair.Remaining
 		}
 	}
 	if remaining > r.Above {
-		state.Open = Drift
+		current.Open = Drift
 	} else {
-		state.Drifted = nil
+		current.Drifted = nil
 	}
-	if len(state.Failed) > 0 {
-		state.Open = Error
+	if len(current.Failed) > 0 {
+		current.Open = Error
 	}
-	return state
+	return current
 }
 
 func containsAll(known, names []string) bool {

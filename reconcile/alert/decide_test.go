@@ -49,21 +49,21 @@ func TestDecide(t *testing.T) {
 		{"above is over all pairs", Rule{Above: 5}, "a=5 a=3,b=3 a=2,b=3", "- drift resolved"},
 		{"errors alert whatever above says", Rule{Above: 5}, "a=!", "error"},
 	} {
-		var known memory
+		var known alertState
 		var got []string
 		for i, pairs := range strings.Fields(c.runs) {
 			var kind Kind
 			kind, known = c.rule.decide(known, runOf(i+1, pairs))
 			got = append(got, cmp.Or(string(kind), "-"))
 		}
-		if got := strings.Join(got, " "); got != c.want {
+		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}
 }
 
 func TestStoredMemory(t *testing.T) {
-	var known memory
+	var known alertState
 	if err := json.Unmarshal(
 		[]byte(`{"run":5,"open":"error","sent":"2027-01-01T05:00:00Z","drifted":["a"],"failed":["b"]}`),
 		&known,
@@ -71,10 +71,12 @@ func TestStoredMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	rule := Rule{Repeat: 24 * time.Hour}
-	if kind, _ := rule.decide(known, runOf(6, "a=1,b=!")); kind != "" {
+	kind, _ := rule.decide(known, runOf(6, "a=1,b=!"))
+	if kind != "" {
 		t.Errorf("a known problem gave %s", kind)
 	}
-	if kind, _ := rule.decide(known, runOf(4, "a=0,b=0")); kind != "" {
+	kind, _ = rule.decide(known, runOf(4, "a=0,b=0"))
+	if kind != "" {
 		t.Errorf("a run from before the last gave %s", kind)
 	}
 }

@@ -34,7 +34,8 @@ func receiver(t *testing.T, statuses ...int) (address string, requests chan rece
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		requests <- received{r.Header, string(body)}
-		if n := int(answered.Add(1)); n <= len(statuses) {
+		n := int(answered.Add(1))
+		if n <= len(statuses) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(statuses[n-1])
 		}
@@ -74,7 +75,8 @@ func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 	got := <-requests
 	mac := hmac.New(sha256.New, []byte("s3cret"))
 	mac.Write([]byte(got.body))
-	if signature := got.Get("X-Reconcile-Signature"); signature != fmt.Sprintf("sha256=%x", mac.Sum(nil)) {
+	signature := got.Get("X-Reconcile-Signature")
+	if signature != fmt.Sprintf("sha256=%x", mac.Sum(nil)) {
 		t.Errorf("signature %q", signature)
 	}
 	const start = `{"event":"drift","job":"orders","run":1,"time":"2027-01-01T00:59:59Z","pairs":[{"name":"a"`
@@ -84,11 +86,14 @@ func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 	}
 }
 
-func TestOnlyPassingFailuresAreRetried(t *testing.T) {
+func TestOnlyTemporaryFailuresAreRetried(t *testing.T) {
 	for _, c := range []struct {
 		shoutrrr         bool
 		status, requests int
-	}{{false, 503, 2}, {false, 429, 2}, {false, 404, 1}, {false, 307, 1}, {true, 500, 2}, {true, 429, 2}, {true, 403, 1}} {
+	}{
+		{false, 503, 2}, {false, 429, 2}, {false, 404, 1}, {false, 307, 1},
+		{true, 500, 2}, {true, 429, 2}, {true, 403, 1},
+	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			t.Parallel()
 			address, requests := receiver(t, c.status)
@@ -96,7 +101,8 @@ func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 			if c.shoutrrr {
 				to = shoutrrr(t, "generic+"+address)
 			}
-			if failures := deliver(t, t.TempDir(), runOf(1, "a=1"), to); len(requests) != c.requests || failures != 1 {
+			failures := deliver(t, t.TempDir(), runOf(1, "a=1"), to)
+			if len(requests) != c.requests || failures != 1 {
 				t.Errorf("%d requests and %d failures, want %d and 1", len(requests), failures, c.requests)
 			}
 		})
@@ -149,12 +155,16 @@ func TestErrorsShowNoSecret(t *testing.T) {
 		shoutrrr(t, "generic+http://me:hunter2@"+host+"/hunter2?token=hunter2"),
 		shoutrrr(t, "ntfy://me:hunter2@"+host+"/hunter2?scheme=http"),
 	} {
-		if err := to.Send(t.Context(), TestEvent()); err == nil || strings.Contains(err.Error(), secret) {
+		err := to.Send(t.Context(), TestEvent())
+		if err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
 	}
-	for _, address := range []string{"slak://hunter2@x", "smtp://me:hunter2%zz@" + host, "slack+https://x/hunter2", "hunter2"} {
-		if _, err := Shoutrrr("chat", address); err == nil || strings.Contains(err.Error(), secret) {
+	for _, address := range []string{
+		"slak://hunter2@x", "smtp://me:hunter2%zz@" + host, "slack+https://x/hunter2", "hunter2",
+	} {
+		_, err := Shoutrrr("chat", address)
+		if err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -210,7 +220,8 @@ func TestEmail(t *testing.T) {
 		}
 	}
 
-	if failures := deliver(t, t.TempDir(), run, shoutrrr(t, address+"nobody@example.org")); failures != 1 {
+	failures := deliver(t, t.TempDir(), run, shoutrrr(t, address+"nobody@example.org"))
+	if failures != 1 {
 		t.Errorf("a refused recipient was tried %d times", failures)
 	}
 }

@@ -1,5 +1,3 @@
-// Package alert decides what a destination should be told about a run, sends
-// it, and remembers it once it has arrived. No alert holds a row's key or value.
 package alert
 
 import (
@@ -27,7 +25,7 @@ const (
 	Test Kind = "test"
 )
 
-// Run is a run that was not interrupted.
+// Run describes a finished run of a job. Interrupted runs are not passed to this package.
 type Run struct {
 	Job string
 	// ID grows from run to run. It is 0 for a run that could not be recorded.
@@ -47,7 +45,7 @@ type Event struct {
 	Time  time.Time `json:"time"`
 	URL   string    `json:"url,omitempty"`
 	Pairs []Pair    `json:"pairs"`
-	// LeftOut is what whole databases hold beside the pairs.
+	// LeftOut lists the views and tables of whole databases that were not compared.
 	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
 
 	// scope says, for a person, what the run did not cover.
@@ -73,7 +71,7 @@ type Pair struct {
 	CountsAfter *reconcile.Counts `json:"counts_after,omitempty"`
 }
 
-// TestEvent returns an event that announces nothing.
+// TestEvent returns the event that is sent to test a destination.
 func TestEvent() Event {
 	return newEvent(Test, Run{Started: time.Now()})
 }
@@ -110,12 +108,12 @@ func (e Event) Title() string {
 	return "reconcile: test alert"
 }
 
-// Text words the event for a person. It starts with the title.
+// Text returns the event as a message for a person. It starts with the title.
 func (e Event) Text() string {
 	const maxPairs = 10
 	var lines, passed []string
 	for _, pair := range e.Pairs {
-		line := oneLine("- " + pair.Name + ": " + pair.findings())
+		line := oneLine("- " + pair.Name + ": " + pair.summary())
 		if pair.Status != reconcile.StatusEqual {
 			lines = append(lines, line)
 		} else if pair.NotCounted.Total() > 0 {
@@ -123,7 +121,8 @@ func (e Event) Text() string {
 		}
 	}
 	lines = append(lines, passed...)
-	if more := len(lines) - maxPairs; more > 0 {
+	more := len(lines) - maxPairs
+	if more > 0 {
 		lines = append(lines[:maxPairs], fmt.Sprintf("- and %d more", more))
 	}
 	switch {
@@ -143,7 +142,7 @@ func (e Event) Text() string {
 	return text
 }
 
-func (p Pair) findings() string {
+func (p Pair) summary() string {
 	if p.Status == reconcile.StatusError {
 		return p.Error
 	}
@@ -180,8 +179,8 @@ func (p Pair) findings() string {
 	return strings.Join(parts, "; ")
 }
 
-// oneLine keeps names and errors from starting a line or a header of their own,
-// and a line within the 998 bytes that e-mail allows.
+// oneLine removes control characters, so that a name or an error cannot start a new line or e-mail header. It also
+// shortens the text to stay within the 998 bytes that a line of e-mail may have.
 func oneLine(text string) string {
 	const maxBytes = 600
 	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")

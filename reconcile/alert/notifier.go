@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// A failing delivery is tried for maxRetry, but after minRetry gives way to one for a later run.
-	minRetry = 15 * time.Second
-	maxRetry = 6 * time.Hour
+	// A failing delivery is retried for up to maxRetryTime. After minRetryTime it is abandoned if a delivery for a
+	// later run is waiting.
+	minRetryTime = 15 * time.Second
+	maxRetryTime = 6 * time.Hour
 	// HeartbeatName stands for a job's heartbeat URL among the names of destinations.
 	HeartbeatName = "(heartbeat)"
 )
@@ -24,11 +25,11 @@ const (
 type Store interface {
 	LockAlerts(ctx context.Context, job, destination string) (unlock func(), err error)
 	AlertMemory(ctx context.Context, job, destination string) ([]byte, error)
-	SaveAlertMemory(ctx context.Context, job, destination string, memory []byte) error
+	SaveAlertMemory(ctx context.Context, job, destination string, alertState []byte) error
 }
 
-// Notifier delivers in the background. Each job and destination has a lane of
-// its own, so one that is dead delays nothing else.
+// Notifier sends alerts in the background. Each combination of a job and a destination has its own queue, so a
+// destination that is down delays no other.
 type Notifier struct {
 	store  Store
 	log    *zap.Logger
@@ -39,31 +40,31 @@ type Notifier struct {
 	active sync.WaitGroup
 
 	mu sync.Mutex
-	// waiting has a key for each busy lane, holding its next delivery or nil. A later one takes the place of an
-	// earlier.
-	waiting map[lane]func()
+	// waiting has an entry for each busy queue: the delivery to run next, or nil if there is none.
+	waiting map[queueKey]func()
 }
 
-type lane struct{ job, destination string }
+// queueKey identifies the queue of one job and destination.
+type queueKey struct{ job, destination string }
 
 // NewNotifier returns a notifier that calls failed after each attempt that fails.
 func NewNotifier(store Store, log *zap.Logger, failed func(destination string)) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Notifier{store: store, log: log, failed: failed, ctx: ctx, cancel: cancel, waiting: map[lane]func(){}}
+	return &Notifier{store: store, log: log, failed: failed, ctx: ctx, cancel: cancel, waiting: map[queueKey]func(){}}
 }
 
-// Notify tells each of the rule's destinations what it should hear of the run.
+// Notify sends each of the rule's destinations the alert that the run calls for, if any. It does not wait.
 func (n *Notifier) Notify(rule Rule, run Run) {
 	for _, to := range rule.To {
-		n.enqueue(lane{run.Job, to.Name}, func() error { return n.tell(to, rule, run) })
+		n.enqueue(queueKey{run.Job, to.Name}, func() error { return n.sendIfNeeded(to, rule, run) })
 	}
 }
 
 // Heartbeat requests a URL, to show that a job has completed.
 func (n *Notifier) Heartbeat(job, address string) {
-	l := lane{job, HeartbeatName}
-	n.enqueue(l, func() error {
-		return n.retry(l, func() error { return call(n.ctx, http.MethodGet, address, http.Header{}, nil) })
+	key := queueKey{job, HeartbeatName}
+	n.enqueue(key, func() error {
+		return n.retry(key, func() error { return sendRequest(n.ctx, http.MethodGet, address, http.Header{}, nil) })
 	})
 }
 
@@ -75,107 +76,110 @@ func (n *Notifier) Close(grace time.Duration) {
 	n.active.Wait()
 }
 
-func (n *Notifier) enqueue(l lane, deliver func() error) {
+// enqueue starts deliver in the background. If the queue is busy, deliver runs next, and replaces any delivery that
+// was already waiting.
+func (n *Notifier) enqueue(key queueKey, deliver func() error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	next := func() {
 		if err := deliver(); err != nil {
-			n.logger(l).Error("alert not delivered", zap.Error(err))
+			n.logger(key).Error("alert not delivered", zap.Error(err))
 		}
 	}
-	if _, busy := n.waiting[l]; busy {
-		n.waiting[l] = next
+	if _, busy := n.waiting[key]; busy {
+		n.waiting[key] = next
 		return
 	}
-	n.waiting[l] = nil
+	n.waiting[key] = nil
 	n.active.Go(func() {
-		for ; next != nil; next = n.take(l) {
+		for ; next != nil; next = n.dequeue(key) {
 			next()
 		}
 	})
 }
 
-// take returns a lane's next delivery, or closes the lane and returns nil.
-func (n *Notifier) take(l lane) func() {
+// dequeue returns a queue's waiting delivery. If there is none, it marks the queue idle and returns nil.
+func (n *Notifier) dequeue(key queueKey) func() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	next := n.waiting[l]
-	n.waiting[l] = nil
+	next := n.waiting[key]
+	n.waiting[key] = nil
 	if next == nil {
-		delete(n.waiting, l)
+		delete(n.waiting, key)
 	}
 	return next
 }
 
-func (n *Notifier) overtaken(l lane) bool {
+// superseded reports whether a newer delivery is waiting in the queue.
+func (n *Notifier) superseded(key queueKey) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.waiting[l] != nil
+	return n.waiting[key] != nil
 }
 
-// tell decides, sends and remembers, in that order.
-func (n *Notifier) tell(to Destination, rule Rule, run Run) error {
+// sendIfNeeded decides whether a destination needs an alert, sends it, and only then saves the new state. A crash in
+// between therefore repeats an alert rather than loses it.
+func (n *Notifier) sendIfNeeded(to Destination, rule Rule, run Run) error {
 	unlock, err := n.store.LockAlerts(n.ctx, run.Job, to.Name)
 	if err != nil {
 		return fmt.Errorf("wait for an earlier alert: %w", err)
 	}
 	defer unlock()
 
-	var known memory
+	var known alertState
 	stored, err := n.store.AlertMemory(n.ctx, run.Job, to.Name)
 	if stored != nil {
 		err = json.Unmarshal(stored, &known)
 	}
-	l := lane{run.Job, to.Name}
+	key := queueKey{run.Job, to.Name}
 	if err != nil {
 		// An alert sent twice is better than none.
-		n.logger(l).Error("cannot read what was sent before", zap.Error(err))
+		n.logger(key).Error("cannot read what was sent before", zap.Error(err))
 	}
 	kind, next := rule.decide(known, run)
 	if kind != "" {
 		event := newEvent(kind, run)
-		if err := n.retry(l, func() error { return to.Send(n.ctx, event) }); err != nil {
+		if err := n.retry(key, func() error { return to.Send(n.ctx, event) }); err != nil {
 			return err
 		}
-		n.logger(l).Info("alert sent", zap.String("event", string(kind)), zap.Int64("run", run.ID))
+		n.logger(key).Info("alert sent", zap.String("event", string(kind)), zap.Int64("run", run.ID))
 	}
 	stored, err = json.Marshal(next)
 	if err == nil {
 		err = n.store.SaveAlertMemory(context.WithoutCancel(n.ctx), run.Job, to.Name, stored)
 	}
 	if err != nil {
-		n.logger(l).Error("cannot remember what was sent", zap.Error(err))
+		n.logger(key).Error("cannot remember what was sent", zap.Error(err))
 	}
 	return nil
 }
 
-// retry makes attempts, further and further apart, and returns the error of the last.
-func (n *Notifier) retry(l lane, attempt func() error) (last error) {
+// retry calls attempt with exponential backoff until it succeeds, fails permanently or runs out of time. It returns
+// the error of the last attempt.
+func (n *Notifier) retry(key queueKey, attempt func() error) (last error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.MaxInterval = 30 * time.Second
 	start := time.Now()
-	_, _ = backoff.Retry(n.ctx, func() (struct{}, error) {
+	try := func() (struct{}, error) {
 		last = attempt()
 		if last == nil {
 			return struct{}{}, nil
 		}
-		n.failed(l.destination)
-		if time.Since(start) > minRetry && n.overtaken(l) {
+		n.failed(key.destination)
+		if time.Since(start) > minRetryTime && n.superseded(key) {
 			return struct{}{}, backoff.Permanent(last)
 		}
 		return struct{}{}, last
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(maxRetry), backoff.WithNotify(func(err error, pause time.Duration) {
-		n.logger(
-			l,
-		).Warn(
-			"delivery failed; trying again",
-			zap.Error(err),
-			zap.Duration("in", pause.Round(time.Millisecond)),
-		)
-	}))
+	}
+	logRetry := func(err error, pause time.Duration) {
+		n.logger(key).Warn("delivery failed; trying again",
+			zap.Error(err), zap.Duration("in", pause.Round(time.Millisecond)))
+	}
+	_, _ = backoff.Retry(n.ctx, try,
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(maxRetryTime), backoff.WithNotify(logRetry))
 	return last
 }
 
-func (n *Notifier) logger(l lane) *zap.Logger {
-	return n.log.With(zap.String("job", l.job), zap.String("destination", l.destination))
+func (n *Notifier) logger(key queueKey) *zap.Logger {
+	return n.log.With(zap.String("job", key.job), zap.String("destination", key.destination))
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 )
 
-// maxUnanswered caps the sends that wait on one destination. shoutrrr cannot
-// cancel one, so a server that stalls would otherwise gather them without end.
-const maxUnanswered = 8
+// maxPendingSends limits the unfinished sends to one destination. shoutrrr cannot cancel a send, so they would
+// otherwise pile up on a server that stalls.
+const maxPendingSends = 8
 
 // Shoutrrr returns a destination that sends each event, worded for a person, to
 // a shoutrrr URL. It checks the URL without connecting.
@@ -32,18 +32,18 @@ func Shoutrrr(name, address string) (Destination, error) {
 			return Destination{}, fmt.Errorf("not a URL that shoutrrr can use: %w", withoutSecrets(err, address))
 		}
 	}
-	unanswered := make(chan struct{}, maxUnanswered)
+	pending := make(chan struct{}, maxPendingSends)
 	return Destination{name, func(ctx context.Context, event Event) error {
 		ctx, cancel := context.WithTimeoutCause(ctx, attemptTimeout, errors.New("the server did not answer in time"))
 		defer cancel()
 		select {
-		case unanswered <- struct{}{}:
+		case pending <- struct{}{}:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 		done := make(chan error, 1)
 		go func() {
-			defer func() { <-unanswered }()
+			defer func() { <-pending }()
 			done <- notify(address, event)
 		}()
 		select {
@@ -57,41 +57,41 @@ func Shoutrrr(name, address string) (Destination, error) {
 
 func notify(address string, event Event) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = backoff.Permanent(withoutSecrets(fmt.Errorf("panic: %v", cause), address))
 		}
 	}()
 	service, err := new(router.ServiceRouter).Locate(address)
 	if err == nil {
-		err = service.Send(wordFor(service, event), &types.Params{})
+		err = service.Send(messageFor(service, event), &types.Params{})
 	}
 	switch {
 	case err == nil:
 		return nil
-	case refused(err):
+	case isPermanent(err):
 		return backoff.Permanent(withoutSecrets(err, address))
 	}
 	return withoutSecrets(err, address)
 }
 
-// wordFor returns the event's text such that the service shows names in it as text, and sets an e-mail's subject.
-func wordFor(service types.Service, event Event) string {
+// messageFor returns the event's text, escaped so that the service does not read names in it as markup. For e-mail
+// it also sets the subject.
+func messageFor(service types.Service, event Event) string {
 	switch service := service.(type) {
 	case *smtp.Service:
 		service.Config.UseHTML = false
-		service.Config.Subject = mime.QEncoding.Encode(
-			"utf-8",
-			strings.TrimSpace(service.Config.Subject+" "+event.Title()),
-		)
+		service.Config.Subject = mime.QEncoding.Encode("utf-8",
+			strings.TrimSpace(service.Config.Subject+" "+event.Title()))
 	case *slack.Service:
 		return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(event.Text())
 	}
 	return event.Text()
 }
 
-// refused reports whether a server has turned the message down for good.
-// shoutrrr gives an HTTP status only as text.
-func refused(err error) bool {
+// isPermanent reports whether a shoutrrr error means that retrying cannot help. shoutrrr gives an HTTP status only
+// as part of the error's text.
+func isPermanent(err error) bool {
 	if reply, ok := errors.AsType[*textproto.Error](err); ok {
 		return reply.Code >= 500
 	}
@@ -100,21 +100,24 @@ func refused(err error) bool {
 		return false
 	}
 	code, _ := strconv.Atoi(status[1])
-	return !passing(code)
+	return !isRetryable(code)
 }
 
-// withoutSecrets words err without any URL, or any part of address that could be
-// a token: services keep theirs in the user, the host, the path or the query.
+// withoutSecrets returns err with every URL masked, and every part of address that could be a token. Services keep
+// their tokens in the user, the host, the path or the query.
 func withoutSecrets(err error, address string) error {
 	text := strings.ReplaceAll(err.Error(), address, "***")
 	text = regexp.MustCompile(`[\w+]+://[^\s"]+`).ReplaceAllString(text, "***")
 	_, secrets, _ := strings.Cut(address, ":")
-	if parsed, err := url.Parse(address); err == nil {
-		if password, _ := parsed.User.Password(); password != "" {
+	parsed, parseErr := url.Parse(address)
+	if parseErr == nil {
+		password, _ := parsed.User.Password()
+		if password != "" {
 			text = strings.ReplaceAll(text, password, "***")
 		}
 	}
-	if decoded, err := url.QueryUnescape(secrets); err == nil {
+	decoded, decodeErr := url.QueryUnescape(secrets)
+	if decodeErr == nil {
 		secrets += " " + decoded
 	}
 	for _, word := range regexp.MustCompile(`[\pL\d]{6,}`).FindAllString(secrets, -1) {

@@ -19,7 +19,7 @@ import (
 // attemptTimeout is how long a destination has to answer.
 const attemptTimeout = 10 * time.Second
 
-// Destination is a place that alerts go to.
+// Destination is a webhook or a notification service that receives alerts.
 type Destination struct {
 	Name string
 	// Send makes one attempt. Its error shows no secret, and is a
@@ -41,13 +41,13 @@ func Webhook(name, address, secret string) Destination {
 			mac.Write(body)
 			header.Set("X-Reconcile-Signature", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 		}
-		return call(ctx, http.MethodPost, address, header, body)
+		return sendRequest(ctx, http.MethodPost, address, header, body)
 	}}
 }
 
-// call makes one request. It follows no redirect, which would hand the body, the
+// sendRequest makes one request. It follows no redirect, which would hand the body, the
 // signature and the address to another server.
-func call(ctx context.Context, method, address string, header http.Header, body []byte) error {
+func sendRequest(ctx context.Context, method, address string, header http.Header, body []byte) error {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return backoff.Permanent(errors.New("the address is not a URL"))
@@ -61,7 +61,8 @@ func call(ctx context.Context, method, address string, header http.Header, body 
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // The outer error prints the address.
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	_ = response.Body.Close()
@@ -74,16 +75,17 @@ func call(ctx context.Context, method, address string, header http.Header, body 
 	if code/100 == 3 {
 		err = fmt.Errorf("%w; redirects are not followed, so give the final address", err)
 	}
-	if !passing(code) {
+	if !isRetryable(code) {
 		return backoff.Permanent(err)
 	}
-	if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); seconds > 0 {
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	if seconds > 0 {
 		return fmt.Errorf("%w: %w", err, backoff.RetryAfter(min(seconds, 300)))
 	}
 	return err
 }
 
-// passing reports whether an HTTP status may change by itself.
-func passing(code int) bool {
+// isRetryable reports whether a request that got an HTTP status may succeed if it is sent again.
+func isRetryable(code int) bool {
 	return code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
 }

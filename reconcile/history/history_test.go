@@ -58,11 +58,8 @@ func TestRunReadsBackAsRecorded(t *testing.T) {
 	pair.Key = []string{"id", "email", "note"}
 	pair.Counts = reconcile.Counts{Source: 1, Target: 2, Equal: 3, Changed: 4, Missing: 5, Extra: 6, DuplicateKeys: 7}
 	pair.Writes, pair.Remaining = reconcile.Writes{Inserted: 8, Updated: 9, Deleted: 10, Rejected: 11}, 12
-	key := value.Row(
-		value.Of(value.Number, "9007199254740993"),
-		value.Value{Kind: value.Masked},
-		value.Of(value.Text, "<"+strings.Repeat("é", 500)),
-	)
+	key := value.Row(value.Of(value.Number, "9007199254740993"), value.Value{Kind: value.Masked},
+		value.Of(value.Text, "<"+strings.Repeat("é", 500)))
 	pair.Rejections = []reconcile.Rejection{{Key: key, Reason: "too long"}}
 	want := record(t, open(t, dir), "a/../b", result)
 
@@ -71,11 +68,13 @@ func TestRunReadsBackAsRecorded(t *testing.T) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 	wantKey := `id=9007199254740993, email="***", note="<` + strings.Repeat("é", 127) + `…"`
-	if text := got.Pairs[0].Rejections[0].Key.Text(pair.Key); text != wantKey {
+	text := got.Pairs[0].Rejections[0].Key.Text(pair.Key)
+	if text != wantKey {
 		t.Errorf("key: %s", text)
 	}
 	for path, want := range map[string]os.FileMode{".": 0o700, fileName: 0o600, fileName + "-wal": 0o600} {
-		if mode := must(os.Stat(filepath.Join(dir, path))).Mode().Perm(); mode != want && runtime.GOOS != "windows" {
+		mode := must(os.Stat(filepath.Join(dir, path))).Mode().Perm()
+		if mode != want && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %o, want %o", path, mode, want)
 		}
 	}
@@ -84,11 +83,13 @@ func TestRunReadsBackAsRecorded(t *testing.T) {
 func TestRunIsInterruptedOnceItsProcessIsGone(t *testing.T) {
 	dir := t.TempDir()
 	recording, reader := begin(t, open(t, dir), "job"), open(t, dir)
-	if status := must(reader.Run(t.Context(), recording.ID)).Status; status != Running {
+	status := must(reader.Run(t.Context(), recording.ID)).Status
+	if status != Running {
 		t.Errorf("while the lock is held: %s", status)
 	}
 	recording.unlock()
-	if status := must(reader.Run(t.Context(), recording.ID)).Status; status != Interrupted {
+	status = must(reader.Run(t.Context(), recording.ID)).Status
+	if status != Interrupted {
 		t.Errorf("after the lock is freed: %s", status)
 	}
 }
@@ -100,7 +101,8 @@ func TestJobWaitsForItselfOnly(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if _, err := other.Begin(ctx, "job", Manual, false, func() {}); !errors.Is(err, context.DeadlineExceeded) {
+	_, err := other.Begin(ctx, "job", Manual, false, func() {})
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("began beside a run of the same job: %v", err)
 	}
 	second := must(
@@ -125,7 +127,8 @@ func TestManyOpenAFreshFolderAtOnce(t *testing.T) {
 		all.Go(func() { record(t, open(t, dir), job, verdict(reconcile.StatusEqual)) })
 	}
 	all.Wait()
-	if runs := must(open(t, dir).Runs(t.Context(), "", 0)); len(runs) != 6 {
+	runs := must(open(t, dir).Runs(t.Context(), "", 0))
+	if len(runs) != 6 {
 		t.Errorf("%d runs, want 6", len(runs))
 	}
 }
@@ -144,11 +147,13 @@ func TestPruneKeepsWhereAJobStands(t *testing.T) {
 		}
 		var pairs int
 		_ = s.db.Get(&pairs, "SELECT count(*) FROM pairs")
-		if runs := must(s.Runs(t.Context(), "job", 0)); len(runs) != c.left || pairs != c.left {
+		runs := must(s.Runs(t.Context(), "job", 0))
+		if len(runs) != c.left || pairs != c.left {
 			t.Errorf("%d runs and %d pairs, want %d", len(runs), pairs, c.left)
 		}
 	}
-	if standing := must(s.Standing(t.Context(), "job")); standing.Last.ID != 4 || standing.LastSuccess.ID != 2 {
+	standing := must(s.Standing(t.Context(), "job"))
+	if standing.Last.ID != 4 || standing.LastSuccess.ID != 2 {
 		t.Errorf("standing: %+v", standing)
 	}
 }
@@ -160,7 +165,8 @@ func TestChangedScheduleOwesNothing(t *testing.T) {
 		schedule  string
 		now, want time.Time
 	}{{"@daily", monday, monday}, {"@daily", friday, monday}, {"@hourly", friday, friday}} {
-		if got := must(s.Resume(t.Context(), "job", c.schedule, c.now)); !got.Equal(c.want) {
+		got := must(s.Resume(t.Context(), "job", c.schedule, c.now))
+		if !got.Equal(c.want) {
 			t.Errorf("%s at %v: served up to %v, want %v", c.schedule, c.now, got, c.want)
 		}
 	}
@@ -183,10 +189,12 @@ func TestOpensVersion1(t *testing.T) {
 	run := must(s.Run(ctx, 1))
 	run.Started, run.Finished = run.Started.UTC(), run.Finished.UTC()
 	got := string(must(json.MarshalIndent(run, "", " "))) + "\n"
-	if want := string(must(os.ReadFile("testdata/version1.json"))); got != want {
+	want := string(must(os.ReadFile("testdata/version1.json")))
+	if got != want {
 		t.Errorf("run 1 is\n%s\nwant\n%s", got, want)
 	}
-	if status := must(s.Run(ctx, 2)).Status; status != Interrupted {
+	status := must(s.Run(ctx, 2)).Status
+	if status != Interrupted {
 		t.Errorf("the run that was left running is %s", status)
 	}
 	if served := must(
@@ -194,10 +202,12 @@ func TestOpensVersion1(t *testing.T) {
 	); served.UnixMilli() != 1798853400000 {
 		t.Errorf("served up to %v", served)
 	}
-	if memory := must(s.AlertMemory(ctx, "orders", "ops")); !strings.Contains(string(memory), `"open":"drift"`) {
+	memory := must(s.AlertMemory(ctx, "orders", "ops"))
+	if !strings.Contains(string(memory), `"open":"drift"`) {
 		t.Errorf("alert memory: %s", memory)
 	}
-	if next := record(t, s, "orders", verdict(reconcile.StatusEqual)); next.ID != 3 {
+	next := record(t, s, "orders", verdict(reconcile.StatusEqual))
+	if next.ID != 3 {
 		t.Errorf("the next run has id %d", next.ID)
 	}
 }
@@ -219,7 +229,8 @@ func TestRunKeepsWhatItsStatusDoesNotTell(t *testing.T) {
 	pair, writes := result.Pairs[0], reconcile.Writes{Inserted: 1, Gone: 2, Skipped: 3}
 	pair.Counts, pair.Writes, pair.Since = reconcile.Counts{Missing: 6}, writes, &reconcile.Window{Column: "at"}
 	record(t, s, "job", result)
-	if run := must(s.Runs(t.Context(), "job", 0))[0]; run.Writes != writes || run.Note != "only recent rows" {
+	run := must(s.Runs(t.Context(), "job", 0))[0]
+	if run.Writes != writes || run.Note != "only recent rows" {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -237,19 +248,18 @@ func TestMigrationIsAllOrNothing(t *testing.T) {
 		_ = s.db.Get(&version, "PRAGMA user_version")
 		return version, err
 	}
-	if version, err := upgrade("nonsense"); version != 1 || err == nil {
+	version, err := upgrade("nonsense")
+	if version != 1 || err == nil {
 		t.Errorf("a failed upgrade: version %d, %v", version, err)
 	}
-	if version, err := upgrade("ALTER TABLE later ADD b"); version != 3 || err != nil {
+	version, err = upgrade("ALTER TABLE later ADD b")
+	if version != 3 || err != nil {
 		t.Errorf("an upgrade: version %d, %v", version, err)
 	}
 }
 
 func TestLaterSchemaIsRefused(t *testing.T) {
-	if _, err := Open(
-		t.Context(),
-		restore(t, "PRAGMA user_version = 99"),
-	); err == nil ||
+	if _, err := Open(t.Context(), restore(t, "PRAGMA user_version = 99")); err == nil ||
 		!strings.Contains(err.Error(), "version 99") {
 		t.Errorf("got %v", err)
 	}

@@ -12,7 +12,8 @@ import (
 
 const lockFolder = "locks"
 
-// lockFile names a lock that the system frees when its process dies. The hash makes any name a file name.
+// lockFile returns a file lock, which the operating system releases if the process dies. The names are hashed, so
+// they may hold characters that a file's name cannot.
 func (s *Store) lockFile(kind string, names ...string) *flock.Flock {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", names))
 	return flock.New(filepath.Join(s.dir, lockFolder, fmt.Sprintf("%s-%x", kind, sum[:8])))
@@ -27,16 +28,17 @@ func (s *Store) lock(ctx context.Context, kind string, names ...string) (unlock 
 	return func() { _ = file.Unlock() }, nil
 }
 
-// tryLock returns a nil unlock if the lock is held.
+// tryLock takes a lock without waiting. If it is already held, unlock is nil and so is the error.
 func (s *Store) tryLock(kind string, names ...string) (unlock func(), err error) {
 	file := s.lockFile(kind, names...)
-	if locked, err := file.TryLock(); !locked {
+	locked, err := file.TryLock()
+	if !locked {
 		return nil, err
 	}
 	return func() { _ = file.Unlock() }, nil
 }
 
-// LockDaemon claims the folder for one daemon.
+// LockDaemon takes the lock that allows only one daemon to use the state folder.
 func (s *Store) LockDaemon() (unlock func(), err error) {
 	unlock, err = s.tryLock("daemon")
 	if unlock == nil && err == nil {

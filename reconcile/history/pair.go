@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	// maxSamples is the most keys kept for each kind of row, so that rows which
-	// were appended do not crowd out those that still differ.
+	// maxSamples is the maximum number of keys kept for each kind of difference. The limit is for each kind so that
+	// missing rows that were appended do not crowd out rows that still differ.
 	maxSamples = 20
-	// maxKeyBytes is where a key's value is cut short.
+	// maxKeyBytes is the length at which the value of a key column is truncated.
 	maxKeyBytes = 256
 )
 
-// Pair is the outcome for one pair. Of its rows it holds keys, and what a reason or an error quotes, but no masked
-// value.
+// Pair is the stored outcome of one pair. The only row data in it are sample keys, and any values that an error or a
+// rejection's reason quotes. It never holds a masked value.
 type Pair struct {
 	reconcile.Summary
 	Samples    []Sample    `json:"samples,omitempty"`
@@ -28,7 +28,7 @@ type Pair struct {
 // Label is the word for the pair's status.
 func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total()) }
 
-// Tone is the status whose colour the pair takes.
+// Tone returns the status whose colour the pair is shown in.
 func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }
 
 // Sample is a row that differs.
@@ -57,7 +57,8 @@ func (k Key) Text(columns []string) string {
 	return strings.Join(parts, ", ")
 }
 
-func sample(result *reconcile.PairResult) Pair {
+// newPair returns a pair's outcome as it is stored: its summary, and a sample of the differing and rejected rows.
+func newPair(result *reconcile.PairResult) Pair {
 	pair := Pair{Summary: result.Summary}
 	for _, rejection := range result.Rejections[:min(len(result.Rejections), maxSamples)] {
 		pair.Rejections = append(pair.Rejections, Rejection{keyOf(pair.Key, rejection.Key), rejection.Reason})
@@ -70,16 +71,16 @@ func sample(result *reconcile.PairResult) Pair {
 		reconcile.Changed: min(pair.Counts.Changed, maxSamples),
 		reconcile.Extra:   min(pair.Counts.Extra, maxSamples),
 	}
-	left := wanted[reconcile.Missing] + wanted[reconcile.Changed] + wanted[reconcile.Extra]
+	remaining := wanted[reconcile.Missing] + wanted[reconcile.Changed] + wanted[reconcile.Extra]
 	for row, err := range result.Rows() {
-		if err != nil || left == 0 {
+		if err != nil || remaining == 0 {
 			break
 		}
 		if wanted[row.Status] == 0 {
 			continue
 		}
 		wanted[row.Status]--
-		left--
+		remaining--
 		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, row.Present().Pick(nil, result.KeyColumns))}
 		for _, position := range row.Changed {
 			s.Columns = append(s.Columns, result.Columns[position].Name)

@@ -36,12 +36,8 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 		return Run{}, fmt.Errorf("run %d: %w", id, ErrNoRun)
 	}
 	var details []string
-	if err := s.db.SelectContext(
-		ctx,
-		&details,
-		`SELECT detail FROM pairs WHERE run = ? ORDER BY position`,
-		id,
-	); err != nil {
+	err = s.db.SelectContext(ctx, &details, `SELECT detail FROM pairs WHERE run = ? ORDER BY position`, id)
+	if err != nil {
 		return Run{}, err
 	}
 	var leftOut []byte
@@ -69,10 +65,11 @@ type Standing struct {
 	LastSuccess *Run `json:"last_success"`
 }
 
-// Standing returns where a job stands.
+// Standing returns a job's current run, its last finished run and its last successful run.
 func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
 	runs, err := s.selectRuns(ctx, `WHERE id IN (
-		SELECT (SELECT max(id) FROM runs WHERE job = ? AND status = column1) FROM (VALUES (?), (?), (?), (?), (?))) ORDER BY id`,
+		SELECT (SELECT max(id) FROM runs WHERE job = ? AND status = column1)
+		FROM (VALUES (?), (?), (?), (?), (?))) ORDER BY id`,
 		job, Running, reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError)
 	var standing Standing
 	for _, run := range runs {
@@ -89,7 +86,7 @@ func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
 }
 
 func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]Run, error) {
-	if err := s.sweep(ctx); err != nil {
+	if err := s.markAbandonedRuns(ctx); err != nil {
 		return nil, err
 	}
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,

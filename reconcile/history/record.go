@@ -12,7 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// Recording is a run under way. It holds its job's lock until it is finished.
+// Recording is a run in progress. It holds its job's lock until [Recording.Finish] is called.
 type Recording struct {
 	Run
 	store  *Store
@@ -50,7 +50,7 @@ func (s *Store) Begin(
 	return &Recording{Run: run, store: s, unlock: unlock}, nil
 }
 
-// Finish concludes the run, saves it even if ctx has been cancelled, and frees the job.
+// Finish fills in the run from its result, saves it even if ctx has been cancelled, and releases the job's lock.
 func (r *Recording) Finish(ctx context.Context, result *reconcile.Result) error {
 	defer r.unlock()
 	r.Conclude(ctx, result)
@@ -85,33 +85,26 @@ func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 		if err := encoder.Encode(pair); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(
-			ctx,
-			`INSERT INTO pairs (run, position, detail) VALUES (?, ?, ?)`,
-			r.ID,
-			position,
-			detail.String(),
-		); err != nil {
+		_, err := tx.ExecContext(ctx, `INSERT INTO pairs (run, position, detail) VALUES (?, ?, ?)`,
+			r.ID, position, detail.String())
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// markInterrupted closes the runs of a job that were left running. The caller holds the job's lock.
+// markInterrupted marks as interrupted the runs of a job that are still recorded as running. The caller must hold
+// the job's lock.
 func (s *Store) markInterrupted(ctx context.Context, job string) error {
-	_, err := s.db.ExecContext(
-		ctx,
-		`UPDATE runs SET status = ? WHERE status = ? AND job = ?`,
-		Interrupted,
-		Running,
-		job,
-	)
+	_, err := s.db.ExecContext(ctx, `UPDATE runs SET status = ? WHERE status = ? AND job = ?`,
+		Interrupted, Running, job)
 	return err
 }
 
-// sweep closes the runs whose process has died, which shows in their job's lock being free.
-func (s *Store) sweep(ctx context.Context) error {
+// markAbandonedRuns marks as interrupted the runs whose process has died. Such a run is recorded as running, but
+// nobody holds its job's lock.
+func (s *Store) markAbandonedRuns(ctx context.Context) error {
 	var jobs []string
 	if err := s.db.SelectContext(ctx, &jobs, `SELECT job FROM runs WHERE status = ?`, Running); err != nil {
 		return err
@@ -138,5 +131,5 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	return err
 }
 
-// now has the precision that is stored.
+// now returns the current time in whole milliseconds, which is the precision that is stored.
 func now() time.Time { return time.UnixMilli(time.Now().UnixMilli()) }

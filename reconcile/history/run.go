@@ -21,7 +21,7 @@ type Trigger string
 // The triggers.
 const (
 	Scheduled Trigger = "schedule"
-	// CatchUp stands in for all the runs that were due while no daemon was up.
+	// CatchUp is a single run that replaces all those that were due while no daemon was running.
 	CatchUp Trigger = "catch-up"
 	Manual  Trigger = "manual"
 )
@@ -45,7 +45,7 @@ type Run struct {
 	NotCounted int64            `json:"not_counted,omitzero"`
 	// Note says in short what the status does not tell: see [report.Note].
 	Note string `json:"note,omitempty"`
-	// LeftOut and Pairs are not in lists of runs.
+	// LeftOut and Pairs are loaded by [Store.Run], but not by the methods that return several runs.
 	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
 	Pairs   []Pair               `json:"pairs,omitempty"`
 }
@@ -57,7 +57,8 @@ func (r Run) Duration() time.Duration {
 
 // Took is the duration rounded for a person, and "-" if the run has not finished.
 func (r Run) Took() string {
-	switch took := r.Duration(); {
+	took := r.Duration()
+	switch {
 	case r.Finished.IsZero():
 		return "-"
 	case took >= time.Minute:
@@ -80,7 +81,7 @@ func (r Run) Origin() string {
 // Label is the word for the run's status.
 func (r Run) Label() string { return report.Label(r.Status, r.NotCounted) }
 
-// Tone is the status whose colour the run takes.
+// Tone returns the status whose colour the run is shown in.
 func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted) }
 
 // Completed reports whether every pair was compared to the end.
@@ -94,7 +95,7 @@ func (r *Run) Conclude(ctx context.Context, result *reconcile.Result) {
 	r.Finished, r.Status = now(), result.Status()
 	r.Note, r.LeftOut = report.Note(result), result.LeftOut
 	for _, pair := range result.Pairs {
-		r.Pairs = append(r.Pairs, sample(pair))
+		r.Pairs = append(r.Pairs, newPair(pair))
 		r.Counts.Add(pair.Counts)
 		r.Remaining += pair.Remaining
 		r.NotCounted += pair.NotCounted.Total()

@@ -1,6 +1,3 @@
-// Package history keeps what must outlive a process: past runs, how far each
-// schedule has got, and what each alert destination has been told. It is one
-// SQLite database in the state folder, which several processes may use at once.
 package history
 
 import (

@@ -11,25 +11,26 @@ import (
 // The errors of this file quote no part of an address, which may hold a password.
 
 var (
-	labelled = regexp.MustCompile(`^([\pL\pN_.-]+)=(.+)$`)
+	labelPattern = regexp.MustCompile(`^([\pL\pN_.-]+)=(.+)$`)
 	// A scheme has two letters or more, so that C:\data.csv is a file.
 	scheme    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+:`)
 	serverURL = regexp.MustCompile(`^\w+://`)
 	fileURL   = regexp.MustCompile(`(?i)^(sqlite:)(?://)?([^?]+)(.*)$`)
 	// A password with a bare /, ? or # ends the URL's host early, and the rest of it would be shown as a name.
-	cutPassword = regexp.MustCompile(`^\w+://[^/?#]*:[^/?#]*(/[^?#]*@|[/?][^=#]*@)`)
-	credential  = regexp.MustCompile(`(?i):.*@|(password|pwd)\s*=`)
-	namePart    = regexp.MustCompile("^(?:\"((?:[^\"]|\"\")+)\"|`((?:[^`]|``)+)`|([^\"`.@]+))(?:\\.|$)")
+	unescapedPassword = regexp.MustCompile(`^\w+://[^/?#]*:[^/?#]*(/[^?#]*@|[/?][^=#]*@)`)
+	credential        = regexp.MustCompile(`(?i):.*@|(password|pwd)\s*=`)
+	namePart          = regexp.MustCompile("^(?:\"((?:[^\"]|\"\")+)\"|`((?:[^`]|``)+)`|([^\"`.@]+))(?:\\.|$)")
 )
 
 var (
 	errPassword = errors.New("malformed URL: in a password, write # as %23, / as %2F, ? as %3F, @ as %40 and % as %25")
 	errTable    = errors.New(
-		`after the # want table or schema.table, with "double quotes" around a name that holds . or @; in a password, write # as %23`,
+		`after the # want table or schema.table, with "double quotes" around a name that holds . or @; ` +
+			`in a password, write # as %23`,
 	)
 )
 
-// table is the part of an address after the #.
+// table is the schema and table that an address names after its #.
 type table struct {
 	// name is empty where the address gives none.
 	schema, name string
@@ -59,9 +60,10 @@ func parseTable(fragment string) (table, error) {
 	return t, nil
 }
 
-// cutLabel splits name=address. A file that exists is never split: date=2024/part.csv is a path.
+// cutLabel splits label=address. The path of an existing file is never split, so date=2024/part.csv can be a path.
 func cutLabel(address, dir string) (label, rest string) {
-	if match := labelled.FindStringSubmatch(address); match != nil && !credential.MatchString(match[1]+"=") {
+	match := labelPattern.FindStringSubmatch(address)
+	if match != nil && !credential.MatchString(match[1]+"=") {
 		if _, _, exists := cutFile(address, dir); !exists {
 			return match[1], match[2]
 		}
@@ -69,7 +71,8 @@ func cutLabel(address, dir string) (label, rest string) {
 	return "", address
 }
 
-// cutFile splits path#part. A # belongs to the path where a file has that name.
+// cutFile splits path#part, and reports whether the file exists. If a file's own name contains a #, that # stays in
+// the path.
 func cutFile(address, dir string) (path, part string, exists bool) {
 	for end := len(address); end > 0; end = strings.LastIndexByte(address[:end], '#') {
 		path, part = inDir(dir, address[:end]), strings.TrimPrefix(address[end:], "#")
@@ -80,23 +83,26 @@ func cutFile(address, dir string) (path, part string, exists bool) {
 	return path, part, false
 }
 
-// databaseFile returns the path in a URL that has one in place of a host, else "".
+// databaseFile returns the path in a SQLite URL, and "" for any other URL.
 func databaseFile(url string) string {
-	if parts := fileURL.FindStringSubmatch(url); parts != nil {
+	parts := fileURL.FindStringSubmatch(url)
+	if parts != nil {
 		return parts[2]
 	}
 	return ""
 }
 
-// checkURL refuses a URL that is malformed in a way that might show its password, and makes its path start at dir.
+// checkURL refuses a URL that is malformed in a way that might reveal its password. It returns the URL, with a
+// relative SQLite path resolved against dir.
 func checkURL(url, dir string) (string, error) {
-	if parts := fileURL.FindStringSubmatch(url); parts != nil {
+	parts := fileURL.FindStringSubmatch(url)
+	if parts != nil {
 		return parts[1] + inDir(dir, parts[2]) + parts[3], nil
 	}
 	switch {
 	case !serverURL.MatchString(url):
 		return "", errors.New("want a URL such as postgres://user@host/db, mysql://user@host/db or sqlite:app.db")
-	case cutPassword.MatchString(url):
+	case unescapedPassword.MatchString(url):
 		return "", errPassword
 	}
 	return url, nil

@@ -14,30 +14,30 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// checkColumns fails if a mask, a selected column or a rename fits none of the tables that it is for. The core
-// lets each of many tables lack a column, so a misspelling would otherwise show the values that it was meant
-// to hide, or leave a column uncompared.
-func (s *session) checkColumns(ctx context.Context, source, target place, pairs []reconcile.Pair) error {
+// checkColumns fails if a mask, a selected column or a rename matches no column in any of the tables that it applies
+// to. Package reconcile allows each table of a whole database to lack such a column, so without this check a
+// misspelt name would show values that were meant to be masked, or leave a column uncompared.
+func (run *jobRun) checkColumns(ctx context.Context, source, target location, pairs []reconcile.Pair) error {
 	sources, targets := inputs(pairs, "*")
-	if err := checkSettings(ctx, s.job.Pair, sources, targets); err != nil {
+	if err := checkSettings(ctx, run.job.Pair, sources, targets); err != nil {
 		return err
 	}
-	if err := checkRenames(ctx, source.reading.Map, sources); err != nil {
+	if err := checkRenames(ctx, source.readOptions.Map, sources); err != nil {
 		return config.Under("source", err)
 	}
-	if err := checkRenames(ctx, target.reading.Map, targets); err != nil {
+	if err := checkRenames(ctx, target.readOptions.Map, targets); err != nil {
 		return config.Under("target", err)
 	}
-	for _, glob := range globsFirst(s.job.Overrides) {
+	for _, glob := range globsFirst(run.job.Overrides) {
 		sources, targets := inputs(pairs, glob)
-		if err := checkSettings(ctx, s.job.Overrides[glob], sources, targets); err != nil {
+		if err := checkSettings(ctx, run.job.Overrides[glob], sources, targets); err != nil {
 			return config.Under("overrides."+glob, err)
 		}
 	}
 	return nil
 }
 
-// inputs returns the sides of the pairs whose name a glob matches.
+// inputs returns the sources and targets of the pairs whose name matches a glob.
 func inputs(pairs []reconcile.Pair, glob string) (sources, targets []reconcile.Input) {
 	for _, pair := range pairs {
 		if naming.Matches(glob, pair.Name) {
@@ -47,6 +47,7 @@ func inputs(pairs []reconcile.Pair, glob string) (sources, targets []reconcile.I
 	return sources, targets
 }
 
+// checkSettings fails if the settings name a column that none of the given tables has.
 func checkSettings(ctx context.Context, settings config.Pair, sources, targets []reconcile.Input) error {
 	both := slices.Concat(sources, targets)
 	for _, mask := range masks(settings) {
@@ -59,8 +60,8 @@ func checkSettings(ctx context.Context, settings config.Pair, sources, targets [
 			return fmt.Errorf("columns: %w", err)
 		}
 	}
-	if column := settings.Since.Column; column != "" {
-		if err := findColumn(ctx, column, both, byAnyName); err != nil {
+	if settings.Since.Column != "" {
+		if err := findColumn(ctx, settings.Since.Column, both, byAnyName); err != nil {
 			return fmt.Errorf("since: %w", err)
 		}
 	}
@@ -89,7 +90,7 @@ func byOwnName(wanted string, _ reconcile.Input, column string) bool {
 	return strings.EqualFold(wanted, column)
 }
 
-// byAnyName takes a glob, and the name that a rename gives the column too.
+// byAnyName matches a glob against a column's own name, and against its new name if it is renamed.
 func byAnyName(glob string, table reconcile.Input, column string) bool {
 	for from, to := range table.Rename {
 		if strings.EqualFold(from, column) && naming.Matches(glob, to) {
@@ -99,8 +100,8 @@ func byAnyName(glob string, table reconcile.Input, column string) bool {
 	return naming.Matches(glob, column)
 }
 
-// findColumn fails unless one of the tables, if there are any, is seen to have the column.
-// A table that cannot be described proves nothing.
+// findColumn fails unless one of the tables has the wanted column, or there are no tables. A table that cannot be
+// described does not count as having it.
 func findColumn(ctx context.Context, wanted string, tables []reconcile.Input, matches columnMatcher) error {
 	var seen []string
 	var unreadable error
@@ -119,7 +120,8 @@ func findColumn(ctx context.Context, wanted string, tables []reconcile.Input, ma
 			seen = append(seen, column.Name)
 		}
 	}
-	switch hint := naming.DidYouMean(wanted, seen); {
+	hint := naming.DidYouMean(wanted, seen)
+	switch {
 	case len(tables) == 0:
 		return nil
 	case unreadable != nil:

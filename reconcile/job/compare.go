@@ -12,38 +12,40 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// runCompare gives one pair, whose status is equal unless the job failed.
+// runCompare runs a compare job: a set operation, field analysis or merge. The result has a single pair, whose
+// status is equal unless the job failed.
 func (r *Runner) runCompare(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
-	s := r.session(job)
-	defer s.close()
+	run := r.newJobRun(job)
+	defer run.close()
 	start := time.Now()
 	result := &reconcile.PairResult{Summary: reconcile.NewSummary(cmp.Or(job.Name, "compare"))}
 	result.Status, result.Strategy, result.Key = reconcile.StatusEqual, reconcile.Scan, job.Compare.On
-	if err := s.compare(ctx, opts, &result.Summary); err != nil {
+	if err := run.compare(ctx, opts, &result.Summary); err != nil {
 		result.Status, result.Err, result.Error = reconcile.StatusError, err, err.Error()
 	}
 	result.Seconds = time.Since(start).Seconds()
 	return &reconcile.Result{Pairs: []*reconcile.PairResult{result}}
 }
 
-func (s *session) compare(ctx context.Context, opts Options, summary *reconcile.Summary) error {
-	op, out, err := s.openOperation()
+func (run *jobRun) compare(ctx context.Context, opts Options, summary *reconcile.Summary) error {
+	op, out, err := run.openOperation()
 	if err != nil {
 		return err
 	}
 	summary.Source, summary.Target = addresses(op.Inputs), out.file.Path
-	limits := tuning(s.job, opts)
+	resources := tuning(run.job, opts)
 	if op.Stored {
-		limits.Memory = cmp.Or(limits.Memory, reconcile.DefaultMemory) / 2 // The append has the other half.
+		// Writing to the table uses the other half of the memory.
+		resources.Memory = cmp.Or(resources.Memory, reconcile.DefaultMemory) / 2
 	}
-	c, err := reconcile.Combine(ctx, op, limits)
+	c, err := reconcile.Combine(ctx, op, resources)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
 	summary.Key, summary.LeftOut, summary.Warnings = c.Key, c.LeftOut, c.Warnings
-	d := delivery{session: s, result: c, opts: opts, summary: summary}
-	return d.deliver(ctx, out, limits)
+	o := compareOutput{jobRun: run, result: c, opts: opts, summary: summary}
+	return o.write(ctx, out, resources)
 }
 
 func addresses(inputs []reconcile.Input) string {
@@ -55,9 +57,9 @@ func addresses(inputs []reconcile.Input) string {
 }
 
 func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcile.Explanation {
-	s := r.session(job)
-	defer s.close()
-	op, out, err := s.openOperation()
+	run := r.newJobRun(job)
+	defer run.close()
+	op, out, err := run.openOperation()
 	if err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}
 	}
@@ -70,41 +72,47 @@ func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcil
 	return []reconcile.Explanation{e}
 }
 
-// openOperation returns the session's job with its datasets opened, and the place for its result.
-func (s *session) openOperation() (op reconcile.Operation, out place, err error) {
-	op, places, out, err := s.operation(s.job)
-	op.Where = s.job.Where
-	for n := 0; err == nil && n < len(places); n++ {
-		op.Inputs[n], err = s.input(places[n], reading(s.job.Pair))
+// openOperation returns the compare job's operation with its datasets opened, and the location of its output.
+func (run *jobRun) openOperation() (op reconcile.Operation, out location, err error) {
+	op, locations, out, err := run.buildOperation(run.job)
+	op.Where = run.job.Where
+	for n := 0; err == nil && n < len(locations); n++ {
+		op.Inputs[n], err = run.input(locations[n], sharedReadOptions(run.job.Pair))
 	}
 	return op, out, err
 }
 
 func (r *Runner) validateCompare(job *config.Job) error {
 	for key, set := range map[string]bool{
-		"key": job.Key != nil, "out": job.Out != "", "source_where": job.SourceWhere != "", "target_where": job.TargetWhere != "",
-		"tables": job.Tables != nil, "overrides": job.Overrides != nil, "fail_on": job.FailOn != nil, "which": job.Which != nil,
-		"since": job.Since.Column != "",
+		"key":          job.Key != nil,
+		"out":          job.Out != "",
+		"source_where": job.SourceWhere != "",
+		"target_where": job.TargetWhere != "",
+		"tables":       job.Tables != nil,
+		"overrides":    job.Overrides != nil,
+		"fail_on":      job.FailOn != nil,
+		"which":        job.Which != nil,
+		"since":        job.Since.Column != "",
 	} {
 		if set {
 			return config.Under(key, errors.New(`is for a source and a target; "compare" has its own "on" and "out"`))
 		}
 	}
-	_, places, _, err := r.operation(job)
+	_, locations, _, err := r.buildOperation(job)
 	if err != nil {
 		return config.Under("compare", err)
 	}
-	return checkFileSettings(reading(job.Pair), places...)
+	return checkFileSettings(sharedReadOptions(job.Pair), locations...)
 }
 
-// operation checks a compare job without opening anything. It returns the
-// operation with empty inputs, the places of its datasets and that of its result.
-func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []place, out place, err error) {
+// buildOperation checks a compare job without opening anything. It returns the operation, whose inputs are still
+// empty, the locations of those inputs, and the location of the output.
+func (r *Runner) buildOperation(
+	job *config.Job,
+) (op reconcile.Operation, locations []location, out location, err error) {
 	c := job.Compare
 	op = reconcile.Operation{
-		Mode: reconcile.Mode(
-			cmp.Or(c.Mode, string(reconcile.ModeDiff)),
-		),
+		Mode:       reconcile.Mode(cmp.Or(c.Mode, string(reconcile.ModeDiff))),
 		Inputs:     make([]reconcile.Input, len(c.Datasets)),
 		Key:        c.On,
 		Columns:    job.Columns,
@@ -113,16 +121,13 @@ func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []pl
 		Newest:     c.Newest,
 		RequireAll: c.RequireAll,
 	}
-	var faults [3]error
-	op.Rules, faults[0] = rules(job.Pair)
-	op.PreferLast, faults[1] = choose(cmp.Or(c.Prefer, "first"), map[string]bool{"first": false, "last": true})
-	op.SkipMissingKeys, faults[2] = choose(cmp.Or(c.MissingKey, "error"), map[string]bool{"error": false, "skip": true})
-	err = cmp.Or(
-		faults[0],
-		config.Under("prefer", faults[1]),
-		config.Under("missing_key", faults[2]),
-		op.Validate(spelling(job)),
-	)
+	var rulesErr, preferErr, missingKeyErr error
+	op.Rules, rulesErr = rules(job.Pair)
+	op.PreferLast, preferErr = parseChoice(cmp.Or(c.Prefer, "first"), map[string]bool{"first": false, "last": true})
+	missingKey := cmp.Or(c.MissingKey, "error")
+	op.SkipMissingKeys, missingKeyErr = parseChoice(missingKey, map[string]bool{"error": false, "skip": true})
+	err = cmp.Or(rulesErr, config.Under("prefer", preferErr), config.Under("missing_key", missingKeyErr),
+		op.Validate(spelling(job)))
 	if err != nil {
 		return op, nil, out, err
 	}
@@ -131,22 +136,22 @@ func (r *Runner) operation(job *config.Job) (op reconcile.Operation, places []pl
 	}
 	tables := 0
 	for _, dataset := range c.Datasets {
-		p, err := r.locate(dataset, job.Dir)
-		if err == nil && p.whole() {
+		loc, err := r.locate(dataset, job.Dir)
+		if err == nil && loc.isDatabase() {
 			err = errors.New("a database is no dataset: name a table after a #")
 		}
 		if err != nil {
 			return op, nil, out, config.Under("datasets", err)
 		}
-		places = append(places, p)
-		if !p.isFile() {
+		locations = append(locations, loc)
+		if !loc.isFile() {
 			tables++
 		}
 	}
 	if job.Where != "" && tables == 0 {
 		return op, nil, out, config.Under("where", errors.New("filters tables, and every dataset is a file"))
 	}
-	out, err = r.destination(job)
+	out, err = r.locateOutput(job)
 	op.Stored = out.table.name != ""
-	return op, places, out, err
+	return op, locations, out, err
 }

@@ -14,13 +14,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// destination locates and checks the out of a compare job. It is the zero place where there is none.
-func (r *Runner) destination(job *config.Job) (out place, err error) {
+// locateOutput resolves and checks the "out" of a compare job. It returns the zero location if the job has none.
+func (r *Runner) locateOutput(job *config.Job) (out location, err error) {
 	c := job.Compare
-	if _, err := refusesExisting(c.IfExists); err != nil {
+	if _, err := parseIfExists(c.IfExists); err != nil {
 		return out, config.Under("if_exists", err)
 	}
-	if err := r.ProtectInputs(string(c.Conflicts), job); err != nil || c.Out.From == "" {
+	err = r.ProtectInputs(string(c.Conflicts), job)
+	if err != nil || c.Out.From == "" {
 		return out, config.Under("conflicts", err)
 	}
 	out, err = r.locate(c.Out, job.Dir)
@@ -36,7 +37,7 @@ func (r *Runner) destination(job *config.Job) (out place, err error) {
 	case c.Conflicts != "" && samePath(out.file.Path, string(c.Conflicts)):
 		err = errors.New("the result and the conflicts need a file each")
 	default:
-		_, err = r.OpenFile(out.file) // Reads nothing, but knows the formats.
+		_, err = r.OpenFile(out.file) // This reads nothing, but fails for an unknown format.
 		err = cmp.Or(err, r.ProtectInputs(out.file.Path, job))
 	}
 	return out, config.Under("out", err)
@@ -48,15 +49,18 @@ func samePath(a, b string) bool {
 	return errA == nil && errB == nil && a == b
 }
 
-// delivery takes the result of a compare job to its outputs. No file gets its name until all are written.
-type delivery struct {
-	*session
+// compareOutput writes the result of a compare job to its outputs: a file, a table or the caller's printer, and the
+// conflicts file.
+type compareOutput struct {
+	*jobRun
 	result  *reconcile.Combination
 	opts    Options
 	summary *reconcile.Summary
 }
 
-func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tuning) (err error) {
+// write reads the result and sends it to out. Files are written under temporary names, and are renamed only after
+// the whole result has been read without an error.
+func (o compareOutput) write(ctx context.Context, out location, resources reconcile.Tuning) (err error) {
 	var (
 		conflictFile report.File
 		conflicts    *report.ConflictWriter
@@ -65,17 +69,18 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 		onRecord     = func(value.Cells) error { return nil }
 		comparison   reconcile.Comparison
 	)
-	if path := string(d.job.Compare.Conflicts); path != "" && !d.opts.DryRun {
-		conflictFile, err = d.Encoders.CreateFile(path)
+	path := string(o.job.Compare.Conflicts)
+	if path != "" && !o.opts.DryRun {
+		conflictFile, err = o.Encoders.CreateFile(path)
 		if err != nil {
 			return config.Under("conflicts", err)
 		}
 		defer conflictFile.Close()
-		conflicts = report.NewConflictWriter(conflictFile, d.result.Key)
+		conflicts = report.NewConflictWriter(conflictFile, o.result.Key)
 		onConflict = conflicts.Write
 	}
-	if out.isFile() && !d.opts.DryRun {
-		records, err = d.CreateFile(out.file.Path, limits.TempDir, d.result.Columns)
+	if out.isFile() && !o.opts.DryRun {
+		records, err = o.CreateFile(out.file.Path, resources.TempDir, o.result.Columns)
 		if err != nil {
 			return config.Under("out", err)
 		}
@@ -83,10 +88,10 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 		onRecord = records.Write
 	}
 
-	if d.opts.Print != nil && d.job.Compare.Out.From == "" {
-		comparison, err = d.opts.Print(d.result, onConflict)
+	if o.opts.Print != nil && o.job.Compare.Out.From == "" {
+		comparison, err = o.opts.Print(o.result, onConflict)
 	} else {
-		comparison, err = d.result.Each(ctx, onRecord, onConflict)
+		comparison, err = o.result.Each(ctx, onRecord, onConflict)
 	}
 	if err == nil && conflicts != nil {
 		err = config.Under("conflicts", conflicts.Finish())
@@ -94,13 +99,13 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 	if err != nil {
 		return err
 	}
-	d.summary.Comparison = &comparison
+	o.summary.Comparison = &comparison
 
 	switch {
 	case out.table.name != "":
-		err = d.appendTo(ctx, out, limits)
-	case out.isFile() && comparison.Stats.Records == 0 && !d.job.Compare.AllowEmpty && d.hasRecords(ctx, out.file):
-		err = fmt.Errorf("the result is empty and %s is not; --allow-empty replaces it", out.file.Path)
+		err = o.appendTo(ctx, out, resources)
+	case out.isFile() && comparison.Stats.Records == 0 && !o.job.Compare.AllowEmpty && o.hasRecords(ctx, out.file):
+		err = spelling(o.job).Errorf("the result is empty and %s is not; --allow-empty replaces it", out.file.Path)
 	case records != nil:
 		err = records.Commit()
 	}
@@ -110,12 +115,13 @@ func (d delivery) deliver(ctx context.Context, out place, limits reconcile.Tunin
 	return config.Under("conflicts", conflictFile.Commit())
 }
 
-// hasRecords reports whether replacing a file might lose anything.
-func (d delivery) hasRecords(ctx context.Context, file reconcile.File) bool {
-	if info, err := os.Stat(file.Path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+// hasRecords reports whether a file exists and has records. A file that cannot be read is assumed to have some.
+func (o compareOutput) hasRecords(ctx context.Context, file reconcile.File) bool {
+	info, err := os.Stat(file.Path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
 	}
-	dataset, err := d.OpenFile(file)
+	dataset, err := o.OpenFile(file)
 	if err != nil {
 		return true
 	}
@@ -125,47 +131,51 @@ func (d delivery) hasRecords(ctx context.Context, file reconcile.File) bool {
 
 // appendTo writes the result to a table as sync would. It tries an existing table
 // in a dry run first, so that a record which does not fit leaves it untouched.
-func (d delivery) appendTo(ctx context.Context, out place, limits reconcile.Tuning) error {
-	target, err := d.input(out, config.Reading{})
+func (o compareOutput) appendTo(ctx context.Context, out location, resources reconcile.Tuning) error {
+	target, err := o.input(out, config.Reading{})
 	if err != nil {
 		return err
 	}
-	write := reconcile.WriteOptions{FailIfExists: d.job.Compare.IfExists != "append", NoKey: true, DryRun: true}
+	write := reconcile.WriteOptions{FailIfExists: o.job.Compare.IfExists != "append", NoKey: true, DryRun: true}
 	pair := reconcile.Pair{
-		Source: reconcile.Input{Dataset: d.result.Dataset(out.table.name)},
+		Source: reconcile.Input{Dataset: o.result.Dataset(out.table.name)},
 		Target: target,
 		Limit:  reconcile.NoRows,
 		Write:  &write,
 	}
-	pair.Secret = len(masks(d.job.Pair)) > 0
-	d.summary.Target = target.Dataset.String()
-	if !write.FailIfExists || d.opts.DryRun {
-		if _, err := d.runAppend(ctx, pair, limits); err != nil || d.opts.DryRun {
+	pair.Secret = len(masks(o.job.Pair)) > 0
+	o.summary.Target = target.Dataset.String()
+	if !write.FailIfExists || o.opts.DryRun {
+		_, err := o.runAppend(ctx, pair, resources)
+		if err != nil || o.opts.DryRun {
 			return err
 		}
 	}
 	write.DryRun = false
-	kept, err := d.runAppend(ctx, pair, limits)
-	if kept > 0 {
-		d.summary.Warnings = append(
-			d.summary.Warnings,
-			fmt.Sprintf("records not written, since %s has their keys with other values: %d", target.Dataset, kept),
-		)
+	conflicting, err := o.runAppend(ctx, pair, resources)
+	if conflicting > 0 {
+		warning := fmt.Sprintf("records not written, since %s has their keys with other values: %d",
+			target.Dataset, conflicting)
+		o.summary.Warnings = append(o.summary.Warnings, warning)
 	}
 	return err
 }
 
-// runAppend returns the number of records whose key the table already has, with other values.
-func (d delivery) runAppend(ctx context.Context, pair reconcile.Pair, limits reconcile.Tuning) (kept int64, err error) {
-	result := reconcile.Run(ctx, []reconcile.Pair{pair}, limits)
+// runAppend runs one append or its dry run. It returns the number of records that were not written because the table
+// already has their key with other values.
+func (o compareOutput) runAppend(
+	ctx context.Context, pair reconcile.Pair, resources reconcile.Tuning,
+) (conflicting int64, err error) {
+	result := reconcile.Run(ctx, []reconcile.Pair{pair}, resources)
 	defer result.Close()
 	r := result.Pairs[0]
-	d.summary.Writes, d.summary.Planned, d.summary.CreateTable = r.Writes, r.Planned, r.CreateTable
+	o.summary.Writes, o.summary.Planned, o.summary.CreateTable = r.Writes, r.Planned, r.CreateTable
 	switch {
 	case r.Err != nil:
 		return 0, r.Err
 	case len(r.Schema.SourceOnly) > 0:
-		return 0, fmt.Errorf("%s lacks the columns %q; leave them out with --ignore", r.Target, r.Schema.SourceOnly)
+		return 0, spelling(o.job).Errorf("%s lacks the columns %q; leave them out with --ignore",
+			r.Target, r.Schema.SourceOnly)
 	case len(r.Rejections) > 0:
 		return 0, &RejectionError{
 			Table:   r.Target,
@@ -176,11 +186,11 @@ func (d delivery) runAppend(ctx context.Context, pair reconcile.Pair, limits rec
 	return r.Counts.Changed, nil
 }
 
-// RejectionError is records of a result that the out table would not take.
+// RejectionError reports that the output table of a compare job rejected some records.
 type RejectionError struct {
 	Table   string
 	Records int64
-	// Reason is that of the first. It may quote a value, so the message leaves it out.
+	// Reason says why the first record was rejected. It may quote a value, so the error message leaves it out.
 	Reason string
 }
 

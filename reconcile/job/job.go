@@ -1,6 +1,3 @@
-// Package job turns one [config.Job] into one [reconcile.Result]. It resolves
-// addresses, pairs the tables of whole databases and owns the connection pools.
-// It is the only place where settings become the core's options.
 package job
 
 import (
@@ -16,11 +13,11 @@ import (
 
 // Runner runs jobs. Its methods may be called from several goroutines at once.
 type Runner struct {
-	// Config gives the names of connections and datasets, and the state folder.
+	// Config holds the named connections and datasets, and the state folder.
 	Config       *config.Config
 	OpenDatabase func(reconcile.Connection) (reconcile.Database, error)
 	OpenFile     func(reconcile.File) (reconcile.Dataset, error)
-	// CreateFile starts the out file of a compare job.
+	// CreateFile creates the output file of a compare job.
 	CreateFile func(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error)
 	// Encoders write a job's report.
 	Encoders report.Encoders
@@ -34,7 +31,8 @@ type Options struct {
 	Script io.Writer
 	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
 	Limit int
-	// Print, if set, takes the result of a compare job that has no out, and passes its conflicts on.
+	// Print, if set, is called to print the result of a compare job that has no "out". It must pass each conflict to
+	// the function that it is given, unless that is nil.
 	Print func(*reconcile.Combination, func(reconcile.Conflict) error) (reconcile.Comparison, error)
 	// Meter, if set, follows the run's progress.
 	Meter *reconcile.Meter
@@ -45,11 +43,8 @@ type Options struct {
 func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
 	if job.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(
-			ctx,
-			job.Timeout,
-			fmt.Errorf("stopped at the job's timeout of %s", job.Timeout),
-		)
+		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout,
+			fmt.Errorf("stopped at the job's timeout of %s", job.Timeout))
 		defer cancel()
 	}
 	if job.Compare != nil {
@@ -62,15 +57,15 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 }
 
 func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
-	s := r.session(job)
-	defer s.close()
-	pairs, err := s.pairs(ctx, opts)
+	run := r.newJobRun(job)
+	defer run.close()
+	pairs, err := run.pairs(ctx, opts)
 	if err != nil {
-		name, _ := r.Name(job.Source, job.Dir) // A bad address is the error already.
+		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
 	result := reconcile.Run(ctx, pairs, tuning(job, opts))
-	result.Pairs, result.LeftOut = append(result.Pairs, s.unlisted...), s.leftOut
+	result.Pairs, result.LeftOut = append(result.Pairs, run.hiddenTables...), run.leftOut
 	return result
 }
 
@@ -80,17 +75,17 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 	if job.Compare != nil {
 		return r.explainCompare(ctx, job), nil
 	}
-	s := r.session(job)
-	defer s.close()
-	pairs, err := s.pairs(ctx, Options{})
+	run := r.newJobRun(job)
+	defer run.close()
+	pairs, err := run.pairs(ctx, Options{})
 	if err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
 	explanations := reconcile.Explain(ctx, pairs, tuning(job, Options{}))
-	for _, failed := range s.unlisted {
+	for _, failed := range run.hiddenTables {
 		explanations = append(explanations, reconcile.Explanation{Name: failed.Name, Err: failed.Err})
 	}
-	return explanations, s.leftOut
+	return explanations, run.leftOut
 }
 
 // Failed returns the result of a job that could not run.

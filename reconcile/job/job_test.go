@@ -49,14 +49,8 @@ func TestPoolsAreSharedAndClosed(t *testing.T) {
 		result.Close()
 		if result.Status() != reconcile.StatusEqual || len(result.Pairs) != c.pairs || opened != c.pools ||
 			closed != c.pools {
-			t.Errorf(
-				"%v: %s with %d pairs, %d pools opened and %d closed",
-				c,
-				result.Status(),
-				len(result.Pairs),
-				opened,
-				closed,
-			)
+			t.Errorf("%v: %s with %d pairs, %d pools opened and %d closed", c, result.Status(), len(result.Pairs),
+				opened, closed)
 		}
 	}
 }

@@ -8,33 +8,38 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/option"
 )
 
 // listing is the tables of one side of a job on whole databases.
 type listing struct {
-	// tables is by the name that pairs a table, which is schema.table where the table's own does not find it.
+	// tables is keyed by the name that is used for pairing. That is the table's own name if the connection finds the
+	// table by it, and otherwise schema.table.
 	tables map[string]table
 	// schema is the one that the address names, if any.
 	schema string
-	// spans is set if the listing covers every schema, and all then has the tables' full names.
-	spans bool
-	all   []reconcile.TableName
+	// allSchemas is set if the listing covers every schema. Only then does all hold the full names of the tables.
+	allSchemas bool
+	all        []reconcile.TableName
 	// db is nil if the database is yet to be created.
 	db reconcile.Database
 }
 
-// listings lists both sides. Where neither names a schema, no schema is left out.
-func (s *session) listings(ctx context.Context, source, target place) (sources, targets listing, err error) {
-	everywhere := source.table.schema == "" && target.table.schema == ""
-	sources, err = s.list(ctx, source, everywhere)
+// listings lists the tables of the source and the target. If neither address names a schema, it lists every schema.
+func (run *jobRun) listings(
+	ctx context.Context, source, target location,
+) (sources, targets listing, err error) {
+	allSchemas := source.table.schema == "" && target.table.schema == ""
+	sources, err = run.list(ctx, source, allSchemas)
 	if err != nil {
 		return sources, targets, fmt.Errorf("source: %w", err)
 	}
 	if source.table.all && len(sources.tables) == 0 {
 		return sources, targets, fmt.Errorf("source: the schema %q has no tables", source.table.schema)
 	}
-	targets, err = s.list(ctx, target, everywhere)
-	if creates := s.job.Write != nil && errors.Is(err, reconcile.ErrAbsent); err != nil && !creates {
+	targets, err = run.list(ctx, target, allSchemas)
+	willCreate := run.job.Write != nil && errors.Is(err, reconcile.ErrAbsent)
+	if err != nil && !willCreate {
 		return sources, targets, fmt.Errorf("target: %w", err)
 	}
 	sources.qualifyLike(targets)
@@ -42,9 +47,9 @@ func (s *session) listings(ctx context.Context, source, target place) (sources, 
 	return sources, targets, nil
 }
 
-func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, error) {
-	l := listing{tables: map[string]table{}, schema: p.table.schema}
-	db, err := s.database(p.connection)
+func (run *jobRun) list(ctx context.Context, loc location, allSchemas bool) (listing, error) {
+	l := listing{tables: map[string]table{}, schema: loc.table.schema}
+	db, err := run.database(loc.connection)
 	if err != nil {
 		return l, err
 	}
@@ -56,14 +61,14 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 		return l, err
 	}
 	l.db = db
-	if !everywhere {
+	if !allSchemas {
 		return l, nil
 	}
 	l.all, err = db.AllTables(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return l, nil
 	}
-	l.spans = true
+	l.allSchemas = true
 	for _, t := range l.all {
 		if !t.Visible {
 			l.qualify(t)
@@ -72,44 +77,48 @@ func (s *session) list(ctx context.Context, p place, everywhere bool) (listing, 
 	return l, err
 }
 
-// views lists the views and the like that stand beside the listing's tables.
+// views lists the views and other objects that are not tables, in the schemas that the listing covers.
 func (l listing) views(ctx context.Context) ([]reconcile.Omission, error) {
 	lister, ok := l.db.(dataset.ViewLister)
 	if !ok {
 		return nil, nil
 	}
-	return lister.Views(ctx, l.schema, l.spans)
+	return lister.Views(ctx, l.schema, l.allSchemas)
 }
 
-// listingChecker is a [reconcile.Database] that may hide tables from its account.
+// listingChecker is implemented by a [reconcile.Database] whose server may hide tables from an account that lacks
+// privileges.
 type listingChecker interface {
-	// CheckListing fails unless Tables is shown to list every table of a schema.
+	// CheckListing fails unless it can confirm that Tables returns every table of the schema.
 	CheckListing(ctx context.Context, schema string) error
 }
 
-// unlisted returns a failed pair, which stands for the hidden tables, unless the listing of a side is complete.
-func (l listing) unlisted(ctx context.Context, side string) []*reconcile.PairResult {
+// hiddenTables returns a failed pair if the account may be unable to see some tables, so that the run cannot pass
+// without having compared them. It returns nil if the listing is known to be complete.
+func (l listing) hiddenTables(ctx context.Context, side string, spelling option.Spelling) []*reconcile.PairResult {
 	checker, ok := l.db.(listingChecker)
 	if !ok {
 		return nil
 	}
 	if err := checker.CheckListing(ctx, l.schema); err != nil {
-		return Failed("other tables of the "+side, fmt.Errorf("%w; or name each table in --tables", err)).Pairs
+		return Failed("other tables of the "+side, spelling.Errorf("%w; or name each table in --tables", err)).Pairs
 	}
 	return nil
 }
 
 func qualified(t reconcile.TableName) string { return t.Schema + "." + t.Name }
 
-// qualify lists a table under its full name. One whose own name reads the same moves into quotes.
+// qualify adds a table under the key schema.table. If another table's own name is that same text, that table's key
+// is put in quotes.
 func (l listing) qualify(t reconcile.TableName) {
-	if namesake, taken := l.tables[qualified(t)]; taken {
-		l.tables[strconv.Quote(namesake.name)] = namesake
+	if existing, taken := l.tables[qualified(t)]; taken {
+		l.tables[strconv.Quote(existing.name)] = existing
 	}
 	l.tables[qualified(t)] = table{schema: t.Schema, name: t.Name}
 }
 
-// qualifyLike gives a table its full name where the other side needs that, as when their search paths differ.
+// qualifyLike changes a table's key to schema.table if the other side lists it under that key, so that the two still
+// pair. This happens when the sides have different search paths.
 func (l listing) qualifyLike(other listing) {
 	for _, t := range l.all {
 		if t.Visible && other.tables[qualified(t)].schema == t.Schema {
@@ -119,12 +128,13 @@ func (l listing) qualifyLike(other listing) {
 	}
 }
 
-// partnerOf returns the table that is listed under name, or else the place for a copy of source.
+// partnerOf returns the table that is listed under name. If there is none, it returns the schema and name under
+// which a copy of source would be created.
 func (l listing) partnerOf(source table, name string) table {
 	if t, listed := l.tables[name]; listed {
 		return t
 	}
-	if l.spans {
+	if l.allSchemas {
 		return source
 	}
 	return table{schema: l.schema, name: name}

@@ -37,8 +37,9 @@ var (
 	}
 )
 
-// options returns a pair that lacks only its datasets and what belongs to the run.
-func options(settings config.Pair) (pair reconcile.Pair, err error) {
+// pairOptions turns a job's settings into a [reconcile.Pair]. The caller adds the datasets, and the options that
+// depend on the run, such as its row limit.
+func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 	pair = reconcile.Pair{
 		Key:       settings.Key,
 		Columns:   settings.Columns,
@@ -52,23 +53,23 @@ func options(settings config.Pair) (pair reconcile.Pair, err error) {
 			return pair, config.Under("settle", errors.New("cannot be negative"))
 		}
 	}
-	if err := checkReading(reading(settings)); err != nil {
+	if err := checkReadOptions(sharedReadOptions(settings)); err != nil {
 		return pair, err
 	}
 	pair.Rules, err = rules(settings)
 	if err != nil {
 		return pair, err
 	}
-	pair.FailOn, err = kinds(settings.FailOn, failOnKinds)
+	pair.FailOn, err = parseDriftKinds(settings.FailOn, failOnKinds)
 	if err != nil {
 		return pair, config.Under("fail_on", err)
 	}
-	pair.Which, err = kinds(settings.Which, whichKinds)
+	pair.Which, err = parseDriftKinds(settings.Which, whichKinds)
 	if err != nil {
 		return pair, config.Under("which", err)
 	}
 	if settings.Strategy != "" {
-		pair.Strategy, err = choose(settings.Strategy, strategies)
+		pair.Strategy, err = parseChoice(settings.Strategy, strategies)
 		if err != nil {
 			return pair, config.Under("strategy", err)
 		}
@@ -79,7 +80,8 @@ func options(settings config.Pair) (pair reconcile.Pair, err error) {
 	return pair, config.Under("write", err)
 }
 
-func choose[T any](word string, choices map[string]T) (T, error) {
+// parseChoice returns the value for a word, or an error that lists the valid words.
+func parseChoice[T any](word string, choices map[string]T) (T, error) {
 	choice, ok := choices[word]
 	if !ok {
 		return choice, fmt.Errorf("%q is not one of %s", word, strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
@@ -87,10 +89,10 @@ func choose[T any](word string, choices map[string]T) (T, error) {
 	return choice, nil
 }
 
-func kinds(words []string, choices map[string]reconcile.Drift) (reconcile.Drift, error) {
+func parseDriftKinds(words []string, choices map[string]reconcile.Drift) (reconcile.Drift, error) {
 	var all reconcile.Drift
 	for _, word := range words {
-		kind, err := choose(word, choices)
+		kind, err := parseChoice(word, choices)
 		if err != nil {
 			return 0, err
 		}
@@ -116,31 +118,32 @@ func rules(settings config.Pair) ([]reconcile.Rule, error) {
 	return all, nil
 }
 
-// reading returns the settings that a job's datasets share, with the types that its rules give.
-func reading(settings config.Pair) config.Reading {
+// sharedReadOptions returns the read options that apply to all of a job's datasets, including the column types that
+// its rules set.
+func sharedReadOptions(settings config.Pair) config.Reading {
 	types := map[string]string{}
 	for column, rule := range settings.Rules {
 		if rule.Type != "" {
 			types[column] = rule.Type
 		}
 	}
-	return overlay(settings.Reading, config.Reading{Types: types})
+	return mergeReadOptions(settings.Reading, config.Reading{Types: types})
 }
 
-func checkReading(reading config.Reading) error {
-	for _, column := range globsFirst(reading.Types) {
-		if err := reconcile.CheckType(reading.Types[column]); err != nil {
+func checkReadOptions(readOptions config.Reading) error {
+	for _, column := range globsFirst(readOptions.Types) {
+		if err := reconcile.CheckType(readOptions.Types[column]); err != nil {
 			return config.Under("types", err)
 		}
 	}
-	if reading.DateFormat == "" {
+	if readOptions.DateFormat == "" {
 		return nil
 	}
-	return config.Under("date_format", reconcile.CheckDateFormat(reading.DateFormat))
+	return config.Under("date_format", reconcile.CheckDateFormat(readOptions.DateFormat))
 }
 
 func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
-	failIfExists, err := refusesExisting(w.IfExists)
+	failIfExists, err := parseIfExists(w.IfExists)
 	if err != nil {
 		return nil, config.Under("if_exists", err)
 	}
@@ -157,16 +160,16 @@ func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
 	}, nil
 }
 
-func refusesExisting(ifExists string) (bool, error) {
+// parseIfExists reads an if_exists setting, and reports whether an existing table is an error.
+func parseIfExists(ifExists string) (bool, error) {
 	switch ifExists {
 	case "", "append":
 		return false, nil
 	case "fail":
 		return true, nil
 	case "replace":
-		return false, errors.New(
-			"replace is refused, because it drops the table; append with update and delete makes the target equal, and keeps an undo script",
-		)
+		return false, errors.New("replace is refused, because it drops the table; " +
+			"append with update and delete makes the target equal, and keeps an undo script")
 	}
 	return false, fmt.Errorf("%q is not one of append, fail", ifExists)
 }
@@ -175,16 +178,16 @@ func deleteLimit(text string) (*reconcile.DeleteLimit, error) {
 	if text == "" {
 		return nil, nil
 	}
-	if digits, share := strings.CutSuffix(text, "%"); share {
-		if percent, err := strconv.ParseFloat(
-			strings.TrimSpace(digits),
-			64,
-		); err == nil && percent >= 0 &&
-			percent <= 100 {
+	if digits, isPercent := strings.CutSuffix(text, "%"); isPercent {
+		percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		if err == nil && percent >= 0 && percent <= 100 {
 			return &reconcile.DeleteLimit{Percent: percent}, nil
 		}
-	} else if rows, err := strconv.ParseInt(text, 10, 64); err == nil && rows >= 0 {
-		return &reconcile.DeleteLimit{Rows: rows}, nil
+	} else {
+		rows, err := strconv.ParseInt(text, 10, 64)
+		if err == nil && rows >= 0 {
+			return &reconcile.DeleteLimit{Rows: rows}, nil
+		}
 	}
 	return nil, fmt.Errorf("want a number of rows, or a share from 0%% to 100%%, not %q", text)
 }
@@ -203,7 +206,8 @@ func tuning(job *config.Job, opts Options) reconcile.Tuning {
 	}
 }
 
-// spelling is how the job's author names options. A job that was made from flags has no name.
+// spelling returns the way in which messages should name options for this job: as flags if it came from the command
+// line, in which case it has no name, and otherwise as configuration keys.
 func spelling(job *config.Job) option.Spelling {
 	if job.Name == "" {
 		return option.Flags

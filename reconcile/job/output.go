@@ -57,13 +57,15 @@ func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
 	inputs := []string{r.Config.File}
 	for _, job := range jobs {
 		for _, dataset := range datasetsOf(job) {
-			if p, err := r.locate(dataset, job.Dir); err == nil {
-				inputs = append(inputs, p.path(), string(p.connection.PasswordFile))
+			loc, err := r.locate(dataset, job.Dir)
+			if err == nil {
+				inputs = append(inputs, loc.path(), string(loc.connection.PasswordFile))
 			}
 		}
 	}
 	for _, input := range inputs {
-		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+		in, err := os.Stat(input)
+		if err == nil && os.SameFile(in, out) {
 			return fmt.Errorf("%s is also an input, and is left alone: write to another file", path)
 		}
 	}

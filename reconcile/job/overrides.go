@@ -7,7 +7,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// settingsFor returns a job's settings with the overrides for one table laid over them.
+// settingsFor returns the settings for one table: the job's, with every override that matches the table applied.
 func settingsFor(job *config.Job, table string) config.Pair {
 	settings := job.Pair
 	for _, glob := range globsFirst(job.Overrides) {
@@ -23,7 +23,7 @@ func override(base, top config.Pair) config.Pair {
 		Key:         orList(top.Key, base.Key),
 		Columns:     orList(top.Columns, base.Columns),
 		Ignore:      orList(top.Ignore, base.Ignore),
-		Reading:     overlay(base.Reading, top.Reading),
+		Reading:     mergeReadOptions(base.Reading, top.Reading),
 		Where:       cmp.Or(top.Where, base.Where),
 		SourceWhere: cmp.Or(top.SourceWhere, base.SourceWhere),
 		TargetWhere: cmp.Or(top.TargetWhere, base.TargetWhere),
@@ -38,9 +38,9 @@ func override(base, top config.Pair) config.Pair {
 	}
 }
 
-// overrideRules replaces the rules of the columns that top names, but never lifts a mask.
+// overrideRules replaces the rules of the columns that top names. A column that base masks stays masked.
 func overrideRules(base, top map[string]config.Rule) map[string]config.Rule {
-	all := merged(base, top)
+	all := mergeMaps(base, top)
 	for column, rule := range top {
 		rule.Mask = rule.Mask || base[column].Mask
 		all[column] = rule
@@ -48,7 +48,7 @@ func overrideRules(base, top map[string]config.Rule) map[string]config.Rule {
 	return all
 }
 
-// orList returns list if it was given, even empty.
+// orList returns list unless it is nil. An empty list counts as given.
 func orList(list, otherwise []string) []string {
 	if list != nil {
 		return list

@@ -14,8 +14,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// sides locates a job's source and target.
-func (r *Runner) sides(job *config.Job) (source, target place, err error) {
+// locateSides resolves a job's source and target, and checks that the job's settings suit them.
+func (r *Runner) locateSides(job *config.Job) (source, target location, err error) {
 	source, err = r.locate(job.Source, job.Dir)
 	if err != nil {
 		return source, target, config.Under("source", err)
@@ -27,118 +27,120 @@ func (r *Runner) sides(job *config.Job) (source, target place, err error) {
 	switch {
 	case job.Write != nil && (target.isFile() || target.query != ""):
 		err = config.Under("target", fmt.Errorf("a file or a query %w", dataset.ErrNotWritable))
-	case source.whole() && target.whole():
+	case source.isDatabase() && target.isDatabase():
 	case job.Tables != nil || job.Overrides != nil:
 		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
 	case source.table.all:
 		err = errors.New("the source is a whole schema, so the target must be a database with no #table")
-	case source.whole() && target.stem() == "", target.whole() && source.stem() == "":
+	case source.isDatabase() && target.stem() == "", target.isDatabase() && source.stem() == "":
 		err = errors.New("a query has no name to give the other side's table: add a #table")
 	}
-	return source, target, cmp.Or(err, checkFileSettings(reading(job.Pair), source, target))
+	return source, target, cmp.Or(err, checkFileSettings(sharedReadOptions(job.Pair), source, target))
 }
 
-// pairs opens the datasets of the session's job.
-func (s *session) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, error) {
-	source, target, err := s.sides(s.job)
+// pairs opens the job's datasets, and returns the pairs to compare.
+func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, error) {
+	source, target, err := run.locateSides(run.job)
 	if err == nil {
-		target, err = s.inSchemaOf(ctx, target, source)
+		target, err = run.narrowToSchema(ctx, target, source)
 		err = config.Under("target", err)
 	}
 	switch {
 	case err != nil:
-	case source.whole() && target.whole():
-		return s.tablePairs(ctx, source, target, opts)
-	case target.whole():
-		target, err = s.namesake(ctx, target, source.stem())
+	case source.isDatabase() && target.isDatabase():
+		return run.tablePairs(ctx, source, target, opts)
+	case target.isDatabase():
+		target, err = run.sameNamedTable(ctx, target, source.stem())
 		err = config.Under("target", err)
-	case source.whole():
-		source, err = s.namesake(ctx, source, target.stem())
+	case source.isDatabase():
+		source, err = run.sameNamedTable(ctx, source, target.stem())
 		err = config.Under("source", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	pair, err := s.pair(source, target, s.job.Pair, opts)
-	pair.Name = cmp.Or(s.job.Name, source.name)
+	pair, err := run.pair(source, target, run.job.Pair, opts)
+	pair.Name = cmp.Or(run.job.Name, source.name)
 	return []reconcile.Pair{pair}, err
 }
 
-// inSchemaOf narrows a whole database to the schema that the other side names,
-// if that schema holds the other side's table here, or for schema.* any table.
-func (s *session) inSchemaOf(ctx context.Context, p, other place) (place, error) {
-	if !p.whole() || p.table.schema != "" || other.table.schema == "" || p.connection == other.connection {
-		return p, nil
+// narrowToSchema restricts a whole database to the schema that the other side's address names. It does so only if
+// this database has the other side's table in that schema or, where the other address is schema.*, any table in it.
+func (run *jobRun) narrowToSchema(ctx context.Context, loc, other location) (location, error) {
+	if !loc.isDatabase() || loc.table.schema != "" || other.table.schema == "" || loc.connection == other.connection {
+		return loc, nil
 	}
-	db, err := s.database(p.connection)
+	db, err := run.database(loc.connection)
 	if err != nil {
-		return p, err
+		return loc, err
 	}
 	all, err := db.AllTables(ctx)
 	if errors.Is(err, errors.ErrUnsupported) {
-		return p, nil
+		return loc, nil
 	}
 	for _, t := range all {
-		if t.Schema == other.table.schema && (other.whole() || strings.EqualFold(t.Name, other.table.name)) {
-			p.table.schema = t.Schema
+		if t.Schema == other.table.schema && (other.isDatabase() || strings.EqualFold(t.Name, other.table.name)) {
+			loc.table.schema = t.Schema
 		}
 	}
-	return p, err
+	return loc, err
 }
 
-// namesake returns the table of a database that has the given name, in any letter case.
-func (s *session) namesake(ctx context.Context, db place, name string) (place, error) {
-	listed, err := s.list(ctx, db, false)
+// sameNamedTable returns the location of the table in db that has the given name, ignoring letter case. If there is
+// no such table, the location has the name as given.
+func (run *jobRun) sameNamedTable(ctx context.Context, db location, name string) (location, error) {
+	listed, err := run.list(ctx, db, false)
 	if errors.Is(err, reconcile.ErrAbsent) {
-		err = nil // Whether an absent table is a fault is for the core to say.
+		err = nil // Package reconcile decides whether an absent table is an error.
 	}
 	names := slices.Collect(maps.Keys(listed.tables))
 	return db.withTable(cmp.Or(matchNames([]string{name}, names)[name], name)), err
 }
 
-func (p place) withTable(name string) place {
-	p.table = table{schema: p.table.schema, name: name}
-	return p
+func (loc location) withTable(name string) location {
+	loc.table = table{schema: loc.table.schema, name: name}
+	return loc
 }
 
-func (s *session) pair(source, target place, settings config.Pair, opts Options) (reconcile.Pair, error) {
-	pair, err := options(settings)
+func (run *jobRun) pair(source, target location, settings config.Pair, opts Options) (reconcile.Pair, error) {
+	pair, err := pairOptions(settings)
 	if err != nil {
 		return pair, err
 	}
-	pair.Limit, pair.Since = opts.Limit, s.since(settings.Since)
-	if s.job.Limit != nil {
-		pair.Limit = cmp.Or(*s.job.Limit, reconcile.NoRows)
+	pair.Limit, pair.Since = opts.Limit, run.since(settings.Since)
+	if run.job.Limit != nil {
+		pair.Limit = cmp.Or(*run.job.Limit, reconcile.NoRows)
 	}
 	if pair.Write == nil && opts.Script != nil {
 		pair.Write = &reconcile.WriteOptions{}
 	}
 	if pair.Write != nil {
-		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, s.undoDir()
+		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, run.undoDir()
 	}
 
 	source.where = dataset.AllOf(source.where, settings.SourceWhere)
 	target.where = dataset.AllOf(target.where, settings.TargetWhere)
-	shared := reading(settings)
-	pair.Source, err = s.input(source, shared)
+	shared := sharedReadOptions(settings)
+	pair.Source, err = run.input(source, shared)
 	if err != nil {
 		return pair, fmt.Errorf("source: %w", err)
 	}
 	shared.Map = nil
-	pair.Target, err = s.input(target, shared)
+	pair.Target, err = run.input(target, shared)
 	if err != nil {
 		return pair, fmt.Errorf("target: %w", err)
 	}
 	return pair, nil
 }
 
-// since counts every span back from the start of the run, so that all its tables share one cutoff.
-func (s *session) since(since config.Since) *reconcile.Since {
+// since turns a since setting into a cutoff time. A span is counted back from the start of the run, so that all the
+// tables of a run have the same cutoff.
+func (run *jobRun) since(since config.Since) *reconcile.Since {
 	switch {
 	case since.Column == "":
 		return nil
 	case since.Span > 0:
-		return &reconcile.Since{Column: since.Column, Cutoff: s.started.Add(-since.Span)}
+		return &reconcile.Since{Column: since.Column, Cutoff: run.started.Add(-since.Span)}
 	}
 	return &reconcile.Since{Column: since.Column, Cutoff: since.Time, Local: since.Local}
 }

@@ -16,8 +16,10 @@ import (
 )
 
 // tablePairs pairs the tables of two databases by name, in the order of the names.
-func (s *session) tablePairs(ctx context.Context, source, target place, opts Options) ([]reconcile.Pair, error) {
-	sources, targets, err := s.listings(ctx, source, target)
+func (run *jobRun) tablePairs(
+	ctx context.Context, source, target location, opts Options,
+) ([]reconcile.Pair, error) {
+	sources, targets, err := run.listings(ctx, source, target)
 	if err != nil {
 		return nil, err
 	}
@@ -25,23 +27,22 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 	partner := matchNames(inSource, inTarget)
 	all := slices.Concat(inSource, without(inTarget, maps.Values(partner)))
 	slices.Sort(all)
-	for _, glob := range globsFirst(s.job.Overrides) {
-		if err := mustMatch(glob, all); err != nil {
+	for _, glob := range globsFirst(run.job.Overrides) {
+		if err := checkGlobMatches(glob, all); err != nil {
 			return nil, config.Under("overrides", err)
 		}
 	}
-	picked, err := pick(all, s.job.Tables)
+	picked, err := selectTables(all, run.job.Tables)
 	if err != nil {
 		return nil, config.Under("tables", err)
 	}
 
 	pairs := make([]reconcile.Pair, len(picked))
 	for i, name := range picked {
-		source.table, target.table = sources.tables[name], targets.partnerOf(
-			sources.tables[name],
-			cmp.Or(partner[name], name),
-		)
-		pair, err := s.pair(source.withTable(cmp.Or(source.table.name, name)), target, settingsFor(s.job, name), opts)
+		source.table = sources.tables[name]
+		target.table = targets.partnerOf(source.table, cmp.Or(partner[name], name))
+		namedSource := source.withTable(cmp.Or(source.table.name, name))
+		pair, err := run.pair(namedSource, target, settingsFor(run.job, name), opts)
 		if err != nil {
 			return nil, err
 		}
@@ -51,17 +52,21 @@ func (s *session) tablePairs(ctx context.Context, source, target place, opts Opt
 		}
 		pairs[i] = pair
 	}
-	s.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked)))
+	run.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked)))
 	if err != nil {
 		return nil, err
 	}
-	if !namesEachTable(s.job.Tables) {
-		s.unlisted = slices.Concat(sources.unlisted(ctx, "source"), targets.unlisted(ctx, "target"))
+	if !namesEachTable(run.job.Tables) {
+		run.hiddenTables = slices.Concat(
+			sources.hiddenTables(ctx, "source", spelling(run.job)),
+			targets.hiddenTables(ctx, "target", spelling(run.job)),
+		)
 	}
-	return pairs, s.checkColumns(ctx, source, target, pairs)
+	return pairs, run.checkColumns(ctx, source, target, pairs)
 }
 
-// leftOut names the views of both sides and the excluded tables, by kind and then by name.
+// leftOut lists what a comparison of whole databases does not cover: the views of both sides and the excluded
+// tables. The list is sorted by kind and then by name.
 func leftOut(ctx context.Context, sources, targets listing, excluded []string) ([]reconcile.Omission, error) {
 	all, err := sources.views(ctx)
 	if err != nil {
@@ -86,25 +91,25 @@ func leftOut(ctx context.Context, sources, targets listing, excluded []string) (
 	return slices.Compact(all), nil
 }
 
-// matchNames gives names their partners among others: the same name, else the
-// only one left that differs in letter case alone.
+// matchNames maps each of names to its partner in others. Identical names are matched first. The rest are matched
+// ignoring letter case, where that is unambiguous.
 func matchNames(names, others []string) map[string]string {
 	partner := map[string]string{}
-	for _, spell := range []func(string) string{strings.Clone, strings.ToLower} {
-		free := groupBy(without(others, maps.Values(partner)), spell)
-		for spelling, seekers := range groupBy(without(names, maps.Keys(partner)), spell) {
-			if len(seekers) == 1 && len(free[spelling]) == 1 {
-				partner[seekers[0]] = free[spelling][0]
+	for _, normalize := range []func(string) string{strings.Clone, strings.ToLower} {
+		unmatched := groupBy(without(others, maps.Values(partner)), normalize)
+		for normalized, candidates := range groupBy(without(names, maps.Keys(partner)), normalize) {
+			if len(candidates) == 1 && len(unmatched[normalized]) == 1 {
+				partner[candidates[0]] = unmatched[normalized][0]
 			}
 		}
 	}
 	return partner
 }
 
-func groupBy(names []string, spell func(string) string) map[string][]string {
+func groupBy(names []string, normalize func(string) string) map[string][]string {
 	groups := map[string][]string{}
 	for _, name := range names {
-		groups[spell(name)] = append(groups[spell(name)], name)
+		groups[normalize(name)] = append(groups[normalize(name)], name)
 	}
 	return groups
 }
@@ -117,9 +122,9 @@ func without(names []string, taken iter.Seq[string]) []string {
 	})
 }
 
-// pick returns the names that some glob matches, or all if there are only
-// !globs, less those that a !glob matches.
-func pick(names, globs []string) ([]string, error) {
+// selectTables returns the names that match one of the globs and none of the negated globs, which start with "!". If
+// no glob is a plain one, it starts from all the names.
+func selectTables(names, globs []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, errors.New("neither database has any")
 	}
@@ -129,7 +134,7 @@ func pick(names, globs []string) ([]string, error) {
 			unwanted = append(unwanted, excluded)
 			continue
 		}
-		if err := mustMatch(glob, names); err != nil {
+		if err := checkGlobMatches(glob, names); err != nil {
 			return nil, err
 		}
 		wanted = append(wanted, glob)
@@ -144,7 +149,7 @@ func pick(names, globs []string) ([]string, error) {
 	return picked, nil
 }
 
-// namesEachTable reports whether globs can pick no table but those that they spell out.
+// namesEachTable reports whether the globs are an explicit list of tables, with no wildcard in those that select.
 func namesEachTable(globs []string) bool {
 	wanted := slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "!") })
 	return len(wanted) > 0 && !slices.ContainsFunc(wanted, hasWildcard)
@@ -152,14 +157,15 @@ func namesEachTable(globs []string) bool {
 
 func hasWildcard(glob string) bool { return strings.ContainsAny(glob, "*?[") }
 
-func mustMatch(glob string, names []string) error {
+func checkGlobMatches(glob string, names []string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return naming.Matches(glob, name) }) {
 		return nil
 	}
 	return fmt.Errorf("%q matches no table%s", glob, naming.DidYouMean(glob, names))
 }
 
-// globsFirst orders the keys of a map so that plain names come last, and so win.
+// globsFirst returns the keys of a map, with globs before plain names. Applying them in that order lets a plain name
+// override a glob.
 func globsFirst[V any](byGlob map[string]V) []string {
 	var globs, plain []string
 	for _, key := range slices.Sorted(maps.Keys(byGlob)) {

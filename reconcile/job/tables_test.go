@@ -10,7 +10,8 @@ import (
 
 func TestTablesPairExactlyFirst(t *testing.T) {
 	got := matchNames([]string{"a", "A", "B", "cc", "Dd", "dD"}, []string{"A", "b", "CC", "Cc", "dd"})
-	if want := map[string]string{"A": "A", "B": "b"}; !maps.Equal(got, want) {
+	want := map[string]string{"A": "A", "B": "b"}
+	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -13,17 +13,17 @@ import (
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
-// Validate finds, without connecting, the faults in a configuration that
-// [config.Load] cannot know of: those in addresses and in the core's options.
+// Validate checks, without connecting, what [config.Load] cannot: the addresses in the configuration, and the
+// settings that package reconcile interprets.
 func (r *Runner) Validate() error {
 	cfg := r.Config
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
-		if err := r.recognise(r.parse(name, cfg.Dir)); err != nil {
+		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); err != nil {
 			return cfg.At("connections."+name+".url", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
-		if err := r.recognise(r.follow(cfg.Datasets[name], cfg.Dir, []string{name})); err != nil {
+		if err := r.checkSupported(r.resolve(cfg.Datasets[name], cfg.Dir, []string{name})); err != nil {
 			return cfg.At("datasets."+name, err)
 		}
 	}
@@ -31,37 +31,40 @@ func (r *Runner) Validate() error {
 	for _, job := range cfg.JobList() {
 		err := r.ValidateJob(job)
 		for key, dataset := range datasetsOf(job) {
-			err = cmp.Or(err, config.Under(key, r.recognise(r.locate(dataset, job.Dir))))
+			err = cmp.Or(err, config.Under(key, r.checkSupported(r.locate(dataset, job.Dir))))
 		}
 		problems = append(problems, cfg.At("jobs."+job.Name, err))
 	}
 	return errors.Join(problems...)
 }
 
-// recognise fails on a located address that no engine or file format takes. Opening one reads no data.
-func (r *Runner) recognise(p place, err error) error {
+// checkSupported takes the results of resolving an address, and fails if that failed or if no engine or file format
+// supports the location. It does not connect or read data.
+func (r *Runner) checkSupported(loc location, err error) error {
 	if err != nil {
 		return err
 	}
-	if p.isFile() {
-		_, err = r.OpenFile(p.file)
+	if loc.isFile() {
+		_, err = r.OpenFile(loc.file)
 		return err
 	}
-	db, err := r.OpenDatabase(reconcile.Connection{URL: p.connection.URL.Reveal()})
+	db, err := r.OpenDatabase(reconcile.Connection{URL: loc.connection.URL.Reveal()})
 	if err == nil {
 		return db.Close()
 	}
-	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+	if _, isPathError := errors.AsType[*fs.PathError](err); isPathError {
 		return nil // A certificate need not be on the machine that validates.
 	}
 	return err
 }
 
-// datasetsOf yields the datasets that a job reads, each with its key.
+// datasetsOf yields the datasets that a job reads, each with its configuration key.
 func datasetsOf(job *config.Job) iter.Seq2[string, config.Dataset] {
 	return func(yield func(string, config.Dataset) bool) {
 		if job.Compare == nil {
-			_ = yield("source", job.Source) && yield("target", job.Target)
+			if yield("source", job.Source) {
+				yield("target", job.Target)
+			}
 			return
 		}
 		for _, dataset := range job.Compare.Datasets {
@@ -72,17 +75,19 @@ func datasetsOf(job *config.Job) iter.Seq2[string, config.Dataset] {
 	}
 }
 
-// checkFileSettings fails on a setting for files that reaches none, and so would do nothing.
-// A flag's value goes to every dataset of a name, of which one may be a file and another a table.
-func checkFileSettings(shared config.Reading, places ...place) error {
-	if !slices.ContainsFunc(places, place.isFile) {
+// checkFileSettings fails if an option that only files use, such as a date format, applies to no file and so would
+// be silently ignored. A flag such as --type name:column=type applies to every dataset of that name, so a table may
+// have such an option if a file shares its name.
+func checkFileSettings(shared config.Reading, locations ...location) error {
+	if !slices.ContainsFunc(locations, location.isFile) {
 		if err := refuseFileSettings(shared, "no dataset here is one"); err != nil {
 			return err
 		}
 	}
-	for _, p := range places {
-		if !slices.ContainsFunc(places, func(other place) bool { return other.isFile() && other.name == p.name }) {
-			if err := refuseFileSettings(p.reading, "is given for a table"); err != nil {
+	for _, loc := range locations {
+		isFileOfSameName := func(other location) bool { return other.isFile() && other.name == loc.name }
+		if !slices.ContainsFunc(locations, isFileOfSameName) {
+			if err := refuseFileSettings(loc.readOptions, "is given for a table"); err != nil {
 				return err
 			}
 		}
@@ -90,14 +95,14 @@ func checkFileSettings(shared config.Reading, places ...place) error {
 	return nil
 }
 
-func refuseFileSettings(reading config.Reading, but string) error {
-	err := errors.New("is for files, but " + but)
+func refuseFileSettings(readOptions config.Reading, reason string) error {
+	err := errors.New("is for files, but " + reason)
 	switch {
-	case len(reading.Types) > 0:
+	case len(readOptions.Types) > 0:
 		return config.Under("types", err)
-	case reading.DateFormat != "":
+	case readOptions.DateFormat != "":
 		return config.Under("date_format", err)
-	case reading.Encoding != "":
+	case readOptions.Encoding != "":
 		return config.Under("encoding", err)
 	}
 	return nil
@@ -105,18 +110,18 @@ func refuseFileSettings(reading config.Reading, but string) error {
 
 // ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
 func (r *Runner) ValidateJob(job *config.Job) error {
-	if _, err := options(job.Pair); err != nil {
+	if _, err := pairOptions(job.Pair); err != nil {
 		return err
 	}
 	if job.Compare != nil {
 		return r.validateCompare(job)
 	}
 	for _, glob := range globsFirst(job.Overrides) {
-		if _, err := options(job.Overrides[glob]); err != nil {
+		if _, err := pairOptions(job.Overrides[glob]); err != nil {
 			return config.Under("overrides."+glob, err)
 		}
 	}
-	if _, _, err := r.sides(job); err != nil {
+	if _, _, err := r.locateSides(job); err != nil {
 		return err
 	}
 	if job.Out == "" {

@@ -20,6 +20,7 @@ const (
 
 // spellings has, for each flag that a message names, the key in the configuration and the field in the library.
 var spellings = map[string]struct{ key, field string }{
+	"allow-empty":    {"allow_empty", "Compare.AllowEmpty"},
 	"compare-fields": {"compare_fields", "Operation.Fields"},
 	"date-format":    {"date_format", "Input.DateFormat"},
 	"ignore":         {"ignore", "Ignore"},
@@ -33,6 +34,7 @@ var spellings = map[string]struct{ key, field string }{
 	"prefer":         {"prefer", "Operation.PreferLast"},
 	"require-all":    {"require_all", "Operation.RequireAll"},
 	"since":          {"since", "Pair.Since"},
+	"tables":         {"tables", "Job.Tables"},
 	"temp-dir":       {"temp_dir", "Tuning.TempDir"},
 	"type":           {"types", "Input.Types"},
 	"which":          {"which", "Pair.Which"},

@@ -16,9 +16,9 @@ import (
 // RecordFormats lists the formats in which the result of compare is printed.
 var RecordFormats = []string{string(Text), string(JSON), string(JSONLines), string(CSV)}
 
-// WriteRecords prints the result of compare, and passes its conflicts on. It
-// lists up to limit records, where 0 is all of them and [reconcile.NoRows] none.
-// The result is data, so CSV holds every value exactly.
+// WriteRecords prints the records of a compare job, and calls conflict for each conflict of a merge. It prints up to
+// limit records, where 0 means all and [reconcile.NoRows] none. The records are data for other programs, so CSV
+// values are written exactly, with no guard against spreadsheet formulas.
 func (s Style) WriteRecords(
 	ctx context.Context,
 	w io.Writer,
@@ -59,7 +59,7 @@ func (s Style) WriteRecords(
 	return summary, out.Flush()
 }
 
-// WriteComparison prints only the summary of compare, for a result that went elsewhere.
+// WriteComparison prints only the summary of a compare job, for one whose records were written to a file or table.
 func (s Style) WriteComparison(w io.Writer, result *reconcile.PairResult) error {
 	if s.Format == JSON {
 		return writeComparison(w, "{", *result.Comparison)

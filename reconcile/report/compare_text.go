@@ -16,7 +16,7 @@ import (
 type textRecords struct {
 	*printer
 	columns []reconcile.Column
-	held    [][]cell
+	pending [][]cell
 }
 
 func (t *textRecords) Write(record value.Cells) error {
@@ -26,46 +26,42 @@ func (t *textRecords) Write(record value.Cells) error {
 		c.right = t.columns[i].Type.Kind.Numeric()
 		row = append(row, c)
 	}
-	t.held = append(t.held, row)
-	if len(t.held) == pageRows {
+	t.pending = append(t.pending, row)
+	if len(t.pending) == pageRows {
 		return t.Commit()
 	}
 	return nil
 }
 
 func (t *textRecords) Commit() error {
-	if len(t.held) == 0 {
+	if len(t.pending) == 0 {
 		return nil
 	}
 	var header []cell
 	for _, column := range t.columns {
 		header = append(header, cell{[]span{{bold, column.Name}}, column.Type.Kind.Numeric()})
 	}
-	t.table(slices.Insert(t.held, 0, header)...)
+	t.table(slices.Insert(t.pending, 0, header)...)
 	t.line()
-	t.held = t.held[:0]
+	t.pending = t.pending[:0]
 	return t.err
 }
 
 func (*textRecords) Close() error { return nil }
 
-// comparison prints the summary of compare, after so many of its records.
+// comparison prints the summary of a compare job. listed is the number of its records that were printed before it.
 func (t *printer) comparison(c reconcile.Comparison, listed int64) {
-	t.headline(reconcile.StatusEqual, "", outcome(c))
+	t.headline(reconcile.StatusEqual, "", describeComparison(c))
 	t.marked(scopeMark, Scope(reconcile.Summary{LeftOut: c.LeftOut})...)
 	if listed > 0 && listed < c.Stats.Records {
-		t.line(
-			span{
-				dim,
-				indent + "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more",
-			},
-		)
+		note := "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"
+		t.line(span{dim, indent + note})
 	}
 	t.stats(c)
 }
 
-func outcome(c reconcile.Comparison) string {
-	return string(c.Mode) + " on " + strings.Join(c.Key, ", ") + ": " + counted(c.Stats.Records, "record")
+func describeComparison(c reconcile.Comparison) string {
+	return string(c.Mode) + " on " + strings.Join(c.Key, ", ") + ": " + countOf(c.Stats.Records, "record")
 }
 
 func (t *printer) stats(c reconcile.Comparison) {
@@ -76,17 +72,15 @@ func (t *printer) stats(c reconcile.Comparison) {
 		if n, ranked := s.SelectedBySource[name]; ranked {
 			notes = append(notes, humanize.Comma(n)+" ranked highest")
 		}
-		if n := s.SkippedBySource[name]; n > 0 {
+		n := s.SkippedBySource[name]
+		if n > 0 {
 			notes = append(notes, humanize.Comma(n)+" more had no key")
 		}
-		rows = append(
-			rows,
-			[]cell{
-				word(plain, name),
-				{[]span{{plain, counted(s.RecordsBySource[name], "record")}}, true},
-				word(dim, strings.Join(notes, ", ")),
-			},
-		)
+		rows = append(rows, []cell{
+			textCell(plain, name),
+			{[]span{{plain, countOf(s.RecordsBySource[name], "record")}}, true},
+			textCell(dim, strings.Join(notes, ", ")),
+		})
 	}
 	t.table(rows...)
 
@@ -101,11 +95,13 @@ func (t *printer) stats(c reconcile.Comparison) {
 	t.tally("Conflicts by field", s.ConflictsByField)
 }
 
-// tally lists counts, the greatest first.
+// tally prints a titled list of counts, the greatest first.
 func (t *printer) tally(title string, counts map[string]int64) {
 	var rows [][]cell
-	for _, name := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }) {
-		rows = append(rows, []cell{word(plain, name), number(plain, counts[name])})
+	greatestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(counts), greatestFirst) {
+		rows = append(rows, []cell{
+			textCell(plain, name), numberCell(plain, counts[name])})
 	}
 	t.shortList(span{bold, title}, rows)
 }

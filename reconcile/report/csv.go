@@ -8,15 +8,15 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// writeCSV prints what pandas' outer merge with an indicator gives. Several
-// pairs make one table, with a leading _pair and the columns of them all.
+// writeCSV prints the rows as pandas' outer merge with indicator=True would, with a _merge column. Several pairs
+// share one table, which has a leading _pair column and the columns of all of them.
 func (s Style) writeCSV(out io.Writer, r report) error {
 	var columns []reconcile.Column
-	place := map[string]int{}
+	positionOf := map[string]int{}
 	for _, p := range r.Pairs {
 		for _, column := range p.Columns {
-			if _, seen := place[column.Name]; !seen {
-				place[column.Name] = len(columns)
+			if _, seen := positionOf[column.Name]; !seen {
+				positionOf[column.Name] = len(columns)
 				columns = append(columns, column)
 			}
 		}
@@ -25,9 +25,9 @@ func (s Style) writeCSV(out io.Writer, r report) error {
 		return nil // A header alone would read as agreement.
 	}
 	many := len(r.Pairs) > 1
-	header := append(slices.Clip(columns), marker("_merge", place))
+	header := append(slices.Clip(columns), uniqueColumn("_merge", positionOf))
 	if many {
-		header = slices.Insert(header, 0, marker("_pair", place))
+		header = slices.Insert(header, 0, uniqueColumn("_pair", positionOf))
 	}
 	encoder, err := s.Encoders.CSV(out, header, !s.Raw)
 	if err != nil {
@@ -38,9 +38,9 @@ func (s Style) writeCSV(out io.Writer, r report) error {
 	for _, p := range r.Pairs {
 		lines := &csvLines{encoder: encoder, pair: p}
 		if many {
-			lines.spread = make([]value.Value, len(columns))
+			lines.sharedRow = make([]value.Value, len(columns))
 			for _, column := range p.Columns {
-				lines.places = append(lines.places, place[column.Name])
+				lines.positions = append(lines.positions, positionOf[column.Name])
 			}
 		}
 		for row, err := range p.rows {
@@ -55,10 +55,11 @@ func (s Style) writeCSV(out io.Writer, r report) error {
 	return encoder.Commit()
 }
 
-// marker returns a text column whose name, with more underscores before it if need be, is not taken.
-func marker(name string, taken map[string]int) reconcile.Column {
+// uniqueColumn returns a text column with the given name, prefixed with as many underscores as it takes to differ
+// from the taken names.
+func uniqueColumn(name string, taken map[string]int) reconcile.Column {
 	if _, clash := taken[name]; clash {
-		return marker("_"+name, taken)
+		return uniqueColumn("_"+name, taken)
 	}
 	return reconcile.Column{Name: name, Type: value.Type{Kind: value.Text}}
 }
@@ -67,10 +68,11 @@ func marker(name string, taken map[string]int) reconcile.Column {
 type csvLines struct {
 	encoder reconcile.RowWriter
 	pair    pair
-	// spread is a line of a table that several pairs share, and places says where this pair's cells go in it.
-	spread []value.Value
-	places []int
-	cells  value.Cells
+	// sharedRow is set if several pairs share one table, and holds one of its rows. positions gives the position in
+	// it of each column of this pair.
+	sharedRow []value.Value
+	positions []int
+	cells     value.Cells
 }
 
 func (l *csvLines) row(row reconcile.Finding) error {
@@ -90,14 +92,14 @@ func (l *csvLines) row(row reconcile.Finding) error {
 }
 
 func (l *csvLines) line(row value.Cells, indicator string) error {
-	if l.spread == nil {
+	if l.sharedRow == nil {
 		l.cells = append(l.cells[:0], row...)
 	} else {
 		for i, v := range row.All() {
-			l.spread[l.places[i]] = v
+			l.sharedRow[l.positions[i]] = v
 		}
 		l.cells = l.cells[:0].AppendString(value.Text, l.pair.Title)
-		for _, v := range l.spread {
+		for _, v := range l.sharedRow {
 			l.cells = l.cells.Append(v.Kind, v.Bytes)
 		}
 	}

@@ -57,7 +57,7 @@ func (f Format) Limit() int {
 	}
 }
 
-// WiderLimit returns the limit that serves two readers. 0 is no limit.
+// WiderLimit returns the larger of two row limits, where 0 means no limit.
 func WiderLimit(a, b int) int {
 	if a == 0 || b == 0 {
 		return 0

@@ -42,7 +42,7 @@ func writeHTMLPair(out *bufio.Writer, r report, index int, p pair) error {
 		pair
 		Index int
 		Note  string
-		// OneOfMany is set where the top of the page does not speak of this pair alone.
+		// OneOfMany is set if the page has several pairs, so that each needs its own heading.
 		OneOfMany bool
 	}{pair: p, Index: index, OneOfMany: len(r.Pairs) > 1}
 	err := page().ExecuteTemplate(out, "pair", view)
@@ -69,16 +69,8 @@ func appendHTMLRow(dst []byte, row shownRow) []byte {
 		}
 		switch {
 		case c.target != "":
-			dst = appendAll(
-				dst,
-				`<td class="changed`,
-				wrap,
-				`"><del>`,
-				text,
-				"</del><ins>",
-				html.EscapeString(c.target),
-				"</ins>",
-			)
+			dst = appendAll(dst, `<td class="changed`, wrap, `"><del>`, text, "</del><ins>",
+				html.EscapeString(c.target), "</ins>")
 		case c.kind == value.Null:
 			dst = appendAll(dst, `<td class="null">`, text)
 		case wrap != "":

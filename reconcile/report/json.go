@@ -12,7 +12,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// A bufio.Writer keeps its first error for Flush, so only loops check theirs.
+// A bufio.Writer remembers its first error and returns it from Flush, so this file checks for write errors only in
+// loops over rows, to stop early.
 
 // writeJSON prints one document, with each listed row on a line of its own.
 func writeJSON(out *bufio.Writer, r report) error {
@@ -27,13 +28,8 @@ func writeJSON(out *bufio.Writer, r report) error {
 			return err
 		}
 		encoder := newRowEncoder(p)
-		fmt.Fprintf(
-			out,
-			"%s\n%s,\n \"rejections\":[%s],\n \"rows\":[",
-			comma(nil, i),
-			head[:len(head)-1],
-			encoder.rejections(p.Rejections),
-		)
+		fmt.Fprintf(out, "%s\n%s,\n \"rejections\":[%s],\n \"rows\":[", comma(nil, i), head[:len(head)-1],
+			encoder.rejections(p.Rejections))
 		opening := "\n  {"
 		for row, err := range p.rows {
 			if err == nil {
@@ -50,7 +46,7 @@ func writeJSON(out *bufio.Writer, r report) error {
 	return nil
 }
 
-// leftOutMember lists what was not paired, with a comma after it. It is empty if there is nothing.
+// leftOutMember returns the JSON member "left_out" and a comma, or "" if no view or table was left out.
 func leftOutMember(sections []Section) string {
 	var objects []string
 	for _, section := range sections {

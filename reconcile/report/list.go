@@ -7,17 +7,17 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// WriteList prints rows of text in aligned columns, under a header. Numbers go to the right, and verdicts take their
-// colour.
+// WriteList prints rows of text in aligned columns, under a header. Numbers are aligned to the right, and statuses
+// are coloured.
 func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 	table := [][]cell{make([]cell, len(header))}
 	for i, title := range header {
-		table[0][i] = word(dim, title)
+		table[0][i] = textCell(dim, title)
 	}
 	for _, row := range rows {
 		var cells []cell
 		for i, text := range row {
-			c := word(labelInk(text), text)
+			c := textCell(labelStyle(text), text)
 			c.right = text != "" && strings.Trim(text, "0123456789,") == ""
 			table[0][i].right = table[0][i].right || c.right
 			cells = append(cells, c)
@@ -29,10 +29,10 @@ func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 	return t.err
 }
 
-// labelInk is plain for text that is no [Label].
-func labelInk(text string) ink {
+// labelStyle returns the colour of a status [Label], and plain for any other text.
+func labelStyle(text string) ansiStyle {
 	if text == driftNotCounted {
 		text = string(reconcile.StatusDrift)
 	}
-	return statusMarks[reconcile.Status(text)].ink
+	return statusMarks[reconcile.Status(text)].ansiStyle
 }

@@ -33,7 +33,7 @@ func (t *printer) explanation(e reconcile.Explanation) {
 	if e.Strategy != reconcile.Auto {
 		method := string(e.Strategy) + " · " + matchedBy(e.Key)
 		if e.Rows > 0 {
-			method += " · about " + counted(e.Rows, "row")
+			method += " · about " + countOf(e.Rows, "row")
 		}
 		t.marked(blank(2), method)
 	}
@@ -44,11 +44,11 @@ func (t *printer) explanation(e reconcile.Explanation) {
 	if e.Advice != "" {
 		t.marked(span{cyan, "  faster: "}, e.Advice)
 	}
-	cautions := append(schemaDrift(e.Schema), e.Warnings...)
+	warnings := append(schemaDrift(e.Schema), e.Warnings...)
 	if e.Schema.Absent != "" {
-		cautions = append(cautions, absence(e.Schema))
+		warnings = append(warnings, describeAbsentTable(e.Schema))
 	}
-	t.marked(span{yellow, "  ! "}, cautions...)
+	t.marked(span{yellow, "  ! "}, warnings...)
 	if e.Err != nil {
 		t.marked(span{red, "  error: "}, e.Err.Error())
 	}

@@ -11,17 +11,17 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// ink is the parameter of a terminal's colour sequence.
-type ink string
+// ansiStyle is the parameter of the ANSI escape sequence that sets a terminal's colour or weight.
+type ansiStyle string
 
 const (
-	plain  ink = ""
-	bold   ink = "1"
-	dim    ink = "2"
-	red    ink = "31"
-	green  ink = "32"
-	yellow ink = "33"
-	cyan   ink = "36"
+	plain  ansiStyle = ""
+	bold   ansiStyle = "1"
+	dim    ansiStyle = "2"
+	red    ansiStyle = "31"
+	green  ansiStyle = "32"
+	yellow ansiStyle = "33"
+	cyan   ansiStyle = "36"
 )
 
 const (
@@ -30,10 +30,10 @@ const (
 	gutter       = 2
 )
 
-// span is text in one ink.
+// span is a piece of text in one style.
 type span struct {
-	ink  ink
-	text string
+	ansiStyle ansiStyle
+	text      string
 }
 
 var (
@@ -41,12 +41,13 @@ var (
 		reconcile.StatusEqual: {green, "✓"}, reconcile.StatusRepaired: {green, "✓"},
 		reconcile.StatusDrift: {yellow, "≠"}, reconcile.StatusError: {red, "✗"},
 	}
-	rowInks = map[reconcile.Drift]ink{
+	rowStyles = map[reconcile.Drift]ansiStyle{
 		reconcile.Changed: yellow, reconcile.Missing: red, reconcile.Extra: cyan, reconcile.Equal: green,
 	}
 )
 
-// printer writes lines for a person. Every span is made harmless on its way out.
+// printer writes the text format. It escapes control characters in everything that it prints, so that data cannot
+// send commands to a terminal.
 type printer struct {
 	out    io.Writer
 	color  bool
@@ -63,8 +64,8 @@ func (s Style) printer(out io.Writer) *printer {
 func (t *printer) line(spans ...span) {
 	line := t.buffer[:0]
 	for _, s := range spans {
-		if t.color && s.ink != plain && s.text != "" {
-			line = appendAll(line, "\x1b[", string(s.ink), "m", oneLine(s.text), "\x1b[0m")
+		if t.color && s.ansiStyle != plain && s.text != "" {
+			line = appendAll(line, "\x1b[", string(s.ansiStyle), "m", oneLine(s.text), "\x1b[0m")
 		} else {
 			line = append(line, oneLine(s.text)...)
 		}
@@ -83,7 +84,7 @@ func (t *printer) paragraph(mark span, texts ...string) {
 	t.marked(mark, texts...)
 }
 
-// marked prints each text, indented, after a mark.
+// marked prints each text on indented lines, the first of which starts with mark.
 func (t *printer) marked(mark span, texts ...string) {
 	for _, text := range texts {
 		lead := mark
@@ -101,7 +102,7 @@ type cell struct {
 	right bool
 }
 
-func word(in ink, text string) cell { return cell{spans: []span{{in, text}}} }
+func textCell(in ansiStyle, text string) cell { return cell{spans: []span{{in, text}}} }
 
 func (c cell) width() (cells int) {
 	for _, s := range c.spans {

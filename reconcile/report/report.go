@@ -1,5 +1,3 @@
-// Package report prints results as text, JSON, JSON Lines, CSV or HTML. Every
-// format is streamed, so a report of any length needs little memory.
 package report
 
 import (
@@ -14,7 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// Style is the way to print a report.
+// Style holds the options for printing a report.
 type Style struct {
 	Format Format
 	// Color allows terminal colours in text.
@@ -86,7 +84,8 @@ func (s Style) Save(ctx context.Context, file File, sections ...Section) error {
 	if failures > 0 && (s.Format == SQL || !s.Format.TellsStatus() && failures == len(r.Pairs)) {
 		return nil
 	}
-	switch err := ctx.Err(); {
+	err := ctx.Err()
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		ctx = context.WithoutCancel(ctx) // A report on a run that timed out is still wanted.
 	case err != nil:
@@ -117,10 +116,11 @@ type report struct {
 	notCounted int64
 }
 
+// pair is one pair's result in a report. Its exported names are for the HTML template.
 type pair struct {
 	*reconcile.PairResult
 	section Section
-	// Title tells the pair from those of other jobs.
+	// Title is the pair's name, prefixed with its job's if the report covers several jobs.
 	Title string
 	// rows yields the rows to list.
 	rows iter.Seq2[reconcile.Finding, error]
@@ -145,7 +145,7 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 	return r
 }
 
-// firstRows yields up to limit rows, and looks now and then whether ctx has ended.
+// firstRows yields up to limit rows of a result, or all if limit is 0. It checks for cancellation every 1,024 rows.
 func firstRows(ctx context.Context, result *reconcile.PairResult, limit int) iter.Seq2[reconcile.Finding, error] {
 	return func(yield func(reconcile.Finding, error) bool) {
 		listed := 0

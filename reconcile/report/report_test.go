@@ -70,12 +70,14 @@ func numbered(rows int, rest string) string {
 func TestDefaultLimits(t *testing.T) {
 	section := compared(t, "id,v\n"+numbered(1500, "marker"), "id,v\n")
 	for format, want := range map[Format]int{Text: 20, HTML: 1000, JSON: 1500, JSONLines: 1500, CSV: 1500} {
-		if got := strings.Count(printed(t, Style{Format: format}, section), "marker"); got != want {
+		got := strings.Count(printed(t, Style{Format: format}, section), "marker")
+		if got != want {
 			t.Errorf("%s lists %d rows, want %d", format, got, want)
 		}
 	}
 	section.Unlimited = true
-	if got := strings.Count(printed(t, Style{Format: Text}, section), "marker"); got != 1500 {
+	got := strings.Count(printed(t, Style{Format: Text}, section), "marker")
+	if got != 1500 {
 		t.Errorf("unlimited text lists %d rows", got)
 	}
 }
@@ -86,7 +88,8 @@ func TestParkedRowsPrintTheSame(t *testing.T) {
 	if err := section.Result.Park(); err != nil {
 		t.Fatal(err)
 	}
-	if after := printed(t, Style{Format: CSV}, section); after != before || strings.Count(after, "\n") != 10_001 {
+	after := printed(t, Style{Format: CSV}, section)
+	if after != before || strings.Count(after, "\n") != 10_001 {
 		t.Errorf("%d bytes before, %d after", len(before), len(after))
 	}
 }
@@ -127,21 +130,20 @@ func TestNamesAndValuesStayText(t *testing.T) {
 		strings.Contains(page, "</td>") {
 		t.Errorf("HTML: %s", page)
 	}
-	if document := printed(t, Style{Format: JSON}, section, section); !json.Valid([]byte(document)) {
+	document := printed(t, Style{Format: JSON}, section, section)
+	if !json.Valid([]byte(document)) {
 		t.Errorf("JSON: %s", document)
 	}
-	if table := printed(t, Style{Format: CSV}, section); !strings.Contains(table, ",_merge,__merge\n") {
+	table := printed(t, Style{Format: CSV}, section)
+	if !strings.Contains(table, ",_merge,__merge\n") {
 		t.Errorf("CSV: %s", table)
 	}
 }
 
 func BenchmarkFormats(b *testing.B) {
 	const header = "id,name,total,day\n"
-	section := compared(
-		b,
-		header+numbered(50_000, "Ada Lovelace,12.50,2024-01-15"),
-		header+numbered(50_000, "Ada Lovelace,12.75,2024-01-15"),
-	)
+	section := compared(b, header+numbered(50_000, "Ada Lovelace,12.50,2024-01-15"),
+		header+numbered(50_000, "Ada Lovelace,12.75,2024-01-15"))
 	section.Unlimited = true
 	for _, format := range []Format{Text, JSON, JSONLines, CSV, HTML} {
 		b.Run(string(format), func(b *testing.B) {

@@ -23,13 +23,10 @@ type shownCell struct {
 }
 
 func showRow(row reconcile.Finding, order []int, width int) shownRow {
-	const usualColumns = 16 // So many stay on the stack.
+	const usualColumns = 16 // Rows with up to this many columns need no heap allocation for their values.
 	shown := shownRow{status: row.Status, cells: make([]shownCell, len(order))}
-	values, targets := row.Present().Values(
-		make([]value.Value, 0, usualColumns),
-	), row.Target.Values(
-		make([]value.Value, 0, usualColumns),
-	)
+	values := row.Present().Values(make([]value.Value, 0, usualColumns))
+	targets := row.Target.Values(make([]value.Value, 0, usualColumns))
 	for i, position := range order {
 		v := values[position]
 		c := shownCell{kind: v.Kind}
@@ -74,5 +71,5 @@ func (p pair) eachShown(width int, visit func(shownRow) error) (note string, err
 			differing++
 		}
 	}
-	return p.unlisted(differing), nil
+	return p.unlistedNote(differing), nil
 }

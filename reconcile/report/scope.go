@@ -10,13 +10,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// The words for what a verdict does not cover.
+// This file words what a verdict does not cover.
 
-// Scope has a line for each thing that a pair's options kept out of its comparison.
+// Scope returns a line for each option that kept rows or columns out of a pair's comparison.
 func Scope(s reconcile.Summary) []string { return append(rowScope(s), columnScope(s)...) }
 
 func rowScope(s reconcile.Summary) (lines []string) {
-	if w := s.Since; w != nil {
+	w := s.Since
+	if w != nil {
 		lines = append(lines, fmt.Sprintf("compared only the keys of recent rows, whose %s is at or after %s UTC",
 			w.Column, w.Cutoff.UTC().Format(time.DateTime)))
 	}
@@ -33,12 +34,13 @@ func columnScope(s reconcile.Summary) []string {
 	return []string{leftOut("column", s.LeftOut.Columns)}
 }
 
-// SharedScope is [Scope] for many pairs. It gives a line once, with the pairs that it holds for.
+// SharedScope is [Scope] for several pairs. It returns each distinct line once, with the names of the pairs that it
+// applies to.
 func SharedScope(pairs []reconcile.Summary) []string {
-	return append(shared(pairs, rowScope), shared(pairs, columnScope)...)
+	return append(groupScopeLines(pairs, rowScope), groupScopeLines(pairs, columnScope)...)
 }
 
-func shared(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (lines []string) {
+func groupScopeLines(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (lines []string) {
 	names := map[string][]string{}
 	for _, s := range pairs {
 		for _, line := range scope(s) {
@@ -58,15 +60,16 @@ func shared(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (
 			lines[i] += " (in " + shortNames(names[line]) + ")"
 		}
 	}
-	if more := len(lines) - mostListed; more > 0 {
-		return append(lines[:mostListed], fmt.Sprintf("and %d more like these, which --format json lists", more))
+	more := len(lines) - maxListed
+	if more > 0 {
+		return append(lines[:maxListed], fmt.Sprintf("and %d more like these, which --format json lists", more))
 	}
 	return lines
 }
 
 // WithoutRows has a line that names the pairs in which no row was compared, if there are any.
 func WithoutRows(pairs []reconcile.Summary) []string {
-	return shared(pairs, func(s reconcile.Summary) []string {
+	return groupScopeLines(pairs, func(s reconcile.Summary) []string {
 		if comparedNothing(s) {
 			return []string{noRowCompared}
 		}
@@ -87,18 +90,20 @@ func Omissions(omissions []reconcile.Omission) (lines []string) {
 }
 
 func leftOut(noun string, names []string) string {
-	return "left out " + counted(int64(len(names)), noun) + ": " + shortNames(names)
+	return "left out " + countOf(int64(len(names)), noun) + ": " + shortNames(names)
 }
 
 // shortNames lists the first names, and counts the others.
 func shortNames(names []string) string {
-	if more := len(names) - mostListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostListed], ", "), more)
+	more := len(names) - maxListed
+	if more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), more)
 	}
 	return strings.Join(names, ", ")
 }
 
-// Note says in one short line, and with no names, what a run's status does not tell. It is empty if that is nothing.
+// Note returns one short line on what a run's status does not show, such as that rows were filtered. It holds no
+// table or column names, and is empty if there is nothing to say.
 func Note(result *reconcile.Result) string {
 	var parts []string
 	note := func(words string, holds func(reconcile.Summary) bool) {
@@ -111,7 +116,7 @@ func Note(result *reconcile.Result) string {
 		if n == len(result.Pairs) && n > 0 {
 			parts = append(parts, words)
 		} else if n > 0 {
-			parts = append(parts, words+" in "+counted(int64(n), "pair"))
+			parts = append(parts, words+" in "+countOf(int64(n), "pair"))
 		}
 	}
 	note(driftNotCounted, func(s reconcile.Summary) bool { return s.NotCounted.Total() > 0 })

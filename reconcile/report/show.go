@@ -12,8 +12,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Harmless returns text with every control character but the line feed spelt
-// out, so that it cannot drive a terminal.
+// Harmless escapes every control character in text except the line feed, so that the text cannot send commands to a
+// terminal.
 func Harmless(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
@@ -22,7 +22,7 @@ func Harmless(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// oneLine is [Harmless] with line feeds spelt out too.
+// oneLine is [Harmless], but also escapes line feeds.
 func oneLine(text string) string {
 	if printable(text) {
 		return text
@@ -46,20 +46,20 @@ func plainASCII(text string) bool {
 	return true
 }
 
-// show returns a value as a person should see it, in about width cells.
+// show formats a value for a person, shortened to about width terminal cells.
 func show(v value.Value, width int) string { return excerpt(v.Kind, v.String(), 0, width) }
 
-// showBoth returns two differing values so that the difference can be seen:
-// long ones are cut around it, and those that would look alike are spelt out.
+// showBoth formats two differing values so that the difference is visible. Long values are cut around the first
+// difference, and values that would look alike get their kind added or their characters escaped.
 func showBoth(source, target value.Value, width int) (string, string) {
 	a, b := source.String(), target.String()
-	shared := 0
-	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
-		shared++
+	commonPrefix := 0
+	for commonPrefix < min(len(a), len(b)) && a[commonPrefix] == b[commonPrefix] {
+		commonPrefix++
 	}
 	from := 0
-	if max(len(a), len(b)) > width && shared > width/2 && a != b {
-		for from = shared - width/3; from > 0 && !utf8.RuneStart(a[from]); {
+	if max(len(a), len(b)) > width && commonPrefix > width/2 && a != b {
+		for from = commonPrefix - width/3; from > 0 && !utf8.RuneStart(a[from]); {
 			from--
 		}
 	}
@@ -73,10 +73,12 @@ func showBoth(source, target value.Value, width int) (string, string) {
 	return a, b
 }
 
-// excerpt returns text from a byte on, cut to width. Text that could be misread is quoted.
+// excerpt returns the text from the byte offset from, shortened to width. It quotes text that could be misread, such
+// as an empty string, the word NULL or text with space around it.
 func excerpt(kind value.Kind, text string, from, width int) string {
 	part := text[from:]
-	if limit := 8 * width; len(part) > limit {
+	limit := 8 * width
+	if len(part) > limit {
 		part = strings.ToValidUTF8(part[:limit], "") + "…" // Measuring all of a large value would be slow.
 	}
 	if len(part) > width {
@@ -85,8 +87,8 @@ func excerpt(kind value.Kind, text string, from, width int) string {
 	if from > 0 {
 		part = "…" + part
 	}
-	looksOtherwise := kind != value.Null && (text == "" || text == "NULL") || part != strings.TrimSpace(part)
-	if looksOtherwise || !printable(part) {
+	ambiguous := kind != value.Null && (text == "" || text == "NULL") || part != strings.TrimSpace(part)
+	if ambiguous || !printable(part) {
 		return strconv.Quote(part)
 	}
 	return part

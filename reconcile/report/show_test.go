@@ -26,14 +26,16 @@ func TestDifferencesCanBeSeen(t *testing.T) {
 		{text(long), text(long + "b"), `…ééé …éééb`},
 		{value.Value{Kind: value.Masked}, value.Value{Kind: value.Masked}, `*** ***`},
 	} {
-		if a, b := showBoth(c.source, c.target, 18); a+" "+b != c.want {
+		a, b := showBoth(c.source, c.target, 18)
+		if a+" "+b != c.want {
 			t.Errorf("got %s %s, want %s", a, b, c.want)
 		}
 	}
 }
 
 func TestHarmless(t *testing.T) {
-	if got, want := Harmless("no \"x\x1b]0;\a\"\r\n\u009bok"), `no "x\x1b]0;\a"\r`+"\n"+`\u009bok`; got != want {
+	got, want := Harmless("no \"x\x1b]0;\a\"\r\n\u009bok"), `no "x\x1b]0;\a"\r`+"\n"+`\u009bok`
+	if got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -11,24 +11,25 @@ import (
 )
 
 const (
-	// mostListed caps the lists of columns and of rejections in text.
-	mostListed = 10
-	barWidth   = 20
+	// maxListed caps the lists of columns and of rejections in text.
+	maxListed = 10
+	barWidth  = 20
 )
 
 var (
-	cautionMark = span{yellow, "! "}
+	warningMark = span{yellow, "! "}
 	scopeMark   = span{dim, "· "}
 	writeMark   = span{cyan, "» "}
 )
 
-// report prints a lone pair in full. Of many, it prints those that need attention and then a table of them all.
+// report prints a single pair in full. If there are several, it prints those that need attention, and then an
+// overview of all of them.
 func (t *printer) report(r report) error {
 	if len(r.Pairs) == 1 {
 		return t.pair(r.Pairs[0], r.Scope())
 	}
 	for _, p := range r.Pairs {
-		if p.notable() || p.ListsRows() {
+		if p.needsAttention() || p.ListsRows() {
 			if err := t.pair(p, p.Scope()); err != nil {
 				return err
 			}
@@ -39,14 +40,16 @@ func (t *printer) report(r report) error {
 	return t.err
 }
 
-func (p pair) notable() bool { return p.Tone() != reconcile.StatusEqual || len(p.Cautions()) > 0 }
+func (p pair) needsAttention() bool {
+	return p.Tone() != reconcile.StatusEqual || len(p.AllWarnings()) > 0
+}
 
 func (t *printer) headline(status reconcile.Status, title, verdict string) {
 	mark := statusMarks[status]
 	if title != "" {
 		title += ": "
 	}
-	t.line(mark, span{bold, " " + title}, span{mark.ink, verdict})
+	t.line(mark, span{bold, " " + title}, span{mark.ansiStyle, verdict})
 }
 
 func (t *printer) pair(p pair, scope []string) error {
@@ -54,14 +57,14 @@ func (t *printer) pair(p pair, scope []string) error {
 	if p.Compared() {
 		t.table(
 			[]cell{
-				word(dim, "source"),
-				word(plain, p.SourceAddress()),
-				{[]span{{plain, counted(p.Counts.Source, "row")}}, true},
+				textCell(dim, "source"),
+				textCell(plain, p.SourceAddress()),
+				{[]span{{plain, countOf(p.Counts.Source, "row")}}, true},
 			},
 			[]cell{
-				word(dim, "target"),
-				word(plain, p.Target),
-				{[]span{{plain, counted(p.Counts.Target, "row")}}, true},
+				textCell(dim, "target"),
+				textCell(plain, p.Target),
+				{[]span{{plain, countOf(p.Counts.Target, "row")}}, true},
 			},
 		)
 		t.line(span{dim, indent + p.Method()})
@@ -78,7 +81,7 @@ func (t *printer) pair(p pair, scope []string) error {
 		return err
 	}
 	t.typeNotes(p.Schema.Types)
-	t.paragraph(cautionMark, p.Cautions()...)
+	t.paragraph(warningMark, p.AllWarnings()...)
 	t.paragraph(writeMark, p.Written()...)
 	t.rejections(p)
 	if p.Error != "" {
@@ -87,7 +90,7 @@ func (t *printer) pair(p pair, scope []string) error {
 	return t.err
 }
 
-func number(in ink, n int64) cell {
+func numberCell(in ansiStyle, n int64) cell {
 	if n == 0 && in != plain {
 		in = dim
 	}
@@ -104,8 +107,8 @@ func (t *printer) counts(c reconcile.Counts) {
 		{reconcile.Equal, c.Equal, ""}, {reconcile.Changed, c.Changed, "shown as source → target"},
 		{reconcile.Missing, c.Missing, "only in the source"}, {reconcile.Extra, c.Extra, "only in the target"},
 	} {
-		n := number(rowInks[count.kind], count.rows)
-		rows = append(rows, []cell{n, word(n.spans[0].ink, count.kind.String()), word(dim, count.hint)})
+		n := numberCell(rowStyles[count.kind], count.rows)
+		rows = append(rows, []cell{n, textCell(n.spans[0].ansiStyle, count.kind.String()), textCell(dim, count.hint)})
 	}
 	t.line()
 	t.table(rows...)
@@ -115,7 +118,7 @@ func (t *printer) changedColumns(columns []reconcile.ColumnCount) {
 	var rows [][]cell
 	for _, c := range columns {
 		bar := strings.Repeat("■", int(max(1, barWidth*c.Rows/max(barWidth, columns[0].Rows))))
-		rows = append(rows, []cell{word(plain, c.Column), number(plain, c.Rows), word(yellow, bar)})
+		rows = append(rows, []cell{textCell(plain, c.Column), numberCell(plain, c.Rows), textCell(yellow, bar)})
 	}
 	t.shortList(span{bold, "Columns that differ"}, rows)
 }
@@ -123,15 +126,15 @@ func (t *printer) changedColumns(columns []reconcile.ColumnCount) {
 func (t *printer) typeNotes(types []reconcile.TypeDiff) {
 	var rows [][]cell
 	for _, d := range types {
-		rows = append(rows, []cell{word(dim, d.Column), word(dim, d.Source+" → "+d.Target)})
+		rows = append(rows, []cell{textCell(dim, d.Column), textCell(dim, d.Source+" → "+d.Target)})
 	}
 	t.shortList(span{dim, "Types that differ, which is not drift"}, rows)
 }
 
 func (t *printer) rejections(p pair) {
 	var rows [][]cell
-	for _, refusal := range p.Refusals() {
-		rows = append(rows, []cell{word(plain, refusal)})
+	for _, rejection := range p.RejectionLines() {
+		rows = append(rows, []cell{textCell(plain, rejection)})
 	}
 	t.shortList(span{red, "Rejected rows"}, rows)
 }
@@ -143,8 +146,8 @@ func (t *printer) shortList(title span, rows [][]cell) {
 	}
 	t.line()
 	t.line(span{plain, indent}, title)
-	t.table(rows[:min(len(rows), mostListed)]...)
-	if len(rows) > mostListed {
+	t.table(rows[:min(len(rows), maxListed)]...)
+	if len(rows) > maxListed {
 		t.line(span{dim, indent + "and more, which --format json lists"})
 	}
 }
@@ -160,15 +163,15 @@ func (t *printer) overview(r report) {
 		numbers := make([]cell, len(header)-1)
 		if p.Compared() {
 			numbers = []cell{
-				number(plain, c.Source),
-				number(plain, c.Target),
-				number(yellow, c.Changed),
-				number(red, c.Missing),
-				number(cyan, c.Extra),
+				numberCell(plain, c.Source),
+				numberCell(plain, c.Target),
+				numberCell(yellow, c.Changed),
+				numberCell(red, c.Missing),
+				numberCell(cyan, c.Extra),
 			}
 		}
 		row := append([]cell{{spans: []span{mark, {plain, " " + p.Title}}}}, numbers...)
-		rows = append(rows, append(row, word(mark.ink, p.Verdict())))
+		rows = append(rows, append(row, textCell(mark.ansiStyle, p.Verdict())))
 	}
 	t.table(rows...)
 	t.line()
@@ -182,11 +185,11 @@ func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section)
 	t := s.printer(w)
 	r := newReport(ctx, Text, sections)
 	for _, p := range r.Pairs {
-		if p.Status == reconcile.StatusError && !p.wrote() || !p.notable() && len(r.Pairs) > 1 {
+		if p.Status == reconcile.StatusError && !p.wrote() || !p.needsAttention() && len(r.Pairs) > 1 {
 			continue
 		}
 		t.headline(p.Tone(), p.Title, p.Verdict())
-		t.marked(cautionMark, p.Cautions()...)
+		t.marked(warningMark, p.AllWarnings()...)
 		t.marked(writeMark, p.Written()...)
 		t.rejections(p)
 	}

@@ -33,13 +33,13 @@ func (t *printer) rows(p pair) error {
 	return err
 }
 
-// page prints rows as a table of the key, the columns that differ and as many
-// others as fit. Where the first two do not fit, it prints a line for each change.
+// page prints rows as a table that has the key columns, the columns that differ, and as many others as fit the
+// width. If even the key and the differing columns do not fit, it prints a line for each changed value instead.
 func (t *printer) page(p pair, page []shownRow) {
 	headings := p.Headings()
 	header, needed := []cell{{}}, []bool{true}
 	for i, name := range headings {
-		header, needed = append(header, word(bold, name)), append(needed, i < max(1, len(p.KeyColumns)))
+		header, needed = append(header, textCell(bold, name)), append(needed, i < max(1, len(p.KeyColumns)))
 	}
 	table := [][]cell{header}
 	for _, row := range page {
@@ -65,34 +65,36 @@ func (t *printer) page(p pair, page []shownRow) {
 		}
 	}
 	t.table(table...)
-	if hidden := len(header) - len(shown); hidden > 0 {
-		t.line(span{dim, indent + "no room for " + counted(int64(hidden), "more column")})
+	hidden := len(header) - len(shown)
+	if hidden > 0 {
+		t.line(span{dim, indent + "no room for " + countOf(int64(hidden), "more column")})
 	}
 }
 
-func (r shownRow) label() cell { return word(rowInks[r.status], r.status.String()) }
+func (r shownRow) label() cell { return textCell(rowStyles[r.status], r.status.String()) }
 
 func (c shownCell) cell() cell {
 	switch {
 	case c.target != "":
 		return cell{spans: []span{{red, c.text}, {yellow, " → "}, {cyan, c.target}}}
 	case c.kind == value.Null:
-		return word(dim, c.text)
+		return textCell(dim, c.text)
 	}
-	return word(plain, c.text)
+	return textCell(plain, c.text)
 }
 
-// fitColumns returns the needed columns and those others that fit in room, and whether the needed ones do.
-func fitColumns(widths []int, needed []bool, room int) (shown []int, fits bool) {
+// fitColumns chooses the columns to show in the available width: all the needed ones, and any others that still fit.
+// fits reports whether the needed ones fit.
+func fitColumns(widths []int, needed []bool, available int) (shown []int, fits bool) {
 	for i, width := range widths {
 		if needed[i] {
-			shown, room = append(shown, i), room-width-gutter
+			shown, available = append(shown, i), available-width-gutter
 		}
 	}
-	fits = room >= 0
+	fits = available >= 0
 	for i, width := range widths {
-		if !needed[i] && width+gutter <= room {
-			shown, room = append(shown, i), room-width-gutter
+		if !needed[i] && width+gutter <= available {
+			shown, available = append(shown, i), available-width-gutter
 		}
 	}
 	slices.Sort(shown)
@@ -106,13 +108,13 @@ func (t *printer) changeLines(headings []string, keyColumns int, page []shownRow
 		for i, c := range row.cells[:keyColumns] {
 			key = append(key, headings[i]+"="+c.text)
 		}
-		lead := []cell{row.label(), word(bold, strings.Join(key, " "))}
+		lead := []cell{row.label(), textCell(bold, strings.Join(key, " "))}
 		if row.status != reconcile.Changed {
 			table = append(table, lead)
 		}
 		for i, c := range row.cells {
 			if c.target != "" {
-				table = append(table, append(lead, word(plain, headings[i]), c.cell()))
+				table = append(table, append(lead, textCell(plain, headings[i]), c.cell()))
 				lead = make([]cell, len(lead))
 			}
 		}

@@ -6,14 +6,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// The words for a verdict, which reports, the history, the dashboard, alerts and logs share.
+// This file words verdicts. Reports, the history, the dashboard, alerts and logs all use it.
 
 const (
 	driftNotCounted = "drift not counted"
 	noRowCompared   = "no row was compared"
 )
 
-// Label is the word for a status, given the amount of drift that did not count for it.
+// Label returns the word for a status. notCounted is the amount of drift that the fail_on setting excluded from it.
 func Label(status reconcile.Status, notCounted int64) string {
 	if Tone(status, notCounted) != status {
 		return driftNotCounted
@@ -21,7 +21,8 @@ func Label(status reconcile.Status, notCounted int64) string {
 	return string(status)
 }
 
-// Tone is the status whose mark and colour a verdict takes. Drift shows as drift even where it did not count.
+// Tone returns the status whose mark and colour a verdict is shown with. notCounted is the amount of drift that the
+// fail_on setting excluded from the status; such drift is still shown as drift.
 func Tone(status reconcile.Status, notCounted int64) reconcile.Status {
 	if notCounted > 0 && (status == reconcile.StatusEqual || status == reconcile.StatusRepaired) {
 		return reconcile.StatusDrift
@@ -35,16 +36,16 @@ func Verdict(s reconcile.Summary) string {
 	case s.Status == reconcile.StatusError:
 		return "could not tell"
 	case s.Comparison != nil:
-		return outcome(*s.Comparison)
+		return describeComparison(*s.Comparison)
 	case s.NotCounted.Total() > 0:
-		return finding(s) + "; " + notCounted(s)
+		return describeOutcome(s) + "; " + notCounted(s)
 	case comparedNothing(s) && s.Status != reconcile.StatusEqual:
-		return finding(s) + "; " + noRowCompared
+		return describeOutcome(s) + "; " + noRowCompared
 	}
-	return finding(s)
+	return describeOutcome(s)
 }
 
-func finding(s reconcile.Summary) string {
+func describeOutcome(s reconcile.Summary) string {
 	drifted := Tone(s.Status, s.NotCounted.Total()) == reconcile.StatusDrift
 	before := differing(s.Counts)
 	switch {
@@ -55,7 +56,7 @@ func finding(s reconcile.Summary) string {
 	case s.Status == reconcile.StatusRepaired:
 		return "repaired" + inWindow(s)
 	case s.Schema.Absent != "":
-		return absence(s.Schema)
+		return describeAbsentTable(s.Schema)
 	case drifted && before > 0:
 		return rowsDiffer(before)
 	case drifted:
@@ -102,7 +103,7 @@ func rowsDiffer(rows int64) string {
 	if rows == 1 {
 		return "1 row differs"
 	}
-	return counted(rows, "row") + " differ"
+	return countOf(rows, "row") + " differ"
 }
 
 func notCounted(s reconcile.Summary) string {
@@ -118,7 +119,7 @@ func listDrift(a reconcile.Amounts) string {
 	nouns := []string{"changed row", "missing row", "extra row", "unpaired column"}
 	for i, n := range []int64{a.Changed, a.Missing, a.Extra, a.Schema} {
 		if n > 0 {
-			parts = append(parts, counted(n, nouns[i]))
+			parts = append(parts, countOf(n, nouns[i]))
 		}
 	}
 	return strings.Join(parts, ", ")

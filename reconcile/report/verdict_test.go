@@ -81,7 +81,8 @@ func TestHundredsOfNamesMakeAShortText(t *testing.T) {
 	if len(text) > 1000 || !strings.Contains(text, "300 views") || !strings.Contains(text, "source (in name299)") {
 		t.Errorf("got:\n%s", text)
 	}
-	if got := strings.Count(printed(t, Style{Format: JSON}, section), `"kind":"view"`); got != 300 {
+	got := strings.Count(printed(t, Style{Format: JSON}, section), `"kind":"view"`)
+	if got != 300 {
 		t.Errorf("JSON names %d views", got)
 	}
 }

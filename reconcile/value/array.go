@@ -62,7 +62,8 @@ func appendElement(document, text []byte, elem Kind) []byte {
 
 var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-// toArray takes an array literal, a JSON array of scalars or of such arrays, or a set.
+// toArray converts a value to an Array. It accepts an array literal, a JSON array of scalars or of such arrays, or a
+// Set.
 func (d Domain) toArray(v Value) (Value, bool) {
 	if v.Kind.Textual() && (bytes.HasPrefix(v.Bytes, []byte("{")) || !jsontext.Value(v.Bytes).IsValid()) {
 		return Value{Array, v.Bytes}, bytes.HasSuffix(v.Bytes, []byte("}"))

@@ -50,7 +50,7 @@ func Common(a, b Domain) Domain {
 	return Domain{Kind: Mixed}
 }
 
-// beside returns the domain for a column that is compared with a Mixed one.
+// commonWithMixed returns the domain for a column that is compared with a Mixed one.
 func commonWithMixed(d Domain) Domain {
 	if d.Kind == Untyped {
 		return Domain{Kind: Text}
@@ -58,8 +58,7 @@ func commonWithMixed(d Domain) Domain {
 	return d
 }
 
-// IgnoresSpaceOrCase reports whether texts that differ may still be equal in the domain, because Trim or Fold is
-// set.
+// IgnoresSpaceOrCase reports whether Trim or Fold is set, so that texts that differ may still be equal.
 func (d Domain) IgnoresSpaceOrCase() bool { return d.Trim || d.Fold }
 
 // Equal reports whether two values are equal in the domain. It uses *scratch as

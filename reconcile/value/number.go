@@ -172,12 +172,12 @@ func (d Domain) shortestFloat(v Value, n *decimal) []byte {
 	if v.Kind == Number && d.Kind != Float && d.Kind != Float32 {
 		return nil
 	}
-	// A float keeps this many digits, so a text with no more is already the shortest.
-	kept := 15
+	// A float holds this many digits exactly, so a text with no more is already the shortest.
+	exactDigits := 15
 	if v.Kind == Float32 || d.Kind == Float32 {
-		kept = 6
+		exactDigits = 6
 	}
-	if n.digits() <= kept {
+	if n.digits() <= exactDigits {
 		return nil
 	}
 	width := v.Kind.FloatBits()

@@ -108,8 +108,7 @@ type Value struct {
 	Bytes []byte
 }
 
-// Float returns the float that a value of a numeric kind stands for. A Float32 is parsed in 32 bits and then
-// widened.
+// Float returns the float that a numeric value stands for. A Float32 is parsed in 32 bits, then widened.
 func (v Value) Float() float64 {
 	f, _ := strconv.ParseFloat(string(v.Bytes), v.Kind.FloatBits()) // The kind promises a number.
 	return f

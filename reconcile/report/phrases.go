@@ -12,18 +12,18 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// The sentences that text and HTML share.
+// This file holds the phrases that the text and HTML formats share.
 
 // Verdict sums up a pair in a few words.
 func (p pair) Verdict() string { return Verdict(p.Summary) }
 
-// Tone is the status whose colour the pair takes.
+// Tone returns the status whose colour the pair is shown in.
 func (p pair) Tone() reconcile.Status { return Tone(p.Status, p.NotCounted.Total()) }
 
 // Scope says what the pair's verdict does not cover.
 func (p pair) Scope() []string { return Scope(p.Summary) }
 
-func absence(schema reconcile.SchemaDiff) string {
+func describeAbsentTable(schema reconcile.SchemaDiff) string {
 	return "the " + schema.Absent + " has no such table"
 }
 
@@ -31,13 +31,13 @@ func (p pair) differing() int64 { return differing(p.Counts) }
 
 func (p pair) wrote() bool { return p.Writes.Written() > 0 }
 
-// Compared reports whether the pair's counts mean anything.
+// Compared reports whether rows were compared, so that the pair's counts are worth showing.
 func (p pair) Compared() bool {
 	return p.Status != reconcile.StatusError && p.Comparison == nil && p.Schema.Absent == "" ||
 		p.Counts != reconcile.Counts{}
 }
 
-// SourceAddress stands in for the address that a table of the target alone lacks.
+// SourceAddress returns the source's address, or "(none)" for a table that only the target has.
 func (p pair) SourceAddress() string { return cmp.Or(p.Source, "(none)") }
 
 // Method says how the pair was compared.
@@ -66,18 +66,21 @@ func (p pair) Written() []string {
 	if p.CreateTable != "" && p.Planned == nil && (p.Status != reconcile.StatusError || p.wrote()) {
 		lines = append(lines, "Created the table")
 	}
-	if done := listWrites(p.Writes, "inserted", "updated", "deleted", "rejected"); done != "" {
+	done := listWrites(p.Writes, "inserted", "updated", "deleted", "rejected")
+	if done != "" {
 		lines = append(lines, done)
 	}
 	if p.Planned != nil {
-		if planned := listWrites(*p.Planned, "to insert", "to update", "to delete", "to reject"); planned != "" {
+		planned := listWrites(*p.Planned, "to insert", "to update", "to delete", "to reject")
+		if planned != "" {
 			lines = append(lines, "Planned, not written: "+planned)
 		}
 		if p.CreateTable != "" {
 			lines = append(lines, "Would create the table:\n"+p.CreateTable)
 		}
 	}
-	if c := p.CountsAfter; c != nil {
+	c := p.CountsAfter
+	if c != nil {
 		lines = append(lines, "Compared again after the writes: "+cmp.Or(listDrift(rowDrift(*c)), "no row differs"))
 	}
 	if p.Undo != "" {
@@ -92,17 +95,18 @@ func listWrites(w reconcile.Writes, verbs ...string) string {
 	verbs = append(verbs, "gone from the source", "skipped as already in agreement")
 	for i, rows := range []int64{w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped} {
 		if rows > 0 {
-			parts = append(parts, counted(rows, "row")+" "+verbs[i])
+			parts = append(parts, countOf(rows, "row")+" "+verbs[i])
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-// Cautions is what a reader must know besides the rows.
-func (p pair) Cautions() []string {
+// AllWarnings returns the pair's warnings, preceded by lines on unpaired columns and duplicate keys.
+func (p pair) AllWarnings() []string {
 	lines := schemaDrift(p.Schema)
-	if n := p.Counts.DuplicateKeys; n > 0 && len(p.Key) > 0 {
-		lines = append(lines, counted(n, "key")+" found more than once")
+	n := p.Counts.DuplicateKeys
+	if n > 0 && len(p.Key) > 0 {
+		lines = append(lines, countOf(n, "key")+" found more than once")
 	}
 	return append(lines, p.Warnings...)
 }
@@ -118,8 +122,8 @@ func schemaDrift(schema reconcile.SchemaDiff) (lines []string) {
 	return lines
 }
 
-// Refusals gives the key and the reason of each rejected row that the result holds.
-func (p pair) Refusals() (lines []string) {
+// RejectionLines gives the key and the reason of each rejected row that the result holds.
+func (p pair) RejectionLines() (lines []string) {
 	key := p.keyColumns()
 	for _, rejection := range p.Rejections {
 		var parts []string
@@ -131,16 +135,13 @@ func (p pair) Refusals() (lines []string) {
 	return lines
 }
 
-// unlisted says how many differing rows a list leaves out, if any.
-func (p pair) unlisted(listed int64) string {
+// unlistedNote says how many differing rows a list leaves out, if any.
+func (p pair) unlistedNote(listed int64) string {
 	if listed == 0 || listed >= p.differing() {
 		return ""
 	}
-	return fmt.Sprintf(
-		"%s of %s listed; --limit and --which choose others",
-		humanize.Comma(listed),
-		counted(p.differing(), "differing row"),
-	)
+	return fmt.Sprintf("%s of %s listed; --limit and --which choose others", humanize.Comma(listed),
+		countOf(p.differing(), "differing row"))
 }
 
 // Tally counts the pairs by their verdicts.
@@ -151,17 +152,18 @@ func (r report) Tally() string {
 	}
 	var parts []string
 	for _, group := range tallyGroups {
-		if n := groups[group]; n > 0 {
+		n := groups[group]
+		if n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", group))
 		}
 	}
-	return counted(int64(len(r.Pairs)), "pair") + ": " + strings.Join(parts, ", ")
+	return countOf(int64(len(r.Pairs)), "pair") + ": " + strings.Join(parts, ", ")
 }
 
 // Label is the worst status, in words.
 func (r report) Label() string { return Label(r.Status, r.notCounted) }
 
-// Tone is the status whose colour the report takes.
+// Tone returns the status whose colour the report is shown in.
 func (r report) Tone() reconcile.Status { return Tone(r.Status, r.notCounted) }
 
 // Scope says what the verdicts of all the pairs do not cover, and what was not paired.
@@ -186,7 +188,8 @@ func (r report) omissions() (lines []string) {
 	return lines
 }
 
-func counted(n int64, noun string) string {
+// countOf returns a number and a noun, as in "1 row" or "1,200 rows".
+func countOf(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

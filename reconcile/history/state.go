@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Resume returns the time up to which a job's schedule has been served. A
-// schedule that is new, or has changed, owes nothing from before now.
+// Resume registers a job's schedule, and returns the time up to which its due runs have been handled. For a new or
+// changed schedule that is now, so that no earlier run counts as missed.
 func (s *Store) Resume(ctx context.Context, job, schedule string, now time.Time) (time.Time, error) {
 	var served int64
 	err := s.db.GetContext(ctx, &served, `INSERT INTO schedules (job, schedule, served) VALUES (?, ?, ?)
@@ -19,22 +19,17 @@ func (s *Store) Resume(ctx context.Context, job, schedule string, now time.Time)
 	return time.UnixMilli(served), err
 }
 
-// Serve records that a resumed schedule owes no run up to a time.
+// Serve records that a job's due runs have been handled up to a time. [Store.Resume] must have registered the job.
 func (s *Store) Serve(ctx context.Context, job string, upTo time.Time) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE schedules SET served = ? WHERE job = ?`, upTo.UnixMilli(), job)
 	return err
 }
 
-// AlertMemory returns what was last saved for a job and a destination, or nil.
+// AlertMemory returns the alert state that was last saved for a job and a destination, or nil.
 func (s *Store) AlertMemory(ctx context.Context, job, destination string) ([]byte, error) {
 	var memory []byte
-	err := s.db.GetContext(
-		ctx,
-		&memory,
-		`SELECT memory FROM alerts WHERE job = ? AND destination = ?`,
-		job,
-		destination,
-	)
+	err := s.db.GetContext(ctx, &memory, `SELECT memory FROM alerts WHERE job = ? AND destination = ?`,
+		job, destination)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}

@@ -1,0 +1,91 @@
+package job
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// jobRun is the state of one run of a job. Datasets on the same connection share a pool, which stays open until
+// close is called.
+type jobRun struct {
+	*Runner
+	job     *config.Job
+	pools   map[config.Connection]reconcile.Database
+	started time.Time
+	// leftOut lists the views and tables of whole databases that are not compared. tablePairs sets it.
+	leftOut []reconcile.Omission
+	// hiddenTables has a failed pair for each side whose account may not see all of its tables. tablePairs sets it.
+	hiddenTables []*reconcile.PairResult
+}
+
+func (r *Runner) newJobRun(job *config.Job) *jobRun {
+	return &jobRun{Runner: r, job: job, started: time.Now(), pools: map[config.Connection]reconcile.Database{}}
+}
+
+func (run *jobRun) close() {
+	for _, pool := range run.pools {
+		_ = pool.Close() // Every write has been committed or reported by now.
+	}
+}
+
+// database returns the pool for a connection, and opens it on first use.
+func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
+	if pool, open := run.pools[c]; open {
+		return pool, nil
+	}
+	password := c.Password.Reveal()
+	if c.PasswordFile != "" {
+		content, err := os.ReadFile(string(c.PasswordFile))
+		if err != nil {
+			return nil, fmt.Errorf("password_file: %w", err)
+		}
+		password = strings.TrimRight(string(content), "\r\n")
+	}
+	pool, err := run.OpenDatabase(reconcile.Connection{
+		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
+		MaxLag: c.MaxLag, Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
+	})
+	if err != nil {
+		return nil, err
+	}
+	run.pools[c] = pool
+	return pool, nil
+}
+
+// input opens one dataset. shared holds the job's read options, which the dataset's own override. Of the shared
+// ones, only the renames apply to a table or query.
+func (run *jobRun) input(loc location, shared config.Reading) (in reconcile.Input, err error) {
+	if !loc.isFile() {
+		shared = config.Reading{Map: shared.Map}
+	}
+	readOptions := mergeReadOptions(shared, loc.readOptions)
+	in = reconcile.Input{
+		Name:       loc.name,
+		Where:      loc.where,
+		Rename:     readOptions.Map,
+		Types:      readOptions.Types,
+		DateFormat: readOptions.DateFormat,
+	}
+	if loc.isFile() {
+		loc.file.Encoding = readOptions.Encoding
+		in.Dataset, err = run.OpenFile(loc.file)
+		return in, err
+	}
+	db, err := run.database(loc.connection)
+	switch {
+	case err != nil:
+		return in, err
+	case loc.isDatabase():
+		return in, fmt.Errorf("%s is a whole database: name a table after a #", db)
+	case loc.query != "":
+		in.Dataset = db.Query(loc.query)
+	default:
+		in.Dataset = db.Table(loc.table.schema, loc.table.name)
+	}
+	return in, nil
+}

@@ -1,0 +1,7 @@
+// Package report prints results as text, JSON, JSON Lines, CSV or HTML. Every format is streamed, so a report of any
+// length needs little memory. The package also holds the wording of verdicts, which the history, the dashboard and
+// alerts share.
+//
+// It reads only the results that it is given, and writes only to the given writers. It imports no file format: the
+// CSV encoder and the creation of files come from the caller, in [Encoders].
+package report
