@@ -23,7 +23,8 @@ test-unit:
 RACE_TESTS := NaiveComparison|Racing|Dense|ApplicationWrites|LostConnections|UnreadTail|ServerRestart|NoAnswer|Cancel
 
 test-race: tools
-	CGO_ENABLED=1 go test -race ./reconcile/...
+	CGO_ENABLED=1 go test -race -short ./reconcile/...
+	CGO_ENABLED=1 go test -race ./reconcile/daemon
 	CGO_ENABLED=1 go test -race ./dialects -run '$(RACE_TESTS)'
 
 # Starts a Trino cluster, which the other targets do not need.

@@ -189,7 +189,7 @@ func TestHashMatchChangesNoAnswerForCSV(t *testing.T) {
 		},
 	}
 	matched := 0
-	const trials = 400
+	trials := trialCount(400)
 	for seed := range trials {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 0)), t.TempDir()
 		columns := [][]string{kinds[random.IntN(len(kinds))], kinds[random.IntN(len(kinds))]}
@@ -260,7 +260,7 @@ func TestHashMatchChangesNoAnswerForParquet(t *testing.T) {
 		},
 	}
 	matched := 0
-	const trials = 40
+	trials := trialCount(40)
 	for seed := range trials {
 		random, dir := rand.New(rand.NewPCG(uint64(seed), 1)), t.TempDir()
 		columns := []reconcile.Column{{Name: "k", Type: value.Type{Kind: value.Number, IntegerBits: 64}}}
@@ -349,4 +349,12 @@ func TestHashMatchStopsWhereItDoesNotPay(t *testing.T) {
 			t.Errorf("%s: hash matched is %t, want %t", c.name, got, c.matched)
 		}
 	}
+}
+
+// trialCount returns the usual number of random trials, or a quarter of it under the flag -short.
+func trialCount(usual int) int {
+	if testing.Short() {
+		return usual / 4
+	}
+	return usual
 }
