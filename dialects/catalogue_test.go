@@ -14,7 +14,8 @@ import (
 func TestEachRowBelongsToOneTable(t *testing.T) {
 	t.Parallel()
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
-	const tables = "CREATE TABLE city (id int primary key, v int); CREATE TABLE capital (state text, primary key (id)) INHERITS (city);"
+	const tables = "CREATE TABLE city (id int primary key, v int); CREATE TABLE capital (state text, " +
+		"primary key (id)) INHERITS (city);"
 	source.Exec(tables + "INSERT INTO city VALUES (1,1),(2,2); INSERT INTO capital VALUES (2,2,'a'),(3,3,'b')")
 	target.Exec(tables + "INSERT INTO city VALUES (2,0),(3,0); INSERT INTO capital VALUES (2,7,'a'),(4,4,'c')")
 	all := func(db *dialecttest.DB) string {
@@ -77,7 +78,8 @@ func TestTablesThatDivideTheirRowsDifferently(t *testing.T) {
 }
 
 func TestNotNullThatAChildHasDropped(t *testing.T) {
-	const child = "CREATE TABLE {t}_child () INHERITS ({t}); ALTER TABLE {t}_child ALTER id DROP NOT NULL, ALTER v DROP NOT NULL;"
+	const child = "CREATE TABLE {t}_child () INHERITS ({t}); ALTER TABLE {t}_child ALTER id DROP NOT NULL, " +
+		"ALTER v DROP NOT NULL;"
 	withRows := func(rows string) table {
 		return table{on: pg, columns: id + "v text not null", after: child + "INSERT INTO {t}_child VALUES " + rows}
 	}
@@ -115,17 +117,15 @@ func TestATableThatIsAlteredDuringARun(t *testing.T) {
 		switch db.Engine {
 		case dialecttest.Postgres:
 			alterations["ALTER TABLE s ALTER v TYPE numeric USING v + 0.25"] = "0 equal, changed [1 2]"
-			alterations["ALTER TABLE s ALTER k DROP NOT NULL; INSERT INTO s VALUES (NULL, 3)"] = "2 equal, missing [NULL]"
+			const addNull = "ALTER TABLE s ALTER k DROP NOT NULL; INSERT INTO s VALUES (NULL, 3)"
+			alterations[addNull] = "2 equal, missing [NULL]"
 		case dialecttest.MariaDB, dialecttest.MySQL:
 			alterations["ALTER TABLE s MODIFY k int NULL; INSERT INTO s VALUES (NULL, 3)"] = "2 equal, missing [NULL]"
 		}
 		for alteration, want := range alterations {
 			for _, name := range []string{"s", "t"} {
-				db.Exec(
-					"DROP TABLE IF EXISTS "+name,
-					"CREATE TABLE "+name+" (k int not null unique, v int)",
-					"INSERT INTO "+name+" VALUES (1,1),(2,2)",
-				)
+				db.Exec("DROP TABLE IF EXISTS "+name, "CREATE TABLE "+name+" (k int not null unique, v int)",
+					"INSERT INTO "+name+" VALUES (1,1),(2,2)")
 			}
 			pair := pairOf(t, db, "s", db, "t", nil)
 			pair.Key = []string{"k"}
@@ -145,7 +145,8 @@ func TestAGeneratedInvisibleKeyIsNotData(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.MySQL)
 	db.Exec(`SET sql_generate_invisible_primary_key = ON; CREATE TABLE s (k int, v int); CREATE TABLE t (k int, v int);
-		SET sql_generate_invisible_primary_key = OFF; INSERT INTO s VALUES (1,1),(2,2); INSERT INTO t VALUES (3,3),(2,2)`)
+		SET sql_generate_invisible_primary_key = OFF; INSERT INTO s VALUES (1,1),(2,2);
+			INSERT INTO t VALUES (3,3),(2,2)`)
 	pair := pairOf(t, db, "s", db, "t", nil)
 	everyWay(t, pair, reconcile.Scan, "1 equal, missing [1], extra [3]")
 	pair.Key, pair.Write = []string{"k"}, mirror(t)

@@ -40,7 +40,10 @@ func TestWritesStayInsideTheFilter(t *testing.T) {
 	open := reconcile.Pair{Where: "s = 'open'"}
 	const tenants, orders = "tenant int not null default 1, id int not null, v int", id + "s varchar(9)"
 	var cases []writeCase
-	for name, key := range map[string]string{"wider key": ", primary key (tenant, id)", "wider key, id first": ", unique (id, tenant)"} {
+	for name, key := range map[string]string{
+		"wider key":           ", primary key (tenant, id)",
+		"wider key, id first": ", unique (id, tenant)",
+	} {
 		cases = append(cases, writeCase{
 			name:   name,
 			source: table{columns: id + "v int", rows: "(1,10),(2,20)"},
@@ -55,10 +58,7 @@ func TestWritesStayInsideTheFilter(t *testing.T) {
 		{
 			name:   "no unique key",
 			source: table{columns: id + "v int", rows: "(1,10),(2,20),(4,40)"},
-			target: table{
-				columns: tenants,
-				rows:    "(1,1,0),(2,1,0),(2,2,0),(1,3,0),(2,3,0)",
-			},
+			target: table{columns: tenants, rows: "(1,1,0),(2,1,0),(2,2,0),(1,3,0),(2,3,0)"},
 			pair:   tenant,
 			mirror: true,
 			want:   "drift: 1 inserted, 1 updated, 1 deleted, 1 rejected",
@@ -81,10 +81,7 @@ func TestWritesStayInsideTheFilter(t *testing.T) {
 		{
 			name:   "a table that cannot roll back",
 			source: table{columns: orders, rows: "(1,'open'),(2,'closed')"},
-			target: table{
-				on:    my,
-				after: "ALTER TABLE {t} ENGINE = MyISAM",
-			},
+			target: table{on: my, after: "ALTER TABLE {t} ENGINE = MyISAM"},
 			pair:   reconcile.Pair{Target: reconcile.Input{Where: "s = 'open'"}},
 			want:   "drift: 1 inserted, 1 rejected",
 			holds:  "1|open",
@@ -114,18 +111,14 @@ func TestWritesStayInsideTheFilter(t *testing.T) {
 			name:   "a filter on the source alone",
 			source: table{columns: orders, rows: "(1,'closed')"},
 			target: table{rows: "(1,'open')"},
-			pair: reconcile.Pair{
-				Source: reconcile.Input{Where: "s = 'open'"},
-			},
+			pair:   reconcile.Pair{Source: reconcile.Input{Where: "s = 'open'"}},
 			mirror: true,
 			want:   "repaired: 1 deleted",
 		},
 		{
 			name:   "a filter on the source beside a shared one",
 			source: table{columns: orders, rows: "(1,'open'),(2,'closed')"},
-			target: table{
-				rows: "(1,'open'),(2,'open')",
-			},
+			target: table{rows: "(1,'open'),(2,'open')"},
 			pair:   reconcile.Pair{Where: open.Where, Source: reconcile.Input{Where: "id > 1"}},
 			mirror: true,
 			want:   "drift: 1 deleted, 1 rejected",
@@ -166,21 +159,14 @@ func TestSinceSelectsKeys(t *testing.T) {
 			name:   "within the filters",
 			source: table{columns: timed, rows: timedSource},
 			target: table{rows: timedTarget},
-			pair: reconcile.Pair{
-				Since:  january,
-				Where:  "v = 1",
-				Ignore: []string{"at"},
-			},
-			want: "3 equal, missing [5], extra [7]",
+			pair:   reconcile.Pair{Since: january, Where: "v = 1", Ignore: []string{"at"}},
+			want:   "3 equal, missing [5], extra [7]",
 		},
 		{
 			name:   "an old copy of a recent key",
 			source: table{columns: unkeyed, rows: "(1," + recent + ",1),(2," + old + ",1)"},
 			target: table{rows: "(1," + recent + ",1),(1," + old + ",1)"},
-			pair: reconcile.Pair{
-				Since: january,
-				Key:   []string{"id"},
-			},
+			pair:   reconcile.Pair{Since: january, Key: []string{"id"}},
 			ranges: nowhere,
 			want:   "1 equal, extra [1], 1 repeated",
 		},
@@ -201,7 +187,8 @@ func TestSinceSelectsKeys(t *testing.T) {
 			source: table{
 				on:      lite,
 				columns: id + "at",
-				rows:    "(1,'2024-01-10T12:00:00Z'),(2,'2024-01-10T12:59:00+01:00'),(3,1704888000),(4,1704887999),(5,'?')",
+				rows: "(1,'2024-01-10T12:00:00Z'),(2,'2024-01-10T12:59:00+01:00')," +
+					"(3,1704888000),(4,1704887999),(5,'?')",
 			},
 			pair:   reconcile.Pair{Since: january},
 			ranges: wherever,
@@ -249,13 +236,8 @@ func TestSinceOnFilesAndWrites(t *testing.T) {
 		pair, to := pair, table{columns: id + "at timestamp NULL, v int", rows: timedTarget}.create(db)
 		pair.Target = input(t, db.URL, to)
 		everyWay(t, pair, reconcile.Scan, want)
-		pair.Source, pair.Write = input(
-			t,
-			db.URL,
-			table{columns: id + "at timestamp NULL, v int", rows: timedSource}.create(db),
-		), mirror(
-			t,
-		)
+		pair.Source = input(t, db.URL, table{columns: id + "at timestamp NULL, v int", rows: timedSource}.create(db))
+		pair.Write = mirror(t)
 		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 1 inserted, 3 updated, 1 deleted")
 		wantContents(t, db, "(SELECT id, v FROM "+to+") AS rest", "1|2 2|1 3|1 4|1 5|1 8|2 9|9")
 	})

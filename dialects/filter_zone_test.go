@@ -37,14 +37,8 @@ func zonedTable(engine dialecttest.Engine, local *time.Location, v int) table {
 	}
 	row := func(key int, age time.Duration) string {
 		at := time.Now().Add(-age).Truncate(10 * time.Minute)
-		return fmt.Sprintf(
-			"(%d,'%s','%s.25%s',%d)",
-			key,
-			at.In(local).Format(time.DateTime),
-			at.UTC().Format(time.DateTime),
-			utc,
-			v,
-		)
+		return fmt.Sprintf("(%d,'%s','%s.25%s',%d)", key, at.In(local).Format(time.DateTime),
+			at.UTC().Format(time.DateTime), utc, v)
 	}
 	return table{columns: columns, rows: row(1, 10*time.Minute) + "," + row(2, 3*time.Hour)}
 }
@@ -143,7 +137,8 @@ func checkLocalDefaults(t *testing.T, local *dialecttest.DB) {
 		func(pair reconcile.Pair) { run(t, pair, reconcile.Tuning{}) },
 		func(pair reconcile.Pair) { script(t, local, pair) },
 	} {
-		to := table{columns: columns + ", loaded " + loaded + " DEFAULT CURRENT_TIMESTAMP, CHECK (id <> 2)"}.create(local)
+		to := table{columns: columns + ", loaded " + loaded +
+			" DEFAULT CURRENT_TIMESTAMP, CHECK (id <> 2)"}.create(local)
 		pair := pairOf(t, local, from, local, to, &reconcile.WriteOptions{})
 		pair.Ignore = []string{"loaded"}
 		write(pair)
@@ -164,7 +159,8 @@ func TestSinceFindsUTCTimesWithoutAZoneOnAServerAheadOfUTC(t *testing.T) {
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
 	target.Exec("SELECT 1", "ALTER DATABASE "+target.Name+" SET timezone = 'Asia/Tokyo'")
 	from := table{columns: id + "at timestamptz"}.create(source)
-	to := table{columns: id + "at timestamp", rows: "(1,'2024-01-10 12:00:00'),(2,'2024-01-10 11:59:59')"}.create(target)
+	to := table{columns: id + "at timestamp",
+		rows: "(1,'2024-01-10 12:00:00'),(2,'2024-01-10 11:59:59')"}.create(target)
 	pair := pairOf(t, source, from, target, to, nil)
 	pair.Since = january
 	everyWay(t, pair, reconcile.Ranges, "0 equal, extra [1]")
@@ -176,7 +172,8 @@ func TestInstantsInsideOtherTypesIgnoreTheFiltersZone(t *testing.T) {
 	spans := table{
 		columns: "at timestamptz primary key, span tstzrange, times timestamptz[]",
 		after: `INSERT INTO {t} SELECT at, tstzrange(at, NULL), ARRAY[at]
-			FROM generate_series('2024-01-01Z'::timestamptz, '2024-01-01 09:00Z', '1 hour') at; INSERT INTO {t} VALUES ('0044-03-15Z BC')`,
+			FROM generate_series('2024-01-01Z'::timestamptz, '2024-01-01 09:00Z', '1 hour') at;
+				INSERT INTO {t} VALUES ('0044-03-15Z BC')`,
 	}
 	pair := pairOf(t, source, spans.create(source), target, spans.create(target), nil)
 	pair.Where, pair.ChunkRows = "true", 2

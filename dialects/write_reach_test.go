@@ -32,11 +32,14 @@ func TestNothingCascadesByAnIndirectKey(t *testing.T) {
 			"a partition": {pg, `CREATE TABLE {t} (id int, v int, w int) PARTITION BY RANGE (v);
 				CREATE TABLE {t}_low PARTITION OF {t} (UNIQUE (id)) FOR VALUES FROM (0) TO (10);
 				CREATE TABLE {t}_high PARTITION OF {t} DEFAULT` + rows + referrer("{t}_low (id)", "(1),(2),(3)"), ""},
-			"a child": {pg, plain + "); CREATE TABLE {t}_child (UNIQUE (v)) INHERITS ({t})" + strings.Replace(rows, "{t}", "{t}_child", 1) +
+			"a child": {pg, plain + "); CREATE TABLE {t}_child (UNIQUE (v)) INHERITS ({t})" + strings.Replace(rows,
+				"{t}", "{t}_child", 1) +
 				referrer("{t}_child (v)", "(1),(2),(3)"), "drift: 1 updated, 3 rejected"},
-			"a generated column": {nil, plain + ", twice int GENERATED ALWAYS AS (v * 2) STORED, UNIQUE (twice))" + rows +
+			"a generated column": {nil, plain + ", twice int GENERATED ALWAYS AS (v * 2) STORED, UNIQUE (twice))" +
+				rows +
 				referrer("{t} (twice)", "(2),(4),(6)"), ""},
-			"an index that is not unique": {maria, plain + ", INDEX (v))" + rows + referrer("{t} (v)", "(1),(2),(3)"), ""},
+			"an index that is not unique": {maria, plain + ", INDEX (v))" + rows + referrer("{t} (v)",
+				"(1),(2),(3)"), ""},
 		} {
 			if !(table{on: c.on}).suits(db.Engine) {
 				continue
@@ -62,10 +65,9 @@ func TestARowThatSharesAReferredValueIsAnotherRow(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.MariaDB)
 	from := table{columns: id + "code int, up int", rows: "(2,7,7)"}.create(db)
-	db.Exec(
-		`CREATE TABLE t (id bigint primary key, code int, up int, INDEX (code), FOREIGN KEY (up) REFERENCES t (code) ON DELETE CASCADE);
-		INSERT INTO t VALUES (1,7,NULL),(2,7,7)`,
-	)
+	db.Exec(`CREATE TABLE t (id bigint primary key, code int, up int, INDEX (code),
+		FOREIGN KEY (up) REFERENCES t (code) ON DELETE CASCADE);
+		INSERT INTO t VALUES (1,7,NULL),(2,7,7)`)
 	wantWritten(t, run(t, pairOf(t, db, from, db, "t", mirror(t)), reconcile.Tuning{}), "drift: 1 rejected")
 	wantContents(t, db, "t", "1|7|NULL 2|7|7")
 }
@@ -74,12 +76,10 @@ func TestNothingCascadesIntoAHiddenDatabase(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, my, func(t *testing.T, db *dialecttest.DB) {
 		hidden := dialecttest.New(t, db.Engine)
-		db.Exec(
-			"CREATE TABLE s (id int primary key); CREATE TABLE `t-é` (id int primary key); INSERT INTO `t-é` VALUES (1),(2)",
-		)
-		hidden.Exec(
-			"CREATE TABLE `c d` (up int, FOREIGN KEY (up) REFERENCES " + db.Name + ".`t-é` (id) ON DELETE CASCADE); INSERT INTO `c d` VALUES (1)",
-		)
+		db.Exec("CREATE TABLE s (id int primary key); CREATE TABLE `t-é` (id int primary key); " +
+			"INSERT INTO `t-é` VALUES (1),(2)")
+		hidden.Exec("CREATE TABLE `c d` (up int, FOREIGN KEY (up) REFERENCES " + db.Name +
+			".`t-é` (id) ON DELETE CASCADE); INSERT INTO `c d` VALUES (1)")
 		try := func(more, want string) {
 			t.Helper()
 			url := reader(t, db, "GRANT ALL ON "+db.Name+".* TO {u}"+more)
@@ -112,20 +112,10 @@ func TestASequenceMovesOnlyPastTheRowsWritten(t *testing.T) {
 			if db.Engine == dialecttest.MariaDB {
 				draw = strings.ReplaceAll(draw, "'", "")
 			}
-			db.Exec(
-				fmt.Sprintf(
-					"CREATE SEQUENCE %[1]s_ids %[2]s; CREATE TABLE %[1]s (id int primary key default %[3]s); INSERT INTO %[1]s VALUES %[4]s",
-					to,
-					c.options,
-					draw,
-					c.held,
-				),
-			)
-			if result := run(
-				t,
-				pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
-				reconcile.Tuning{},
-			); result.Writes.Inserted == 0 {
+			db.Exec(fmt.Sprintf("CREATE SEQUENCE %[1]s_ids %[2]s; CREATE TABLE %[1]s (id int primary key default "+
+				"%[3]s); INSERT INTO %[1]s VALUES %[4]s", to, c.options, draw, c.held))
+			result := run(t, pairOf(t, db, from, db, to, &reconcile.WriteOptions{}), reconcile.Tuning{})
+			if result.Writes.Inserted == 0 {
 				t.Fatal(written(result))
 			}
 			if got := db.Rows("SELECT " + draw)[0]; got != c.next {
@@ -159,26 +149,19 @@ func TestTriggersAreAccountedFor(t *testing.T) {
 			CREATE TABLE totals (id int primary key, n int); INSERT INTO totals VALUES (1, 0)`
 		source.Exec(tables, "INSERT INTO orders VALUES (7),(8); INSERT INTO audit VALUES (1,7),(2,8)")
 		target.Exec(tables)
-		addTrigger(
-			target,
-			"orders",
-			"INSERT INTO audit SELECT count(*) + 1, NEW.id FROM audit; UPDATE totals SET n = n + 1",
-		)
+		addTrigger(target, "orders",
+			"INSERT INTO audit SELECT count(*) + 1, NEW.id FROM audit; UPDATE totals SET n = n + 1")
 		if target.Engine != dialecttest.SQLite {
 			// MySQL does not show this account the trigger.
 			database := *target.Database
-			database.URL = reader(
-				t,
-				target,
-				"GRANT SELECT, INSERT ON audit TO {u}; GRANT SELECT, INSERT ON orders TO {u}; GRANT SELECT, UPDATE ON totals TO {u}",
-			)
+			database.URL = reader(t, target, "GRANT SELECT, INSERT ON audit TO {u}; GRANT SELECT, "+
+				"INSERT ON orders TO {u}; GRANT SELECT, UPDATE ON totals TO {u}")
 			target = target.For(t)
 			target.Database = &database
 		}
 		got, result := runTables(t, source, target, &reconcile.WriteOptions{}, "audit", "orders", "totals")
-		if totals := result.Pairs[2]; got != "repaired; repaired: 2 inserted; drift" ||
-			totals.CountsAfter.Changed != 1 ||
-			totals.Remaining != 1 {
+		totals := result.Pairs[2]
+		if got != "repaired; repaired: 2 inserted; drift" || totals.CountsAfter.Changed != 1 || totals.Remaining != 1 {
 			t.Errorf("%s; totals: %+v", got, totals.Summary)
 		}
 		wantContents(t, target, "audit", "1|7 2|8")
@@ -193,17 +176,12 @@ func TestASideThatIsEmptiedInMidWrite(t *testing.T) {
 				table{columns: "id int primary key", rows: ids(1, 3)}.create(db),
 				table{columns: "id int primary key", rows: "(1)"}.create(db),
 			}
-			result := run(
-				t,
-				watch(
-					pairOf(t, db, names[0], db, names[1], &reconcile.WriteOptions{}),
-					watched{around: func(transact func() error) error {
-						defer db.Exec("DELETE FROM " + names[n])
-						return transact()
-					}},
-				),
-				reconcile.Tuning{},
-			)
+			pair := watch(pairOf(t, db, names[0], db, names[1], &reconcile.WriteOptions{}),
+				watched{around: func(transact func() error) error {
+					defer db.Exec("DELETE FROM " + names[n])
+					return transact()
+				}})
+			result := run(t, pair, reconcile.Tuning{})
 			wantWritten(t, result, "drift: 2 inserted")
 			if *result.CountsAfter != want {
 				t.Errorf("afterwards: %+v", *result.CountsAfter)
@@ -218,17 +196,12 @@ func TestEachBatchReadsAnUnindexedSourceAgain(t *testing.T) {
 		from := table{columns: "id int", rows: ids(1, 17000)}.create(db)
 		to := table{columns: "id int primary key"}.create(db)
 		removeLast := sync.OnceFunc(func() { db.Exec("DELETE FROM " + from + " WHERE id = 17000") })
-		result := run(
-			t,
-			watch(
-				pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
-				watched{around: func(transact func() error) error {
-					defer removeLast()
-					return transact()
-				}},
-			),
-			reconcile.Tuning{},
-		)
+		pair := watch(pairOf(t, db, from, db, to, &reconcile.WriteOptions{}),
+			watched{around: func(transact func() error) error {
+				defer removeLast()
+				return transact()
+			}})
+		result := run(t, pair, reconcile.Tuning{})
 		wantWritten(t, result, "repaired: 16999 inserted")
 		if result.Writes.Gone != 1 {
 			t.Errorf("%+v", result.Writes)
@@ -240,32 +213,24 @@ func TestAnUndoScriptIsWholeAfterEveryBatch(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, target *dialecttest.DB) {
 		source := dialecttest.New(t, dialecttest.SQLite)
-		source.Exec(
-			family,
-			"INSERT INTO parent VALUES (1,1,1); INSERT INTO child VALUES (1,1,1); INSERT INTO grandchild VALUES (1,1)",
-		)
-		target.Exec(
-			family,
-			"INSERT INTO parent VALUES (2,2,2); INSERT INTO child VALUES (2,2,2); INSERT INTO grandchild VALUES (2,2)",
-		)
+		source.Exec(family,
+			"INSERT INTO parent VALUES (1,1,1); INSERT INTO child VALUES (1,1,1); INSERT INTO grandchild VALUES (1,1)")
+		target.Exec(family,
+			"INSERT INTO parent VALUES (2,2,2); INSERT INTO child VALUES (2,2,2); INSERT INTO grandchild VALUES (2,2)")
 		before, options := contents(target, "parent, child, grandchild"), mirror(t)
 		var pairs []reconcile.Pair
 		var left []byte
 		for _, name := range []string{"parent", "child", "grandchild"} {
-			pairs = append(
-				pairs,
-				watch(
-					pairOf(t, source, name, target, name, options),
-					watched{around: func(transact func() error) error {
-						err := transact()
-						// This is what a process that is killed now would leave.
-						scripts, listErr := os.ReadDir(options.UndoDir)
-						var readErr error
-						left, readErr = os.ReadFile(options.UndoDir + "/" + scripts[0].Name())
-						return errors.Join(err, listErr, readErr)
-					}},
-				),
-			)
+			pair := watch(pairOf(t, source, name, target, name, options),
+				watched{around: func(transact func() error) error {
+					err := transact()
+					// This is what a process that is killed now would leave.
+					scripts, listErr := os.ReadDir(options.UndoDir)
+					var readErr error
+					left, readErr = os.ReadFile(options.UndoDir + "/" + scripts[0].Name())
+					return errors.Join(err, listErr, readErr)
+				}})
+			pairs = append(pairs, pair)
 		}
 		reconcile.Run(t.Context(), pairs, reconcile.Tuning{}).Close()
 		wantContents(t, target, "parent, child, grandchild", contents(source, "parent, child, grandchild"))
@@ -329,16 +294,8 @@ func TestWritingToAPartitionMovesItsTablesSequence(t *testing.T) {
 func TestACancellationKeepsTheErrorOfAWrite(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		from, to := table{
-			columns: "id int primary key",
-			rows:    ids(1, 300),
-		}.create(
-			db,
-		), table{
-			columns: "id int primary key",
-		}.create(
-			db,
-		)
+		from := table{columns: "id int primary key", rows: ids(1, 300)}.create(db)
+		to := table{columns: "id int primary key"}.create(db)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		full := errors.New("the disk is full")
@@ -346,15 +303,8 @@ func TestACancellationKeepsTheErrorOfAWrite(t *testing.T) {
 			cancel()
 			return full
 		}})
-		if result := background(
-			ctx,
-			t,
-			pair,
-			reconcile.Tuning{MaxRowsPerSecond: 1000},
-		)(); !errors.Is(
-			result.Err,
-			full,
-		) {
+		result := background(ctx, t, pair, reconcile.Tuning{MaxRowsPerSecond: 1000})()
+		if !errors.Is(result.Err, full) {
 			t.Error(result.Err)
 		}
 	})

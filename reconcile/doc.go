@@ -1,8 +1,8 @@
 // Package reconcile proves that two datasets agree, shows where they do not, and repairs the target.
 //
-// [Run] takes pairs of datasets and returns a [Result]. [Explain] gives their plans without comparing a row, and
-// [Combine] runs a set operation or a merge. Package dialects opens datasets from their addresses, and package report
-// prints results.
+// [Run] takes pairs of datasets and returns a [Result]. [Explain] gives their plans without comparing a row,
+// and [Combine] runs a set operation or a merge. Package dialects opens datasets from their addresses, and
+// package report prints results.
 //
 // This package owns the phases of a run and the verdict on each pair. The work of each phase is done below it:
 //

@@ -74,7 +74,8 @@ func (p *pairRun) holdsDescendantRows(ctx context.Context, side int, descendants
 func (p *pairRun) failHierarchy(side int, descendants []*pairRun, cause string) {
 	name := p.schema(side).Name
 	err := fmt.Errorf("the %s's table %s %s, so these tables cannot be paired one by one: "+
-		"leave them out, and name it by itself (#%[2]s) to compare all their rows", mapping.SideNames[side], name, cause)
+		"leave them out, and name it by itself (#%[2]s) to compare all their rows", mapping.SideNames[side], name,
+		cause)
 	for _, failed := range append(descendants, p) {
 		if failed.task.Err == nil {
 			failed.task.Err = err

@@ -90,9 +90,9 @@ func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	tables := make([]*repair.Table, len(runs))
 	for i, p := range runs {
 		c := p.comparison
-		p.repair.SetFindings(
-			repair.Findings{Differences: c.Differences(), Counts: c.Counts(), ChangedRows: c.ChangedRows()},
-		)
+		p.repair.SetFindings(repair.Findings{
+			Differences: c.Differences(), Counts: c.Counts(), ChangedRows: c.ChangedRows(),
+		})
 		tables[i] = p.repair
 	}
 	repair.Run(ctx, env, tables)

@@ -14,26 +14,20 @@ import (
 )
 
 // writeSettings makes the server refuse what it would cut short, and keep a 0 that it would replace by the next id.
-const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, " +
+const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_checks = 1, unique_checks = 1, " +
+	"sql_safe_updates = 0, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'"
 
 // Begin reads what is committed, so that the rows of the process that held the lock before are seen.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
 	for held := lock == 0; !held; {
-		if err := s.Conn.GetContext(
-			ctx,
-			&held,
-			fmt.Sprintf("SELECT GET_LOCK('reconcile %d', 60) <=> 1", lock),
-		); err != nil {
+		err := s.Conn.GetContext(ctx, &held, fmt.Sprintf("SELECT GET_LOCK('reconcile %d', 60) <=> 1", lock))
+		if err != nil {
 			return err
 		}
 	}
-	return s.Exec(
-		ctx,
-		writeSettings,
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE",
-		"START TRANSACTION",
-	)
+	return s.Exec(ctx, writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE",
+		"START TRANSACTION")
 }
 
 func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
@@ -43,22 +37,7 @@ func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
 // The errors of a row whose SQLSTATE does not say so, and those that other rows cause.
 var (
 	rowErrors = []uint16{
-		1118,
-		1265,
-		1267,
-		1270,
-		1271,
-		1300,
-		1364,
-		1366,
-		1526,
-		1591,
-		1643,
-		1644,
-		3643,
-		3819,
-		3854,
-		3988,
+		1118, 1265, 1267, 1270, 1271, 1300, 1364, 1366, 1526, 1591, 1643, 1644, 3643, 3819, 3854, 3988,
 	}
 	conflictErrors = []uint16{1022, 1062, 1169, 1216, 1217, 1451, 1452, 1586}
 )
@@ -73,7 +52,7 @@ func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 		class == "22" || class == "23" || class == "45" || slices.Contains(rowErrors, answer.Number)
 }
 
-func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]string) string {
+func (dialect) TuplesQuery(from string, columns []*sqltable.Column, tuples [][]string) string {
 	var query strings.Builder
 	query.WriteString(sqltable.NoTuples(from, columns))
 	for _, tuple := range tuples {
@@ -87,4 +66,7 @@ func (dialect) Assert(broken, message string) string {
 	return "SET sql_mode = IF(" + broken + ", " + message + ", @@sql_mode)"
 }
 
-var _ sqltable.Writing = dialect{}
+var _ interface {
+	sqltable.WriteDialect
+	sqltable.BulkLoader
+} = dialect{}

@@ -16,11 +16,13 @@ import (
 
 const (
 	inspectTable = `SELECT table_type = 'VIEW' AS isview, @@max_allowed_packet AS packet,
-		NOT EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine AND e.transactions = 'YES') AS irreversible
+		NOT EXISTS (SELECT 1 FROM information_schema.engines e WHERE e.engine = t.engine
+			AND e.transactions = 'YES') AS nontransactional
 		FROM information_schema.tables t WHERE `
-	inspectColumns = `SELECT column_name AS name, extra AS extra, column_default AS given,
+	inspectColumns = `SELECT column_name AS name, extra AS extra, column_default AS declared,
 		IFNULL(generation_expression, '') AS expression FROM information_schema.columns WHERE `
-	inspectKeys = `SELECT constraint_name AS name, table_schema AS childschema, table_name AS child, column_name AS refers,
+	inspectKeys = `SELECT constraint_name AS name, table_schema AS childschema, table_name AS child,
+		column_name AS refers,
 		referenced_table_schema AS parentschema, referenced_table_name AS parent, referenced_column_name AS referred
 		FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND (%s)
 		ORDER BY table_schema, table_name, constraint_name, ordinal_position`
@@ -35,12 +37,12 @@ func (d dialect) Inspect(
 	ctx context.Context,
 	s *sqltable.Session,
 	r *sqltable.Relation,
-	intent dataset.WritePlan,
+	plan dataset.WritePlan,
 ) (*sqltable.Constraints, error) {
 	own := fmt.Sprintf("table_schema = %s AND table_name = %s", quoteText(r.Schema), quoteText(r.Name))
 	var table struct {
-		IsView, Irreversible bool
-		Packet               int
+		IsView, NonTransactional bool
+		Packet                   int
 	}
 	if err := s.Conn.GetContext(ctx, &table, inspectTable+own); err != nil {
 		return nil, err
@@ -48,7 +50,8 @@ func (d dialect) Inspect(
 	if table.IsView {
 		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
 	}
-	found := &sqltable.Constraints{Irreversible: table.Irreversible, MostBytes: table.Packet - packetHeader}
+	found := &sqltable.Constraints{NonTransactional: table.NonTransactional,
+		MaxStatementBytes: table.Packet - packetHeader}
 	if err := inspectDefaults(ctx, s, r, own, found); err != nil {
 		return nil, err
 	}
@@ -57,21 +60,18 @@ func (d dialect) Inspect(
 	if err != nil {
 		return nil, err
 	}
-	if err := findTriggers(ctx, s, r, intent, found); err != nil {
+	if err := findTriggers(ctx, s, r, plan, found); err != nil {
 		return nil, err
 	}
-	if table.Irreversible {
-		prove(r, found)
+	if table.NonTransactional {
+		findUnpredictable(r, found)
 		return found, nil
 	}
-	if !intent.Removes() {
+	if !plan.Removes() {
 		return found, d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found)
 	}
-	own += fmt.Sprintf(
-		" OR referenced_table_schema = %s AND referenced_table_name = %s",
-		quoteText(r.Schema),
-		quoteText(r.Name),
-	)
+	own += fmt.Sprintf(" OR referenced_table_schema = %s AND referenced_table_name = %s", quoteText(r.Schema),
+		quoteText(r.Name))
 	if err := d.link(ctx, s, r, fmt.Sprintf(inspectKeys, own), found); err != nil {
 		return nil, err
 	}
@@ -88,59 +88,52 @@ func inspectDefaults(
 ) error {
 	var columns []struct {
 		Name, Extra, Expression string
-		Given                   sql.NullString
+		Declared                sql.NullString
 	}
 	if err := s.Select(ctx, &columns, inspectColumns+condition); err != nil {
 		return err
 	}
 	found.Defaults, found.Expressions = map[string]string{}, map[string]string{}
 	for _, c := range columns {
-		extra, given := strings.ToLower(c.Extra), c.Given.String
+		extra, declared := strings.ToLower(c.Extra), c.Declared.String
 		if strings.Contains(extra, "on update") {
-			found.Stamped = append(found.Stamped, c.Name)
+			found.OnUpdateColumns = append(found.OnUpdateColumns, c.Name)
 		}
-		switch sequence := drawsFrom.FindStringSubmatch(given); {
-		case sequence != nil:
-			found.Counters = append(found.Counters, counter(ctx, s, c.Name, sequence[1]))
+		switch match := drawsFrom.FindStringSubmatch(declared); {
+		case match != nil:
+			found.Sequences = append(found.Sequences, readSequence(ctx, s, c.Name, match[1]))
 		case c.Expression != "":
 			found.Expressions[c.Name] = c.Expression
 		case strings.Contains(extra, "auto_increment"):
-		case !c.Given.Valid:
+		case !c.Declared.Valid:
 			found.Defaults[c.Name] = "NULL"
 		// MariaDB shows every default as SQL, and MySQL only an expression or bits.
 		case parseVersion(r.Version).mariaDB,
-			strings.HasPrefix(given, "CURRENT_TIMESTAMP"),
-			strings.HasPrefix(given, "b'"):
-			found.Defaults[c.Name] = given
+			strings.HasPrefix(declared, "CURRENT_TIMESTAMP"),
+			strings.HasPrefix(declared, "b'"):
+			found.Defaults[c.Name] = declared
 		case strings.Contains(extra, "default_generated"):
-		case value.IsNumber([]byte(given)) && r.Column(c.Name) != nil && r.Column(c.Name).Type.Kind.Numeric():
-			found.Defaults[c.Name] = given
+		case value.IsNumber([]byte(declared)) && r.Column(c.Name) != nil && r.Column(c.Name).Type.Kind.Numeric():
+			found.Defaults[c.Name] = declared
 		default:
-			found.Defaults[c.Name] = quoteText(given)
+			found.Defaults[c.Name] = quoteText(declared)
 		}
 	}
 	return nil
 }
 
-// counter reads a sequence of MariaDB. SETVAL never moves one back, but takes any number, so it is given one of the
-// sequence's own.
-func counter(ctx context.Context, s *sqltable.Session, column, sequence string) sqltable.Counter {
+// readSequence reads a sequence of MariaDB.
+// SETVAL never moves one back, but takes any number, so it is given one of the sequence's own.
+func readSequence(ctx context.Context, s *sqltable.Session, column, sequence string) sqltable.Sequence {
 	var q struct{ Step, Least, Most, Next int64 }
-	err := s.Conn.GetContext(
-		ctx,
-		&q,
-		"SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, next_not_cached_value AS `next` FROM "+sequence,
-	)
+	err := s.Conn.GetContext(ctx, &q, "SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, "+
+		"next_not_cached_value AS `next` FROM "+sequence)
 	if err != nil {
-		err = fmt.Errorf(
-			"the application's next insert could collide unless the sequence of %q is moved on: GRANT SELECT, INSERT ON %s: %w",
-			column,
-			sequence,
-			err,
-		)
+		err = fmt.Errorf("the application's next insert could collide unless the sequence of %q is moved on: "+
+			"GRANT SELECT, INSERT ON %s: %w", column, sequence, err)
 	}
 	step := cmp.Or(q.Step, 1) // With an increment of 0, the server takes its steps from auto_increment_increment.
-	return sqltable.Counter{
+	return sqltable.Sequence{
 		Column: column,
 		Step:   step,
 		Min:    q.Least,
@@ -168,36 +161,30 @@ func (d dialect) link(
 	parts := make([]sqltable.KeyPart, len(rows))
 	for i, row := range rows {
 		parts[i] = row.KeyPart
-		parts[i].Child, parts[i].Parent = d.Quote(
-			row.ChildSchema,
-		)+"."+d.Quote(
-			row.Child,
-		), d.Quote(
-			row.ParentSchema,
-		)+"."+d.Quote(
-			row.Parent,
-		)
+		parts[i].Child = d.Quote(row.ChildSchema) + "." + d.Quote(row.Child)
+		parts[i].Parent = d.Quote(row.ParentSchema) + "." + d.Quote(row.Parent)
 	}
 	found.Link(r.From, parts)
 	return err
 }
 
-// prove notes the columns in which strict mode can store another value than Fit says, and without an error.
-func prove(r *sqltable.Relation, found *sqltable.Constraints) {
-	found.Unproven = map[string]string{}
+// findUnpredictable notes the columns in which strict mode can store another value than
+// Coerce says, and without an error.
+func findUnpredictable(r *sqltable.Relation, found *sqltable.Constraints) {
+	found.Unpredictable = map[string]string{}
 	for _, c := range r.Columns {
 		switch kind := c.Type.Kind; {
 		case found.Triggered:
-			found.Unproven[c.Name] = "the table has a trigger"
+			found.Unpredictable[c.Name] = "the table has a trigger"
 		case c.Generated:
-			found.Unproven[c.Name] = "it is generated"
+			found.Unpredictable[c.Name] = "it is generated"
 		case kind == value.Other,
 			kind == value.JSON && c.Charset == "",
 			kind == value.Set,
 			c.MixedKinds && c.Charset != "ascii",
 			c.Base == "enum" && strings.Contains(c.Type.Native, "?"),
 			(kind == value.Float || kind == value.Float32) && strings.Contains(c.Type.Native, ","):
-			found.Unproven[c.Name] = "the server rounds or respells values of its type"
+			found.Unpredictable[c.Name] = "the server rounds or respells values of its type"
 		}
 	}
 }

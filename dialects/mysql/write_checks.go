@@ -12,9 +12,11 @@ import (
 )
 
 const (
-	mariaDBChecks = "SELECT constraint_name AS name, check_clause AS `condition` FROM information_schema.check_constraints " +
+	mariaDBChecks = "SELECT constraint_name AS name, check_clause AS `condition` " +
+		"FROM information_schema.check_constraints " +
 		"WHERE constraint_schema = %s AND table_name = %s"
-	mySQLChecks = "SELECT constraint_name AS name, check_clause AS `condition` FROM information_schema.check_constraints " +
+	mySQLChecks = "SELECT constraint_name AS name, check_clause AS `condition` " +
+		"FROM information_schema.check_constraints " +
 		"JOIN information_schema.table_constraints USING (constraint_schema, constraint_name) " +
 		"WHERE table_schema = %s AND table_name = %s AND constraint_type = 'CHECK' AND enforced = 'YES'"
 	// errNoCatalogue comes from a server that is older than CHECK constraints.
@@ -31,12 +33,8 @@ func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]s
 		query = mariaDBChecks
 	}
 	var declared, usable []sqltable.Check
-	if err := s.Select(
-		ctx,
-		&declared,
-		fmt.Sprintf(query, quoteText(r.Schema), quoteText(r.Name)),
-	); err != nil &&
-		errorNumber(err) != errNoCatalogue {
+	err := s.Select(ctx, &declared, fmt.Sprintf(query, quoteText(r.Schema), quoteText(r.Name)))
+	if err != nil && errorNumber(err) != errNoCatalogue {
 		return nil, err
 	}
 	for _, check := range declared {

@@ -24,10 +24,12 @@ const (
 			CONVERT(CONVERT(BINARY SUBSTRING_INDEX(for_name, '/', 1) USING filename) USING utf8mb4),
 			CONVERT(CONVERT(BINARY SUBSTRING_INDEX(for_name, '/', -1) USING filename) USING utf8mb4))
 		FROM information_schema.innodb_sys_foreign WHERE type & 15 <> 0
-		AND LOWER(ref_name) = LOWER(CONVERT(CONCAT(BINARY CONVERT(%s USING filename), '/', BINARY CONVERT(%s USING filename)) USING ascii))`
+		AND LOWER(ref_name) = LOWER(CONVERT(CONCAT(BINARY CONVERT(%s USING filename), '/',
+			BINARY CONVERT(%s USING filename)) USING ascii))`
 )
 
-// findHiddenChildren sets Unseen unless it can prove that no table cascades from this one but those among its Children.
+// findHiddenChildren sets UnknownChildren unless it can prove that no table cascades from this
+// one but those among its Children.
 func (d dialect) findHiddenChildren(
 	ctx context.Context,
 	s *sqltable.Session,
@@ -47,17 +49,15 @@ func (d dialect) findHiddenChildren(
 		schema, name, _ := strings.Cut(child, "/")
 		table := d.Quote(schema) + "." + d.Quote(name)
 		if !slices.ContainsFunc(found.Children, func(key sqltable.ForeignKey) bool { return key.Table == table }) {
-			found.Unseen = fmt.Errorf(
-				"a write could cascade into %[1]s, which the account cannot see: GRANT SELECT ON %[1]s",
-				table,
-			)
+			found.UnknownChildren = fmt.Errorf(
+				"a write could cascade into %[1]s, which the account cannot see: GRANT SELECT ON %[1]s", table)
 		}
 	}
 	return err
 }
 
-// checkSeesAll sets Unseen unless the account may read every database. Only such an account is told that one does not
-// exist.
+// checkSeesAll sets UnknownChildren unless the account may read every database.
+// Only such an account is told that one does not exist.
 func checkSeesAll(ctx context.Context, s *sqltable.Session, found *sqltable.Constraints) error {
 	var exceptions bool
 	if err := s.Conn.GetContext(ctx, &exceptions, "SELECT 0 /*!80016 OR @@partial_revokes */"); err != nil {
@@ -65,7 +65,7 @@ func checkSeesAll(ctx context.Context, s *sqltable.Session, found *sqltable.Cons
 	}
 	_, err := s.ColumnTypes(ctx, "`no such database`.`no such table`")
 	if number := errorNumber(err); exceptions || number != errNoSuchTable && number != errNoSuchDatabase {
-		found.Unseen = errors.New("a write could cascade into a database that the account cannot see: " +
+		found.UnknownChildren = errors.New("a write could cascade into a database that the account cannot see: " +
 			"GRANT PROCESS ON *.*, which shows every foreign key, or GRANT SELECT ON *.*")
 	}
 	return nil
@@ -76,52 +76,50 @@ func findTriggers(
 	ctx context.Context,
 	s *sqltable.Session,
 	r *sqltable.Relation,
-	intent dataset.WritePlan,
+	plan dataset.WritePlan,
 	found *sqltable.Constraints,
 ) error {
 	var triggers []struct{ Event, Body string }
-	err := s.Select(
-		ctx,
-		&triggers,
+	err := s.Select(ctx, &triggers,
 		fmt.Sprintf(`SELECT event_manipulation AS event, IFNULL(action_statement, '') AS body
-		FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s`, quoteText(r.Schema), quoteText(r.Name)),
-	)
+		FROM information_schema.triggers WHERE event_object_schema = %s AND event_object_table = %s`,
+			quoteText(r.Schema), quoteText(r.Name)))
 	kinds := map[string]dataset.Operation{"INSERT": dataset.Insert, "UPDATE": dataset.Update, "DELETE": dataset.Delete}
 	for _, trigger := range triggers {
-		if intent.Operations&kinds[trigger.Event] != 0 {
+		if plan.Operations&kinds[trigger.Event] != 0 {
 			found.Triggered, found.Triggers = true, found.Triggers+trigger.Body+"\n"
 		}
 	}
 	// MariaDB lists a table's triggers to any account that may write to it. MySQL wants the TRIGGER privilege.
-	if err != nil || len(triggers) > 0 || parseVersion(r.Version).mariaDB || intent.DryRun || intent.Script {
+	if err != nil || len(triggers) > 0 || parseVersion(r.Version).mariaDB || plan.DryRun || plan.Script {
 		return err
 	}
 	if err := s.Exec(ctx, "SET SESSION TRANSACTION READ WRITE"); err != nil {
 		return err
 	}
-	found.Triggered = opensOtherTables(ctx, s, r, intent)
+	found.Triggered = opensOtherTables(ctx, s, r, plan)
 	return s.Exec(ctx, settings...)
 }
 
 // opensOtherTables reports whether the intended writes may use more tables than their own. To plan
 // a statement the server locks and unlocks every table that its triggers use, and counts that.
-func opensOtherTables(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, intent dataset.WritePlan) bool {
+func opensOtherTables(ctx context.Context, s *sqltable.Session, r *sqltable.Relation, plan dataset.WritePlan) bool {
 	own := func(statement string, uses int) bool {
 		var before, after struct {
 			Name  string `db:"Variable_name"`
 			Calls int    `db:"Value"`
 		}
 		const status = "SHOW SESSION STATUS LIKE 'Handler_external_lock'"
-		err := errors.Join(
-			s.Conn.GetContext(ctx, &before, status),
-			s.Exec(ctx, "EXPLAIN "+statement),
-			s.Conn.GetContext(ctx, &after, status),
-		)
+		err := errors.Join(s.Conn.GetContext(ctx, &before, status), s.Exec(ctx, "EXPLAIN "+statement),
+			s.Conn.GetContext(ctx, &after, status))
 		return err == nil && after.Calls-before.Calls == 2*uses
 	}
-	for _, probe := range probes(r, intent) {
-		// The first try may also read the data dictionary.
-		if !own(probe.statement, probe.uses) && !own(probe.statement, probe.uses) {
+	for _, probe := range probes(r, plan) {
+		if own(probe.statement, probe.uses) {
+			continue
+		}
+		// The first try may also have read the data dictionary.
+		if !own(probe.statement, probe.uses) {
 			return true
 		}
 	}
@@ -135,26 +133,25 @@ type probe struct {
 }
 
 // probes returns one for each kind of intended write, on a column that it sets.
-func probes(r *sqltable.Relation, intent dataset.WritePlan) (all []probe) {
+func probes(r *sqltable.Relation, plan dataset.WritePlan) (all []probe) {
 	var inserted, updated string
-	for i, name := range intent.Selection.Columns {
+	for i, name := range plan.Selection.Columns {
 		if c := r.Column(name); !c.Generated {
 			inserted = c.Quoted
-			if slices.Contains(intent.Updated, i) {
+			if slices.Contains(plan.Updated, i) {
 				updated = c.Quoted
 			}
 		}
 	}
-	if intent.Operations&dataset.Insert != 0 {
-		all = append(
-			all,
-			probe{fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[1]s WHERE 1 = 0", r.From, inserted), 2},
-		)
+	if plan.Operations&dataset.Insert != 0 {
+		all = append(all, probe{
+			fmt.Sprintf("INSERT INTO %[1]s (%[2]s) SELECT %[2]s FROM %[1]s WHERE 1 = 0", r.From, inserted), 2,
+		})
 	}
-	if intent.Operations&dataset.Update != 0 && updated != "" {
+	if plan.Operations&dataset.Update != 0 && updated != "" {
 		all = append(all, probe{fmt.Sprintf("UPDATE %[1]s SET %[2]s = %[2]s", r.From, updated), 1})
 	}
-	if intent.Operations&dataset.Delete != 0 {
+	if plan.Operations&dataset.Delete != 0 {
 		all = append(all, probe{"DELETE FROM " + r.From, 1})
 	}
 	return all

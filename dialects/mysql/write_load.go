@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	mostParameters = 65535
-	// leastRows repay the preparing.
-	leastRows = 512
+	maxParameters = 65535
+	// minPreparedRows repay the preparing.
+	minPreparedRows = 512
 )
 
 // Load runs one prepared INSERT again and again, since parsing literals is a third of the server's work.
@@ -27,53 +27,58 @@ func (dialect) Load(
 	n int,
 	row func(int) []value.Value,
 ) error {
-	group := min(sqltable.LoadGroup, mostParameters/len(columns), n/16)
-	if n < leastRows || slices.ContainsFunc(columns, needsLiteral) {
+	group := min(sqltable.MaxLoadRows, maxParameters/len(columns), n/16)
+	if n < minPreparedRows || slices.ContainsFunc(columns, needsLiteral) {
 		return errors.ErrUnsupported
 	}
-	tuple := ", (" + strings.Repeat(", ?", len(columns))[2:] + ")"
+	head := "INSERT INTO " + into + " (" + sqltable.Names(columns) + ") VALUES "
 	return s.Conn.Raw(func(conn any) error {
-		var ready, running parameters
-		// insert takes the rows from first up to end in statements of so many rows each.
-		insert := func(first, end, rows int) error {
-			statement, err := conn.(driver.ConnPrepareContext).PrepareContext(
-				ctx,
-				"INSERT INTO "+into+" ("+sqltable.Names(columns)+") VALUES "+strings.Repeat(tuple, rows)[2:],
-			)
-			if err != nil {
-				if first == 0 { // A server or a proxy may have no room for prepared statements.
-					return errors.ErrUnsupported
-				}
-				return err
-			}
-			// The next statement's parameters are made while the server runs this one.
-			done := make(chan error, 1)
-			for done <- nil; first < end; first += rows {
-				ready.values, ready.held = ready.values[:0], ready.held[:0]
-				for i := range rows {
-					ready.add(columns, row(first+i))
-				}
-				err = <-done
-				if err != nil {
-					break
-				}
-				ready, running = running, ready
-				go func(values []driver.NamedValue) {
-					_, err := statement.(driver.StmtExecContext).ExecContext(ctx, values)
-					done <- err
-				}(running.values)
-			}
-			if err == nil {
-				err = <-done
-			}
-			return errors.Join(err, statement.Close())
-		}
+		load := preparedLoad{conn: conn.(driver.ConnPrepareContext), head: head, columns: columns, row: row}
 		rest := n % group
-		if err := insert(0, n-rest, group); err != nil || rest == 0 {
+		if err := load.insert(ctx, 0, n-rest, group); err != nil || rest == 0 {
 			return err
 		}
-		return insert(n-rest, n, rest)
+		return load.insert(ctx, n-rest, n, rest)
 	})
+}
+
+// preparedLoad is the state of one call of Load.
+type preparedLoad struct {
+	conn driver.ConnPrepareContext
+	// head is the statement up to its tuples.
+	head    string
+	columns []*sqltable.Column
+	row     func(int) []value.Value
+	// ready is filled for the next statement while the server runs the one with running.
+	ready, running parameters
+}
+
+// insert takes the rows from first up to end in statements of so many rows each.
+func (l *preparedLoad) insert(ctx context.Context, first, end, rows int) error {
+	tuple := ", (" + strings.Repeat(", ?", len(l.columns))[2:] + ")"
+	statement, err := l.conn.PrepareContext(ctx, l.head+strings.Repeat(tuple, rows)[2:])
+	switch {
+	case err != nil && first == 0: // A server or a proxy may have no room for prepared statements.
+		return errors.ErrUnsupported
+	case err != nil:
+		return err
+	}
+	done := make(chan error, 1)
+	for done <- nil; first < end; first += rows {
+		l.ready.values, l.ready.held = l.ready.values[:0], l.ready.held[:0]
+		for i := range rows {
+			l.ready.add(l.columns, l.row(first+i))
+		}
+		if err := <-done; err != nil {
+			return errors.Join(err, statement.Close())
+		}
+		l.ready, l.running = l.running, l.ready
+		go func(values []driver.NamedValue) {
+			_, err := statement.(driver.StmtExecContext).ExecContext(ctx, values)
+			done <- err
+		}(l.running.values)
+	}
+	return errors.Join(<-done, statement.Close())
 }
 
 // needsLiteral reports whether a column would read a value sent as a string differently from its literal.
@@ -96,7 +101,7 @@ func (p *parameters) add(columns []*sqltable.Column, row []value.Value) {
 		case v.Kind == value.Float, v.Kind == value.Float32:
 			parameter = v.Float()
 		case declared.IntegerBits > 0 && !declared.Unsigned:
-			parameter, _ = strconv.ParseInt(string(v.Bytes), 10, 64) // Fit has seen to it.
+			parameter, _ = strconv.ParseInt(string(v.Bytes), 10, 64) // Coerce has checked it.
 		case len(v.Bytes) == 0:
 			parameter = "" // A nil slice would be NULL.
 		default:

@@ -16,7 +16,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
+func (dialect) Coerce(c *sqltable.Column, v value.Value) (value.Value, error) {
 	if c.MixedKinds && v.Kind == value.Binary && !utf8.Valid(v.Bytes) {
 		return v, nil // The bytes of a character set that Unicode cannot spell.
 	}
@@ -27,12 +27,12 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 	fits := true
 	switch v.Kind {
 	case value.Text, value.Set:
-		return fitText(c, v)
+		return coerceText(c, v)
 	case value.Number, value.Float, value.Float32:
 		last := v.Bytes[len(v.Bytes)-1]
 		fits = last != 'N' && last != 'y' // NaN or Infinity.
 		if c.Base == "year" {
-			year, _ := strconv.Atoi(string(v.Bytes)) // Hold has seen to it.
+			year, _ := strconv.Atoi(string(v.Bytes)) // The type has been checked.
 			fits = year == 0 || year >= 1901 && year <= 2155
 		}
 	case value.Binary:
@@ -61,7 +61,7 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 
 var errNotListed = errors.New("the value is not among those that the column lists")
 
-func fitText(c *sqltable.Column, v value.Value) (value.Value, error) {
+func coerceText(c *sqltable.Column, v value.Value) (value.Value, error) {
 	switch c.Base {
 	case "char":
 		v.Bytes = bytes.TrimRight(v.Bytes, " ")
@@ -71,10 +71,9 @@ func fitText(c *sqltable.Column, v value.Value) (value.Value, error) {
 		}
 	case "set":
 		if len(v.Bytes) > 0 &&
-			slices.ContainsFunc(
-				strings.Split(string(v.Bytes), ","),
-				func(member string) bool { return !lists(c, member) },
-			) {
+			slices.ContainsFunc(strings.Split(string(v.Bytes), ","), func(member string) bool {
+				return !lists(c, member)
+			}) {
 			return v, errNotListed
 		}
 	case "varchar":
@@ -140,7 +139,7 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 	return append(sqltable.AppendEscaped(append(dst, '\''), v.Bytes, &escapes), '\'')
 }
 
-func (d dialect) Same(c *sqltable.Column, v value.Value) string {
+func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
 	literal := string(d.AppendValue(nil, c, v, true))
 	switch {
 	case c.Charset != "" && v.Kind == value.Binary:

@@ -24,11 +24,8 @@ func (dialect) ZoneName(
 		err = s.Conn.GetContext(ctx, &name, "SELECT @@global.time_zone")
 		return name, true, err
 	}
-	err = s.Conn.GetContext(
-		ctx,
-		&known,
-		"SELECT CONVERT_TZ('2020-01-01', '+00:00', "+quoteText(zone.String())+") IS NOT NULL",
-	)
+	err = s.Conn.GetContext(ctx, &known,
+		"SELECT CONVERT_TZ('2020-01-01', '+00:00', "+quoteText(zone.String())+") IS NOT NULL")
 	if known {
 		return zone.String(), true, err
 	}
@@ -46,12 +43,8 @@ func (dialect) Offset(at time.Time) string {
 // Localize reads a TIMESTAMP by its stored seconds, since two instants show the same
 // local time when the clocks go back. For the same reason no literal finds or bounds one.
 func (d dialect) Localize(c *sqltable.Column, _ string) {
-	c.Read = fmt.Sprintf(
-		"IF(%[1]s + 0 = 0, CAST(%[1]s AS CHAR), CAST(CAST(%[2]s + INTERVAL UNIX_TIMESTAMP(%[1]s) SECOND AS DATETIME(%[3]d)) AS CHAR))",
-		c.Quoted,
-		epoch,
-		c.Type.Scale,
-	)
+	c.Read = fmt.Sprintf("IF(%[1]s + 0 = 0, CAST(%[1]s AS CHAR), CAST(CAST(%[2]s + INTERVAL UNIX_TIMESTAMP(%[1]s) "+
+		"SECOND AS DATETIME(%[3]d)) AS CHAR))", c.Quoted, epoch, c.Type.Scale)
 	c.Renderings, c.Orders, c.Findable = d.renderings(c), nil, false
 }
 

@@ -64,7 +64,7 @@ var charsets = map[string]*charmap.Charmap{
 
 var errNUL = errors.New("PostgreSQL cannot store a NUL byte in text")
 
-func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
+func (dialect) Coerce(c *sqltable.Column, v value.Value) (value.Value, error) {
 	v, err := c.Type.Coerce(v)
 	if err != nil {
 		return v, err
@@ -75,7 +75,8 @@ func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
 		if bytes.IndexByte(v.Bytes, 0) >= 0 {
 			return v, errNUL
 		}
-		if set := charsets[c.Charset]; set != nil && bytes.ContainsFunc(v.Bytes, func(r rune) bool {
+		set := charsets[c.Charset]
+		if set != nil && bytes.ContainsFunc(v.Bytes, func(r rune) bool {
 			_, has := set.EncodeRune(r)
 			return !has && !unicode.IsControl(r)
 		}) {
@@ -110,26 +111,22 @@ func (dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, _ bool
 	return append(dst, strings.TrimSpace(pq.QuoteLiteral(withOffset(v)))...)
 }
 
-// Same goes by the text where "=" is looser than that, or does not exist.
-func (d dialect) Same(c *sqltable.Column, v value.Value) string {
+// Equals goes by the text where "=" is looser than that, or does not exist.
+func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
 	if c.Findable && v.Kind != value.Text && v.Kind != value.Other || v.Kind == value.Binary {
 		return c.Quoted + " = " + string(d.AppendValue(nil, c, v, true))
 	}
 	return "concat(" + c.Read + `) COLLATE "C" = ` + pq.QuoteLiteral(string(v.Bytes))
 }
 
-// Tabulate starts with a row of NULLs, which gives the rest their types and collations.
-func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]string) string {
+// TuplesQuery starts with a row of NULLs, which gives the rest their types and collations.
+func (dialect) TuplesQuery(from string, columns []*sqltable.Column, tuples [][]string) string {
 	typed := []string{"-1"}
 	for _, c := range columns {
 		typed = append(typed, "(SELECT "+c.Quoted+" FROM "+from+" LIMIT 0)")
 	}
-	return fmt.Sprintf(
-		"SELECT * FROM (VALUES %s, %s) AS v %s",
-		sqltable.Tuple(typed),
-		sqltable.List(tuples, sqltable.Tuple),
-		sqltable.Tuple(sqltable.TupleNames(len(columns))),
-	)
+	return fmt.Sprintf("SELECT * FROM (VALUES %s, %s) AS v %s", sqltable.Tuple(typed),
+		sqltable.List(tuples, sqltable.Tuple), sqltable.Tuple(sqltable.TupleNames(len(columns))))
 }
 
 // Assert casts the message to a number, which fails. The aggregate keeps the planner from trying that beforehand.
@@ -153,10 +150,8 @@ func (dialect) Load(
 		CopyData(ctx context.Context, lines string) (driver.Result, error)
 	}
 	return s.Conn.Raw(func(conn any) error {
-		statement, err := conn.(driver.ConnPrepareContext).PrepareContext(
-			ctx,
-			"COPY "+into+" ("+sqltable.Names(columns)+") FROM STDIN",
-		)
+		statement, err := conn.(driver.ConnPrepareContext).PrepareContext(ctx,
+			"COPY "+into+" ("+sqltable.Names(columns)+") FROM STDIN")
 		if err != nil {
 			return err
 		}
@@ -167,10 +162,8 @@ func (dialect) Load(
 			}
 			lines[len(lines)-1] = '\n'
 			if len(lines) >= copyBytes || i == n-1 {
-				_, err = statement.(copier).CopyData(
-					ctx,
-					string(lines[:len(lines)-1]),
-				) // The driver ends the last line.
+				// The driver ends the last line.
+				_, err = statement.(copier).CopyData(ctx, string(lines[:len(lines)-1]))
 				lines = lines[:0]
 			}
 		}
@@ -197,4 +190,10 @@ func appendCopied(dst []byte, v value.Value) []byte {
 	}
 }
 
-var _ sqltable.Writing = dialect{}
+var _ interface {
+	sqltable.WriteDialect
+	sqltable.BulkLoader
+	sqltable.DeferredChecker
+	sqltable.SchemaCreator
+	sqltable.SharedLocker
+} = dialect{}

@@ -14,8 +14,8 @@ import (
 
 var _ sqltable.Zoner = dialect{}
 
-// ZoneName takes the server's zone to be the one that the session began with, so a setting for the role or the database
-// counts.
+// ZoneName takes the server's zone to be the one that the session began with, so a setting for
+// the role or the database counts.
 func (dialect) ZoneName(ctx context.Context, s *sqltable.Session, zone *time.Location) (string, bool, error) {
 	if zone != nil {
 		return zone.String(), true, nil

@@ -51,12 +51,8 @@ func (dialect) Refusal(err error) (dataset.Refusal, bool) {
 	}
 	return dataset.Refusal{
 		Reason: strings.TrimPrefix(err.Error(), "sqlite3: "),
-		Blocked: is(
-			errDeferred,
-			sqlite3.CONSTRAINT_UNIQUE,
-			sqlite3.CONSTRAINT_PRIMARYKEY,
-			sqlite3.CONSTRAINT_FOREIGNKEY,
-		),
+		Blocked: is(errDeferred, sqlite3.CONSTRAINT_UNIQUE, sqlite3.CONSTRAINT_PRIMARYKEY,
+			sqlite3.CONSTRAINT_FOREIGNKEY),
 	}, is(errDeferred, sqlite3.CONSTRAINT, sqlite3.MISMATCH, sqlite3.TOOBIG)
 }
 
@@ -72,7 +68,7 @@ func (dialect) Deferred(_ context.Context, s *sqltable.Session) error {
 	})
 }
 
-func (dialect) Tabulate(from string, columns []*sqltable.Column, tuples [][]string) string {
+func (dialect) TuplesQuery(from string, columns []*sqltable.Column, tuples [][]string) string {
 	return sqltable.NoTuples(from, columns) + " UNION ALL VALUES " + sqltable.List(tuples, sqltable.Tuple)
 }
 
@@ -95,8 +91,7 @@ func (dialect) Load(
 		defer raw.SetInterrupt(raw.SetInterrupt(ctx))
 		marks := strings.Repeat(", ?", len(columns))[2:]
 		statement, _, err := raw.Prepare(
-			fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", insert, into, sqltable.Names(columns), marks),
-		)
+			fmt.Sprintf("%s INTO %s (%s) VALUES (%s)", insert, into, sqltable.Names(columns), marks))
 		if err != nil {
 			return err
 		}
@@ -115,7 +110,7 @@ func (dialect) Load(
 	})
 }
 
-// bind takes a value as Fit gives it, whose kind is its storage class.
+// bind takes a value as Coerce gives it, whose kind is its storage class.
 func bind(statement *sqlite3.Stmt, parameter int, v value.Value) error {
 	switch v.Kind {
 	case value.Null:
@@ -133,4 +128,9 @@ func bind(statement *sqlite3.Stmt, parameter int, v value.Value) error {
 	}
 }
 
-var _ sqltable.Writing = dialect{}
+var _ interface {
+	sqltable.WriteDialect
+	sqltable.BulkLoader
+	sqltable.DeferredChecker
+	sqltable.FileCreator
+} = dialect{}

@@ -14,7 +14,8 @@ import (
 )
 
 // inspectKeys spells names as their tables do. A key that names no columns refers to the primary key.
-const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, parent.name || '' AS parent, k."from" AS refers, c.name AS referred
+const inspectKeys = `SELECT k.id || '' AS name, child.name || '' AS child, parent.name || '' AS parent,
+	k."from" AS refers, c.name AS referred
 	FROM sqlite_schema child, pragma_foreign_key_list(child.name) k
 	JOIN sqlite_schema parent ON parent.type = 'table' AND parent.name = k."table" COLLATE NOCASE
 	JOIN pragma_table_xinfo(parent.name) c ON c.name = k."to" COLLATE NOCASE OR k."to" IS NULL AND c.pk = k.seq + 1
@@ -24,7 +25,7 @@ func (d dialect) Inspect(
 	ctx context.Context,
 	s *sqltable.Session,
 	r *sqltable.Relation,
-	intent dataset.WritePlan,
+	plan dataset.WritePlan,
 ) (*sqltable.Constraints, error) {
 	name := sqltable.QuoteWith("'", r.Name)
 	var views []bool
@@ -35,7 +36,7 @@ func (d dialect) Inspect(
 		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
 	}
 	wanted := "child.name = " + name
-	if intent.Removes() {
+	if plan.Removes() {
 		wanted += " OR parent.name = " + name
 	}
 	var parts []sqltable.KeyPart
@@ -48,11 +49,8 @@ func (d dialect) Inspect(
 	found := &sqltable.Constraints{}
 	found.Link(r.From, parts)
 	var triggers []string
-	err := s.Select(
-		ctx,
-		&triggers,
-		"SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE",
-	)
+	err := s.Select(ctx, &triggers,
+		"SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE")
 	if err != nil {
 		return nil, err
 	}
@@ -68,20 +66,17 @@ func inspectDefaults(
 	found *sqltable.Constraints,
 ) error {
 	name := sqltable.QuoteWith("'", r.Name)
-	var columns []struct{ Name, Given, Definition string }
-	err := s.Select(
-		ctx,
-		&columns,
-		`SELECT c.name, coalesce(dflt_value, '') AS given, iif(hidden > 1, t.sql, '') AS definition
-		FROM pragma_table_xinfo(`+name+`) c, sqlite_schema t WHERE t.type = 'table' AND t.name = `+name,
-	)
+	var columns []struct{ Name, Declared, Definition string }
+	err := s.Select(ctx, &columns,
+		`SELECT c.name, coalesce(dflt_value, '') AS declared, iif(hidden > 1, t.sql, '') AS definition
+		FROM pragma_table_xinfo(`+name+`) c, sqlite_schema t WHERE t.type = 'table' AND t.name = `+name)
 	found.Defaults, found.Expressions = map[string]string{}, map[string]string{}
 	for _, c := range columns {
 		switch column := r.Column(c.Name); {
 		case c.Definition != "":
 			found.Expressions[c.Name] = generatedExpressions(c.Definition)
-		case c.Given != "":
-			found.Defaults[c.Name] = "(" + c.Given + ")"
+		case c.Declared != "":
+			found.Defaults[c.Name] = "(" + c.Declared + ")"
 		case column != nil && !column.HasDefault: // The rowid is numbered.
 			found.Defaults[c.Name] = "NULL"
 		}
@@ -89,11 +84,10 @@ func inspectDefaults(
 	return err
 }
 
-// definitionToken matches what decides where a generated column's expression starts and ends: quoted text, comments and
-// parentheses.
+// definitionToken matches what decides where a generated column's expression starts and ends: quoted
+// text, comments and parentheses.
 var definitionToken = regexp.MustCompile(
-	"(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]",
-)
+	"(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]")
 
 // generatedExpressions returns the expressions of all the generated columns in a CREATE TABLE, which no pragma shows.
 func generatedExpressions(definition string) string {
@@ -125,21 +119,26 @@ var typeNames = map[value.Kind]string{
 // floatDigits is how many digits of a decimal survive being stored as a float.
 const floatDigits = 15
 
-func (d dialect) Design(_ context.Context, _ *sqltable.Database, drafts []sqltable.Draft) ([]*sqltable.Column, error) {
-	columns := make([]*sqltable.Column, len(drafts))
-	for i, draft := range drafts {
-		t := draft.Type
+func (d dialect) DefineColumns(
+	_ context.Context,
+	_ *sqltable.Database,
+	specs []sqltable.NewColumn,
+) ([]*sqltable.Column, error) {
+	columns := make([]*sqltable.Column, len(specs))
+	for i, spec := range specs {
+		t := spec.Type
 		name, known := typeNames[t.Kind]
 		switch {
-		case draft.Like != nil:
+		case spec.Like != nil:
 			name = redeclare(t.Native)
 		case t.IntegerBits > 0 && (!t.Unsigned || t.IntegerBits < 64):
 			name = "INTEGER"
-		case t.Kind == value.Number && t.Engine == "": // A file's text is read as numbers only beside a column of numbers.
-			if e := draft.Extent; e.NotFinite || e.Whole+e.Decimals > floatDigits {
+		case t.Kind == value.Number && t.Engine == "":
+			// A file's text is read as numbers only beside a column of numbers.
+			if e := spec.Extent; e.NotFinite || e.Whole+e.Decimals > floatDigits {
 				name = decimalText
 			}
-		case !known, draft.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
+		case !known, spec.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
 			name = "TEXT"
 		}
 		columns[i] = d.column(field{Native: name})

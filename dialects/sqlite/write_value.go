@@ -32,25 +32,25 @@ func affinity(declared string) value.Kind {
 
 var errNaN = errors.New("SQLite would store NULL for NaN")
 
-// Fit gives each value the kind of the storage class that the column's affinity leaves it in.
-func (dialect) Fit(c *sqltable.Column, v value.Value) (value.Value, error) {
+// Coerce gives each value the kind of the storage class that the column's affinity leaves it in.
+func (dialect) Coerce(c *sqltable.Column, v value.Value) (value.Value, error) {
 	if v.Kind == value.Untyped {
 		if typed, ok := c.Stored(v); ok {
 			v = typed
 		}
 	}
-	turns := affinity(c.Base)
+	storedAs := affinity(c.Base)
 	switch {
 	case v.Kind == value.Binary:
 		return v, nil
-	case turns == value.Text:
+	case storedAs == value.Text:
 		if v.Kind == value.Float32 {
 			v.Bytes = value.AppendText(nil, v)
 		}
-	case v.Kind == value.Bool, v.Kind.Numeric(), v.Kind == value.Bits && turns != value.Mixed:
-		return fitNumber(v, turns)
-	case turns != value.Mixed && looksNumeric(v.Bytes):
-		return fitNumber(value.Value{Kind: value.Number, Bytes: bytes.TrimSpace(v.Bytes)}, turns)
+	case v.Kind == value.Bool, v.Kind.Numeric(), v.Kind == value.Bits && storedAs != value.Mixed:
+		return coerceNumber(v, storedAs)
+	case storedAs != value.Mixed && looksNumeric(v.Bytes):
+		return coerceNumber(value.Value{Kind: value.Number, Bytes: bytes.TrimSpace(v.Bytes)}, storedAs)
 	}
 	return value.Value{Kind: value.Text, Bytes: v.Bytes}, nil
 }
@@ -63,10 +63,10 @@ func looksNumeric(text []byte) bool {
 	return err == nil
 }
 
-func fitNumber(v value.Value, turns value.Kind) (value.Value, error) {
+func coerceNumber(v value.Value, storedAs value.Kind) (value.Value, error) {
 	whole := v.Kind != value.Float && v.Kind != value.Float32
 	v, _ = value.Domain{Kind: value.Number}.Convert(v) // Every kind that comes here has a number.
-	if whole && turns != value.Float {
+	if whole && storedAs != value.Float {
 		spelling := v.Bytes
 		if point := bytes.IndexByte(spelling, '.'); point > 0 && len(bytes.Trim(spelling[point+1:], "0")) == 0 {
 			spelling = spelling[:point]
@@ -95,7 +95,8 @@ func (dialect) AppendValue(dst []byte, _ *sqltable.Column, v value.Value, _ bool
 		return appendFloat(dst, f)
 	case v.Kind == value.Binary:
 		return append(hex.AppendEncode(append(dst, "X'"...), v.Bytes), '\'')
-	case bytes.ContainsAny(v.Bytes, "\x00\r") || !utf8.Valid(v.Bytes): // The shell drops a carriage return that ends a line.
+	case bytes.ContainsAny(v.Bytes, "\x00\r") || !utf8.Valid(v.Bytes):
+		// The shell drops a carriage return that ends a line.
 		return append(hex.AppendEncode(append(dst, "CAST(X'"...), v.Bytes), "' AS TEXT)"...)
 	}
 	return append(dst, sqltable.QuoteWith("'", string(v.Bytes))...)
@@ -128,7 +129,7 @@ func appendFloat(dst []byte, f float64) []byte {
 	return append(dst, ')')
 }
 
-func (d dialect) Same(c *sqltable.Column, v value.Value) string {
+func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
 	condition := c.Quoted + " = " + string(d.AppendValue(nil, c, v, true))
 	if v.Kind == value.Number || v.Kind == value.Float || v.Kind == value.Binary {
 		return condition

@@ -34,10 +34,9 @@ func (v *View) recent(ctx context.Context, window dataset.Window) (string, error
 	if !c.Type.Kind.Dated() {
 		return "", fmt.Errorf("column %q is of type %s, and should be a date or a timestamp", c.Name, c.Type)
 	}
-	literal, ok := db.dialect.Literal(
-		c,
-		value.Value{Kind: c.Type.Kind, Bytes: value.AppendTime(nil, cutoff, c.Type.Kind)},
-	)
+	literal, ok := db.dialect.Literal(c, value.Value{
+		Kind: c.Type.Kind, Bytes: value.AppendTime(nil, cutoff, c.Type.Kind),
+	})
 	if !ok {
 		return "", fmt.Errorf("column %q cannot hold the cutoff", c.Name)
 	}

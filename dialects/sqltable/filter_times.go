@@ -31,8 +31,7 @@ var (
 	sqlComment = regexp.MustCompile(`(?s)('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/`)
 	// zoneFree matches the phrases that name a span, test for NULL or count seconds since 1970.
 	zoneFree = regexp.MustCompile(
-		`interval\s*'[^']*'|'[^']*'\s*::\s*interval|\S+\s+is\s+(not\s+)?null|extract\s*\(\s*epoch\s+from`,
-	)
+		`interval\s*'[^']*'|'[^']*'\s*::\s*interval|\S+\s+is\s+(not\s+)?null|extract\s*\(\s*epoch\s+from`)
 	sqlText = regexp.MustCompile(`'(?:[^']|'')*'`)
 	// The forms of a quoted time: with an offset, without one, and the present.
 	offsetTime  = regexp.MustCompile(`^'\d{4}-.*\d:\d\d[\d:.]*\s*(z|utc|[+-]\d\d(:?\d\d)?)'$`)
@@ -41,8 +40,7 @@ var (
 	numericDate = regexp.MustCompile(`\b(19|20)\d{6}(\d{6})?\b`)
 
 	clockWord = regexp.MustCompile(
-		`\b(now|sysdate|(clock|statement|transaction)_timestamp)\s*\(|\bcurrent_timestamp\b`,
-	)
+		`\b(now|sysdate|(clock|statement|transaction)_timestamp)\s*\(|\bcurrent_timestamp\b`)
 	calendarWord = regexp.MustCompile(`\b(current_date|current_time|localtime|localtimestamp|curdate|curtime)\b`)
 	// zoneWord matches what turns a number or a literal into an instant, or an instant into a local time.
 	zoneWord   = regexp.MustCompile(`\b(select|from_unixtime|to_timestamp|unix_timestamp|timestamptz|with time zone)\b`)
@@ -50,8 +48,7 @@ var (
 	// neutralCall matches the words before a parenthesis that move no time between zones.
 	neutralCall = regexp.MustCompile(
 		`^(and|or|not|in|between|when|then|else|where|exists|any|all|coalesce|ifnull|greatest|least|lower|upper|` +
-			`now|sysdate|\w+_timestamp|date_sub|date_add|subdate|adddate|timestampadd|make_interval)\s*\($`,
-	)
+			`now|sysdate|\w+_timestamp|date_sub|date_add|subdate|adddate|timestampadd|make_interval)\s*\($`)
 )
 
 // readTimes finds how a condition on a relation uses time.
@@ -68,15 +65,13 @@ func readTimes(condition string, relation *Relation) (use timeUse) {
 		}
 	}
 	text = sqlText.ReplaceAllString(text, "''")
-	use.columns = slices.DeleteFunc(
-		mentioned(text, relation.Columns),
-		func(c *Column) bool { return !c.Type.Kind.Dated() },
-	)
+	use.columns = slices.DeleteFunc(mentioned(text, relation.Columns), func(c *Column) bool {
+		return !c.Type.Kind.Dated()
+	})
 	today := calendarWord.MatchString(text)
-	converts := slices.ContainsFunc(
-		conversion.FindAllString(text, -1),
-		func(call string) bool { return !neutralCall.MatchString(call) },
-	)
+	converts := slices.ContainsFunc(conversion.FindAllString(text, -1), func(call string) bool {
+		return !neutralCall.MatchString(call)
+	})
 	use.clock = use.clock || today || clockWord.MatchString(text)
 	use.calendar = use.calendar || today || strings.Contains(text, "utc_timestamp") ||
 		strings.Contains(text, "to_timestamp")

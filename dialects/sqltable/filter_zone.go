@@ -20,8 +20,8 @@ type Zoner interface {
 	SetZone(name string) string
 	// Offset returns SQL for the seconds by which the session's zone is ahead of UTC at a time.
 	Offset(at time.Time) string
-	// Localize rewrites the SQL of a [Column.ZoneDependent] column to read the same values while the session is in a
-	// zone.
+	// Localize rewrites the SQL of a [Column.ZoneDependent] column to read the same values
+	// while the session is in a zone.
 	Localize(c *Column, zone string)
 	// FromUTC returns SQL for an expression that holds a literal in UTC, as the session's zone must spell it.
 	FromUTC(expression string) string

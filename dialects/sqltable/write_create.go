@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// design lays out the table to create.
-func (w *writer) design(ctx context.Context) error {
-	t, design, key := w.table, w.intent.NewTable, w.intent.Selection.Key
-	drafts := make([]Draft, len(design.Columns))
-	for i, c := range design.Columns {
-		drafts[i] = Draft{ColumnSpec: c, Key: slices.Contains(key, i)}
-		if from, ok := design.Source.(*Table); ok && from.query == "" &&
-			fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
+// define lays out the table to create.
+func (w *writer) define(ctx context.Context) error {
+	t, table, key := w.table, w.plan.NewTable, w.plan.Selection.Key
+	specs := make([]NewColumn, len(table.Columns))
+	for i, c := range table.Columns {
+		specs[i] = NewColumn{ColumnSpec: c, Key: slices.Contains(key, i)}
+		from, ok := table.Source.(*Table)
+		if ok && from.query == "" && fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
 			relation, err := from.Relation(ctx)
 			if err != nil {
 				return err
@@ -24,17 +24,17 @@ func (w *writer) design(ctx context.Context) error {
 			}
 			like := *relation.Column(c.Name)
 			like.zone, like.Orders, like.Renderings = nil, nil, nil
-			drafts[i].Like = &like
-			drafts[i].Unique = slices.ContainsFunc(relation.Indexes, func(index Index) bool {
+			specs[i].Like = &like
+			specs[i].Unique = slices.ContainsFunc(relation.Indexes, func(index Index) bool {
 				return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool {
-					return !slices.ContainsFunc(key, func(k int) bool { return design.Columns[k].Name == name })
+					return !slices.ContainsFunc(key, func(k int) bool { return table.Columns[k].Name == name })
 				})
 			})
 		}
-		drafts[i].Name = w.intent.Selection.Columns[i]
+		specs[i].Name = w.plan.Selection.Columns[i]
 	}
 	var err error
-	w.columns, err = w.dialect.Design(ctx, t.db, drafts)
+	w.columns, err = w.dialect.DefineColumns(ctx, t.db, specs)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (w *writer) design(ctx context.Context) error {
 	}
 	var lines []string
 	for i, c := range w.columns {
-		c.Name, c.Nullable, c.Generated, c.HasDefault = drafts[i].Name, drafts[i].Nullable, false, false
+		c.Name, c.Nullable, c.Generated, c.HasDefault = specs[i].Name, specs[i].Nullable, false, false
 		c.Quoted = t.db.dialect.Quote(c.Name)
 		c.setZone(t.db.options.Zone)
 		line := c.Quoted + " " + c.Type.Native
@@ -70,13 +70,13 @@ func (w *writer) design(ctx context.Context) error {
 		lines = append(lines, "PRIMARY KEY ("+Names(w.view.Key)+")")
 	}
 	w.definition = w.view.Relation.From + " (\n  " + strings.Join(lines, ",\n  ") + "\n)" + w.syntax.TableOptions
-	if schemed, ok := w.dialect.(Schemed); ok && t.schema != "" {
-		w.createSchema, err = schemed.CreateSchema(ctx, t.db, t.schema)
+	if creator, ok := w.dialect.(SchemaCreator); ok && t.schema != "" {
+		w.createSchema, err = creator.CreateSchema(ctx, t.db, t.schema)
 	}
 	return err
 }
 
-// creation returns the SQL that creates the designed table, less the last semicolon.
+// creation returns the SQL that creates the new table, less the last semicolon.
 func (w *writer) creation() string {
 	if w.createSchema != "" {
 		return w.createSchema + ";\nCREATE TABLE " + w.definition
@@ -85,18 +85,17 @@ func (w *writer) creation() string {
 }
 
 func (w *writer) Create(ctx context.Context, exclusive bool) error {
-	if file, ok := w.dialect.(Filing); ok {
+	if file, ok := w.dialect.(FileCreator); ok {
 		if err := file.Touch(); err != nil {
 			return w.table.wrap(err)
 		}
 	}
 	if w.createSchema != "" {
 		// Without the lock, two tables that need one schema would collide in the catalogue.
-		if err := w.transaction(
-			ctx,
-			lockFor(w.table.schema),
-			func(s *Session) error { return s.Exec(ctx, w.createSchema) },
-		); err != nil {
+		err := w.transaction(ctx, lockFor(w.table.schema), func(s *Session) error {
+			return s.Exec(ctx, w.createSchema)
+		})
+		if err != nil {
 			return w.table.wrap(fmt.Errorf("create the schema: %w", err))
 		}
 	}

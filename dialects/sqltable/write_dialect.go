@@ -7,27 +7,27 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Writing is a dialect whose tables can be targets.
-type Writing interface {
+// WriteDialect is a dialect whose tables can be targets.
+type WriteDialect interface {
 	// Inspect reads what bears on the intended writes to a table. It need not look for
 	// the foreign keys that refer to the table unless [dataset.WritePlan.Removes] says so.
-	Inspect(ctx context.Context, s *Session, r *Relation, intent dataset.WritePlan) (*Constraints, error)
-	// Design returns the columns of a new table, with Type.Native as it is to be declared.
+	Inspect(ctx context.Context, s *Session, r *Relation, plan dataset.WritePlan) (*Constraints, error)
+	// DefineColumns returns the columns of a new table, with Type.Native as it is to be declared.
 	// A key column that no index can hold is not Findable.
-	Design(ctx context.Context, db *Database, columns []Draft) ([]*Column, error)
+	DefineColumns(ctx context.Context, db *Database, columns []NewColumn) ([]*Column, error)
 	// MayCreate fails if the account may not run a statement that creates a table in a schema.
 	MayCreate(ctx context.Context, db *Database, schema, statement string) error
 
-	// Fit is [dataset.Writer.Coerce] for a value that is not NULL.
-	Fit(c *Column, v value.Value) (value.Value, error)
+	// Coerce is [dataset.Writer.Coerce] for a value that is not NULL.
+	Coerce(c *Column, v value.Value) (value.Value, error)
 	// AppendValue appends SQL for a value that the column holds. With script set, it
 	// passes unchanged through the engine's client.
 	AppendValue(dst []byte, c *Column, v value.Value, script bool) []byte
-	// Same returns a condition that the column holds exactly v, whatever its collation. v is not NULL.
-	Same(c *Column, v value.Value) string
-	// Tabulate returns a query for tuples of a number and some values, in columns
+	// Equals returns a condition that the column holds exactly v, whatever its collation. v is not NULL.
+	Equals(c *Column, v value.Value) string
+	// TuplesQuery returns a query for tuples of a number and some values, in columns
 	// named n, c0, c1 and so on, which compare as the given columns of a table do.
-	Tabulate(from string, columns []*Column, tuples [][]string) string
+	TuplesQuery(from string, columns []*Column, tuples [][]string) string
 
 	// Assert returns a statement that fails with a message if a condition is true. It takes the message as a literal.
 	Assert(broken, message string) string
@@ -40,42 +40,42 @@ type Writing interface {
 	Refusal(err error) (dataset.Refusal, bool)
 }
 
-// LoadGroup is the most rows that a [Loading] dialect may put into one packet.
-const LoadGroup = 1024
+// MaxLoadRows is the most rows that a [BulkLoader] dialect may put into one packet.
+const MaxLoadRows = 1024
 
-// Loading is a dialect with a faster way to insert rows than INSERT with literals.
-type Loading interface {
+// BulkLoader is a dialect with a faster way to insert rows than INSERT with literals.
+type BulkLoader interface {
 	// Load inserts n rows. Calling row(i) gives a value for each column, valid until the next call.
 	// Before it has written any, it may decline with [errors.ErrUnsupported].
 	Load(ctx context.Context, s *Session, into string, columns []*Column, n int, row func(i int) []value.Value) error
 }
 
-// Deferring is a dialect in which some constraints wait for the commit, so that rows may break them in passing.
-type Deferring interface {
+// DeferredChecker is a dialect in which some constraints wait for the commit, so that rows may break them in passing.
+type DeferredChecker interface {
 	// Deferred returns the error that a commit would now meet.
 	Deferred(ctx context.Context, s *Session) error
 }
 
-// Sharing is a dialect whose locks can be shared.
-type Sharing interface {
+// SharedLocker is a dialect whose locks can be shared.
+type SharedLocker interface {
 	// Lock returns a statement that waits for a lock, which ends with the transaction.
 	Lock(lock int64, shared bool) string
 }
 
-// Filing is a dialect whose database is a file.
-type Filing interface {
+// FileCreator is a dialect whose database is a file.
+type FileCreator interface {
 	// Touch creates the file if there is none.
 	Touch() error
 }
 
-// Schemed is a dialect whose databases hold schemas, which a new table may need.
-type Schemed interface {
+// SchemaCreator is a dialect whose databases hold schemas, which a new table may need.
+type SchemaCreator interface {
 	// CreateSchema returns the statement that creates a schema, or "" if it is there.
 	CreateSchema(ctx context.Context, db *Database, schema string) (string, error)
 }
 
-// Draft is a column of a table to create.
-type Draft struct {
+// NewColumn is a column of a table to create.
+type NewColumn struct {
 	dataset.ColumnSpec
 	// Unique is set for a Key that a unique index of the source already holds under Like's collation.
 	Key, Unique bool
@@ -87,20 +87,20 @@ type Draft struct {
 type Constraints struct {
 	// Parents has the table's foreign keys, and Children those that refer to it.
 	Parents, Children []ForeignKey
-	// Unseen says why Children may be incomplete. It is nil if it is not.
-	Unseen error
+	// UnknownChildren says why Children may be incomplete. It is nil if it is not.
+	UnknownChildren error
 	// Checks has the CHECK constraints that a query can evaluate as the server would.
 	Checks []Check
-	// Stamped names the columns that an update sets of its own accord.
-	Stamped []string
-	// Counters has the columns that take numbers from a sequence which writes do not move.
-	Counters []Counter
-	// Irreversible is set for a table that cannot roll back. Unproven then says, by
-	// column, why Fit cannot tell what it will store.
-	Irreversible bool
-	Unproven     map[string]string
-	// InChild is the condition for a row that is stored in a table which inherits from this one. It is empty if there
-	// is none.
+	// OnUpdateColumns names the columns that an update sets of its own accord.
+	OnUpdateColumns []string
+	// Sequences has the columns that take numbers from a sequence which writes do not move.
+	Sequences []Sequence
+	// NonTransactional is set for a table that cannot roll back. Unpredictable then says, by
+	// column, why Coerce cannot tell what it will store.
+	NonTransactional bool
+	Unpredictable    map[string]string
+	// InChild is the condition for a row that is stored in a table which inherits from this one.
+	// It is empty if there is none.
 	InChild string
 	// Roots names the partitioned tables of which a table in Parents is a partition.
 	Roots []string
@@ -109,12 +109,12 @@ type Constraints struct {
 	Defaults map[string]string
 	// Expressions has, for each generated column, text that names at least the columns that it is computed from.
 	Expressions map[string]string
-	// Triggered is set where code of the user's may run on a write, and Triggers holds as much of that code as can be
-	// read.
+	// Triggered is set where code of the user's may run on a write, and Triggers holds as
+	// much of that code as can be read.
 	Triggered bool
 	Triggers  string
-	// MostBytes limits a statement. 0 is no limit.
-	MostBytes int
+	// MaxStatementBytes limits a statement. 0 is no limit.
+	MaxStatementBytes int
 }
 
 // ForeignKey links a table with another.

@@ -37,10 +37,9 @@ func (w *writer) widerKey() []int {
 func (w *writer) findIdentity() (positions []int) {
 	found := false
 	for _, index := range w.view.Relation.Indexes {
-		nullable := slices.ContainsFunc(
-			index.Columns,
-			func(name string) bool { return w.view.Relation.Column(name).Nullable },
-		)
+		nullable := slices.ContainsFunc(index.Columns, func(name string) bool {
+			return w.view.Relation.Column(name).Nullable
+		})
 		further := w.beyondKey(index)
 		if index.Unique && !nullable && !w.inherited() && (!found || len(further) < len(positions)) {
 			positions, found = further, true
@@ -64,14 +63,16 @@ func (w *writer) unknownInFilter() *Column {
 	return nil
 }
 
-// vetFilter refuses inserts that cannot be read back and taken back, unless they are known to fall inside the filter.
-func (w *writer) vetFilter() error {
-	if w.filtered == nil || w.intent.Operations&dataset.Insert == 0 || !w.intent.Script && !w.Irreversible {
+// validateFilter refuses inserts that cannot be read back and taken back, unless they are
+// known to fall inside the filter.
+func (w *writer) validateFilter() error {
+	if w.filtered == nil || w.plan.Operations&dataset.Insert == 0 || !w.plan.Script && !w.NonTransactional {
 		return nil
 	}
 	if c := w.unknownInFilter(); c != nil {
 		return fmt.Errorf(
-			"the target fills in %q, so a script, or a table that cannot roll back, could add rows outside the filter; "+
+			"the target fills in %q, so a script, or a table that cannot roll back, could add rows outside the "+
+				"filter; "+
 				"write that column, or filter on another",
 			c.Name,
 		)
@@ -81,7 +82,8 @@ func (w *writer) vetFilter() error {
 
 // findOutside refuses the inserts that the filter would not select, as far as that can be known beforehand.
 func (b *statements) findOutside(ctx context.Context, s *Session, left *pending) error {
-	if b.filtered == nil || len(left.changes) == 0 || left.changes[0].Old != nil || b.unknownInFilter() != nil {
+	if b.filtered == nil || len(left.changes) == 0 || left.changes[0].Operation() != dataset.Insert ||
+		b.unknownInFilter() != nil {
 		return nil
 	}
 	check := rowCheck{everyRow: true, refusal: dataset.Refusal{OutsideFilter: true}}
@@ -97,11 +99,7 @@ func (b *statements) findOutside(ctx context.Context, s *Session, left *pending)
 	check.query = func(sent string) string {
 		return fmt.Sprintf(
 			"SELECT reconcile_row FROM (SELECT %s FROM %s) AS %s WHERE reconcile_row >= 0 AND %s IS NOT TRUE",
-			strings.Join(named, ", "),
-			sent,
-			b.table.db.dialect.Quote(b.view.Relation.Name),
-			b.filtered.Filter,
-		)
+			strings.Join(named, ", "), sent, b.table.db.dialect.Quote(b.view.Relation.Name), b.filtered.Filter)
 	}
 	if err := s.inZone(ctx, b.filtered.zone, func() error { return b.runCheck(ctx, s, left, check) }); err != nil {
 		return fmt.Errorf("test the new rows against the filter: %w", err)

@@ -27,9 +27,9 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 	}
 	for n, left := 1, changes; len(left) > 0; left = left[n:] {
 		switch change := left[0]; {
-		case change.Old == nil && undo:
+		case change.Operation() == dataset.Insert && undo:
 			dst = b.appendReinsert(dst, change.New)
-		case change.Old == nil:
+		case change.Operation() == dataset.Insert:
 			dst, n = b.appendNext(dst, left)
 		default:
 			dst, n = b.appendNext(dst, left)
@@ -43,7 +43,7 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 	} else {
 		furthest := furthestWritten{}
 		furthest.note(w, changes)
-		last = furthest.advances(w.Counters)
+		last = furthest.advances(w.Sequences)
 	}
 	return append(dst, strings.Join(append(last, "COMMIT;\n"), ";\n")...)
 }
@@ -67,7 +67,7 @@ type referenceGuard struct {
 func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []referenceGuard, undo bool) []byte {
 	var unchanged []int
 	// The undo of an update that cannot roll back is saved first, before the stored values are known.
-	if !undo || !w.Irreversible || change.New == nil {
+	if !undo || !w.NonTransactional || change.Operation() == dataset.Delete {
 		unchanged = w.affected(change)
 	}
 	if w.filtered != nil && !undo {
@@ -108,8 +108,8 @@ func (b *statements) undoAssertions(changes []dataset.Change) (statements []stri
 		broken, problem := b.undoFailure(changes[:n])
 		// MySQL shows a message only as far as its first comma.
 		message := value.Of(value.Text, "the undo has stopped: a row of "+b.view.Relation.Name+problem)
-		statements = append(statements, b.dialect.Assert(broken, string(b.dialect.AppendValue(nil, &Column{}, message, true))))
-		changes = changes[n:]
+		literal := string(b.dialect.AppendValue(nil, &Column{}, message, true))
+		statements, changes = append(statements, b.dialect.Assert(broken, literal)), changes[n:]
 	}
 	return statements
 }

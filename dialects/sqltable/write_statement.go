@@ -59,7 +59,7 @@ func (b *statements) literal(position int, row value.Cells) string {
 
 // appendNext appends a statement for as many of the first changes as one can take, and returns their number.
 func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, int) {
-	if changes[0].Old == nil {
+	if changes[0].Operation() == dataset.Insert {
 		return b.appendInsert(dst, changes)
 	}
 	n := 1
@@ -70,7 +70,7 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 		}
 	}
 	condition, each := b.matching(oldRows(changes[:n]))
-	if changes[0].New == nil {
+	if changes[0].Operation() == dataset.Delete {
 		return append(dst, "DELETE FROM "+b.view.From+" WHERE "+condition...), n
 	}
 	var settings []string
@@ -88,7 +88,7 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 		settings = append(settings, c.Quoted+" = CASE"+cases.String()+" ELSE "+c.Quoted+" END")
 	}
 	for i, c := range b.columns {
-		if slices.Contains(b.Stamped, c.Name) && !slices.Contains(changes[0].Columns, i) {
+		if slices.Contains(b.OnUpdateColumns, c.Name) && !slices.Contains(changes[0].Columns, i) {
 			settings = append(settings, keepValue(c))
 		}
 	}
@@ -130,15 +130,15 @@ func oldRows(changes []dataset.Change) []value.Cells {
 func (w *writer) holds(row value.Cells, positions []int) string {
 	terms := make([]string, len(positions))
 	for n, i := range positions {
-		terms[n] = w.same(w.columns[i], row.At(i))
+		terms[n] = w.equals(w.columns[i], row.At(i))
 	}
 	return strings.Join(terms, " AND ")
 }
 
-// matching returns a condition for exactly some rows of the table, and for each a condition that tells it from the
-// others.
+// matching returns a condition for exactly some rows of the table, and for each a condition
+// that tells it from the others.
 func (b *statements) matching(rows []value.Cells) (all string, each []string) {
-	key := b.intent.Selection.Key
+	key := b.plan.Selection.Key
 	keys, exact := make([]value.Cells, len(rows)), make([]string, len(rows))
 	for i, row := range rows {
 		keys[i], each = row.Pick(nil, key), append(each, b.holds(row, key))
@@ -168,10 +168,10 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	}
 }
 
-func (w *writer) same(c *Column, v value.Value) string {
+func (w *writer) equals(c *Column, v value.Value) string {
 	switch {
 	case v.Kind != value.Null:
-		return w.dialect.Same(c, c.inZone(v))
+		return w.dialect.Equals(c, c.inZone(v))
 	case c.Normalize != nil && c.Type.Kind.Dated(): // A zero date may have been read as NULL.
 		return "(" + c.Quoted + " IS NULL OR " + c.Quoted + " = 0)"
 	}
@@ -192,12 +192,12 @@ func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	return conditions
 }
 
-// disturbs returns a test of whether an update or a delete would alter or orphan the rows that refer to its row by a
-// key.
+// disturbs returns a test of whether an update or a delete would alter or orphan the rows
+// that refer to its row by a key.
 func (w *writer) disturbs(key ForeignKey) func(dataset.Change) bool {
 	inputs := append(w.inputs(key.Own), mentioned(key.PartitionKey, w.columns)...)
 	return func(change dataset.Change) bool {
-		return change.New == nil ||
+		return change.Operation() == dataset.Delete ||
 			slices.ContainsFunc(change.Columns, func(i int) bool { return slices.Contains(inputs, w.columns[i]) })
 	}
 }
@@ -213,7 +213,7 @@ func (w *writer) referred(key ForeignKey, changing bool) string {
 	if key.Table == from {
 		// The columns that are referred to need not be unique on MariaDB, so they alone do not name the row.
 		naming := slices.Clone(key.Own)
-		for _, i := range slices.Concat(w.intent.Selection.Key, w.identity) {
+		for _, i := range slices.Concat(w.plan.Selection.Key, w.identity) {
 			if c := w.columns[i]; c.Findable {
 				naming = append(naming, c.Name)
 			}

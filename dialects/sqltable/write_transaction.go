@@ -31,7 +31,7 @@ func lockFor(table string) int64 {
 // transaction commits unless work fails, in which case the connection is dropped and the server rolls back.
 func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session) error) error {
 	committed := false
-	err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
+	err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
 		s.InTransaction = true
 		if err := w.dialect.Begin(ctx, s, lock); err != nil {
 			return err
@@ -53,10 +53,10 @@ func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session
 
 func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
 	lock := lockFor(w.view.Relation.From)
-	var share, ownCounters []string
-	if sharing, ok := w.dialect.(Sharing); ok && shared {
+	var share, lockSequences []string
+	if sharing, ok := w.dialect.(SharedLocker); ok && shared {
 		// Of two that move a sequence at once, the later could move it back.
-		lock, share, ownCounters = 0, []string{
+		lock, share, lockSequences = 0, []string{
 			sharing.Lock(lock, true),
 		}, []string{
 			sharing.Lock(lockFor("sequences of "+w.view.Relation.From), false),
@@ -70,7 +70,7 @@ func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Tr
 		if err := work(tx); err != nil || len(tx.furthest) == 0 {
 			return err
 		}
-		if err := s.Exec(ctx, append(ownCounters, tx.furthest.advances(w.Counters)...)...); err != nil {
+		if err := s.Exec(ctx, append(lockSequences, tx.furthest.advances(w.Sequences)...)...); err != nil {
 			return fmt.Errorf("advance a sequence: %w", err)
 		}
 		return nil
@@ -102,7 +102,8 @@ func (tx *transaction) Digests(
 	step int,
 ) ([]dataset.Digest, error) {
 	outside := reader.(*rangeReader)
-	view, inside := *outside.View, &rangeReader{
+	view := *outside.View
+	inside := &rangeReader{
 		Path:      outside.Path,
 		positions: outside.positions,
 		spec:      outside.spec,
@@ -142,7 +143,7 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
 		return err
 	}
-	if tx.Irreversible {
+	if tx.NonTransactional {
 		if err := tx.findOutside(ctx, tx.session, left); err != nil {
 			return err
 		}
@@ -156,42 +157,42 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 // that do not.
 func (tx *transaction) sendAll(ctx context.Context, left *pending, operation dataset.Operation) error {
 	inserts := operation == dataset.Insert
-	sifted, smooth := !inserts, false
+	checked, lastSucceeded := !inserts, false
 	for size := len(left.changes); len(left.changes) > 0; {
 		size = min(size, len(left.changes))
-		if tx.Irreversible {
+		if tx.NonTransactional {
 			size = 1
 		}
-		bare := tx.Irreversible || tx.syntax.Atomic && inserts && size == 1
-		why, err := tx.attempt(ctx, !bare, func() error { return tx.send(ctx, left.changes[:size]) })
+		noSavepoint := tx.NonTransactional || tx.syntax.Atomic && inserts && size == 1
+		why, err := tx.attempt(ctx, !noSavepoint, func() error { return tx.send(ctx, left.changes[:size]) })
 		switch {
 		case err != nil:
 			return err
 		case why == nil:
 			tx.furthest.note(tx.writer, left.changes[:size])
 			left.skip(size)
-			if smooth {
+			if lastSucceeded {
 				size *= 2
 			}
 		case size == 1:
 			left.refuse(left.positions[0], *why)
 			left.skip(1)
-		case !sifted:
-			sifted = true
-			if err := tx.sift(ctx, left); err != nil {
+		case !checked:
+			checked = true
+			if err := tx.refuseViolations(ctx, left); err != nil {
 				return err
 			}
 		default:
 			size /= 2
 		}
-		smooth = why == nil
+		lastSucceeded = why == nil
 	}
 	return nil
 }
 
-// sift refuses at one stroke the inserts that SELECT shows a constraint to refuse.
+// refuseViolations refuses at one stroke the inserts that SELECT shows a constraint to refuse.
 // It is only a short cut: a check that the account may not run is passed over.
-func (tx *transaction) sift(ctx context.Context, left *pending) error {
+func (tx *transaction) refuseViolations(ctx context.Context, left *pending) error {
 	for _, check := range tx.rowChecks(false, func(table string, kinds dataset.Operation) bool {
 		return table == tx.view.Relation.From && kinds&dataset.Insert != 0
 	}) {
@@ -208,8 +209,8 @@ func (tx *transaction) sift(ctx context.Context, left *pending) error {
 type refusal struct{ error }
 
 // attempt runs work, and tells if it failed by the fault of a row. With guarded set, a savepoint then undoes it.
-func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() error) (*dataset.Refusal, error) {
-	if guarded && !tx.current {
+func (tx *transaction) attempt(ctx context.Context, useSavepoint bool, work func() error) (*dataset.Refusal, error) {
+	if useSavepoint && !tx.current {
 		save := []string{"RELEASE SAVEPOINT reconcile", "SAVEPOINT reconcile"}
 		if !tx.saved {
 			save = save[1:]
@@ -220,10 +221,10 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 		tx.saved = true
 	}
 	err := work()
-	if deferring, ok := tx.dialect.(Deferring); ok && err == nil {
-		err = deferring.Deferred(ctx, tx.session)
+	if checker, ok := tx.dialect.(DeferredChecker); ok && err == nil {
+		err = checker.Deferred(ctx, tx.session)
 	}
-	tx.current = guarded && err != nil
+	tx.current = useSavepoint && err != nil
 	if err == nil {
 		return nil, nil
 	}
@@ -233,42 +234,34 @@ func (tx *transaction) attempt(ctx context.Context, guarded bool, work func() er
 		why = dataset.Refusal{Reason: own.Error()}
 	case !refused:
 		return nil, err
-	case tx.intent.Selection.Secret:
+	case tx.plan.Selection.Secret:
 		fault, _ := tx.table.db.dialect.Diagnose(err)
 		why.Reason = fmt.Sprintf(
 			"the target refused the row with error %s; its message is withheld, as it may quote a masked value",
-			fault.Code,
-		)
+			fault.Code)
 	}
-	if !guarded {
+	if !useSavepoint {
 		return &why, nil
 	}
 	return &why, tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile")
 }
 
-// loadRows is the least number of rows that are worth a [Loading] dialect's further round trips.
-const loadRows = 8
+// minLoadRows is the least number of rows that are worth a [BulkLoader] dialect's further round trips.
+const minLoadRows = 8
 
 func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error {
-	tooWide := func(c dataset.Change) bool { return tx.MostBytes > 0 && len(c.New) > tx.MostBytes/LoadGroup/4 }
-	loadable := changes[0].Old == nil && len(changes) >= loadRows && !tx.view.Relation.PlainWrites
-	if loading, ok := tx.dialect.(Loading); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
+	tooWide := func(c dataset.Change) bool {
+		return tx.MaxStatementBytes > 0 && len(c.New) > tx.MaxStatementBytes/MaxLoadRows/4
+	}
+	loadable := changes[0].Operation() == dataset.Insert && len(changes) >= minLoadRows && !tx.view.Relation.PlainWrites
+	if loader, ok := tx.dialect.(BulkLoader); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
-		if err := loading.Load(
-			ctx,
-			tx.session,
-			tx.view.Relation.From,
-			tx.written(changes[0].New),
-			len(changes),
-			row,
-		); !errors.Is(
-			err,
-			errors.ErrUnsupported,
-		) {
+		err := loader.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row)
+		if !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 	}
-	if changes[0].Old != nil && changes[0].New != nil {
+	if changes[0].Operation() == dataset.Update {
 		// Updates of the same columns share a statement.
 		changes = slices.Clone(changes)
 		slices.SortStableFunc(changes, func(a, b dataset.Change) int { return slices.Compare(a.Columns, b.Columns) })
@@ -276,9 +269,10 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 	var n int
 	for ; len(changes) > 0; changes = changes[n:] {
 		tx.sql, n = tx.appendNext(tx.sql[:0], changes)
-		if tx.MostBytes > 0 && len(tx.sql) >= tx.MostBytes {
+		if tx.MaxStatementBytes > 0 && len(tx.sql) >= tx.MaxStatementBytes {
 			return refusal{
-				fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet", tx.MostBytes),
+				fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet",
+					tx.MaxStatementBytes),
 			}
 		}
 		result, err := tx.session.Conn.ExecContext(ctx, string(tx.sql))
@@ -286,7 +280,8 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 			return err
 		}
 		// Too few are caught when the rows are read back. Too many would not be.
-		if rows, err := result.RowsAffected(); err != nil || rows > int64(n) && changes[0].Old != nil {
+		if rows, err := result.RowsAffected(); err != nil || rows > int64(n) &&
+			changes[0].Operation() != dataset.Insert {
 			return errors.Join(err, refusal{errors.New("the key matches more than one row of the target")})
 		}
 	}

@@ -16,9 +16,9 @@ import (
 type writer struct {
 	*Constraints
 	table   *Table
-	dialect Writing
+	dialect WriteDialect
 	syntax  Syntax
-	intent  dataset.WritePlan
+	plan    dataset.WritePlan
 	// view has the selected columns, and columns the whole row.
 	view    *View
 	columns []*Column
@@ -28,23 +28,23 @@ type writer struct {
 	identity []int
 	// zone is the server's name for the time zone in which rows are written. It is empty for UTC.
 	zone string
-	// definition is what follows CREATE TABLE for a designed table.
+	// definition is what follows CREATE TABLE for a table to create.
 	definition string
 	// createSchema is the statement that must come first, if that table's schema is absent too.
 	createSchema string
 }
 
 // Writer implements [dataset.Writable].
-func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.Writer, error) {
-	dialect, ok := t.db.dialect.(Writing)
+func (t *Table) Writer(ctx context.Context, plan dataset.WritePlan) (dataset.Writer, error) {
+	dialect, ok := t.db.dialect.(WriteDialect)
 	if !ok || t.query != "" {
 		return nil, t.wrap(fmt.Errorf("it %w", dataset.ErrNotWritable))
 	}
-	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: t.db.syntax, intent: intent}
-	if intent.NewTable != nil {
-		return w, t.wrap(w.design(ctx))
+	w := &writer{Constraints: &Constraints{}, table: t, dialect: dialect, syntax: t.db.syntax, plan: plan}
+	if plan.NewTable != nil {
+		return w, t.wrap(w.define(ctx))
 	}
-	whole := intent.Selection
+	whole := plan.Selection
 	whole.Where = ""
 	var err error
 	w.view, err = t.View(ctx, whole)
@@ -63,19 +63,19 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 			w.columns = append(w.columns, c)
 		}
 	}
-	if intent.Selection.Where != "" {
-		w.filtered, err = t.View(ctx, intent.Selection)
+	if plan.Selection.Where != "" {
+		w.filtered, err = t.View(ctx, plan.Selection)
 		if err != nil {
 			return nil, err
 		}
 		w.identity = w.findIdentity()
 	}
 	err = t.db.Session(ctx, false, func(s *Session) (err error) {
-		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, intent)
+		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, plan)
 		return err
 	})
 	if err == nil {
-		err = w.vet()
+		err = w.validate()
 	}
 	if err == nil {
 		w.zone, err = w.findZone(ctx)
@@ -83,41 +83,37 @@ func (t *Table) Writer(ctx context.Context, intent dataset.WritePlan) (dataset.W
 	return w, t.wrap(err)
 }
 
-// vet refuses writes whose effects could not be known beforehand.
-func (w *writer) vet() error {
+// validate refuses writes whose effects could not be known beforehand.
+func (w *writer) validate() error {
 	for _, c := range w.view.Columns {
-		if why := w.Unproven[c.Name]; why != "" && w.intent.Operations != dataset.Delete {
-			return fmt.Errorf(
-				"the table cannot roll back, and what column %q would store cannot be known beforehand, as %s; convert the table to InnoDB",
-				c.Name,
-				why,
-			)
+		if why := w.Unpredictable[c.Name]; why != "" && w.plan.Operations != dataset.Delete {
+			return fmt.Errorf("the table cannot roll back, and what column %q would store cannot be known "+
+				"beforehand, as %s; convert the table to InnoDB", c.Name, why)
 		}
 	}
-	if err := w.vetFilter(); err != nil {
+	if err := w.validateFilter(); err != nil {
 		return err
 	}
-	if w.Unseen == nil || w.intent.DryRun {
+	if w.UnknownChildren == nil || w.plan.DryRun {
 		return nil
 	}
 	// Only the columns of an index can be referred to.
 	referable := slices.ContainsFunc(w.view.Relation.Indexes, func(index Index) bool {
-		return slices.ContainsFunc(
-			w.inputs(index.Columns),
-			func(c *Column) bool { return slices.Contains(w.updated(), c) },
-		)
+		return slices.ContainsFunc(w.inputs(index.Columns), func(c *Column) bool {
+			return slices.Contains(w.updated(), c)
+		})
 	})
-	if referable || w.intent.Operations&dataset.Delete != 0 {
-		return w.Unseen
+	if referable || w.plan.Operations&dataset.Delete != 0 {
+		return w.UnknownChildren
 	}
 	return nil
 }
 
 // updated returns the columns that updates may set.
 func (w *writer) updated() (columns []*Column) {
-	for _, i := range w.intent.Updated {
-		if c := w.columns[i]; w.intent.Operations&dataset.Update != 0 && !c.Generated &&
-			!slices.Contains(w.view.Key, c) {
+	for _, i := range w.plan.Updated {
+		c := w.columns[i]
+		if w.plan.Operations&dataset.Update != 0 && !c.Generated && !slices.Contains(w.view.Key, c) {
 			columns = append(columns, c)
 		}
 	}
@@ -125,7 +121,7 @@ func (w *writer) updated() (columns []*Column) {
 }
 
 // inherited reports whether the view has rows of other tables, which the table's own indexes do not cover.
-func (w *writer) inherited() bool { return w.view.Relation.Only != "" && !w.intent.Selection.OwnRows }
+func (w *writer) inherited() bool { return w.view.Relation.Only != "" && !w.plan.Selection.OwnRows }
 
 // inputs returns some columns, and all those that they are computed from.
 func (w *writer) inputs(names []string) (columns []*Column) {
@@ -146,33 +142,32 @@ func (w *writer) inputs(names []string) (columns []*Column) {
 var writtenTable = regexp.MustCompile("\\b(?:into|update|delete\\s+from)\\s+(?:only\\s+)?(?:[\\w\"`]+\\.)?[\"`]?(\\w+)")
 
 func (w *writer) Info() dataset.TableInfo {
-	traits := dataset.TableInfo{
+	info := dataset.TableInfo{
 		Database:         w.table.db.address,
 		Table:            w.view.Relation.From,
-		NonTransactional: w.Irreversible,
+		NonTransactional: w.NonTransactional,
 	}
-	_, sharing := w.dialect.(Sharing)
-	traits.SharedLock = sharing && !w.inherited() && w.view.uniqueKey()
-	traits.WiderKey, traits.Parents = w.widerKey(), slices.Clone(w.Roots)
-	traits.Triggered, traits.Name = w.Triggered, strings.ToLower(w.view.Relation.Name)
+	_, sharing := w.dialect.(SharedLocker)
+	info.SharedLock = sharing && !w.inherited() && w.view.uniqueKey()
+	info.WiderKey, info.Parents = w.widerKey(), slices.Clone(w.Roots)
+	info.Triggered, info.Name = w.Triggered, strings.ToLower(w.view.Relation.Name)
 	for _, match := range writtenTable.FindAllStringSubmatch(strings.ToLower(w.Triggers), -1) {
-		traits.TriggerTargets = append(traits.TriggerTargets, match[1])
+		info.TriggerTargets = append(info.TriggerTargets, match[1])
 	}
 	if w.definition != "" {
-		traits.CreateTable = w.creation()
+		info.CreateTable = w.creation()
 	}
 	for _, c := range w.columns {
-		traits.Columns = append(traits.Columns, c.described())
+		info.Columns = append(info.Columns, c.described())
 	}
 	for _, key := range w.Parents {
-		traits.Parents = append(traits.Parents, key.Table)
-		if link := (dataset.Reference{From: w.selected(key.Own), To: w.selected(key.Other)}); key.Table == traits.Table &&
-			link.From != nil &&
-			link.To != nil {
-			traits.SelfReferences = append(traits.SelfReferences, link)
+		info.Parents = append(info.Parents, key.Table)
+		link := (dataset.Reference{From: w.selected(key.Own), To: w.selected(key.Other)})
+		if key.Table == info.Table && link.From != nil && link.To != nil {
+			info.SelfReferences = append(info.SelfReferences, link)
 		}
 	}
-	return traits
+	return info
 }
 
 // selected returns the positions of some columns, or nil unless they are all selected.
@@ -200,13 +195,13 @@ func (w *writer) Coerce(column int, v value.Value) (value.Value, error) {
 	case v.Kind == value.Null:
 		return v, nil
 	case c.zone == nil:
-		return w.dialect.Fit(c, v)
+		return w.dialect.Coerce(c, v)
 	}
 	stored, ok := c.Stored(v)
 	if !ok {
 		return v, errNoSuchTime
 	}
-	held, err := w.dialect.Fit(c, stored)
+	held, err := w.dialect.Coerce(c, stored)
 	return fromZone(nil, held, c.zone), err
 }
 
@@ -227,21 +222,21 @@ func (w *writer) CheckPrivileges(ctx context.Context) error {
 	}
 	var statements []string
 	from, never := w.view.Relation.From, " WHERE 1 = 0"
-	if w.intent.Operations&dataset.Insert != 0 {
+	if w.plan.Operations&dataset.Insert != 0 {
 		columns := writable(w.view.Columns)
 		statements = append(statements, w.insertHead(columns)+" SELECT "+Names(columns)+" FROM "+from+never)
 	}
-	if w.intent.Operations&dataset.Delete != 0 {
+	if w.plan.Operations&dataset.Delete != 0 {
 		statements = append(statements, "DELETE FROM "+from+never)
 	}
-	if w.intent.Operations&(dataset.Update|dataset.Delete) != 0 {
+	if w.plan.Operations&(dataset.Update|dataset.Delete) != 0 {
 		statements = append(statements, "SELECT "+Names(w.columns)+" FROM "+from+never+" "+w.syntax.RowLock)
 	}
 	updated := w.updated()
-	for _, counter := range w.Counters {
-		c := w.view.Relation.Column(counter.Column)
-		if counter.Denied != nil && w.moves(counter) {
-			return w.table.wrap(counter.Denied)
+	for _, sequence := range w.Sequences {
+		c := w.view.Relation.Column(sequence.Column)
+		if sequence.Denied != nil && w.moves(sequence) {
+			return w.table.wrap(sequence.Denied)
 		}
 		// An identity column cannot even be set to itself.
 		updated = slices.DeleteFunc(updated, func(other *Column) bool { return other == c })

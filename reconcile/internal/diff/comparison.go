@@ -50,8 +50,8 @@ type Description struct {
 	Warnings    []string
 }
 
-// Comparison is one pair on its way to its findings. Call plan, Read and recheck in that order, and then release the
-// findings.
+// Comparison is one pair on its way to its findings.
+// Call Plan, Read and Recheck in that order, and then release the findings.
 type Comparison struct {
 	env         *resources.Set
 	options     Options
@@ -106,9 +106,8 @@ func (c *Comparison) Probe(ctx context.Context) error {
 		if s.HasNoColumns() {
 			return nil
 		}
-		return work.IgnoreStop(
-			s.Dataset.Scan(ctx, c.firstSelection(n), func(value.Cells) error { return work.ErrStop }),
-		)
+		stop := func(value.Cells) error { return work.ErrStop }
+		return work.IgnoreStop(s.Dataset.Scan(ctx, c.firstSelection(n), stop))
 	})
 }
 

@@ -53,10 +53,7 @@ func (d *differ) compareKey(ctx context.Context, key []byte, a, b *extsort.Group
 		return nil
 	default:
 		err = d.compareRows(Row{Key: key, Rows: [2]value.Cells{
-			sides[mapping.Source].Typed(
-				&d.typed[mapping.Source],
-				a.First(),
-			),
+			sides[mapping.Source].Typed(&d.typed[mapping.Source], a.First()),
 			sides[mapping.Target].Typed(&d.typed[mapping.Target], b.First()),
 		}})
 	}
@@ -116,43 +113,45 @@ func (d *differ) compareRepeated(ctx context.Context, key []byte, groups [2]*ext
 			}
 		}
 	}
-	pair := func(a, b *extsort.Group) error {
-		err := d.compareRows(
-			Row{
-				Key:      key,
-				Repeated: true,
-				Earlier:  d.counts.Equal + d.counts.Missing,
-				Rows:     [2]value.Cells{a.First(), b.First()},
-			},
-		)
-		a.Skip()
-		b.Skip()
-		return err
-	}
 	err := joinSorters(ctx, d.copies, func(_ []byte, same []extsort.Group) error {
-		for same[mapping.Source].Present() && same[mapping.Target].Present() {
-			if err := pair(&same[mapping.Source], &same[mapping.Target]); err != nil {
-				return err
-			}
-		}
-		for n := range same {
-			for cells := range same[n].Rows() {
-				if err := d.leftovers[n].Add(nil, cells); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+		return d.pairIdentical(key, same)
 	})
 	if err != nil {
 		return err
 	}
 	return joinSorters(ctx, d.leftovers, func(_ []byte, rest []extsort.Group) (err error) {
 		for err == nil && (rest[mapping.Source].Present() || rest[mapping.Target].Present()) {
-			err = pair(&rest[mapping.Source], &rest[mapping.Target])
+			err = d.pairNext(key, rest)
 		}
 		return err
 	})
+}
+
+// pairIdentical pairs off the two sides' copies of one row, and sets aside those that are left over.
+func (d *differ) pairIdentical(key []byte, same []extsort.Group) error {
+	for same[mapping.Source].Present() && same[mapping.Target].Present() {
+		if err := d.pairNext(key, same); err != nil {
+			return err
+		}
+	}
+	for n := range same {
+		for cells := range same[n].Rows() {
+			if err := d.leftovers[n].Add(nil, cells); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// pairNext compares the next row of each side's group, of which one may be empty, and moves past them.
+func (d *differ) pairNext(key []byte, groups []extsort.Group) error {
+	a, b := &groups[mapping.Source], &groups[mapping.Target]
+	earlier := d.counts.Equal + d.counts.Missing
+	err := d.compareRows(Row{Key: key, Repeated: true, Earlier: earlier, Rows: [2]value.Cells{a.First(), b.First()}})
+	a.Skip()
+	b.Skip()
+	return err
 }
 
 func joinSorters(ctx context.Context, sorters [2]*extsort.Sorter, visit func([]byte, []extsort.Group) error) error {
@@ -164,11 +163,8 @@ func joinSorters(ctx context.Context, sorters [2]*extsort.Sorter, visit func([]b
 			return err
 		}
 	}
-	return extsort.Join(
-		ctx,
-		[]extsort.Stream{sorters[mapping.Source].Stream(), sorters[mapping.Target].Stream()},
-		visit,
-	)
+	return extsort.Join(ctx, []extsort.Stream{sorters[mapping.Source].Stream(), sorters[mapping.Target].Stream()},
+		visit)
 }
 
 func (d *differ) resetSorters() {

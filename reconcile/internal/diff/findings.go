@@ -27,7 +27,7 @@ func (t *tally) agree(rows int64) {
 	t.agreed.Equal += rows
 }
 
-// Findings is the spool of a pair: its counts, and the rows that are to be listed, read again or written.
+// Findings is what a comparison has found: its counts, and the rows that are to be listed, read again or written.
 type Findings struct {
 	// kinds is the statuses that are kept, and limit how many of the first keys matter, or 0 for all.
 	kinds drift.Kind
@@ -74,24 +74,24 @@ func (f *Findings) add(found Row) error {
 	if f.cutoff != nil && bytes.Compare(found.Key, f.cutoff) > 0 {
 		return nil
 	}
-	spool := &f.differences
+	sorter := &f.differences
 	if found.Status == drift.Equal && !f.everyKey {
-		spool = &f.equals
+		sorter = &f.equals
 	}
-	if err := found.AddTo(*spool, &f.encoded); err != nil {
+	if err := found.AddTo(*sorter, &f.encoded); err != nil {
 		return err
 	}
-	if f.limit <= 0 || (*spool).Len() < 2*int64(f.limit)+256 {
+	if f.limit <= 0 || (*sorter).Len() < 2*int64(f.limit)+256 {
 		return nil
 	}
-	return f.prune(spool)
+	return f.prune(sorter)
 }
 
 // prune replaces a sorter by one that has only its first records, as many as the limit.
-func (f *Findings) prune(spool **extsort.Sorter) error {
-	all, first := *spool, f.memory.NewSorter()
+func (f *Findings) prune(sorter **extsort.Sorter) error {
+	all, first := *sorter, f.memory.NewSorter()
 	defer all.Reset()
-	*spool = first
+	*sorter = first
 	if err := all.Finish(); err != nil {
 		return err
 	}
@@ -117,10 +117,10 @@ func (f *Findings) addTally(t tally) {
 // finish readies the findings for reading. They wait while other pairs run, so
 // they keep their memory only while there is plenty.
 func (f *Findings) finish() error {
-	for _, spool := range []*extsort.Sorter{f.differences, f.equals} {
-		finish := spool.Finish
+	for _, sorter := range []*extsort.Sorter{f.differences, f.equals} {
+		finish := sorter.Finish
 		if f.memory.Used() > f.memory.Limit()/2 {
-			finish = spool.Spill
+			finish = sorter.Spill
 		}
 		if err := finish(); err != nil {
 			return err
@@ -132,11 +132,11 @@ func (f *Findings) finish() error {
 // Spill moves the rows from memory to temporary files, unless the whole run holds little.
 func (f *Findings) Spill() error {
 	const little = 4 << 20
-	for _, spool := range []*extsort.Sorter{f.differences, f.equals} {
+	for _, sorter := range []*extsort.Sorter{f.differences, f.equals} {
 		if f.memory.Used() <= little {
 			return nil
 		}
-		if err := spool.Spill(); err != nil {
+		if err := sorter.Spill(); err != nil {
 			return err
 		}
 	}
@@ -149,48 +149,40 @@ func (f *Findings) Release() {
 	f.equals.Reset()
 }
 
-// Rows yields the findings as [PairResult.Rows] promises.
+// Rows yields the findings that are to be listed, in key order and with masked values hidden.
 func (c *Comparison) Rows() iter.Seq2[drift.Finding, error] {
 	return func(yield func(drift.Finding, error) bool) {
 		if c.listed() == 0 {
 			return
 		}
 		var (
-			judge   = mapping.NewComparer(c.columns)
-			hidden  [2]value.Cells
-			changed []int
-			listed  int
+			comparer = mapping.NewComparer(c.columns)
+			masked   [2]value.Cells
+			changed  []int
+			listed   int
 		)
-		err := extsort.Each(
-			extsort.MergeStreams([]extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}),
-			func(r extsort.Record) error {
-				f := DecodeRow(r.Key(), r.Cells())
-				if c.listed()&f.Status == 0 {
-					return nil
-				}
-				changed = changed[:0]
-				if f.Status == drift.Changed {
-					changed = judge.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
-				}
-				for n, cells := range f.Rows {
-					f.Rows[n] = c.columns.Mask(&hidden[n], cells)
-				}
-				listed++
-				if !yield(
-					drift.Finding{
-						Status:  f.Status,
-						Source:  f.Rows[mapping.Source],
-						Target:  f.Rows[mapping.Target],
-						Changed: changed,
-					},
-					nil,
-				) ||
-					listed == c.options.Limit {
-					return work.ErrStop
-				}
+		streams := []extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}
+		err := extsort.Each(extsort.MergeStreams(streams), func(r extsort.Record) error {
+			f := DecodeRow(r.Key(), r.Cells())
+			if c.listed()&f.Status == 0 {
 				return nil
-			},
-		)
+			}
+			changed = changed[:0]
+			if f.Status == drift.Changed {
+				changed = comparer.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
+			}
+			listed++
+			finding := drift.Finding{
+				Status:  f.Status,
+				Source:  c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source]),
+				Target:  c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target]),
+				Changed: changed,
+			}
+			if !yield(finding, nil) || listed == c.options.Limit {
+				return work.ErrStop
+			}
+			return nil
+		})
 		if err != nil && !errors.Is(err, work.ErrStop) {
 			yield(drift.Finding{}, err)
 		}

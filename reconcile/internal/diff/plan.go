@@ -23,11 +23,8 @@ func (c *Comparison) Plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.description.Name = cmp.Or(
-		c.options.Source.Name,
-		sides[mapping.Source].Schema.Name,
-		sides[mapping.Target].Schema.Name,
-	)
+	c.description.Name = cmp.Or(c.options.Source.Name, sides[mapping.Source].Schema.Name,
+		sides[mapping.Target].Schema.Name)
 	if err := c.checkSides(sides); err != nil {
 		return err
 	}
@@ -35,7 +32,9 @@ func (c *Comparison) Plan(ctx context.Context) error {
 	if err := c.planColumns(); err != nil {
 		return err
 	}
-	c.description.Key, c.description.KeyColumns, c.description.Columns = c.columns.KeyNames(), c.columns.Key, c.columns.DescribeColumns()
+	c.description.Key = c.columns.KeyNames()
+	c.description.KeyColumns = c.columns.Key
+	c.description.Columns = c.columns.DescribeColumns()
 	if err := c.planFilters(ctx); err != nil {
 		return err
 	}
@@ -58,20 +57,18 @@ func (c *Comparison) checkSides(sides []*mapping.Side) error {
 		}
 		c.description.Schema.Absent = mapping.SideNames[n]
 	}
-	if schema := sides[mapping.Source].Schema; schema.Identity != "" &&
-		schema.Identity == sides[mapping.Target].Schema.Identity {
+	schema := sides[mapping.Source].Schema
+	if schema.Identity != "" && schema.Identity == sides[mapping.Target].Schema.Identity {
 		if !schema.Static {
-			return fmt.Errorf(
-				"the source and the target are the same table, %s; check both addresses",
-				sides[mapping.Source].Dataset,
-			)
+			return fmt.Errorf("the source and the target are the same table, %s; check both addresses",
+				sides[mapping.Source].Dataset)
 		}
 		c.description.Warnings = append(c.description.Warnings, "the source and the target are the same file")
 	}
 	return nil
 }
 
-// planColumns narrows the layout to the columns that are compared, and notes the rest.
+// planColumns narrows the mapping to the columns that are compared, and notes the rest.
 func (c *Comparison) planColumns() error {
 	l, schema := c.columns, &c.description.Schema
 	wanted, err := l.Apply(mapping.Options{

@@ -15,7 +15,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// rangeBatch is adjoining ranges of about step rows each, whose digests one statement asks for.
+// rangeBatch is adjoining ranges of about chunkRows rows each, whose digests one statement asks for.
 type rangeBatch struct {
 	ranges    []dataset.Range
 	chunkRows int
@@ -28,7 +28,7 @@ type rangeRead struct {
 	sizer    *sizer.Sizer
 }
 
-// readRanges cuts the key space while workers compare the batches that are ready.
+// readRanges divides the key space into ranges while workers compare the batches that are ready.
 func (c *Comparison) readRanges(ctx context.Context) error {
 	a, b := c.columns.Sides[mapping.Source], c.columns.Sides[mapping.Target]
 	r := rangeRead{
@@ -57,15 +57,15 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 // and past its last one the target's, so that no range is large at the end.
 func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) error {
 	var (
-		after   value.Cells
-		pending []dataset.Range
-		step    int
+		after     value.Cells
+		pending   []dataset.Range
+		chunkRows int
 	)
 	send := func(atLeast int) error {
 		for len(pending) >= atLeast {
-			n := min(len(pending), r.sizer.RangesPerStatement(step))
+			n := min(len(pending), r.sizer.RangesPerStatement(chunkRows))
 			select {
-			case batches <- rangeBatch{pending[:n:n], step}:
+			case batches <- rangeBatch{pending[:n:n], chunkRows}:
 				pending = pending[n:]
 			case <-ctx.Done():
 				return context.Cause(ctx)
@@ -74,25 +74,21 @@ func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) er
 		return nil
 	}
 	for n := mapping.Source; n <= mapping.Target; {
-		step = r.sizer.ChunkRows()
-		cuts, err := work.Retry(ctx, func() ([]value.Cells, error) {
-			return r.chunking.Readers[n].Boundaries(
-				ctx,
-				after,
-				step,
-				r.pair.env.Workers*r.sizer.RangesPerStatement(step),
-			)
+		chunkRows = r.sizer.ChunkRows()
+		boundaries, err := work.Retry(ctx, func() ([]value.Cells, error) {
+			return r.chunking.Readers[n].Boundaries(ctx, after, chunkRows,
+				r.pair.env.Workers*r.sizer.RangesPerStatement(chunkRows))
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", mapping.SideNames[n], err)
 		}
-		if len(cuts) == 0 {
+		if len(boundaries) == 0 {
 			n++
 		}
-		for _, cut := range cuts {
-			pending, after = append(pending, dataset.Range{From: after, To: cut}), cut
+		for _, boundary := range boundaries {
+			pending, after = append(pending, dataset.Range{From: after, To: boundary}), boundary
 		}
-		if err := send(r.sizer.RangesPerStatement(step)); err != nil {
+		if err := send(r.sizer.RangesPerStatement(chunkRows)); err != nil {
 			return err
 		}
 	}
@@ -112,17 +108,17 @@ func (r rangeRead) nullableKey() bool {
 }
 
 func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (err error) {
-	suspects, hashed := b.ranges, r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
+	toFetch, hashed := b.ranges, r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
 	if hashed {
-		suspects, err = r.compareDigests(ctx, w, b)
+		toFetch, err = r.compareDigests(ctx, w, b)
 		if err != nil {
 			return err
 		}
-		r.sizer.ObserveDrift(len(suspects), len(b.ranges))
+		r.sizer.ObserveDrift(len(toFetch), len(b.ranges))
 	}
-	for len(suspects) > 0 {
-		n := min(len(suspects), r.sizer.RangesPerFetch(b.chunkRows))
-		start, drifted, ranges := time.Now(), w.driftedKeys, joinAdjoining(suspects[:n])
+	for len(toFetch) > 0 {
+		n := min(len(toFetch), r.sizer.RangesPerFetch(b.chunkRows))
+		start, drifted, ranges := time.Now(), w.driftedKeys, joinAdjoining(toFetch[:n])
 		err := w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
 			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
 		})
@@ -136,20 +132,19 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 			r.sizer.ObserveStatement(n*b.chunkRows, time.Since(start))
 			r.sizer.ObserveDrift(int(min(w.driftedKeys-drifted, int64(n))), n)
 		}
-		suspects = suspects[n:]
+		toFetch = toFetch[n:]
 	}
 	return nil
 }
 
 // compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.
-func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (suspects []dataset.Range, err error) {
+func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (toFetch []dataset.Range, err error) {
 	var digests [2][]dataset.Digest
 	start := time.Now()
 	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
-		digests[n], err = work.Retry(
-			ctx,
-			func() ([]dataset.Digest, error) { return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows) },
-		)
+		digests[n], err = work.Retry(ctx, func() ([]dataset.Digest, error) {
+			return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows)
+		})
 		if err != nil {
 			return err
 		}
@@ -165,15 +160,15 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 	}
 	r.sizer.ObserveStatement(len(b.ranges)*b.chunkRows, time.Since(start))
 	for i, keys := range b.ranges {
-		if x, y := digests[mapping.Source][i], digests[mapping.Target][i]; x.Sum != "" && x.Sum == y.Sum &&
-			x.Rows == y.Rows {
+		x, y := digests[mapping.Source][i], digests[mapping.Target][i]
+		if x.Sum != "" && x.Sum == y.Sum && x.Rows == y.Rows {
 			w.tally.agree(x.Rows)
 			r.pair.env.Meter.Add(2 * x.Rows)
 		} else {
-			suspects = append(suspects, keys)
+			toFetch = append(toFetch, keys)
 		}
 	}
-	return suspects, nil
+	return toFetch, nil
 }
 
 func joinAdjoining(ranges []dataset.Range) []dataset.Range {

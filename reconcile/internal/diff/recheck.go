@@ -20,7 +20,7 @@ func (c *Comparison) waitsToSettle() bool {
 // rechecks reports whether any row that differs is to be read again.
 func (c *Comparison) rechecks() bool { return c.waitsToSettle() || c.window != nil }
 
-// Recheck reads all the rows of the keys that differ again, within each side's filters, and judges them afresh.
+// Recheck reads all the rows of the keys that differ again, within each side's filters, and compares them afresh.
 func (c *Comparison) Recheck(ctx context.Context) error {
 	if !c.rechecks() || c.findings.differences.Len() == 0 {
 		return nil
@@ -38,7 +38,7 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 	return c.recheckKeys(ctx, KeysOf(c.findings.differences, c.findings.differences.Len()))
 }
 
-// recheckKeys reads both sides for some keys, which must include all those that differ, and judges those afresh.
+// recheckKeys reads both sides for some keys, which must include all those that differ, and compares those afresh.
 func (c *Comparison) recheckKeys(ctx context.Context, keys load.Keys) error {
 	var rows [2]*extsort.Sorter
 	for n := range rows {

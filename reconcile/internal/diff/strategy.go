@@ -27,12 +27,12 @@ func (c *Comparison) planStrategy(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.description.Strategy, c.description.Why, c.description.Advice = c.readPlan.strategy, c.readPlan.why, c.readPlan.advice
+	c.description.Strategy = c.readPlan.strategy
+	c.description.Why = c.readPlan.why
+	c.description.Advice = c.readPlan.advice
 	if asked := c.options.Strategy; asked != option.Auto && asked != c.readPlan.strategy {
-		c.description.Warnings = append(
-			c.description.Warnings,
-			fmt.Sprintf("read by %s, not by %s: %s", c.readPlan.strategy, asked, c.readPlan.why),
-		)
+		c.description.Warnings = append(c.description.Warnings,
+			fmt.Sprintf("read by %s, not by %s: %s", c.readPlan.strategy, asked, c.readPlan.why))
 	}
 	return nil
 }
@@ -78,53 +78,47 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 			advice:   c.env.Spelling.Text("add a primary key, or name an indexed, unique key with --key"),
 		}, nil
 	}
-	splitter, ok := a.Dataset.(dataset.Chunker)
+	return c.planRanges(ctx, a.Dataset, b.Dataset)
+}
+
+// planRanges chooses ranges, with digests if they can serve, or else a scan.
+func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Dataset) (readPlan, error) {
+	chunker, ok := source.(dataset.Chunker)
 	if !ok {
 		return readPlan{strategy: option.Scan, why: "the source cannot be read by key ranges"}, nil
 	}
-	split, err := splitter.Chunk(ctx, c.firstSelection(mapping.Source), b.Dataset, c.firstSelection(mapping.Target))
+	chunking, err := chunker.Chunk(ctx, c.firstSelection(mapping.Source), target, c.firstSelection(mapping.Target))
+	everyKey, listsEqual := c.window != nil && c.window.everyKey, c.options.Which&drift.Equal != 0
+	fetchAll := func(advice string) (readPlan, error) {
+		const why = "both sides order the key alike, but every row is fetched"
+		chunking.Digests = false
+		return readPlan{strategy: option.Ranges, why: why, advice: advice, chunking: chunking}, nil
+	}
 	switch {
-	case split.Joinable && c.options.Which&drift.Equal != 0:
+	case chunking.Joinable && listsEqual:
 		return readPlan{strategy: option.Scan, why: "equal rows are listed, and a cluster's join only counts them"}, nil
-	case split.Joinable && everyKey:
+	case chunking.Joinable && everyKey:
 		return readPlan{
 			strategy: option.Scan,
 			why:      "the time window needs every key, and a cluster's join returns only those that differ",
 		}, nil
-	case err != nil || split.Readers[mapping.Source] == nil:
-		return readPlan{strategy: option.Scan, why: split.Why}, err
-	case !split.Digests:
-		return readPlan{
-			strategy: option.Ranges,
-			why:      "both sides order the key alike, but every row is fetched",
-			advice:   split.Why,
-			chunking: split,
-		}, nil
+	case err != nil || chunking.Readers[mapping.Source] == nil:
+		return readPlan{strategy: option.Scan, why: chunking.Why}, err
+	case !chunking.Digests:
+		return fetchAll(chunking.Why)
 	case everyKey:
-		split.Digests = false
-		return readPlan{
-			strategy: option.Ranges,
-			why:      "both sides order the key alike, but every row is fetched",
-			advice:   c.env.Spelling.Text("for --since, make the key unique and NOT NULL on both sides"),
-			chunking: split,
-		}, nil
-	case c.options.Which&drift.Equal != 0:
-		split.Digests = false
-		return readPlan{
-			strategy: option.Ranges,
-			why:      "both sides order the key alike, but every row is fetched",
-			advice:   c.env.Spelling.Text("leave equal rows out of --which"),
-			chunking: split,
-		}, nil
+		return fetchAll(c.env.Spelling.Text("for --since, make the key unique and NOT NULL on both sides"))
+	case listsEqual:
+		return fetchAll(c.env.Spelling.Text("leave equal rows out of --which"))
 	}
 	return readPlan{
 		strategy: option.Ranges,
 		why:      "both sides order the key alike and hash each range, so only ranges that differ are fetched",
-		chunking: split,
+		chunking: chunking,
 	}, nil
 }
 
-// readByStrategy fills the findings by the planned route.
+// readByStrategy fills the findings by the planned strategy.
 func (c *Comparison) readByStrategy(ctx context.Context) error {
 	c.env.Meter.Expect(c.columns.Sides[mapping.Source].Schema.Rows + c.columns.Sides[mapping.Target].Schema.Rows)
 	c.findings = c.newFindings(c.rechecks())
@@ -161,9 +155,8 @@ func (c *Comparison) readWhole(ctx context.Context, w *worker) error {
 	if err != nil {
 		return err
 	}
-	c.description.Columns, c.description.Warnings = c.columns.DescribeColumns(), append(
-		c.description.Warnings,
-		c.columns.Warnings...)
+	c.description.Columns = c.columns.DescribeColumns()
+	c.description.Warnings = append(c.description.Warnings, c.columns.Warnings...)
 	w.tally.agree(shared)
 	return w.join(ctx)
 }

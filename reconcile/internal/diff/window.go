@@ -13,14 +13,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// window is the plan for [Pair.Since]. The first reading takes each side's recent
+// window is the plan for Options.Since. The first reading takes each side's recent
 // rows, and the recheck then reads all the rows of the keys that those did not settle.
 type window struct {
 	cutoff time.Time
 	// selections are those of the first reading.
 	selections [2]dataset.Selection
 	// whole marks a side that cannot select its recent rows, as a file cannot. It is read whole,
-	// and position is where the layout has the time by which its rows are told apart, or -1.
+	// and position is where the mapping has the time by which its rows are told apart, or -1.
 	whole    [2]bool
 	position int
 	// everyKey is set where equal recent rows do not settle a key, since it may have old rows as well.
@@ -62,11 +62,8 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 		case s.HasNoColumns():
 		case at[n] < 0:
 			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
-				"the %s has no column %q, so only the %s's rows select keys",
-				mapping.SideNames[n],
-				name,
-				mapping.SideNames[1-n],
-			))
+				"the %s has no column %q, so only the %s's rows select keys", mapping.SideNames[n], name,
+				mapping.SideNames[1-n]))
 			if zoned {
 				w.selections[n].Where = "1 = 0"
 			}
@@ -112,7 +109,7 @@ func (c *Comparison) alignCutoffs(ctx context.Context) error {
 	return nil
 }
 
-// cutoff returns the instant that [Pair.Since] names, in whole seconds, which every engine can compare with.
+// cutoff returns the instant that Options.Since names, in whole seconds, which every engine can compare with.
 func (c *Comparison) cutoff(ctx context.Context) (time.Time, error) {
 	cutoff := c.options.Since.Cutoff.UTC().Truncate(time.Second)
 	for _, s := range c.columns.Sides {

@@ -34,31 +34,24 @@ func (c *Comparison) newWorker(parts int) *worker {
 
 // compare loads both sides at once, and joins them only when both are read whole.
 func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n int, l *load.Loader) error) error {
-	if err := mapping.OnBothSides(
-		ctx,
-		func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) },
-	); err != nil {
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) })
+	if err != nil {
 		return err
 	}
 	return w.join(ctx)
 }
 
-// join judges the rows that the loaders hold, and drops them.
+// join compares the rows that the loaders hold, and drops them.
 func (w *worker) join(ctx context.Context) error {
 	a, b := w.loaders[mapping.Source].Rows, w.loaders[mapping.Target].Rows
 	defer a.Reset()
 	defer b.Reset()
 	bounds := extsort.Partition(len(w.differs), a, b)
 	return work.Parallel(ctx, len(bounds)-1, func(ctx context.Context, i int) error {
-		return extsort.JoinPart(
-			ctx,
-			[]*extsort.Sorter{a, b},
-			bounds[i],
-			bounds[i+1],
-			func(key []byte, groups []extsort.Group) error {
-				return w.differs[i].compareKey(ctx, key, &groups[mapping.Source], &groups[mapping.Target])
-			},
-		)
+		compareKey := func(key []byte, groups []extsort.Group) error {
+			return w.differs[i].compareKey(ctx, key, &groups[mapping.Source], &groups[mapping.Target])
+		}
+		return extsort.JoinPart(ctx, []*extsort.Sorter{a, b}, bounds[i], bounds[i+1], compareKey)
 	})
 }
 
@@ -69,11 +62,8 @@ func (w *worker) readCluster(ctx context.Context, cluster dataset.ClusterJoin) e
 		reported = rows
 	}
 	equal, err := work.Retry(ctx, func() (int64, error) {
-		return cluster(
-			ctx,
-			[2]dataset.Sink{w.loaders[mapping.Source].Restart(ctx), w.loaders[mapping.Target].Restart(ctx)},
-			progress,
-		)
+		return cluster(ctx,
+			[2]dataset.Sink{w.loaders[mapping.Source].Restart(ctx), w.loaders[mapping.Target].Restart(ctx)}, progress)
 	})
 	if err != nil {
 		return err

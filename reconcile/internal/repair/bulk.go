@@ -22,29 +22,32 @@ type bulkInsert struct {
 	chunks  [][]dataset.Change
 }
 
-// bulkChunkRows is the number of rows in each of a fill's ranges.
+// bulkChunkRows is the number of rows in each of a bulk insert's ranges.
 const bulkChunkRows = 2000
 
-// mayInsertInBulk reports whether the step's batches can be fills, should their keys turn out to adjoin.
-func (s *writePass) mayInsertInBulk() bool {
-	return s.operation == dataset.Insert && s.table.chunking.Digests && s.table.undo == nil && !s.table.info.NonTransactional && len(s.table.info.SelfReferences) == 0 &&
-		!s.table.plan.Windowed &&
-		!slices.ContainsFunc(s.table.columns.Sides, func(side *mapping.Side) bool { return side.Selection.Where != "" })
+// mayInsertInBulk reports whether the pass's batches can be bulk inserts, should their keys turn out to adjoin.
+func (p *writePass) mayInsertInBulk() bool {
+	t := p.table
+	filtered := slices.ContainsFunc(t.columns.Sides,
+		func(side *mapping.Side) bool { return side.Selection.Where != "" })
+	if filtered || t.plan.Windowed || t.info.NonTransactional || len(t.info.SelfReferences) > 0 {
+		return false
+	}
+	return p.operation == dataset.Insert && t.chunking.Digests && t.undo == nil
 }
 
-// planBulkInsert makes a batch a fill if the source has no other rows between its first key and end.
-func (s *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value.Cells) error {
-	f, checked := &bulkInsert{}, s.newTally()
+// planBulkInsert makes a batch a bulk insert if the source has no other rows between its first key and end.
+func (p *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value.Cells) error {
+	f, checked := &bulkInsert{}, p.newTally()
 	defer checked.release()
 	rows := 0
-	err := s.inGroups(b.findings, &checked, func(c *changeGroup) error {
+	err := p.inGroups(b.findings, &checked, func(c *changeGroup) error {
 		for i := range c.findings {
 			rows++
 			if rows%bulkChunkRows == 1 {
-				f.ranges = append(
-					f.ranges,
-					dataset.Range{From: c.findings[i].Rows[mapping.Source].Pick(nil, s.table.columns.Key), To: end},
-				)
+				f.ranges = append(f.ranges, dataset.Range{
+					From: c.findings[i].Rows[mapping.Source].Pick(nil, p.table.columns.Key), To: end,
+				})
 			}
 		}
 		f.chunks = append(f.chunks, c.detach())
@@ -57,7 +60,7 @@ func (s *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value
 		f.ranges[i].To = f.ranges[i+1].From
 	}
 	f.digests, err = work.Retry(ctx, func() ([]dataset.Digest, error) {
-		return s.table.chunking.Readers[mapping.Source].Digests(ctx, f.ranges, bulkChunkRows)
+		return p.table.chunking.Readers[mapping.Source].Digests(ctx, f.ranges, bulkChunkRows)
 	})
 	if errors.Is(err, dataset.ErrBound) {
 		return nil
@@ -71,15 +74,16 @@ func (s *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value
 		}
 	}
 	b.bulk, b.freshUntil = f, time.Now().Add(freshFor)
-	return s.table.columns.Sides[mapping.Source].Throttle(ctx, b.size)
+	return p.table.columns.Sides[mapping.Source].Throttle(ctx, b.size)
 }
 
-// applyBulkInsert writes a fill. Short of proof it asks for a rollback, and the step goes on row by row.
-func (s *writePass) applyBulkInsert(ctx context.Context, tx dataset.Transaction, b *writeBatch, o *tally) error {
+// applyBulkInsert writes a bulk insert.
+// If the digests disagree, it asks for a rollback, and the pass goes on row by row.
+func (p *writePass) applyBulkInsert(ctx context.Context, tx dataset.Transaction, b *writeBatch, counts *tally) error {
 	holds := func(agrees func(target, source dataset.Digest) bool) error {
-		digests, err := tx.Digests(ctx, s.table.chunking.Readers[mapping.Target], b.bulk.ranges, bulkChunkRows)
+		digests, err := tx.Digests(ctx, p.table.chunking.Readers[mapping.Target], b.bulk.ranges, bulkChunkRows)
 		if errors.Is(err, dataset.ErrBound) || err == nil && !slices.EqualFunc(digests, b.bulk.digests, agrees) {
-			s.bulk.Store(false)
+			p.bulk.Store(false)
 			return errStale
 		}
 		return err
@@ -93,7 +97,7 @@ func (s *writePass) applyBulkInsert(ctx context.Context, tx dataset.Transaction,
 			return err
 		}
 	}
-	o.written = b.size
+	counts.written = b.size
 	if !refused {
 		b.sent()
 	}

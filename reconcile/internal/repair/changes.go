@@ -1,6 +1,9 @@
 package repair
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
@@ -8,19 +11,32 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Bounds on the rows that a [Writer] is given at once.
+// Bounds on the rows that a [dataset.Writer] is given at once.
 const (
 	maxGroupBytes = 8 << 20
 	maxGroupRows  = 64 << 10
 )
 
-// changeGroup is changes that have passed the fit check, beside the findings that they repair.
+// changeGroup is changes that have passed the type check, beside the findings that they repair.
 type changeGroup struct {
 	changes  []dataset.Change
 	findings []diff.Row
 	refusals map[int]dataset.Refusal
 	// arena holds the bytes of both.
 	arena value.Cells
+}
+
+// add copies a finding into the group, and completes its change with the finding's rows.
+func (c *changeGroup) add(change dataset.Change, f diff.Row) {
+	f.Key = c.copy(f.Key)
+	for side, row := range f.Rows {
+		f.Rows[side] = c.copy(row)
+	}
+	change.Old = f.Rows[mapping.Target]
+	if change.New == nil {
+		change.New = f.Rows[mapping.Source]
+	}
+	c.changes, c.findings = append(c.changes, change), append(c.findings, f)
 }
 
 func (c *changeGroup) refuse(position int, why dataset.Refusal) { c.refusals[position] = why }
@@ -35,7 +51,7 @@ func (c *changeGroup) taken() (changes []dataset.Change) {
 	return changes
 }
 
-// detach returns the changes, which then outlive the chunk.
+// detach returns the changes, which then outlive the group.
 func (c *changeGroup) detach() []dataset.Change {
 	changes := c.changes
 	c.changes, c.arena = nil, nil
@@ -54,8 +70,8 @@ func (c *changeGroup) copy(b []byte) []byte {
 	return c.arena[len(c.arena)-len(b):]
 }
 
-// inGroups checks that each finding fits, passes those that do to apply, and notes in o what became of them all.
-func (s *writePass) inGroups(findings *extsort.Sorter, o *tally, apply func(*changeGroup) error) error {
+// inGroups checks that each finding fits, passes those that do to apply, and notes in counts what became of them all.
+func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func(*changeGroup) error) error {
 	rows := min(findings.Len(), maxGroupRows)
 	c := &changeGroup{
 		refusals: map[int]dataset.Refusal{},
@@ -70,23 +86,12 @@ func (s *writePass) inGroups(findings *extsort.Sorter, o *tally, apply func(*cha
 		if err := apply(c); err != nil {
 			return err
 		}
-		o.written += int64(len(c.findings) - len(c.refusals))
-		for i := 0; len(c.refusals) > 0; i++ {
-			if why, refused := c.refusals[i]; refused {
-				delete(c.refusals, i)
-				why.Blocked = why.Blocked || s.table.info.Triggered // A trigger may want rows of other tables first.
-				if err := s.reject(o, c.findings[i], why); err != nil {
-					return err
-				}
-			}
-		}
-		c.changes, c.findings, c.arena = c.changes[:0], c.findings[:0], c.arena[:0]
-		return nil
+		return p.countGroup(c, counts)
 	}
-	checker, last := s.newChecker(), uint32(0)
-	err := s.inOrder(findings, func(f *diff.Row, level uint32) error {
+	checker, last := p.newChecker(), uint32(0)
+	err := p.inOrder(findings, func(f *diff.Row, level uint32) error {
 		// A row can be seen to have no children only once they are gone.
-		if c.full() || s.operation == dataset.Delete && level != last {
+		if c.full() || p.operation == dataset.Delete && level != last {
 			if err := flush(); err != nil {
 				return err
 			}
@@ -94,24 +99,28 @@ func (s *writePass) inGroups(findings *extsort.Sorter, o *tally, apply func(*cha
 		last = level
 		change, err := checker.coerce(&c.arena, f)
 		if err != nil {
-			return s.reject(o, *f, dataset.Refusal{Reason: err.Error()})
+			return p.reject(counts, *f, dataset.Refusal{Reason: err.Error()})
 		}
-		f.Key, f.Rows[mapping.Source], f.Rows[mapping.Target] = c.copy(
-			f.Key,
-		), c.copy(
-			f.Rows[mapping.Source],
-		), c.copy(
-			f.Rows[mapping.Target],
-		)
-		change.Old = f.Rows[mapping.Target]
-		if change.New == nil {
-			change.New = f.Rows[mapping.Source]
-		}
-		c.changes, c.findings = append(c.changes, change), append(c.findings, *f)
+		c.add(change, *f)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return flush()
+}
+
+// countGroup notes what became of the changes of a group that has been applied, and empties it.
+func (p *writePass) countGroup(c *changeGroup, counts *tally) error {
+	counts.written += int64(len(c.findings) - len(c.refusals))
+	for _, i := range slices.Sorted(maps.Keys(c.refusals)) {
+		why := c.refusals[i]
+		why.Blocked = why.Blocked || p.table.info.Triggered // A trigger may want rows of other tables first.
+		if err := p.reject(counts, c.findings[i], why); err != nil {
+			return err
+		}
+	}
+	clear(c.refusals)
+	c.changes, c.findings, c.arena = c.changes[:0], c.findings[:0], c.arena[:0]
+	return nil
 }

@@ -2,9 +2,8 @@
 // ones and deletes extra ones.
 //
 // A [Table] takes a [Plan] and [Findings], and gives back an [Outcome]. [Run] writes several tables in the order of
-// their foreign keys and triggers. Each operation on a table is a pass over the findings in batches, and each batch
-// is one transaction: read the source again, lock, read the target again, write, read back, save the undo script,
-// commit.
+// their foreign keys and triggers. Each operation on a table is a pass over the findings in batches. Each batch is one
+// transaction: read the source again, lock, read the target again, write, read back, save the undo script, commit.
 //
 // It is the only package that changes a dataset. It makes no SQL, and changes neither the findings nor the verdict.
 package repair

@@ -15,10 +15,10 @@ import (
 // keepsKey returns the condition for the source's rows whose key is not to be deleted from the target, if the
 // sides share a filter: the rows outside that filter, and the source's own. One condition covers both, so that a
 // row cannot slip from one to the other between two readings. A filter that each side has word for word is shared too.
-func (r *Table) keepsKey() (condition string, shared bool) {
-	common, own := dataset.AllOf(r.plan.SharedFilter), dataset.AllOf(r.columns.Sides[mapping.Source].Where)
+func (t *Table) keepsKey() (condition string, shared bool) {
+	common, own := dataset.AllOf(t.plan.SharedFilter), dataset.AllOf(t.columns.Sides[mapping.Source].Where)
 	switch {
-	case own == "" || own == dataset.AllOf(r.columns.Sides[mapping.Target].Where):
+	case own == "" || own == dataset.AllOf(t.columns.Sides[mapping.Target].Where):
 		return "", common != "" || own != ""
 	case common == "":
 		return "", false
@@ -28,26 +28,26 @@ func (r *Table) keepsKey() (condition string, shared bool) {
 
 // dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings.
 // It passes over a row of the target that a wider unique key tells from any new one.
-func (s *writePass) dropHeld(
+func (p *writePass) dropHeld(
 	ctx context.Context,
 	l lookup,
 	findings *extsort.Sorter,
-	o *tally,
+	counts *tally,
 	reason string,
 ) (*extsort.Sorter, error) {
 	defer findings.Reset()
 	// A unique index does not tell NULLs apart.
-	apart := func(row value.Cells) bool {
-		return l.side == mapping.Target && s.table.info.WiderKey != nil &&
-			!slices.ContainsFunc(s.table.info.WiderKey, func(i int) bool { return row.At(i).Kind == value.Null })
+	distinct := func(row value.Cells) bool {
+		return l.side == mapping.Target && p.table.info.WiderKey != nil &&
+			!slices.ContainsFunc(p.table.info.WiderKey, func(i int) bool { return row.At(i).Kind == value.Null })
 	}
-	return s.filterFindings(ctx, l, findings, func(f *diff.Row, now *extsort.Group, _, _ int64) bool {
+	return p.filterFindings(ctx, l, findings, func(f *diff.Row, now *extsort.Group, _, _ int64) bool {
 		if f.Repeated {
 			return true // It is rejected for that.
 		}
 		for row := range now.Rows() {
-			if !apart(row) {
-				s.refuse(o, *f, s.table.withSinceAdvice(reason))
+			if !distinct(row) {
+				p.refuse(counts, *f, p.table.withSinceAdvice(reason))
 				return false
 			}
 		}
@@ -55,13 +55,13 @@ func (s *writePass) dropHeld(
 	})
 }
 
-// alwaysApart reports whether the target's own unique key decides if a new row is one that it already holds.
-func (s *writePass) alwaysApart() bool {
-	return s.table.info.WiderKey != nil &&
-		!slices.ContainsFunc(s.table.info.WiderKey, func(i int) bool { return s.table.info.Columns[i].Nullable })
+// alwaysDistinct reports whether the target's own unique key decides if a new row is one that it already holds.
+func (p *writePass) alwaysDistinct() bool {
+	return p.table.info.WiderKey != nil &&
+		!slices.ContainsFunc(p.table.info.WiderKey, func(i int) bool { return p.table.info.Columns[i].Nullable })
 }
 
 // withSinceAdvice completes the reason for a rejection that a filter on time would cause night after night.
-func (r *Table) withSinceAdvice(reason string) string {
-	return reason + r.env.Spelling.Text("; to compare a time window, use --since")
+func (t *Table) withSinceAdvice(reason string) string {
+	return reason + t.env.Spelling.Text("; to compare a time window, use --since")
 }

@@ -28,8 +28,8 @@ type Outcome struct {
 	Attempted, Triggered bool
 	// LeftFilter counts the updated rows that the target's filter no longer selects.
 	LeftFilter int64
-	// Growth is the number of rows that the source and the target are known to have gained, or lost, since the
-	// comparison.
+	// Growth is the number of rows that the source and the target are known to have gained,
+	// or lost, since the comparison.
 	Growth [2]int64
 
 	Err     error
@@ -37,54 +37,54 @@ type Outcome struct {
 }
 
 // Outcome ends the repair, and frees what it holds.
-func (r *Table) Outcome() Outcome {
+func (t *Table) Outcome() Outcome {
 	o := Outcome{
-		Planned:     r.plansOnly(),
-		Created:     r.created,
-		CreateTable: r.createTable,
-		Undo:        r.undoPath,
-		Warnings:    r.warnings,
+		Planned:     t.plansOnly(),
+		Created:     t.created,
+		CreateTable: t.createTable,
+		Undo:        t.undoPath,
+		Warnings:    t.warnings,
 		Writes: drift.Writes{
-			Inserted: r.total(dataset.Insert),
-			Updated:  r.total(dataset.Update),
-			Deleted:  r.total(dataset.Delete),
+			Inserted: t.total(dataset.Insert),
+			Updated:  t.total(dataset.Update),
+			Deleted:  t.total(dataset.Delete),
 		},
-		Attempted: !r.plansOnly() && len(r.passes) > 0,
-		Err:       r.task.Err,
-		Elapsed:   r.task.Elapsed,
+		Attempted: !t.plansOnly() && len(t.passes) > 0,
+		Err:       t.task.Err,
+		Elapsed:   t.task.Elapsed,
 	}
-	o.Triggered = o.Attempted && r.info.Triggered
+	o.Triggered = o.Attempted && t.info.Triggered
 	for _, operation := range writeOrder {
-		if s := r.passes[operation]; s != nil {
-			s.release()
-			o.add(operation, &s.tally)
+		if p := t.passes[operation]; p != nil {
+			p.release()
+			o.add(operation, &p.tally)
 		}
 	}
-	if r.created {
+	if t.created {
 		o.Repaired.Schema = 1
-	} else if r.creates {
+	} else if t.creates {
 		o.Unwritten.Schema = 1
 	}
 	return o
 }
 
 // add takes in the tally of one operation. Rows that are still blocked are now rejected.
-func (o *Outcome) add(operation dataset.Operation, t *tally) {
-	t.rejected.merge(t.blocked)
-	o.Writes.Add(drift.Writes{Rejected: t.rejected.count, Gone: t.gone, Skipped: t.skipped})
-	o.Rejections = keepFirst(o.Rejections, t.rejected.first...)
+func (o *Outcome) add(operation dataset.Operation, counts *tally) {
+	counts.rejected.merge(counts.blocked)
+	o.Writes.Add(drift.Writes{Rejected: counts.rejected.count, Gone: counts.gone, Skipped: counts.skipped})
+	o.Rejections = keepFirst(o.Rejections, counts.rejected.first...)
 	kind := repairs[operation]
 	if o.Planned {
-		*o.Unwritten.Of(kind) = t.rejected.count + t.written
+		*o.Unwritten.Of(kind) = counts.rejected.count + counts.written
 		return
 	}
-	*o.Unwritten.Of(kind), *o.Repaired.Of(kind) = t.rejected.count, t.written+t.skipped+t.gone
-	o.LeftFilter += t.leftFilter
+	*o.Unwritten.Of(kind), *o.Repaired.Of(kind) = counts.rejected.count, counts.written+counts.skipped+counts.gone
+	o.LeftFilter += counts.leftFilter
 	switch operation {
 	case dataset.Insert:
-		o.Growth[mapping.Source] -= t.gone
-		o.Growth[mapping.Target] += t.written + t.skipped
+		o.Growth[mapping.Source] -= counts.gone
+		o.Growth[mapping.Target] += counts.written + counts.skipped
 	case dataset.Delete:
-		o.Growth[mapping.Target] -= t.written
+		o.Growth[mapping.Target] -= counts.written
 	}
 }

@@ -11,26 +11,26 @@ import (
 )
 
 // overlaps reports whether a batch may be written while another is.
-func (s *writePass) overlaps(b *writeBatch) bool { return b.bulk != nil && s.table.info.SharedLock }
+func (p *writePass) overlaps(b *writeBatch) bool { return b.bulk != nil && p.table.info.SharedLock }
 
 // inflightBatch is a batch on its way to the target.
 type inflightBatch struct {
-	// sent is closed once the batch has only to be proved, and done once err is set.
+	// sent is closed once the batch has only to be verified, and done once err is set.
 	sent, done chan struct{}
 	err        error
 }
 
-// commitAll writes batches in turn, and releases them. Where fills may overlap, one
-// is sent while the one before is proved. Two are never sent at once, which would leave the index half empty.
-func (s *writePass) commitAll(ctx context.Context, batches <-chan *writeBatch, pace *sizer.Sizer) error {
+// commitAll writes batches in turn, and releases them. Where bulk inserts may overlap, one
+// is sent while the one before is verified. Two are never sent at once, which would leave the index half empty.
+func (p *writePass) commitAll(ctx context.Context, batches <-chan *writeBatch, batchSizer *sizer.Sizer) error {
 	var latest *inflightBatch
 	for b := range batches {
-		overlaps, before := s.overlaps(b), latest
+		overlaps, before := p.overlaps(b), latest
 		if err := before.wait(overlaps); err != nil {
 			b.release()
 			return err
 		}
-		latest = s.launch(ctx, b, pace)
+		latest = p.launch(ctx, b, batchSizer)
 		if before.wait(false) != nil || !overlaps && latest.wait(false) != nil {
 			return work.FirstFailure(ctx, before.wait(false), latest.wait(false))
 		}
@@ -38,40 +38,40 @@ func (s *writePass) commitAll(ctx context.Context, batches <-chan *writeBatch, p
 	return latest.wait(false)
 }
 
-func (s *writePass) launch(ctx context.Context, b *writeBatch, pace *sizer.Sizer) *inflightBatch {
+func (p *writePass) launch(ctx context.Context, b *writeBatch, batchSizer *sizer.Sizer) *inflightBatch {
 	f := &inflightBatch{sent: make(chan struct{}), done: make(chan struct{})}
 	b.sent = sync.OnceFunc(func() { close(f.sent) })
 	go func() {
 		defer close(f.done)
 		defer b.release()
-		f.err = work.Recover(func() error { return s.commitTimed(ctx, b, pace) })
+		f.err = work.Recover(func() error { return p.commitTimed(ctx, b, batchSizer) })
 	}()
 	return f
 }
 
 // commitTimed writes a batch, and sizes the later ones by how long that took.
-func (s *writePass) commitTimed(ctx context.Context, b *writeBatch, pace *sizer.Sizer) error {
+func (p *writePass) commitTimed(ctx context.Context, b *writeBatch, batchSizer *sizer.Sizer) error {
 	start := time.Now()
-	if s.indexed[mapping.Source] {
-		defer func() { pace.ObserveStatement(int(b.size), time.Since(start)) }()
-		return s.commit(ctx, b)
+	if p.indexed[mapping.Source] {
+		defer func() { batchSizer.ObserveStatement(int(b.size), time.Since(start)) }()
+		return p.commit(ctx, b)
 	}
 	// A scan of the source is too slow to be made ahead, and worth a batch that takes as long.
-	if err := s.rereadSource(ctx, b); err != nil {
+	if err := p.rereadSource(ctx, b); err != nil {
 		return err
 	}
 	scan := time.Since(start)
-	defer func() { pace.ObserveScanBatch(int(b.size), time.Since(start)-scan, scan) }()
-	return s.commit(ctx, b)
+	defer func() { batchSizer.ObserveScanBatch(int(b.size), time.Since(start)-scan, scan) }()
+	return p.commit(ctx, b)
 }
 
 // wait returns when the batch, if there is one, has ended or, if that will do, has been sent.
-func (f *inflightBatch) wait(sentWillDo bool) error {
+func (f *inflightBatch) wait(untilSent bool) error {
 	if f == nil {
 		return nil
 	}
 	var sent <-chan struct{}
-	if sentWillDo {
+	if untilSent {
 		sent = f.sent
 	}
 	select {

@@ -12,37 +12,37 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// maxOrderedRows bounds the memory that ordering rows takes. Past it, rows that come before their parents wait for a
-// later round.
+// maxOrderedRows bounds the memory that ordering rows takes.
+// Past it, rows that come before their parents wait for a later round.
 const maxOrderedRows = 2_000_000
 
-// inOrder visits the step's findings in a spool so that a table's foreign keys
+// inOrder visits the pass's findings so that a table's foreign keys
 // to itself hold: parents are inserted first and deleted last. No finding refers to another
 // of its level. Each is valid during its visit.
-func (s *writePass) inOrder(spool *extsort.Sorter, visit func(f *diff.Row, level uint32) error) error {
-	status := repairs[s.operation]
+func (p *writePass) inOrder(findings *extsort.Sorter, visit func(f *diff.Row, level uint32) error) error {
+	status := repairs[p.operation]
 	each := func(visit func(*diff.Row) error) error {
-		return diff.EachRow(spool, func(f *diff.Row) error {
+		return diff.EachRow(findings, func(f *diff.Row) error {
 			if f.Status == status {
 				return visit(f)
 			}
 			return nil
 		})
 	}
-	if len(s.table.info.SelfReferences) == 0 || s.operation == dataset.Update || spool.Len() > maxOrderedRows {
+	if len(p.table.info.SelfReferences) == 0 || p.operation == dataset.Update || findings.Len() > maxOrderedRows {
 		return each(func(f *diff.Row) error { return visit(f, 0) })
 	}
-	parents, err := s.findParents(each)
+	parents, err := p.findParents(each)
 	if err != nil {
 		return err
 	}
-	ordered := s.table.env.Memory.NewSorter()
+	ordered := p.table.env.Memory.NewSorter()
 	defer ordered.Reset()
 	var key, encoded []byte
 	levels := heights(parents)
 	err = each(func(f *diff.Row) error {
 		level := levels[ordered.Len()]
-		if s.operation == dataset.Insert {
+		if p.operation == dataset.Insert {
 			level = ^level
 		}
 		key, encoded = append(binary.BigEndian.AppendUint32(key[:0], level), f.Key...), f.AppendTo(encoded[:0])
@@ -55,15 +55,15 @@ func (s *writePass) inOrder(spool *extsort.Sorter, visit func(f *diff.Row, level
 		return err
 	}
 	var found diff.Row
-	return ordered.Each(func(r extsort.Record) error {
-		found.Decode(r.Key()[4:], r.Cells())
-		return visit(&found, binary.BigEndian.Uint32(r.Key()))
+	return ordered.Each(func(t extsort.Record) error {
+		found.Decode(t.Key()[4:], t.Cells())
+		return visit(&found, binary.BigEndian.Uint32(t.Key()))
 	})
 }
 
 // findParents returns, by link and then by row, the number of the row referred to, or -1.
 // Values are matched by a hash, since a wrong order costs no more than another round.
-func (s *writePass) findParents(each func(func(*diff.Row) error) error) ([][]int32, error) {
+func (p *writePass) findParents(each func(func(*diff.Row) error) error) ([][]int32, error) {
 	seed, key := maphash.MakeSeed(), []byte(nil)
 	hash := func(row value.Cells, positions, like []int) uint64 {
 		key = key[:0]
@@ -72,12 +72,12 @@ func (s *writePass) findParents(each func(func(*diff.Row) error) error) ([][]int
 			if v.Kind == value.Null {
 				return 0
 			}
-			key = s.table.exact.Columns[like[n]].Domain().AppendKey(key, v)
+			key = p.table.exact.Columns[like[n]].Domain().AppendKey(key, v)
 		}
 		return maphash.Bytes(seed, key)
 	}
-	parents := make([][]int32, len(s.table.info.SelfReferences))
-	for n, link := range s.table.info.SelfReferences {
+	parents := make([][]int32, len(p.table.info.SelfReferences))
+	for n, link := range p.table.info.SelfReferences {
 		var refers []uint64
 		rows := map[uint64]int32{}
 		err := each(func(f *diff.Row) error {

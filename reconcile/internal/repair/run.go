@@ -19,8 +19,8 @@ func Run(ctx context.Context, env *resources.Set, tables []*Table) {
 		return
 	}
 	env.Meter.Begin("writing", 0)
-	work.ForEach(tables, env.Workers, func(r *Table) { r.task.Do(ctx, r.prepare) })
-	tables = slices.DeleteFunc(slices.Clone(tables), func(r *Table) bool { return r.writer == nil })
+	work.ForEach(tables, env.Workers, func(t *Table) { t.task.Do(ctx, t.prepare) })
+	tables = slices.DeleteFunc(slices.Clone(tables), func(t *Table) bool { return t.writer == nil })
 	stages := orderTables(tables)
 	defer shareUndoScripts(tables)()
 
@@ -50,18 +50,18 @@ func runStage(ctx context.Context, env *resources.Set, levels [][]*Table) (worke
 
 // runLevel takes the tables of one level through an operation, and reports whether any had rows to try.
 func runLevel(ctx context.Context, env *resources.Set, level []*Table, operation dataset.Operation) (worked bool) {
-	run := func(r *Table) { r.task.Do(ctx, r.passes[operation].run) }
+	run := func(t *Table) { t.task.Do(ctx, t.passes[operation].run) }
 	var writing []*Table
-	for _, r := range level {
-		s := r.passes[operation]
-		if s == nil || r.task.Err != nil || !s.startRound() {
+	for _, t := range level {
+		s := t.passes[operation]
+		if s == nil || t.task.Err != nil || !s.startRound() {
 			continue
 		}
 		worked = true
-		if r.plansOnly() {
-			run(r) // Plans are made in turn, since many tables share one script.
+		if t.plansOnly() {
+			run(t) // Plans are made in turn, since many tables share one script.
 		} else {
-			writing = append(writing, r)
+			writing = append(writing, t)
 		}
 	}
 	work.ForEach(writing, env.Workers, run)

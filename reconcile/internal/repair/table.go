@@ -35,7 +35,7 @@ type Plan struct {
 	SharedFilter string
 	// Windowed is set where only recent keys are compared.
 	Windowed bool
-	// Chunking has the readers by key range, if there are any. SplitFor finds them once the target has been created.
+	// Chunking has the readers by key range, if there are any. ChunkingFor finds them once the target has been created.
 	Chunking    dataset.Chunking
 	ChunkingFor func(context.Context, *mapping.Mapping) (dataset.Chunking, error)
 }
@@ -49,7 +49,7 @@ type Findings struct {
 	ChangedRows []int64
 }
 
-// Table is the writing of one pair's target. Call vetWrites, then SetFindings once the pair has been
+// Table is the writing of one pair's target. Call Validate, then SetFindings once the pair has been
 // compared, then pass it to Run, and take its Outcome.
 type Table struct {
 	plan    Plan
@@ -59,7 +59,7 @@ type Table struct {
 	meter *progress.Meter
 	task  work.Task
 
-	// columns and split are the plan's until the target is created.
+	// columns and chunking are the plan's until the target is created.
 	columns  *mapping.Mapping
 	chunking dataset.Chunking
 	// exact is the mapping without trimming or case folding, which do not excuse a value that the target alters.
@@ -86,7 +86,7 @@ type Table struct {
 
 // NewTable touches no dataset.
 func NewTable(env *resources.Set, plan Plan) *Table {
-	r := &Table{
+	t := &Table{
 		plan:     plan,
 		options:  plan.Options,
 		env:      env.WithoutProgress(),
@@ -96,23 +96,23 @@ func NewTable(env *resources.Set, plan Plan) *Table {
 			len(plan.Mapping.Columns) > 0,
 		passes: map[dataset.Operation]*writePass{},
 	}
-	r.setLayout(plan.Mapping)
-	return r
+	t.setMapping(plan.Mapping)
+	return t
 }
 
 // SetFindings gives the repair the rows to write.
-func (r *Table) SetFindings(found Findings) {
-	r.differences, r.found, r.changedRows = found.Differences, found.Counts, found.ChangedRows
+func (t *Table) SetFindings(found Findings) {
+	t.differences, t.found, t.changedRows = found.Differences, found.Counts, found.ChangedRows
 }
 
-func (r *Table) setLayout(l *mapping.Mapping) { r.columns, r.exact = l, l.Exact() }
+func (t *Table) setMapping(l *mapping.Mapping) { t.columns, t.exact = l, l.Exact() }
 
 // plansOnly reports whether the target is left alone, as in a dry run or for a script.
-func (r *Table) plansOnly() bool { return r.options.DryRun || r.options.Script != nil }
+func (t *Table) plansOnly() bool { return t.options.DryRun || t.options.Script != nil }
 
 // total counts the rows that some operations have written, or planned, so far.
-func (r *Table) total(operations dataset.Operation) (rows int64) {
-	for operation, s := range r.passes {
+func (t *Table) total(operations dataset.Operation) (rows int64) {
+	for operation, s := range t.passes {
 		if operations&operation != 0 {
 			rows += s.written
 		}

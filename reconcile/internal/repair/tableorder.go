@@ -13,35 +13,35 @@ import (
 func orderTables(tables []*Table) (stages [2][][]*Table) {
 	parents := linkTables(tables)
 	early, before := map[*Table]bool{}, maps.Clone(parents)
-	for _, r := range tables {
-		if !r.info.Triggered {
+	for _, t := range tables {
+		if !t.info.Triggered {
 			continue
 		}
 		ancestors := map[*Table]int{}
-		depth(r, parents, ancestors)
+		depth(t, parents, ancestors)
 		for ancestor := range ancestors {
 			early[ancestor] = true
 		}
 		for _, other := range tables {
-			if _, needed := ancestors[other]; !needed && slices.Contains(r.info.TriggerTargets, other.info.Name) {
-				before[other] = append(slices.Clone(before[other]), r)
+			if _, needed := ancestors[other]; !needed && slices.Contains(t.info.TriggerTargets, other.info.Name) {
+				before[other] = append(slices.Clone(before[other]), t)
 			}
 		}
 	}
 	var levels [][]*Table
 	depths := map[*Table]int{}
-	for _, r := range tables {
-		level := depth(r, before, depths)
+	for _, t := range tables {
+		level := depth(t, before, depths)
 		levels = append(levels, make([][]*Table, max(level+1-len(levels), 0))...)
-		levels[level] = append(levels[level], r)
+		levels[level] = append(levels[level], t)
 	}
 	for _, level := range levels {
-		for _, r := range level {
-			if early[r] {
-				stages[0] = append(stages[0], []*Table{r})
+		for _, t := range level {
+			if early[t] {
+				stages[0] = append(stages[0], []*Table{t})
 			}
 		}
-		stages[1] = append(stages[1], slices.DeleteFunc(level, func(r *Table) bool { return early[r] }))
+		stages[1] = append(stages[1], slices.DeleteFunc(level, func(t *Table) bool { return early[t] }))
 	}
 	return stages
 }
@@ -50,17 +50,17 @@ func orderTables(tables []*Table) (stages [2][][]*Table) {
 func linkTables(tables []*Table) map[*Table][]*Table {
 	parents := map[*Table][]*Table{}
 	refers := func(child, parent *Table) bool { return slices.Contains(child.info.Parents, parent.info.Table) }
-	for _, r := range tables {
+	for _, t := range tables {
 		for _, other := range tables {
-			if other.info.Database != r.info.Database {
+			if other.info.Database != t.info.Database {
 				continue
 			}
-			if other != r && refers(r, other) {
-				parents[r] = append(parents[r], other)
+			if other != t && refers(t, other) {
+				parents[t] = append(parents[t], other)
 			}
 			// A trigger may look at any table.
-			if other == r || r.info.Triggered || refers(r, other) || refers(other, r) {
-				r.linked = append(r.linked, other)
+			if other == t || t.info.Triggered || refers(t, other) || refers(other, t) {
+				t.linked = append(t.linked, other)
 			}
 		}
 	}
@@ -69,13 +69,13 @@ func linkTables(tables []*Table) map[*Table][]*Table {
 
 // depth returns the length of the longest chain of tables that must come before one, and notes it
 // in known for that table and for all of those. A cycle is cut where it closes.
-func depth(r *Table, before map[*Table][]*Table, known map[*Table]int) int {
-	if found, ok := known[r]; ok {
+func depth(t *Table, before map[*Table][]*Table, known map[*Table]int) int {
+	if found, ok := known[t]; ok {
 		return found
 	}
-	known[r] = 0
-	for _, other := range before[r] {
-		known[r] = max(known[r], depth(other, before, known)+1)
+	known[t] = 0
+	for _, other := range before[t] {
+		known[t] = max(known[t], depth(other, before, known)+1)
 	}
-	return known[r]
+	return known[t]
 }

@@ -23,13 +23,13 @@ func keepFirst(list []drift.Rejection, more ...drift.Rejection) []drift.Rejectio
 	return append(list, more[:min(len(more), maxRejections-len(list))]...)
 }
 
-func (r *rejections) merge(other rejections) {
-	r.count, r.first = r.count+other.count, keepFirst(r.first, other.first...)
+func (t *rejections) merge(other rejections) {
+	t.count, t.first = t.count+other.count, keepFirst(t.first, other.first...)
 }
 
 // tally is what became of some findings.
 type tally struct {
-	// resolved rows turned out to need no write, and gone ones were missing until the source lost them too.
+	// skipped rows turned out to need no write, and gone ones were missing until the source lost them too.
 	written, skipped, gone int64
 	// leftFilter counts the updated rows that the target's filter no longer selects.
 	leftFilter int64
@@ -40,14 +40,14 @@ type tally struct {
 	unsent *extsort.Sorter
 }
 
-func (s *writePass) newTally() tally { return tally{waiting: s.table.env.Memory.NewSorter()} }
+func (p *writePass) newTally() tally { return tally{waiting: p.table.env.Memory.NewSorter()} }
 
-// merge moves another outcome into o.
-func (o *tally) merge(other *tally) error {
-	o.written, o.skipped = o.written+other.written, o.skipped+other.skipped
-	o.gone, o.leftFilter = o.gone+other.gone, o.leftFilter+other.leftFilter
-	o.rejected.merge(other.rejected)
-	o.blocked.merge(other.blocked)
+// merge moves another tally into this one.
+func (counts *tally) merge(other *tally) error {
+	counts.written, counts.skipped = counts.written+other.written, counts.skipped+other.skipped
+	counts.gone, counts.leftFilter = counts.gone+other.gone, counts.leftFilter+other.leftFilter
+	counts.rejected.merge(other.rejected)
+	counts.blocked.merge(other.blocked)
 	defer func() {
 		other.release()
 		*other = tally{waiting: other.waiting}
@@ -55,11 +55,11 @@ func (o *tally) merge(other *tally) error {
 	if err := other.waiting.Finish(); err != nil {
 		return err
 	}
-	return other.waiting.Each(o.waiting.AddRecord)
+	return other.waiting.Each(counts.waiting.AddRecord)
 }
 
-func (o *tally) release() {
-	for _, rows := range []*extsort.Sorter{o.waiting, o.unsent} {
+func (counts *tally) release() {
+	for _, rows := range []*extsort.Sorter{counts.waiting, counts.unsent} {
 		if rows != nil {
 			rows.Reset()
 		}
@@ -67,35 +67,35 @@ func (o *tally) release() {
 }
 
 // reject notes a finding that is not written.
-func (s *writePass) reject(o *tally, f diff.Row, why dataset.Refusal) error {
+func (p *writePass) reject(counts *tally, f diff.Row, why dataset.Refusal) error {
 	if why.OutsideFilter {
-		why.Reason = s.table.withSinceAdvice(errOutside.Error())
+		why.Reason = p.table.withSinceAdvice(errOutside.Error())
 	}
-	list := &o.rejected
+	list := &counts.rejected
 	if why.Blocked {
-		list = &o.blocked
+		list = &counts.blocked
 	}
 	list.count++
 	if len(list.first) < maxRejections {
-		var hidden value.Cells
-		key := s.table.columns.Mask(&hidden, s.comparedCells(f.AnyRow()))
-		if len(s.table.columns.Key) > 0 {
-			key = key.Pick(nil, s.table.columns.Key)
+		var masked value.Cells
+		key := p.table.columns.Mask(&masked, p.comparedCells(f.AnyRow()))
+		if len(p.table.columns.Key) > 0 {
+			key = key.Pick(nil, p.table.columns.Key)
 		}
 		list.first = append(list.first, drift.Rejection{Key: bytes.Clone(key), Reason: why.Reason})
 	}
-	if o.unsent != nil {
-		if err := o.unsent.Add(f.Key, nil); err != nil {
+	if counts.unsent != nil {
+		if err := counts.unsent.Add(f.Key, nil); err != nil {
 			return err
 		}
 	}
 	if !why.Blocked {
 		return nil
 	}
-	return o.waiting.Add(f.Key, f.AppendTo(nil))
+	return counts.waiting.Add(f.Key, f.AppendTo(nil))
 }
 
 // refuse rejects a finding for a reason that no later write can remove.
-func (s *writePass) refuse(o *tally, f diff.Row, reason string) {
-	_ = s.reject(o, f, dataset.Refusal{Reason: reason}) // Only spooling can fail.
+func (p *writePass) refuse(counts *tally, f diff.Row, reason string) {
+	_ = p.reject(counts, f, dataset.Refusal{Reason: reason}) // It can fail only to store a row for a later round.
 }

@@ -37,17 +37,17 @@ type writeBatch struct {
 	staleReads int
 	// bulk is nil for a batch that is read again row by row.
 	bulk *bulkInsert
-	// sent is called when a fill has only to be proved.
+	// sent is called when a bulk insert has only to be verified.
 	sent func()
 	// unackedRows is the number of rows in a commit that got no answer.
 	unackedRows int64
-	// outcome holds what is certain, whatever becomes of the transaction.
+	// tally holds what is certain, whatever becomes of the transaction.
 	tally
 	key, encoded []byte
 }
 
-func (s *writePass) newBatch() *writeBatch {
-	return &writeBatch{findings: s.table.env.Memory.NewSorter(), tally: s.newTally()}
+func (p *writePass) newBatch() *writeBatch {
+	return &writeBatch{findings: p.table.env.Memory.NewSorter(), tally: p.newTally()}
 }
 
 func (b *writeBatch) stale() bool { return !b.freshUntil.IsZero() && time.Now().After(b.freshUntil) }
@@ -60,61 +60,60 @@ func (b *writeBatch) release() {
 var (
 	errStale = errors.New("the source must be read again")
 	errBusy  = errors.New(
-		"target: the table's lock never came while the reading of the source was fresh; another run is writing to it",
-	)
-	errAltered = errors.New("the target altered a row")
+		"target: the table's lock never came while the reading of the source was fresh; another run is writing to it")
+	errRowsAltered = errors.New("the target altered a row")
 )
 
 // commit writes a batch. When the target turns out to alter rows, it rolls back and starts again without them.
-func (s *writePass) commit(ctx context.Context, b *writeBatch) (err error) {
-	defer s.table.meter.Add(b.size)
+func (p *writePass) commit(ctx context.Context, b *writeBatch) (err error) {
+	defer p.table.meter.Add(b.size)
 	for rollbacks := 0; b.findings.Len() > 0 && err == nil; {
-		err = s.transact(ctx, b)
+		err = p.transact(ctx, b)
 		switch {
 		case errors.Is(err, errStale) && b.staleReads == maxStaleReads:
 			err = errBusy
 		case errors.Is(err, errStale):
 			b.staleReads, b.bulk = b.staleReads+1, nil
-			err = s.rereadSource(ctx, b)
-		case errors.Is(err, errAltered) && rollbacks < maxRollbacks:
+			err = p.rereadSource(ctx, b)
+		case errors.Is(err, errRowsAltered) && rollbacks < maxRollbacks:
 			rollbacks, err = rollbacks+1, nil
 		case err != nil:
 			err = fmt.Errorf("target: %w", err)
 		}
 	}
-	s.tallyMu.Lock()
-	defer s.tallyMu.Unlock()
-	return errors.Join(err, s.merge(&b.tally))
+	p.tallyMu.Lock()
+	defer p.tallyMu.Unlock()
+	return errors.Join(err, p.merge(&b.tally))
 }
 
 // transact empties the batch if it commits. It can be repeated safely after any
 // fault, even one that hides whether it did, because it reads the target first.
-func (s *writePass) transact(ctx context.Context, b *writeBatch) error {
+func (p *writePass) transact(ctx context.Context, b *writeBatch) error {
 	return work.RetryCall(ctx, func() error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		ctx, stop := withGrace(ctx)
 		defer stop()
-		o := s.newTally()
-		defer o.release()
-		err := s.table.writer.Transact(ctx, s.overlaps(b), func(tx dataset.Transaction) error {
+		counts := p.newTally()
+		defer counts.release()
+		err := p.table.writer.Transact(ctx, p.overlaps(b), func(tx dataset.Transaction) error {
 			if b.stale() {
 				return errStale
 			}
-			if err := s.apply(ctx, tx, b, &o); err != nil {
+			if err := p.apply(ctx, tx, b, &counts); err != nil {
 				return err
 			}
-			credited := min(b.unackedRows, o.skipped)
-			o.written, o.skipped = o.written+credited, o.skipped-credited
-			b.unackedRows = o.written
+			credited := min(b.unackedRows, counts.skipped)
+			counts.written, counts.skipped = counts.written+credited, counts.skipped-credited
+			b.unackedRows = counts.written
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 		b.findings.Reset()
-		return b.merge(&o)
+		return b.merge(&counts)
 	})
 }
 
@@ -128,87 +127,87 @@ func withGrace(ctx context.Context) (context.Context, func()) {
 	}
 }
 
-// apply is the work under the lock: read again, check the fit, write, read back, save the old rows.
-func (s *writePass) apply(ctx context.Context, tx dataset.Transaction, b *writeBatch, o *tally) error {
+// apply is the work under the lock: read again, check the values, write, read back, save the old rows.
+func (p *writePass) apply(ctx context.Context, tx dataset.Transaction, b *writeBatch, counts *tally) error {
 	if b.bulk != nil {
-		return s.applyBulkInsert(ctx, tx, b, o)
+		return p.applyBulkInsert(ctx, tx, b, counts)
 	}
-	changes, err := s.rereadTarget(ctx, tx.Reader(s.operation != dataset.Insert), b.findings, o)
+	changes, err := p.rereadTarget(ctx, tx.Reader(p.operation != dataset.Insert), b.findings, counts)
 	if err != nil {
 		return err
 	}
 	defer changes.Reset()
-	if s.indexed[mapping.Target] && b.stale() && b.staleReads < maxRowWaits {
+	if p.indexed[mapping.Target] && b.stale() && b.staleReads < maxRowWaits {
 		return errStale // The application may have held one of the rows.
 	}
 	// On a table that cannot roll back, a write commits as it is made.
-	saveFirst := s.table.info.NonTransactional && s.operation != dataset.Insert
+	saveFirst := p.table.info.NonTransactional && p.operation != dataset.Insert
 	if saveFirst {
-		if err := s.saveUndo(changes); err != nil {
+		if err := p.saveUndo(changes); err != nil {
 			return err
 		}
 	}
-	o.unsent = s.table.env.Memory.NewSorter()
-	err = s.inGroups(changes, o, func(c *changeGroup) error { return tx.Apply(ctx, c.changes, c.refuse) })
-	if err != nil || o.written == 0 {
+	counts.unsent = p.table.env.Memory.NewSorter()
+	err = p.inGroups(changes, counts, func(c *changeGroup) error { return tx.Apply(ctx, c.changes, c.refuse) })
+	if err != nil || counts.written == 0 {
 		return err
 	}
-	proved, altered := s.table.env.Memory.NewSorter(), s.newTally()
-	defer proved.Reset()
+	verified, altered := p.table.env.Memory.NewSorter(), p.newTally()
+	defer verified.Reset()
 	defer altered.release()
-	o.leftFilter, err = s.readBack(ctx, tx, changes, o.unsent, func(f diff.Row, stored []byte, fault error) error {
+	sortStored := func(f diff.Row, stored []byte, fault error) error {
 		if fault != nil {
-			return s.reject(&altered, f, refusalFor(fault))
+			return p.reject(&altered, f, refusalFor(fault))
 		}
 		f.Rows[mapping.Source] = stored
-		if s.table.undo == nil || saveFirst {
+		if p.table.undo == nil || saveFirst {
 			return nil
 		}
-		return f.AddTo(proved, &b.encoded)
-	})
+		return f.AddTo(verified, &b.encoded)
+	}
+	counts.leftFilter, err = p.readBack(ctx, tx, changes, counts.unsent, sortStored)
 	switch {
 	case err != nil:
 		return err
 	case altered.rejected.count == 0:
-		return errors.Join(proved.Finish(), s.saveUndo(proved))
-	case s.table.info.NonTransactional:
-		o.written -= altered.rejected.count
+		return errors.Join(verified.Finish(), p.saveUndo(verified))
+	case p.table.info.NonTransactional:
+		counts.written -= altered.rejected.count
 		err = fmt.Errorf(
 			"the table cannot roll back, and has stored %d rows with other values than were sent: look for a trigger",
-			altered.rejected.count,
-		)
-		return errors.Join(err, b.merge(o), b.merge(&altered))
+			altered.rejected.count)
+		return errors.Join(err, b.merge(counts), b.merge(&altered))
 	}
-	return s.dropAlteredRows(ctx, tx, b, changes, o, &altered)
+	return p.dropAlteredRows(ctx, tx, b, changes, counts, &altered)
 }
 
-// dropAlteredRows leaves in the batch only the rows that were stored faithfully, and asks for a rollback.
-func (s *writePass) dropAlteredRows(
+// dropAlteredRows leaves in the batch only the rows that were stored as they were sent, and asks for a rollback.
+func (p *writePass) dropAlteredRows(
 	ctx context.Context,
 	tx dataset.Transaction,
 	b *writeBatch,
 	changes *extsort.Sorter,
-	o, altered *tally,
+	counts, altered *tally,
 ) error {
-	faithful := s.table.env.Memory.NewSorter()
+	intact := p.table.env.Memory.NewSorter()
 	altered.rejected = rejections{}
-	_, err := s.readBack(ctx, tx, changes, o.unsent, func(f diff.Row, _ []byte, fault error) error {
+	_, err := p.readBack(ctx, tx, changes, counts.unsent, func(f diff.Row, _ []byte, fault error) error {
 		if fault != nil {
 			why := refusalFor(fault)
-			why.Blocked = s.table.info.Triggered // A trigger may want rows of other tables first.
-			return s.reject(altered, f, why)
+			why.Blocked = p.table.info.Triggered // A trigger may want rows of other tables first.
+			return p.reject(altered, f, why)
 		}
-		return f.AddTo(faithful, &b.encoded)
+		return f.AddTo(intact, &b.encoded)
 	})
-	err = errors.Join(err, faithful.Finish())
+	err = errors.Join(err, intact.Finish())
 	if err != nil {
-		faithful.Reset()
+		intact.Reset()
 		return err
 	}
 	b.findings.Reset()
-	b.findings, o.written, o.leftFilter = faithful, 0, 0
-	if err := errors.Join(b.merge(o), b.merge(altered)); err != nil {
+	b.findings, counts.written, counts.leftFilter = intact, 0, 0
+	if err := errors.Join(b.merge(counts), b.merge(altered)); err != nil {
 		return err
 	}
-	return errAltered
+	return errRowsAltered
 }

@@ -13,14 +13,18 @@ import (
 
 // The server's limits on a name, on numeric's precision and on varchar's length.
 const (
-	mostNameBytes = 63
-	mostDigits    = 1000
-	mostLength    = 10 << 20
+	maxNameBytes     = 63
+	maxPrecision     = 1000
+	maxVarcharLength = 10 << 20
 )
 
-// Design keeps the source's type where this database has one of that name.
-func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqltable.Draft) ([]*sqltable.Column, error) {
-	names := sqltable.List(drafts, func(d sqltable.Draft) string {
+// DefineColumns keeps the source's type where this database has one of that name.
+func (dialect) DefineColumns(
+	ctx context.Context,
+	db *sqltable.Database,
+	specs []sqltable.NewColumn,
+) ([]*sqltable.Column, error) {
+	names := sqltable.List(specs, func(d sqltable.NewColumn) string {
 		if d.Like == nil {
 			return "NULL"
 		}
@@ -28,22 +32,17 @@ func (dialect) Design(ctx context.Context, db *sqltable.Database, drafts []sqlta
 	})
 	var known []bool
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
-		return s.Select(
-			ctx,
-			&known,
-			"SELECT to_regtype(name) IS NOT NULL FROM unnest(ARRAY["+names+"]::text[]) WITH ORDINALITY t (name, n) ORDER BY n",
-		)
+		return s.Select(ctx, &known, "SELECT to_regtype(name) IS NOT NULL FROM unnest(ARRAY["+names+"]::text[]) "+
+			"WITH ORDINALITY t (name, n) ORDER BY n")
 	})
 	if err != nil {
 		return nil, err
 	}
-	columns := make([]*sqltable.Column, len(drafts))
-	for i, d := range drafts {
-		if len(d.Name) > mostNameBytes {
-			return nil, fmt.Errorf(
-				"the name of column %q is longer than PostgreSQL allows: shorten it with --map",
-				d.Name,
-			)
+	columns := make([]*sqltable.Column, len(specs))
+	for i, d := range specs {
+		if len(d.Name) > maxNameBytes {
+			return nil, fmt.Errorf("the name of column %q is longer than PostgreSQL allows: shorten it with --map",
+				d.Name)
 		}
 		columns[i] = d.Like
 		if !known[i] || d.Key && d.Like.Base == "json" {
@@ -69,7 +68,7 @@ var typeNames = map[value.Kind]string{
 	value.Bits:      "varbit",
 }
 
-func declare(d sqltable.Draft) *sqltable.Column {
+func declare(d sqltable.NewColumn) *sqltable.Column {
 	from := d.Type
 	t := value.Type{Kind: from.Kind, Native: typeNames[from.Kind], Engine: engine}
 	if from.Unsigned && from.IntegerBits > 0 {
@@ -84,19 +83,17 @@ func declare(d sqltable.Draft) *sqltable.Column {
 		t.Native, t.IntegerBits = "integer", 32
 	case from.IntegerBits > 0:
 		t.Native, t.IntegerBits = "smallint", 16
-	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= mostDigits:
-		t.Native, t.Precision, t.Scale = fmt.Sprintf(
-			"numeric(%d,%d)",
-			from.Precision,
-			from.Scale,
-		), from.Precision, from.Scale
+	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= maxPrecision:
+		t.Native = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale)
+		t.Precision = from.Precision
+		t.Scale = from.Scale
 	case from.Kind == value.Time && d.Extent.BeyondDay:
 		t.Kind, t.Native = value.Other, "interval"
 	case d.Extent.NoSuchDate:
 		t.Kind, t.Native = value.Text, "text"
 	case from.Kind == value.Time || from.Kind.Dated():
 		t.Scale = 6
-	case from.Kind == value.Text && from.Length > 0 && from.Length <= mostLength:
+	case from.Kind == value.Text && from.Length > 0 && from.Length <= maxVarcharLength:
 		t.Native, t.Length = fmt.Sprintf("varchar(%d)", from.Length), from.Length
 	case from.Kind == value.Array && (from.Elem == value.Bool || from.Elem.Numeric()):
 		t.Native, t.Elem = typeNames[from.Elem]+"[]", from.Elem
@@ -114,12 +111,8 @@ func declare(d sqltable.Draft) *sqltable.Column {
 }
 
 func (d dialect) CreateSchema(ctx context.Context, db *sqltable.Database, schema string) (string, error) {
-	if there, err := ask(
-		ctx,
-		db,
-		"EXISTS (SELECT FROM pg_namespace WHERE nspname = "+pq.QuoteLiteral(schema)+")",
-	); there ||
-		err != nil {
+	there, err := ask(ctx, db, "EXISTS (SELECT FROM pg_namespace WHERE nspname = "+pq.QuoteLiteral(schema)+")")
+	if there || err != nil {
 		return "", err
 	}
 	return "CREATE SCHEMA IF NOT EXISTS " + d.Quote(schema), nil
@@ -128,16 +121,14 @@ func (d dialect) CreateSchema(ctx context.Context, db *sqltable.Database, schema
 func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ string) error {
 	condition := "has_schema_privilege(current_schema(), 'CREATE')"
 	if schema != "" {
-		condition = "coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " + pq.QuoteLiteral(
-			schema,
-		) +
+		condition = "coalesce((SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " +
+			pq.QuoteLiteral(schema) +
 			"), has_database_privilege(current_database(), 'CREATE'))"
 	}
 	allowed, err := ask(ctx, db, condition)
 	if err == nil && !allowed {
-		return errors.New(
-			"there is no such table, and the account may not create it: grant it CREATE on the schema, or for a new schema on the database",
-		)
+		return errors.New("there is no such table, and the account may not create it: " +
+			"grant it CREATE on the schema, or for a new schema on the database")
 	}
 	return err
 }
@@ -145,10 +136,8 @@ func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ s
 // ask reports whether a condition is true.
 func ask(ctx context.Context, db *sqltable.Database, condition string) (bool, error) {
 	var answers []bool
-	err := db.Session(
-		ctx,
-		false,
-		func(s *sqltable.Session) error { return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE") },
-	)
+	err := db.Session(ctx, false, func(s *sqltable.Session) error {
+		return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE")
+	})
 	return err == nil && answers[0], err
 }

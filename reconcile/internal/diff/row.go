@@ -10,7 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Row is a row or a pair of rows with its status.
+// Row is a finding: a row or a pair of rows, with its status.
 type Row struct {
 	Key    []byte
 	Status drift.Kind
@@ -33,11 +33,13 @@ func (f *Row) AppendTo(dst []byte) []byte {
 	return append(append(dst, f.Rows[mapping.Source]...), f.Rows[mapping.Target]...)
 }
 
+// DecodeRow returns the finding that [Row.AppendTo] has encoded. It shares the bytes.
 func DecodeRow(key, encoded []byte) (f Row) {
 	f.Decode(key, encoded)
 	return f
 }
 
+// Decode is [DecodeRow] in place.
 func (f *Row) Decode(key, encoded []byte) {
 	f.Key, f.Status, f.Repeated, f.Rows = key, drift.Kind(encoded[0]), encoded[1] == 1, [2]value.Cells{}
 	earlier, skip := binary.Uvarint(encoded[2:])

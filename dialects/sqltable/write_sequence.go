@@ -9,8 +9,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// Counter is a column that is numbered from a sequence.
-type Counter struct {
+// Sequence is a column that is numbered from a sequence.
+type Sequence struct {
 	Column string
 	// Step is the sequence's increment, and Min and Max are its bounds.
 	Step, Min, Max int64
@@ -20,10 +20,10 @@ type Counter struct {
 	Denied error
 }
 
-// moves reports whether the intended writes can put a value beyond a counter.
-func (w *writer) moves(counter Counter) bool {
-	c := w.view.Relation.Column(counter.Column)
-	return w.intent.Operations&dataset.Insert != 0 && slices.Contains(w.view.Columns, c) ||
+// moves reports whether the intended writes can put a value beyond a sequence.
+func (w *writer) moves(sequence Sequence) bool {
+	c := w.view.Relation.Column(sequence.Column)
+	return w.plan.Operations&dataset.Insert != 0 && slices.Contains(w.view.Columns, c) ||
 		slices.Contains(w.updated(), c)
 }
 
@@ -33,21 +33,21 @@ type furthestWritten map[string]int64
 // note takes in changes that have been made. It passes over a number that the sequence
 // has no step beyond, such as the type's largest: moving past that would exhaust it.
 func (f furthestWritten) note(w *writer, changes []dataset.Change) {
-	for _, counter := range w.Counters {
-		c := w.view.Relation.Column(counter.Column)
-		position, least, most := slices.Index(w.view.Columns, c), counter.Min, counter.Max
+	for _, sequence := range w.Sequences {
+		c := w.view.Relation.Column(sequence.Column)
+		position, least, most := slices.Index(w.view.Columns, c), sequence.Min, sequence.Max
 		if bits := c.Type.IntegerBits; bits > 0 && !c.Type.Unsigned {
 			least, most = max(least, math.MinInt64>>(64-bits)), min(most, math.MaxInt64>>(64-bits))
 		}
-		least, most = least-min(counter.Step, 0), most-max(counter.Step, 0)
+		least, most = least-min(sequence.Step, 0), most-max(sequence.Step, 0)
 		furthest, found := f[c.Name]
 		for _, change := range changes {
-			if position < 0 || change.Old != nil && !slices.Contains(change.Columns, position) {
+			if position < 0 || change.Operation() != dataset.Insert && !slices.Contains(change.Columns, position) {
 				continue
 			}
 			whole, _, _ := bytes.Cut(change.New.At(position).Bytes, []byte("."))
 			n, err := strconv.ParseInt(string(whole), 10, 64)
-			if err == nil && n >= least && n <= most && (!found || n > furthest == (counter.Step > 0)) {
+			if err == nil && n >= least && n <= most && (!found || n > furthest == (sequence.Step > 0)) {
 				furthest, found = n, true
 			}
 		}
@@ -58,10 +58,10 @@ func (f furthestWritten) note(w *writer, changes []dataset.Change) {
 }
 
 // advances returns the statements that move the sequences past those numbers.
-func (f furthestWritten) advances(counters []Counter) (statements []string) {
-	for _, counter := range counters {
-		if past, written := f[counter.Column]; written {
-			statements = append(statements, counter.Advance(past))
+func (f furthestWritten) advances(sequences []Sequence) (statements []string) {
+	for _, sequence := range sequences {
+		if past, written := f[sequence.Column]; written {
+			statements = append(statements, sequence.Advance(past))
 		}
 	}
 	return statements

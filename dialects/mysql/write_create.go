@@ -19,11 +19,11 @@ const (
 	maxScale         = 30
 )
 
-// Design keeps the source's type and collation where this server has them.
-func (d dialect) Design(
+// DefineColumns keeps the source's type and collation where this server has them.
+func (d dialect) DefineColumns(
 	ctx context.Context,
 	db *sqltable.Database,
-	drafts []sqltable.Draft,
+	specs []sqltable.NewColumn,
 ) ([]*sqltable.Column, error) {
 	var collations []string
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
@@ -34,32 +34,33 @@ func (d dialect) Design(
 	}
 	// Keys that differ only in case or in trailing spaces must stay apart.
 	const mariaDBExact = "utf8mb4_nopad_bin"
-	designer := designer{exact: "utf8mb4_0900_bin", inline: inlineCharacters}
+	columnBudget := columnBudget{exact: "utf8mb4_0900_bin", inline: inlineCharacters}
 	mariaDB := slices.Contains(collations, mariaDBExact)
 	if mariaDB {
-		designer.exact = mariaDBExact
+		columnBudget.exact = mariaDBExact
 	}
-	for _, draft := range drafts {
-		if kind := draft.Type.Kind; draft.Key && !kind.Numeric() && !kind.Dated() {
-			designer.keyParts++
+	for _, spec := range specs {
+		if kind := spec.Type.Kind; spec.Key && !kind.Numeric() && !kind.Dated() {
+			columnBudget.keyParts++
 		}
 	}
-	columns := make([]*sqltable.Column, len(drafts))
-	for i, draft := range drafts {
-		like := draft.Like
+	columns := make([]*sqltable.Column, len(specs))
+	for i, spec := range specs {
+		like := spec.Like
 		switch {
 		case like == nil, like.Collation != "" && !slices.Contains(collations, like.Collation),
 			!mariaDB && (like.Type.Kind == value.UUID || like.Type.Kind == value.Other),
-			like.Base == "json" && (draft.Key || draft.Type.Kind != value.JSON),
+			like.Base == "json" && (spec.Key || spec.Type.Kind != value.JSON),
 			like.Base == "enum" && strings.Contains(like.Type.Native, "?"),
-			draft.Key && (like.Type.Length > keyCharacters+48 || strings.HasSuffix(like.Base, "text") || strings.HasSuffix(like.Base, "blob")):
-			columns[i] = d.column(designer.declare(draft), version{mariaDB: mariaDB})
+			spec.Key && (like.Type.Length > keyCharacters+48 || strings.HasSuffix(like.Base, "text") ||
+				strings.HasSuffix(like.Base, "blob")):
+			columns[i] = d.column(columnBudget.declare(spec), version{mariaDB: mariaDB})
 		default:
 			columns[i] = like
 			if like.Base == "json" {
 				like.Collation = ""
-			} else if draft.Key && !draft.Unique && like.Collation != "" {
-				like.Charset, like.Collation = "utf8mb4", designer.exact
+			} else if spec.Key && !spec.Unique && like.Collation != "" {
+				like.Charset, like.Collation = "utf8mb4", columnBudget.exact
 			}
 		}
 		columns[i].Findable = !strings.HasPrefix(columns[i].Base, "long")
@@ -67,8 +68,8 @@ func (d dialect) Design(
 	return columns, nil
 }
 
-// designer shares out the room in a row and in its key.
-type designer struct {
+// columnBudget shares out the room in a row and in its key.
+type columnBudget struct {
 	exact            string
 	keyParts, inline int64
 }
@@ -78,8 +79,8 @@ var typeNames = map[value.Kind]string{
 	value.Timestamp: "datetime", value.Instant: "datetime", value.Time: "time",
 }
 
-func (d *designer) declare(draft sqltable.Draft) field {
-	t, seen := draft.Type, draft.Extent
+func (d *columnBudget) declare(spec sqltable.NewColumn) field {
+	t, seen := spec.Type, spec.Extent
 	plain := func(name string) field { return field{Base: name, Native: name} }
 	decimal := func(digits, scale int) field {
 		return field{
@@ -90,7 +91,7 @@ func (d *designer) declare(draft sqltable.Draft) field {
 		}
 	}
 	switch name := typeNames[t.Kind]; {
-	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && draft.Key:
+	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && spec.Key:
 	case t.Kind == value.Bool:
 		return field{Base: "tinyint", Native: "tinyint(1)"}
 	case t.IntegerBits > 0:
@@ -108,25 +109,25 @@ func (d *designer) declare(draft sqltable.Draft) field {
 	case name != "":
 		return plain(name)
 	}
-	return d.declareString(draft)
+	return d.declareString(spec)
 }
 
 // declareString serves text, bytes, and every kind that has no type of its own here.
-func (d *designer) declareString(draft sqltable.Draft) field {
-	f := field{Base: "varchar", Charset: "utf8mb4", Length: draft.Type.Length}
+func (d *columnBudget) declareString(spec sqltable.NewColumn) field {
+	f := field{Base: "varchar", Charset: "utf8mb4", Length: spec.Type.Length}
 	unbounded := "longtext"
-	if draft.Type.Kind == value.Binary {
+	if spec.Type.Kind == value.Binary {
 		f.Base, f.Charset, unbounded = "varbinary", "", "longblob"
-	} else if draft.Key {
+	} else if spec.Key {
 		f.Collation = d.exact
 	}
-	if draft.Type.Kind == value.UUID {
+	if spec.Type.Kind == value.UUID {
 		f.Length = 36
 	}
 	room := d.inline
-	if draft.Key {
+	if spec.Key {
 		room = keyCharacters / max(d.keyParts, 1)
-		if (f.Length == 0 || f.Length > room) && int64(draft.Extent.Length) <= room {
+		if (f.Length == 0 || f.Length > room) && int64(spec.Extent.Length) <= room {
 			f.Length = room
 		}
 	}
@@ -135,7 +136,7 @@ func (d *designer) declareString(draft sqltable.Draft) field {
 		return f
 	}
 	f.Native = fmt.Sprintf("%s(%d)", f.Base, f.Length)
-	if !draft.Key {
+	if !spec.Key {
 		d.inline -= f.Length
 	}
 	return f
@@ -144,11 +145,9 @@ func (d *designer) declareString(draft sqltable.Draft) field {
 // MayCreate has the server prepare the statement, which it does only for an account that may run it.
 func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, _, statement string) error {
 	return db.Session(ctx, false, func(s *sqltable.Session) error {
-		if err := s.Exec(
-			ctx,
-			"SET SESSION TRANSACTION READ WRITE",
-			"PREPARE probe FROM "+string(dialect{}.AppendValue(nil, nil, value.Of(value.Text, statement), true)),
-		); err != nil {
+		err := s.Exec(ctx, "SET SESSION TRANSACTION READ WRITE",
+			"PREPARE probe FROM "+string(dialect{}.AppendValue(nil, nil, value.Of(value.Text, statement), true)))
+		if err != nil {
 			return fmt.Errorf("there is no such table, and it cannot be created: %w", err)
 		}
 		return s.Exec(ctx, append([]string{"DEALLOCATE PREPARE probe"}, settings...)...)

@@ -51,6 +51,7 @@ func (p *pending) block(found []int, why dataset.Refusal) {
 	*p = kept
 }
 
+// Precheck implements [dataset.Writer].
 func (w *writer) Precheck(
 	ctx context.Context,
 	changes []dataset.Change,
@@ -58,37 +59,30 @@ func (w *writer) Precheck(
 	refuse dataset.Refuse,
 ) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
-	if changes[0].Old != nil {
-		err := w.table.db.Session(ctx, w.intent.Selection.Secret, func(s *Session) error {
-			return b.findReferred(
-				ctx,
-				s,
-				left,
-				func(key ForeignKey) bool { return !altered(key.Table, dataset.Update|dataset.Delete) },
-			)
+	if changes[0].Operation() != dataset.Insert {
+		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
+			return b.findReferred(ctx, s, left, func(key ForeignKey) bool {
+				return !altered(key.Table, dataset.Update|dataset.Delete)
+			})
 		})
-		if err != nil || changes[0].New == nil {
+		if err != nil || changes[0].Operation() == dataset.Delete {
 			return w.table.wrap(err)
 		}
 	}
 	if w.filtered != nil {
 		// A script reads nothing back, so it is made only on the strength of this check.
-		err := w.table.db.Session(
-			ctx,
-			w.intent.Selection.Secret,
-			func(s *Session) error { return b.findOutside(ctx, s, left) },
-		)
-		if err != nil && (w.intent.Script || errors.Is(err, dataset.ErrTransient)) {
+		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
+			return b.findOutside(ctx, s, left)
+		})
+		if err != nil && (w.plan.Script || errors.Is(err, dataset.ErrTransient)) {
 			return w.table.wrap(err)
 		}
 	}
 	for _, check := range b.rowChecks(true, altered) {
 		// A check that the account may not run is passed over.
-		err := w.table.db.Session(
-			ctx,
-			w.intent.Selection.Secret,
-			func(s *Session) error { return b.runCheck(ctx, s, left, check) },
-		)
+		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
+			return b.runCheck(ctx, s, left, check)
+		})
 		if errors.Is(err, dataset.ErrTransient) || ctx.Err() != nil {
 			return w.table.wrap(err)
 		}
@@ -97,25 +91,19 @@ func (w *writer) Precheck(
 }
 
 // findReferred refuses the updates and deletes that would reach beyond their own row: those of rows that others
-// refer to by one of the heeded keys, and deletes of rows that an undo could not put back into their own table.
-func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, heed func(ForeignKey) bool) error {
+// refer to by one of the included keys, and deletes of rows that an undo could not put back into their own table.
+func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, include func(ForeignKey) bool) error {
 	if b.inherited() {
-		err := b.refuseWhere(
-			ctx,
-			s,
-			left,
-			b.InChild,
-			func(change dataset.Change) bool { return change.New == nil },
-			dataset.Refusal{
-				Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
-			},
-		)
-		if err != nil {
+		deletes := func(change dataset.Change) bool { return change.Operation() == dataset.Delete }
+		why := dataset.Refusal{
+			Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
+		}
+		if err := b.refuseWhere(ctx, s, left, b.InChild, deletes, why); err != nil {
 			return err
 		}
 	}
 	for _, key := range b.Children {
-		if !heed(key) {
+		if !include(key) {
 			continue
 		}
 		why := dataset.Refusal{Reason: fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table), Blocked: true}
@@ -137,7 +125,7 @@ func (b *statements) refuseWhere(
 ) error {
 	var suspects, found []int
 	for i, change := range left.changes {
-		if change.Old != nil && suspect(change) {
+		if change.Operation() != dataset.Insert && suspect(change) {
 			suspects = append(suspects, i)
 		}
 	}
@@ -151,13 +139,8 @@ func (b *statements) refuseWhere(
 			each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
 		}
 		var met []int
-		statement := fmt.Sprintf(
-			"SELECT CASE %s END FROM %s WHERE %s AND %s",
-			strings.Join(each, " "),
-			b.view.From,
-			all,
-			condition,
-		)
+		statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.From,
+			all, condition)
 		if err := s.Select(ctx, &met, statement); err != nil {
 			return err
 		}
@@ -204,17 +187,15 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 			continue
 		}
 		taken := exists(b.ownRows(), index.Columns)
+		reason := "duplicate value: another row has the same " + strings.Join(index.Columns, ", ") +
+			", which must be unique"
 		checks = append(checks, constraintCheck(positions, func(sent string) string {
 			if !together {
 				return "SELECT n FROM " + sent + " WHERE " + taken
 			}
-			return fmt.Sprintf(
-				"SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth FROM %s) AS sent WHERE nth > 1 OR %s",
-				strings.Join(TupleNames(len(positions))[1:], ", "),
-				sent,
-				taken,
-			)
-		}, fmt.Sprintf("duplicate value: another row has the same %s, which must be unique", strings.Join(index.Columns, ", "))))
+			return fmt.Sprintf("SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth "+
+				"FROM %s) AS sent WHERE nth > 1 OR %s", strings.Join(TupleNames(len(positions))[1:], ", "), sent, taken)
+		}, reason))
 	}
 	for _, key := range b.Parents {
 		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, dataset.Insert|dataset.Update) {
@@ -230,12 +211,8 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 				named[n] = fmt.Sprintf("c%d AS %s", n, b.columns[i].Quoted)
 			}
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
-				return fmt.Sprintf(
-					"SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named WHERE reconcile_row >= 0 AND NOT (%s)",
-					strings.Join(named, ", "),
-					sent,
-					check.Condition,
-				)
+				return fmt.Sprintf("SELECT reconcile_row FROM (SELECT n AS reconcile_row, %s FROM %s) AS named "+
+					"WHERE reconcile_row >= 0 AND NOT (%s)", strings.Join(named, ", "), sent, check.Condition)
 			}, fmt.Sprintf("it violates the check constraint %q", check.Name)))
 		}
 	}
@@ -255,7 +232,7 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 	size := 0
 	for n, change := range left.changes {
 		tuple := []string{strconv.Itoa(n)}
-		affected := change.Old == nil ||
+		affected := change.Operation() == dataset.Insert ||
 			slices.ContainsFunc(check.positions, func(i int) bool { return slices.Contains(change.Columns, i) })
 		for _, i := range check.positions {
 			switch {
@@ -273,11 +250,9 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 			continue
 		}
 		var refused []int
-		if err := s.Select(
-			ctx,
-			&refused,
-			check.query("("+b.dialect.Tabulate(b.view.Relation.From, columns, tuples)+") AS sent"),
-		); err != nil {
+		err := s.Select(ctx, &refused,
+			check.query("("+b.dialect.TuplesQuery(b.view.Relation.From, columns, tuples)+") AS sent"))
+		if err != nil {
 			return err
 		}
 		found, tuples, size = append(found, refused...), nil, 0
@@ -286,7 +261,7 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 	return nil
 }
 
-// TupleNames returns the names that [Writing.Tabulate] gives to a number and so many values.
+// TupleNames returns the names that [WriteDialect.TuplesQuery] gives to a number and so many values.
 func TupleNames(values int) []string {
 	names := []string{"n"}
 	for i := range values {
@@ -295,7 +270,8 @@ func TupleNames(values int) []string {
 	return names
 }
 
-// NoTuples returns a query with no rows and the columns that [Writing.Tabulate] promises, to start a UNION with.
+// NoTuples returns a query with no rows and the columns that [WriteDialect.TuplesQuery]
+// promises, to start a UNION with.
 func NoTuples(from string, columns []*Column) string {
 	list := TupleNames(len(columns))
 	for i, c := range columns {
