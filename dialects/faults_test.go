@@ -214,7 +214,7 @@ func TestNoRoomToSpill(t *testing.T) {
 	child := exec.Command("sh", "-c", `ulimit -f 8 && exec "$0" -test.run '^TestNoRoomToSpill$'`, os.Args[0])
 	child.Env = append(os.Environ(), variable+"="+db.URL)
 	out, _ := child.CombinedOutput()
-	if !strings.HasPrefix(string(out), "error: ") || !strings.Contains(string(out), "temp-dir") {
+	if !strings.HasPrefix(string(out), "error: ") || !strings.Contains(string(out), "Tuning.TempDir") {
 		t.Errorf("got %q, want an error that names the option", out)
 	}
 }

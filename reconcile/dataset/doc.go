@@ -11,6 +11,7 @@
 //	[RowCounter]  counts rows without sending them
 //	[Alterable]   tells whether its definition has changed
 //	[Zoned]       runs filters in a time zone
+//	[LocalClock]  tells how far its local time is from UTC
 //	[Writable]    takes writes
 //
 // The package holds no state, and imports only value.

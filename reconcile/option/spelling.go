@@ -41,7 +41,7 @@ var spellings = map[string]struct{ key, field string }{
 }
 
 // flagPattern matches a flag, and its argument where that is an assignment such as zip=text.
-var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.]))?`)
+var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.:]))?`)
 
 // Text returns a message, which names options as flags, with the options in this spelling.
 // The message must be the program's own text: a user's values are put in afterwards, as by [Spelling.Errorf].
