@@ -37,7 +37,8 @@ type Pair struct {
 	Which Drift
 	// Limit caps the rows listed. 0 is no limit, and [NoRows] lists none.
 	Limit int
-	// Strategy asks for a way of reading. One that cannot serve the pair gives way to [Scan].
+	// Strategy asks for a way of reading. [Scan] is always possible. For any other the choice is [Auto]'s, with a
+	// warning if that is not the one asked for.
 	Strategy Strategy
 	// ChunkRows is the number of rows in a range. 0 is the default.
 	ChunkRows int

@@ -111,7 +111,7 @@ func (p *pairRun) explain() Explanation {
 		Err:      p.task.Err,
 	}
 	if p.repair != nil {
-		e.Warnings = append(e.Warnings, p.repair.Outcome().Warnings...)
+		e.Warnings = append(e.Warnings, p.repair.Finish().Warnings...)
 	}
 	if columns := p.comparison.Mapping(); columns != nil {
 		e.Rows = columns.Sides[mapping.Source].Schema.Rows

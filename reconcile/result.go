@@ -37,9 +37,9 @@ func (r *Result) Close() {
 	}
 }
 
-// Park moves the listed rows from memory to temporary files, unless they are
+// Spill moves the listed rows from memory to temporary files, unless they are
 // few. It is for a result that must wait while others are made.
-func (r *Result) Park() error {
+func (r *Result) Spill() error {
 	for _, pair := range r.Pairs {
 		if pair.rows == nil {
 			continue

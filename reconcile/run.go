@@ -97,7 +97,7 @@ func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	}
 	repair.Run(ctx, env, tables)
 	for _, p := range runs {
-		outcome := p.repair.Outcome()
+		outcome := p.repair.Finish()
 		p.outcome, p.task.Err = &outcome, outcome.Err
 		p.task.Elapsed += outcome.Elapsed
 	}

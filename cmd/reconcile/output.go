@@ -145,15 +145,15 @@ func (a *app) runWithProgress(ctx context.Context, j *config.Job, opts job.Optio
 
 // spillResult moves a result's rows from memory to disk, so that the next job has the whole memory budget.
 func spillResult(j *config.Job, result *reconcile.Result) *reconcile.Result {
-	if err := result.Park(); err != nil {
+	if err := result.Spill(); err != nil {
 		result.Close()
 		return job.Failed(j.Name, fmt.Errorf("the job ran, but its report is lost: %w", err))
 	}
 	return result
 }
 
-// onlyAnError reports whether the run failed before it counted any row, so that a report would hold nothing but the
-// error.
+// onlyAnError reports whether the run failed before it counted any row, so that a report
+// would hold nothing but the error.
 func onlyAnError(sections []report.Section) bool {
 	pairs := sections[0].Result.Pairs
 	return len(sections) == 1 && len(pairs) == 1 && pairs[0].Status == reconcile.StatusError &&

@@ -8,8 +8,9 @@
 // To add a format:
 //
 //  1. Make a package under internal that implements the Reader and Encoder interfaces of internal/codec.
-//     internal/xmlfile is a small example.
+//     internal/xmlfile is a small example. For the fast comparison of two files, also implement codec.Packer.
 //  2. In format.go, add a [Format] constant, a line in the table of formats, and the extension to FormatOf's error.
+//     The table says whether the format is compressed already, and FormatOf knows other spellings of extensions.
 //  3. Add the extension to the list in conform_test.go, the package to cmd/reconcile/imports_test.go,
 //     and the format to docs/files.md.
 package files

@@ -7,7 +7,8 @@
 // # Adding an engine
 //
 //  1. Implement [Dialect] in a new package under dialects: quoting, literals, the catalogue, and the meaning of errors.
-//     Give each [Column] its type, and in [Column.Read] the SQL that selects its exact value.
+//     Give each [Column] its type, with the engine's name in it, and in [Column.Read] the SQL that selects its
+//     exact value.
 //  2. Return the zero [Syntax] at first, and set a field wherever standard SQL is wrong or slow on the engine.
 //  3. Write a function that parses the URL with [ParseAddress] and calls [Open] with a connector. If the engine is
 //     reached over a network, dial through package watchdog.

@@ -146,7 +146,7 @@ type Check struct {
 
 // KeyPart is a pair of columns of a foreign key, as catalogues list them.
 type KeyPart struct {
-	// Name tells the foreign keys of one child table apart.
+	// Name tells the foreign keys of one child table apart. Refers is the child's column, and Referred the parent's.
 	Name, Child, Parent, Refers, Referred string
 	// Partition and PartitionKey are those of the [ForeignKey].
 	Partition, PartitionKey string

@@ -32,9 +32,9 @@ func (w *writer) widerKey() []int {
 	return nil
 }
 
-// findIdentity returns the columns beyond the key by which a statement finds one row and no other:
+// findDistinguishing returns the columns beyond the key by which a statement finds one row and no other:
 // those of a unique index, or where there is none, all of them. It returns none where the key is enough.
-func (w *writer) findIdentity() (positions []int) {
+func (w *writer) findDistinguishing() (positions []int) {
 	found := false
 	for _, index := range w.view.Relation.Indexes {
 		nullable := slices.ContainsFunc(index.Columns, func(name string) bool {

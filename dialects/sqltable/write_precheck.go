@@ -34,15 +34,15 @@ func newPending(changes []dataset.Change, refuse dataset.Refuse) *pending {
 
 func (p *pending) skip(n int) { p.changes, p.positions = p.changes[n:], p.positions[n:] }
 
-// block refuses the changes that are now at some positions.
-func (p *pending) block(found []int, why dataset.Refusal) {
+// refuseAt refuses the changes that are now at some positions.
+func (p *pending) refuseAt(found []int, why dataset.Refusal) {
 	if len(found) == 0 {
 		return
 	}
 	slices.Sort(found)
 	kept := pending{refuse: p.refuse}
 	for i, position := range p.positions {
-		if _, blocked := slices.BinarySearch(found, i); blocked {
+		if _, refused := slices.BinarySearch(found, i); refused {
 			p.refuse(position, why)
 		} else {
 			kept.changes, kept.positions = append(kept.changes, p.changes[i]), append(kept.positions, position)
@@ -55,14 +55,14 @@ func (p *pending) block(found []int, why dataset.Refusal) {
 func (w *writer) Precheck(
 	ctx context.Context,
 	changes []dataset.Change,
-	altered func(string, dataset.Operation) bool,
+	writtenByRun func(string, dataset.Operation) bool,
 	refuse dataset.Refuse,
 ) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Operation() != dataset.Insert {
 		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
 			return b.findReferred(ctx, s, left, func(key ForeignKey) bool {
-				return !altered(key.Table, dataset.Update|dataset.Delete)
+				return !writtenByRun(key.Table, dataset.Update|dataset.Delete)
 			})
 		})
 		if err != nil || changes[0].Operation() == dataset.Delete {
@@ -78,7 +78,7 @@ func (w *writer) Precheck(
 			return w.table.wrap(err)
 		}
 	}
-	for _, check := range b.rowChecks(true, altered) {
+	for _, check := range b.rowChecks(true, writtenByRun) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
 			return b.runCheck(ctx, s, left, check)
@@ -146,7 +146,7 @@ func (b *statements) refuseWhere(
 		}
 		found = append(found, met...)
 	}
-	left.block(found, why)
+	left.refuseAt(found, why)
 	return nil
 }
 
@@ -168,7 +168,7 @@ func constraintCheck(positions []int, query func(sent string) string, reason str
 // rowChecks has a check for each unique index, foreign key and CHECK. With
 // together set, of the rows that share a unique value all but the first are refused too.
 // A table that the run itself alters cannot be asked beforehand, so its checks are left out.
-func (b *statements) rowChecks(together bool, altered func(string, dataset.Operation) bool) (checks []rowCheck) {
+func (b *statements) rowChecks(together bool, writtenByRun func(string, dataset.Operation) bool) (checks []rowCheck) {
 	from := b.view.Relation.From
 	exists := func(table string, names []string) string {
 		terms := make([]string, len(names))
@@ -183,7 +183,7 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
 			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
 		if !index.Unique || !index.Ordered || positions == nil || known ||
-			altered(from, dataset.Update|dataset.Delete) {
+			writtenByRun(from, dataset.Update|dataset.Delete) {
 			continue
 		}
 		taken := exists(b.ownRows(), index.Columns)
@@ -198,7 +198,8 @@ func (b *statements) rowChecks(together bool, altered func(string, dataset.Opera
 		}, reason))
 	}
 	for _, key := range b.Parents {
-		if positions := b.selected(key.Own); positions != nil && !altered(key.Table, dataset.Insert|dataset.Update) {
+		if positions := b.selected(key.Own); positions != nil && !writtenByRun(key.Table,
+			dataset.Insert|dataset.Update) {
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
 				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.rows(), key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)))
@@ -257,7 +258,7 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 		}
 		found, tuples, size = append(found, refused...), nil, 0
 	}
-	left.block(found, check.refusal)
+	left.refuseAt(found, check.refusal)
 	return nil
 }
 

@@ -143,8 +143,8 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	for i, row := range rows {
 		keys[i], each = row.Pick(nil, key), append(each, b.holds(row, key))
 		exact[i] = each[i]
-		if len(b.identity) > 0 {
-			exact[i] += " AND " + b.holds(row, b.identity)
+		if len(b.distinguishing) > 0 {
+			exact[i] += " AND " + b.holds(row, b.distinguishing)
 		}
 	}
 	all = "(" + strings.Join(exact, " OR ") + ")"
@@ -160,7 +160,7 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	switch lookup := "(" + strings.Join(lookups, " OR ") + ")"; {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
-	case len(b.identity) > 0,
+	case len(b.distinguishing) > 0,
 		slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.IntegerBits == 0 || c.MixedKinds }):
 		return lookup + " AND " + all, each
 	default:
@@ -178,8 +178,8 @@ func (w *writer) equals(c *Column, v value.Value) string {
 	return c.Quoted + " IS NULL"
 }
 
-// asStored returns conditions, each followed by AND, that an index serves in
-// loose key columns. They find only the spellings given, which are the table's own.
+// asStored returns an IN condition, followed by AND, for each key column that holds values of several kinds. An index
+// can serve it. It finds only the spellings given, which are the table's own.
 func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	for k, c := range b.view.Key {
 		if c.MixedKinds && c.Charset == "" &&
@@ -213,7 +213,7 @@ func (w *writer) referred(key ForeignKey, changing bool) string {
 	if key.Table == from {
 		// The columns that are referred to need not be unique on MariaDB, so they alone do not name the row.
 		naming := slices.Clone(key.Own)
-		for _, i := range slices.Concat(w.plan.Selection.Key, w.identity) {
+		for _, i := range slices.Concat(w.plan.Selection.Key, w.distinguishing) {
 			if c := w.columns[i]; c.Findable {
 				naming = append(naming, c.Name)
 			}

@@ -81,10 +81,10 @@ func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Tr
 type transaction struct {
 	statements
 	session *Session
-	// saved is set once there is a savepoint, and current while nothing has been written since.
-	saved, current bool
-	furthest       furthestWritten
-	sql            []byte
+	// hasSavepoint is set once there is a savepoint, and atSavepoint while nothing has been written since.
+	hasSavepoint, atSavepoint bool
+	furthest                  furthestWritten
+	sql                       []byte
 }
 
 func (tx *transaction) Reader(lock bool) dataset.Dataset {
@@ -149,7 +149,7 @@ func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refu
 		}
 	}
 	// A rollback to a savepoint from before a change of the zone would take that change back.
-	tx.current = tx.current && tx.zone == ""
+	tx.atSavepoint = tx.atSavepoint && tx.zone == ""
 	return tx.session.inZone(ctx, tx.zone, func() error { return tx.sendAll(ctx, left, changes[0].Operation()) })
 }
 
@@ -208,23 +208,23 @@ func (tx *transaction) refuseViolations(ctx context.Context, left *pending) erro
 // refusal is a fault of a row that is found on the client.
 type refusal struct{ error }
 
-// attempt runs work, and tells if it failed by the fault of a row. With guarded set, a savepoint then undoes it.
+// attempt runs work, and tells if it failed by the fault of a row. With useSavepoint set, a savepoint then undoes it.
 func (tx *transaction) attempt(ctx context.Context, useSavepoint bool, work func() error) (*dataset.Refusal, error) {
-	if useSavepoint && !tx.current {
+	if useSavepoint && !tx.atSavepoint {
 		save := []string{"RELEASE SAVEPOINT reconcile", "SAVEPOINT reconcile"}
-		if !tx.saved {
+		if !tx.hasSavepoint {
 			save = save[1:]
 		}
 		if err := tx.session.Exec(ctx, save...); err != nil {
 			return nil, err
 		}
-		tx.saved = true
+		tx.hasSavepoint = true
 	}
 	err := work()
 	if checker, ok := tx.dialect.(DeferredChecker); ok && err == nil {
 		err = checker.Deferred(ctx, tx.session)
 	}
-	tx.current = useSavepoint && err != nil
+	tx.atSavepoint = useSavepoint && err != nil
 	if err == nil {
 		return nil, nil
 	}

@@ -13,7 +13,7 @@ func (w *writer) findZone(ctx context.Context) (string, error) {
 	unwritten := w.columns[len(w.view.Columns):]
 	fillsIn := w.Triggered || slices.ContainsFunc(unwritten, func(c *Column) bool { return c.HasDefault })
 	named := slices.Clone(w.view.Columns)
-	for _, i := range w.identity {
+	for _, i := range w.distinguishing {
 		named = append(named, w.columns[i])
 	}
 	if !fillsIn || slices.ContainsFunc(named, w.needsUTC) {

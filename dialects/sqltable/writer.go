@@ -24,8 +24,8 @@ type writer struct {
 	columns []*Column
 	// filtered is the view under the target's filter. It is nil where there is none.
 	filtered *View
-	// identity holds the positions of the columns that tell a row from those of the same key outside the filter.
-	identity []int
+	// distinguishing holds the positions of the columns that tell a row from those of the same key outside the filter.
+	distinguishing []int
 	// zone is the server's name for the time zone in which rows are written. It is empty for UTC.
 	zone string
 	// definition is what follows CREATE TABLE for a table to create.
@@ -68,7 +68,7 @@ func (t *Table) Writer(ctx context.Context, plan dataset.WritePlan) (dataset.Wri
 		if err != nil {
 			return nil, err
 		}
-		w.identity = w.findIdentity()
+		w.distinguishing = w.findDistinguishing()
 	}
 	err = t.db.Session(ctx, false, func(s *Session) (err error) {
 		w.Constraints, err = dialect.Inspect(ctx, s, w.view.Relation, plan)

@@ -85,7 +85,7 @@ func TestDefaultLimits(t *testing.T) {
 func TestParkedRowsPrintTheSame(t *testing.T) {
 	section := compared(t, "id,v\n"+numbered(10_000, strings.Repeat("x", 1000)), "id,v\n")
 	before := printed(t, Style{Format: CSV}, section)
-	if err := section.Result.Park(); err != nil {
+	if err := section.Result.Spill(); err != nil {
 		t.Fatal(err)
 	}
 	after := printed(t, Style{Format: CSV}, section)

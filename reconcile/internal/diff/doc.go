@@ -7,9 +7,18 @@
 //  3. [Comparison.Recheck] reads the keys that differ again, after a wait or beyond a time window.
 //
 // A strategy only decides which rows reach the join: all of them (scan), those of the key ranges whose digests differ
-// (ranges), or those that a cluster could not prove equal (cluster). To add one, name it in package option, and
-// declare in package dataset what it needs from a dataset. Then choose and start it in strategy.go, and have it load
-// rows into a worker, as ranges.go does.
+// (ranges), or those that a cluster could not prove equal (cluster).
 //
 // The package only reads, and knows nothing of repairs.
+//
+// # Adding a strategy
+//
+//  1. Declare in package dataset what it needs from a dataset, and implement that in dialects/sqltable or
+//     dialects/files.
+//  2. Name it in package option. So that users can ask for it, add it to the strategies in reconcile/types.go,
+//     job/options.go, config/job.go and cmd/reconcile/pair.go, and run "go test ./config -update".
+//  3. In strategy.go, choose it in chooseReadPlan and start it in readByStrategy.
+//  4. Have it load the rows of firstSelection into a worker, as ranges.go does, and count those that it proves equal
+//     with tally.agree and the meter. It may skip no row if equal rows are listed, or if window.everyKey is set.
+//  5. Test it on package memtable, as ranges_test.go does, and on real servers in package dialects.
 package diff

@@ -40,9 +40,9 @@ type Findings struct {
 	mu sync.Mutex
 	tally
 	differences, equals *extsort.Sorter
-	// cutoff is a key from which on nothing is within the limit.
-	cutoff  []byte
-	encoded []byte
+	// firstKeyPastLimit is nil until the findings have been pruned.
+	firstKeyPastLimit []byte
+	encoded           []byte
 }
 
 // newFindings keeps every difference if they are to be read again or written, and else only the rows to list.
@@ -71,7 +71,7 @@ func (c *Comparison) listed() drift.Kind {
 func (f *Findings) add(found Row) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.cutoff != nil && bytes.Compare(found.Key, f.cutoff) > 0 {
+	if f.firstKeyPastLimit != nil && bytes.Compare(found.Key, f.firstKeyPastLimit) > 0 {
 		return nil
 	}
 	sorter := &f.differences
@@ -99,7 +99,7 @@ func (f *Findings) prune(sorter **extsort.Sorter) error {
 		if first.Len() < int64(f.limit) {
 			return first.AddRecord(r)
 		}
-		f.cutoff = bytes.Clone(r.Key())
+		f.firstKeyPastLimit = bytes.Clone(r.Key())
 		return work.ErrStop
 	}))
 }

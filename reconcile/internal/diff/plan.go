@@ -13,7 +13,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Plan settles the pair's columns, key and strategy.
+// Plan chooses the pair's columns, key and strategy.
 func (c *Comparison) Plan(ctx context.Context) error {
 	sides, inputs := make([]*mapping.Side, 2), []option.Input{c.options.Source, c.options.Target}
 	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
@@ -70,17 +70,17 @@ func (c *Comparison) checkSides(sides []*mapping.Side) error {
 
 // planColumns narrows the mapping to the columns that are compared, and notes the rest.
 func (c *Comparison) planColumns() error {
-	l, schema := c.columns, &c.description.Schema
-	wanted, err := l.Apply(mapping.Options{
+	columns, schema := c.columns, &c.description.Schema
+	wanted, err := columns.Apply(mapping.Options{
 		Key: c.options.Key, Columns: c.options.Columns, Ignore: c.options.Ignore, Rules: c.options.Rules,
 		Lenient: c.options.OneOfMany, LenientTypes: c.options.OneOfMany, Secret: c.options.Secret,
 	})
 	if err != nil {
 		return err
 	}
-	for i, col := range l.Columns {
-		switch lacking := l.SideLacking(col); {
-		case !wanted[i] && !slices.Contains(l.Key, i):
+	for i, col := range columns.Columns {
+		switch lacking := columns.SideLacking(col); {
+		case !wanted[i] && !slices.Contains(columns.Key, i):
 			c.description.LeftOut.Columns = append(c.description.LeftOut.Columns, col.Name)
 		case wanted[i] && lacking == mapping.Target:
 			schema.SourceOnly, wanted[i] = append(schema.SourceOnly, col.Name), false
@@ -88,11 +88,11 @@ func (c *Comparison) planColumns() error {
 			schema.TargetOnly, wanted[i] = append(schema.TargetOnly, col.Name), false
 		}
 	}
-	all := len(l.Columns)
-	if err := l.Narrow(wanted); err != nil {
+	all := len(columns.Columns)
+	if err := columns.Narrow(wanted); err != nil {
 		return err
 	}
-	if len(l.Columns) == 0 && all > 0 {
+	if len(columns.Columns) == 0 && all > 0 {
 		return c.env.Spelling.Errorf("no column is left to compare; pair columns of different names with --map")
 	}
 	c.noteTypes()

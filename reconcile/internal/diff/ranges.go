@@ -118,7 +118,7 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 	}
 	for len(toFetch) > 0 {
 		n := min(len(toFetch), r.sizer.RangesPerFetch(b.chunkRows))
-		start, drifted, ranges := time.Now(), w.driftedKeys, joinAdjoining(toFetch[:n])
+		start, drifted, ranges := time.Now(), w.driftedKeys, mergeAdjacent(toFetch[:n])
 		err := w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
 			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
 		})
@@ -171,7 +171,7 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 	return toFetch, nil
 }
 
-func joinAdjoining(ranges []dataset.Range) []dataset.Range {
+func mergeAdjacent(ranges []dataset.Range) []dataset.Range {
 	joined := []dataset.Range{ranges[0]}
 	for _, next := range ranges[1:] {
 		if last := &joined[len(joined)-1]; bytes.Equal(last.To, next.From) {

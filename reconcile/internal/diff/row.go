@@ -77,7 +77,8 @@ func EachRow(s *extsort.Sorter, visit func(*Row) error) error {
 	})
 }
 
-// KeysOf returns the keys of the findings in a sorter, which are part of so many in all.
+// KeysOf returns the keys of the findings in a sorter. total is the number of keys that are to be read over all
+// calls, which decides between lookups and a scan.
 func KeysOf(s *extsort.Sorter, total int64) load.Keys {
 	return load.Keys{Count: s.Len(), Total: total, Each: func(visit func([]byte, value.Cells) error) error {
 		return EachRow(s, func(f *Row) error { return visit(f.Key, f.AnyRow()) })

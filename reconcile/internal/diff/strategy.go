@@ -39,13 +39,13 @@ func (c *Comparison) planStrategy(ctx context.Context) (err error) {
 
 // ChunkingFor returns the readers by key range that the pair would have under another mapping, as for a target that has
 // since been created.
-func (c *Comparison) ChunkingFor(ctx context.Context, l *mapping.Mapping) (dataset.Chunking, error) {
-	found, err := work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, l) })
+func (c *Comparison) ChunkingFor(ctx context.Context, columns *mapping.Mapping) (dataset.Chunking, error) {
+	found, err := work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, columns) })
 	return found.chunking, err
 }
 
-func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (readPlan, error) {
-	a, b := l.Sides[mapping.Source], l.Sides[mapping.Target]
+func (c *Comparison) chooseReadPlan(ctx context.Context, columns *mapping.Mapping) (readPlan, error) {
+	a, b := columns.Sides[mapping.Source], columns.Sides[mapping.Target]
 	switch {
 	case c.options.Strategy == option.Scan:
 		return readPlan{strategy: option.Scan, why: "it was asked for"}, nil
@@ -53,7 +53,7 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 		return readPlan{strategy: option.Scan, why: "only one side has rows"}, nil
 	case a.Schema.Static || b.Schema.Static:
 		return readPlan{strategy: option.Scan, why: "a file is read whole"}, nil
-	case l.FoldsKey():
+	case columns.FoldsKey():
 		return readPlan{
 			strategy: option.Scan,
 			why:      "the key is trimmed or compared without case, which no index follows",
@@ -61,7 +61,8 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 		}, nil
 	}
 	everyKey := c.window != nil && c.window.everyKey
-	if joiner, ok := a.Dataset.(dataset.Joiner); ok && c.options.Which&drift.Equal == 0 && !everyKey && !l.FoldsRows() {
+	if joiner, ok := a.Dataset.(dataset.Joiner); ok && c.options.Which&drift.Equal == 0 && !everyKey &&
+		!columns.FoldsRows() {
 		cluster, err := joiner.Join(ctx, c.firstSelection(mapping.Source), b.Dataset, c.firstSelection(mapping.Target))
 		if cluster != nil || err != nil {
 			return readPlan{
@@ -71,7 +72,7 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, l *mapping.Mapping) (re
 			}, err
 		}
 	}
-	if len(l.Key) == 0 {
+	if len(columns.Key) == 0 {
 		return readPlan{
 			strategy: option.Scan,
 			why:      "there is no key, so whole rows are matched",

@@ -14,7 +14,7 @@ import (
 )
 
 // window is the plan for Options.Since. The first reading takes each side's recent
-// rows, and the recheck then reads all the rows of the keys that those did not settle.
+// rows, and the recheck then reads all the rows of the keys that those did not prove equal.
 type window struct {
 	cutoff time.Time
 	// selections are those of the first reading.
@@ -23,7 +23,7 @@ type window struct {
 	// and position is where the mapping has the time by which its rows are told apart, or -1.
 	whole    [2]bool
 	position int
-	// everyKey is set where equal recent rows do not settle a key, since it may have old rows as well.
+	// everyKey is set where equal recent rows do not prove a key equal, since it may have old rows as well.
 	everyKey bool
 	// targetRows counts the target's rows in the first reading.
 	targetRows int64
@@ -37,13 +37,14 @@ func (c *Comparison) firstSelection(n int) dataset.Selection {
 	return c.columns.Sides[n].Selection
 }
 
-// planWindow leaves a table of a whole database that lacks the column to be compared in full.
+// planWindow restricts the first reading to recent rows.
+// With OneOfMany, a table without the column is compared in full.
 func (c *Comparison) planWindow(ctx context.Context) error {
-	since, l := c.options.Since, c.columns
-	if since == nil || len(l.Columns) == 0 {
+	since, columns := c.options.Since, c.columns
+	if since == nil || len(columns.Columns) == 0 {
 		return nil
 	}
-	name, at, err := l.FindAny("since", since.Column)
+	name, at, err := columns.FindAny("since", since.Column)
 	if err != nil && c.options.OneOfMany {
 		return nil
 	}
@@ -54,8 +55,8 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("since: %w", err)
 	}
-	w := &window{cutoff: cutoff, position: slices.Index(l.Names(), name)}
-	for n, s := range l.Sides {
+	w := &window{cutoff: cutoff, position: slices.Index(columns.Names(), name)}
+	for n, s := range columns.Sides {
 		_, zoned := s.Dataset.(dataset.Zoned)
 		w.selections[n], w.whole[n] = s.Selection, !zoned
 		switch {
@@ -69,7 +70,7 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 			}
 		case zoned:
 			w.selections[n].Since = &dataset.Window{Column: s.Schema.Columns[at[n]].Name, Cutoff: cutoff}
-			w.everyKey = w.everyKey || !s.UniqueKey() || l.FoldsKey()
+			w.everyKey = w.everyKey || !s.UniqueKey() || columns.FoldsKey()
 		case w.position < 0:
 			return fmt.Errorf("since: column %q of %s must be among the columns that are compared", name, s.Dataset)
 		}

@@ -32,7 +32,7 @@ func (c *Comparison) newWorker(parts int) *worker {
 	return w
 }
 
-// compare loads both sides at once, and joins them only when both are read whole.
+// compare loads both sides at once, and joins them only if both loads succeed.
 func (w *worker) compare(ctx context.Context, load func(ctx context.Context, n int, l *load.Loader) error) error {
 	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error { return load(ctx, n, w.loaders[n]) })
 	if err != nil {

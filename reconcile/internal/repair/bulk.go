@@ -38,29 +38,29 @@ func (p *writePass) mayInsertInBulk() bool {
 
 // planBulkInsert makes a batch a bulk insert if the source has no other rows between its first key and end.
 func (p *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value.Cells) error {
-	f, checked := &bulkInsert{}, p.newTally()
+	bulk, checked := &bulkInsert{}, p.newTally()
 	defer checked.release()
 	rows := 0
 	err := p.inGroups(b.findings, &checked, func(c *changeGroup) error {
 		for i := range c.findings {
 			rows++
 			if rows%bulkChunkRows == 1 {
-				f.ranges = append(f.ranges, dataset.Range{
+				bulk.ranges = append(bulk.ranges, dataset.Range{
 					From: c.findings[i].Rows[mapping.Source].Pick(nil, p.table.columns.Key), To: end,
 				})
 			}
 		}
-		f.chunks = append(f.chunks, c.detach())
+		bulk.chunks = append(bulk.chunks, c.detach())
 		return nil
 	})
 	if err != nil || checked.written != b.size {
 		return err
 	}
-	for i := range f.ranges[1:] {
-		f.ranges[i].To = f.ranges[i+1].From
+	for i := range bulk.ranges[1:] {
+		bulk.ranges[i].To = bulk.ranges[i+1].From
 	}
-	f.digests, err = work.Retry(ctx, func() ([]dataset.Digest, error) {
-		return p.table.chunking.Readers[mapping.Source].Digests(ctx, f.ranges, bulkChunkRows)
+	bulk.digests, err = work.Retry(ctx, func() ([]dataset.Digest, error) {
+		return p.table.chunking.Readers[mapping.Source].Digests(ctx, bulk.ranges, bulkChunkRows)
 	})
 	if errors.Is(err, dataset.ErrBound) {
 		return nil
@@ -68,12 +68,12 @@ func (p *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value
 		return fmt.Errorf("source: %w", err)
 	}
 	// Adjoining ranges that all hold rows are in the server's order, and so do not overlap.
-	for i, digest := range f.digests {
+	for i, digest := range bulk.digests {
 		if digest.Sum == "" || digest.Rows != int64(min(bulkChunkRows, rows-i*bulkChunkRows)) {
 			return nil
 		}
 	}
-	b.bulk, b.freshUntil = f, time.Now().Add(freshFor)
+	b.bulk, b.freshUntil = bulk, time.Now().Add(freshFor)
 	return p.table.columns.Sides[mapping.Source].Throttle(ctx, b.size)
 }
 

@@ -134,8 +134,8 @@ func (c *checker) findUpdated(f diff.Row, rows *extsort.Group) (updated value.Ce
 	return updated, fault
 }
 
-// checkCopies verifies the inserts of a row that has no key, by counting its copies.
-// So many of the first that were to be sent were not. Under a loose rule, copies can be spelt in several ways.
+// checkCopies verifies the inserts of a row that has no key, by counting its copies. unsent is the number of copies
+// that were rejected. Under a loose rule, copies can be spelt in several ways.
 func (c *checker) checkCopies(
 	key []byte,
 	sent, stored *extsort.Group,

@@ -5,5 +5,6 @@
 // their foreign keys and triggers. Each operation on a table is a pass over the findings in batches. Each batch is one
 // transaction: read the source again, lock, read the target again, write, read back, save the undo script, commit.
 //
-// It is the only package that changes a dataset. It makes no SQL, and changes neither the findings nor the verdict.
+// It is the only package that changes a dataset. It makes no SQL statement, and changes neither the findings
+// nor the verdict.
 package repair

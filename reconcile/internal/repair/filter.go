@@ -12,10 +12,12 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// keepsKey returns the condition for the source's rows whose key is not to be deleted from the target, if the
-// sides share a filter: the rows outside that filter, and the source's own. One condition covers both, so that a
-// row cannot slip from one to the other between two readings. A filter that each side has word for word is shared too.
-func (t *Table) keepsKey() (condition string, shared bool) {
+// deleteGuard selects the source's rows whose keys must not be deleted from the target: those outside the shared
+// filter, and those inside both it and the source's own. An empty condition selects all. One condition covers both
+// kinds, so that a row cannot slip from one to the other between two readings.
+//
+// shared is false if the sides share no filter. One that each side has word for word is shared too.
+func (t *Table) deleteGuard() (condition string, shared bool) {
 	common, own := dataset.AllOf(t.plan.SharedFilter), dataset.AllOf(t.columns.Sides[mapping.Source].Where)
 	switch {
 	case own == "" || own == dataset.AllOf(t.columns.Sides[mapping.Target].Where):
@@ -26,8 +28,8 @@ func (t *Table) keepsKey() (condition string, shared bool) {
 	return fmt.Sprintf("CASE WHEN (%s\n) THEN (%s\n) ELSE 1 = 1 END", common, own), true
 }
 
-// dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings.
-// It passes over a row of the target that a wider unique key tells from any new one.
+// dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings. A target row
+// does not count if a unique index covers the key and further columns, none of which is NULL in that row.
 func (p *writePass) dropHeld(
 	ctx context.Context,
 	l lookup,
@@ -47,7 +49,7 @@ func (p *writePass) dropHeld(
 		}
 		for row := range now.Rows() {
 			if !distinct(row) {
-				p.refuse(counts, *f, p.table.withSinceAdvice(reason))
+				p.rejectForGood(counts, *f, p.table.withSinceAdvice(reason))
 				return false
 			}
 		}

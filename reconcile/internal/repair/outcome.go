@@ -36,8 +36,8 @@ type Outcome struct {
 	Elapsed time.Duration
 }
 
-// Outcome ends the repair, and frees what it holds.
-func (t *Table) Outcome() Outcome {
+// Finish ends the repair, frees what it holds, and returns its outcome. Call it once.
+func (t *Table) Finish() Outcome {
 	o := Outcome{
 		Planned:     t.plansOnly(),
 		Created:     t.created,

@@ -26,7 +26,8 @@ type writePass struct {
 	operation dataset.Operation
 	// tally is what has become of the rows. Its waiting rows are for the next round, and nil before the first.
 	tally
-	// progressAtLastRound is how much had been written that could clear their way when they were blocked.
+	// progressAtLastRound counts the rows written to linked tables as of the last round. Blocked rows are tried again
+	// only if that number has grown.
 	progressAtLastRound int64
 	// indexed tells, for each side, whether a batch's rows can be read again without a scan. A file needs no reading.
 	indexed [2]bool
@@ -60,7 +61,7 @@ func (p *writePass) run(ctx context.Context) error {
 	p.waiting, p.blocked = p.table.env.Memory.NewSorter(), rejections{}
 	write := p.write
 	if p.table.plansOnly() {
-		write = p.plan
+		write = p.simulate
 	}
 	if err := write(ctx, pending); err != nil {
 		return err
@@ -68,9 +69,9 @@ func (p *writePass) run(ctx context.Context) error {
 	return p.waiting.Spill()
 }
 
-// plan counts what a real run would write, and adds it to the script if there is one.
-func (p *writePass) plan(ctx context.Context, pending *extsort.Sorter) error {
-	altered := func(table string, operations dataset.Operation) bool {
+// simulate counts what a real run would write, and adds it to the script if there is one.
+func (p *writePass) simulate(ctx context.Context, pending *extsort.Sorter) error {
+	writtenByRun := func(table string, operations dataset.Operation) bool {
 		return slices.ContainsFunc(p.table.linked, func(t *Table) bool {
 			own := t == p.table && operations&p.operation != 0
 			return t.info.Table == table && (own || t.total(operations) > 0)
@@ -96,7 +97,10 @@ func (p *writePass) plan(ctx context.Context, pending *extsort.Sorter) error {
 	var script []byte
 	return p.inGroups(pending, &p.tally, func(c *changeGroup) error {
 		p.table.meter.Add(int64(len(c.changes)))
-		err := work.RetryCall(ctx, func() error { return p.table.writer.Precheck(ctx, c.changes, altered, c.refuse) })
+		err := work.RetryCall(ctx, func() error {
+			return p.table.writer.Precheck(ctx, c.changes, writtenByRun,
+				c.refuse)
+		})
 		if err != nil {
 			return fmt.Errorf("target: %w", err)
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
-// overlaps reports whether a batch may be written while another is.
-func (p *writePass) overlaps(b *writeBatch) bool { return b.bulk != nil && p.table.info.SharedLock }
+// concurrent reports whether a batch may be written while another is.
+func (p *writePass) concurrent(b *writeBatch) bool { return b.bulk != nil && p.table.info.SharedLock }
 
 // inflightBatch is a batch on its way to the target.
 type inflightBatch struct {
@@ -25,13 +25,13 @@ type inflightBatch struct {
 func (p *writePass) commitAll(ctx context.Context, batches <-chan *writeBatch, batchSizer *sizer.Sizer) error {
 	var latest *inflightBatch
 	for b := range batches {
-		overlaps, before := p.overlaps(b), latest
-		if err := before.wait(overlaps); err != nil {
+		concurrent, before := p.concurrent(b), latest
+		if err := before.wait(concurrent); err != nil {
 			b.release()
 			return err
 		}
 		latest = p.launch(ctx, b, batchSizer)
-		if before.wait(false) != nil || !overlaps && latest.wait(false) != nil {
+		if before.wait(false) != nil || !concurrent && latest.wait(false) != nil {
 			return work.FirstFailure(ctx, before.wait(false), latest.wait(false))
 		}
 	}
@@ -39,14 +39,14 @@ func (p *writePass) commitAll(ctx context.Context, batches <-chan *writeBatch, b
 }
 
 func (p *writePass) launch(ctx context.Context, b *writeBatch, batchSizer *sizer.Sizer) *inflightBatch {
-	f := &inflightBatch{sent: make(chan struct{}), done: make(chan struct{})}
-	b.sent = sync.OnceFunc(func() { close(f.sent) })
+	inflight := &inflightBatch{sent: make(chan struct{}), done: make(chan struct{})}
+	b.sent = sync.OnceFunc(func() { close(inflight.sent) })
 	go func() {
-		defer close(f.done)
+		defer close(inflight.done)
 		defer b.release()
-		f.err = work.Recover(func() error { return p.commitTimed(ctx, b, batchSizer) })
+		inflight.err = work.Recover(func() error { return p.commitTimed(ctx, b, batchSizer) })
 	}()
-	return f
+	return inflight
 }
 
 // commitTimed writes a batch, and sizes the later ones by how long that took.
@@ -66,17 +66,17 @@ func (p *writePass) commitTimed(ctx context.Context, b *writeBatch, batchSizer *
 }
 
 // wait returns when the batch, if there is one, has ended or, if that will do, has been sent.
-func (f *inflightBatch) wait(untilSent bool) error {
-	if f == nil {
+func (inflight *inflightBatch) wait(untilSent bool) error {
+	if inflight == nil {
 		return nil
 	}
 	var sent <-chan struct{}
 	if untilSent {
-		sent = f.sent
+		sent = inflight.sent
 	}
 	select {
-	case <-f.done:
-		return f.err
+	case <-inflight.done:
+		return inflight.err
 	case <-sent:
 		return nil
 	}

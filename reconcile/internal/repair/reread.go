@@ -112,11 +112,11 @@ func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 		case keyless, !now.Present() && p.operation == dataset.Insert:
 			b.gone++
 		case !now.Present():
-			p.refuse(&b.tally, *f, sourceChanged)
+			p.rejectForGood(&b.tally, *f, sourceChanged)
 		case p.operation != dataset.Insert && len(comparer.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
 			b.skipped++
 		case p.operation == dataset.Delete:
-			p.refuse(&b.tally, *f, sourceChanged)
+			p.rejectForGood(&b.tally, *f, sourceChanged)
 		default:
 			f.Rows[mapping.Source] = now.First()
 			return true
@@ -124,7 +124,7 @@ func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 		return false
 	}
 	fresh, err := p.filterFindings(ctx, within, b.findings, keep)
-	if keeps, shared := p.table.keepsKey(); err == nil && p.operation == dataset.Delete && shared {
+	if keeps, shared := p.table.deleteGuard(); err == nil && p.operation == dataset.Delete && shared {
 		fresh, err = p.dropHeld(ctx, within.where(keeps), fresh, &b.tally, sourceHoldsOutside)
 	}
 	if err != nil {
@@ -159,12 +159,12 @@ func (p *writePass) rereadTarget(
 			len(comparer.Changed(nil, f.Rows[mapping.Source], now.First())) == 0:
 			counts.skipped++
 		case p.operation == dataset.Insert:
-			p.refuse(counts, *f, targetGained)
+			p.rejectForGood(counts, *f, targetGained)
 		case now.Present() && bytes.HasPrefix(now.First(), f.Rows[mapping.Target]):
 			f.Rows[mapping.Target] = now.First()
 			return true
 		default:
-			p.refuse(counts, *f, targetChanged)
+			p.rejectForGood(counts, *f, targetChanged)
 		}
 		return false
 	}

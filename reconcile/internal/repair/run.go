@@ -53,8 +53,8 @@ func runLevel(ctx context.Context, env *resources.Set, level []*Table, operation
 	run := func(t *Table) { t.task.Do(ctx, t.passes[operation].run) }
 	var writing []*Table
 	for _, t := range level {
-		s := t.passes[operation]
-		if s == nil || t.task.Err != nil || !s.startRound() {
+		pass := t.passes[operation]
+		if pass == nil || t.task.Err != nil || !pass.startRound() {
 			continue
 		}
 		worked = true

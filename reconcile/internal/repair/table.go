@@ -50,7 +50,7 @@ type Findings struct {
 }
 
 // Table is the writing of one pair's target. Call Validate, then SetFindings once the pair has been
-// compared, then pass it to Run, and take its Outcome.
+// compared, then pass it to Run, and call Finish.
 type Table struct {
 	plan    Plan
 	options option.WriteOptions
@@ -105,16 +105,16 @@ func (t *Table) SetFindings(found Findings) {
 	t.differences, t.found, t.changedRows = found.Differences, found.Counts, found.ChangedRows
 }
 
-func (t *Table) setMapping(l *mapping.Mapping) { t.columns, t.exact = l, l.Exact() }
+func (t *Table) setMapping(columns *mapping.Mapping) { t.columns, t.exact = columns, columns.Exact() }
 
 // plansOnly reports whether the target is left alone, as in a dry run or for a script.
 func (t *Table) plansOnly() bool { return t.options.DryRun || t.options.Script != nil }
 
 // total counts the rows that some operations have written, or planned, so far.
 func (t *Table) total(operations dataset.Operation) (rows int64) {
-	for operation, s := range t.passes {
+	for operation, pass := range t.passes {
 		if operations&operation != 0 {
-			rows += s.written
+			rows += pass.written
 		}
 	}
 	return rows

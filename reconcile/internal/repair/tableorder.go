@@ -8,7 +8,7 @@ import (
 // orderTables links the repairs, and returns the order in which their tables are written: two stages, each
 // a list of levels, parents first. The tables of one level can be written at once.
 //
-// The first stage has the tables with triggers, one to a level, and their ancestors. A table that a
+// The first stage has the tables with triggers and their ancestors, one to a level. A table that a
 // trigger fills thus comes later and is not filled twice, and the number of workers changes no result.
 func orderTables(tables []*Table) (stages [2][][]*Table) {
 	parents := linkTables(tables)

@@ -95,7 +95,7 @@ func (p *writePass) reject(counts *tally, f diff.Row, why dataset.Refusal) error
 	return counts.waiting.Add(f.Key, f.AppendTo(nil))
 }
 
-// refuse rejects a finding for a reason that no later write can remove.
-func (p *writePass) refuse(counts *tally, f diff.Row, reason string) {
+// rejectForGood rejects a finding for a reason that no later write can remove.
+func (p *writePass) rejectForGood(counts *tally, f diff.Row, reason string) {
 	_ = p.reject(counts, f, dataset.Refusal{Reason: reason}) // It can fail only to store a row for a later round.
 }

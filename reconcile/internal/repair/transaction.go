@@ -20,7 +20,8 @@ const (
 	freshFor = 2 * time.Second
 	// maxStaleReads bounds how often a batch reads the source again because the lock was slow to come.
 	maxStaleReads = 30
-	// maxRowWaits bounds how often it does so because reading the target was slow, which need not be a wait.
+	// maxRowWaits bounds how often it does so because reading the target was slow. That may be a wait for a row's
+	// lock, but may also be slow every time.
 	maxRowWaits = 3
 	// maxRollbacks keeps an erratic trigger from starving a batch.
 	maxRollbacks = 20
@@ -97,7 +98,7 @@ func (p *writePass) transact(ctx context.Context, b *writeBatch) error {
 		defer stop()
 		counts := p.newTally()
 		defer counts.release()
-		err := p.table.writer.Transact(ctx, p.overlaps(b), func(tx dataset.Transaction) error {
+		err := p.table.writer.Transact(ctx, p.concurrent(b), func(tx dataset.Transaction) error {
 			if b.stale() {
 				return errStale
 			}
