@@ -45,7 +45,9 @@ func TestTablesThatDivideTheirRowsDifferently(t *testing.T) {
 	layouts := map[string]string{
 		"inherited": "CREATE TABLE m (id int primary key); CREATE TABLE m1 (primary key (id)) INHERITS (m)" + rows,
 		"separate":  "CREATE TABLE m (id int primary key); CREATE TABLE m1 (id int primary key)" + rows,
-		"flat":      "CREATE TABLE m (id int primary key); INSERT INTO m VALUES (1),(11)",
+		"other child": `CREATE TABLE m (id int primary key); CREATE TABLE m9 () INHERITS (m);
+			INSERT INTO m VALUES (1),(11)`,
+		"flat": "CREATE TABLE m (id int primary key); INSERT INTO m VALUES (1),(11)",
 		"partitioned": `CREATE TABLE m (id int primary key) PARTITION BY RANGE (id);
 			CREATE TABLE m1 PARTITION OF m FOR VALUES FROM (0) TO (10); CREATE TABLE m2 PARTITION OF m DEFAULT` + rows,
 	}
@@ -62,6 +64,8 @@ func TestTablesThatDivideTheirRowsDifferently(t *testing.T) {
 		{"inherited", "flat", "m m1", "error"},
 		{"inherited", "flat", "m", "error"},
 		{"flat", "inherited", "m", "error"},
+		{"inherited", "other child", "m m1", "error"},
+		{"other child", "inherited", "m", "error"},
 		{"inherited", "separate", "m m1", "equal"},
 		{"partitioned", "flat", "m", "equal"},
 	} {

@@ -154,6 +154,24 @@ func checkLocalDefaults(t *testing.T, local *dialecttest.DB) {
 	}
 }
 
+func TestChecksRunInTheLocalZone(t *testing.T) {
+	t.Parallel()
+	db := inHonolulu(t, dialecttest.Postgres)
+	const columns = id + "at timestamptz, day date"
+	from := table{columns: columns, rows: "(1,'2024-01-02 03:00Z','2024-01-01')"}.create(db)
+	to := table{columns: columns + ", CHECK (day = at::date)"}.create(db)
+	db.Exec("SET LOCAL timezone = 'Pacific/Honolulu'; INSERT INTO " + to +
+		" VALUES (2,'2024-01-03 03:00Z','2024-01-02')")
+	before, pair := contents(db, to), pairOf(t, db, from, db, to, mirror(t))
+	pair.Write.DryRun = true
+	wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 inserted, 1 deleted")
+	pair.Write.DryRun = false
+	result := run(t, pair, reconcile.Tuning{})
+	wantWritten(t, result, "repaired: 1 inserted, 1 deleted")
+	undo(t, db, result)
+	wantContents(t, db, to, before)
+}
+
 func TestSinceFindsUTCTimesWithoutAZoneOnAServerAheadOfUTC(t *testing.T) {
 	t.Parallel()
 	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)

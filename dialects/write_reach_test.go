@@ -260,6 +260,17 @@ func TestAnUndoFailsRatherThanLoseALaterWrite(t *testing.T) {
 	})
 }
 
+func TestAnUndoFailsIfOnlyAnIgnoredColumnTellsANewRowApart(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		from := table{columns: id + "v int"}.create(db)
+		to := table{columns: id + "v int, note text", rows: "(1,1,'old')"}.create(db)
+		result := run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+		db.Exec("INSERT INTO " + to + " VALUES (1,1,NULL)")
+		wantUndoFails(t, db, result, "another row has its key")
+	})
+}
+
 func TestAnUndoFailsWhereATriggerDefeatsIt(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {

@@ -22,14 +22,12 @@ func failOverlaps(ctx context.Context, runs []*pairRun) {
 		}
 		for _, p := range compared {
 			var descendants []*pairRun
-			for _, identity := range p.schema(side).Descendants {
-				if descendant := byIdentity[identity]; descendant != nil {
+			for _, table := range p.schema(side).Descendants {
+				if descendant := byIdentity[table.Identity]; descendant != nil {
 					descendants = append(descendants, descendant)
 				}
 			}
-			if cause := p.overlap(ctx, side, descendants); cause != "" {
-				p.failHierarchy(side, descendants, cause)
-			}
+			p.checkHierarchy(ctx, side, descendants)
 		}
 	}
 }
@@ -42,9 +40,9 @@ func (p *pairRun) overlap(ctx context.Context, side int, descendants []*pairRun)
 	switch own := p.schema(side); {
 	case !own.Inherited && len(descendants) > 0:
 		return "has a partition that is a table of its own in the " + otherName
-	case !own.Inherited, other.Inherited:
+	case !own.Inherited:
 		return ""
-	case len(other.Descendants) > 0:
+	case len(other.Descendants) > 0 && !other.Inherited:
 		return "has tables that inherit from it, where the " + otherName + " has partitions"
 	case p.pair.Write != nil && p.holdsDescendantRows(ctx, side, descendants):
 		return "has tables that inherit from it, whose rows the " + otherName + " holds in one table"
@@ -71,14 +69,20 @@ func (p *pairRun) holdsDescendantRows(ctx context.Context, side int, descendants
 	return holds
 }
 
-func (p *pairRun) failHierarchy(side int, descendants []*pairRun, cause string) {
-	name := p.schema(side).Name
-	err := fmt.Errorf("the %s's table %s %s, so these tables cannot be paired one by one: "+
-		"leave them out, and name it by itself (#%[2]s) to compare all their rows", mapping.SideNames[side], name,
-		cause)
-	for _, failed := range append(descendants, p) {
-		if failed.task.Err == nil {
-			failed.task.Err = err
+// checkHierarchy fails a pair together with those of its descendants on one side, if they overlap.
+func (p *pairRun) checkHierarchy(ctx context.Context, side int, descendants []*pairRun) {
+	name, cause := p.schema(side).Name, p.overlap(ctx, side, descendants)
+	for _, related := range append(descendants, p) {
+		creates := related.pair.Write != nil && related.comparison.Describe().Schema.Absent == "target"
+		switch {
+		case related.task.Err != nil:
+		case cause != "":
+			related.task.Err = fmt.Errorf("the %s's table %s %s, so these tables cannot be paired one by one: "+
+				"leave them out, and name it by itself (#%[2]s) to compare all their rows",
+				mapping.SideNames[side], name, cause)
+		case creates && related != p:
+			related.warnings = append(related.warnings,
+				"the new table does not inherit from "+name+" as the source's does")
 		}
 	}
 }

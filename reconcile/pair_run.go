@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
@@ -23,6 +24,8 @@ type pairRun struct {
 	outcome *repair.Outcome
 	// again is the pair as it was compared after the run's writes, if it was.
 	again *diff.Comparison
+	// warnings are those that concern the pair's relation to others.
+	warnings []string
 }
 
 func newPairRuns(env *resources.Set, pairs []Pair) []*pairRun {
@@ -84,7 +87,7 @@ func (p *pairRun) describe() Summary {
 	s := NewSummary(cmp.Or(p.pair.Name, planned.Name, p.pair.Source.Name, sourceAddress))
 	s.Source, s.Target = sourceAddress, address(p.pair.Target)
 	s.Strategy, s.Key, s.Since = planned.Strategy, planned.Key, planned.Since
-	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, planned.Warnings
+	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
 	return s
 }
 

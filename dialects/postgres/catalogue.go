@@ -77,8 +77,9 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
-	CASE WHEN c.relhassubclass THEN (` + family + `SELECT array_agg(` + identityPrefix + ` || id)
-		FROM family WHERE id <> c.oid) END AS descendants,
+	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
+			'Identity', ` + identityPrefix + ` || id)), '[]')
+		FROM family JOIN pg_class m ON m.oid = id WHERE id <> c.oid) ELSE '[]' END AS descendants,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
@@ -109,7 +110,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		Rows, RowBytes         int64
 		Derived, Inherited     bool
 		Columns, Indexes       []byte
-		Descendants            pq.StringArray
+		Descendants            []byte
 	}
 	if err := s.Select(ctx, &tables, describeTables+d.wanted(schema, name)); err != nil {
 		return nil, err
@@ -119,10 +120,13 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, Descendants: t.Descendants,
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived,
 		}
 		if t.Inherited {
 			relations[i].Only = "ONLY " + relations[i].From
+		}
+		if err := json.Unmarshal(t.Descendants, &relations[i].Descendants); err != nil {
+			return nil, err
 		}
 		if err := json.Unmarshal(t.Indexes, &relations[i].Indexes); err != nil {
 			return nil, err

@@ -10,8 +10,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Dialect is what an engine must provide to be read. Further abilities are optional interfaces, which the package's
-// documentation lists.
+// Dialect is what an engine must provide to be read.
+// Further abilities are optional interfaces, which the package's documentation lists.
 type Dialect interface {
 	// Syntax returns the SQL in which the engine differs from the standard. It is called once, by [Open].
 	Syntax() Syntax
@@ -84,7 +84,7 @@ type Relation struct {
 	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string
 	// Descendants is [dataset.Schema.Descendants].
-	Descendants []string
+	Descendants []dataset.Descendant
 	// Derived is set for a view or a query, which may filter rows itself.
 	Derived bool
 	// Version is the server's version. It is set only by dialects whose SQL depends on it.

@@ -81,7 +81,7 @@ func (w *writer) Precheck(
 	for _, check := range b.rowChecks(true, writtenByRun) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
-			return b.runCheck(ctx, s, left, check)
+			return s.inZone(ctx, w.zone, func() error { return b.runCheck(ctx, s, left, check) })
 		})
 		if errors.Is(err, dataset.ErrTransient) || ctx.Err() != nil {
 			return w.table.wrap(err)

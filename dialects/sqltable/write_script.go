@@ -13,10 +13,16 @@ import (
 func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) []byte {
 	b := &statements{writer: w, script: true}
 	dst = append(dst, w.syntax.ScriptBegin...)
+	zone := w.zone
 	if undo {
-		dst = append(dst, w.syntax.UndoBegin...)
-	} else if w.zone != "" {
-		dst = append(dst, w.dialect.(Zoner).SetZone(w.zone)+";\n"...)
+		dst, zone = append(dst, w.syntax.UndoBegin...), w.undoZone
+	}
+	if zone != "" {
+		dst = append(dst, w.dialect.(Zoner).SetZone(zone)+";\n"...)
+	}
+	// The checks at the end look only at compared columns, in which a row that has taken a key may be the same.
+	if undo && changes[0].Operation() == dataset.Insert && len(w.columns) > len(w.view.Columns) {
+		dst = b.appendAssertions(dst, changes, b.keyTaken)
 	}
 	if len(changes) == 0 {
 		dst = append(dst, w.creation()+";\n"...)
@@ -37,15 +43,12 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 		}
 		dst = append(dst, ";\n"...)
 	}
-	var last []string
 	if undo {
-		last = b.undoAssertions(changes)
-	} else {
-		furthest := furthestWritten{}
-		furthest.note(w, changes)
-		last = furthest.advances(w.Sequences)
+		return append(b.appendAssertions(dst, changes, b.undoFailure), "COMMIT;\n"...)
 	}
-	return append(dst, strings.Join(append(last, "COMMIT;\n"), ";\n")...)
+	furthest := furthestWritten{}
+	furthest.note(w, changes)
+	return append(dst, strings.Join(append(furthest.advances(w.Sequences), "COMMIT;\n"), ";\n")...)
 }
 
 // appendReinsert appends an insert that does nothing if the table has the row's key, so that it can run twice.
@@ -101,31 +104,55 @@ func (w *writer) affected(change dataset.Change) (positions []int) {
 	return positions
 }
 
-// undoAssertions returns statements that fail unless the changes, which are of one kind, have all taken effect.
-func (b *statements) undoAssertions(changes []dataset.Change) (statements []string) {
+// failure returns the condition under which the undo of some changes, all of one kind, must stop, and the problem
+// that it then names.
+type failure func(changes []dataset.Change) (condition, problem string)
+
+// appendAssertions appends statements that end in an error if a failure's condition holds for any of the changes.
+func (b *statements) appendAssertions(dst []byte, changes []dataset.Change, failed failure) []byte {
 	for len(changes) > 0 {
 		n := statementSize(changes)
-		broken, problem := b.undoFailure(changes[:n])
+		broken, problem := failed(changes[:n])
 		// MySQL shows a message only as far as its first comma.
 		message := value.Of(value.Text, "the undo has stopped: a row of "+b.view.Relation.Name+problem)
 		literal := string(b.dialect.AppendValue(nil, &Column{}, message, true))
-		statements, changes = append(statements, b.dialect.Assert(broken, literal)), changes[n:]
+		dst, changes = append(dst, b.dialect.Assert(broken, literal)+";\n"...), changes[n:]
 	}
-	return statements
+	return dst
 }
 
-// undoFailure returns the condition that one of the changes has not taken effect, and what may be the matter.
+// keyTaken is the [failure] that a row to put back has its key held by one with other values in an uncompared column.
+func (b *statements) keyTaken(changes []dataset.Change) (condition, problem string) {
+	var uncompared []int
+	for i := len(b.view.Columns); i < len(b.columns); i++ {
+		if !b.columns[i].Generated {
+			uncompared = append(uncompared, i)
+		}
+	}
+	all, each := b.matching(newRows(changes))
+	for i, change := range changes {
+		each[i] = dataset.AllOf(each[i], b.holds(change.New, uncompared))
+	}
+	return "EXISTS (SELECT 1 FROM " + b.view.From + " WHERE " + all + " AND (" + strings.Join(each, " OR ") +
+		") IS NOT TRUE)", " that was deleted cannot be put back: another row has its key"
+}
+
+func newRows(changes []dataset.Change) []value.Cells {
+	rows := make([]value.Cells, len(changes))
+	for i, change := range changes {
+		rows[i] = change.New
+	}
+	return rows
+}
+
+// undoFailure is the [failure] that one of the changes has not taken effect.
 func (b *statements) undoFailure(changes []dataset.Change) (condition, problem string) {
 	if changes[0].Operation() == dataset.Delete {
 		all, _ := b.matching(oldRows(changes))
 		return "EXISTS (SELECT 1 FROM " + b.view.From + " WHERE " + all + ")",
 			" that was inserted has since changed; or other rows refer to it; or a trigger keeps it"
 	}
-	rows := make([]value.Cells, len(changes))
-	for i, change := range changes {
-		rows[i] = change.New
-	}
-	all, each := b.matching(rows)
+	all, each := b.matching(newRows(changes))
 	for i, change := range changes {
 		if positions := b.affected(change); len(positions) > 0 {
 			each[i] += " AND " + b.holds(change.New, positions)

@@ -26,8 +26,9 @@ type writer struct {
 	filtered *View
 	// distinguishing holds the positions of the columns that tell a row from those of the same key outside the filter.
 	distinguishing []int
-	// zone is the server's name for the time zone in which rows are written. It is empty for UTC.
-	zone string
+	// zone is the server's name for the time zone in which rows are written, and undoZone for that in which an
+	// undo script runs. They are empty for UTC.
+	zone, undoZone string
 	// definition is what follows CREATE TABLE for a table to create.
 	definition string
 	// createSchema is the statement that must come first, if that table's schema is absent too.
@@ -78,7 +79,7 @@ func (t *Table) Writer(ctx context.Context, plan dataset.WritePlan) (dataset.Wri
 		err = w.validate()
 	}
 	if err == nil {
-		w.zone, err = w.findZone(ctx)
+		err = w.findZones(ctx)
 	}
 	return w, t.wrap(err)
 }

@@ -60,9 +60,8 @@ type Schema struct {
 	FindLimit int64
 	// Inherited is set for a table that also shows the rows of other tables, which its indexes do not cover.
 	Inherited bool
-	// Descendants has the Identity of each table whose rows this one shows: those that inherit from it, or else
-	// its partitions.
-	Descendants []string
+	// Descendants has the tables whose rows this one shows: those that inherit from it, or else its partitions.
+	Descendants []Descendant
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
@@ -70,6 +69,12 @@ type Schema struct {
 	DecimalComma bool
 	// Warnings are shown with the result.
 	Warnings []string
+}
+
+// Descendant is a partition of a table, or a table that inherits from it.
+type Descendant struct {
+	// Name and Identity are those of its [Schema].
+	Name, Identity string
 }
 
 // Column is one column of a dataset. A cell's kind may differ from its
@@ -188,8 +193,8 @@ type Digest struct {
 	Sum string
 }
 
-// Joiner is a dataset in a query cluster, such as Trino, which can join it to another so that equal rows need not be
-// sent.
+// Joiner is a dataset in a query cluster, such as Trino, which can join it to another so
+// that equal rows need not be sent.
 type Joiner interface {
 	// Join prepares the join with peer. It returns nil where peer is not in the same cluster, or the cluster cannot
 	// match their keys.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
@@ -61,6 +62,9 @@ func (run *jobRun) tablePairs(
 			sources.hiddenTables(ctx, "source", spelling(run.job)),
 			targets.hiddenTables(ctx, "target", spelling(run.job)),
 		)
+	}
+	if err := run.checkExcludedPartitions(ctx, pairs); err != nil {
+		return nil, config.Under("tables", err)
 	}
 	return pairs, run.checkColumns(ctx, source, target, pairs)
 }
@@ -176,4 +180,36 @@ func globsFirst[V any](byGlob map[string]V) []string {
 		}
 	}
 	return append(globs, plain...)
+}
+
+// checkExcludedPartitions refuses to write if a !glob matches a partition of a paired table. The partition's rows are
+// that table's too, so they would be written although they were asked to be left out.
+func (run *jobRun) checkExcludedPartitions(ctx context.Context, pairs []reconcile.Pair) error {
+	for _, glob := range run.job.Tables {
+		excluded, negated := strings.CutPrefix(glob, "!")
+		if !negated || run.job.Write == nil {
+			continue
+		}
+		for _, pair := range pairs {
+			for _, partition := range slices.Concat(partitions(ctx, pair.Source), partitions(ctx, pair.Target)) {
+				if naming.Matches(excluded, partition.Name) {
+					return fmt.Errorf("%q matches %s, whose rows are those of the partitioned table %s: "+
+						"leave out that table too, or filter its rows", glob, partition.Name, pair.Name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// partitions returns none for a table that cannot be described, since its pair reports that.
+func partitions(ctx context.Context, in reconcile.Input) []dataset.Descendant {
+	if in.Dataset == nil {
+		return nil
+	}
+	schema, err := in.Dataset.Describe(ctx)
+	if err != nil || schema.Inherited {
+		return nil
+	}
+	return schema.Descendants
 }
