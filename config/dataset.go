@@ -16,7 +16,8 @@ type Connection struct {
 	PasswordFile Path `yaml:"password_file"`
 	// MaxConnections caps the connections that one job opens.
 	MaxConnections int `yaml:"max_connections"`
-	// MaxLag makes it an error to read from a replica that is further behind.
+	// MaxLag makes it an error to read from a replica that is further behind. It is also the longest wait for a replica
+	// to reach its leader's position, which is otherwise a minute.
 	MaxLag time.Duration `yaml:"max_lag"`
 	// Timezone is the zone of times stored without one, by default UTC, and of filters, by default the server's.
 	Timezone Zone `yaml:"timezone"`

@@ -103,6 +103,8 @@ type Write struct {
 	MaxDeletes string `yaml:"max_deletes" also:"integer"`
 	// NoKey allows appending to a table that has no key.
 	NoKey bool `yaml:"no_key"`
+	// ToReplica allows writing to a replica or a subscribed table.
+	ToReplica bool `yaml:"to_replica"`
 }
 
 // Output holds the settings of a job's report.
@@ -123,6 +125,8 @@ type Tuning struct {
 	Workers int `yaml:"workers"`
 	// MaxRowsPerSecond limits the rows read from each side.
 	MaxRowsPerSecond int `yaml:"max_rows_per_second"`
+	// MaxLag replaces that of the job's connections.
+	MaxLag time.Duration `yaml:"max_lag"`
 	// Memory is the budget for rows, past which they spill to disk. The default is 256MiB.
 	Memory Size `yaml:"memory"`
 	// TempDir is where rows spill.

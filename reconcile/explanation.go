@@ -9,6 +9,7 @@ type Explanation struct {
 	Key         []string
 	Schema      SchemaDiff
 	LeftOut     LeftOut
+	Replication []Replication
 	// Rows estimates the source's size. It is 0 when unknown.
 	Rows     int64
 	Warnings []string

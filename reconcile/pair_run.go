@@ -56,6 +56,7 @@ func (p *pairRun) plan(ctx context.Context) error {
 	p.repair = repair.NewTable(p.env, repair.Plan{
 		Options: *p.pair.Write, Mapping: c.Mapping(), Schema: planned.Schema, OneOfMany: p.pair.OneOfMany,
 		SharedFilter: p.pair.Where, Windowed: planned.Since != nil, Chunking: c.Chunking(), ChunkingFor: c.ChunkingFor,
+		Followers: c.Followers(),
 	})
 	return nil
 }
@@ -86,7 +87,7 @@ func (p *pairRun) describe() Summary {
 	planned, sourceAddress := p.comparison.Describe(), address(p.pair.Source)
 	s := NewSummary(cmp.Or(p.pair.Name, planned.Name, p.pair.Source.Name, sourceAddress))
 	s.Source, s.Target = sourceAddress, address(p.pair.Target)
-	s.Strategy, s.Key, s.Since = planned.Strategy, planned.Key, planned.Since
+	s.Strategy, s.Key, s.Since, s.Replication = planned.Strategy, planned.Key, planned.Since, planned.Replication
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
 	return s
 }
@@ -101,17 +102,18 @@ func address(in Input) string {
 func (p *pairRun) explain() Explanation {
 	s, planned := p.describe(), p.comparison.Describe()
 	e := Explanation{
-		Name:     s.Name,
-		Source:   s.Source,
-		Target:   s.Target,
-		Strategy: s.Strategy,
-		Why:      planned.Why,
-		Advice:   planned.Advice,
-		Key:      s.Key,
-		Schema:   s.Schema,
-		LeftOut:  s.LeftOut,
-		Warnings: s.Warnings,
-		Err:      p.task.Err,
+		Name:        s.Name,
+		Source:      s.Source,
+		Target:      s.Target,
+		Strategy:    s.Strategy,
+		Why:         planned.Why,
+		Advice:      planned.Advice,
+		Key:         s.Key,
+		Schema:      s.Schema,
+		LeftOut:     s.LeftOut,
+		Replication: s.Replication,
+		Warnings:    s.Warnings,
+		Err:         p.task.Err,
 	}
 	if p.repair != nil {
 		e.Warnings = append(e.Warnings, p.repair.Finish().Warnings...)

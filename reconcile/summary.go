@@ -30,6 +30,8 @@ type Summary struct {
 	Key []string `json:"key"`
 	// Since is set when only the keys of recent rows were compared.
 	Since *Window `json:"since,omitempty"`
+	// Replication lists the sides that replication writes to.
+	Replication []Replication `json:"replication,omitempty"`
 	// Counts describes the data before any write.
 	Counts Counts `json:"counts"`
 	// CountsAfter is set when the pair was compared again after the run's writes. It then decides the status.

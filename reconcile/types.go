@@ -102,6 +102,8 @@ type (
 	Rejection = drift.Rejection
 	// LeftOut is what the options kept out of a comparison.
 	LeftOut = drift.LeftOut
+	// Replication says that replication writes to one side of a pair.
+	Replication = drift.Replication
 	// Omission is a view or a table of a whole database that was not compared.
 	Omission = dataset.Omission
 	// Window is the column and the cutoff by which recent keys were selected.

@@ -34,6 +34,8 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
+	flags.DurationVar(&j.MaxLag, "max-lag", 0,
+		"fail if a replica is further behind (default: wait a minute for one that follows the other side)")
 	flags.StringSliceVar(&j.FailOn, "fail-on", nil,
 		"the `kinds` of drift that count: missing, changed, extra, schema (default: all)")
 	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema")
@@ -48,6 +50,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.write.MaxDeletes, "max-deletes", "10%",
 		"write nothing if more than this `number` or share of rows would be deleted")
 	flags.BoolVar(&f.write.NoKey, "no-key", false, "allow appending where there is no key")
+	flags.BoolVar(&f.write.ToReplica, "write-to-replica", false, "allow writing to a replica or a subscribed table")
 	flags.StringVar(&f.write.IfExists, "if-exists", "append", "the `action` if the target table exists: append or fail")
 	completeWith(cmd, "if-exists", "append", "fail")
 

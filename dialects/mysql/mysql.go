@@ -2,12 +2,9 @@ package mysql
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -91,36 +88,4 @@ func (dialect) CheckReadable(ctx context.Context, s *sqltable.Session, from stri
 		return fmt.Errorf("the account may not read the whole table: %w", err)
 	}
 	return err
-}
-
-// Lag is the longest among the server's replication channels.
-func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
-	rows, err := s.Conn.QueryxContext(ctx, "SHOW /*M! ALL SLAVES */ /*!50700 REPLICA */ STATUS")
-	if err != nil {
-		return 0, err
-	}
-	defer rows.Close()
-	names, err := rows.Columns()
-	if err != nil {
-		return 0, err
-	}
-	var seconds sql.NullInt64
-	fields := make([]any, len(names))
-	for i, name := range names {
-		fields[i] = new(sql.RawBytes)
-		if strings.HasPrefix(name, "Seconds_Behind_") {
-			fields[i] = &seconds
-		}
-	}
-	var lag time.Duration
-	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
-			return 0, err
-		}
-		if !seconds.Valid {
-			return 0, errors.New("replication has stopped, so the replica may be any distance behind")
-		}
-		lag = max(lag, time.Duration(seconds.Int64)*time.Second)
-	}
-	return lag, rows.Err()
 }

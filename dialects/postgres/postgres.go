@@ -1,10 +1,7 @@
 package postgres
 
 import (
-	"context"
-	"database/sql"
 	"errors"
-	"time"
 
 	"github.com/lib/pq"
 
@@ -14,9 +11,9 @@ import (
 
 const engine = "postgres"
 
-// settings fixes everything that changes how values are printed or which rows are seen. They last for one transaction,
-// so none leaks to another client of a connection pooler. With row_security off, a policy that would hide rows raises
-// an error.
+// settings fixes everything that changes how values are printed or which rows are seen. They last for one
+// transaction, so none leaks to another client of a connection pooler. With row_security off, a policy that
+// would hide rows raises an error.
 const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, MDY'; SET LOCAL IntervalStyle = postgres; ` +
 	`SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL lc_monetary = 'C'; ` +
 	`SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0`
@@ -82,24 +79,4 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 		}
 	}
 	return fault, true
-}
-
-// Lag counts a replica as current while it is connected and has replayed all
-// that it received, since on a quiet primary the last commit may be old. What it
-// received may end at a page's edge, in part of a record that it cannot yet replay.
-func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
-	var seconds []sql.NullFloat64
-	err := s.Select(ctx, &seconds, `SELECT CASE
-		WHEN NOT pg_is_in_recovery() THEN 0
-		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver)
-			AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
-		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
-		FROM pg_last_wal_receive_lsn() received, pg_wal_lsn_diff(received, pg_last_wal_replay_lsn()) waiting`)
-	if err != nil {
-		return 0, err
-	}
-	if !seconds[0].Valid {
-		return 0, errors.New("the replica is behind, and has replayed no commit that would tell how far")
-	}
-	return time.Duration(seconds[0].Float64 * float64(time.Second)), nil
 }

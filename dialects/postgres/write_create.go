@@ -134,10 +134,10 @@ func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, schema, _ s
 }
 
 // ask reports whether a condition is true.
-func ask(ctx context.Context, db *sqltable.Database, condition string) (bool, error) {
-	var answers []bool
-	err := db.Session(ctx, false, func(s *sqltable.Session) error {
-		return s.Select(ctx, &answers, "SELECT "+condition+" IS TRUE")
+func ask(ctx context.Context, db *sqltable.Database, condition string) (answer bool, err error) {
+	err = db.Session(ctx, false, func(s *sqltable.Session) (err error) {
+		answer, err = isTrue(ctx, s, condition)
+		return err
 	})
-	return err == nil && answers[0], err
+	return answer, err
 }

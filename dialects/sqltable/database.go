@@ -4,22 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-const (
-	defaultConnections = 16
-	// lagInterval is how long a measurement of a replica's lag is trusted.
-	lagInterval = time.Second
-)
+const defaultConnections = 16
 
 // Database is a pool of connections to one database. It implements [dataset.Database].
 type Database struct {
@@ -37,8 +31,7 @@ type Database struct {
 	zoneMu sync.Mutex
 	zone   *filterZone
 
-	lagMu      sync.Mutex
-	lagChecked time.Time
+	replication replication
 }
 
 // Open returns a database without connecting to it. The address is shown in
@@ -91,32 +84,5 @@ func (d *Database) Session(ctx context.Context, secret bool, work func(*Session)
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This is how a pool is told to drop a connection.
 		return d.explain(ctx, err, secret)
 	}
-	return nil
-}
-
-// checkLag fails if the server is a replica that is too far behind.
-func (d *Database) checkLag(ctx context.Context) error {
-	replica, ok := d.dialect.(Replica)
-	if !ok || d.options.MaxLag == 0 {
-		return nil
-	}
-	d.lagMu.Lock()
-	defer d.lagMu.Unlock()
-	if time.Since(d.lagChecked) < lagInterval {
-		return nil
-	}
-	var lag time.Duration
-	err := d.Session(ctx, false, func(s *Session) (err error) {
-		lag, err = replica.Lag(ctx, s)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("measure the lag for max_lag: %w", err)
-	}
-	if lag > d.options.MaxLag {
-		return fmt.Errorf("the replica is %s behind, and max_lag is %s: wait for it to catch up, or read the primary",
-			lag.Round(time.Millisecond), d.options.MaxLag)
-	}
-	d.lagChecked = time.Now()
 	return nil
 }

@@ -2,7 +2,6 @@ package sqltable
 
 import (
 	"context"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -50,12 +49,6 @@ type PrivilegeChecker interface {
 	// CheckReadable fails if the table, or one of its columns, is hidden from the account. It returns nil for a table
 	// that does not exist.
 	CheckReadable(ctx context.Context, s *Session, from string) error
-}
-
-// Replica is a dialect whose server may be a replica of another.
-type Replica interface {
-	// Lag is how far the server is behind its primary. It is 0 for a server that is not a replica.
-	Lag(ctx context.Context, s *Session) (time.Duration, error)
 }
 
 // Fault is what a dialect knows about an error from its server.

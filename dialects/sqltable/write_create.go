@@ -14,7 +14,7 @@ func (w *writer) define(ctx context.Context) error {
 	for i, c := range table.Columns {
 		specs[i] = NewColumn{ColumnSpec: c, Key: slices.Contains(key, i)}
 		from, ok := table.Source.(*Table)
-		if ok && from.query == "" && fmt.Sprintf("%T", from.db.dialect) == fmt.Sprintf("%T", t.db.dialect) {
+		if ok && from.query == "" && t.db.sameEngine(from.db) {
 			relation, err := from.Relation(ctx)
 			if err != nil {
 				return err

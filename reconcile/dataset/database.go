@@ -17,7 +17,8 @@ type Connection struct {
 	Password string
 	// MaxConnections caps the pool. 0 is the engine's default.
 	MaxConnections int
-	// MaxLag fails reads from a replica that is further behind. 0 is no limit.
+	// MaxLag fails reads from a replica that is further behind. It is also the longest wait for a replica to reach
+	// its leader's position. 0 sets no limit on reads, and waits for a minute.
 	MaxLag time.Duration
 	// Zone is the time zone of times that are stored without one, and the zone in which filters run. If it is nil,
 	// such times are taken as UTC, and filters run in the server's own zone.

@@ -12,6 +12,7 @@
 //	[Alterable]   tells whether its definition has changed
 //	[Zoned]       runs filters in a time zone
 //	[LocalClock]  tells how far its local time is from UTC
+//	[Replicated]  tells whether replication writes to it, and waits for that
 //	[Writable]    takes writes
 //
 // The package holds no state, and imports only value.

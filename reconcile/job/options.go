@@ -157,6 +157,7 @@ func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
 		Delete:       w.Delete,
 		MaxDeletes:   limit,
 		NoKey:        w.NoKey,
+		ToReplica:    w.ToReplica,
 	}, nil
 }
 

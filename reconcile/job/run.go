@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -48,7 +49,8 @@ func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
 	}
 	pool, err := run.OpenDatabase(reconcile.Connection{
 		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
-		MaxLag: c.MaxLag, Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
+		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag),
+		Zone:   c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
 	})
 	if err != nil {
 		return nil, err

@@ -15,6 +15,8 @@ type WriteOptions struct {
 	MaxDeletes *DeleteLimit
 	// NoKey allows appending where whole rows are matched.
 	NoKey bool
+	// ToReplica allows writing to a table that replication writes to.
+	ToReplica bool
 	// DryRun only plans. It needs no more than SELECT.
 	DryRun bool
 	// Script, if set, receives SQL that makes the writes, and the target is left alone.

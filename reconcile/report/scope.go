@@ -12,7 +12,8 @@ import (
 
 // This file words what a verdict does not cover.
 
-// Scope returns a line for each option that kept rows or columns out of a pair's comparison.
+// Scope returns a line for each option that kept rows or columns out of a pair's comparison, and for each side
+// that replication writes to.
 func Scope(s reconcile.Summary) []string { return append(rowScope(s), columnScope(s)...) }
 
 func rowScope(s reconcile.Summary) (lines []string) {
@@ -24,6 +25,13 @@ func rowScope(s reconcile.Summary) (lines []string) {
 	if len(s.LeftOut.Filtered) > 0 {
 		lines = append(lines, "left out the rows outside a filter on: "+shortNames(s.LeftOut.Filtered))
 	}
+	for _, follower := range s.Replication {
+		line := "the " + follower.Side + " is a " + follower.Role
+		if follower.FollowsOther {
+			line += " of the other side"
+		}
+		lines = append(lines, line)
+	}
 	return lines
 }
 
@@ -34,8 +42,8 @@ func columnScope(s reconcile.Summary) []string {
 	return []string{leftOut("column", s.LeftOut.Columns)}
 }
 
-// SharedScope is [Scope] for several pairs. It returns each distinct line once, with the names of the pairs that it
-// applies to.
+// SharedScope is [Scope] for several pairs.
+// It returns each distinct line once, with the names of the pairs that it applies to.
 func SharedScope(pairs []reconcile.Summary) []string {
 	return append(groupScopeLines(pairs, rowScope), groupScopeLines(pairs, columnScope)...)
 }

@@ -45,6 +45,7 @@ type Description struct {
 	Strategy    option.Strategy
 	Why, Advice string
 	Since       *dataset.Window
+	Replication []drift.Replication
 	Schema      drift.SchemaDiff
 	LeftOut     drift.LeftOut
 	Warnings    []string
@@ -58,6 +59,7 @@ type Comparison struct {
 	description Description
 	columns     *mapping.Mapping
 	readPlan    readPlan
+	followers   [2]*dataset.Follower
 	// window is nil unless only recent keys are compared.
 	window   *window
 	findings *Findings

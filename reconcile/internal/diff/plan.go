@@ -38,6 +38,9 @@ func (c *Comparison) Plan(ctx context.Context) error {
 	if err := c.planFilters(ctx); err != nil {
 		return err
 	}
+	if err := c.planReplication(ctx); err != nil {
+		return err
+	}
 	return c.planStrategy(ctx)
 }
 

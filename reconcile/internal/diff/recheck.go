@@ -18,7 +18,13 @@ func (c *Comparison) waitsToSettle() bool {
 }
 
 // rechecks reports whether any row that differs is to be read again.
-func (c *Comparison) rechecks() bool { return c.waitsToSettle() || c.window != nil }
+func (c *Comparison) rechecks() bool {
+	return c.waitsToSettle() || c.window != nil || c.follower() >= 0
+}
+
+// followerReadings is how often a key that differs is read again where one side follows the other. A row that
+// changes between the two sides' readings can differ in one by chance.
+const followerReadings = 3
 
 // Recheck reads all the rows of the keys that differ again, within each side's filters, and compares them afresh.
 func (c *Comparison) Recheck(ctx context.Context) error {
@@ -35,31 +41,42 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	return c.recheckKeys(ctx, KeysOf(c.findings.differences, c.findings.differences.Len()))
+	readings := 1
+	if c.follower() >= 0 {
+		readings = followerReadings
+	}
+	for ; readings > 0 && c.findings.differences.Len() > 0; readings-- {
+		if err := c.recheckKeys(ctx, readings > 1); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// recheckKeys reads both sides for some keys, which must include all those that differ, and compares those afresh.
-func (c *Comparison) recheckKeys(ctx context.Context, keys load.Keys) error {
+// recheckKeys reads both sides for the keys that differ, and compares those afresh. With again set, it keeps all that
+// still differ for a further reading.
+func (c *Comparison) recheckKeys(ctx context.Context, again bool) error {
+	keys := KeysOf(c.findings.differences, c.findings.differences.Len())
 	var rows [2]*extsort.Sorter
 	for n := range rows {
 		rows[n] = c.env.Memory.NewSorter()
 		defer rows[n].Reset()
 	}
-	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+	err := c.readInReplicationOrder(ctx, func(ctx context.Context, n int) error {
 		s := c.columns.Sides[n]
 		return load.ByKey(ctx, c.env, c.columns, s, s.Selection, keys, rows[n])
 	})
 	if err != nil {
 		return err
 	}
-	return c.replaceFindings(ctx, rows)
+	return c.replaceFindings(ctx, rows, again)
 }
 
 // replaceFindings replaces the findings for the keys that differed with those for the rows just read.
-func (c *Comparison) replaceFindings(ctx context.Context, rows [2]*extsort.Sorter) error {
+func (c *Comparison) replaceFindings(ctx context.Context, rows [2]*extsort.Sorter, again bool) error {
 	old := c.findings
 	defer old.Release()
-	c.findings = c.newFindings(false)
+	c.findings = c.newFindings(again)
 	if !old.everyKey {
 		c.findings.agreed = old.agreed
 	}

@@ -33,7 +33,8 @@ func (p *writePass) mayInsertInBulk() bool {
 	if filtered || t.plan.Windowed || t.info.NonTransactional || len(t.info.SelfReferences) > 0 {
 		return false
 	}
-	return p.operation == dataset.Insert && t.chunking.Digests && t.undo == nil
+	return p.operation == dataset.Insert && t.chunking.Digests && t.undo == nil &&
+		t.plan.Followers[mapping.Target] == nil
 }
 
 // planBulkInsert makes a batch a bulk insert if the source has no other rows between its first key and end.

@@ -41,7 +41,7 @@ func (t *Table) Validate() error {
 	case keyless && !options.NoKey:
 		return t.env.Spelling.Errorf(needsKey)
 	}
-	return nil
+	return t.validateReplica()
 }
 
 // allowed returns the operations that the options and the key allow.
@@ -110,6 +110,9 @@ func (t *Table) prepare(ctx context.Context) error {
 		}
 	}
 	if err := t.checkLimits(ctx, writes.Operations); err != nil {
+		return err
+	}
+	if err := t.awaitSource(ctx, writes.Operations); err != nil {
 		return err
 	}
 	start := t.open

@@ -99,7 +99,10 @@ const (
 func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 	from := p.table.columns.Sides[mapping.Source]
 	if from.Schema.Static {
-		return nil
+		return p.table.awaitTarget(ctx)
+	}
+	if err := p.table.awaitSource(ctx, p.operation); err != nil {
+		return err
 	}
 	start, comparer, within := time.Now(), mapping.NewComparer(p.table.columns), p.lookup(mapping.Source, from.Dataset)
 	keep := func(f *diff.Row, now *extsort.Group, copies, _ int64) bool {
@@ -131,8 +134,10 @@ func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 		return fmt.Errorf("source: %w", err)
 	}
 	b.findings.Reset()
-	b.findings, b.freshUntil = fresh, time.Now().Add(max(freshFor, 2*time.Since(start)))
-	return nil
+	b.findings = fresh
+	err = p.table.awaitTarget(ctx)
+	b.freshUntil = time.Now().Add(max(freshFor, 2*time.Since(start)))
+	return err
 }
 
 // rereadTarget returns the findings that the target, as it is now, still calls for, and accounts for the others.

@@ -33,6 +33,8 @@ type Plan struct {
 	OneOfMany bool
 	// SharedFilter is the SQL condition that applies to both sides, beside their own.
 	SharedFilter string
+	// Followers has, for the source and the target, the replication that writes to it, or nil.
+	Followers [2]*dataset.Follower
 	// Windowed is set where only recent keys are compared.
 	Windowed bool
 	// Chunking has the readers by key range, if there are any. ChunkingFor finds them once the target has been created.

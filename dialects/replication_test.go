@@ -1,0 +1,182 @@
+package dialects_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// replicaPair is a table t on a leader and on a follower.
+type replicaPair struct {
+	role             string
+	leader, follower *dialecttest.DB
+	// pause and resume are run on the follower.
+	pause, resume string
+}
+
+const replicatedTable = "CREATE TABLE t (id int primary key, v int)"
+
+func startStandby(t *testing.T) replicaPair {
+	server := dialecttest.Start(t, dialecttest.Postgres)
+	leader := server.New(t)
+	leader.Exec(replicatedTable)
+	return replicaPair{
+		role: "standby", leader: leader, follower: server.Standby(t).Open(t, leader.Name),
+		pause: "SELECT pg_wal_replay_pause()", resume: "SELECT pg_wal_replay_resume()",
+	}
+}
+
+func startSubscriber(t *testing.T) replicaPair {
+	leader := dialecttest.Start(t, dialecttest.Postgres, "--wal_level=logical").New(t)
+	follower := dialecttest.Start(t, dialecttest.Postgres, "--wal_retrieve_retry_interval=100").New(t)
+	leader.Exec(replicatedTable, "CREATE PUBLICATION everything FOR TABLE t")
+	follower.Exec(replicatedTable, "CREATE SUBSCRIPTION copy CONNECTION '"+leader.URL+"' PUBLICATION everything")
+	t.Cleanup(func() { follower.Exec("DROP SUBSCRIPTION copy") })
+	return replicaPair{
+		role: "subscriber", leader: leader, follower: follower,
+		pause: "ALTER SUBSCRIPTION copy DISABLE", resume: "ALTER SUBSCRIPTION copy ENABLE",
+	}
+}
+
+func startReplica(t *testing.T, engine dialecttest.Engine) replicaPair {
+	leader := dialecttest.Start(t, engine, "--log-bin=binlog", "--server-id=1").New(t)
+	leader.Exec(replicatedTable)
+	server := dialecttest.Start(t, engine, "--server-id=2")
+	host, port, _ := net.SplitHostPort(leader.Addr())
+	change := "CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'"
+	if engine == dialecttest.MySQL {
+		change = "CHANGE REPLICATION SOURCE TO source_host = '%s', source_port = %s, source_user = 'root'"
+	}
+	server.Admin.MustExec(fmt.Sprintf(change+"; START REPLICA", host, port))
+	follower := server.Open(t, leader.Name)
+	eventually(t, "the replica has the table", func() bool {
+		return follower.SQL.Get(new(int), "SELECT count(*) FROM t") == nil
+	})
+	return replicaPair{
+		role: "replica", leader: leader, follower: follower,
+		pause: "STOP REPLICA SQL_THREAD", resume: "START REPLICA SQL_THREAD",
+	}
+}
+
+func TestReplication(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(*testing.T) replicaPair{
+		"standby":    startStandby,
+		"subscriber": startSubscriber,
+		"mariadb":    func(t *testing.T) replicaPair { return startReplica(t, dialecttest.MariaDB) },
+		"mysql":      func(t *testing.T) replicaPair { return startReplica(t, dialecttest.MySQL) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := start(t)
+			r.leader.Exec("INSERT INTO t VALUES (1,1),(2,2),(3,3)")
+			r.awaitSame(t)
+			r.checkLagIsNotDrift(t)
+			r.checkBehindSourceIsRefused(t)
+			r.checkWrites(t)
+			r.checkLeastGrants(t)
+		})
+	}
+}
+
+func (r replicaPair) awaitSame(t *testing.T) {
+	t.Helper()
+	eventually(t, "the follower catches up", func() bool {
+		return contents(r.follower, "t") == contents(r.leader,
+			"t")
+	})
+}
+
+// fallBehind stops the follower, and then writes to the leader.
+func (r replicaPair) fallBehind(t *testing.T, write string) {
+	t.Helper()
+	r.follower.Exec(r.pause)
+	switch r.role {
+	case "standby":
+		eventually(t, "replay pauses", func() bool {
+			return r.follower.Rows("SELECT pg_get_wal_replay_pause_state()")[0] == "paused"
+		})
+	case "subscriber":
+		eventually(t, "the worker ends", func() bool {
+			return r.follower.Rows("SELECT count(pid) FROM pg_stat_subscription")[0] == "0"
+		})
+	}
+	r.leader.Exec(write)
+}
+
+// whileCatchingUp runs a pair, and lets the follower go on only once the first reading is over.
+func (r replicaPair) whileCatchingUp(t *testing.T, pair reconcile.Pair) *reconcile.PairResult {
+	t.Helper()
+	var meter reconcile.Meter
+	wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
+	eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
+	r.follower.Exec(r.resume)
+	return wait()
+}
+
+func (r replicaPair) checkLagIsNotDrift(t *testing.T) {
+	r.fallBehind(t, "UPDATE t SET v = 10 WHERE id = 1; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (4,4)")
+	impatient := pairOf(t, r.leader, "t", r.follower, "t", nil)
+	impatient.Target.Dataset = connect(t, reconcile.Connection{URL: r.follower.URL, MaxLag: time.Second}).Table("", "t")
+	wantWritten(t, run(t, impatient, reconcile.Tuning{}), "error: max_lag")
+
+	result := r.whileCatchingUp(t, pairOf(t, r.leader, "t", r.follower, "t", nil))
+	want := reconcile.Replication{Side: "target", Role: r.role, FollowsOther: true}
+	if got := outcome(t, result); got != "3 equal" || len(result.Replication) != 1 || result.Replication[0] != want {
+		t.Errorf("%s, with %+v", got, result.Replication)
+	}
+}
+
+func (r replicaPair) checkBehindSourceIsRefused(t *testing.T) {
+	r.fallBehind(t, "INSERT INTO t VALUES (5,5)")
+	time.Sleep(600 * time.Millisecond) // A standby that is less far behind counts as current.
+	copied := dialecttest.New(t, dialecttest.SQLite)
+	copied.Exec(replicatedTable, "INSERT INTO t VALUES (1,10),(3,3),(4,4),(5,5)")
+	result := run(t, pairOf(t, r.follower, "t", copied, "t", mirror(t)), reconcile.Tuning{})
+	wantWritten(t, result, "error: need a source that is up to date")
+	wantContents(t, copied, "t", contents(r.leader, "t"))
+
+	// The leader as the target is waited for, so its new row is not deleted.
+	wantWritten(t, r.whileCatchingUp(t, pairOf(t, r.follower, "t", r.leader, "t", mirror(t))), "equal")
+}
+
+func (r replicaPair) checkWrites(t *testing.T) {
+	refused := run(t, pairOf(t, r.leader, "t", r.follower, "t", mirror(t)), reconcile.Tuning{})
+	if refused.Err == nil || !strings.Contains(refused.Error, "it is a "+r.role) {
+		t.Fatal(written(refused))
+	}
+	if r.role == "standby" {
+		return
+	}
+	r.follower.Exec("DELETE FROM t WHERE id = 1; UPDATE t SET v = 0 WHERE id = 3")
+	r.fallBehind(t, "INSERT INTO t VALUES (6,6)")
+	pair := pairOf(t, r.leader, "t", r.follower, "t", mirror(t))
+	pair.Write.ToReplica = true
+	wantWritten(t, r.whileCatchingUp(t, pair), "repaired: 1 inserted, 1 updated")
+	r.leader.Exec("UPDATE t SET v = v + 1")
+	r.awaitSame(t)
+}
+
+// checkLeastGrants compares through an account that may only read the follower's table.
+func (r replicaPair) checkLeastGrants(t *testing.T) {
+	if r.role == "standby" {
+		return // No account can be made there.
+	}
+	pair := pairOf(t, r.leader, "t", r.follower, "t", nil)
+	pair.Target = input(t, reader(t, r.follower, "GRANT SELECT ON t TO {u}"), "t")
+	result := run(t, pair, reconcile.Tuning{})
+	want := map[dialecttest.Engine]string{
+		dialecttest.Postgres: "equal [{target subscriber true}] false",
+		dialecttest.MariaDB:  "equal [{target replica false}] true",
+		dialecttest.MySQL:    "equal [] false",
+	}[r.follower.Engine]
+	namesGrant := strings.Contains(strings.Join(result.Warnings, " "), "GRANT REPLICA MONITOR")
+	if got := fmt.Sprintf("%s %v %t", result.Status, result.Replication, namesGrant); got != want {
+		t.Errorf("got %s %s, want %s", got, result.Error, want)
+	}
+}

@@ -1,0 +1,75 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+)
+
+// planReplication finds out which sides replication writes to.
+func (c *Comparison) planReplication(ctx context.Context) error {
+	sides := c.columns.Sides
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		if table, ok := sides[n].Dataset.(dataset.Replicated); ok {
+			c.followers[n], err = work.Retry(ctx, func() (*dataset.Follower, error) {
+				return table.Follower(ctx, sides[1-n].Dataset)
+			})
+		}
+		return err
+	})
+	for n, follower := range c.followers {
+		if follower == nil {
+			continue
+		}
+		side := mapping.SideNames[n]
+		c.description.Replication = append(c.description.Replication,
+			drift.Replication{Side: side, Role: follower.Role, FollowsOther: follower.FollowsOther})
+		if follower.Hidden != "" {
+			c.description.Warnings = append(c.description.Warnings,
+				fmt.Sprintf("the %s's lag is unknown, so rows on their way may show as drift: %s", side,
+					follower.Hidden))
+		}
+	}
+	return err
+}
+
+// Followers has, for the source and the target, the replication that writes to it, or nil.
+func (c *Comparison) Followers() [2]*dataset.Follower { return c.followers }
+
+// follower returns a side that can be waited for until it has what the other has, or -1. Of two servers that follow
+// each other it is the target.
+func (c *Comparison) follower() int {
+	for n, follower := range slices.Backward(c.followers[:]) {
+		if follower != nil && follower.CatchUp != nil {
+			return n
+		}
+	}
+	return -1
+}
+
+// readInReplicationOrder calls read for both sides. Where one follows the other, it reads the leader first, and the
+// follower once that has applied all that the leader had by then.
+func (c *Comparison) readInReplicationOrder(ctx context.Context, read func(context.Context, int) error) error {
+	follower := c.follower()
+	if follower < 0 {
+		return mapping.OnBothSides(ctx, read)
+	}
+	catchUp := func(ctx context.Context, n int) error {
+		return work.RetryCall(ctx, func() error { return c.followers[n].CatchUp(ctx) })
+	}
+	// The first wait takes up the lag that has built up, so that the two readings lie as close together as they can.
+	for _, step := range []struct {
+		do   func(context.Context, int) error
+		side int
+	}{{catchUp, follower}, {read, 1 - follower}, {catchUp, follower}, {read, follower}} {
+		if err := step.do(ctx, step.side); err != nil {
+			return fmt.Errorf("%s: %w", mapping.SideNames[step.side], err)
+		}
+	}
+	return nil
+}

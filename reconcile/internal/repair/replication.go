@@ -1,0 +1,63 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+)
+
+// validateReplica refuses a target that replication writes to: a row that is both written there and replicated
+// stops replication, or is applied twice.
+func (t *Table) validateReplica() error {
+	target := t.plan.Followers[mapping.Target]
+	switch {
+	case target == nil || t.plansOnly():
+		return nil
+	case target.Fragile != "":
+		return fmt.Errorf("target: it is a %s, and %s", target.Role, target.Fragile)
+	case !t.options.ToReplica:
+		return t.env.Spelling.Errorf("target: it is a %s, and a write could stop its replication: "+
+			"repair its leader instead, or allow this with --write-to-replica", target.Role)
+	case target.Hidden != "":
+		return fmt.Errorf("target: it is a %s that cannot be seen to have caught up: %s", target.Role, target.Hidden)
+	}
+	return nil
+}
+
+// awaitSource keeps updates and deletes from being made on the word of a source that is a replica and is behind.
+func (t *Table) awaitSource(ctx context.Context, operations dataset.Operation) error {
+	if t.plansOnly() || operations&(dataset.Update|dataset.Delete) == 0 {
+		return nil
+	}
+	if err := awaitFollower(ctx, t.plan.Followers[mapping.Source]); err != nil {
+		return fmt.Errorf("source: updates and deletes need a source that is up to date: %w", err)
+	}
+	return nil
+}
+
+// awaitTarget lets a target that is a replica apply what the source had when it was last read. A row that was on its
+// way is then found in the target, and is not written.
+func (t *Table) awaitTarget(ctx context.Context) error {
+	if t.plansOnly() {
+		return nil
+	}
+	if err := awaitFollower(ctx, t.plan.Followers[mapping.Target]); err != nil {
+		return fmt.Errorf("target: %w", err)
+	}
+	return nil
+}
+
+// awaitFollower goes by the leader's position where it can, and otherwise by the follower's own account of its lag.
+func awaitFollower(ctx context.Context, follower *dataset.Follower) error {
+	if follower == nil || follower.Hidden != "" {
+		return nil
+	}
+	wait := follower.CatchUp
+	if wait == nil {
+		wait = follower.CheckCurrent
+	}
+	return work.RetryCall(ctx, func() error { return wait(ctx) })
+}
