@@ -108,7 +108,8 @@ func (h *harness) shell(binary, script string) *exec.Cmd {
 		"bash", "-eo", "pipefail", "-c", `reconcile() { "$0" "$@"; }; `+script, binary)
 	cmd.Dir = h.scratch
 	cmd.Env = append(os.Environ(),
-		"PATH="+dialecttest.CacheDir("peers/bin")+":"+os.Getenv("PATH")+":"+dialecttest.CacheDir("debian/bin"))
+		"PATH="+dialecttest.CacheDir("peers/bin")+":"+dialecttest.CacheDir("bench/bin")+":"+
+			os.Getenv("PATH")+":"+dialecttest.CacheDir("debian/bin"))
 	return cmd
 }
 
