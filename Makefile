@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconcile
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build tools test test-unit test-race test-trino lint bench dist clean
+.PHONY: build tools test test-unit test-oldest test-race test-trino lint bench dist clean
 
 build:
 	go build -buildvcs=auto -o bin/reconcile ./cmd/reconcile
@@ -18,6 +18,18 @@ test: tools
 # The core's tests, less those that need a server, a browser or another program.
 test-unit:
 	go test -short ./reconcile/... ./config/...
+
+# Where .ci/tools puts the oldest supported servers.
+OLDEST := $(if $(filter 0,$(shell id -u)),/var/cache/reconcile,$(CACHE))/oldest
+# The tests of ./dialects that reach the SQL which depends on a server's version.
+OLDEST_TESTS := Conformance|OneValueInTwoTypes|FullRows|EqualRows|WideTable|Hidden|AFilterDefines|Rejections
+OLDEST_TESTS := $(OLDEST_TESTS)|WrittenAndUndone|Created|Cascade|OrderOfTheirKeys|LeastGrants|Triggers|BinaryLog
+
+test-oldest: tools
+	@.ci/tools oldest
+	RECONCILE_TEST_POSTGRES= RECONCILE_TEST_POSTGRES_BIN="$(OLDEST)/postgres/bin" \
+	RECONCILE_TEST_MYSQL= RECONCILE_TEST_MYSQL_BIN="$(OLDEST)/mysql/bin" \
+	go test ./dialects -run '$(OLDEST_TESTS)' -skip '/(mariadb|sqlite)'
 
 # The tests of ./dialects in which goroutines meet: concurrent writes, lost connections and cancellation.
 RACE_TESTS := NaiveComparison|Racing|Dense|ApplicationWrites|LostConnections|UnreadTail|ServerRestart|NoAnswer|Cancel

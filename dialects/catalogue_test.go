@@ -148,6 +148,9 @@ func TestATableThatIsAlteredDuringARun(t *testing.T) {
 func TestAGeneratedInvisibleKeyIsNotData(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.MySQL)
+	if db.Before(dialecttest.MySQL, 8) {
+		t.Skip("the server generates no keys")
+	}
 	db.Exec(`SET sql_generate_invisible_primary_key = ON; CREATE TABLE s (k int, v int); CREATE TABLE t (k int, v int);
 		SET sql_generate_invisible_primary_key = OFF; INSERT INTO s VALUES (1,1),(2,2);
 			INSERT INTO t VALUES (3,3),(2,2)`)

@@ -133,6 +133,10 @@ func checkLocalDefaults(t *testing.T, local *dialecttest.DB) {
 		columns, loaded = id+"at timestamptz", "timestamp"
 	}
 	from := table{columns: columns, rows: strings.ReplaceAll(ids(1, 20), ")", ","+at+")")}.create(local)
+	inserted, after := "19", "19 equal, missing [2]"
+	if local.Before(dialecttest.MySQL, 8) { // It ignores a CHECK.
+		inserted, after = "20", "20 equal"
+	}
 	for _, write := range []func(reconcile.Pair){
 		func(pair reconcile.Pair) { run(t, pair, reconcile.Tuning{}) },
 		func(pair reconcile.Pair) { script(t, local, pair) },
@@ -146,11 +150,11 @@ func checkLocalDefaults(t *testing.T, local *dialecttest.DB) {
 		spelt := func(d time.Duration) string { return clock.Add(d).Format(time.DateTime) }
 		got := local.Rows(fmt.Sprintf("SELECT count(*) FROM %s WHERE loaded BETWEEN '%s' AND '%s'",
 			to, spelt(-time.Hour), spelt(time.Hour)))
-		if got[0] != "19" {
+		if got[0] != inserted {
 			t.Errorf("%s rows have the local time: %s", got[0], contents(local, to))
 		}
 		pair.Write = nil
-		everyWay(t, pair, reconcile.Ranges, "19 equal, missing [2]")
+		everyWay(t, pair, reconcile.Ranges, after)
 	}
 }
 

@@ -3,6 +3,7 @@ package dialects_test
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -63,6 +64,23 @@ type table struct {
 
 func (tb table) suits(engine dialecttest.Engine) bool {
 	return tb.on == nil || slices.Contains(tb.on, engine)
+}
+
+// The SQL of test tables that the oldest servers lack.
+var (
+	needsPostgres14 = regexp.MustCompile(`multirange|numeric.*'Infinity'`)
+	// conda-forge builds PostgreSQL 12 without ICU.
+	needsICU    = regexp.MustCompile(`-x-icu`)
+	needsMySQL8 = regexp.MustCompile(`(?i)\bcheck \(`)
+)
+
+// fits reports whether the table suits the engine, and the server is new enough for it.
+func (tb table) fits(db *dialecttest.DB) bool {
+	sql := tb.columns + " " + tb.rows + " " + tb.after
+	tooOld := needsPostgres14.MatchString(sql) && db.Before(dialecttest.Postgres, 14) ||
+		needsICU.MatchString(sql) && db.Before(dialecttest.Postgres, 13) ||
+		needsMySQL8.MatchString(sql) && db.Before(dialecttest.MySQL, 8)
+	return tb.suits(db.Engine) && !tooOld
 }
 
 var tableCount atomic.Int64
@@ -133,7 +151,7 @@ func runScenarios(t *testing.T, scenarios []scenario) {
 			if !s.source.suits(source.Engine) || !s.target.suits(target.Engine) {
 				source, target = b, a
 			}
-			if s.source.suits(source.Engine) && s.target.suits(target.Engine) {
+			if s.source.fits(source) && s.target.fits(target) {
 				t.Run(s.name, func(t *testing.T) { s.run(t, source.For(t), target.For(t)) })
 			}
 		}

@@ -35,8 +35,12 @@ func TestHiddenTablesAreNeverCalledEqual(t *testing.T) {
 	dialecttest.Each(t, my, func(t *testing.T, source *dialecttest.DB) {
 		const tables = "CREATE TABLE a (id int primary key); CREATE TABLE b (id int primary key)"
 		target, role := dialecttest.New(t, source.Engine), source.Name+"_role"
-		source.Exec(tables, "INSERT INTO b VALUES (1)", "CREATE ROLE "+role, "GRANT SELECT ON * TO "+role)
-		t.Cleanup(func() { source.Exec("DROP ROLE " + role) })
+		source.Exec(tables, "INSERT INTO b VALUES (1)")
+		hasRoles := !source.Before(dialecttest.MySQL, 8)
+		if hasRoles {
+			source.Exec("CREATE ROLE "+role, "GRANT SELECT ON * TO "+role)
+			t.Cleanup(func() { source.Exec("DROP ROLE " + role) })
+		}
 		target.Exec(tables)
 		const onlyA = "GRANT SELECT ON a TO {u}"
 		narrow := reader(t, target, onlyA)
@@ -59,6 +63,9 @@ func TestHiddenTablesAreNeverCalledEqual(t *testing.T) {
 			{"GRANT SELECT ON b TO {u}; GRANT USAGE ON * TO {u} WITH GRANT OPTION", hidden},
 			{"GRANT SELECT ON b TO {u}; GRANT PROCESS ON *.* TO {u} WITH GRANT OPTION", hidden},
 		} {
+			if !hasRoles && strings.Contains(c.grants, role) {
+				continue
+			}
 			got, errs := wholeDatabases(t, reader(t, source, onlyA+"; "+c.grants), target.URL)
 			if got != c.want {
 				t.Errorf("%s:\n got %s: %s\nwant %s", c.grants, got, errs, c.want)

@@ -43,23 +43,36 @@ func startSubscriber(t *testing.T) replicaPair {
 	}
 }
 
+// replicaWord is what a server of MySQL's dialect calls a replica in its statements.
+func replicaWord(db *dialecttest.DB) string {
+	if db.Before(dialecttest.MySQL, 8) {
+		return "SLAVE"
+	}
+	return "REPLICA"
+}
+
+// follow starts a replica of a private MySQL or MariaDB server, and returns its copy of the database.
+func follow(t *testing.T, leader *dialecttest.DB) *dialecttest.DB {
+	server := dialecttest.Start(t, leader.Engine, "--server-id=2")
+	host, port, _ := net.SplitHostPort(leader.Addr())
+	change := "CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'"
+	if leader.Engine == dialecttest.MySQL && !leader.Before(dialecttest.MySQL, 8) {
+		change = "CHANGE REPLICATION SOURCE TO source_host = '%s', source_port = %s, source_user = 'root'"
+	}
+	server.Admin.MustExec(fmt.Sprintf(change, host, port) + "; START " + replicaWord(leader))
+	return server.Open(t, leader.Name)
+}
+
 func startReplica(t *testing.T, engine dialecttest.Engine) replicaPair {
 	leader := dialecttest.Start(t, engine, "--log-bin=binlog", "--server-id=1").New(t)
 	leader.Exec(replicatedTable)
-	server := dialecttest.Start(t, engine, "--server-id=2")
-	host, port, _ := net.SplitHostPort(leader.Addr())
-	change := "CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'"
-	if engine == dialecttest.MySQL {
-		change = "CHANGE REPLICATION SOURCE TO source_host = '%s', source_port = %s, source_user = 'root'"
-	}
-	server.Admin.MustExec(fmt.Sprintf(change+"; START REPLICA", host, port))
-	follower := server.Open(t, leader.Name)
+	follower := follow(t, leader)
 	eventually(t, "the replica has the table", func() bool {
 		return follower.SQL.Get(new(int), "SELECT count(*) FROM t") == nil
 	})
+	thread := replicaWord(leader) + " SQL_THREAD"
 	return replicaPair{
-		role: "replica", leader: leader, follower: follower,
-		pause: "STOP REPLICA SQL_THREAD", resume: "START REPLICA SQL_THREAD",
+		role: "replica", leader: leader, follower: follower, pause: "STOP " + thread, resume: "START " + thread,
 	}
 }
 
@@ -99,6 +112,9 @@ func (r replicaPair) fallBehind(t *testing.T, write string) {
 	switch r.role {
 	case "standby":
 		eventually(t, "replay pauses", func() bool {
+			if r.follower.Before(dialecttest.Postgres, 14) {
+				return r.follower.Rows("SELECT pg_is_wal_replay_paused()")[0] == "true"
+			}
 			return r.follower.Rows("SELECT pg_get_wal_replay_pause_state()")[0] == "paused"
 		})
 	case "subscriber":

@@ -139,6 +139,7 @@ func TestOneValueInTwoTypes(t *testing.T) {
 		{{nil, "int", "7 | 0 | 70"}, {nil, "bigint", ""}},
 		{{nil, "int", "7 | 0 | 70"}, {nil, "numeric(6,2)", ""}},
 		{{pg, "numeric", "1.50 | 100 | 0.0"}, {pg, "numeric", "1.5 | 1e2 | 0"}},
+		{{pg, "numeric", "1 | 10 | 100.00 | 0.10 | 0.01 | 0.0 | 'NaN'"}, {pg, "numeric(9,3)", ""}},
 		{{pg, "boolean", "true | false"}, {my, "tinyint(1)", "1 | 0"}},
 		{{pg, "boolean", "true | false"}, {my, "bit(1)", "1 | 0"}},
 		{{my, "float", "0.1 | 0.5"}, {pg, "float8", ""}},
@@ -200,6 +201,9 @@ func TestValuesThatTheOtherTypeCannotHold(t *testing.T) {
 func TestTypesThatUsersDefine(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
+	if db.Before(dialecttest.Postgres, 13) {
+		t.Skip("conda-forge builds this version without ICU")
+	}
 	db.Exec(
 		`CREATE TYPE mood AS ENUM ('sad', 'ok', 'fine', 'Ok'); CREATE TYPE duo AS (a int, b text);
 		CREATE DOMAIN price AS numeric(8,2);

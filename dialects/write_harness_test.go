@@ -140,7 +140,7 @@ func runWriteCases(t *testing.T, cases []writeCase) {
 			if c.target.columns == "" {
 				c.target.columns = c.source.columns
 			}
-			if c.target.suits(db.Engine) {
+			if c.target.fits(db) {
 				t.Run(c.name, func(t *testing.T) { c.run(t, db.For(t)) })
 			}
 		}

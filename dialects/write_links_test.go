@@ -198,10 +198,13 @@ func TestLeastGrants(t *testing.T) {
 		reading, sequence := "GRANT SELECT ON t TO {u}", ""
 		seeing := "GRANT SELECT ON " + db.Name + ".* TO {u}"
 		creating := "GRANT SELECT, INSERT, CREATE ON " + db.Name + ".* TO {u}"
-		if db.Engine == dialecttest.MariaDB {
+		// MySQL 8 shows every foreign key to any account.
+		hidesKeys := db.Engine == dialecttest.MariaDB || db.Before(dialecttest.MySQL, 8)
+		if hidesKeys {
 			seeing += "; GRANT PROCESS ON *.* TO {u}"
 		}
 		if db.Engine == dialecttest.Postgres {
+			db.Exec("REVOKE CREATE ON SCHEMA public FROM PUBLIC") // Before PostgreSQL 15 everyone has it.
 			sequence = "; GRANT SELECT, UPDATE ON SEQUENCE t_id_seq TO {u}"
 			seeing, creating = reading, "GRANT CREATE ON SCHEMA public TO {u}"
 		}
@@ -224,7 +227,7 @@ func TestLeastGrants(t *testing.T) {
 		try(seeing, "fresh", &reconcile.WriteOptions{}, "error: there is no such table")
 		try(reading+sequence, "t", &reconcile.WriteOptions{}, "error: grant")
 		try(seeing+sequence+"; GRANT INSERT, UPDATE ON t TO {u}", "t", mirror(t), "error: grant")
-		if db.Engine != dialecttest.MySQL { // It shows every foreign key to any account.
+		if hidesKeys || db.Engine == dialecttest.Postgres {
 			try("GRANT SELECT, INSERT, UPDATE, DELETE ON t TO {u}", "t", mirror(t), "error: GRANT SELECT")
 		}
 		wantContents(t, db, "t", "2|0 3|3")

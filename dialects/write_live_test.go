@@ -20,12 +20,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// watched is a real table that lets a test act at two moments of a run.
+// watched is a real table that lets a test act at some moments of a run.
 type watched struct {
 	*sqltable.Table
 	// compared runs before the first write. around, if set, stands in for each transaction.
 	compared func()
 	around   func(transact func() error) error
+	// begun, if set, runs first inside each transaction.
+	begun func(dataset.Transaction) error
 	// shared, if set, counts the transactions that share their lock.
 	shared *atomic.Int64
 }
@@ -44,7 +46,16 @@ type watchedWriter struct {
 }
 
 func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
-	transact := func() error { return w.Writer.Transact(ctx, shared, work) }
+	transact := func() error {
+		return w.Writer.Transact(ctx, shared, func(tx dataset.Transaction) error {
+			if w.watch.begun != nil {
+				if err := w.watch.begun(tx); err != nil {
+					return err
+				}
+			}
+			return work(tx)
+		})
+	}
 	if shared && w.watch.shared != nil {
 		w.watch.shared.Add(1)
 	}

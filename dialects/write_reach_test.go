@@ -93,6 +93,12 @@ func TestNothingCascadesIntoAHiddenDatabase(t *testing.T) {
 		try(process, "error: "+child)
 		try(process+"; "+child+" TO {u}", "drift: 1 deleted, 1 rejected")
 		try("; GRANT SELECT ON *.* TO {u}", "drift: 1 rejected")
+
+		// InnoDB's catalogue spells this letter in another way than it does a space.
+		hidden.Exec("CREATE TABLE `è` (up int, FOREIGN KEY (up) REFERENCES " + db.Name +
+			".`t-é` (id) ON DELETE CASCADE)")
+		try(process+"; "+child+" TO {u}", "error: GRANT SELECT ON")
+		try(process+"; GRANT SELECT ON *.* TO {u}", "drift: 1 rejected")
 	})
 }
 

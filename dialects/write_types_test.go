@@ -24,12 +24,12 @@ var awkwardText = []column{
 	{lite, "real", "1.7976931348623157e308 | 5e-324 | 1e300 | -0.000012345678901234568 | 0.1 | 123456.789e-200"},
 }
 
-// everyType returns a table with a column of every type of the engine. Row n holds each column's value n+shift.
-func everyType(engine dialecttest.Engine, shift, first, last int) table {
+// everyType returns a table with a column of every type of the server. Row n holds each column's value n+shift.
+func everyType(db *dialecttest.DB, shift, first, last int) table {
 	all := table{columns: "id int primary key"}
 	rows := make([]string, last+1)
 	for i, c := range slices.Concat(everyColumnType, awkwardText) {
-		if (table{on: c.on}).suits(engine) {
+		if (table{on: c.on, columns: c.declared, rows: c.values}).fits(db) {
 			all.columns += fmt.Sprintf(", c%d %s", i, c.declared)
 			literals := append(c.literals(), "NULL")
 			for n := range rows {
@@ -47,10 +47,10 @@ func everyType(engine dialecttest.Engine, shift, first, last int) table {
 func TestEveryTypeIsWrittenAndUndone(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		from := everyType(db.Engine, 0, 0, 19).create(db)
+		from := everyType(db, 0, 0, 19).create(db)
 		const want = ": 10 inserted, 10 updated, 10 deleted"
 
-		to := everyType(db.Engine, 1, 10, 29).create(db)
+		to := everyType(db, 1, 10, 29).create(db)
 		before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
 		wantWritten(t, result, "repaired"+want)
 		wantContents(t, db, to, contents(db, from))
@@ -88,7 +88,7 @@ func TestEveryKindOfKeyIsWritten(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		for _, c := range slices.Concat(slices.Collect(maps.Values(everyKindOfKey))...) {
-			if s := keyed(c, c, wherever); s.source.suits(db.Engine) {
+			if s := keyed(c, c, wherever); s.source.fits(db) {
 				t.Run(c.declared, func(t *testing.T) {
 					db := db.For(t)
 					from, to := s.source.create(db), s.target.create(db)
@@ -106,7 +106,7 @@ func TestEveryKindOfKeyIsWritten(t *testing.T) {
 
 func TestCreatedTablesLoseNothing(t *testing.T) {
 	eachPairing(t, allPairings(), func(t *testing.T, source, target *dialecttest.DB) {
-		tb := everyType(source.Engine, 0, 0, 9)
+		tb := everyType(source, 0, 0, 9)
 		from := tb.create(source)
 		for _, apply := range []func(reconcile.Pair) *reconcile.PairResult{
 			func(pair reconcile.Pair) *reconcile.PairResult { return run(t, pair, reconcile.Tuning{}) },
@@ -147,8 +147,11 @@ func TestCreatedKeysKeepWordsApart(t *testing.T) {
 		rows:    `('a','\x00'),('A','\x00'),('a ','\x00'),('á','\x00'),('a','\x0000')`,
 	}.create(source)
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		wantWritten(t, run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}),
-			"repaired: 5 inserted")
+		want := "repaired: 5 inserted"
+		if db.Before(dialecttest.MySQL, 8) { // All its collations ignore trailing spaces.
+			want = "drift: 4 inserted, 1 rejected"
+		}
+		wantWritten(t, run(t, pairOf(t, source, from, db, "copy", &reconcile.WriteOptions{}), reconcile.Tuning{}), want)
 		if _, err := db.SQL.Exec("INSERT INTO copy SELECT * FROM copy"); err == nil {
 			t.Error("the new table has no key")
 		}
@@ -160,8 +163,8 @@ func TestAScriptLeavesOutWhatTheEncodingLacks(t *testing.T) {
 	db := dialecttest.New(t, dialecttest.Postgres)
 	from := table{columns: id + "v text", rows: "(1,'é'),(2,'€')"}.create(db)
 	name := db.Name + "_latin"
-	db.Exec("CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
-	t.Cleanup(func() { db.Exec("DROP DATABASE " + name + " WITH (FORCE)") })
+	db.Exec("CREATE DATABASE " + name + " TEMPLATE template0 ENCODING 'LATIN1' LC_COLLATE 'C' LC_CTYPE 'C'")
+	t.Cleanup(func() { db.Exec("DROP DATABASE " + name) })
 	latin := strings.Replace(db.URL, db.Name, name, 1)
 	pair := reconcile.Pair{
 		Source: input(t, db.URL, from),

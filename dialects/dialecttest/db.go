@@ -97,8 +97,10 @@ func New(t testing.TB, engine Engine) *DB {
 	db := server.New(t)
 	t.Cleanup(func() {
 		_ = db.SQL.Close()
-		if _, err := server.Admin.Exec(fmt.Sprintf(recipes[engine].drop, db.Name)); err != nil {
-			t.Errorf("drop %s: %v", db.Name, err)
+		for _, statement := range recipes[engine].drop {
+			if _, err := server.Admin.Exec(fmt.Sprintf(statement, db.Name)); err != nil {
+				t.Errorf("drop %s: %v", db.Name, err)
+			}
 		}
 	})
 	return db
@@ -137,6 +139,18 @@ func Each(t *testing.T, engines []Engine, test func(*testing.T, *DB)) {
 
 // For returns the same database, to fail a subtest instead.
 func (db *DB) For(t testing.TB) *DB { return &DB{db.Database, t} }
+
+// Before reports whether the server is of an engine, and older than one of its major versions.
+func (db *DB) Before(engine Engine, major int) bool {
+	db.t.Helper()
+	if db.Engine != engine {
+		return false
+	}
+	var own int
+	_, err := fmt.Sscanf(db.Rows(recipes[engine].version)[0], "%d", &own)
+	require(db.t, err)
+	return own < major
+}
 
 // Exec runs scripts of one or more statements. Each may get another connection.
 func (db *DB) Exec(scripts ...string) {

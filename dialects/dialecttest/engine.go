@@ -58,8 +58,11 @@ type recipe struct {
 
 	// address is the administrator's URL, with a %d for the port.
 	address string
-	// create and drop have a %s for the name of a database.
-	create, drop string
+	// create and each statement of drop have a %s for the name of a database.
+	create string
+	drop   []string
+	// version is a query for the server's version.
+	version string
 	// setup is the command line that fills a new data folder, and serve the one that runs on it.
 	setup func(data string) []string
 	serve func(data string, port int) []string

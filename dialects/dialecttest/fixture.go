@@ -37,9 +37,10 @@ func (db *DB) Load(table string, f Fixture) {
 		name := db.Engine.Quote(column.Name)
 		definition := name + " " + cmp.Or(column.Type.Native, r.declare(column.Type))
 		if !column.Nullable {
-			definition += " NOT NULL"
+			definition += " NOT"
 		}
-		names, definitions = append(names, name), append(definitions, definition)
+		// In MySQL 5.7 a TIMESTAMP takes NULL only if it says so.
+		names, definitions = append(names, name), append(definitions, definition+" NULL")
 	}
 	if f.Key > 0 {
 		definitions = append(definitions, "PRIMARY KEY ("+strings.Join(names[:f.Key], ", ")+")")

@@ -35,7 +35,11 @@ func postgresRecipe() recipe {
 		folders: []string{"/usr/lib/postgresql/*/bin"},
 		address: "postgres://postgres@127.0.0.1:%d/postgres",
 		create:  "CREATE DATABASE %s TEMPLATE template0 ENCODING 'UTF8'",
-		drop:    "DROP DATABASE IF EXISTS %s WITH (FORCE)",
+		drop: []string{
+			"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '%s'",
+			"DROP DATABASE IF EXISTS %s",
+		},
+		version: "SHOW server_version",
 		setup: func(data string) []string {
 			return []string{
 				"initdb",
@@ -73,18 +77,14 @@ func mariaDBRecipe() recipe {
 }
 
 func mySQLRecipe() recipe {
-	r := mySQLFamily("mysql", "mysqld", "--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=32M")
+	// A server passes over a loose option that it does not have, as MySQL 5.7 does these.
+	const smallLog = "--loose-innodb-redo-log-capacity=32M"
+	r := mySQLFamily("mysql", "mysqld", "--loose-mysqlx=OFF", "--skip-log-bin", smallLog)
 	// Debian's MariaDB puts a mysqld of its own on the PATH.
 	r.folders = []string{CacheDir("mysql/bin")}
 	r.unique = []string{"auto.cnf"}
 	r.setup = func(data string) []string {
-		return []string{
-			"mysqld",
-			"--no-defaults",
-			"--datadir=" + data,
-			"--initialize-insecure",
-			"--innodb-redo-log-capacity=32M",
-		}
+		return []string{"mysqld", "--no-defaults", "--datadir=" + data, "--initialize-insecure", smallLog}
 	}
 	return r
 }
@@ -125,7 +125,8 @@ func mySQLFamily(client, server string, options ...string) recipe {
 		},
 		address: "mysql://root@127.0.0.1:%d/",
 		create:  "CREATE DATABASE %s CHARACTER SET utf8mb4",
-		drop:    "DROP DATABASE IF EXISTS %s",
+		drop:    []string{"DROP DATABASE IF EXISTS %s"},
+		version: "SELECT VERSION()",
 		serve: func(data string, port int) []string {
 			line := []string{
 				server, "--no-defaults", "--datadir=" + data, "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),

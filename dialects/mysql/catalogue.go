@@ -82,6 +82,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	if err != nil || len(tables) == 0 {
 		return nil, err
 	}
+	server := parseVersion(tables[0].Version)
 	relations := make([]*sqltable.Relation, len(tables))
 	byName := map[string]*sqltable.Relation{}
 	for i, t := range tables {
@@ -95,10 +96,11 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 			Rows:     t.Estimate,
 			RowBytes: t.Width,
 			Derived:  t.Derived,
+
+			NoWindowFunctions: server.mySQL5,
 		}
 		byName[t.Name] = relations[i]
 	}
-	server := parseVersion(tables[0].Version)
 	fields, err := d.fields(ctx, s, server, wanted)
 	if err != nil {
 		return nil, err
@@ -212,15 +214,4 @@ func queryField(t *sql.ColumnType, charset string) field {
 		f.Native += " unsigned"
 	}
 	return f
-}
-
-// version is as much of a server's version as tells its collations and types apart.
-type version struct {
-	mariaDB bool
-	major   string
-}
-
-func parseVersion(text string) version {
-	major, _, _ := strings.Cut(text, ".")
-	return version{strings.Contains(text, "MariaDB"), major}
 }

@@ -86,16 +86,26 @@ func (c connector) open(ctx context.Context) (driver.Conn, *sessionSocket, error
 	return conn, socket, err
 }
 
-// prepareSession applies the settings, and returns the session's id and the server's identity.
+// prepareSession applies the settings, and returns the session's id and the server's identity. It asks for the version
+// first, since a server that is too old would refuse the settings with a less helpful error.
 func prepareSession(ctx context.Context, conn driver.Conn) (id, server string, err error) {
+	// The LIMIT overrules the server's sql_select_limit.
+	answer, err := sqltable.QueryText(ctx, conn,
+		"SELECT CONCAT(CONNECTION_ID(), ' ', HEX("+serverIdentity+"), ' ', VERSION()) LIMIT 1")
+	if err != nil {
+		return "", "", err
+	}
+	id, answer, _ = strings.Cut(answer, " ")
+	server, release, _ := strings.Cut(answer, " ")
+	if err := checkVersion(release); err != nil {
+		return "", "", err
+	}
 	for _, statement := range settings {
 		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
 			return "", "", err
 		}
 	}
-	both, err := sqltable.QueryText(ctx, conn, "SELECT CONCAT(CONNECTION_ID(), ' ', HEX("+serverIdentity+"))")
-	id, server, _ = strings.Cut(both, " ")
-	return id, server, err
+	return id, server, nil
 }
 
 func isServer(server string) string { return "HEX(" + serverIdentity + ") = " + quoteText(server) }

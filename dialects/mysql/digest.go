@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,27 +85,29 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 		cells[i] = cell(c, spec.Renderings[i], spec)
 	}
 	fixed, measured := rowSize(p.Columns)
-	size := "SUM(`~n`)"
+	row, length := concat(p, cells, spec.Separator), measured
+	with, from := "", func(condition string) string { return p.From + p.Where(condition) }
+	if !parseVersion(p.Relation.Version).mySQL5 {
+		// The server merges the common table into each SELECT, so its text crosses the network once.
+		with = fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s) ",
+			sqltable.Names(p.Order), row, length, from(""))
+		row, length = "`~`", "`~n`"
+		from = func(condition string) string { return "`~r` WHERE " + cmp.Or(condition, "TRUE") }
+	}
+	size := "SUM(" + length + ")"
 	if measured == zeroSize {
 		size = "0"
 	}
 	selects := make([]string, len(ranges))
 	for i, b := range ranges {
 		selects[i] = fmt.Sprintf(
-			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(`~` SEPARATOR '%s'), 256) sum FROM `~r`",
-			i, size, spec.Separator)
-		condition := p.Within(b)
-		if condition != "" {
-			selects[i] += " WHERE " + condition
-		}
+			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(%s SEPARATOR '%s'), 256) sum FROM %s",
+			i, size, row, spec.Separator, from(p.Within(b)))
 	}
-	// The server merges the common table into each SELECT, so its text crosses the network once.
 	// Converting to UTF-8 or to hex at most triples a value's size.
-	return fmt.Sprintf("WITH `~r` AS (SELECT %s, %s `~`, %s `~n` FROM %s%s) "+
-		"SELECT i, n, n * %d + IFNULL(size, 0), "+
+	return fmt.Sprintf("%sSELECT i, n, n * %d + IFNULL(size, 0), "+
 		"IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
-		sqltable.Names(p.Order), concat(p, cells, spec.Separator), measured, p.From, p.Where(),
-		8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
+		with, 8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
 }
 
 // concat joins a row's cells as bytes, with the function that costs the server less.

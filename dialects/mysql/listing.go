@@ -37,10 +37,10 @@ func seesAllTables(ctx context.Context, s *sqltable.Session, database string, se
 	}
 	// Any other privilege on tables lists them too, and is enough for this statement.
 	told, err = isToldAbsent(ctx, s, "SHOW CREATE TABLE "+absent)
-	if err != nil || !told || !server.mariaDB {
+	if err != nil || !told || !server.mariaDB && !server.mySQL5 {
 		return told, err
 	}
-	// On MariaDB so is GRANT OPTION, which lists none.
+	// On MariaDB and MySQL 5.7 so is GRANT OPTION, which lists none.
 	var grants []string
 	if err := s.Select(ctx, &grants, "SHOW GRANTS"); err != nil {
 		return false, err

@@ -18,15 +18,27 @@ const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_chec
 	"sql_safe_updates = 0, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'"
 
-// Begin reads what is committed, so that the rows of the process that held the lock before are seen.
+// takeLock also asks whether the session's writes go into the binary log as statements.
+const takeLock = `SELECT GET_LOCK('reconcile %d', 60) <=> 1 AS held,
+	NOT (@@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT') AS readcommitted`
+
+// Begin opens a transaction in which every read sees the latest committed rows. A snapshot could hide a row that has
+// just come to refer to one that is deleted, and the delete would cascade.
+//
+// READ COMMITTED does that with the fewest locks, but InnoDB refuses it for writes that are logged as statements.
+// SERIALIZABLE does it by locking what it reads, and serves wherever the other is not known to be allowed.
 func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
-	for held := lock == 0; !held; {
-		err := s.Conn.GetContext(ctx, &held, fmt.Sprintf("SELECT GET_LOCK('reconcile %d', 60) <=> 1", lock))
-		if err != nil {
+	var session struct{ Held, ReadCommitted bool }
+	for lock != 0 && !session.Held {
+		if err := s.Conn.GetContext(ctx, &session, fmt.Sprintf(takeLock, lock)); err != nil {
 			return err
 		}
 	}
-	return s.Exec(ctx, writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE",
+	isolation := "SERIALIZABLE"
+	if session.ReadCommitted {
+		isolation = "READ COMMITTED"
+	}
+	return s.Exec(ctx, writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL "+isolation+", READ WRITE",
 		"START TRANSACTION")
 }
 

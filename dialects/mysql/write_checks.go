@@ -28,8 +28,11 @@ var garbled = regexp.MustCompile(`[^ -~]|[\\?]`)
 
 // checks returns the CHECK constraints that mean the same for literals as for the table's columns.
 func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]sqltable.Check, error) {
-	query, mariaDB := mySQLChecks, parseVersion(r.Version).mariaDB
-	if mariaDB {
+	query, server := mySQLChecks, parseVersion(r.Version)
+	switch {
+	case server.mySQL5:
+		return nil, nil
+	case server.mariaDB:
 		query = mariaDBChecks
 	}
 	var declared, usable []sqltable.Check
@@ -38,7 +41,7 @@ func checks(ctx context.Context, s *sqltable.Session, r *sqltable.Relation) ([]s
 		return nil, err
 	}
 	for _, check := range declared {
-		if !mariaDB {
+		if !server.mariaDB {
 			check.Condition = strings.ReplaceAll(check.Condition, `\'`, "'")
 		}
 		for _, c := range r.Columns {

@@ -25,20 +25,20 @@ func (d dialect) DefineColumns(
 	db *sqltable.Database,
 	specs []sqltable.NewColumn,
 ) ([]*sqltable.Column, error) {
-	var collations []string
+	var server struct {
+		Collations       string
+		ExplicitDefaults bool
+	}
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
-		return s.Select(ctx, &collations, "SELECT collation_name FROM information_schema.collations")
+		return s.Conn.GetContext(ctx, &server, `SELECT GROUP_CONCAT(collation_name) AS collations,
+			@@explicit_defaults_for_timestamp AS explicitdefaults FROM information_schema.collations`)
 	})
 	if err != nil {
 		return nil, err
 	}
-	// Keys that differ only in case or in trailing spaces must stay apart.
-	const mariaDBExact = "utf8mb4_nopad_bin"
-	columnBudget := columnBudget{exact: "utf8mb4_0900_bin", inline: inlineCharacters}
-	mariaDB := slices.Contains(collations, mariaDBExact)
-	if mariaDB {
-		columnBudget.exact = mariaDBExact
-	}
+	collations := strings.Split(server.Collations, ",")
+	columnBudget := columnBudget{exact: exactCollation(collations), inline: inlineCharacters}
+	mariaDB := columnBudget.exact == mariaDBExact
 	for _, spec := range specs {
 		if kind := spec.Type.Kind; spec.Key && !kind.Numeric() && !kind.Dated() {
 			columnBudget.keyParts++
@@ -64,8 +64,25 @@ func (d dialect) DefineColumns(
 			}
 		}
 		columns[i].Findable = !strings.HasPrefix(columns[i].Base, "long")
+		if c := columns[i]; c.Base == "timestamp" && !spec.Nullable && !server.ExplicitDefaults {
+			// Without a default of its own, the server would make every update of a row set the column.
+			c.Type.Native += fmt.Sprintf(" DEFAULT CURRENT_TIMESTAMP(%d)", c.Type.Scale)
+		}
 	}
 	return columns, nil
+}
+
+const mariaDBExact = "utf8mb4_nopad_bin"
+
+// exactCollation chooses the one that keeps apart keys which differ only in case or in trailing spaces. The best that
+// MySQL 5.7 has ignores those spaces, so there the second of two such keys is refused as a duplicate.
+func exactCollation(available []string) string {
+	for _, name := range []string{mariaDBExact, "utf8mb4_0900_bin"} {
+		if slices.Contains(available, name) {
+			return name
+		}
+	}
+	return "utf8mb4_bin"
 }
 
 // columnBudget shares out the room in a row and in its key.

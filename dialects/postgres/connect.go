@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,10 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/dialects/watchdog"
 )
+
+// oldestVersion is the first whose catalogue has generated columns and partition trees, and that prints floats in their
+// shortest exact form.
+const oldestVersion = "12"
 
 // cancelGrace is how long a server has to answer a request to cancel.
 const cancelGrace = 2 * time.Second
@@ -40,7 +45,7 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := sqltable.QueryText(ctx, conn, "SELECT "+serverIdentity)
+	server, err := identify(ctx, conn)
 	if err != nil {
 		_ = conn.Close() // The first error says more.
 		return nil, err
@@ -51,6 +56,16 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 		serverIdentity, pq.QuoteLiteral(server), tag)
 	socket.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.connectOutsidePool), Working: working})
 	return conn, nil
+}
+
+// identify returns the server's identity, and refuses a server that is too old.
+func identify(ctx context.Context, conn driver.Conn) (string, error) {
+	both, err := sqltable.QueryText(ctx, conn, "SELECT "+serverIdentity+" || ' ' || current_setting('server_version')")
+	if err != nil {
+		return "", err
+	}
+	server, version, _ := strings.Cut(both, " ")
+	return server, sqltable.CheckVersion("PostgreSQL", version, oldestVersion)
 }
 
 // connectOutsidePool opens a connection from which the watchdog asks about another.

@@ -17,7 +17,16 @@ var binaryFormTypes = []string{
 	"int2", "int4", "int8", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid",
 }
 
-func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
+// trimmedNumber returns the format of [sqltable.RenderNumber]. Before PostgreSQL 13 there is no trim_scale.
+func trimmedNumber(version string) string {
+	if sqltable.Older(version, "13") {
+		return "CASE WHEN scale(%[1]s::numeric) > 0 THEN rtrim(rtrim(%[1]s::numeric::text, '0'), '.') " +
+			"ELSE %[1]s::numeric::text END"
+	}
+	return "trim_scale(%s::numeric)::text"
+}
+
+func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 	add := func(name, format string) {
 		all = append(all, sqltable.Rendering{Name: name, SQL: fmt.Sprintf(format, c.Quoted)})
 	}
@@ -30,7 +39,7 @@ func renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 			add(sqltable.RenderScale(c.Type.Scale), "%s::text")
 		}
 		if c.Base != "oid" {
-			add(sqltable.RenderNumber, "trim_scale(%s::numeric)::text")
+			add(sqltable.RenderNumber, trimmedNumber(version))
 			add(sqltable.RenderText, "%s::numeric::text")
 		}
 	case value.Bool:

@@ -38,8 +38,8 @@ func TestValuesIgnoreTheDatabasesSettings(t *testing.T) {
 func TestOtherEncodingsArriveAsUTF8(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
-	db.Exec("CREATE DATABASE " + db.Name + "_latin TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
-	t.Cleanup(func() { db.Exec("DROP DATABASE " + db.Name + "_latin WITH (FORCE)") })
+	db.Exec("CREATE DATABASE " + db.Name + "_latin TEMPLATE template0 ENCODING 'LATIN1' LC_COLLATE 'C' LC_CTYPE 'C'")
+	t.Cleanup(func() { db.Exec("DROP DATABASE " + db.Name + "_latin") })
 	latin := dialecttest.Open(t, postgres.Open, strings.Replace(db.URL, db.Name, db.Name+"_latin", 1))
 	dialecttest.WantRows(t, latin.Query("SELECT chr(233) AS v"), "é")
 }

@@ -22,7 +22,7 @@ const describeTypes = `WITH RECURSIVE chain (id, base, modifier) AS (
 SELECT json_build_object(
 	'Encoding', getdatabaseencoding(),
 	'Database', (SELECT to_json(d) FROM pg_database d WHERE datname = current_database()),
-	'Platform', version(),
+	'Platform', version(), 'Version', current_setting('server_version'),
 	'Collations', (SELECT json_object_agg(c.oid, to_jsonb(c) ||
 		jsonb_strip_nulls(jsonb_build_object('collversion', pg_collation_actual_version(c.oid))))
 		FROM pg_collation c WHERE c.oid = ANY ('{%s}')),
@@ -35,10 +35,10 @@ SELECT json_build_object(
 
 // typeCatalogue holds the types and collations that some columns use.
 type typeCatalogue struct {
-	Encoding, Platform string
-	Database           databaseLocale
-	Collations         map[int64]collation
-	Types              map[int64]baseType
+	Encoding, Platform, Version string
+	Database                    databaseLocale
+	Collations                  map[int64]collation
+	Types                       map[int64]baseType
 }
 
 type baseType struct {
@@ -163,7 +163,7 @@ func (t *typeCatalogue) columns(attributes []attribute) []*sqltable.Column {
 			c.Base = "enum"
 		}
 		c.Read, c.ZoneDependent = read(c), base.printsInstants()
-		c.Renderings = renderings(c)
+		c.Renderings = renderings(c, t.Version)
 		// A domain over an enum has no operators.
 		if !base.Enum || !base.Domain {
 			c.Orders, c.Findable = t.orders(c, a.Collation), findable(c)

@@ -92,6 +92,8 @@ type Relation struct {
 	Unwritable, Uncopyable error
 	// PlainWrites is set where statements must start with a bare INSERT or UPDATE, whatever the [Syntax].
 	PlainWrites bool
+	// NoWindowFunctions is set where the server is too old for them.
+	NoWindowFunctions bool
 }
 
 // Index is an index on plain columns that covers the whole table.

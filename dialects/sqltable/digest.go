@@ -111,6 +111,10 @@ func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	return ours, theirs, false
 }
 
+// maxDigestBytes keeps a statement within the 4 MB that MySQL 5.7 takes by default. That server is sent the SQL of a
+// whole row for each range.
+const maxDigestBytes = 3 << 20
+
 func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunkRows int) ([]dataset.Digest, error) {
 	digests, bounds := make([]dataset.Digest, len(ranges)), make([]Bounds, len(ranges))
 	digester, ok := r.table.db.dialect.(Digester)
@@ -126,6 +130,14 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunk
 	}
 	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
 	statement := digester.Digests(r.Path, r.spec, bounds, chunkRows)
+	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes {
+		first, err := r.Digests(ctx, ranges[:half], chunkRows)
+		if err != nil {
+			return nil, err
+		}
+		second, err := r.Digests(ctx, ranges[half:], chunkRows)
+		return append(first, second...), err
+	}
 	err := r.stream(ctx, statement, slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {
 		var numbers [3]int64
 		for i := range numbers {

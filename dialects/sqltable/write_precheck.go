@@ -193,8 +193,7 @@ func (b *statements) rowChecks(together bool, writtenByRun func(string, dataset.
 			if !together {
 				return "SELECT n FROM " + sent + " WHERE " + taken
 			}
-			return fmt.Sprintf("SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY n) AS nth "+
-				"FROM %s) AS sent WHERE nth > 1 OR %s", strings.Join(TupleNames(len(positions))[1:], ", "), sent, taken)
+			return b.repeated(sent, len(positions)) + " OR " + taken
 		}, reason))
 	}
 	for _, key := range b.Parents {
@@ -218,6 +217,16 @@ func (b *statements) rowChecks(together bool, writtenByRun func(string, dataset.
 		}
 	}
 	return checks
+}
+
+// repeated returns a query for the rows of sent whose values an earlier one has too. It ends with its condition.
+func (w *writer) repeated(sent string, values int) string {
+	format := "SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %[2]s ORDER BY n) AS nth FROM %[1]s) " +
+		"AS sent WHERE nth > 1"
+	if w.view.Relation.NoWindowFunctions {
+		format = "SELECT n FROM %[1]s WHERE n NOT IN (SELECT min(n) FROM %[1]s GROUP BY %[2]s)"
+	}
+	return fmt.Sprintf(format, sent, strings.Join(TupleNames(values)[1:], ", "))
 }
 
 // ownRows stands for the rows that the table's indexes cover.
