@@ -1,6 +1,7 @@
 package dialects_test
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"strings"
@@ -8,7 +9,9 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // replicaPair is a table t on a leader and on a follower.
@@ -92,7 +95,9 @@ func TestReplication(t *testing.T) {
 			r.checkLagIsNotDrift(t)
 			r.checkBehindSourceIsRefused(t)
 			r.checkWrites(t)
+			r.checkMovingRowIsNotWritten(t)
 			r.checkLeastGrants(t)
+			r.checkOtherTables(t)
 		})
 	}
 }
@@ -195,4 +200,43 @@ func (r replicaPair) checkLeastGrants(t *testing.T) {
 	if got := fmt.Sprintf("%s %v %t", result.Status, result.Replication, namesGrant); got != want {
 		t.Errorf("got %s %s, want %s", got, result.Error, want)
 	}
+}
+
+// checkMovingRowIsNotWritten changes a row that the follower lacks, after the comparison has found that.
+func (r replicaPair) checkMovingRowIsNotWritten(t *testing.T) {
+	if r.role != "subscriber" {
+		return // Only a subscriber goes on after an update of a row that it lacks.
+	}
+	r.follower.Exec("DELETE FROM t WHERE id = 1")
+	pair := pairOf(t, r.leader, "t", r.follower, "t", mirror(t))
+	pair.Write.ToReplica = true
+	pair.Target.Dataset = changesOnWriter{pair.Target.Dataset.(*sqltable.Table), func() {
+		r.leader.Exec("UPDATE t SET v = v + 1 WHERE id = 1")
+	}}
+	wantWritten(t, run(t, pair, reconcile.Tuning{}), "drift: 1 rejected")
+	r.leader.Exec("DELETE FROM t WHERE id = 1")
+	r.awaitSame(t)
+}
+
+// changesOnWriter is a target that makes a change between the comparison and the writes.
+type changesOnWriter struct {
+	*sqltable.Table
+	change func()
+}
+
+func (c changesOnWriter) Writer(ctx context.Context, plan dataset.WritePlan) (dataset.Writer, error) {
+	c.change()
+	return c.Table.Writer(ctx, plan)
+}
+
+// checkOtherTables stops a subscription, which must not fail a table that is not part of it.
+func (r replicaPair) checkOtherTables(t *testing.T) {
+	if r.role != "subscriber" {
+		return
+	}
+	r.follower.Exec("CREATE TABLE own (id int primary key)")
+	r.fallBehind(t, "CREATE TABLE own (id int primary key)")
+	pair := pairOf(t, r.leader, "own", r.follower, "own", mirror(t))
+	pair.Target.Dataset = connect(t, reconcile.Connection{URL: r.follower.URL, MaxLag: time.Second}).Table("", "own")
+	wantWritten(t, run(t, pair, reconcile.Tuning{}), "equal")
 }

@@ -63,7 +63,7 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (lag time.Duration,
 	for _, channel := range all {
 		seconds, notRunning := strconv.Atoi(channel["Seconds_Behind_Source"].String)
 		if notRunning != nil {
-			return 0, errors.New("replication has stopped, so the replica may be any distance behind")
+			return 0, sqltable.ErrReplicationStopped
 		}
 		lag = max(lag, time.Duration(seconds)*time.Second)
 	}
@@ -86,7 +86,8 @@ func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) (upstreams []
 	for _, channel := range all {
 		upstreams = append(upstreams, sqltable.Upstream{
 			Role: "replica", Fragile: fragile, Name: channel["Channel_Name"].String,
-			Leader: channel["Source_Server_Id"].String + " " + channel["Source_UUID"].String,
+			Stopped: !channel["Seconds_Behind_Source"].Valid,
+			Leader:  channel["Source_Server_Id"].String + " " + channel["Source_UUID"].String,
 		})
 	}
 	return upstreams, err

@@ -16,55 +16,54 @@ const (
 	subscriber = "subscriber"
 )
 
-// ownSubscriptions is a FROM item for the subscriptions of the session's database, with a row for each worker. It
-// takes their ids from the view, since older servers let only a superuser read those in pg_subscription.
-const ownSubscriptions = ` FROM pg_stat_subscription w JOIN pg_subscription p ON p.subname = w.subname
-	AND p.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-	AND EXISTS (SELECT FROM pg_subscription_rel WHERE srsubid = w.subid) `
+// listUpstreams has a row for a standby, or else one for each subscription's tables that are ready and one for those
+// that are not. It takes the subscriptions' ids from the view of their workers, since older servers let only a
+// superuser read those in pg_subscription.
+const listUpstreams = `SELECT '` + standby + `' AS role, '' AS name, system_identifier::text AS leader,
+		false AS stopped, false AS copying, NULL::text[] AS tables
+	FROM pg_control_system() WHERE pg_is_in_recovery()
+	UNION ALL SELECT '` + subscriber + `', w.subid::text, coalesce(p.subslotname::text, ''),
+		bool_and(w.pid IS NULL OR NOT p.subenabled), srsubstate NOT IN ('r', 's'),
+		array_agg(DISTINCT ` + identityPrefix + ` || id::oid)
+	FROM pg_stat_subscription w JOIN pg_subscription_rel ON srsubid = w.subid
+	JOIN pg_subscription p ON p.subname = w.subname
+		AND p.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database()),
+	LATERAL (SELECT srrelid::regclass UNION SELECT relid FROM pg_partition_tree(srrelid)) members (id)
+	WHERE NOT pg_is_in_recovery() GROUP BY 2, 3, 5 ORDER BY copying DESC`
 
 // Lag counts a standby as current while it is connected and has replayed all
 // that it received, since on a quiet primary the last commit may be old. What it
 // received may end at a page's edge, in part of a record that it cannot yet replay.
-// Of a subscriber it can tell only whether it is running.
 func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
-	var found []struct {
-		Seconds sql.NullFloat64
-		Stopped bool
-	}
-	err := s.Select(ctx, &found, `SELECT CASE
+	var seconds []sql.NullFloat64
+	err := s.Select(ctx, &seconds, `SELECT CASE
 		WHEN NOT pg_is_in_recovery() THEN 0
 		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver)
 			AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
-		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END AS seconds,
-		NOT pg_is_in_recovery() AND EXISTS (SELECT`+ownSubscriptions+`
-			WHERE w.relid IS NULL AND (w.pid IS NULL OR NOT p.subenabled)) AS stopped
+		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
 		FROM pg_last_wal_receive_lsn() received, pg_wal_lsn_diff(received, pg_last_wal_replay_lsn()) waiting`)
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case found[0].Stopped:
-		return 0, errors.New("a subscription is not running, so its tables may be any distance behind")
-	case !found[0].Seconds.Valid:
+	}
+	if !seconds[0].Valid {
 		return 0, errors.New("the replica is behind, and has replayed no commit that would tell how far")
 	}
-	return time.Duration(found[0].Seconds.Float64 * float64(time.Second)), nil
+	return time.Duration(seconds[0].Float64 * float64(time.Second)), nil
 }
 
 // Upstreams knows a standby's leader by the identifier that they share, and a subscriber's by its replication slot.
 func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) ([]sqltable.Upstream, error) {
 	var found []struct {
 		Role, Name, Leader string
+		Stopped, Copying   bool
 		Tables             pq.StringArray
 	}
-	err := s.Select(ctx, &found, `SELECT '`+standby+`' AS role, '' AS name, system_identifier::text AS leader,
-			NULL::text[] AS tables FROM pg_control_system() WHERE pg_is_in_recovery()
-		UNION SELECT '`+subscriber+`', w.subid::text, coalesce(p.subslotname::text, ''),
-			ARRAY(SELECT `+identityPrefix+` || id::oid FROM pg_subscription_rel,
-				LATERAL (SELECT srrelid::regclass UNION SELECT relid FROM pg_partition_tree(srrelid)) members (id)
-				WHERE srsubid = w.subid)`+ownSubscriptions+`WHERE NOT pg_is_in_recovery()`)
+	err := s.Select(ctx, &found, listUpstreams)
 	upstreams := make([]sqltable.Upstream, len(found))
 	for i, u := range found {
-		upstreams[i] = sqltable.Upstream{Role: u.Role, Name: u.Name, Leader: u.Leader, Tables: u.Tables}
+		upstreams[i] = sqltable.Upstream{
+			Role: u.Role, Name: u.Name, Leader: u.Leader, Stopped: u.Stopped, Copying: u.Copying, Tables: u.Tables,
+		}
 		if u.Role == standby {
 			upstreams[i].Fragile = "takes no writes: repair its primary instead"
 		}
@@ -99,9 +98,13 @@ func (dialect) Reached(ctx context.Context, s *sqltable.Session, u sqltable.Upst
 		return isTrue(ctx, s, "pg_last_wal_replay_lsn() >= "+lsn)
 	}
 	id := pq.QuoteLiteral(u.Name)
-	return isTrue(ctx, s, `EXISTS (SELECT FROM pg_stat_subscription WHERE subid = `+id+` AND relid IS NULL
-			AND (received_lsn > `+lsn+` OR latest_end_lsn >= `+lsn+`))
-		AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srsubid = `+id+` AND srsubstate NOT IN ('r', 's'))`)
+	reached := `EXISTS (SELECT FROM pg_stat_subscription WHERE subid = ` + id + ` AND relid IS NULL
+		AND (received_lsn > ` + lsn + ` OR latest_end_lsn >= ` + lsn + `))`
+	if u.Copying {
+		reached += ` AND NOT EXISTS (SELECT FROM pg_subscription_rel
+			WHERE srsubid = ` + id + ` AND srsubstate NOT IN ('r', 's'))`
+	}
+	return isTrue(ctx, s, reached)
 }
 
 // isTrue evaluates a condition.

@@ -16,8 +16,7 @@ import (
 
 // Replica is a dialect whose server may receive changes from another, its leader.
 type Replica interface {
-	// Lag is how far the server is behind by its own account. It is 0 for a server that is not a replica, and an
-	// error for one whose replication has stopped.
+	// Lag is how far the server is behind by its own account. It is 0 for a server that is not a replica.
 	Lag(ctx context.Context, s *Session) (time.Duration, error)
 	// Upstreams lists the streams by which the server receives changes.
 	Upstreams(ctx context.Context, s *Session) ([]Upstream, error)
@@ -29,10 +28,16 @@ type Replica interface {
 	Reached(ctx context.Context, s *Session, upstream Upstream, position string) (bool, error)
 }
 
+// ErrReplicationStopped is the error for the lag of a follower that is not applying changes.
+var ErrReplicationStopped = errors.New("replication has stopped, so the replica may be any distance behind")
+
 // Upstream is one stream of changes that a server receives.
 type Upstream struct {
-	// Role, Hidden and Fragile are those of [dataset.Follower].
+	// Role, Hidden, Fragile and Stopped are those of [dataset.Follower].
 	Role, Hidden, Fragile string
+	Stopped               bool
+	// Copying is set for the part of a stream whose tables are yet to get their first rows. It is listed first.
+	Copying bool
 	// Name tells the stream from the server's others, and Leader identifies its sender. Only the dialect reads them.
 	Name, Leader string
 	// Tables has the [Relation.Identity] of each table that the stream writes to. It is nil if that may be any.
@@ -83,6 +88,9 @@ func (t *Table) Follower(ctx context.Context, other dataset.Dataset) (*dataset.F
 		if !t.receives(ctx, upstream) {
 			continue
 		}
+		if upstream.Stopped && t.db.options.MaxLag > 0 {
+			return nil, t.wrap(fmt.Errorf("measure the lag for max_lag: %w", ErrReplicationStopped))
+		}
 		l, err := t.db.link(ctx, i, other)
 		if err != nil {
 			return nil, t.wrap(err)
@@ -101,8 +109,15 @@ func (t *Table) Follower(ctx context.Context, other dataset.Dataset) (*dataset.F
 }
 
 func (d *Database) follower(upstream Upstream) *dataset.Follower {
-	follower := &dataset.Follower{Role: upstream.Role, Hidden: upstream.Hidden, Fragile: upstream.Fragile}
-	if upstream.Hidden == "" {
+	follower := &dataset.Follower{
+		Role: upstream.Role, Hidden: upstream.Hidden, Fragile: upstream.Fragile, Stopped: upstream.Stopped,
+	}
+	switch {
+	case upstream.Stopped:
+		follower.CheckCurrent = func(context.Context) error { return ErrReplicationStopped }
+	case upstream.Copying:
+		follower.CheckCurrent = func(context.Context) error { return errors.New("its first copy is not complete") }
+	case upstream.Hidden == "":
 		follower.CheckCurrent = d.checkCurrent
 	}
 	return follower

@@ -15,6 +15,8 @@ type Follower struct {
 	Role string
 	// FollowsOther is set if the other table's server is known to be the leader.
 	FollowsOther bool
+	// Stopped is set if replication was not running when the server was asked.
+	Stopped bool
 	// Hidden says why the account cannot see how far replication has got, and names the grant. It is empty if it can.
 	Hidden string
 	// Fragile says why any write to the table would stop replication. It is empty if there is no such reason.
@@ -23,6 +25,6 @@ type Follower struct {
 	// It fails after [Connection.MaxLag]. It is nil unless FollowsOther is set and Hidden is empty.
 	CatchUp func(ctx context.Context) error
 	// CheckCurrent fails if the follower is behind its leader by its own account, or has stopped.
-	// It is nil if Hidden is set.
+	// It may be nil if Hidden is set.
 	CheckCurrent func(ctx context.Context) error
 }

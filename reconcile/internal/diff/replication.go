@@ -29,6 +29,9 @@ func (c *Comparison) planReplication(ctx context.Context) error {
 		side := mapping.SideNames[n]
 		c.description.Replication = append(c.description.Replication,
 			drift.Replication{Side: side, Role: follower.Role, FollowsOther: follower.FollowsOther})
+		if follower.Stopped {
+			c.description.Warnings = append(c.description.Warnings, "the "+side+"'s replication is not running")
+		}
 		if follower.Hidden != "" {
 			c.description.Warnings = append(c.description.Warnings,
 				fmt.Sprintf("the %s's lag is unknown, so rows on their way may show as drift: %s", side,

@@ -14,7 +14,7 @@ import (
 func (t *Table) validateReplica() error {
 	target := t.plan.Followers[mapping.Target]
 	switch {
-	case target == nil || t.plansOnly():
+	case !t.writesToFollower():
 		return nil
 	case target.Fragile != "":
 		return fmt.Errorf("target: it is a %s, and %s", target.Role, target.Fragile)
@@ -38,16 +38,9 @@ func (t *Table) awaitSource(ctx context.Context, operations dataset.Operation) e
 	return nil
 }
 
-// awaitTarget lets a target that is a replica apply what the source had when it was last read. A row that was on its
-// way is then found in the target, and is not written.
-func (t *Table) awaitTarget(ctx context.Context) error {
-	if t.plansOnly() {
-		return nil
-	}
-	if err := awaitFollower(ctx, t.plan.Followers[mapping.Target]); err != nil {
-		return fmt.Errorf("target: %w", err)
-	}
-	return nil
+// writesToFollower reports whether rows are really written to a table that replication writes to as well.
+func (t *Table) writesToFollower() bool {
+	return t.plan.Followers[mapping.Target] != nil && !t.plansOnly()
 }
 
 // awaitFollower goes by the leader's position where it can, and otherwise by the follower's own account of its lag.

@@ -97,9 +97,24 @@ const (
 
 // rereadSource brings a batch up to date with the source, and accounts for each finding that it drops.
 func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
+	if p.table.writesToFollower() {
+		// Once the target has applied what the source had, it may already be applying what came next.
+		// So a row is written only if it has held still in the source from before that wait until after it.
+		if err := p.readSource(ctx, b); err != nil {
+			return err
+		}
+		if err := awaitFollower(ctx, p.table.plan.Followers[mapping.Target]); err != nil {
+			return fmt.Errorf("target: %w", err)
+		}
+	}
+	return p.readSource(ctx, b)
+}
+
+// readSource is one reading for rereadSource.
+func (p *writePass) readSource(ctx context.Context, b *writeBatch) error {
 	from := p.table.columns.Sides[mapping.Source]
 	if from.Schema.Static {
-		return p.table.awaitTarget(ctx)
+		return nil
 	}
 	if err := p.table.awaitSource(ctx, p.operation); err != nil {
 		return err
@@ -118,7 +133,8 @@ func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 			p.rejectForGood(&b.tally, *f, sourceChanged)
 		case p.operation != dataset.Insert && len(comparer.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
 			b.skipped++
-		case p.operation == dataset.Delete:
+		case p.operation == dataset.Delete,
+			p.table.writesToFollower() && !bytes.Equal(now.First(), f.Rows[mapping.Source]):
 			p.rejectForGood(&b.tally, *f, sourceChanged)
 		default:
 			f.Rows[mapping.Source] = now.First()
@@ -134,10 +150,8 @@ func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
 		return fmt.Errorf("source: %w", err)
 	}
 	b.findings.Reset()
-	b.findings = fresh
-	err = p.table.awaitTarget(ctx)
-	b.freshUntil = time.Now().Add(max(freshFor, 2*time.Since(start)))
-	return err
+	b.findings, b.freshUntil = fresh, time.Now().Add(max(freshFor, 2*time.Since(start)))
+	return nil
 }
 
 // rereadTarget returns the findings that the target, as it is now, still calls for, and accounts for the others.
