@@ -128,7 +128,8 @@ func listing(t *testing.T, result *reconcile.PairResult) string {
 		must(t, err)
 		fmt.Fprintln(&text, row.Status, row.Source.Values(nil), row.Target.Values(nil), row.Changed)
 	}
-	return text.String()
+	// Of two equal copies of a row, the one that is left over depends on their order, and so does its spelling.
+	return strings.ReplaceAll(text.String(), strings.ToUpper(anID), anID)
 }
 
 func wantCounts(t *testing.T, result *reconcile.PairResult, equal, changed, missing, extra int64) {
