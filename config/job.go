@@ -65,10 +65,10 @@ type Pair struct {
 	Rules map[string]Rule `yaml:"rules"`
 	// Settle is the wait before differing rows are read again. The default is 5s.
 	Settle *time.Duration `yaml:"settle"`
-	// FailOn is the kinds of remaining drift that count. The default is all.
-	FailOn []string `yaml:"fail_on" enum:"missing,changed,extra,schema"`
-	// Which is the rows to list. The default is all but the equal ones.
-	Which []string `yaml:"which" enum:"missing,extra,changed,equal,left_only,right_only,both"`
+	// FailOn is the kinds of remaining drift that count. The default is all but in_flight.
+	FailOn []string `yaml:"fail_on" enum:"missing,changed,extra,schema,in_flight"`
+	// Which is the rows to list. The default is those that are drift.
+	Which []string `yaml:"which" enum:"missing,extra,changed,equal,in_flight,left_only,right_only,both"`
 	// Strategy is the method of reading the two sides. It never changes a result.
 	Strategy string `yaml:"strategy" enum:"auto,ranges,scan,cluster"`
 	// ChunkRows is the number of rows in a key range.

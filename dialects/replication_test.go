@@ -20,6 +20,8 @@ type replicaPair struct {
 	leader, follower *dialecttest.DB
 	// pause and resume are run on the follower.
 	pause, resume string
+	// link carries the replication.
+	link *dialecttest.Proxy
 }
 
 const replicatedTable = "CREATE TABLE t (id int primary key, v int)"
@@ -28,8 +30,10 @@ func startStandby(t *testing.T) replicaPair {
 	server := dialecttest.Start(t, dialecttest.Postgres)
 	leader := server.New(t)
 	leader.Exec(replicatedTable)
+	link := dialecttest.NewProxy(t, leader.Addr())
+	standby := server.Standby(t, "--primary_conninfo="+leader.Via(link.Addr()))
 	return replicaPair{
-		role: "standby", leader: leader, follower: server.Standby(t).Open(t, leader.Name),
+		role: "standby", leader: leader, follower: standby.Open(t, leader.Name), link: link,
 		pause: "SELECT pg_wal_replay_pause()", resume: "SELECT pg_wal_replay_resume()",
 	}
 }
@@ -38,10 +42,12 @@ func startSubscriber(t *testing.T) replicaPair {
 	leader := dialecttest.Start(t, dialecttest.Postgres, "--wal_level=logical").New(t)
 	follower := dialecttest.Start(t, dialecttest.Postgres, "--wal_retrieve_retry_interval=100").New(t)
 	leader.Exec(replicatedTable, "CREATE PUBLICATION everything FOR TABLE t")
-	follower.Exec(replicatedTable, "CREATE SUBSCRIPTION copy CONNECTION '"+leader.URL+"' PUBLICATION everything")
+	link := dialecttest.NewProxy(t, leader.Addr())
+	follower.Exec(replicatedTable,
+		"CREATE SUBSCRIPTION copy CONNECTION '"+leader.Via(link.Addr())+"' PUBLICATION everything")
 	t.Cleanup(func() { follower.Exec("DROP SUBSCRIPTION copy") })
 	return replicaPair{
-		role: "subscriber", leader: leader, follower: follower,
+		role: "subscriber", leader: leader, follower: follower, link: link,
 		pause: "ALTER SUBSCRIPTION copy DISABLE", resume: "ALTER SUBSCRIPTION copy ENABLE",
 	}
 }
@@ -54,10 +60,11 @@ func replicaWord(db *dialecttest.DB) string {
 	return "REPLICA"
 }
 
-// follow starts a replica of a private MySQL or MariaDB server, and returns its copy of the database.
-func follow(t *testing.T, leader *dialecttest.DB) *dialecttest.DB {
+// follow starts a replica of a private MySQL or MariaDB server, which it reaches at an address, and returns its copy
+// of the database.
+func follow(t *testing.T, leader *dialecttest.DB, address string) *dialecttest.DB {
 	server := dialecttest.Start(t, leader.Engine, "--server-id=2")
-	host, port, _ := net.SplitHostPort(leader.Addr())
+	host, port, _ := net.SplitHostPort(address)
 	change := "CHANGE MASTER TO master_host = '%s', master_port = %s, master_user = 'root'"
 	if leader.Engine == dialecttest.MySQL && !leader.Before(dialecttest.MySQL, 8) {
 		change = "CHANGE REPLICATION SOURCE TO source_host = '%s', source_port = %s, source_user = 'root'"
@@ -69,13 +76,15 @@ func follow(t *testing.T, leader *dialecttest.DB) *dialecttest.DB {
 func startReplica(t *testing.T, engine dialecttest.Engine) replicaPair {
 	leader := dialecttest.Start(t, engine, "--log-bin=binlog", "--server-id=1").New(t)
 	leader.Exec(replicatedTable)
-	follower := follow(t, leader)
+	link := dialecttest.NewProxy(t, leader.Addr())
+	follower := follow(t, leader, link.Addr())
 	eventually(t, "the replica has the table", func() bool {
 		return follower.SQL.Get(new(int), "SELECT count(*) FROM t") == nil
 	})
 	thread := replicaWord(leader) + " SQL_THREAD"
 	return replicaPair{
 		role: "replica", leader: leader, follower: follower, pause: "STOP " + thread, resume: "START " + thread,
+		link: link,
 	}
 }
 
@@ -97,6 +106,7 @@ func TestReplication(t *testing.T) {
 			r.checkWrites(t)
 			r.checkMovingRowIsNotWritten(t)
 			r.checkLeastGrants(t)
+			r.checkUnderLoad(t)
 			r.checkOtherTables(t)
 		})
 	}

@@ -88,7 +88,7 @@ func testReplayedWrites(t *testing.T, db *dialecttest.DB) {
 	repair(many, "copy", "repaired: 600 inserted")
 	db.Exec("CREATE TABLE done (id int)")
 
-	replica := follow(t, db)
+	replica := follow(t, db, db.Addr())
 	eventually(t, "the replica catches up", func() bool {
 		return replica.SQL.Get(new(int), "SELECT count(*) FROM done") == nil
 	})

@@ -31,9 +31,9 @@ type Pair struct {
 	Secret bool
 	// Settle is how long to wait before the rows that differ are read again.
 	Settle time.Duration
-	// FailOn is the kinds of drift that count for the status. 0 is all of them.
+	// FailOn is the kinds of drift that count for the status. 0 is all of them but [InFlight].
 	FailOn Drift
-	// Which is the rows to list. 0 is all but the equal ones.
+	// Which is the rows to list. 0 is those that are drift.
 	Which Drift
 	// Limit caps the rows listed. 0 is no limit, and [NoRows] lists none.
 	Limit int

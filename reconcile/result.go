@@ -20,12 +20,11 @@ type Result struct {
 
 // Status is the worst of the pairs' verdicts.
 func (r *Result) Status() Status {
-	ranking := []Status{StatusEqual, StatusRepaired, StatusDrift, StatusError}
 	worst := 0
 	for _, pair := range r.Pairs {
-		worst = max(worst, slices.Index(ranking, pair.Status))
+		worst = max(worst, slices.Index(Statuses, pair.Status))
 	}
-	return ranking[worst]
+	return Statuses[worst]
 }
 
 // Close frees the memory and the temporary files behind [PairResult.Rows].
@@ -62,6 +61,8 @@ type PairResult struct {
 	KeyColumns []int
 	// Rejections holds the first of the rows that the target would not take.
 	Rejections []Rejection
+	// InFlightSample holds hashes of keys that are in flight. A key has the same hash in every run.
+	InFlightSample []uint32
 
 	rows     iter.Seq2[Finding, error]
 	findings *diff.Findings

@@ -73,7 +73,7 @@ func compareOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	env.Meter.Begin("comparing", 0)
 	runPhase(ctx, env, runs, (*pairRun).compare)
 	env.Meter.Begin("settling", 0)
-	runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error { return p.comparison.Recheck(ctx) })
+	recheckAll(ctx, env, runs)
 	readAt := time.Now()
 	runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error {
 		altered, err := p.comparison.Altered(ctx, readAt)
@@ -82,6 +82,15 @@ func compareOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		}
 		return err
 	})
+}
+
+// recheckAll goes round the pairs for each further reading, so that their waits overlap.
+func recheckAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
+	decided := func(p *pairRun) bool { return p.task.Err != nil || !p.comparison.NeedsRecheck() }
+	for runs = slices.Clone(runs); len(runs) > 0; {
+		runs = slices.DeleteFunc(runs, decided)
+		runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error { return p.comparison.Recheck(ctx) })
+	}
 }
 
 // repairAll writes to the targets of the pairs that ask for it and were compared without a fault.

@@ -10,11 +10,18 @@ type Status string
 
 // The verdicts, from best to worst.
 const (
-	StatusEqual    Status = "equal"
-	StatusRepaired Status = "repaired"
-	StatusDrift    Status = "drift"
-	StatusError    Status = "error"
+	StatusEqual Status = "equal"
+	// StatusKeysMatch is for a comparison of the keys alone.
+	StatusKeysMatch Status = "keys_match"
+	StatusRepaired  Status = "repaired"
+	// StatusIncomplete is for a pass that is unfinished, and has left no drift so far.
+	StatusIncomplete Status = "incomplete"
+	StatusDrift      Status = "drift"
+	StatusError      Status = "error"
 )
+
+// Statuses lists the verdicts, from best to worst.
+var Statuses = []Status{StatusEqual, StatusKeysMatch, StatusRepaired, StatusIncomplete, StatusDrift, StatusError}
 
 // Summary is the outcome for one pair. It holds no key or value of any row,
 // but for one that a server quotes in an error: see [PairResult.Shareable].
@@ -26,6 +33,7 @@ type Summary struct {
 	// Error says why the status is [StatusError].
 	Error    string   `json:"error,omitempty"`
 	Strategy Strategy `json:"strategy"`
+	Coverage
 	// Key names the key columns. It is empty when whole rows are matched.
 	Key []string `json:"key"`
 	// Since is set when only the keys of recent rows were compared.

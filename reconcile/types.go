@@ -108,6 +108,18 @@ type (
 	Omission = dataset.Omission
 	// Window is the column and the cutoff by which recent keys were selected.
 	Window = dataset.Window
+	// Coverage says how much of a pair a result stands for.
+	Coverage = drift.Coverage
+	// Scope is the part of a pair that a run compares.
+	Scope = drift.Scope
+)
+
+// The scopes.
+const (
+	ScopeFull        = drift.ScopeFull
+	ScopeIncremental = drift.ScopeIncremental
+	ScopeKeys        = drift.ScopeKeys
+	ScopeWindow      = drift.ScopeWindow
 )
 
 // The kinds of finding.
@@ -117,6 +129,7 @@ const (
 	Changed     = drift.Changed
 	Equal       = drift.Equal
 	SchemaDrift = drift.SchemaDrift
+	InFlight    = drift.InFlight
 )
 
 // Set operations and merges. Package [combine] describes them.

@@ -18,6 +18,9 @@ func (p *pairRun) conclude() *PairResult {
 		findings:   c.Findings(),
 	}
 	r.Seconds = p.task.Elapsed.Seconds()
+	if r.Err == nil {
+		r.InFlightSample, r.Err = c.InFlightSample()
+	}
 	if r.Err != nil {
 		r.Status, r.Error = StatusError, r.Err.Error()
 	}
@@ -68,14 +71,14 @@ func (r *PairResult) addWrites(outcome repair.Outcome) {
 	}
 }
 
-var driftKinds = []Drift{Missing, Changed, Extra, SchemaDrift}
+var driftKinds = []Drift{Missing, Changed, Extra, SchemaDrift, InFlight}
 
 // countDrift divides the drift that is left into what counts for the status and what does not.
 // A write that was rejected or only planned counts whatever its kind.
 func countDrift(left, unwritten Amounts, failOn Drift) (counted int64, notCounted Amounts) {
 	for _, kind := range driftKinds {
 		amount := *left.Of(kind)
-		if failOn != 0 && failOn&kind == 0 {
+		if cmp.Or(failOn, ^InFlight)&kind == 0 {
 			amount = *unwritten.Of(kind)
 		}
 		counted += amount

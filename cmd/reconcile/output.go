@@ -179,7 +179,7 @@ func (a *app) printFailures(ctx context.Context, sections []report.Section) {
 // statusError returns the error that [execute] turns into the exit status for a run's status.
 func statusError(status reconcile.Status) error {
 	switch status {
-	case reconcile.StatusError:
+	case reconcile.StatusError, reconcile.StatusIncomplete:
 		return errReported
 	case reconcile.StatusDrift:
 		return errDrift

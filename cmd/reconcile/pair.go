@@ -37,12 +37,12 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.DurationVar(&j.MaxLag, "max-lag", 0,
 		"fail if a replica is further behind (default: wait a minute for one that follows the other side)")
 	flags.StringSliceVar(&j.FailOn, "fail-on", nil,
-		"the `kinds` of drift that count: missing, changed, extra, schema (default: all)")
-	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema")
+		"the `kinds` of drift that count: missing, changed, extra, schema, in_flight (default: all but in_flight)")
+	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema", "in_flight")
 
 	flags.StringSliceVar(&j.Which, "which", nil,
-		"the `rows` to list: missing, extra, changed, equal, left_only, right_only, both")
-	completeWith(cmd, "which", "missing", "extra", "changed", "equal", "left_only", "right_only", "both")
+		"the `rows` to list: missing, extra, changed, equal, in_flight, left_only, right_only, both")
+	completeWith(cmd, "which", "missing", "extra", "changed", "equal", "in_flight", "left_only", "right_only", "both")
 	f.output.bind(cmd)
 
 	flags.BoolVar(&f.write.Update, "update", false, "also update the changed rows (diff: only with --format sql)")

@@ -31,17 +31,36 @@ const listUpstreams = `SELECT '` + standby + `' AS role, '' AS name, system_iden
 	LATERAL (SELECT srrelid::regclass UNION SELECT relid FROM pg_partition_tree(srrelid)) members (id)
 	WHERE NOT pg_is_in_recovery() GROUP BY 2, 3, 5 ORDER BY copying DESC`
 
-// Lag counts a standby as current while it is connected and has replayed all
-// that it received, since on a quiet primary the last commit may be old. What it
-// received may end at a page's edge, in part of a record that it cannot yet replay.
+// standbyLag counts a standby as current while it is connected and has replayed all that its primary is known to
+// have, since on a quiet primary the last commit may be old. What it has received may end at a page's edge, in part
+// of a record that it cannot yet replay. Only pg_read_all_stats shows the end of the primary's log, and how long the
+// latest message took. Without that, a commit that is replayed during a short wait shows by its age that more is on
+// its way.
+const standbyLag = `SELECT CASE
+		WHEN NOT EXISTS (SELECT FROM pg_stat_wal_receiver) THEN age
+		WHEN waiting > 0 AND NOT (waiting < 8192 AND (known - '0/0') % 8192 = 0) THEN age
+		WHEN sent IS NOT NULL THEN least(age, transit)
+		WHEN (age > 1) IS NOT TRUE THEN 0
+		WHEN (SELECT pg_last_xact_replay_timestamp() FROM pg_sleep(0.1)) = replayed THEN 0
+		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
+	FROM (SELECT (SELECT latest_end_lsn FROM pg_stat_wal_receiver),
+			(SELECT extract(epoch FROM last_msg_receipt_time - last_msg_send_time) FROM pg_stat_wal_receiver))
+			receiver (sent, transit),
+		LATERAL (SELECT greatest(sent, pg_last_wal_receive_lsn())) log (known),
+		pg_wal_lsn_diff(known, pg_last_wal_replay_lsn()) waiting, pg_last_xact_replay_timestamp() replayed,
+		LATERAL (SELECT extract(epoch FROM clock_timestamp() - replayed)) last_commit (age)`
+
+// subscriberLag is how long the latest message took from the publisher to a worker of the database, or how long ago it
+// was sent if the worker waits for a lock.
+const subscriberLag = `SELECT coalesce(max(extract(epoch FROM CASE
+			WHEN cardinality(pg_blocking_pids(w.pid)) > 0 THEN clock_timestamp() ELSE last_msg_receipt_time END
+			- last_msg_send_time)), 0)
+	FROM pg_stat_subscription w JOIN pg_stat_activity USING (pid) WHERE datname = current_database()`
+
 func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
 	var seconds []sql.NullFloat64
-	err := s.Select(ctx, &seconds, `SELECT CASE
-		WHEN NOT pg_is_in_recovery() THEN 0
-		WHEN EXISTS (SELECT FROM pg_stat_wal_receiver)
-			AND (waiting <= 0 OR waiting < 8192 AND (received - '0/0') % 8192 = 0) THEN 0
-		ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END
-		FROM pg_last_wal_receive_lsn() received, pg_wal_lsn_diff(received, pg_last_wal_replay_lsn()) waiting`)
+	err := s.Select(ctx, &seconds,
+		"SELECT CASE WHEN pg_is_in_recovery() THEN ("+standbyLag+") ELSE ("+subscriberLag+") END")
 	if err != nil {
 		return 0, err
 	}
@@ -81,10 +100,17 @@ func (dialect) Leads(ctx context.Context, s *sqltable.Session, upstream sqltable
 	return isTrue(ctx, s, "NOT pg_is_in_recovery() AND "+sends)
 }
 
-// Position is the end of what has been flushed, since no more is sent.
+// Position is the end of what has been flushed, since no more is sent. An asynchronous commit is visible before it is
+// flushed, so it first waits for that, which takes at most three times wal_writer_delay.
 func (dialect) Position(ctx context.Context, s *sqltable.Session) (string, error) {
 	var positions []string
-	if err := s.Select(ctx, &positions, "SELECT pg_current_wal_flush_lsn()::text"); err != nil {
+	err := s.Select(ctx, &positions, `WITH RECURSIVE waits (inserted, deadline) AS (
+			SELECT pg_current_wal_insert_lsn(), clock_timestamp() + 3 * current_setting('wal_writer_delay')::interval
+			UNION ALL SELECT inserted, deadline FROM waits
+			WHERE CASE WHEN pg_current_wal_flush_lsn() < inserted AND clock_timestamp() < deadline
+				THEN pg_sleep(0.005) IS NOT NULL END)
+		SELECT pg_current_wal_flush_lsn()::text FROM (SELECT count(*) FROM waits) waited`)
+	if err != nil {
 		return "", err
 	}
 	return positions[0], nil

@@ -75,6 +75,8 @@ type link struct {
 	upstream         Upstream
 	// stalled is set once a wait has run out, so that the other tables of a database do not each wait as long.
 	stalled atomic.Bool
+	// current is set once the follower has reached a position.
+	current atomic.Bool
 }
 
 // Follower implements [dataset.Replicated].
@@ -98,10 +100,11 @@ func (t *Table) Follower(ctx context.Context, other dataset.Dataset) (*dataset.F
 		if l != nil {
 			follower = t.db.follower(l.upstream)
 			follower.FollowsOther = true
-			if follower.Hidden == "" {
-				follower.CatchUp = l.catchUp
+			if follower.Hidden != "" {
+				return follower, nil
 			}
-			return follower, nil
+			follower.CatchUp = l.catchUp
+			return follower, t.wrap(l.checkLag(ctx))
 		}
 		follower = cmp.Or(follower, t.db.follower(upstream))
 	}
@@ -212,6 +215,15 @@ func (l *link) position(ctx context.Context) (position string, err error) {
 	return position, nil
 }
 
+// checkLag holds the follower to max_lag by what its leader has. By its own account it may be current while the
+// leader's log waits on a slow link.
+func (l *link) checkLag(ctx context.Context) error {
+	if l.follower.options.MaxLag == 0 || l.current.Load() {
+		return nil
+	}
+	return l.catchUp(ctx)
+}
+
 func (l *link) catchUp(ctx context.Context) error {
 	position, err := l.position(ctx)
 	if err != nil {
@@ -229,6 +241,7 @@ func (l *link) catchUp(ctx context.Context) error {
 		return err
 	}
 	l.stalled.Store(!reached)
+	l.current.Store(reached)
 	if !reached {
 		return fmt.Errorf("the %s did not reach its leader's position within max_lag, %s, so differences cannot be "+
 			"told from lag: check that its replication runs", l.upstream.Role, limit)

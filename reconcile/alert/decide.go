@@ -25,8 +25,9 @@ type alertState struct {
 	Open Kind      `json:"open,omitempty"`
 	Sent time.Time `json:"sent,omitzero"`
 	// Drifted and Failed name the pairs known to be in trouble.
-	Drifted []string `json:"drifted,omitempty"`
-	Failed  []string `json:"failed,omitempty"`
+	Drifted  []string      `json:"drifted,omitempty"`
+	Failed   []string      `json:"failed,omitempty"`
+	InFlight inFlightState `json:"in_flight,omitzero"`
 }
 
 // decide returns the kind of alert to send after a run, or "" for none, and the state to save once it has been sent.
@@ -35,8 +36,28 @@ func (r Rule) decide(known alertState, run Run) (Kind, alertState) {
 	if run.ID != 0 && run.ID < known.Run {
 		return "", known
 	}
+	kind, next := r.decideDrift(known, run)
+	var unproved bool
+	next.InFlight, unproved = known.InFlight.after(run)
+	switch {
+	case unproved && kind == "":
+		return Unproved, next
+	case unproved:
+		next.InFlight.Told = known.InFlight.Told // It waits for a run that has nothing else to announce.
+	}
+	return kind, next
+}
+
+// decideDrift is [Rule.decide] for drift and errors.
+func (r Rule) decideDrift(known alertState, run Run) (Kind, alertState) {
 	current := r.evaluate(run)
 	if current.Open == "" {
+		// The drift may be in what the run has not proved.
+		unproved := func(pair reconcile.Summary) bool { return pair.Unfinished && slices.Contains(known.Drifted, pair.Name) }
+		if slices.ContainsFunc(run.Pairs, unproved) {
+			known.Run = run.ID
+			return "", known
+		}
 		if known.Open == "" {
 			return "", current
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// runOf reads pairs such as "a=3,b=0,c=!": the drift that is left in each, or an error.
+// runOf reads pairs such as "a=3,b=0,c=!": the drift that is left in each, or an error. "~7" is a key in
+// flight, and "?" an unfinished pass.
 func runOf(id int, pairs string) Run {
 	run := Run{Job: "orders", ID: int64(id), Started: time.Date(2027, 1, 1, id, 0, -id, 0, time.UTC)}
 	for pair := range strings.SplitSeq(pairs, ",") {
@@ -23,6 +24,10 @@ func runOf(id int, pairs string) Run {
 			s.Status, s.Error = reconcile.StatusError, "connection refused"
 		case "0":
 			s.Status = reconcile.StatusEqual
+		case "?":
+			s.Status, s.Unfinished = reconcile.StatusIncomplete, true
+		case "~7", "~8":
+			s.Status, run.InFlight = reconcile.StatusEqual, map[string][]uint32{name: {uint32(left[1])}}
 		}
 		s.Counts.Missing = s.Remaining
 		run.Pairs = append(run.Pairs, s)
@@ -47,6 +52,10 @@ func TestDecide(t *testing.T) {
 		{"drift begins behind an error", Rule{}, "a=!,b=0 a=!,b=1", "error error"},
 		{"repeat", Rule{Repeat: 2 * time.Hour}, "a=1 a=1 a=1 a=1 a=1", "drift - drift - drift"},
 		{"above is over all pairs", Rule{Above: 5}, "a=5 a=3,b=3 a=2,b=3", "- drift resolved"},
+		{"a key in flight is announced once", Rule{}, "a=~7 a=~7 a=~7 a=~7 a=0", "- - unproved - -"},
+		{"other keys in flight are not", Rule{}, "a=~7 a=~8 a=~7 a=0 a=~7", "- - - - -"},
+		{"unproved waits its turn", Rule{}, "a=~7,b=0 a=~7,b=0 a=~7,b=1 a=~7,b=1", "- - drift unproved"},
+		{"an unfinished pass resolves nothing", Rule{}, "a=1 a=? a=1 a=? a=0", "drift - - - resolved"},
 		{"errors alert whatever above says", Rule{Above: 5}, "a=!", "error"},
 	} {
 		var known alertState

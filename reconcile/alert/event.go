@@ -21,6 +21,9 @@ const (
 	Drift    Kind = "drift"
 	Error    Kind = "error"
 	Resolved Kind = "resolved"
+	// Unproved announces keys that have been in flight for several runs, so that drift could hide in them.
+	// It is sent once, and is not resolved.
+	Unproved Kind = "unproved"
 	// Test only shows that a destination can be reached.
 	Test Kind = "test"
 )
@@ -33,6 +36,8 @@ type Run struct {
 	Started time.Time
 	Pairs   []reconcile.Summary
 	LeftOut []reconcile.Omission
+	// InFlight has each pair's [reconcile.PairResult.InFlightSample], by its name.
+	InFlight map[string][]uint32
 	// URL is the run's page on the dashboard, if there is one.
 	URL string
 }
@@ -61,6 +66,7 @@ type Pair struct {
 	Writes    reconcile.Writes     `json:"writes"`
 	Remaining int64                `json:"remaining"`
 	Schema    reconcile.SchemaDiff `json:"schema"`
+	reconcile.Coverage
 	// Columns names the columns that differ, the most often first.
 	Columns []string `json:"columns"`
 	// Verdict is the pair's headline in a report.
@@ -86,6 +92,7 @@ func newEvent(kind Kind, run Run) Event {
 			Name: s.Name, Status: s.Status, Error: s.Error, Counts: s.Counts, Writes: s.Writes,
 			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: report.Verdict(s),
 			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter,
+			Coverage: s.Coverage,
 		}
 		for _, changed := range s.ChangedColumns {
 			pair.Columns = append(pair.Columns, changed.Column)
@@ -104,6 +111,8 @@ func (e Event) Title() string {
 		return oneLine("reconcile: " + e.Job + " failed")
 	case Resolved:
 		return oneLine("reconcile: " + e.Job + " is resolved")
+	case Unproved:
+		return oneLine(fmt.Sprintf("reconcile: rows of %s have been in flight for %d runs", e.Job, unprovedRuns))
 	}
 	return "reconcile: test alert"
 }
@@ -114,7 +123,7 @@ func (e Event) Text() string {
 	var lines, passed []string
 	for _, pair := range e.Pairs {
 		line := oneLine("- " + pair.Name + ": " + pair.summary())
-		if pair.Status != reconcile.StatusEqual {
+		if report.Tone(pair.Status, 0) != reconcile.StatusEqual {
 			lines = append(lines, line)
 		} else if pair.NotCounted.Total() > 0 {
 			passed = append(passed, line)
@@ -158,7 +167,7 @@ func (p Pair) summary() string {
 		}
 	}
 	// The counts alone would mislead where they do not decide the status.
-	if p.NotCounted.Total() > 0 || p.CountsAfter != nil {
+	if p.NotCounted.Total()+p.Counts.InFlight > 0 || p.CountsAfter != nil || p.Unfinished {
 		parts = append(parts, p.Verdict)
 	}
 	if p.Schema.Absent != "" {

@@ -50,9 +50,7 @@ func (m *metrics) configured(setup *setup) {
 	}
 	for name := range setup.Config.Jobs {
 		m.skipped.WithLabelValues(name)
-		for _, status := range []reconcile.Status{
-			reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError,
-		} {
+		for _, status := range reconcile.Statuses {
 			m.runs.WithLabelValues(name, string(status))
 		}
 	}

@@ -83,8 +83,10 @@ func (r *recorder) announce(req request, run history.Run, result *reconcile.Resu
 		return
 	}
 	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, LeftOut: run.LeftOut, URL: req.link(run.ID)}
+	outcome.InFlight = map[string][]uint32{}
 	for _, pair := range result.Pairs {
 		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
+		outcome.InFlight[pair.Name] = pair.InFlightSample
 	}
 	r.notifier.Notify(req.rule(req.job), outcome)
 	if req.job.Heartbeat != "" && run.Completed() {

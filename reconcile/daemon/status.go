@@ -66,7 +66,12 @@ func (s jobStatus) Tone() reconcile.Status {
 }
 
 // Label is the word for the job's state.
-func (s jobStatus) Label() string { return report.Label(reconcile.Status(s.State), s.notCounted()) }
+func (s jobStatus) Label() string {
+	if s.Last != nil && s.State == string(s.Last.Status) {
+		return s.Last.Label()
+	}
+	return s.State
+}
 
 func (s jobStatus) notCounted() int64 {
 	if s.Last == nil {
@@ -86,7 +91,8 @@ func driftCounts(c reconcile.Counts) []count {
 }
 
 func rowCounts(c reconcile.Counts) []count {
-	return append([]count{{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal}}, driftCounts(c)...)
+	counts := append([]count{{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal}}, driftCounts(c)...)
+	return append(counts, count{"in_flight", c.InFlight})
 }
 
 func writeCounts(w reconcile.Writes) []count {

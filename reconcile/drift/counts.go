@@ -7,10 +7,12 @@ type Amounts struct {
 	Extra   int64 `json:"extra"`
 	// Schema counts the columns and tables on one side only.
 	Schema int64 `json:"schema"`
+	// InFlight counts the rows that were proved neither equal nor different.
+	InFlight int64 `json:"in_flight,omitzero"`
 }
 
 // Total is the sum of all kinds.
-func (a Amounts) Total() int64 { return a.Changed + a.Missing + a.Extra + a.Schema }
+func (a Amounts) Total() int64 { return a.Changed + a.Missing + a.Extra + a.Schema + a.InFlight }
 
 // Of returns the amount of one kind of drift, to be read or set.
 func (a *Amounts) Of(kind Kind) *int64 {
@@ -21,12 +23,14 @@ func (a *Amounts) Of(kind Kind) *int64 {
 		return &a.Missing
 	case Extra:
 		return &a.Extra
+	case InFlight:
+		return &a.InFlight
 	default:
 		return &a.Schema
 	}
 }
 
-// Counts counts the rows of a comparison. It always holds that Source = Equal + Changed + Missing, and that Target =
+// Counts counts the rows of a comparison. Unless rows are in flight, Source = Equal + Changed + Missing, and Target =
 // Equal + Changed + Extra.
 type Counts struct {
 	Source  int64 `json:"source"`
@@ -35,6 +39,8 @@ type Counts struct {
 	Changed int64 `json:"changed"`
 	Missing int64 `json:"missing"`
 	Extra   int64 `json:"extra"`
+	// InFlight counts the rows that differed only in what kept changing on both sides.
+	InFlight int64 `json:"in_flight"`
 	// DuplicateKeys counts the keys that repeat on either side.
 	DuplicateKeys int64 `json:"duplicate_keys"`
 }
@@ -47,6 +53,7 @@ func (c *Counts) Add(other Counts) {
 	c.Changed += other.Changed
 	c.Missing += other.Missing
 	c.Extra += other.Extra
+	c.InFlight += other.InFlight
 	c.DuplicateKeys += other.DuplicateKeys
 }
 

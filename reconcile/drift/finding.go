@@ -6,10 +6,20 @@ import "github.com/reconcile/reconcile/reconcile/value"
 type Finding struct {
 	// Status is [Missing], [Extra], [Changed] or [Equal].
 	Status Kind
+	// InFlight is set for a row that is not drift, since what differs kept changing on both sides.
+	InFlight bool
 	// Source and Target are nil for the side that lacks the row.
 	Source, Target value.Cells
 	// Changed holds the positions of the columns that differ.
 	Changed []int
+}
+
+// Kind is what the row is counted as: [InFlight], or else its status.
+func (f Finding) Kind() Kind {
+	if f.InFlight {
+		return InFlight
+	}
+	return f.Status
 }
 
 // Present is the source's row, or the target's where the source has none.

@@ -15,6 +15,8 @@ const (
 	Equal
 	// SchemaDrift is a column or table on one side only.
 	SchemaDrift
+	// InFlight rows differed only in what kept changing on both sides. They are neither equal nor drift.
+	InFlight
 )
 
 // String names a single kind.
@@ -30,6 +32,8 @@ func (k Kind) String() string {
 		return "equal"
 	case SchemaDrift:
 		return "schema"
+	case InFlight:
+		return "in_flight"
 	}
 	return "drift"
 }

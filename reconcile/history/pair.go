@@ -26,7 +26,7 @@ type Pair struct {
 }
 
 // Label is the word for the pair's status.
-func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total()) }
+func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total(), p.Counts.InFlight) }
 
 // Tone returns the status whose colour the pair is shown in.
 func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }
@@ -76,7 +76,7 @@ func newPair(result *reconcile.PairResult) Pair {
 		if err != nil || remaining == 0 {
 			break
 		}
-		if wanted[row.Status] == 0 {
+		if row.InFlight || wanted[row.Status] == 0 {
 			continue
 		}
 		wanted[row.Status]--

@@ -67,10 +67,13 @@ type Standing struct {
 
 // Standing returns a job's current run, its last finished run and its last successful run.
 func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
+	statuses, err := json.Marshal(append([]reconcile.Status{Running}, reconcile.Statuses...))
+	if err != nil {
+		return Standing{}, err
+	}
 	runs, err := s.selectRuns(ctx, `WHERE id IN (
-		SELECT (SELECT max(id) FROM runs WHERE job = ? AND status = column1)
-		FROM (VALUES (?), (?), (?), (?), (?))) ORDER BY id`,
-		job, Running, reconcile.StatusEqual, reconcile.StatusRepaired, reconcile.StatusDrift, reconcile.StatusError)
+		SELECT (SELECT max(runs.id) FROM runs WHERE job = ? AND status = value) FROM json_each(?)) ORDER BY id`,
+		job, string(statuses))
 	var standing Standing
 	for _, run := range runs {
 		switch {
@@ -91,7 +94,8 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 	}
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
 		source, target, equal, changed, missing, extra, duplicate_keys, remaining,
-		inserted, updated, deleted, rejected, gone, skipped, not_counted, note FROM runs `+clauses, args...)
+		inserted, updated, deleted, rejected, gone, skipped, not_counted, note, in_flight, scope, last_full
+		FROM runs `+clauses, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,20 +103,24 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 	runs := []Run{}
 	for rows.Next() {
 		var (
-			r        Run
-			c, w     = &r.Counts, &r.Writes
-			started  int64
-			finished sql.NullInt64
+			r                  Run
+			c, w               = &r.Counts, &r.Writes
+			started            int64
+			finished, lastFull sql.NullInt64
 		)
 		err := rows.Scan(&r.ID, &r.Job, &r.Trigger, &r.DryRun, &started, &finished, &r.Status, &r.Error,
 			&c.Source, &c.Target, &c.Equal, &c.Changed, &c.Missing, &c.Extra, &c.DuplicateKeys, &r.Remaining,
-			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected, &w.Gone, &w.Skipped, &r.NotCounted, &r.Note)
+			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected, &w.Gone, &w.Skipped, &r.NotCounted, &r.Note,
+			&c.InFlight, &r.Scope, &lastFull)
 		if err != nil {
 			return nil, err
 		}
 		r.Started = time.UnixMilli(started)
 		if finished.Valid {
 			r.Finished = time.UnixMilli(finished.Int64)
+		}
+		if lastFull.Valid {
+			r.LastFull = time.UnixMilli(lastFull.Int64)
 		}
 		runs = append(runs, r)
 	}

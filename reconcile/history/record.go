@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -63,6 +64,7 @@ func (r *Recording) Finish(ctx context.Context, result *reconcile.Result) error 
 
 func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 	c, w := r.Counts, r.Writes
+	lastFull := sql.NullInt64{Int64: r.LastFull.UnixMilli(), Valid: !r.LastFull.IsZero()}
 	leftOut, err := json.Marshal(r.LeftOut)
 	if err != nil {
 		return err
@@ -70,11 +72,11 @@ func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 	_, err = tx.ExecContext(ctx, `UPDATE runs SET finished = ?, status = ?, error = ?,
 		source = ?, target = ?, equal = ?, changed = ?, missing = ?, extra = ?, duplicate_keys = ?, remaining = ?,
 		inserted = ?, updated = ?, deleted = ?, rejected = ?, gone = ?, skipped = ?,
-		not_counted = ?, note = ?, left_out = ? WHERE id = ?`,
+		not_counted = ?, in_flight = ?, scope = ?, last_full = ?, note = ?, left_out = ? WHERE id = ?`,
 		r.Finished.UnixMilli(), r.Status, r.Error,
 		c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra, c.DuplicateKeys, r.Remaining,
 		w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped,
-		r.NotCounted, r.Note, string(leftOut), r.ID)
+		r.NotCounted, c.InFlight, r.Scope, lastFull, r.Note, string(leftOut), r.ID)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
@@ -38,6 +39,10 @@ type Run struct {
 	Status   reconcile.Status `json:"status"`
 	// Error is that of the first pair that failed.
 	Error string `json:"error,omitempty"`
+	// Scope is that of the first pair that was not compared in full, if there is one. LastFull is the earliest of the
+	// pairs' last full runs, and zero if one of them has had none.
+	Scope    reconcile.Scope `json:"scope"`
+	LastFull time.Time       `json:"last_full,omitzero"`
 	// Counts, Writes, Remaining and NotCounted are totals over the pairs.
 	Counts     reconcile.Counts `json:"counts"`
 	Writes     reconcile.Writes `json:"writes"`
@@ -79,22 +84,28 @@ func (r Run) Origin() string {
 }
 
 // Label is the word for the run's status.
-func (r Run) Label() string { return report.Label(r.Status, r.NotCounted) }
+func (r Run) Label() string { return report.Label(r.Status, r.NotCounted, r.Counts.InFlight) }
 
 // Tone returns the status whose colour the run is shown in.
 func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted) }
 
-// Completed reports whether every pair was compared to the end.
+// Completed reports whether the run came to its end, and no pair failed.
 func (r Run) Completed() bool {
-	return r.Status == reconcile.StatusEqual || r.Status == reconcile.StatusRepaired ||
-		r.Status == reconcile.StatusDrift
+	return r.Status != reconcile.StatusError && slices.Contains(reconcile.Statuses, r.Status)
 }
 
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.
 func (r *Run) Conclude(ctx context.Context, result *reconcile.Result) {
 	r.Finished, r.Status = now(), result.Status()
 	r.Note, r.LeftOut = report.Note(result), result.LeftOut
-	for _, pair := range result.Pairs {
+	r.Scope = reconcile.ScopeFull
+	for i, pair := range result.Pairs {
+		if r.Scope == reconcile.ScopeFull && pair.Scope != "" {
+			r.Scope = pair.Scope
+		}
+		if i == 0 || pair.LastFull.Before(r.LastFull) {
+			r.LastFull = pair.LastFull
+		}
 		r.Pairs = append(r.Pairs, newPair(pair))
 		r.Counts.Add(pair.Counts)
 		r.Remaining += pair.Remaining

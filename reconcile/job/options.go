@@ -17,16 +17,18 @@ import (
 
 var (
 	failOnKinds = map[string]reconcile.Drift{
-		"missing": reconcile.Missing,
-		"changed": reconcile.Changed,
-		"extra":   reconcile.Extra,
-		"schema":  reconcile.SchemaDrift,
+		"missing":   reconcile.Missing,
+		"changed":   reconcile.Changed,
+		"extra":     reconcile.Extra,
+		"schema":    reconcile.SchemaDrift,
+		"in_flight": reconcile.InFlight,
 	}
 	whichKinds = map[string]reconcile.Drift{
-		"missing": reconcile.Missing,
-		"changed": reconcile.Changed,
-		"extra":   reconcile.Extra,
-		"equal":   reconcile.Equal,
+		"missing":   reconcile.Missing,
+		"changed":   reconcile.Changed,
+		"extra":     reconcile.Extra,
+		"equal":     reconcile.Equal,
+		"in_flight": reconcile.InFlight,
 		// To pandas, a changed row is one left_only row and one right_only row.
 		"left_only":  reconcile.Missing | reconcile.Changed,
 		"right_only": reconcile.Extra | reconcile.Changed,
@@ -67,6 +69,9 @@ func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 	pair.Which, err = parseDriftKinds(settings.Which, whichKinds)
 	if err != nil {
 		return pair, config.Under("which", err)
+	}
+	if pair.Which == 0 && pair.FailOn&reconcile.InFlight != 0 {
+		pair.Which = reconcile.Missing | reconcile.Changed | reconcile.Extra | reconcile.InFlight
 	}
 	if settings.Strategy != "" {
 		pair.Strategy, err = parseChoice(settings.Strategy, strategies)

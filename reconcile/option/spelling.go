@@ -33,6 +33,7 @@ var spellings = map[string]struct{ key, field string }{
 	"on":               {"on", "Operation.Key"},
 	"prefer":           {"prefer", "Operation.PreferLast"},
 	"require-all":      {"require_all", "Operation.RequireAll"},
+	"settle":           {"settle", "Pair.Settle"},
 	"since":            {"since", "Pair.Since"},
 	"tables":           {"tables", "Job.Tables"},
 	"temp-dir":         {"temp_dir", "Tuning.TempDir"},

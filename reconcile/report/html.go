@@ -61,7 +61,7 @@ func writeHTMLPair(out *bufio.Writer, r report, index int, p pair) error {
 
 // appendHTMLRow bypasses the template, which would reflect on every cell.
 func appendHTMLRow(dst []byte, row shownRow) []byte {
-	dst = appendAll(dst, `<tr><td><span class="tag `, row.status.String(), `">`, row.status.String(), "</span>")
+	dst = appendAll(dst, `<tr><td><span class="tag `, row.status.String(), `">`, row.kind.String(), "</span>")
 	for _, c := range row.cells {
 		text, wrap := html.EscapeString(c.text), ""
 		if max(len(c.text), len(c.target)) > textCellWidth {

@@ -98,7 +98,7 @@ func newRowEncoder(p pair) *rowEncoder {
 
 // row appends a row's members and the closing brace.
 func (e *rowEncoder) row(dst []byte, row reconcile.Finding) []byte {
-	dst = append(append(append(dst, `"status":"`...), row.Status.String()...), '"')
+	dst = append(append(append(dst, `"status":"`...), row.Kind().String()...), '"')
 	e.values = row.Present().Values(e.values[:0])
 	dst = e.object(append(dst, `,"key":`...), e.key)
 	if row.Status == reconcile.Changed {

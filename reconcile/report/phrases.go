@@ -29,6 +29,17 @@ func describeAbsentTable(schema reconcile.SchemaDiff) string {
 
 func (p pair) differing() int64 { return differing(p.Counts) }
 
+// Word is the word for the rows of a kind. Rows whose keys alone were compared are not called equal.
+func (p pair) Word(kind reconcile.Drift) string {
+	if kind == reconcile.Equal && p.Coverage.Scope == reconcile.ScopeKeys {
+		return "on both sides"
+	}
+	return strings.ReplaceAll(kind.String(), "_", " ")
+}
+
+// EqualWord is [pair.Word] for the rows that agree.
+func (p pair) EqualWord() string { return p.Word(reconcile.Equal) }
+
 func (p pair) wrote() bool { return p.Writes.Written() > 0 }
 
 // Compared reports whether rows were compared, so that the pair's counts are worth showing.
@@ -161,7 +172,7 @@ func (r report) Tally() string {
 }
 
 // Label is the worst status, in words.
-func (r report) Label() string { return Label(r.Status, r.notCounted) }
+func (r report) Label() string { return Label(r.Status, r.notCounted, r.inFlight) }
 
 // Tone returns the status whose colour the report is shown in.
 func (r report) Tone() reconcile.Status { return Tone(r.Status, r.notCounted) }

@@ -43,6 +43,7 @@ var (
 	}
 	rowStyles = map[reconcile.Drift]ansiStyle{
 		reconcile.Changed: yellow, reconcile.Missing: red, reconcile.Extra: cyan, reconcile.Equal: green,
+		reconcile.InFlight: plain,
 	}
 )
 

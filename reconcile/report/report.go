@@ -112,8 +112,8 @@ type report struct {
 	Pairs  []pair
 
 	sections []Section
-	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted].
-	notCounted int64
+	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted], and inFlight that of their rows in flight.
+	notCounted, inFlight int64
 }
 
 // pair is one pair's result in a report. Its exported names are for the HTML template.
@@ -140,6 +140,7 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 			}
 			r.Pairs = append(r.Pairs, p)
 			r.notCounted += p.NotCounted.Total()
+			r.inFlight += p.Counts.InFlight
 		}
 	}
 	return r

@@ -10,6 +10,8 @@ import (
 // shownRow is a row as a person sees it, in text or in HTML.
 type shownRow struct {
 	status reconcile.Drift
+	// kind is what the row is counted as.
+	kind reconcile.Drift
 	// cells are in the order of [pair.Headings].
 	cells []shownCell
 }
@@ -24,7 +26,7 @@ type shownCell struct {
 
 func showRow(row reconcile.Finding, order []int, width int) shownRow {
 	const usualColumns = 16 // Rows with up to this many columns need no heap allocation for their values.
-	shown := shownRow{status: row.Status, cells: make([]shownCell, len(order))}
+	shown := shownRow{status: row.Status, kind: row.Kind(), cells: make([]shownCell, len(order))}
 	values := row.Present().Values(make([]value.Value, 0, usualColumns))
 	targets := row.Target.Values(make([]value.Value, 0, usualColumns))
 	for i, position := range order {
@@ -67,7 +69,7 @@ func (p pair) eachShown(width int, visit func(shownRow) error) (note string, err
 		if err != nil {
 			return "", err
 		}
-		if row.Status != reconcile.Equal {
+		if row.Status != reconcile.Equal && !row.InFlight {
 			differing++
 		}
 	}

@@ -16,11 +16,12 @@ import (
 // that replication writes to.
 func Scope(s reconcile.Summary) []string { return append(rowScope(s), columnScope(s)...) }
 
-func rowScope(s reconcile.Summary) (lines []string) {
+func rowScope(s reconcile.Summary) []string {
+	lines := coverage(s.Coverage)
 	w := s.Since
 	if w != nil {
-		lines = append(lines, fmt.Sprintf("compared only the keys of recent rows, whose %s is at or after %s UTC",
-			w.Column, w.Cutoff.UTC().Format(time.DateTime)))
+		lines = append(lines, fmt.Sprintf("compared only the keys of recent rows, whose %s is at or after %s",
+			w.Column, inUTC(w.Cutoff)))
 	}
 	if len(s.LeftOut.Filtered) > 0 {
 		lines = append(lines, "left out the rows outside a filter on: "+shortNames(s.LeftOut.Filtered))
@@ -34,6 +35,28 @@ func rowScope(s reconcile.Summary) (lines []string) {
 	}
 	return lines
 }
+
+func coverage(c reconcile.Coverage) (lines []string) {
+	switch {
+	case c.Scope == reconcile.ScopeKeys:
+		lines = append(lines, "compared only which keys exist")
+	case c.WhyFull != "":
+		lines = append(lines, "compared in full: "+c.WhyFull)
+	case c.Scope == reconcile.ScopeIncremental && c.ChangeColumn == "":
+		lines = append(lines, "incremental, by row versions; the last full run began at "+inUTC(c.LastFull))
+	case c.Scope == reconcile.ScopeIncremental:
+		lines = append(lines, fmt.Sprintf("incremental, by %s, which shows no delete and no edit that left it alone; "+
+			"the last full run began at %s", c.ChangeColumn, inUTC(c.LastFull)))
+	}
+	if c.Unfinished {
+		return append(lines, "stopped before the end of the pass, which began at "+inUTC(c.PassBegan))
+	} else if !c.PassBegan.IsZero() {
+		return append(lines, "resumed a pass that began at "+inUTC(c.PassBegan))
+	}
+	return lines
+}
+
+func inUTC(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
 
 func columnScope(s reconcile.Summary) []string {
 	if len(s.LeftOut.Columns) == 0 {
@@ -127,7 +150,11 @@ func Note(result *reconcile.Result) string {
 			parts = append(parts, words+" in "+countOf(int64(n), "pair"))
 		}
 	}
-	note(driftNotCounted, func(s reconcile.Summary) bool { return s.NotCounted.Total() > 0 })
+	note(driftNotCounted, func(s reconcile.Summary) bool { return uncountedDrift(s) > 0 })
+	note("rows in flight", func(s reconcile.Summary) bool { return s.Counts.InFlight > 0 })
+	note("unfinished", func(s reconcile.Summary) bool { return s.Unfinished })
+	note("incremental", func(s reconcile.Summary) bool { return s.Scope == reconcile.ScopeIncremental })
+	note("only keys", func(s reconcile.Summary) bool { return s.Scope == reconcile.ScopeKeys })
 	note("drift after the writes", func(s reconcile.Summary) bool {
 		return s.CountsAfter != nil && differing(*s.CountsAfter) > 0
 	})

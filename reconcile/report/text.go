@@ -73,8 +73,8 @@ func (t *printer) pair(p pair, scope []string) error {
 	if p.Comparison != nil {
 		t.stats(*p.Comparison)
 	}
-	if p.differing() > 0 {
-		t.counts(p.Counts)
+	if p.differing()+p.Counts.InFlight > 0 {
+		t.counts(p)
 	}
 	t.changedColumns(p.ChangedColumns)
 	if err := t.rows(p); err != nil {
@@ -97,7 +97,8 @@ func numberCell(in ansiStyle, n int64) cell {
 	return cell{spans: []span{{in, humanize.Comma(n)}}, right: true}
 }
 
-func (t *printer) counts(c reconcile.Counts) {
+func (t *printer) counts(p pair) {
+	c := p.Counts
 	var rows [][]cell
 	for _, count := range []struct {
 		kind reconcile.Drift
@@ -106,9 +107,13 @@ func (t *printer) counts(c reconcile.Counts) {
 	}{
 		{reconcile.Equal, c.Equal, ""}, {reconcile.Changed, c.Changed, "shown as source → target"},
 		{reconcile.Missing, c.Missing, "only in the source"}, {reconcile.Extra, c.Extra, "only in the target"},
+		{reconcile.InFlight, c.InFlight, "kept changing on both sides"},
 	} {
+		if count.kind == reconcile.InFlight && count.rows == 0 {
+			continue
+		}
 		n := numberCell(rowStyles[count.kind], count.rows)
-		rows = append(rows, []cell{n, textCell(n.spans[0].ansiStyle, count.kind.String()), textCell(dim, count.hint)})
+		rows = append(rows, []cell{n, textCell(n.spans[0].ansiStyle, p.Word(count.kind)), textCell(dim, count.hint)})
 	}
 	t.line()
 	t.table(rows...)

@@ -71,7 +71,7 @@ func (t *printer) page(p pair, page []shownRow) {
 	}
 }
 
-func (r shownRow) label() cell { return textCell(rowStyles[r.status], r.status.String()) }
+func (r shownRow) label() cell { return textCell(rowStyles[r.kind], r.kind.String()) }
 
 func (c shownCell) cell() cell {
 	switch {

@@ -10,22 +10,34 @@ import (
 
 const (
 	driftNotCounted = "drift not counted"
+	unfinished      = "the pass is unfinished"
 	noRowCompared   = "no row was compared"
 )
 
-// Label returns the word for a status. notCounted is the amount of drift that the fail_on setting excluded from it.
-func Label(status reconcile.Status, notCounted int64) string {
-	if Tone(status, notCounted) != status {
-		return driftNotCounted
+// Label returns the word for a status. notCounted is the amount that the fail_on setting excluded from it, and
+// inFlight the number of rows in flight.
+func Label(status reconcile.Status, notCounted, inFlight int64) string {
+	switch {
+	case notCounted == 0 || !passes(status):
+		return strings.ReplaceAll(string(status), "_", " ")
+	case notCounted == inFlight:
+		return "in flight"
 	}
-	return string(status)
+	return driftNotCounted
 }
 
-// Tone returns the status whose mark and colour a verdict is shown with. notCounted is the amount of drift that the
-// fail_on setting excluded from the status; such drift is still shown as drift.
+func passes(status reconcile.Status) bool {
+	return status == reconcile.StatusEqual || status == reconcile.StatusKeysMatch || status == reconcile.StatusRepaired
+}
+
+// Tone returns the status whose mark and colour a verdict is shown with. notCounted is the amount that the fail_on
+// setting excluded from the status. Whatever is not proved is shown as drift is.
 func Tone(status reconcile.Status, notCounted int64) reconcile.Status {
-	if notCounted > 0 && (status == reconcile.StatusEqual || status == reconcile.StatusRepaired) {
+	switch {
+	case notCounted > 0 && passes(status), status == reconcile.StatusIncomplete:
 		return reconcile.StatusDrift
+	case status == reconcile.StatusKeysMatch:
+		return reconcile.StatusEqual
 	}
 	return status
 }
@@ -37,56 +49,88 @@ func Verdict(s reconcile.Summary) string {
 		return "could not tell"
 	case s.Comparison != nil:
 		return describeComparison(*s.Comparison)
-	case s.NotCounted.Total() > 0:
-		return describeOutcome(s) + "; " + notCounted(s)
-	case comparedNothing(s) && s.Status != reconcile.StatusEqual:
-		return describeOutcome(s) + "; " + noRowCompared
 	}
-	return describeOutcome(s)
+	parts := []string{describeOutcome(s)}
+	if uncountedDrift(s) > 0 {
+		parts = append(parts, notCounted(s))
+	} else if comparedNothing(s) && !agrees(s) {
+		parts = append(parts, noRowCompared)
+	}
+	if s.Unfinished && s.Status != reconcile.StatusIncomplete {
+		parts = append(parts, unfinished)
+	}
+	if s.Counts.InFlight > 0 {
+		parts = append(parts, countOf(s.Counts.InFlight, "row")+" in flight")
+	}
+	return strings.Join(parts, "; ")
 }
 
+func agrees(s reconcile.Summary) bool {
+	return s.Status == reconcile.StatusEqual || s.Status == reconcile.StatusKeysMatch
+}
+
+// uncountedDrift is the amount of drift that the fail_on setting excluded from the status.
+func uncountedDrift(s reconcile.Summary) int64 { return s.NotCounted.Total() - s.NotCounted.InFlight }
+
 func describeOutcome(s reconcile.Summary) string {
-	drifted := Tone(s.Status, s.NotCounted.Total()) == reconcile.StatusDrift
+	drifted := s.Status == reconcile.StatusDrift || uncountedDrift(s) > 0
 	before := differing(s.Counts)
 	switch {
+	case s.Status == reconcile.StatusIncomplete:
+		return unfinished
 	case drifted && s.CountsAfter != nil && before == 0 && differing(*s.CountsAfter) > 0:
 		return rowsDiffer(differing(*s.CountsAfter)) + " after the run's writes, though none did before"
 	case drifted && (s.Writes.Written() > 0 || s.Status == reconcile.StatusRepaired):
 		return "partly repaired, drift remains"
 	case s.Status == reconcile.StatusRepaired:
-		return "repaired" + inWindow(s)
+		return "repaired" + inScope(s)
 	case s.Schema.Absent != "":
 		return describeAbsentTable(s.Schema)
 	case drifted && before > 0:
 		return rowsDiffer(before)
+	case s.Counts.InFlight > 0 && len(s.Schema.SourceOnly)+len(s.Schema.TargetOnly) == 0:
+		return "no lasting difference" + inScope(s)
 	case drifted:
 		return "the columns differ"
 	case before > 0:
-		return "equal" + inWindow(s) + " after the run's writes, though not before"
+		return agreement(s) + " after the run's writes, though not before"
 	case comparedNothing(s):
 		return noRowCompared + ": " + whyNoRows(s)
 	}
-	return "equal" + inWindow(s)
+	return agreement(s)
 }
 
-func inWindow(s reconcile.Summary) string {
-	if s.Since == nil {
-		return ""
+func agreement(s reconcile.Summary) string {
+	if s.Scope == reconcile.ScopeKeys {
+		return "the keys match"
 	}
-	return " in the recent rows"
+	return "equal" + inScope(s)
+}
+
+// inScope qualifies a verdict that stands for only some of the rows.
+func inScope(s reconcile.Summary) string {
+	switch {
+	case s.Since != nil:
+		return " in the recent rows"
+	case s.ChangeColumn != "":
+		return " in the changed rows"
+	}
+	return ""
 }
 
 // comparedNothing reports whether two tables were read, and gave no row.
 func comparedNothing(s reconcile.Summary) bool {
 	none := reconcile.Counts{}
 	return s.Status != reconcile.StatusError && s.Comparison == nil && s.Schema.Absent == "" &&
-		s.Counts == none && (s.CountsAfter == nil || *s.CountsAfter == none)
+		!s.Unfinished && s.Counts == none && (s.CountsAfter == nil || *s.CountsAfter == none)
 }
 
 func whyNoRows(s reconcile.Summary) string {
 	switch {
 	case s.Since != nil:
 		return "none is recent"
+	case s.ChangeColumn != "":
+		return "none has changed"
 	case len(s.LeftOut.Filtered) > 0:
 		return "the filter matched none"
 	}
@@ -129,6 +173,10 @@ func listDrift(a reconcile.Amounts) string {
 const (
 	groupEqual      = "equal"
 	groupRecent     = "equal in the recent rows"
+	groupChanged    = "equal in the changed rows"
+	groupKeys       = "with matching keys"
+	groupInFlight   = "with rows in flight"
+	groupUnfinished = "unfinished"
 	groupNoRows     = "with no row compared"
 	groupRepaired   = "repaired"
 	groupNotCounted = "with " + driftNotCounted
@@ -137,7 +185,8 @@ const (
 )
 
 var tallyGroups = []string{
-	groupEqual, groupRecent, groupNoRows, groupRepaired, groupNotCounted, groupDrift, groupFailed,
+	groupEqual, groupRecent, groupChanged, groupKeys, groupNoRows, groupRepaired, groupInFlight, groupUnfinished,
+	groupNotCounted, groupDrift, groupFailed,
 }
 
 func tallyGroup(s reconcile.Summary) string {
@@ -146,14 +195,22 @@ func tallyGroup(s reconcile.Summary) string {
 		return groupFailed
 	case s.Status == reconcile.StatusDrift:
 		return groupDrift
-	case s.NotCounted.Total() > 0:
+	case s.Unfinished:
+		return groupUnfinished
+	case uncountedDrift(s) > 0:
 		return groupNotCounted
+	case s.Counts.InFlight > 0:
+		return groupInFlight
 	case s.Status == reconcile.StatusRepaired:
 		return groupRepaired
 	case comparedNothing(s):
 		return groupNoRows
 	case s.Since != nil:
 		return groupRecent
+	case s.ChangeColumn != "":
+		return groupChanged
+	case s.Scope == reconcile.ScopeKeys:
+		return groupKeys
 	}
 	return groupEqual
 }

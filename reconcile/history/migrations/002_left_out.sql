@@ -1,6 +1,10 @@
 ALTER TABLE runs ADD gone        INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD skipped     INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD not_counted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD in_flight   INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD scope       TEXT    NOT NULL DEFAULT 'full';
+-- When the latest pass over every row began, in milliseconds.
+ALTER TABLE runs ADD last_full   INTEGER;
 ALTER TABLE runs ADD note        TEXT    NOT NULL DEFAULT '';
 -- The views and tables of whole databases that were not compared, as JSON.
 ALTER TABLE runs ADD left_out    TEXT    NOT NULL DEFAULT 'null';

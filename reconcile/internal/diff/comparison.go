@@ -52,7 +52,7 @@ type Description struct {
 }
 
 // Comparison is one pair on its way to its findings.
-// Call Plan, Read and Recheck in that order, and then release the findings.
+// Call Plan and Read, then Recheck for as long as it is needed, and at last release the findings.
 type Comparison struct {
 	env         *resources.Set
 	options     Options
@@ -63,7 +63,9 @@ type Comparison struct {
 	// window is nil unless only recent keys are compared.
 	window   *window
 	findings *Findings
-	// readAt is when the first reading ended.
+	// motion is nil before the first recheck.
+	motion *motion
+	// readAt is when the latest reading ended.
 	readAt time.Time
 }
 
@@ -163,7 +165,10 @@ func (c *Comparison) Amounts() drift.Amounts {
 	if schema.Absent != "" {
 		oneSided++
 	}
-	return drift.Amounts{Missing: counts.Missing, Changed: counts.Changed, Extra: counts.Extra, Schema: oneSided}
+	return drift.Amounts{
+		Missing: counts.Missing, Changed: counts.Changed, Extra: counts.Extra, Schema: oneSided,
+		InFlight: counts.InFlight,
+	}
 }
 
 // ChangedRows returns, for each column, the number of changed rows in which it differs.

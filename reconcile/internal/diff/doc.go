@@ -5,7 +5,7 @@
 //  1. [Comparison.Plan] pairs the columns, and picks the key and the strategy.
 //  2. [Comparison.Read] reads both sides by that strategy, and merge-joins their rows.
 //  3. [Comparison.Recheck] reads the keys that differ again, after a wait, beyond a time window, or once a
-//     replica has caught up.
+//     replica has caught up. While rows move it does so several times, and sets apart those that are in flight.
 //
 // A strategy only decides which rows reach the join: all of them (scan), those of the key ranges whose digests differ
 // (ranges), or those that a cluster could not prove equal (cluster).

@@ -39,25 +39,33 @@ type Findings struct {
 
 	mu sync.Mutex
 	tally
-	differences, equals *extsort.Sorter
+	differences, equals, inFlight *extsort.Sorter
 	// firstKeyPastLimit is nil until the findings have been pruned.
 	firstKeyPastLimit []byte
 	encoded           []byte
 }
 
+// differing is the statuses of the rows that differ.
+const differing = drift.Missing | drift.Extra | drift.Changed
+
 // newFindings keeps every difference if they are to be read again or written, and else only the rows to list.
-func (c *Comparison) newFindings(rechecked bool) *Findings {
+func (c *Comparison) newFindings() *Findings {
+	memory := c.env.Memory
 	f := &Findings{
 		kinds: c.listed(), limit: c.options.Limit, tally: tally{columns: make([]int64, len(c.columns.Columns))},
-		memory: c.env.Memory, differences: c.env.Memory.NewSorter(), equals: c.env.Memory.NewSorter(),
+		memory: memory, differences: memory.NewSorter(), equals: memory.NewSorter(), inFlight: memory.NewSorter(),
 	}
-	if rechecked || c.options.ForWriting {
-		f.kinds, f.limit = f.kinds|drift.Missing|drift.Extra|drift.Changed, 0
+	if c.rechecks() || c.options.ForWriting {
+		f.kinds, f.limit = f.kinds|differing, 0
 	}
-	if rechecked && c.window != nil && c.window.everyKey {
+	if c.window != nil && c.window.everyKey {
 		f.kinds, f.everyKey = f.kinds|drift.Equal, true
 	}
 	return f
+}
+
+func (f *Findings) sorters() []*extsort.Sorter {
+	return []*extsort.Sorter{f.equals, f.differences, f.inFlight}
 }
 
 // listed returns the statuses of the rows to list.
@@ -65,7 +73,7 @@ func (c *Comparison) listed() drift.Kind {
 	if c.options.Limit < 0 {
 		return 0
 	}
-	return cmp.Or(c.options.Which, drift.Missing|drift.Extra|drift.Changed)
+	return cmp.Or(c.options.Which, differing)
 }
 
 func (f *Findings) add(found Row) error {
@@ -77,6 +85,8 @@ func (f *Findings) add(found Row) error {
 	sorter := &f.differences
 	if found.Status == drift.Equal && !f.everyKey {
 		sorter = &f.equals
+	} else if found.InFlight {
+		sorter = &f.inFlight
 	}
 	if err := found.AddTo(*sorter, &f.encoded); err != nil {
 		return err
@@ -117,7 +127,7 @@ func (f *Findings) addTally(t tally) {
 // finish readies the findings for reading. They wait while other pairs run, so
 // they keep their memory only while there is plenty.
 func (f *Findings) finish() error {
-	for _, sorter := range []*extsort.Sorter{f.differences, f.equals} {
+	for _, sorter := range f.sorters() {
 		finish := sorter.Finish
 		if f.memory.Used() > f.memory.Limit()/2 {
 			finish = sorter.Spill
@@ -132,7 +142,7 @@ func (f *Findings) finish() error {
 // Spill moves the rows from memory to temporary files, unless the whole run holds little.
 func (f *Findings) Spill() error {
 	const little = 4 << 20
-	for _, sorter := range []*extsort.Sorter{f.differences, f.equals} {
+	for _, sorter := range f.sorters() {
 		if f.memory.Used() <= little {
 			return nil
 		}
@@ -145,8 +155,9 @@ func (f *Findings) Spill() error {
 
 // Release frees the rows. The counts stay.
 func (f *Findings) Release() {
-	f.differences.Reset()
-	f.equals.Reset()
+	for _, sorter := range f.sorters() {
+		sorter.Reset()
+	}
 }
 
 // Rows yields the findings that are to be listed, in key order and with masked values hidden.
@@ -161,23 +172,20 @@ func (c *Comparison) Rows() iter.Seq2[drift.Finding, error] {
 			changed  []int
 			listed   int
 		)
-		streams := []extsort.Stream{c.findings.equals.Stream(), c.findings.differences.Stream()}
+		streams := []extsort.Stream{
+			c.findings.equals.Stream(), c.findings.differences.Stream(), c.findings.inFlight.Stream(),
+		}
 		err := extsort.Each(extsort.MergeStreams(streams), func(r extsort.Record) error {
 			f := DecodeRow(r.Key(), r.Cells())
-			if c.listed()&f.Status == 0 {
+			finding := drift.Finding{Status: f.Status, InFlight: f.InFlight}
+			if c.listed()&finding.Kind() == 0 {
 				return nil
 			}
-			changed = changed[:0]
-			if f.Status == drift.Changed {
-				changed = comparer.Changed(changed, f.Rows[mapping.Source], f.Rows[mapping.Target])
-			}
 			listed++
-			finding := drift.Finding{
-				Status:  f.Status,
-				Source:  c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source]),
-				Target:  c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target]),
-				Changed: changed,
-			}
+			changed = f.Changed(changed[:0], &comparer)
+			finding.Source = c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source])
+			finding.Target = c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target])
+			finding.Changed = changed
 			if !yield(finding, nil) || listed == c.options.Limit {
 				return work.ErrStop
 			}

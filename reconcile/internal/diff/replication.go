@@ -34,8 +34,8 @@ func (c *Comparison) planReplication(ctx context.Context) error {
 		}
 		if follower.Hidden != "" {
 			c.description.Warnings = append(c.description.Warnings,
-				fmt.Sprintf("the %s's lag is unknown, so rows on their way may show as drift: %s", side,
-					follower.Hidden))
+				c.env.Spelling.Text("the "+side+"'s lag is unknown, so only --settle keeps rows on their way from "+
+					"showing as drift: ")+follower.Hidden)
 		}
 	}
 	return err
@@ -55,8 +55,8 @@ func (c *Comparison) follower() int {
 	return -1
 }
 
-// readInReplicationOrder calls read for both sides. Where one follows the other, it reads the leader first, and the
-// follower once that has applied all that the leader had by then.
+// readInReplicationOrder calls read for both sides, of which the leader must have been read before. Where one follows
+// the other, it lets the follower apply all that the leader has, reads the follower, and then the leader again.
 func (c *Comparison) readInReplicationOrder(ctx context.Context, read func(context.Context, int) error) error {
 	follower := c.follower()
 	if follower < 0 {
@@ -65,11 +65,10 @@ func (c *Comparison) readInReplicationOrder(ctx context.Context, read func(conte
 	catchUp := func(ctx context.Context, n int) error {
 		return work.RetryCall(ctx, func() error { return c.followers[n].CatchUp(ctx) })
 	}
-	// The first wait takes up the lag that has built up, so that the two readings lie as close together as they can.
 	for _, step := range []struct {
 		do   func(context.Context, int) error
 		side int
-	}{{catchUp, follower}, {read, 1 - follower}, {catchUp, follower}, {read, follower}} {
+	}{{catchUp, follower}, {read, follower}, {read, 1 - follower}} {
 		if err := step.do(ctx, step.side); err != nil {
 			return fmt.Errorf("%s: %w", mapping.SideNames[step.side], err)
 		}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
@@ -18,17 +19,34 @@ type Row struct {
 	Repeated bool
 	// Earlier counts, where whole rows are matched, the copies that come before this missing one.
 	Earlier int64
+	// InFlight is set where all that differs kept changing on both sides. Where only some cells did, the row is
+	// drift, and InFlightCells has their positions.
+	InFlight      bool
+	InFlightCells []int
 	// Rows is nil for the side that lacks the row.
 	Rows [2]value.Cells
 }
 
+// The flags of an encoded finding.
+const (
+	repeatedFlag byte = 1 << iota
+	inFlightFlag
+)
+
 // AppendTo encodes all but the key, to serve as a record's cells.
 func (f *Row) AppendTo(dst []byte) []byte {
-	var repeated byte
+	var flags byte
 	if f.Repeated {
-		repeated = 1
+		flags |= repeatedFlag
 	}
-	dst = binary.AppendUvarint(append(dst, byte(f.Status), repeated), uint64(f.Earlier))
+	if f.InFlight {
+		flags |= inFlightFlag
+	}
+	dst = binary.AppendUvarint(append(dst, byte(f.Status), flags), uint64(f.Earlier))
+	dst = binary.AppendUvarint(dst, uint64(len(f.InFlightCells)))
+	for _, position := range f.InFlightCells {
+		dst = binary.AppendUvarint(dst, uint64(position))
+	}
 	dst = binary.AppendUvarint(dst, uint64(len(f.Rows[mapping.Source])))
 	return append(append(dst, f.Rows[mapping.Source]...), f.Rows[mapping.Target]...)
 }
@@ -41,17 +59,35 @@ func DecodeRow(key, encoded []byte) (f Row) {
 
 // Decode is [DecodeRow] in place.
 func (f *Row) Decode(key, encoded []byte) {
-	f.Key, f.Status, f.Repeated, f.Rows = key, drift.Kind(encoded[0]), encoded[1] == 1, [2]value.Cells{}
-	earlier, skip := binary.Uvarint(encoded[2:])
-	size, width := binary.Uvarint(encoded[2+skip:])
-	rows := encoded[2+skip+width:]
-	f.Earlier = int64(earlier)
+	flags, rows := encoded[1], encoded[2:]
+	next := func() int {
+		n, width := binary.Uvarint(rows)
+		rows = rows[width:]
+		return int(n)
+	}
+	*f = Row{
+		Key: key, Status: drift.Kind(encoded[0]), Earlier: int64(next()),
+		Repeated: flags&repeatedFlag != 0, InFlight: flags&inFlightFlag != 0,
+	}
+	for range next() {
+		f.InFlightCells = append(f.InFlightCells, next())
+	}
+	size := next()
 	if f.Status != drift.Extra {
 		f.Rows[mapping.Source] = rows[:size:size]
 	}
 	if f.Status != drift.Missing {
 		f.Rows[mapping.Target] = rows[size:]
 	}
+}
+
+// Changed appends the positions of the columns that differ, other than the cells in flight of a row that is drift.
+func (f *Row) Changed(dst []int, comparer *mapping.Comparer) []int {
+	if f.Status != drift.Changed {
+		return dst
+	}
+	dst = comparer.Changed(dst, f.Rows[mapping.Source], f.Rows[mapping.Target])
+	return slices.DeleteFunc(dst, func(i int) bool { return slices.Contains(f.InFlightCells, i) })
 }
 
 // AnyRow returns the source's row, or the target's where the source has none.

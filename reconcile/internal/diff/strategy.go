@@ -122,13 +122,13 @@ func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Data
 // readByStrategy fills the findings by the planned strategy.
 func (c *Comparison) readByStrategy(ctx context.Context) error {
 	c.env.Meter.Expect(c.columns.Sides[mapping.Source].Schema.Rows + c.columns.Sides[mapping.Target].Schema.Rows)
-	c.findings = c.newFindings(c.rechecks())
+	c.findings = c.newFindings()
 	if c.readPlan.strategy == option.Ranges {
 		if err := c.readRanges(ctx); !errors.Is(err, dataset.ErrBound) {
 			return err
 		}
 		c.findings.Release()
-		c.findings, c.description.Strategy = c.newFindings(c.rechecks()), option.Scan
+		c.findings, c.description.Strategy = c.newFindings(), option.Scan
 	}
 	return c.env.WithWorker(ctx, func() error {
 		w := c.newWorker(min(c.env.Workers, runtime.GOMAXPROCS(0)))

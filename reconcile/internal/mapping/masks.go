@@ -47,6 +47,11 @@ func (m *Mapping) HasMasks() bool {
 	return m.secret && slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Masked })
 }
 
+// MasksKey reports whether a column of the key is masked.
+func (m *Mapping) MasksKey() bool {
+	return slices.ContainsFunc(m.Key, func(i int) bool { return m.Columns[i].Masked })
+}
+
 // Mask returns a row with its masked values hidden. It builds the row in *buffer if any column is masked, and
 // otherwise returns cells itself.
 func (m *Mapping) Mask(buffer *value.Cells, cells value.Cells) value.Cells {

@@ -91,6 +91,7 @@ const (
 	sourceChanged      = "the source's row has changed since it was compared"
 	targetChanged      = "the target's row has changed since it was compared"
 	targetGained       = "the target has gained a row with this key and other values since it was compared"
+	partlyInFlight     = "other cells of the row keep changing on both sides"
 	sourceHoldsOutside = "the source still holds this key outside the filter"
 	targetHoldsOutside = "the target holds this key outside the filter"
 )
@@ -133,6 +134,8 @@ func (p *writePass) readSource(ctx context.Context, b *writeBatch) error {
 			p.rejectForGood(&b.tally, *f, sourceChanged)
 		case p.operation != dataset.Insert && len(comparer.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
 			b.skipped++
+		case len(f.InFlightCells) > 0:
+			p.rejectForGood(&b.tally, *f, partlyInFlight)
 		case p.operation == dataset.Delete,
 			p.table.writesToFollower() && !bytes.Equal(now.First(), f.Rows[mapping.Source]):
 			p.rejectForGood(&b.tally, *f, sourceChanged)
