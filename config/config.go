@@ -29,9 +29,11 @@ type Config struct {
 
 	// lines holds the line of each key, by its dotted path.
 	lines map[string]int
+	unset map[entry]error
 }
 
-// Load reads and validates a file. Its errors name the file, the line and the key.
+// Load reads and validates a file. Its errors name the file, the line and the key. A variable that is not set is an
+// error only for the keys that every command needs: see [Config.Unset].
 func Load(file string) (*Config, error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
@@ -41,7 +43,7 @@ func Load(file string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("config: %w", err)
 	}
-	c := &Config{File: file, Dir: dir, lines: map[string]int{}}
+	c := &Config{File: file, Dir: dir, lines: map[string]int{}, unset: map[entry]error{}}
 	if err := decode(text, c); err != nil {
 		return nil, err
 	}
@@ -90,23 +92,28 @@ func (c *Config) Select(names []string) ([]*Job, error) {
 
 func (c *Config) validate() error {
 	problems := []error{c.At("", c.validateDaemon())}
+	check := func(section Section, name string, err error) {
+		if c.Unset(section, name) == nil {
+			problems = append(problems, c.At(string(section)+"."+name, err))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Connections)) {
-		problems = append(problems, c.At("connections."+name, c.Connections[name].validate()))
+		check(InConnections, name, c.Connections[name].validate())
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Datasets)) {
 		if _, clash := c.Connections[name]; clash {
 			problems = append(problems, c.At("datasets."+name, errors.New("a connection has this name too")))
 		}
 		if c.Datasets[name].From == "" {
-			problems = append(problems, c.At("datasets."+name, errors.New(`needs "from"`)))
+			check(InDatasets, name, errors.New(`needs "from"`))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Alerts)) {
-		problems = append(problems, c.At("alerts."+name, c.Alerts[name].validate()))
+		check(InAlerts, name, c.Alerts[name].validate())
 	}
 	for _, job := range c.JobList() {
-		problems = append(problems, c.At("jobs."+job.Name, job.validate()))
-		problems = append(problems, c.At("jobs."+job.Name+".alert", job.Alert.validate(c.Alerts)))
+		check(InJobs, job.Name, job.validate())
+		check(InJobs, job.Name, Under("alert", job.Alert.validate(c.Alerts)))
 	}
 	return errors.Join(problems...)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -89,6 +90,29 @@ jobs:
 	want(t, "write", job.Write, nil)
 }
 
+func TestVariablesWithADefault(t *testing.T) {
+	t.Setenv("EMPTY", "")
+	t.Setenv("N", "3")
+	job := mustLoad(t, `jobs: {j: {source: a.csv, target: b.csv,
+  where: "${RECONCILE_UNSET:-a:-b} ${EMPTY:-c} ${N:-d} [${RECONCILE_UNSET:-}${EMPTY}]"}}`).Jobs["j"]
+	want(t, "where", job.Where, "a:-b c 3 []")
+}
+
+func TestUnsetVariableMarksOnlyItsEntry(t *testing.T) {
+	c := mustLoad(t, `
+token: ${RECONCILE_UNSET}
+x-base: &base {source: "${RECONCILE_UNSET}", target: b.csv}
+connections: {bad: "${RECONCILE_UNSET}", good: "sqlite:a.db"}
+jobs:
+  a: {<<: *base, source: a.csv, heartbeat: "${RECONCILE_UNSET}"}
+  a.b: *base
+`)
+	want(t, "entries", len(c.AllUnset()), 4)
+	for _, e := range []entry{{InDaemon, ""}, {InConnections, "bad"}, {InHeartbeats, "a"}, {InJobs, "a.b"}} {
+		want(t, fmt.Sprint(e), errors.Is(c.Unset(e.section, e.name), ErrUnset), true)
+	}
+}
+
 func TestMergeKeysAreShallow(t *testing.T) {
 	c := mustLoad(t, `
 x-base: &base {source: {from: a.csv, where: x}, target: b.csv, ignore: [a], write: {delete: true}}
@@ -106,22 +130,23 @@ func TestErrors(t *testing.T) {
 	const job = "jobs:\n  j:\n    source: a.csv\n    target: b.csv\n"
 	t.Setenv("SECRET", "hunter2")
 	for text, message := range map[string]string{
-		job + "    ingore: [a]":            `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
-		job + "    mask: [a]":              `unknown key "mask"; it belongs under "rules"`,
-		job + "    key: [a]\n    key: [b]": `c.yaml:6: jobs.j: "key" was already given on line 5`,
-		job + "    where: ${RECONCILE_UNSET}": `c.yaml:5: jobs.j.where: ` +
-			`the environment variable RECONCILE_UNSET is not set`,
-		job + "    where: ${A:-hunter2}":  `want ${NAME}`,
-		job + "    timeout: 5":            `c.yaml:5: jobs.j.timeout: want a duration`,
-		job + "    workers: -1":           `not negative`,
-		job + "    workers: ${SECRET}":    `not "${SECRET}"`,
-		job + "    write: append":         `jobs.j.write: want keys and values`,
-		job + "    tables: [!audit]":      `c.yaml:`,
-		job + "    tables: !audit_x":      `needs quotes`,
-		job + "    schedule: 0 0 30 2 *":  `c.yaml:5: jobs.j.schedule: `,
-		job + "    timezone: Mars/Base":   `c.yaml:5: jobs.j.timezone: unknown time zone`,
-		job + "    alert: {to: [ops]}":    `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,
-		job + "    compare: {mode: diff}": `c.yaml:2: jobs.j: "compare" cannot stand beside`,
+		job + "    ingore: [a]":                      `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
+		job + "    mask: [a]":                        `unknown key "mask"; it belongs under "rules"`,
+		job + "    key: [a]\n    key: [b]":           `c.yaml:6: jobs.j: "key" was already given on line 5`,
+		"state: ${RECONCILE_UNSET}":                  `c.yaml:1: state: the environment variable RECONCILE_UNSET is not set`,
+		job + "    where: ${A:?hunter2}":             `want ${NAME}`,
+		job + "    alert: {above: 101%}":             `c.yaml:5: jobs.j.alert.above: want a number of rows, or a share`,
+		"jobs: {..: {source: a.csv, target: b.csv}}": `".." cannot name a job`,
+		job + "    timeout: 5":                       `c.yaml:5: jobs.j.timeout: want a duration`,
+		job + "    workers: -1":                      `not negative`,
+		job + "    workers: ${SECRET}":               `not "${SECRET}"`,
+		job + "    write: append":                    `jobs.j.write: want keys and values`,
+		job + "    tables: [!audit]":                 `c.yaml:`,
+		job + "    tables: !audit_x":                 `needs quotes`,
+		job + "    schedule: 0 0 30 2 *":             `c.yaml:5: jobs.j.schedule: `,
+		job + "    timezone: Mars/Base":              `c.yaml:5: jobs.j.timezone: unknown time zone`,
+		job + "    alert: {to: [ops]}":               `c.yaml:5: jobs.j.alert.to: "ops" is not under alerts`,
+		job + "    compare: {mode: diff}":            `c.yaml:2: jobs.j: "compare" cannot stand beside`,
 		job + "    schedule: @daily": `c.yaml:5: not valid YAML: ` +
 			`found character that cannot start any token (indent with spaces, and put quotes`,
 		job + "---\njobs: {}": `second YAML document`,

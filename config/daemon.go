@@ -63,7 +63,7 @@ type Destination struct {
 	Webhook Secret `yaml:"webhook"`
 	// Secret signs each of the webhook's requests with HMAC-SHA256.
 	Secret Secret `yaml:"secret"`
-	// Notify is a shoutrrr URL: Slack, Teams, e-mail and others.
+	// Notify is the URL or key that Slack, Teams or PagerDuty gives, or a shoutrrr URL for e-mail and other services.
 	Notify Secret `yaml:"notify"`
 }
 
@@ -81,8 +81,12 @@ func (d Destination) validate() error {
 type Alert struct {
 	// To names entries of alerts. The default is all of them.
 	To []string `yaml:"to"`
-	// Above is the amount of drift, left after any writes, up to which no alert is sent. Errors always alert.
-	Above int64 `yaml:"above"`
+	// Above is the drift, left after any writes, up to which no alert is sent: a number over all tables, or a share of
+	// each, such as 1%. Errors and schema drift always alert.
+	Above Threshold `yaml:"above" also:"integer"`
+	// Overdue is how long a scheduled run may take from when it is due. The default is until the next is due, or twice
+	// the job's longest run if that is more.
+	Overdue time.Duration `yaml:"overdue"`
 	// Repeat is the wait before an unresolved alert is sent again. The default is 24h, and 0 is never.
 	Repeat *time.Duration `yaml:"repeat"`
 }

@@ -25,6 +25,9 @@ const (
 type decoder struct {
 	config        *Config
 	values, depth int
+	// keys leads to the value at hand.
+	keys  []string
+	unset []unsetValue
 }
 
 var (
@@ -54,7 +57,18 @@ func decode(text []byte, c *Config) error {
 	case err == nil && another.Content[0].Tag != "!!null":
 		return fmt.Errorf("%s:%d: a second YAML document; the file may hold only one", c.File, another.Line)
 	}
-	return (&decoder{config: c}).value(document.Content[0], "", reflect.ValueOf(c).Elem())
+	d := &decoder{config: c}
+	if err := d.value(document.Content[0], "", reflect.ValueOf(c).Elem()); err != nil {
+		return err
+	}
+	for _, value := range slices.Backward(d.unset) {
+		entry, ok := value.entry()
+		if !ok {
+			return value.err
+		}
+		c.unset[entry] = value.err
+	}
+	return nil
 }
 
 // errorAt adds the file, the node's line and the key's path to an error.
@@ -91,7 +105,10 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 	case node.Kind != yaml.ScalarNode:
 		return d.errorAt(node, path, fmt.Errorf("want %s", expectedShape(into)))
 	}
-	if err := d.scalar(node.Value, into); err != nil {
+	err := d.scalar(node.Value, into)
+	if errors.Is(err, ErrUnset) && len(d.keys) > 0 {
+		d.unset = append(d.unset, unsetValue{slices.Clone(d.keys), d.errorAt(node, path, err)})
+	} else if err != nil {
 		return d.errorAt(node, path, err)
 	}
 	return nil
@@ -157,6 +174,12 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 func (d *decoder) entry(key, node *yaml.Node, inline bool, parent string, into reflect.Value) error {
 	path := strings.TrimPrefix(parent+"."+key.Value, ".")
 	d.config.lines[path] = key.Line
+	d.keys = append(d.keys, key.Value)
+	defer func() { d.keys = d.keys[:len(d.keys)-1] }()
+	// This value replaces what << has merged in, and with it the need for its variables.
+	d.unset = slices.DeleteFunc(d.unset, func(v unsetValue) bool {
+		return slices.Equal(v.keys[:min(len(v.keys), len(d.keys))], d.keys)
+	})
 	if into.Kind() == reflect.Map {
 		if into.IsNil() {
 			into.Set(reflect.MakeMap(into.Type()))

@@ -2,11 +2,15 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
 // DefaultSettle is the [Pair.Settle] of a job in a configuration file.
 const DefaultSettle = 5 * time.Second
+
+// DefaultRetryDelay is the [Job.RetryDelay] of a job that sets none.
+const DefaultRetryDelay = 10 * time.Second
 
 // Job is one comparison: of a source and a target, or else of the datasets under Compare.
 type Job struct {
@@ -21,6 +25,10 @@ type Job struct {
 	Timezone string `yaml:"timezone"`
 	// Timeout ends a run that takes longer, as an error.
 	Timeout time.Duration `yaml:"timeout"`
+	// Retries is the number of times that a failed run is made again before it alerts.
+	Retries int `yaml:"retries"`
+	// RetryDelay is the wait before the first retry, which doubles for each further one. The default is 10s.
+	RetryDelay time.Duration `yaml:"retry_delay"`
 
 	// Source holds the rows as they should be.
 	Source Dataset `yaml:"source"`
@@ -134,6 +142,9 @@ type Tuning struct {
 }
 
 func (j *Job) validate() error {
+	if j.Name == "" || j.Name == "." || j.Name == ".." {
+		return fmt.Errorf("%q cannot name a job, as it cannot be part of the address of the job's page", j.Name)
+	}
 	if err := new(Zone).UnmarshalText([]byte(j.Timezone)); err != nil {
 		return Under("timezone", err)
 	}

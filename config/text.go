@@ -2,43 +2,13 @@ package config
 
 import (
 	"encoding"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
-
-var (
-	variable      = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
-	validVariable = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)\}$`)
-)
-
-// expand replaces each ${NAME} in one value, and $${ with ${. It runs after
-// parsing, so a variable's text is never read as YAML.
-func expand(text string) (string, error) {
-	var err error
-	expanded := variable.ReplaceAllStringFunc(text, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
-		}
-		name := validVariable.FindStringSubmatch(reference)
-		if name == nil {
-			err = errors.New("want ${NAME} for an environment variable, or $${ for the characters ${")
-			return ""
-		}
-		content, set := os.LookupEnv(name[1])
-		if !set {
-			err = fmt.Errorf("the environment variable %s is not set", name[1])
-		}
-		return content
-	})
-	return expanded, err
-}
 
 // scalar sets a field from a single value, after expanding environment variables in it. The errors made here quote
 // the value as written, so that they do not reveal what a variable holds.

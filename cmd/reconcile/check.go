@@ -48,7 +48,16 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 		}
 	}
 	failures := []error{a.checkDaemon(ctx, runner, sendTest)}
+	if len(names) == 0 {
+		failures = append(failures, runner.Config.AllUnset()...)
+	}
 	for _, j := range jobs {
+		if err := runner.CheckJob(j); err != nil {
+			if len(names) > 0 {
+				failures = append(failures, fmt.Errorf("%s cannot run: %w", j.Name, err))
+			}
+			continue
+		}
 		var pairs []reconcile.Explanation
 		var leftOut []reconcile.Omission
 		if !offline {

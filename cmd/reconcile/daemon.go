@@ -66,9 +66,9 @@ func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) er
 	outcomes := daemon.SendTestAlerts(ctx, destinations)
 	for i, destination := range destinations {
 		if outcomes[i] != nil {
-			outcomes[i] = fmt.Errorf("the test alert did not reach %s: %w", destination.Name, outcomes[i])
+			outcomes[i] = fmt.Errorf("the test alert did not reach %s: %w", destination, outcomes[i])
 		} else {
-			fmt.Fprintln(a.stdout, "sent a test alert to", destination.Name)
+			fmt.Fprintln(a.stdout, "sent a test alert to", destination)
 		}
 	}
 	return errors.Join(outcomes...)

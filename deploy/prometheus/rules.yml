@@ -2,7 +2,7 @@ groups:
   - name: reconcile
     rules:
       - alert: ReconcileDrift
-        expr: sum by (instance, job) (reconcile_drift_remaining) > on (instance, job) reconcile_drift_allowed
+        expr: sum by (instance, job) (reconcile_drift_remaining) and on (instance, job) reconcile_drift_exceeded == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.job }} left drift of {{ $value }}"
@@ -19,6 +19,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job }} has gone two scheduled runs without a success"
+
+      - alert: ReconcileJobOverdue
+        expr: reconcile_overdue == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A run of {{ $labels.job }} has not ended in time"
+
+      - alert: ReconcileStateUnusable
+        expr: reconcile_state_healthy == 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The daemon at {{ $labels.instance }} cannot use its state folder"
 
       - alert: ReconcileDown
         expr: up{job="reconcile"} == 0

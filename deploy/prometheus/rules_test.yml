@@ -6,7 +6,7 @@ tests:
     input_series:
       - {series: 'reconcile_drift_remaining{instance="a", job="shop", table="orders"}', values: 3 3 0}
       - {series: 'reconcile_drift_remaining{instance="a", job="shop", table="items"}', values: 2 4 0}
-      - {series: 'reconcile_drift_allowed{instance="a", job="shop"}', values: 5 5 5}
+      - {series: 'reconcile_drift_exceeded{instance="a", job="shop"}', values: 0 1 0}
     alert_rule_test:
       - {alertname: ReconcileDrift, eval_time: 0m}
       - alertname: ReconcileDrift
@@ -42,7 +42,21 @@ tests:
       - {series: 'up{instance="a", job="reconcile"}', values: 1 0+0x10}
       - {series: 'reconcile_alert_failures_total{destination="ops"}', values: 0 0 1+1x10}
       - {series: 'reconcile_config_last_reload_successful{instance="b"}', values: 1 0+0x10}
+      - {series: 'reconcile_state_healthy{instance="b"}', values: 1 0}
+      - {series: 'reconcile_overdue{job="shop"}', values: 0 1}
     alert_rule_test:
+      - {alertname: ReconcileStateUnusable, eval_time: 0m}
+      - alertname: ReconcileStateUnusable
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {instance: b, severity: critical}
+            exp_annotations: {summary: The daemon at b cannot use its state folder}
+      - {alertname: ReconcileJobOverdue, eval_time: 0m}
+      - alertname: ReconcileJobOverdue
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {job: shop, severity: critical}
+            exp_annotations: {summary: A run of shop has not ended in time}
       - {alertname: ReconcileDown, eval_time: 3m}
       - alertname: ReconcileDown
         eval_time: 10m

@@ -13,10 +13,12 @@ import (
 
 // runOf reads pairs such as "a=3,b=0,c=!": the drift that is left in each, or an error. "~7" is a key in
 // flight, and "?" an unfinished pass.
+// Each pair has 1,000 rows. A + adds an extra row, a column on one side only, or a row that differs in that column.
 func runOf(id int, pairs string) Run {
 	run := Run{Job: "orders", ID: int64(id), Started: time.Date(2027, 1, 1, id, 0, -id, 0, time.UTC)}
 	for pair := range strings.SplitSeq(pairs, ",") {
 		name, left, _ := strings.Cut(pair, "=")
+		left, added, _ := strings.Cut(left, "+")
 		s := reconcile.Summary{Name: name, Status: reconcile.StatusDrift}
 		s.Remaining, _ = strconv.ParseInt(left, 10, 64)
 		switch left {
@@ -29,7 +31,18 @@ func runOf(id int, pairs string) Run {
 		case "~7", "~8":
 			s.Status, run.InFlight = reconcile.StatusEqual, map[string][]uint32{name: {uint32(left[1])}}
 		}
-		s.Counts.Missing = s.Remaining
+		s.Counts.Source, s.Counts.Missing = 1000, s.Remaining
+		switch added {
+		case "":
+			s.Remaining--
+		case "extra":
+			s.Counts.Extra++
+		case "schema":
+			s.Schema.SourceOnly = []string{"new"}
+		default:
+			s.Counts.Changed, s.ChangedColumns = 1, []reconcile.ColumnCount{{Column: added, Rows: 1}}
+		}
+		s.Remaining++
 		run.Pairs = append(run.Pairs, s)
 	}
 	return run
@@ -43,7 +56,15 @@ func TestDecide(t *testing.T) {
 		runs, want string
 	}{
 		{"clean runs are silent", Rule{}, "a=0 a=0", "- -"},
-		{"drift begins, lasts and resolves once", Rule{}, "a=1 a=9 a=0 a=0 a=1", "drift - resolved - drift"},
+		{"drift begins, lasts and resolves once", Rule{}, "a=5 a=9 a=0 a=0 a=1", "drift - resolved - drift"},
+		{"drift doubles, also by small steps", Rule{}, "a=4 a=6 a=8 a=15 a=900", "drift - drift - drift"},
+		{"a small table doubles beside a large one", Rule{}, "a=900,b=1 a=900,b=50", "drift drift"},
+		{"a wobble is announced once", Rule{}, "a=1 a=2 a=1 a=2", "drift drift - -"},
+		{"a relapse", Rule{}, "a=900 a=1 a=800", "drift - drift"},
+		{"a kind joins, once", Rule{}, "a=9 a=9+extra a=9 a=9+extra", "drift drift - -"},
+		{"a column joins", Rule{}, "a=9+x a=9+x a=9+y a=9+x", "drift - drift -"},
+		{"above hides no schema change", Rule{Above: 50}, "a=3 a=3+schema a=3", "- drift resolved"},
+		{"a share is of each table", Rule{AbovePercent: 1}, "a=10,b=10 a=0,b=11", "- drift"},
 		{"drift spreads", Rule{}, "a=1,b=0 a=1,b=1 a=1,b=0 a=1,b=1", "drift drift - drift"},
 		{"drift moves", Rule{}, "a=1,b=0 a=0,b=1", "drift drift"},
 		{"an error resolves nothing", Rule{}, "a=1 a=! a=! a=1 a=0", "drift error - drift resolved"},
@@ -87,5 +108,14 @@ func TestStoredMemory(t *testing.T) {
 	kind, _ = rule.decide(known, runOf(4, "a=0,b=0"))
 	if kind != "" {
 		t.Errorf("a run from before the last gave %s", kind)
+	}
+}
+
+func TestRunsOfANewStateFolderAreNotOld(t *testing.T) {
+	_, known := Rule{}.decide(alertState{}, runOf(9, "a=1"))
+	run := runOf(10, "a=0")
+	run.ID = 1
+	if kind, _ := (Rule{}).decide(known, run); kind != Resolved {
+		t.Errorf("got %q", kind)
 	}
 }

@@ -4,19 +4,17 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
-	"mime"
-	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/mail"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
+	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
 	"github.com/reconcile/reconcile/reconcile/history"
@@ -58,19 +56,25 @@ func deliver(t *testing.T, dir string, run Run, to ...Destination) int64 {
 	return failures.Load()
 }
 
-func shoutrrr(t *testing.T, address string) Destination {
-	destination, err := Shoutrrr("chat", address)
+func service(t *testing.T, address string) []Destination {
+	t.Helper()
+	destinations, err := Service("chat", address)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return destination
+	return destinations
+}
+
+func webhook(name, address, secret string) Destination {
+	destinations, _ := Webhook(name, address, secret)
+	return destinations[0]
 }
 
 func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 	address, requests := receiver(t)
 	run := runOf(1, "a=3")
 	run.Pairs[0].Source, run.Pairs[0].Warnings = "private", []string{"private"}
-	deliver(t, t.TempDir(), run, Webhook("ops", address, "s3cret"))
+	deliver(t, t.TempDir(), run, webhook("ops", address, "s3cret"))
 
 	got := <-requests
 	mac := hmac.New(sha256.New, []byte("s3cret"))
@@ -97,9 +101,9 @@ func TestOnlyTemporaryFailuresAreRetried(t *testing.T) {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			t.Parallel()
 			address, requests := receiver(t, c.status)
-			to := Webhook("ops", address, "")
+			to := webhook("ops", address, "")
 			if c.shoutrrr {
-				to = shoutrrr(t, "generic+"+address)
+				to = service(t, "generic+"+address)[0]
 			}
 			failures := deliver(t, t.TempDir(), runOf(1, "a=1"), to)
 			if len(requests) != c.requests || failures != 1 {
@@ -114,7 +118,7 @@ func TestAlertIsRememberedOnlyOnceDelivered(t *testing.T) {
 	flaky, toFlaky := receiver(t, http.StatusBadRequest)
 	steady, toSteady := receiver(t)
 	for id := range 3 {
-		deliver(t, dir, runOf(id+1, "a=1"), Webhook("flaky", flaky, ""), Webhook("steady", steady, ""))
+		deliver(t, dir, runOf(id+1, "a=1"), webhook("flaky", flaky, ""), webhook("steady", steady, ""))
 	}
 	if len(toFlaky) != 2 || len(toSteady) != 1 {
 		t.Errorf("%d and %d requests, want 2 and 1", len(toFlaky), len(toSteady))
@@ -128,11 +132,11 @@ func TestDeadDestinationDelaysNoOther(t *testing.T) {
 	}
 	defer store.Close()
 	address, requests := receiver(t)
-	dead := Destination{"dead", func(ctx context.Context, _ Event) error { <-ctx.Done(); return ctx.Err() }}
+	dead := Destination{Name: "dead", Send: func(ctx context.Context, _ Event) error { <-ctx.Done(); return ctx.Err() }}
 	n := NewNotifier(store, zap.NewNop(), func(string) {})
 	defer n.Close(0)
 	for i, pairs := range []string{"a=1", "a=0"} {
-		n.Notify(Rule{To: []Destination{dead, Webhook("ops", address, "")}}, runOf(i+1, pairs))
+		n.Notify(Rule{To: []Destination{dead, webhook("ops", address, "")}}, runOf(i+1, pairs))
 		select {
 		case <-requests:
 		case <-time.After(time.Minute):
@@ -150,10 +154,12 @@ func TestErrorsShowNoSecret(t *testing.T) {
 	host := server.Listener.Addr().String()
 	const secret = "hunter2"
 	for _, to := range []Destination{
-		Webhook("ops", "http://me:hunter2@"+host+"/hunter2?token=hunter2", ""),
-		Webhook("ops", "http://"+host+"/hunter2%zz", ""),
-		shoutrrr(t, "generic+http://me:hunter2@"+host+"/hunter2?token=hunter2"),
-		shoutrrr(t, "ntfy://me:hunter2@"+host+"/hunter2?scheme=http"),
+		webhook("ops", "http://me:hunter2@"+host+"/hunter2?token=hunter2", ""),
+		webhook("ops", "http://"+host+"/hunter2%zz", ""),
+		service(t, "generic+http://me:hunter2@"+host+"/hunter2?token=hunter2")[0],
+		service(t, "ntfy://me:hunter2@"+host+"/hunter2?scheme=http")[0],
+		service(t, "http://"+host+"/bot1:hunter2/sendMessage?chat_id=1")[0],
+		service(t, "http://"+host+"/services/T1/B1/hunter2")[0],
 	} {
 		err := to.Send(t.Context(), TestEvent())
 		if err == nil || strings.Contains(err.Error(), secret) {
@@ -162,66 +168,37 @@ func TestErrorsShowNoSecret(t *testing.T) {
 	}
 	for _, address := range []string{
 		"slak://hunter2@x", "smtp://me:hunter2%zz@" + host, "slack+https://x/hunter2", "hunter2",
+		"teams://hunter2@x/y", "teams+https://x.webhook.office.com/hunter2", "pagerduty:///hunter2", "logger://hunter2",
+		"telegram://hunter2@telegram?chats=1", "smtp://me:hunter2@x?from=a@b&to=c", "https://x/v2/enqueue?a=hunter2",
 	} {
-		_, err := Shoutrrr("chat", address)
+		_, err := Service("chat", address)
 		if err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
 	}
 }
 
-type mailbox chan string
-
-func (m mailbox) NewSession(*smtp.Conn) (smtp.Session, error) { return m, nil }
-func (mailbox) Mail(string, *smtp.MailOptions) error          { return nil }
-func (mailbox) Reset()                                        {}
-func (mailbox) Logout() error                                 { return nil }
-
-func (mailbox) Rcpt(to string, _ *smtp.RcptOptions) error {
-	if strings.HasPrefix(to, "nobody") {
-		return &smtp.SMTPError{Code: 550, Message: "no such user"}
-	}
-	return nil
-}
-
-func (m mailbox) Data(r io.Reader) error {
-	message, err := io.ReadAll(r)
-	m <- string(message)
-	return err
-}
-
-func TestEmail(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	inbox := make(mailbox, 10)
-	server := smtp.NewServer(inbox)
-	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
-	address := "smtp://" + listener.Addr().String() + "/?from=reconcile@example.org&usehtml=yes&to="
-
-	run := runOf(1, "<b>=1200")
-	run.Job, run.URL = "Größe\r\nBcc: x@example.org", "https://example.org/runs/1"
-	deliver(t, t.TempDir(), run, shoutrrr(t, address+"ops@example.org"))
-	message, err := mail.ReadMessage(strings.NewReader(<-inbox))
-	if err != nil {
-		t.Fatal(err)
-	}
-	subject, _ := new(mime.WordDecoder).DecodeHeader(message.Header.Get("Subject"))
-	if subject != "reconcile: drift in Größe Bcc: x@example.org" || message.Header.Get("Bcc") != "" ||
-		!strings.HasPrefix(message.Header.Get("Content-Type"), "text/plain") {
-		t.Errorf("subject %q, header %v", subject, message.Header)
-	}
-	body, _ := io.ReadAll(message.Body)
-	for _, want := range []string{"- <b>: 1,200 missing from the target", "reconcile history --run 1", run.URL} {
-		if !strings.Contains(string(body), want) {
-			t.Errorf("no %q in\n%s", want, body)
+// Each of shoutrrr's services that can be given another host must report every failure, and tell which may pass.
+func TestFailuresOfOtherServicesAreSeen(t *testing.T) {
+	t.Parallel()
+	for _, address := range []string{
+		"generic+http://HOST/hook", "ntfy://HOST/topic?scheme=http", "gotify://HOST/Aaaaaaaaaaaaaaa?disabletls=yes",
+		"bark://:key@HOST/?scheme=http", "mattermost://HOST/token?disabletls=yes",
+		"signal://HOST/+15550100/+15550101?disabletls=yes", "matrix://:token@HOST/?rooms=!a:b&disableTLS=yes",
+	} {
+		for status, permanent := range map[int]bool{0: false, 403: true, 404: true, 503: false} {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				if status == 0 {
+					panic(http.ErrAbortHandler)
+				}
+				w.WriteHeader(status)
+			}))
+			to := service(t, strings.Replace(address, "HOST", server.Listener.Addr().String(), 1))[0]
+			err := to.Send(t.Context(), TestEvent())
+			if err == nil || errors.As(err, new(*backoff.PermanentError)) != permanent {
+				t.Errorf("%s answering %d: got %v, want permanent to be %t", address, status, err, permanent)
+			}
+			server.Close()
 		}
-	}
-
-	failures := deliver(t, t.TempDir(), run, shoutrrr(t, address+"nobody@example.org"))
-	if failures != 1 {
-		t.Errorf("a refused recipient was tried %d times", failures)
 	}
 }

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,10 @@ const (
 	// Unproved announces keys that have been in flight for several runs, so that drift could hide in them.
 	// It is sent once, and is not resolved.
 	Unproved Kind = "unproved"
+	// Overdue is a run that has come due and not ended in time.
+	Overdue Kind = "overdue"
+	// State is a state folder that cannot be used. It and its Resolved belong to no job.
+	State Kind = "state"
 	// Test only shows that a destination can be reached.
 	Test Kind = "test"
 )
@@ -42,14 +47,31 @@ type Run struct {
 	URL string
 }
 
+// Problem is trouble that no run reports.
+type Problem struct {
+	// Kind is [Overdue], [State], or [Resolved] for the end of a State. The next run resolves an Overdue.
+	Kind Kind
+	Job  string
+	// Since is when the run came due, or when the state folder failed or recovered.
+	Since   time.Time
+	Message string
+	URL     string
+}
+
+func (p Problem) event() Event {
+	return Event{Kind: p.Kind, Job: p.Job, Time: p.Since.UTC(), URL: p.URL, Message: p.Message, Pairs: []Pair{}}
+}
+
 // Event is one alert. Its JSON is the body of a webhook's request.
 type Event struct {
-	Kind  Kind      `json:"event"`
-	Job   string    `json:"job"`
-	Run   int64     `json:"run"`
-	Time  time.Time `json:"time"`
-	URL   string    `json:"url,omitempty"`
-	Pairs []Pair    `json:"pairs"`
+	Kind Kind      `json:"event"`
+	Job  string    `json:"job"`
+	Run  int64     `json:"run"`
+	Time time.Time `json:"time"`
+	URL  string    `json:"url,omitempty"`
+	// Message describes an event that no run reports.
+	Message string `json:"message,omitempty"`
+	Pairs   []Pair `json:"pairs"`
 	// LeftOut lists the views and tables of whole databases that were not compared.
 	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
 
@@ -79,7 +101,7 @@ type Pair struct {
 
 // TestEvent returns the event that is sent to test a destination.
 func TestEvent() Event {
-	return newEvent(Test, Run{Started: time.Now()})
+	return Problem{Kind: Test, Since: time.Now(), Message: "Alerts reach this destination. Nothing is wrong."}.event()
 }
 
 func newEvent(kind Kind, run Run) Event {
@@ -109,7 +131,14 @@ func (e Event) Title() string {
 		return oneLine("reconcile: drift in " + e.Job)
 	case Error:
 		return oneLine("reconcile: " + e.Job + " failed")
+	case Overdue:
+		return oneLine("reconcile: " + e.Job + " is overdue")
+	case State:
+		return "reconcile: the state folder cannot be used"
 	case Resolved:
+		if e.Job == "" {
+			return "reconcile: the state folder works again"
+		}
 		return oneLine("reconcile: " + e.Job + " is resolved")
 	case Unproved:
 		return oneLine(fmt.Sprintf("reconcile: rows of %s have been in flight for %d runs", e.Job, unprovedRuns))
@@ -118,37 +147,59 @@ func (e Event) Title() string {
 }
 
 // Text returns the event as a message for a person. It starts with the title.
-func (e Event) Text() string {
+func (e Event) Text() string { return e.textWithin(math.MaxInt) }
+
+// textWithin is [Event.Text] for a service that limits a message's bytes. It shortens the findings, and keeps the
+// lines that say what to do.
+func (e Event) textWithin(limit int) string {
+	head, tail := e.Title()+"\n\n", ""
+	if steps := e.nextSteps(); len(steps) > 0 {
+		tail = "\n" + strings.Join(steps, "\n") + "\n"
+	}
+	return head + shorten(strings.Join(e.findings(), "\n"), max(limit-len(head)-len(tail)-1, 0)) + "\n" + tail
+}
+
+// findings returns the lines that say what is wrong: failed pairs first, then those that drift.
+func (e Event) findings() []string {
+	if e.Message != "" {
+		return []string{oneLine(e.Message)}
+	}
 	const maxPairs = 10
-	var lines, passed []string
+	var failed, drifted, others []string
 	for _, pair := range e.Pairs {
 		line := oneLine("- " + pair.Name + ": " + pair.summary())
-		if report.Tone(pair.Status, 0) != reconcile.StatusEqual {
-			lines = append(lines, line)
-		} else if pair.NotCounted.Total() > 0 {
-			passed = append(passed, line)
+		switch {
+		case pair.Status == reconcile.StatusError:
+			failed = append(failed, line)
+		case pair.Status == reconcile.StatusDrift:
+			drifted = append(drifted, line)
+		case report.Tone(pair.Status, 0) != reconcile.StatusEqual, pair.NotCounted.Total() > 0:
+			others = append(others, line)
 		}
 	}
-	lines = append(lines, passed...)
-	more := len(lines) - maxPairs
-	if more > 0 {
+	lines := slices.Concat(failed, drifted, others)
+	if more := len(lines) - maxPairs; more > 0 {
 		lines = append(lines[:maxPairs], fmt.Sprintf("- and %d more", more))
 	}
-	switch {
-	case e.Kind == Test:
-		return e.Title() + "\n\nAlerts reach this destination. Nothing is wrong.\n"
-	case len(lines) == 0:
+	if len(lines) == 0 {
 		lines = []string{"The latest run found no drift."}
 	}
 	for _, line := range e.scope {
 		lines = append(lines, oneLine("Note: "+line))
 	}
-	text := fmt.Sprintf("%s\n\n%s\n\nRun %d started at %s. For details: reconcile history --run %[3]d\n",
-		e.Title(), strings.Join(lines, "\n"), e.Run, e.Time.Format("2006-01-02 15:04 MST"))
-	if e.URL != "" {
-		text += e.URL + "\n"
+	return lines
+}
+
+// nextSteps returns the lines that say where to look.
+func (e Event) nextSteps() (lines []string) {
+	if e.Run != 0 {
+		lines = append(lines, fmt.Sprintf("Run %d started at %s. For details: reconcile history --run %[1]d",
+			e.Run, e.Time.Format("2006-01-02 15:04 MST")))
 	}
-	return text
+	if e.URL != "" {
+		lines = append(lines, e.URL)
+	}
+	return lines
 }
 
 func (p Pair) summary() string {
@@ -192,9 +243,14 @@ func (p Pair) summary() string {
 // shortens the text to stay within the 998 bytes that a line of e-mail may have.
 func oneLine(text string) string {
 	const maxBytes = 600
-	text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
-	if len(text) > maxBytes {
-		return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	return shorten(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "), maxBytes)
+}
+
+// shorten cuts text to a number of bytes, and marks the cut.
+func shorten(text string, limit int) string {
+	const mark = "…"
+	if len(text) <= limit {
+		return text
 	}
-	return text
+	return strings.ToValidUTF8(text[:max(limit-len(mark), 0)], "") + mark
 }

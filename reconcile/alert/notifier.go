@@ -42,27 +42,60 @@ type Notifier struct {
 	mu sync.Mutex
 	// waiting has an entry for each busy queue: the delivery to run next, or nil if there is none.
 	waiting map[queueKey]func()
+	// remembered copies the states that this process has saved or tried to, so that a failing store neither
+	// silences alerts nor repeats them.
+	remembered map[queueKey]alertState
 }
 
 // queueKey identifies the queue of one job and destination.
-type queueKey struct{ job, destination string }
+type queueKey struct{ job, destination, recipient string }
+
+// storedAs returns the name under which the store knows the destination.
+func (k queueKey) storedAs() string {
+	return Destination{Name: k.destination, Recipient: k.recipient}.String()
+}
 
 // NewNotifier returns a notifier that calls failed after each attempt that fails.
 func NewNotifier(store Store, log *zap.Logger, failed func(destination string)) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Notifier{store: store, log: log, failed: failed, ctx: ctx, cancel: cancel, waiting: map[queueKey]func(){}}
+	return &Notifier{
+		store: store, log: log, failed: failed, ctx: ctx, cancel: cancel,
+		waiting: map[queueKey]func(){}, remembered: map[queueKey]alertState{},
+	}
 }
 
 // Notify sends each of the rule's destinations the alert that the run calls for, if any. It does not wait.
 func (n *Notifier) Notify(rule Rule, run Run) {
+	n.notifyAll(rule, run.Job, func(known alertState) (Event, alertState) {
+		kind, next := rule.decide(known, run)
+		return newEvent(kind, run), next
+	})
+}
+
+// NotifyProblem tells each of the rule's destinations of a problem, unless it already knows. It does not wait.
+func (n *Notifier) NotifyProblem(rule Rule, problem Problem) {
+	now := time.Now()
+	n.notifyAll(rule, problem.Job, func(known alertState) (Event, alertState) {
+		event := problem.event()
+		event.Kind, known = rule.decideProblem(known, problem, now)
+		return event, known
+	})
+}
+
+// decision takes what a destination knows, and returns the event to send and what it then knows. An event without a
+// kind is not sent.
+type decision func(known alertState) (Event, alertState)
+
+func (n *Notifier) notifyAll(rule Rule, job string, decide decision) {
 	for _, to := range rule.To {
-		n.enqueue(queueKey{run.Job, to.Name}, func() error { return n.sendIfNeeded(to, rule, run) })
+		key := queueKey{job, to.Name, to.Recipient}
+		n.enqueue(key, func() error { return n.sendIfNeeded(key, to, decide) })
 	}
 }
 
 // Heartbeat requests a URL, to show that a job has completed.
 func (n *Notifier) Heartbeat(job, address string) {
-	key := queueKey{job, HeartbeatName}
+	key := queueKey{job: job, destination: HeartbeatName}
 	n.enqueue(key, func() error {
 		return n.retry(key, func() error { return sendRequest(n.ctx, http.MethodGet, address, http.Header{}, nil) })
 	})
@@ -119,39 +152,56 @@ func (n *Notifier) superseded(key queueKey) bool {
 
 // sendIfNeeded decides whether a destination needs an alert, sends it, and only then saves the new state. A crash in
 // between therefore repeats an alert rather than loses it.
-func (n *Notifier) sendIfNeeded(to Destination, rule Rule, run Run) error {
-	unlock, err := n.store.LockAlerts(n.ctx, run.Job, to.Name)
-	if err != nil {
+func (n *Notifier) sendIfNeeded(key queueKey, to Destination, decide decision) error {
+	unlock, err := n.store.LockAlerts(n.ctx, key.job, key.storedAs())
+	if err == nil {
+		defer unlock()
+	} else if n.ctx.Err() != nil {
 		return fmt.Errorf("wait for an earlier alert: %w", err)
 	}
-	defer unlock()
 
-	var known alertState
-	stored, err := n.store.AlertMemory(n.ctx, run.Job, to.Name)
-	if stored != nil {
-		err = json.Unmarshal(stored, &known)
-	}
-	key := queueKey{run.Job, to.Name}
-	if err != nil {
-		// An alert sent twice is better than none.
-		n.logger(key).Error("cannot read what was sent before", zap.Error(err))
-	}
-	kind, next := rule.decide(known, run)
-	if kind != "" {
-		event := newEvent(kind, run)
+	known := n.recall(key)
+	event, next := decide(known)
+	if event.Kind != "" {
 		if err := n.retry(key, func() error { return to.Send(n.ctx, event) }); err != nil {
 			return err
 		}
-		n.logger(key).Info("alert sent", zap.String("event", string(kind)), zap.Int64("run", run.ID))
+		n.logger(key).Info("alert sent", zap.String("event", string(event.Kind)), zap.Int64("run", event.Run))
 	}
-	stored, err = json.Marshal(next)
+	next.Revision = known.Revision + 1
+	n.mu.Lock()
+	n.remembered[key] = next
+	n.mu.Unlock()
+	stored, err := json.Marshal(next)
 	if err == nil {
-		err = n.store.SaveAlertMemory(context.WithoutCancel(n.ctx), run.Job, to.Name, stored)
+		err = n.store.SaveAlertMemory(context.WithoutCancel(n.ctx), key.job, key.storedAs(), stored)
 	}
-	if err != nil {
-		n.logger(key).Error("cannot remember what was sent", zap.Error(err))
+	if err != nil && event.Kind != "" {
+		n.logger(key).Error("cannot record what was sent", zap.Error(err))
 	}
 	return nil
+}
+
+// recall returns what a destination has been told. What cannot be read counts as untold, since an alert sent twice
+// is better than none.
+func (n *Notifier) recall(key queueKey) (known alertState) {
+	stored, err := n.store.AlertMemory(n.ctx, key.job, key.storedAs())
+	if stored == nil && key.recipient != "" { // Format 1 has one state for all the recipients.
+		stored, err = n.store.AlertMemory(n.ctx, key.job, key.destination)
+	}
+	if stored != nil {
+		err = json.Unmarshal(stored, &known)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	own, has := n.remembered[key]
+	if has && own.Revision > known.Revision && !own.Started.Before(known.Started) {
+		return own
+	}
+	if err != nil {
+		n.logger(key).Error("cannot read what was sent before", zap.Error(err))
+	}
+	return known
 }
 
 // retry calls attempt with exponential backoff until it succeeds, fails permanently or runs out of time. It returns
@@ -181,5 +231,5 @@ func (n *Notifier) retry(key queueKey, attempt func() error) (last error) {
 }
 
 func (n *Notifier) logger(key queueKey) *zap.Logger {
-	return n.log.With(zap.String("job", key.job), zap.String("destination", key.destination))
+	return n.log.With(zap.String("job", key.job), zap.String("destination", key.storedAs()))
 }

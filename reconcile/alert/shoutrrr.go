@@ -4,37 +4,44 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"mime"
-	"net/textproto"
+	"net"
 	"net/url"
 	"regexp"
-	"strconv"
+	"runtime"
 	"strings"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nicholas-fedor/shoutrrr/pkg/router"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/matrix"
-	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
-	"github.com/nicholas-fedor/shoutrrr/pkg/services/email/smtp"
+	slackurl "github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 )
+
+var errNoAnswer = errors.New("the server did not answer in time")
 
 // maxPendingSends limits the unfinished sends to one destination. shoutrrr cannot cancel a send, so they would
 // otherwise pile up on a server that stalls.
 const maxPendingSends = 8
 
-// Shoutrrr returns a destination that sends each event, worded for a person, to
-// a shoutrrr URL. It checks the URL without connecting.
-func Shoutrrr(name, address string) (Destination, error) {
+// shoutrrrService sends through shoutrrr, to a service whose failures that library reports.
+func shoutrrrService(address string) ([]Destination, error) {
 	// Matrix logs in as soon as its URL is read.
 	if !strings.HasPrefix(address, matrix.Scheme+":") {
-		if _, err := new(router.ServiceRouter).Locate(address); err != nil {
-			return Destination{}, fmt.Errorf("not a URL that shoutrrr can use: %w", withoutSecrets(err, address))
+		var service types.Service
+		err := recovering(func() (err error) {
+			service, err = new(router.ServiceRouter).Locate(address)
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("not a URL that shoutrrr can use: %w", err)
+		}
+		if chat, ok := service.(*slackurl.Service); ok && !chat.Config.Token.IsAPIToken() {
+			return []Destination{slack(chat.Config.Token.WebhookURL())}, nil
 		}
 	}
 	pending := make(chan struct{}, maxPendingSends)
-	return Destination{name, func(ctx context.Context, event Event) error {
-		ctx, cancel := context.WithTimeoutCause(ctx, attemptTimeout, errors.New("the server did not answer in time"))
+	return []Destination{{Send: func(ctx context.Context, event Event) error {
+		ctx, cancel := context.WithTimeoutCause(ctx, attemptTimeout, errNoAnswer)
 		defer cancel()
 		select {
 		case pending <- struct{}{}:
@@ -52,63 +59,64 @@ func Shoutrrr(name, address string) (Destination, error) {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-	}}, nil
+	}}}, nil
 }
 
-func notify(address string, event Event) (err error) {
+// recovering turns a panic into an error. Some services panic on a URL of the wrong shape, or on a network failure.
+func recovering(call func() error) (err error) {
 	defer func() {
-		cause := recover()
-		if cause != nil {
-			err = backoff.Permanent(withoutSecrets(fmt.Errorf("panic: %v", cause), address))
+		switch cause := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("the service's client failed: %w", cause)
+		default:
+			err = fmt.Errorf("the service's client failed: %v", cause)
 		}
 	}()
-	service, err := new(router.ServiceRouter).Locate(address)
-	if err == nil {
-		err = service.Send(messageFor(service, event), &types.Params{})
-	}
+	return call()
+}
+
+func notify(address string, event Event) error {
+	err := recovering(func() error {
+		service, err := new(router.ServiceRouter).Locate(address)
+		if err != nil {
+			return err
+		}
+		text := event.Text()
+		if _, isSlack := service.(*slackurl.Service); isSlack {
+			text = slackEscaper.Replace(text)
+		}
+		return service.Send(text, &types.Params{})
+	})
 	switch {
 	case err == nil:
 		return nil
-	case isPermanent(err):
-		return backoff.Permanent(withoutSecrets(err, address))
+	case mayPass(err):
+		return withoutSecrets(err, address)
 	}
-	return withoutSecrets(err, address)
+	return backoff.Permanent(withoutSecrets(err, address))
 }
 
-// messageFor returns the event's text, escaped so that the service does not read names in it as markup. For e-mail
-// it also sets the subject.
-func messageFor(service types.Service, event Event) string {
-	switch service := service.(type) {
-	case *smtp.Service:
-		service.Config.UseHTML = false
-		service.Config.Subject = mime.QEncoding.Encode("utf-8",
-			strings.TrimSpace(service.Config.Subject+" "+event.Title()))
-	case *slack.Service:
-		return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(event.Text())
-	}
-	return event.Text()
+// passingFailure matches what is worth a retry, where shoutrrr gives it only as text: the failure of a request, or a
+// status, to which ntfy adds two digits, and for which Slack, Matrix and Discord have words.
+var passingFailure = regexp.MustCompile(
+	`\b(Post|Put|Get) "|\b(5\d\d|408|429)(\d\d)?\b|ratelimited|(?i:too many requests)|max.* retries`)
+
+// mayPass reports whether a shoutrrr error is of a kind that a retry can help. Any other answer is a refusal.
+func mayPass(err error) bool {
+	return errors.As(err, new(net.Error)) || errors.As(err, new(runtime.Error)) ||
+		passingFailure.MatchString(err.Error())
 }
 
-// isPermanent reports whether a shoutrrr error means that retrying cannot help. shoutrrr gives an HTTP status only
-// as part of the error's text.
-func isPermanent(err error) bool {
-	if reply, ok := errors.AsType[*textproto.Error](err); ok {
-		return reply.Code >= 500
-	}
-	status := regexp.MustCompile(`[ "](4\d\d) [A-Z]`).FindStringSubmatch(err.Error())
-	if status == nil {
-		return false
-	}
-	code, _ := strconv.Atoi(status[1])
-	return !isRetryable(code)
-}
+// commonWords are in the URLs of services and in their errors, and are no secret.
+var commonWords = regexp.MustCompile(`^(?i:webhook|services|workflows|integration|telegram|version|routing)$`)
 
 // withoutSecrets returns err with every URL masked, and every part of address that could be a token. Services keep
 // their tokens in the user, the host, the path or the query.
 func withoutSecrets(err error, address string) error {
 	text := strings.ReplaceAll(err.Error(), address, "***")
 	text = regexp.MustCompile(`[\w+]+://[^\s"]+`).ReplaceAllString(text, "***")
-	_, secrets, _ := strings.Cut(address, ":")
+	secrets := address[strings.IndexByte(address, ':')+1:]
 	parsed, parseErr := url.Parse(address)
 	if parseErr == nil {
 		password, _ := parsed.User.Password()
@@ -121,7 +129,9 @@ func withoutSecrets(err error, address string) error {
 		secrets += " " + decoded
 	}
 	for _, word := range regexp.MustCompile(`[\pL\d]{6,}`).FindAllString(secrets, -1) {
-		text = strings.ReplaceAll(text, word, "***")
+		if !commonWords.MatchString(word) {
+			text = strings.ReplaceAll(text, word, "***")
+		}
 	}
 	return errors.New(oneLine(text))
 }

@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,12 +45,15 @@ type daemon struct {
 	metrics *metrics
 	cron    *cron.Cron
 	slots   *semaphore.Weighted
+	health  stateHealth
 
 	// mu guards what follows. The maps are by job.
 	mu      sync.Mutex
 	budget  config.Size
 	entries map[string]*entry
 	active  map[string]*activity
+	// unrecorded holds the latest run of a job, if the history could not take it.
+	unrecorded map[string]*history.Run
 }
 
 // Run runs the daemon until ctx is cancelled. The runs under way then commit the
@@ -62,12 +66,11 @@ func runOn(ctx context.Context, options Options, listen func(*setup) (net.Listen
 	if err != nil {
 		return err
 	}
-	unlock, err := d.store.LockDaemon()
-	if err != nil {
+	if err := d.lockState(); err != nil {
 		d.close(0)
 		return err
 	}
-	defer unlock()
+	defer d.health.release()
 	defer d.Log.Info("stopped")
 	defer d.close(stopGrace)
 
@@ -80,12 +83,13 @@ func runOn(ctx context.Context, options Options, listen func(*setup) (net.Listen
 
 func open(ctx context.Context, options Options) (*daemon, error) {
 	d := &daemon{
-		Options: options,
-		started: time.Now(),
-		cron:    cron.New(cron.WithLogger(cron.DiscardLogger)),
-		slots:   semaphore.NewWeighted(allSlots),
-		entries: map[string]*entry{},
-		active:  map[string]*activity{},
+		Options:    options,
+		started:    time.Now(),
+		cron:       cron.New(cron.WithLogger(cron.DiscardLogger)),
+		slots:      semaphore.NewWeighted(allSlots),
+		entries:    map[string]*entry{},
+		active:     map[string]*activity{},
+		unrecorded: map[string]*history.Run{},
 	}
 	setup, err := d.load()
 	if err != nil {
@@ -97,7 +101,7 @@ func open(ctx context.Context, options Options) (*daemon, error) {
 	}
 	d.setup.Store(setup)
 	d.metrics = newMetrics(d)
-	d.recorder = recorder{store, alert.NewNotifier(store, d.Log, d.metrics.deliveryFailed), d.Log}
+	d.recorder = recorder{store, alert.NewNotifier(store, d.Log, d.metrics.deliveryFailed), d.Log, d}
 	return d, nil
 }
 
@@ -121,11 +125,15 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	setup := d.setup.Load()
 	d.Log.Info("daemon started", zap.String("dashboard", "http://"+listener.Addr().String()),
 		zap.String("state", string(setup.Config.State)), zap.Bool("dry_run", d.DryRun))
+	d.watchState(ctx)
 	d.schedule(ctx, setup)
 	d.cron.Start()
-	for ctx.Err() == nil {
+	for tick := time.Tick(stateCheckEvery); ctx.Err() == nil; {
 		select {
+		case <-tick:
+			d.watchState(ctx)
 		case <-d.Reload:
+			_ = d.checkState(ctx, true)
 			d.reload(ctx)
 		case <-ctx.Done():
 		}
@@ -149,7 +157,7 @@ func (d *daemon) load() (*setup, error) {
 	if _, err := jobs.Config.Select(nil); err != nil {
 		return nil, err // A file that an editor has emptied must not silence every job.
 	}
-	if err := CheckExposure(jobs.Config); err != nil {
+	if err := cmp.Or(jobs.Config.Unset(config.InDaemon, ""), CheckExposure(jobs.Config)); err != nil {
 		return nil, err
 	}
 	next, err := newSetup(jobs)
@@ -158,6 +166,9 @@ func (d *daemon) load() (*setup, error) {
 	}
 	if old := d.setup.Load(); old != nil && (old.Config.State != next.Config.State || old.listen() != next.listen()) {
 		return nil, errors.New(`"state" and "listen" change only with a restart`)
+	}
+	for _, unset := range jobs.Config.AllUnset() {
+		d.Log.Error("what uses this variable will fail", zap.Error(unset))
 	}
 	return next, nil
 }

@@ -152,7 +152,7 @@ func (s *site) run(name string, dryRun bool) {
 
 // runs returns a job's runs, newest first.
 func (s *site) runs(name string) []history.Run {
-	store := must(history.Open(s.t.Context(), filepath.Join(filepath.Dir(s.file), "state")))
+	store := must(history.Open(s.t.Context(), s.stateDir()))
 	defer store.Close()
 	return must(store.Runs(s.t.Context(), name, 0))
 }

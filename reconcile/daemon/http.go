@@ -25,7 +25,7 @@ var (
 // handler serves only GET and HEAD: nothing can be changed through it.
 func (d *daemon) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /healthz", d.healthz)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: zap.NewStdLog(d.Log),
 	}))
@@ -35,6 +35,15 @@ func (d *daemon) handler() http.Handler {
 	mux.Handle("GET /api/runs/{id}", api(d.requestedRun))
 	d.addDashboard(mux)
 	return d.guard(mux)
+}
+
+// healthz needs no token, so it does not say what is wrong with the folder, or where that is.
+func (d *daemon) healthz(w http.ResponseWriter, r *http.Request) {
+	if d.stateFault(r.Context()) != nil {
+		http.Error(w, "the state folder cannot be used", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
 }
 
 func (d *daemon) requestedJob(r *http.Request) (jobStatus, error) {

@@ -61,10 +61,31 @@ func (m *metrics) deliveryFailed(destination string) { m.failures.WithLabelValue
 func (m *metrics) count(run history.Run) {
 	m.runs.WithLabelValues(run.Job, string(run.Status)).Inc()
 	for _, pair := range run.Pairs {
-		for _, c := range writeCounts(pair.Writes) {
-			// A name that is not UTF-8 cannot be a label.
-			if counter, err := m.writes.GetMetricWithLabelValues(run.Job, pair.Name, c.Kind); err == nil {
-				counter.Add(float64(c.Rows))
+		m.countWrites(run.Job, pair.Name, pair.Writes)
+	}
+}
+
+func (m *metrics) countWrites(job, table string, writes reconcile.Writes) {
+	for _, c := range writeCounts(writes) {
+		// A name that is not UTF-8 cannot be a label.
+		if counter, err := m.writes.GetMetricWithLabelValues(job, table, c.Kind); err == nil {
+			counter.Add(float64(c.Rows))
+		}
+	}
+}
+
+// startWrites starts a table's counters at 0, so that their first rise shows.
+func (m *metrics) startWrites(job, table string) { m.countWrites(job, table, reconcile.Writes{}) }
+
+// startWriteCounters starts those of the tables that are known without connecting. Others start as a run lists them.
+func (d *daemon) startWriteCounters(ctx context.Context, setup *setup) {
+	for name, j := range setup.Config.Jobs {
+		if !setup.PairsTables(j) {
+			d.metrics.startWrites(name, name)
+		} else if standing, _ := d.store.Standing(ctx, name); standing.LastSuccess != nil {
+			run, _ := d.store.Run(ctx, standing.LastSuccess.ID)
+			for _, pair := range run.Pairs {
+				d.metrics.startWrites(name, pair.Name)
 			}
 		}
 	}
@@ -79,15 +100,21 @@ func (jobGauges) Describe(chan<- *prometheus.Desc) {}
 // Collect implements [prometheus.Collector].
 func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 	ctx := context.Background()
+	gauges{out, nil}.flag("reconcile_state_healthy", "1 unless the state folder is lost or cannot be written.",
+		g.stateFault(ctx) == nil)
 	statuses, err := g.jobStatuses(ctx)
 	for _, status := range statuses {
 		job := gauges{out, prometheus.Labels{"job": status.Name}}
 		g.collectJob(job, status)
+		var run history.Run
 		if status.Last != nil && err == nil {
-			var run history.Run
-			run, err = g.store.Run(ctx, status.Last.ID)
+			run, err = g.withPairs(ctx, status.Last)
 			collectPairs(out, run)
 		}
+		rule := g.setup.Load().rule(status.config)
+		job.set("reconcile_drift_allowed", "The job's alert.above, in rows.", rule.Allowed(run.Counts))
+		job.flag("reconcile_drift_exceeded", "1 if the last run left schema drift, or more than alert.above.",
+			rule.Exceeded(run.Summaries()))
 	}
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
@@ -96,7 +123,7 @@ func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 
 func (g jobGauges) collectJob(job gauges, status jobStatus) {
 	job.flag("reconcile_running", "1 while the job runs.", status.Running != nil)
-	job.set("reconcile_drift_allowed", "The job's alert.above.", float64(g.setup.Load().rule(status.config).Above))
+	job.flag("reconcile_overdue", "1 while a scheduled run has not ended in time.", status.Overdue)
 	if last := status.Last; last != nil {
 		job.flag("reconcile_last_run_failed", "1 if the last run ended in an error.", !last.Completed())
 		job.set("reconcile_last_run_duration_seconds", "How long the last run took.", last.Duration().Seconds())

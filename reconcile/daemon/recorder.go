@@ -26,6 +26,14 @@ type recorder struct {
 	store    *history.Store
 	notifier *alert.Notifier
 	log      *zap.Logger
+	// state is nil outside a daemon. A run that cannot be recorded then fails.
+	state stateKeeper
+}
+
+// stateKeeper follows the health of the state folder, and tells of its faults.
+type stateKeeper interface {
+	checkState(ctx context.Context, renew bool) error
+	noteRecording(ctx context.Context, err error)
 }
 
 // request is one run to make.
@@ -36,30 +44,73 @@ type request struct {
 	trigger history.Trigger
 	// silent leaves the destinations, and the memory of what they were told, alone.
 	silent bool
+	// ended, if set, is given each attempt as it ends.
+	ended func(history.Run, *reconcile.Result)
 }
 
-// run returns the result, which the caller closes, and its record.
+// maxRetryDelay is where the doubling of a job's retry_delay ends.
+const maxRetryDelay = 10 * time.Minute
+
+// run makes a run, and the job's retries while it fails. It announces and returns the last of them: the result, which
+// the caller closes, and its record.
 func (r *recorder) run(ctx context.Context, req request) (*reconcile.Result, history.Run) {
+	log := r.log.With(zap.String("job", req.job.Name))
+	delay := cmp.Or(req.job.RetryDelay, config.DefaultRetryDelay)
+	for retries := req.job.Retries; ; retries-- {
+		result, run := r.attempt(ctx, req, log)
+		if req.ended != nil {
+			req.ended(run, result)
+		}
+		// A script that has been printed in part cannot be started again.
+		again := retries > 0 && run.Status == reconcile.StatusError && req.options.Script == nil
+		if again {
+			log.Warn("run failed; trying again", zap.Int64("run", run.ID), zap.Duration("in", delay),
+				zap.Int64("rows_written", run.Writes.Written()))
+			if sleep(ctx, delay) {
+				result.Close()
+				req.trigger, delay = history.Retry, max(delay, min(2*delay, maxRetryDelay))
+				continue
+			}
+		}
+		r.announce(req, run, result)
+		return result, run
+	}
+}
+
+// attempt runs the job once, and records that. The ID of a run that could not be recorded is 0.
+func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*reconcile.Result, history.Run) {
 	name := req.job.Name
-	log := r.log.With(zap.String("job", name))
 	recording, err := r.store.Begin(ctx, name, req.trigger, req.options.DryRun, func() {
 		log.Warn("waiting for this job's run in another process to end")
 	})
+	if r.state != nil && ctx.Err() == nil {
+		if err != nil {
+			r.state.noteRecording(ctx, err)
+		}
+		req.options.AppendOnly = r.state.checkState(ctx, false) != nil || err != nil
+	}
 	if err != nil {
-		result := job.Failed(name, fmt.Errorf("state folder: %w", err))
-		run := history.Run{Job: name, Trigger: req.trigger, Started: time.Now()}
+		run, result := history.Unrecorded(name, req.trigger, req.options.DryRun), (*reconcile.Result)(nil)
+		if req.options.AppendOnly {
+			result = execute(ctx, req, log)
+		} else {
+			result = job.Failed(name, fmt.Errorf("state folder: %w", err))
+		}
 		run.Conclude(ctx, result)
-		r.announce(req, run, result)
 		return result, run
 	}
 
 	log.Info("run started", zap.Int64("run", recording.ID), zap.String("trigger", string(req.trigger)))
 	result := execute(ctx, req, log)
-	if err := recording.Finish(ctx, result); err != nil {
+	err = recording.Finish(ctx, result)
+	if r.state != nil {
+		r.state.noteRecording(ctx, err)
+	} else if err != nil {
 		log.Error("cannot write the history", zap.Error(err))
 	}
-	r.announce(req, recording.Run, result)
-	if retention := *cmp.Or(req.Config.Retention, new(config.DefaultRetention)); retention > 0 {
+	if err != nil {
+		recording.ID = 0
+	} else if retention := *cmp.Or(req.Config.Retention, new(config.DefaultRetention)); retention > 0 {
 		if err := r.store.Prune(context.WithoutCancel(ctx), time.Now().Add(-retention)); err != nil {
 			log.Error("cannot prune the history", zap.Error(err))
 		}
@@ -82,14 +133,19 @@ func (r *recorder) announce(req request, run history.Run, result *reconcile.Resu
 	if req.silent || run.Status == history.Interrupted {
 		return
 	}
-	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, LeftOut: run.LeftOut, URL: req.link(run.ID)}
+	outcome := alert.Run{Job: run.Job, ID: run.ID, Started: run.Started, LeftOut: run.LeftOut}
+	if run.ID != 0 {
+		outcome.URL = req.link(runPath(run.ID))
+	}
 	outcome.InFlight = map[string][]uint32{}
 	for _, pair := range result.Pairs {
 		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
 		outcome.InFlight[pair.Name] = pair.InFlightSample
 	}
 	r.notifier.Notify(req.rule(req.job), outcome)
-	if req.job.Heartbeat != "" && run.Completed() {
+	if err := req.Config.Unset(config.InHeartbeats, run.Job); err != nil {
+		r.log.Error("no heartbeat is sent", zap.String("job", run.Job), zap.Error(err))
+	} else if req.job.Heartbeat != "" && run.Completed() {
 		r.notifier.Heartbeat(run.Job, req.job.Heartbeat.Reveal())
 	}
 }
@@ -117,13 +173,15 @@ func OpenManual(ctx context.Context, jobs *job.Runner, log *zap.Logger) (*Manual
 	if err != nil {
 		return nil, err
 	}
-	return &Manual{recorder{store, alert.NewNotifier(store, log, func(string) {}), log}, setup}, nil
+	return &Manual{recorder{store: store, notifier: alert.NewNotifier(store, log, func(string) {}), log: log}, setup}, nil
 }
 
 // Run is [job.Runner.Run] with history and alerts. It first waits for any other
 // run of the job to end. A dry run is recorded, but alerts nobody.
 func (m *Manual) Run(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
-	result, _ := m.recorder.run(ctx, request{m.setup, j, options, history.Manual, options.DryRun})
+	result, _ := m.recorder.run(ctx, request{
+		setup: m.setup, job: j, options: options, trigger: history.Manual, silent: options.DryRun,
+	})
 	return result
 }
 

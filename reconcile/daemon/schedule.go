@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,9 +43,11 @@ func (e *entry) Next(now time.Time) time.Time {
 
 // activity is a run that is due or under way.
 type activity struct {
+	due   time.Time
 	meter reconcile.Meter
-	// running is unset while the run waits for a slot.
-	running atomic.Bool
+	// started is nil while the run waits for a slot.
+	started atomic.Pointer[time.Time]
+	overdue atomic.Bool
 }
 
 // schedule puts a configuration in force. Runs under way finish as they began.
@@ -53,6 +56,7 @@ func (d *daemon) schedule(ctx context.Context, setup *setup) {
 	defer d.mu.Unlock()
 	d.setup.Store(setup)
 	d.metrics.configured(setup)
+	d.startWriteCounters(ctx, setup)
 	old := d.entries
 	d.entries = map[string]*entry{}
 	for _, j := range setup.Config.JobList() {
@@ -98,39 +102,60 @@ func (d *daemon) fire(ctx context.Context, name string, e *entry) {
 	if ctx.Err() != nil {
 		return
 	}
-	now, a := time.Now(), new(activity)
+	now := time.Now()
 	d.mu.Lock()
 	before, trigger := e.served, e.trigger
 	e.served, e.trigger = now, history.Scheduled
-	_, busy := d.active[name]
-	if !busy {
-		d.active[name] = a
-	}
 	d.mu.Unlock()
 
+	a := d.activate(name)
 	// Served before it is made, a run that kills the process is not repeated at every restart.
-	d.markServed(ctx, name, now)
-	if busy {
+	d.markServed(ctx, name, e, now)
+	if a == nil {
 		d.metrics.skipped.WithLabelValues(name).Inc()
 		d.Log.Warn("run skipped: the last one has not ended", zap.String("job", name))
 		return
 	}
 	if interrupted := d.perform(ctx, name, trigger, a); interrupted {
-		d.markServed(ctx, name, before)
+		d.markServed(ctx, name, e, before)
 	}
-	d.mu.Lock()
-	delete(d.active, name)
-	d.mu.Unlock()
 }
 
-func (d *daemon) markServed(ctx context.Context, name string, upTo time.Time) {
-	if err := d.store.Serve(context.WithoutCancel(ctx), name, upTo); err != nil {
+// activate notes that a run of the job is due. It returns nil if one already is.
+func (d *daemon) activate(name string) *activity {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.active[name] != nil {
+		return nil
+	}
+	d.active[name] = &activity{due: time.Now().Truncate(time.Millisecond)}
+	return d.active[name]
+}
+
+func (d *daemon) markServed(ctx context.Context, name string, e *entry, upTo time.Time) {
+	err := d.store.Serve(context.WithoutCancel(ctx), name, e.schedule.String(), upTo)
+	if err != nil && d.checkState(ctx, false) == nil {
 		d.Log.Error("cannot write the history", zap.String("job", name), zap.Error(err))
 	}
 }
 
-// perform waits for a slot and runs the job as it is configured by then.
+// perform waits for a slot, runs the job as it is configured by then, and ends its activity.
 func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigger, a *activity) (interrupted bool) {
+	defer func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.active, name)
+	}()
+	var watch sync.WaitGroup
+	watching, stopWatching := context.WithCancel(ctx)
+	defer watch.Wait()
+	defer stopWatching()
+	d.mu.Lock()
+	if e := d.entries[name]; e != nil {
+		watch.Go(func() { d.watchOverdue(watching, name, e.schedule, a) })
+	}
+	d.mu.Unlock()
+
 	share := allSlots / int64(cmp.Or(d.setup.Load().Config.MaxJobs, config.DefaultMaxJobs))
 	if d.slots.Acquire(ctx, share) != nil {
 		return true
@@ -144,13 +169,28 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	budget := cmp.Or(j.Memory, reconcile.DefaultMemory)
 	d.addBudget(budget)
 	defer d.addBudget(-budget)
-	a.running.Store(true)
-	options := job.Options{DryRun: d.DryRun, Meter: &a.meter}
-	result, run := d.run(ctx, request{setup: setup, job: j, options: options, trigger: trigger})
-	defer result.Close()
+	a.started.Store(new(time.Now()))
+	result, run := d.run(ctx, request{
+		setup: setup, job: j, trigger: trigger,
+		options: job.Options{
+			DryRun: d.DryRun, Meter: &a.meter, Paired: func(table string) { d.metrics.startWrites(name, table) },
+		},
+		ended: d.ended,
+	})
+	result.Close()
+	return run.Status == history.Interrupted
+}
+
+// ended counts and logs a run, and keeps it if the history has not.
+func (d *daemon) ended(run history.Run, result *reconcile.Result) {
 	d.metrics.count(run)
 	logRun(d.Log, run, result)
-	return run.Status == history.Interrupted
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.unrecorded, run.Job)
+	if run.ID == 0 && run.Status != history.Interrupted {
+		d.unrecorded[run.Job] = &run
+	}
 }
 
 func (d *daemon) addBudget(change config.Size) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -25,22 +26,27 @@ func newSetup(jobs *job.Runner) (*setup, error) {
 	return &setup{jobs, destinations}, err
 }
 
-// Destinations returns the entries of the configuration's alerts, in order of name. It connects to none.
+// Destinations returns the recipients of the configuration's alerts, in order of name. It connects to none.
 func Destinations(cfg *config.Config) ([]alert.Destination, error) {
-	var destinations []alert.Destination
+	var all []alert.Destination
 	for _, name := range slices.Sorted(maps.Keys(cfg.Alerts)) {
-		entry := cfg.Alerts[name]
-		if entry.Webhook != "" {
-			destinations = append(destinations, alert.Webhook(name, entry.Webhook.Reveal(), entry.Secret.Reveal()))
-			continue
+		var destinations []alert.Destination
+		entry, key, err := cfg.Alerts[name], "notify", cfg.Unset(config.InAlerts, name)
+		switch {
+		case err != nil:
+			destinations, err = []alert.Destination{alert.Unusable(name, err)}, nil
+		case entry.Webhook != "":
+			key = "webhook"
+			destinations, err = alert.Webhook(name, entry.Webhook.Reveal(), entry.Secret.Reveal())
+		default:
+			destinations, err = alert.Service(name, entry.Notify.Reveal())
 		}
-		destination, err := alert.Shoutrrr(name, entry.Notify.Reveal())
 		if err != nil {
-			return nil, cfg.At("alerts."+name+".notify", err)
+			return nil, cfg.At("alerts."+name+"."+key, err)
 		}
-		destinations = append(destinations, destination)
+		all = append(all, destinations...)
 	}
-	return destinations, nil
+	return all, nil
 }
 
 // SendTestAlerts tries each destination once, all at the same time, and returns the outcomes in their order.
@@ -58,7 +64,10 @@ func (s *setup) rule(j *config.Job) alert.Rule {
 	if j.Alert == nil {
 		return alert.Rule{}
 	}
-	rule := alert.Rule{Above: j.Alert.Above, Repeat: *cmp.Or(j.Alert.Repeat, new(config.DefaultRepeat))}
+	rule := alert.Rule{
+		Above: j.Alert.Above.Rows, AbovePercent: j.Alert.Above.Percent,
+		Repeat: *cmp.Or(j.Alert.Repeat, new(config.DefaultRepeat)),
+	}
 	for _, destination := range s.destinations {
 		if j.Alert.To == nil || slices.Contains(j.Alert.To, destination.Name) {
 			rule.To = append(rule.To, destination)
@@ -67,12 +76,27 @@ func (s *setup) rule(j *config.Job) alert.Rule {
 	return rule
 }
 
-// link is the address of a run's page, or "" if the dashboard's is not known.
-func (s *setup) link(run int64) string {
-	if s.Config.PublicURL == "" || run == 0 {
+// daemonRule is for problems that belong to no job. They go to every destination that a job alerts.
+func (s *setup) daemonRule() alert.Rule {
+	used := map[string]bool{}
+	for _, j := range s.Config.Jobs {
+		for _, destination := range s.rule(j).To {
+			used[destination.Name] = true
+		}
+	}
+	unused := func(destination alert.Destination) bool { return !used[destination.Name] }
+	return alert.Rule{To: slices.DeleteFunc(slices.Clone(s.destinations), unused), Repeat: config.DefaultRepeat}
+}
+
+// link is the address of a page of the dashboard, or "" if that is not known.
+func (s *setup) link(path string) string {
+	if s.Config.PublicURL == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s/runs/%d", strings.TrimSuffix(s.Config.PublicURL, "/"), run)
+	return strings.TrimSuffix(s.Config.PublicURL, "/") + path
 }
+
+func jobPath(name string) string { return "/jobs/" + url.PathEscape(name) }
+func runPath(id int64) string    { return fmt.Sprint("/runs/", id) }
 
 func (s *setup) listen() string { return cmp.Or(s.Config.Listen, config.DefaultListen) }

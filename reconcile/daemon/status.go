@@ -18,6 +18,8 @@ type jobStatus struct {
 	State    string    `json:"state"`
 	Schedule string    `json:"schedule,omitempty"`
 	NextRun  time.Time `json:"next_run,omitzero"`
+	// Overdue is set while a scheduled run has not ended in time.
+	Overdue bool `json:"overdue,omitzero"`
 	// Progress is set while this daemon runs the job.
 	Progress *reconcile.Progress `json:"progress,omitempty"`
 	history.Standing
@@ -40,15 +42,21 @@ func (d *daemon) jobStatuses(ctx context.Context) ([]jobStatus, error) {
 
 func (d *daemon) jobStatus(ctx context.Context, j *config.Job) (jobStatus, error) {
 	standing, err := d.store.Standing(ctx, j.Name)
-	status := jobStatus{Name: j.Name, State: "new", Standing: standing, config: j}
 	d.mu.Lock()
-	e, a := d.entries[j.Name], d.active[j.Name]
+	e, a, unrecorded := d.entries[j.Name], d.active[j.Name], d.unrecorded[j.Name]
 	d.mu.Unlock()
+	if unrecorded != nil && (standing.Last == nil || unrecorded.Started.After(standing.Last.Started)) {
+		standing.Last, standing.Running, err = unrecorded, nil, nil
+		if unrecorded.Completed() {
+			standing.LastSuccess = unrecorded
+		}
+	}
+	status := jobStatus{Name: j.Name, State: "new", Standing: standing, Overdue: a != nil && a.overdue.Load(), config: j}
 	if e != nil {
 		status.schedule, status.Schedule, status.NextRun = e.schedule, e.schedule.String(), *e.next.Load()
 	}
 	switch {
-	case a != nil && a.running.Load():
+	case a != nil && a.started.Load() != nil:
 		status.State, status.Progress = string(history.Running), new(a.meter.Read())
 	case standing.Running != nil:
 		status.State = string(history.Running)
@@ -58,6 +66,14 @@ func (d *daemon) jobStatus(ctx context.Context, j *config.Job) (jobStatus, error
 		status.State = string(standing.Last.Status)
 	}
 	return status, err
+}
+
+// withPairs returns a run of a [history.Standing] with its pairs.
+func (d *daemon) withPairs(ctx context.Context, run *history.Run) (history.Run, error) {
+	if run.ID == 0 {
+		return *run, nil
+	}
+	return d.store.Run(ctx, run.ID)
 }
 
 // Tone is the state whose colour the job takes.

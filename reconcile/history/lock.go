@@ -50,6 +50,20 @@ func (s *Store) LockDaemon() (unlock func(), err error) {
 	return unlock, err
 }
 
+// LockJob takes the lock that allows only one run of a job. If it is held, in any process, LockJob calls waiting and
+// waits.
+func (s *Store) LockJob(ctx context.Context, job string, waiting func()) (unlock func(), err error) {
+	unlock, err = s.tryLock("job", job)
+	if unlock == nil && err == nil {
+		waiting()
+		unlock, err = s.lock(ctx, "job", job)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock job: %w", err)
+	}
+	return unlock, nil
+}
+
 // LockAlerts waits until no other process is telling the destination about the job.
 func (s *Store) LockAlerts(ctx context.Context, job, destination string) (unlock func(), err error) {
 	return s.lock(ctx, "alert", job, destination)

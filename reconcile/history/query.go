@@ -88,10 +88,17 @@ func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
 	return standing, err
 }
 
+// Longest returns the duration of a job's longest run that was [Run.Completed], or 0.
+func (s *Store) Longest(ctx context.Context, job string) (time.Duration, error) {
+	var longest int64
+	err := s.db.GetContext(ctx, &longest,
+		`SELECT ifnull(max(finished - started), 0) FROM runs WHERE job = ? AND status NOT IN (?, ?)`,
+		job, reconcile.StatusError, Interrupted)
+	return time.Duration(longest) * time.Millisecond, err
+}
+
 func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]Run, error) {
-	if err := s.markAbandonedRuns(ctx); err != nil {
-		return nil, err
-	}
+	_ = s.markAbandonedRuns(ctx) // A folder that cannot be written can still be read.
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
 		source, target, equal, changed, missing, extra, duplicate_keys, remaining,
 		inserted, updated, deleted, rejected, gone, skipped, not_counted, note, in_flight, scope, last_full

@@ -20,6 +20,11 @@ type Recording struct {
 	unlock func()
 }
 
+// Unrecorded returns a run that has started but is in no store. Its ID is 0.
+func Unrecorded(job string, trigger Trigger, dryRun bool) Run {
+	return Run{Job: job, Trigger: trigger, DryRun: dryRun, Started: now(), Status: Running}
+}
+
 // Begin records that a job has started. If the job is running, in any process,
 // Begin calls waiting and waits for that run to end.
 func (s *Store) Begin(
@@ -29,15 +34,11 @@ func (s *Store) Begin(
 	dryRun bool,
 	waiting func(),
 ) (*Recording, error) {
-	unlock, err := s.tryLock("job", job)
-	if unlock == nil && err == nil {
-		waiting()
-		unlock, err = s.lock(ctx, "job", job)
-	}
+	unlock, err := s.LockJob(ctx, job, waiting)
 	if err != nil {
-		return nil, fmt.Errorf("lock job: %w", err)
+		return nil, err
 	}
-	run := Run{Job: job, Trigger: trigger, DryRun: dryRun, Started: now(), Status: Running}
+	run := Unrecorded(job, trigger, dryRun)
 	err = s.markInterrupted(ctx, job)
 	if err == nil {
 		err = s.db.GetContext(ctx, &run.ID,

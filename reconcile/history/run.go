@@ -25,6 +25,8 @@ const (
 	// CatchUp is a single run that replaces all those that were due while no daemon was running.
 	CatchUp Trigger = "catch-up"
 	Manual  Trigger = "manual"
+	// Retry follows a run that failed.
+	Retry Trigger = "retry"
 )
 
 // Run is one run of a job.
@@ -92,6 +94,15 @@ func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted
 // Completed reports whether the run came to its end, and no pair failed.
 func (r Run) Completed() bool {
 	return r.Status != reconcile.StatusError && slices.Contains(reconcile.Statuses, r.Status)
+}
+
+// Summaries returns those of the run's pairs.
+func (r Run) Summaries() []reconcile.Summary {
+	summaries := make([]reconcile.Summary, len(r.Pairs))
+	for i, pair := range r.Pairs {
+		summaries[i] = pair.Summary
+	}
+	return summaries
 }
 
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.

@@ -19,9 +19,11 @@ func (s *Store) Resume(ctx context.Context, job, schedule string, now time.Time)
 	return time.UnixMilli(served), err
 }
 
-// Serve records that a job's due runs have been handled up to a time. [Store.Resume] must have registered the job.
-func (s *Store) Serve(ctx context.Context, job string, upTo time.Time) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE schedules SET served = ? WHERE job = ?`, upTo.UnixMilli(), job)
+// Serve records that the due runs of a job's schedule have been handled up to a time.
+func (s *Store) Serve(ctx context.Context, job, schedule string, upTo time.Time) error {
+	_, err := s.db.ExecContext(ctx, `INSERT INTO schedules (job, schedule, served) VALUES (?, ?, ?)
+		ON CONFLICT (job) DO UPDATE SET served = excluded.served WHERE schedule = excluded.schedule`,
+		job, schedule, upTo.UnixMilli())
 	return err
 }
 

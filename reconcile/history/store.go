@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
 	_ "github.com/ncruces/go-sqlite3/driver" // registers sqlite3
@@ -27,6 +29,8 @@ var migrations embed.FS
 type Store struct {
 	dir string
 	db  *sqlx.DB
+	// file is the database that db has open.
+	file atomic.Pointer[fs.FileInfo]
 }
 
 // Exists reports whether anything has been recorded in the folder.
@@ -38,14 +42,29 @@ func Exists(dir string) bool {
 // Open opens the state folder, creating it for its owner alone if it is absent,
 // and brings its schema up to date.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	s := &Store{dir: dir}
-	if err := s.open(ctx); err != nil {
+	path := filepath.Join(dir, fileName)
+	options := url.Values{
+		"_pragma": {"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)"},
+		"_txlock": {"immediate"},
+		"mode":    {"rw"}, // A new connection must not put an empty file in the place of a lost one.
+		"modeof":  {path}, // for the journal files
+	}
+	query := strings.ReplaceAll(options.Encode(), "+", "%20") // SQLite does not read + as a space.
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query}
+	db, err := sqlx.Open("sqlite3", address.String())
+	if err != nil {
 		return nil, fmt.Errorf("state folder %s: %w", dir, err)
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{dir: dir, db: db}
+	if err := s.Reopen(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("state folder %s: %w", dir, err), db.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) open(ctx context.Context) error {
+// Reopen leaves any file that the store has open for the one that is in the folder now, and creates what is absent.
+func (s *Store) Reopen(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Join(s.dir, lockFolder), 0o700); err != nil {
 		return err
 	}
@@ -56,28 +75,30 @@ func (s *Store) open(ctx context.Context) error {
 	}
 	defer unlock()
 
+	if s.file.Load() != nil {
+		conn, err := s.db.Conn(ctx)
+		if err == nil {
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This has the pool close the connection.
+		}
+	}
 	path := filepath.Join(s.dir, fileName)
 	if !Exists(s.dir) {
+		for _, journal := range []string{"-wal", "-shm"} {
+			_ = os.Remove(path + journal) // They would belong to a file that has been removed.
+		}
 		// The mode keeps sample keys private in a folder that was made with a wider one.
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
 			return err
 		}
 	}
-	options := url.Values{
-		"_pragma": {"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)"},
-		"_txlock": {"immediate"},
-		"modeof":  {path}, // for the journal files
-	}
-	query := strings.ReplaceAll(options.Encode(), "+", "%20") // SQLite does not read + as a space.
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: query}
-	s.db, err = sqlx.Open("sqlite3", address.String())
+	file, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
-	s.db.SetMaxOpenConns(1)
 	if err := s.transact(ctx, func(tx *sqlx.Tx) error { return migrate(ctx, tx, migrations) }); err != nil {
-		return errors.Join(fmt.Errorf("%s: %w", fileName, err), s.db.Close())
+		return fmt.Errorf("%s: %w", fileName, err)
 	}
+	s.file.Store(&file)
 	return nil
 }
 

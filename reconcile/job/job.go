@@ -27,6 +27,8 @@ type Runner struct {
 type Options struct {
 	// DryRun plans the writes but makes none, and leaves the job's out file alone.
 	DryRun bool
+	// AppendOnly withholds the job's updates and deletes, for want of a place to keep their undo script.
+	AppendOnly bool
 	// Script, if set, receives SQL that makes the writes, and the target is left alone.
 	Script io.Writer
 	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
@@ -36,11 +38,16 @@ type Options struct {
 	Print func(*reconcile.Combination, func(reconcile.Conflict) error) (reconcile.Comparison, error)
 	// Meter, if set, follows the run's progress.
 	Meter *reconcile.Meter
+	// Paired, if set, is given the name of each pair before any is compared.
+	Paired func(name string)
 }
 
 // Run runs a job and closes its connections. Whatever fails is a pair with
 // [reconcile.StatusError]. The caller closes the result.
 func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
+	if err := r.Config.Unset(config.InJobs, job.Name); err != nil {
+		return Failed(job.Name, err)
+	}
 	if job.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, job.Timeout,
@@ -64,6 +71,14 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
+	for _, pair := range pairs {
+		if opts.Paired != nil {
+			opts.Paired(pair.Name)
+		}
+		if w := pair.Write; w != nil && opts.AppendOnly && opts.Script == nil {
+			w.Update, w.Delete = false, false
+		}
+	}
 	result := reconcile.Run(ctx, pairs, tuning(job, opts))
 	result.Pairs, result.LeftOut = append(result.Pairs, run.hiddenTables...), run.leftOut
 	return result
@@ -72,6 +87,9 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 // Explain connects, and returns the plan for each pair of a job without comparing any row,
 // and what the job leaves out of whole databases.
 func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Explanation, []reconcile.Omission) {
+	if err := r.Config.Unset(config.InJobs, job.Name); err != nil {
+		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
+	}
 	if job.Compare != nil {
 		return r.explainCompare(ctx, job), nil
 	}

@@ -74,6 +74,9 @@ func (r *Runner) locate(dataset config.Dataset, dir string) (location, error) {
 func (r *Runner) resolve(data config.Dataset, dir string, visited []string) (loc location, err error) {
 	label, address := cutLabel(data.From.Reveal(), dir)
 	named, isNamed := r.Config.Datasets[address]
+	if err := r.Config.Unset(config.InDatasets, address); err != nil {
+		return location{}, err
+	}
 	if isNamed && !slices.Contains(visited, address) {
 		loc, err = r.resolve(named, r.Config.Dir, append(visited, address))
 		loc.name = cmp.Or(named.Name, address)
@@ -107,6 +110,7 @@ func (r *Runner) parseAddress(address, dir string) (loc location, err error) {
 		return loc, errors.New("the address is empty")
 	case named:
 		loc.connection, err = withURLChecked(connection, r.Config.Dir)
+		err = cmp.Or(r.Config.Unset(config.InConnections, base), err)
 	case scheme.MatchString(address) && !exists:
 		loc.connection, err = withURLChecked(config.Connection{URL: config.Secret(base)}, dir)
 	case !exists && credential.MatchString(address):

@@ -14,28 +14,39 @@ import (
 )
 
 // Validate checks, without connecting, what [config.Load] cannot: the addresses in the configuration, and the
-// settings that package reconcile interprets.
+// settings that package reconcile interprets. What needs a variable that is not set passes, and fails when it is used.
 func (r *Runner) Validate() error {
 	cfg := r.Config
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
-		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); err != nil {
+		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); isFault(err) {
 			return cfg.At("connections."+name+".url", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
-		if err := r.checkSupported(r.resolve(cfg.Datasets[name], cfg.Dir, []string{name})); err != nil {
+		err := r.checkSupported(r.resolve(cfg.Datasets[name], cfg.Dir, []string{name}))
+		if isFault(err) && cfg.Unset(config.InDatasets, name) == nil {
 			return cfg.At("datasets."+name, err)
 		}
 	}
 	var problems []error
 	for _, job := range cfg.JobList() {
-		err := r.ValidateJob(job)
-		for key, dataset := range datasetsOf(job) {
-			err = cmp.Or(err, config.Under(key, r.checkSupported(r.locate(dataset, job.Dir))))
+		if err := r.CheckJob(job); isFault(err) {
+			problems = append(problems, cfg.At("jobs."+job.Name, err))
 		}
-		problems = append(problems, cfg.At("jobs."+job.Name, err))
 	}
 	return errors.Join(problems...)
+}
+
+func isFault(err error) bool { return err != nil && !errors.Is(err, config.ErrUnset) }
+
+// CheckJob is [Runner.Validate] for one job of the configuration, but it fails if the job needs a variable that is
+// not set.
+func (r *Runner) CheckJob(job *config.Job) error {
+	err := cmp.Or(r.Config.Unset(config.InJobs, job.Name), r.ValidateJob(job))
+	for key, dataset := range datasetsOf(job) {
+		err = cmp.Or(err, config.Under(key, r.checkSupported(r.locate(dataset, job.Dir))))
+	}
+	return err
 }
 
 // checkSupported takes the results of resolving an address, and fails if that failed or if no engine or file format

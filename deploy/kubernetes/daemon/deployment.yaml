@@ -45,10 +45,11 @@ spec:
             limits: {memory: 2Gi} # 512Mi for each of max_jobs
           ports:
             - {name: http, containerPort: 9464}
+          # Not /healthz: it fails while the state's disk is full, and the daemon must stay up to tell of that.
           readinessProbe:
-            httpGet: {path: /healthz, port: http}
+            tcpSocket: {port: http}
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            tcpSocket: {port: http}
             periodSeconds: 30
             timeoutSeconds: 10
 ---

@@ -1,0 +1,170 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/alert"
+	"github.com/reconcile/reconcile/reconcile/history"
+)
+
+func (s *site) stateDir() string { return filepath.Join(filepath.Dir(s.file), "state") }
+
+func (s *site) expectQuiet() {
+	s.t.Helper()
+	if len(s.events) > 0 {
+		s.t.Fatalf("got the event %+v", <-s.events)
+	}
+}
+
+func TestLostStateFolder(t *testing.T) {
+	t.Parallel()
+	for _, recovery := range []string{"restored", "made again", "reload"} {
+		onFakeClock(t, func(t *testing.T, s *site) {
+			s.configure(`
+jobs:
+  j: {schedule: "@every 1h", source: db#a, target: db#b, settle: 0s, alert: {},
+    write: {update: true, delete: true, max_deletes: 100%}}`)
+			d := s.start()
+			advance(90 * time.Minute)
+			if err := os.Rename(s.stateDir(), s.stateDir()+".old"); err != nil {
+				t.Fatal(err)
+			}
+			s.db.Exec("delete from b where id = 1", "update b set note = 'edit' where id = 2", "insert into b values (9, '')")
+			advance(3 * time.Hour)
+			if event := s.expectEvent(alert.State); !strings.Contains(event.Message, "removed") {
+				t.Errorf("got %+v", event)
+			}
+			s.expectEvent(alert.Drift)
+			s.expectQuiet()
+			if status, _ := d.get("/healthz"); status != 503 {
+				t.Errorf("/healthz gave %d", status)
+			}
+			d.awaitText("/metrics", "reconcile_state_healthy 0", `reconcile_drift_remaining{job="j",table="j"} 2`)
+			if rows := s.db.Rows("select * from b order by id"); !slices.Equal(rows, []string{"1|x", "2|edit", "3|z", "9|"}) {
+				t.Errorf("want only the append, got %q", rows)
+			}
+
+			switch recovery {
+			case "restored":
+				_ = os.Rename(s.stateDir()+".old", s.stateDir())
+			case "made again":
+				_ = os.Mkdir(s.stateDir(), 0o700)
+			default:
+				d.reload()
+			}
+			advance(time.Hour)
+			if first, second := s.expectEvent(alert.Resolved), s.expectEvent(alert.Resolved); first.Job+second.Job != "j" {
+				t.Errorf("%s: resolved %q and %q", recovery, first.Job, second.Job)
+			}
+			d.awaitText("/healthz", "ok")
+			if run := s.runs("j")[0]; run.Writes.Updated != 1 || run.Writes.Deleted != 1 {
+				t.Errorf("%s: got %+v", recovery, run)
+			}
+			if err := Run(t.Context(), Options{Load: s.load, Log: zap.NewNop()}); err == nil {
+				t.Errorf("%s: a second daemon ran", recovery)
+			}
+		})
+	}
+}
+
+// A trigger refuses the history's writes, as a full disk does.
+func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure(`jobs: {j: {schedule: "@yearly", source: db#a, target: db#c, settle: 0s, write: {update: true}, alert: {}}}`)
+	ctx := context.Background()
+	d := must(open(ctx, Options{Load: s.load, Log: zap.NewNop()}))
+	d.schedule(ctx, d.setup.Load())
+	state := must(dialecttest.SQLiteFile(filepath.Join(s.stateDir(), "history.db"))).SQL
+	defer state.Close()
+	for _, table := range []string{"runs", "alerts"} {
+		must(state.Exec("create trigger full_" + table + " before insert on " + table + " begin select raise(fail, 'full'); end"))
+	}
+	for range 3 {
+		d.fire(ctx, "j", d.entries["j"])
+	}
+	d.close(time.Minute)
+	kinds := []alert.Kind{(<-s.events).Kind, (<-s.events).Kind}
+	s.expectQuiet()
+	if slices.Sort(kinds); !slices.Equal(kinds, []alert.Kind{alert.Drift, alert.State}) ||
+		s.db.Rows("select note from c where id = 2")[0] != "private" {
+		t.Errorf("got %q, or the row was updated", kinds)
+	}
+}
+
+func TestHungAndStarvedJobsAreOverdue(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`
+max_jobs: 1
+jobs:
+  hung: {schedule: "0 * * * *", source: db#a, target: db#c, settle: 5h, fail_on: [extra], alert: {}}
+  starved: {schedule: "30 * * * *", source: db#a, target: db#b, alert: {overdue: 10m}}`)
+		d := s.start()
+		advance(95 * time.Minute)
+		s.expectQuiet()
+		advance(4 * time.Hour)
+		if event := s.expectEvent(alert.Overdue); event.Job != "starved" || !strings.HasSuffix(event.Message, ": hung.") {
+			t.Errorf("got %+v", event)
+		}
+		if event := s.expectEvent(alert.Overdue); event.Job != "hung" || !strings.Contains(event.Message, "settling") {
+			t.Errorf("got %+v", event)
+		}
+		s.expectQuiet()
+		d.awaitText("/metrics", `reconcile_overdue{job="starved"} 1`)
+		s.db.Exec("delete from c", "insert into c select * from a")
+		advance(30 * time.Minute)
+		s.expectEvent(alert.Resolved)
+		s.expectEvent(alert.Resolved)
+	})
+}
+
+func TestRetries(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`
+jobs:
+  late: {schedule: "@daily", source: db#a, target: db#late, retries: 3, retry_delay: 1m, alert: {}}
+  never: {schedule: "@daily", source: db#a, target: db#never, retries: 2, retry_delay: 1m, alert: {}}`)
+		s.start()
+		advance(time.Until(must(config.ParseSchedule("@daily", "")).Next(time.Now())) + 2*time.Minute)
+		s.expectQuiet()
+		s.db.Exec("create table late as select * from a")
+		advance(time.Hour)
+		if event := s.expectEvent(alert.Error); event.Job != "never" {
+			t.Errorf("got %+v", event)
+		}
+		s.expectQuiet()
+		late, never := s.runs("late"), s.runs("never")
+		if len(late) != 3 || len(never) != 3 || late[0].Status != "equal" || late[0].Trigger != history.Retry {
+			t.Errorf("got %+v and %+v", late, never)
+		}
+	})
+}
+
+func TestUnsetVariableStopsOnlyItsJob(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`
+jobs:
+  unset: {schedule: "@every 1h", source: db#a, target: db#c, where: "${RECONCILE_UNSET}", write: {}, alert: {}}
+  other: {schedule: "@every 1h", source: db#a, target: db#b}`)
+		d := s.start()
+		d.awaitText("/metrics", `reconcile_writes_total{job="other",kind="inserted",table="other"} 0`)
+		advance(61 * time.Minute)
+		if got := s.expectEvent(alert.Error).Pairs[0].Error; !strings.Contains(got, "RECONCILE_UNSET is not set") {
+			t.Errorf("got %s", got)
+		}
+		d.awaitText("/api/jobs/other", `"state":"equal"`)
+	})
+}

@@ -1,0 +1,48 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// The ways in which a store can lose its file.
+var (
+	ErrFolderRemoved = errors.New("the folder has been removed")
+	ErrFileRemoved   = errors.New(fileName + " has been removed")
+	ErrFileReplaced  = errors.New(fileName + " has been replaced")
+)
+
+// Check reports why what the store writes would be lost: its file is no longer in the folder, or the folder takes no
+// more data. SQLite itself goes on writing to a file that has been removed.
+func (s *Store) Check() error {
+	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+		return ErrFolderRemoved
+	}
+	current, err := os.Stat(filepath.Join(s.dir, fileName))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return ErrFileRemoved
+	case err != nil:
+		return err
+	case !os.SameFile(current, *s.file.Load()):
+		return ErrFileReplaced
+	}
+	locks := filepath.Join(s.dir, lockFolder)
+	if err := os.Mkdir(locks, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	probe, err := os.CreateTemp(locks, "probe-")
+	if err == nil {
+		defer os.Remove(probe.Name())
+		const room = 256 << 10 // More than the record of a usual run takes.
+		_, err = probe.Write(make([]byte, room))
+		err = errors.Join(err, probe.Close())
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("it cannot be written: %w", failure.Err)
+	}
+	return err
+}
