@@ -5,6 +5,7 @@ import (
 	"context"
 	"hash/crc32"
 	"slices"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
@@ -12,9 +13,13 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// A cell that changes back and forth can seem to hold still, so readings go on until stableReadings in a row have
-// left every verdict as it was. maxReadings ends them in any case.
-const stableReadings, maxReadings = 3, 12
+const (
+	// Each of the first waitingReadings rechecks gives the other side time to catch up.
+	waitingReadings = 4
+	// A cell that changes back and forth can seem to hold still in those. So closer readings follow, until
+	// stableReadings in a row have left every verdict as it was. They are only for up to maxWatchedRows.
+	stableReadings, maxReadings, maxWatchedRows = 7, 24, 100_000
+)
 
 // stillSides is a set of sides, with bit n for side n: those that have held still, in every recheck, in something
 // that differed in every recheck. A difference with such a side is drift, and one with none is in flight.
@@ -28,6 +33,10 @@ type motion struct {
 	comparer mapping.Comparer
 	// readings counts the rechecks, and lastChange is the latest in which a key ceased to look like drift.
 	readings, lastChange int
+	// wait is the time between the last two readings that waited for the other side.
+	wait time.Duration
+	// drifted counts the keys that look like drift in the latest recheck.
+	drifted int64
 	// moved marks the sides on which a row has changed between two readings.
 	moved [2]bool
 	// vanished counts, where whole rows are matched, the unmatched rows that each side no longer has.
@@ -77,7 +86,9 @@ func (m *motion) observe(r keyReadings) error {
 	}
 	wasDrift := isDrift(m.sides)
 	m.narrowRecord(r, held)
-	if wasDrift && (!r.differs || !isDrift(m.sides)) {
+	if r.differs && isDrift(m.sides) {
+		m.drifted++
+	} else if wasDrift {
 		m.lastChange = m.readings
 	}
 	if !r.differs {
@@ -143,10 +154,14 @@ func isDrift(record []stillSides) bool {
 // needsReading reports whether the verdicts could still change. byPosition is set where the follower was waited for.
 // Without that, a target that has stood still for the whole wait to settle has nothing on its way.
 func (m *motion) needsReading(byPosition bool) bool {
-	if m.readings == 1 {
+	switch {
+	case m.readings == 1:
 		return m.moved[mapping.Target] || byPosition && m.moved[mapping.Source]
+	case m.readings < waitingReadings:
+		return true
 	}
-	return m.readings < max(m.lastChange, 1)+stableReadings && m.readings < maxReadings
+	return m.drifted > 0 && m.still.Len() <= maxWatchedRows &&
+		m.readings < min(max(m.lastChange, 1)+stableReadings, maxReadings)
 }
 
 // separate moves the rows in flight out of the differences, and marks the cells in flight in the rows that stay.

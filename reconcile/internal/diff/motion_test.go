@@ -94,7 +94,7 @@ func TestRowsInFlightAreNeitherWrittenNorEqualAndFailOnlyOnRequest(t *testing.T)
 }
 
 func TestCellsThatChangeBackAndForthAreNotDrift(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(30) {
 		synctest.Test(t, func(t *testing.T) {
 			const rows, lag = 50, 15
 			source, target := table(), table()

@@ -55,11 +55,17 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	rows, err := c.readByKey(ctx, KeysOf(c.findings.differences, c.findings.differences.Len()),
-		c.readInReplicationOrder)
+	order, waits := c.readInReplicationOrder, c.motion.readings < waitingReadings
+	if !waits {
+		order = mapping.OnBothSides
+	}
+	rows, err := c.readByKey(ctx, KeysOf(c.findings.differences, c.findings.differences.Len()), order)
 	defer resetAll(rows)
 	if err != nil {
 		return err
+	}
+	if waits {
+		c.motion.wait = time.Since(c.readAt)
 	}
 	c.readAt = time.Now()
 	if err := c.replaceFindings(ctx, rows); err != nil || c.NeedsRecheck() || !c.mayBeInFlight() {
@@ -72,6 +78,8 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 // several of them, and need no delay where a follower is waited for.
 func (c *Comparison) recheckDelay() time.Duration {
 	switch {
+	case c.motion.readings >= waitingReadings:
+		return min(max(c.motion.wait/5, 20*time.Millisecond), time.Second)
 	case !c.waitsToSettle() || c.findings.drifted == drift.Counts{}:
 		return 0
 	case c.motion.readings == 0:
@@ -111,6 +119,7 @@ func (c *Comparison) replaceFindings(ctx context.Context, rows [2]*extsort.Sorte
 		c.findings.agreed = old.agreed
 	}
 	c.motion.readings++
+	c.motion.drifted = 0
 	d := c.newDiffer(c.findings)
 	streams := []extsort.Stream{
 		old.differences.Stream(), old.equals.Stream(), oldStill.Stream(),
