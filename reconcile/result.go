@@ -61,11 +61,18 @@ type PairResult struct {
 	KeyColumns []int
 	// Rejections holds the first of the rows that the target would not take.
 	Rejections []Rejection
+	// RejectionGroups counts all such rows by their reason, the commonest first.
+	RejectionGroups []RejectionGroup
+	// Unrepaired is the drift that a run which writes has left, whether or not it counts. It is nil for an audit.
+	Unrepaired *Amounts
 	// InFlightSample holds hashes of keys that are in flight. A key has the same hash in every run.
 	InFlightSample []uint32
 
 	rows     iter.Seq2[Finding, error]
+	sample   func(limit int) iter.Seq2[Finding, error]
 	findings *diff.Findings
+	// detailsWithValues has an entry for each of the patterns.
+	detailsWithValues []string
 }
 
 // Rows yields the rows that [Pair.Which] and [Pair.Limit] ask for, in key
@@ -75,6 +82,24 @@ func (r *PairResult) Rows() iter.Seq2[Finding, error] {
 		return func(func(Finding, error) bool) {}
 	}
 	return r.rows
+}
+
+// Sample is [PairResult.Rows] for a person to read. Where there are more rows than limit or [Pair.Limit], it takes
+// not the first, but some of each kind, changed column and outcome. A limit of 0 is none.
+func (r *PairResult) Sample(limit int) iter.Seq2[Finding, error] {
+	if r.sample == nil {
+		return r.Rows()
+	}
+	return r.sample(limit)
+}
+
+// PatternsWithValues returns [Summary.Patterns] with details that may quote keys and values, though no masked one.
+func (r *PairResult) PatternsWithValues() []Pattern {
+	patterns := slices.Clone(r.Patterns)
+	for i, detail := range r.detailsWithValues {
+		patterns[i].Detail = detail
+	}
+	return patterns
 }
 
 // Shareable returns the summary with any [SensitiveError] in its plain form, for alerts and logs.

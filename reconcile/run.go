@@ -109,5 +109,6 @@ func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		outcome := p.repair.Finish()
 		p.outcome, p.task.Err = &outcome, outcome.Err
 		p.task.Elapsed += outcome.Elapsed
+		p.comparison.SetOutcomes(outcome.Rows)
 	}
 }

@@ -56,6 +56,8 @@ type Summary struct {
 	LeftOut    LeftOut    `json:"left_out,omitzero"`
 	// ChangedColumns lists the columns that differ, the most often first.
 	ChangedColumns []ColumnCount `json:"changed_columns"`
+	// Patterns is what the differing rows have in common, the largest first.
+	Patterns []Pattern `json:"patterns,omitzero"`
 	// Comparison is set, in place of the counts, for the result of [Combine].
 	Comparison *combine.Comparison `json:"comparison,omitempty"`
 	// CreateTable is the statement that made the target, or would make it.
@@ -68,5 +70,8 @@ type Summary struct {
 
 // NewSummary returns a summary with no findings. Its lists are empty rather than nil, as JSON shows them.
 func NewSummary(name string) Summary {
-	return Summary{Name: name, Key: []string{}, ChangedColumns: []ColumnCount{}, Schema: drift.NewSchemaDiff()}
+	return Summary{
+		Name: name, Key: []string{}, ChangedColumns: []ColumnCount{}, Patterns: []Pattern{},
+		Schema: drift.NewSchemaDiff(),
+	}
 }

@@ -100,6 +100,12 @@ type (
 	Writes = drift.Writes
 	// Rejection is a row that was not written.
 	Rejection = drift.Rejection
+	// RejectionGroup is the rows that were rejected for one reason.
+	RejectionGroup = drift.RejectionGroup
+	// Outcome is what a repair made of a row. Package [drift] lists them.
+	Outcome = drift.Outcome
+	// Pattern is something that some differing rows have in common. Package [drift] lists the kinds.
+	Pattern = drift.Pattern
 	// LeftOut is what the options kept out of a comparison.
 	LeftOut = drift.LeftOut
 	// Replication says that replication writes to one side of a pair.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/internal/diff"
+	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
 )
 
@@ -21,13 +23,16 @@ func (p *pairRun) conclude() *PairResult {
 	if r.Err == nil {
 		r.InFlightSample, r.Err = c.InFlightSample()
 	}
+	if r.Err == nil {
+		r.Err = r.addPatterns(c)
+	}
 	if r.Err != nil {
 		r.Status, r.Error = StatusError, r.Err.Error()
 	}
 	if r.Err != nil && p.outcome == nil {
 		return r
 	}
-	r.rows, r.Counts = c.Rows(), c.Counts()
+	r.rows, r.sample, r.Counts = c.Rows(), c.Sample, c.Counts()
 	for i, rows := range c.ChangedRows() {
 		if rows > 0 {
 			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{Column: r.Columns[i].Name, Rows: rows})
@@ -48,6 +53,9 @@ func (p *pairRun) conclude() *PairResult {
 		after := p.again.Counts()
 		r.CountsAfter, left = &after, p.driftAfter(left)
 	}
+	if p.outcome != nil {
+		r.Unrepaired = &left
+	}
 	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
 	switch {
 	case r.Err != nil:
@@ -61,8 +69,19 @@ func (p *pairRun) conclude() *PairResult {
 	return r
 }
 
+func (r *PairResult) addPatterns(c *diff.Comparison) error {
+	patterns, err := c.Patterns()
+	slices.SortStableFunc(patterns, func(a, b pattern.Found) int { return cmp.Compare(b.Rows, a.Rows) })
+	for _, found := range patterns {
+		r.Patterns = append(r.Patterns, found.Pattern)
+		r.detailsWithValues = append(r.detailsWithValues, found.DetailWithValues)
+	}
+	return err
+}
+
 func (r *PairResult) addWrites(outcome repair.Outcome) {
 	r.Rejections, r.CreateTable, r.Undo = outcome.Rejections, outcome.CreateTable, outcome.Undo
+	r.RejectionGroups = outcome.RejectionGroups
 	r.Warnings = append(r.Warnings, outcome.Warnings...)
 	if outcome.Planned {
 		r.Planned = &outcome.Writes

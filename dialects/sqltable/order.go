@@ -1,6 +1,10 @@
 package sqltable
 
-import "github.com/reconcile/reconcile/reconcile/value"
+import (
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/value"
+)
 
 // The orders that engines share, for [Column.Orders].
 const (
@@ -26,4 +30,12 @@ func NaturalOrders(kind value.Kind) []string {
 	default:
 		return nil
 	}
+}
+
+// inValueOrder reports whether the reader's index orders keys by their values, column by column as the key is given.
+func (r *rangeReader) inValueOrder() bool {
+	return slices.IsSorted(r.positions) && !slices.ContainsFunc(r.Order, func(c *Column) bool {
+		byValue := append(NaturalOrders(c.Type.Kind), OrderNumbers, OrderCodePoints)
+		return !slices.ContainsFunc(c.Orders, func(order string) bool { return slices.Contains(byValue, order) })
+	})
 }

@@ -35,7 +35,9 @@ func (t *Table) Chunk(
 		return dataset.Chunking{Why: why}, nil
 	}
 	why = setDigestSpecs(a, b)
-	return dataset.Chunking{Readers: [2]dataset.RangeReader{a, b}, Digests: why == "", Why: why}, nil
+	return dataset.Chunking{
+		Readers: [2]dataset.RangeReader{a, b}, Digests: why == "", Why: why, InValueOrder: a.inValueOrder(),
+	}, nil
 }
 
 // clusterChunking reports false unless a side is in a cluster. Such a table has no index and is never read by ranges,

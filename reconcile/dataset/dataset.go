@@ -165,6 +165,8 @@ type Chunking struct {
 	Readers [2]RangeReader
 	// Digests is set when the readers' digests can be compared with each other.
 	Digests bool
+	// InValueOrder is set when the servers order keys as [value.Domain.AppendKey] does, and not by a collation.
+	InValueOrder bool
 	// Why tells a person why there are no Readers or no Digests, and what would change that.
 	Why string
 	// Joinable is set when there are no Readers, but [Joiner.Join] would accept the pair.

@@ -12,6 +12,9 @@ type Finding struct {
 	Source, Target value.Cells
 	// Changed holds the positions of the columns that differ.
 	Changed []int
+	// Outcome is what a repair made of the row, and is empty in an audit. Reason is set for a rejected row.
+	Outcome Outcome
+	Reason  string
 }
 
 // Kind is what the row is counted as: [InFlight], or else its status.

@@ -23,6 +23,7 @@ var spellings = map[string]struct{ key, field string }{
 	"allow-empty":      {"allow_empty", "Compare.AllowEmpty"},
 	"compare-fields":   {"compare_fields", "Operation.Fields"},
 	"date-format":      {"date_format", "Input.DateFormat"},
+	"fail-on":          {"fail_on", "Pair.FailOn"},
 	"ignore":           {"ignore", "Ignore"},
 	"key":              {"key", "Pair.Key"},
 	"map":              {"map", "Input.Rename"},
@@ -39,6 +40,7 @@ var spellings = map[string]struct{ key, field string }{
 	"temp-dir":         {"temp_dir", "Tuning.TempDir"},
 	"type":             {"types", "Input.Types"},
 	"write-to-replica": {"to_replica", "WriteOptions.ToReplica"},
+	"where":            {"where", "Pair.Where"},
 	"which":            {"which", "Pair.Which"},
 }
 

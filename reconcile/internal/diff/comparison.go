@@ -8,6 +8,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
@@ -63,6 +64,8 @@ type Comparison struct {
 	// window is nil unless only recent keys are compared.
 	window   *window
 	findings *Findings
+	// order outlasts the findings of each reading.
+	order *pattern.Order
 	// motion is nil before the first recheck.
 	motion *motion
 	// readAt is when the latest reading ended.

@@ -6,6 +6,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -15,6 +16,7 @@ type differ struct {
 	comparer mapping.Comparer
 	found    *Findings
 	tally    tally
+	walk     *pattern.Walk
 	// driftedKeys counts the keys with any difference.
 	driftedKeys int64
 
@@ -31,14 +33,19 @@ func (c *Comparison) newDiffer(found *Findings) *differ {
 	sorters := func() [2]*extsort.Sorter {
 		return [2]*extsort.Sorter{c.env.Memory.NewSorter(), c.env.Memory.NewSorter()}
 	}
-	return &differ{
+	d := &differ{
 		columns:   c.columns,
 		comparer:  mapping.NewComparer(c.columns),
 		found:     found,
 		tally:     tally{columns: make([]int64, len(c.columns.Columns))},
 		copies:    sorters(),
 		leftovers: sorters(),
+		walk:      c.order.NewWalk(),
 	}
+	if !c.rechecks() {
+		d.tally.values = pattern.NewValues(c.columns)
+	}
+	return d
 }
 
 // compareKey compares the source's and the target's rows of one key.
@@ -50,6 +57,7 @@ func (d *differ) compareKey(ctx context.Context, key []byte, a, b *extsort.Group
 	case !a.Present() && !b.Present():
 	case d.found.kinds&drift.Equal == 0 && d.columns.Identical(a.First(), b.First()):
 		d.tally.agree(1)
+		d.walk.Shared(key, 1)
 		return nil
 	default:
 		err = d.compareRows(Row{Key: key, Rows: [2]value.Cells{
@@ -90,10 +98,11 @@ func (d *differ) compareRows(f Row) error {
 			d.tally.columns[i]++
 		}
 	}
+	d.observe(&f)
 	if d.found.kinds&f.Status == 0 {
 		return nil
 	}
-	return d.found.add(f)
+	return d.found.add(f, d.positions...)
 }
 
 // compareRepeated treats a key's rows as multisets: identical copies pair off
@@ -175,4 +184,7 @@ func (d *differ) resetSorters() {
 }
 
 // close hands the differ's counts to its findings.
-func (d *differ) close() { d.found.addTally(d.tally) }
+func (d *differ) close() {
+	d.found.addTally(d.tally)
+	d.walk.Close()
+}

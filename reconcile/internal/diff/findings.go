@@ -3,15 +3,13 @@ package diff
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"iter"
+	"slices"
 	"sync"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
-	"github.com/reconcile/reconcile/reconcile/internal/work"
-	"github.com/reconcile/reconcile/reconcile/value"
+	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 )
 
 // tally keeps the keys that agree apart from those that differ, since a recheck counts the latter afresh.
@@ -19,6 +17,8 @@ type tally struct {
 	agreed, drifted drift.Counts
 	// columns counts the changed rows by column.
 	columns []int64
+	// values is nil where patterns are to be sought only after the rechecks.
+	values *pattern.Values
 }
 
 func (t *tally) agree(rows int64) {
@@ -29,7 +29,7 @@ func (t *tally) agree(rows int64) {
 
 // Findings is what a comparison has found: its counts, and the rows that are to be listed, read again or written.
 type Findings struct {
-	// kinds is the statuses that are kept, and limit how many of the first keys matter, or 0 for all.
+	// kinds is the statuses that are kept, and limit how many of the first keys of each class matter, or 0 for all.
 	kinds drift.Kind
 	limit int
 	// everyKey is set where equal rows are to be read again too, and so are kept among the differences.
@@ -40,9 +40,17 @@ type Findings struct {
 	mu sync.Mutex
 	tally
 	differences, equals, inFlight *extsort.Sorter
-	// firstKeyPastLimit is nil until the findings have been pruned.
-	firstKeyPastLimit []byte
-	encoded           []byte
+	// values is the sum of the tallies' own.
+	values   pattern.Totals
+	outcomes []Outcomes
+
+	// pastLimit has, for each class that has been pruned, its first key past the limit.
+	pastLimit [][]byte
+	// pruned is the most rows that pruning has left in a sorter.
+	pruned   int64
+	comparer mapping.Comparer
+	classes  []int
+	encoded  []byte
 }
 
 // differing is the statuses of the rows that differ.
@@ -54,6 +62,7 @@ func (c *Comparison) newFindings() *Findings {
 	f := &Findings{
 		kinds: c.listed(), limit: c.options.Limit, tally: tally{columns: make([]int64, len(c.columns.Columns))},
 		memory: memory, differences: memory.NewSorter(), equals: memory.NewSorter(), inFlight: memory.NewSorter(),
+		pastLimit: make([][]byte, kindClasses+len(c.columns.Columns)), comparer: mapping.NewComparer(c.columns),
 	}
 	if c.rechecks() || c.options.ForWriting {
 		f.kinds, f.limit = f.kinds|differing, 0
@@ -76,11 +85,17 @@ func (c *Comparison) listed() drift.Kind {
 	return cmp.Or(c.options.Which, differing)
 }
 
-func (f *Findings) add(found Row) error {
+// add keeps a finding, unless it is past the limit. Where there is one, it needs the columns of a changed row.
+func (f *Findings) add(found Row, changed ...int) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.firstKeyPastLimit != nil && bytes.Compare(found.Key, f.firstKeyPastLimit) > 0 {
-		return nil
+	if f.limit > 0 {
+		f.classes = appendClasses(f.classes[:0], &found, changed)
+		if !slices.ContainsFunc(f.classes, func(class int) bool {
+			return f.pastLimit[class] == nil || bytes.Compare(found.Key, f.pastLimit[class]) <= 0
+		}) {
+			return nil
+		}
 	}
 	sorter := &f.differences
 	if found.Status == drift.Equal && !f.everyKey {
@@ -91,13 +106,13 @@ func (f *Findings) add(found Row) error {
 	if err := found.AddTo(*sorter, &f.encoded); err != nil {
 		return err
 	}
-	if f.limit <= 0 || (*sorter).Len() < 2*int64(f.limit)+256 {
+	if f.limit <= 0 || (*sorter).Len() < 2*max(int64(f.limit), f.pruned)+256 {
 		return nil
 	}
 	return f.prune(sorter)
 }
 
-// prune replaces a sorter by one that has only its first records, as many as the limit.
+// prune replaces a sorter by one that has only the first rows of each class, as many as the limit.
 func (f *Findings) prune(sorter **extsort.Sorter) error {
 	all, first := *sorter, f.memory.NewSorter()
 	defer all.Reset()
@@ -105,13 +120,45 @@ func (f *Findings) prune(sorter **extsort.Sorter) error {
 	if err := all.Finish(); err != nil {
 		return err
 	}
-	return work.IgnoreStop(all.Each(func(r extsort.Record) error {
-		if first.Len() < int64(f.limit) {
-			return first.AddRecord(r)
+	counts := make([]int, len(f.pastLimit))
+	var changed []int
+	err := EachRow(all, func(row *Row) error {
+		changed = row.Changed(changed[:0], &f.comparer)
+		f.classes = appendClasses(f.classes[:0], row, changed)
+		keep := false
+		for _, class := range f.classes {
+			if counts[class] == f.limit {
+				f.pastLimit[class] = bytes.Clone(row.Key)
+			}
+			keep = keep || counts[class] < f.limit
+			counts[class]++
 		}
-		f.firstKeyPastLimit = bytes.Clone(r.Key())
-		return work.ErrStop
-	}))
+		if !keep {
+			return nil
+		}
+		return row.AddTo(first, &f.encoded)
+	})
+	f.pruned = max(f.pruned, first.Len())
+	return err
+}
+
+// len is the number of rows that are kept.
+func (f *Findings) len() (rows int64) {
+	for _, sorter := range f.sorters() {
+		rows += sorter.Len()
+	}
+	return rows
+}
+
+// owned returns the sorters of the rows, and those of their outcomes.
+func (f *Findings) owned() []*extsort.Sorter {
+	sorters := f.sorters()
+	for _, o := range f.outcomes {
+		if o.Exceptions != nil {
+			sorters = append(sorters, o.Exceptions)
+		}
+	}
+	return sorters
 }
 
 func (f *Findings) addTally(t tally) {
@@ -121,6 +168,9 @@ func (f *Findings) addTally(t tally) {
 	f.drifted.Add(t.drifted)
 	for i, rows := range t.columns {
 		f.columns[i] += rows
+	}
+	if t.values != nil {
+		f.values.Add(t.values)
 	}
 }
 
@@ -142,7 +192,7 @@ func (f *Findings) finish() error {
 // Spill moves the rows from memory to temporary files, unless the whole run holds little.
 func (f *Findings) Spill() error {
 	const little = 4 << 20
-	for _, sorter := range f.sorters() {
+	for _, sorter := range f.owned() {
 		if f.memory.Used() <= little {
 			return nil
 		}
@@ -155,44 +205,7 @@ func (f *Findings) Spill() error {
 
 // Release frees the rows. The counts stay.
 func (f *Findings) Release() {
-	for _, sorter := range f.sorters() {
+	for _, sorter := range f.owned() {
 		sorter.Reset()
-	}
-}
-
-// Rows yields the findings that are to be listed, in key order and with masked values hidden.
-func (c *Comparison) Rows() iter.Seq2[drift.Finding, error] {
-	return func(yield func(drift.Finding, error) bool) {
-		if c.listed() == 0 {
-			return
-		}
-		var (
-			comparer = mapping.NewComparer(c.columns)
-			masked   [2]value.Cells
-			changed  []int
-			listed   int
-		)
-		streams := []extsort.Stream{
-			c.findings.equals.Stream(), c.findings.differences.Stream(), c.findings.inFlight.Stream(),
-		}
-		err := extsort.Each(extsort.MergeStreams(streams), func(r extsort.Record) error {
-			f := DecodeRow(r.Key(), r.Cells())
-			finding := drift.Finding{Status: f.Status, InFlight: f.InFlight}
-			if c.listed()&finding.Kind() == 0 {
-				return nil
-			}
-			listed++
-			changed = f.Changed(changed[:0], &comparer)
-			finding.Source = c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source])
-			finding.Target = c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target])
-			finding.Changed = changed
-			if !yield(finding, nil) || listed == c.options.Limit {
-				return work.ErrStop
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, work.ErrStop) {
-			yield(drift.Finding{}, err)
-		}
 	}
 }

@@ -163,6 +163,7 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 		x, y := digests[mapping.Source][i], digests[mapping.Target][i]
 		if x.Sum != "" && x.Sum == y.Sum && x.Rows == y.Rows {
 			w.tally.agree(x.Rows)
+			w.skipRange(r.chunking, keys, x.Rows)
 			r.pair.env.Meter.Add(2 * x.Rows)
 		} else {
 			toFetch = append(toFetch, keys)

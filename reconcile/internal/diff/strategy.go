@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
 )
@@ -122,13 +123,13 @@ func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Data
 // readByStrategy fills the findings by the planned strategy.
 func (c *Comparison) readByStrategy(ctx context.Context) error {
 	c.env.Meter.Expect(c.columns.Sides[mapping.Source].Schema.Rows + c.columns.Sides[mapping.Target].Schema.Rows)
-	c.findings = c.newFindings()
+	c.findings, c.order = c.newFindings(), pattern.NewOrder(c.columns)
 	if c.readPlan.strategy == option.Ranges {
 		if err := c.readRanges(ctx); !errors.Is(err, dataset.ErrBound) {
 			return err
 		}
 		c.findings.Release()
-		c.findings, c.description.Strategy = c.newFindings(), option.Scan
+		c.findings, c.order, c.description.Strategy = c.newFindings(), pattern.NewOrder(c.columns), option.Scan
 	}
 	return c.env.WithWorker(ctx, func() error {
 		w := c.newWorker(min(c.env.Workers, runtime.GOMAXPROCS(0)))
@@ -146,7 +147,9 @@ func (c *Comparison) readWhole(ctx context.Context, w *worker) error {
 	if c.options.ForWriting {
 		use = mapping.ForCopying
 	}
+	var matched load.MatchedKeys
 	shared, err := load.FullScan{
+		Matched:      &matched,
 		Loaders:      w.loaders[:],
 		Purpose:      use,
 		MayHashMatch: c.findings.kinds&drift.Equal == 0,
@@ -159,5 +162,6 @@ func (c *Comparison) readWhole(ctx context.Context, w *worker) error {
 	c.description.Columns = c.columns.DescribeColumns()
 	c.description.Warnings = append(c.description.Warnings, c.columns.Warnings...)
 	w.tally.agree(shared)
+	w.skipMatches(shared, matched)
 	return w.join(ctx)
 }

@@ -25,6 +25,8 @@ type FullScan struct {
 	// NeedsKeys is set where Scan has to see the records that lack a part of their key, to skip or refuse them. The
 	// hash match then gives up at the first such record.
 	NeedsKeys bool
+	// Matched, if set, receives where the keys of the identical records lie.
+	Matched *MatchedKeys
 }
 
 // Run fills the loaders, and returns the number of identical records that the hash match left out of each. The
@@ -34,9 +36,10 @@ func (f FullScan) Run(ctx context.Context) (identical int64, err error) {
 	for _, loader := range f.Loaders {
 		loader.keepText = true
 	}
+	var matchers [2]*sideMatcher
 	err = hashmatch.ErrGiveUp
 	if f.MayHashMatch {
-		identical, err = f.hashMatch(ctx)
+		identical, err = f.hashMatch(ctx, &matchers)
 	}
 	if errors.Is(err, hashmatch.ErrGiveUp) {
 		err = f.EachSide(ctx, f.Scan)
@@ -51,6 +54,9 @@ func (f FullScan) Run(ctx context.Context) (identical int64, err error) {
 	if identical > 0 && (m.FormatsDiffer || slices.Contains(reload, true)) {
 		// The matches cannot be trusted, so both files are loaded again, whole.
 		identical, reload = 0, []bool{true, true}
+	}
+	if identical > 0 && f.Matched != nil {
+		*f.Matched = matchedKeys(matchers)
 	}
 	return identical, f.EachSide(ctx, func(ctx context.Context, n int) error {
 		if !reload[n] {

@@ -51,8 +51,8 @@ type hashMatch struct {
 
 // hashMatch loads two files, less the records that both hold identically and once, and returns the number of those.
 // The result is valid only if the key's type turns out as guessed, and both files parse their text alike. It fails
-// with [hashmatch.ErrGiveUp] if the files have to be loaded whole.
-func (f FullScan) hashMatch(ctx context.Context) (matches int64, err error) {
+// with [hashmatch.ErrGiveUp] if the files have to be loaded whole. It leaves each side's state in matchers.
+func (f FullScan) hashMatch(ctx context.Context, matchers *[2]*sideMatcher) (matches int64, err error) {
 	m, memory := f.Loaders[mapping.Source].columns, f.Loaders[mapping.Source].run.Memory
 	scans, alike := rawScans(ctx, m)
 	a, b := m.Sides[mapping.Source].Schema.Rows, m.Sides[mapping.Target].Schema.Rows
@@ -71,7 +71,7 @@ func (f FullScan) hashMatch(ctx context.Context) (matches int64, err error) {
 		h.partitions[i].Init(memory, keys)
 		defer h.partitions[i].Release()
 	}
-	matchers := [2]*sideMatcher{
+	*matchers = [2]*sideMatcher{
 		h.newSideMatcher(mapping.Source, scans[mapping.Source]),
 		h.newSideMatcher(mapping.Target, scans[mapping.Target]),
 	}
@@ -81,7 +81,7 @@ func (f FullScan) hashMatch(ctx context.Context) (matches int64, err error) {
 	}
 	err = work.Parallel(ctx, 2, func(ctx context.Context, i int) error {
 		if i == 0 {
-			return h.run(ctx, matchers)
+			return h.run(ctx, *matchers)
 		}
 		for block := range h.toHelper {
 			helper.collect(block)

@@ -79,6 +79,7 @@ func (t *Table) Chunk(
 		return dataset.Chunking{Why: "only tables in memory are read by ranges, and only by their first column"}, nil
 	}
 	return dataset.Chunking{
+		InValueOrder: true,
 		Readers: [2]dataset.RangeReader{
 			rangeReader{view{t, t.Rows}, sel},
 			rangeReader{view{other, other.Rows}, peerSel},

@@ -1,10 +1,14 @@
 package repair
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/diff"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 )
 
@@ -15,6 +19,11 @@ type Outcome struct {
 	Writes  drift.Writes
 	// Rejections holds the first of the rejected rows.
 	Rejections []drift.Rejection
+	// RejectionGroups counts them all by reason, the commonest first. generalReasons has each group's without values.
+	RejectionGroups []drift.RejectionGroup
+	generalReasons  []string
+	// Rows says what became of each finding. The caller resets its sorters.
+	Rows []diff.Outcomes
 	// Repaired is the drift that is gone, and Unwritten that which was rejected or only planned.
 	Repaired, Unwritten drift.Amounts
 	// Created is set if the target was created. CreateTable is the statement that did so, or would.
@@ -55,11 +64,16 @@ func (t *Table) Finish() Outcome {
 	}
 	o.Triggered = o.Attempted && t.info.Triggered
 	for _, operation := range writeOrder {
+		rows := diff.Outcomes{Status: repairs[operation], Usual: drift.NotWritten}
 		if p := t.passes[operation]; p != nil {
-			p.release()
 			o.add(operation, &p.tally)
+			rows.Usual = p.usualOutcome()
+			rows.Exceptions = o.takeExceptions(&p.tally)
+			p.release()
 		}
+		o.Rows = append(o.Rows, rows)
 	}
+	slices.SortStableFunc(o.RejectionGroups, func(a, b drift.RejectionGroup) int { return cmp.Compare(b.Rows, a.Rows) })
 	if t.created {
 		o.Repaired.Schema = 1
 	} else if t.creates {
@@ -70,9 +84,8 @@ func (t *Table) Finish() Outcome {
 
 // add takes in the tally of one operation. Rows that are still blocked are now rejected.
 func (o *Outcome) add(operation dataset.Operation, counts *tally) {
-	counts.rejected.merge(counts.blocked)
+	counts.rejected.merge(&counts.blocked)
 	o.Writes.Add(drift.Writes{Rejected: counts.rejected.count, Gone: counts.gone, Skipped: counts.skipped})
-	o.Rejections = keepFirst(o.Rejections, counts.rejected.first...)
 	kind := repairs[operation]
 	if o.Planned {
 		*o.Unwritten.Of(kind) = counts.rejected.count + counts.written
@@ -87,4 +100,37 @@ func (o *Outcome) add(operation dataset.Operation, counts *tally) {
 	case dataset.Delete:
 		o.Growth[mapping.Target] -= counts.written
 	}
+}
+
+// takeExceptions moves the rows that were not written out of a tally, and notes the reasons of the rejected ones.
+func (o *Outcome) takeExceptions(counts *tally) *extsort.Sorter {
+	var all rowLog
+	all.merge(&counts.rejected)
+	all.merge(&counts.needless)
+	if all.rows != nil {
+		o.Err = cmp.Or(o.Err, all.err, all.rows.Finish(), o.addRejections(all.rows))
+	}
+	return all.rows
+}
+
+// usualOutcome returns what became of the rows of a finished pass that are in none of its logs.
+func (p *writePass) usualOutcome() drift.Outcome {
+	found, done, planned := p.table.found.Missing, drift.Inserted, drift.ToInsert
+	switch p.operation {
+	case dataset.Update:
+		found, done, planned = p.table.found.Changed, drift.Updated, drift.ToUpdate
+	case dataset.Delete:
+		found, done, planned = p.table.found.Extra, drift.Deleted, drift.ToDelete
+	default:
+	}
+	whole := p.written+p.rejected.count+p.skipped+p.gone == found
+	switch {
+	case whole && p.table.plansOnly():
+		return planned
+	case whole:
+		return done
+	case p.table.plansOnly() || p.waiting == nil:
+		return drift.NotWritten
+	}
+	return drift.Unconfirmed
 }

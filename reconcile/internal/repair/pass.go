@@ -58,7 +58,8 @@ func (p *writePass) run(ctx context.Context) error {
 		defer pending.Reset()
 		p.table.meter.Expect(pending.Len())
 	}
-	p.waiting, p.blocked = p.table.env.Memory.NewSorter(), rejections{}
+	p.waiting = p.table.env.Memory.NewSorter()
+	p.blocked.reset()
 	write := p.write
 	if p.table.plansOnly() {
 		write = p.simulate

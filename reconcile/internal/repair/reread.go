@@ -129,11 +129,11 @@ func (p *writePass) readSource(ctx context.Context, b *writeBatch) error {
 			now.Present() && f.Repeated:
 			return true
 		case keyless, !now.Present() && p.operation == dataset.Insert:
-			b.gone++
+			p.noteGone(&b.tally, *f)
 		case !now.Present():
 			p.rejectForGood(&b.tally, *f, sourceChanged)
 		case p.operation != dataset.Insert && len(comparer.Changed(nil, now.First(), f.Rows[mapping.Target])) == 0:
-			b.skipped++
+			p.skip(&b.tally, *f)
 		case len(f.InFlightCells) > 0:
 			p.rejectForGood(&b.tally, *f, partlyInFlight)
 		case p.operation == dataset.Delete,
@@ -174,12 +174,12 @@ func (p *writePass) rereadTarget(
 			f.Earlier = copies + kept
 			return true
 		case keyless, !f.Repeated && !now.Present() && p.operation == dataset.Delete:
-			counts.skipped++
+			p.skip(counts, *f)
 		case f.Repeated, !now.Present() && p.operation == dataset.Insert:
 			return true
 		case now.Present() && p.operation != dataset.Delete &&
 			len(comparer.Changed(nil, f.Rows[mapping.Source], now.First())) == 0:
-			counts.skipped++
+			p.skip(counts, *f)
 		case p.operation == dataset.Insert:
 			p.rejectForGood(counts, *f, targetGained)
 		case now.Present() && bytes.HasPrefix(now.First(), f.Rows[mapping.Target]):

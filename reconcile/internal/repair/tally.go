@@ -1,31 +1,11 @@
 package repair
 
 import (
-	"bytes"
-
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
-
-// maxRejections is the number of rejections that a result lists. All are counted.
-const maxRejections = 1000
-
-// rejections counts rows that were not written, and keeps the first.
-type rejections struct {
-	count int64
-	first []drift.Rejection
-}
-
-func keepFirst(list []drift.Rejection, more ...drift.Rejection) []drift.Rejection {
-	return append(list, more[:min(len(more), maxRejections-len(list))]...)
-}
-
-func (t *rejections) merge(other rejections) {
-	t.count, t.first = t.count+other.count, keepFirst(t.first, other.first...)
-}
 
 // tally is what became of some findings.
 type tally struct {
@@ -34,8 +14,10 @@ type tally struct {
 	// leftFilter counts the updated rows that the target's filter no longer selects.
 	leftFilter int64
 	// blocked rows are rejected unless a later round takes them. They are held in waiting.
-	rejected, blocked rejections
+	rejected, blocked rowLog
 	waiting           *extsort.Sorter
+	// needless logs the rows that are skipped or gone.
+	needless rowLog
 	// unsent has a record for each finding that was rejected or blocked. It is nil where no one asks.
 	unsent *extsort.Sorter
 }
@@ -46,8 +28,9 @@ func (p *writePass) newTally() tally { return tally{waiting: p.table.env.Memory.
 func (counts *tally) merge(other *tally) error {
 	counts.written, counts.skipped = counts.written+other.written, counts.skipped+other.skipped
 	counts.gone, counts.leftFilter = counts.gone+other.gone, counts.leftFilter+other.leftFilter
-	counts.rejected.merge(other.rejected)
-	counts.blocked.merge(other.blocked)
+	counts.rejected.merge(&other.rejected)
+	counts.blocked.merge(&other.blocked)
+	counts.needless.merge(&other.needless)
 	defer func() {
 		other.release()
 		*other = tally{waiting: other.waiting}
@@ -59,6 +42,9 @@ func (counts *tally) merge(other *tally) error {
 }
 
 func (counts *tally) release() {
+	counts.rejected.reset()
+	counts.blocked.reset()
+	counts.needless.reset()
 	for _, rows := range []*extsort.Sorter{counts.waiting, counts.unsent} {
 		if rows != nil {
 			rows.Reset()
@@ -75,15 +61,11 @@ func (p *writePass) reject(counts *tally, f diff.Row, why dataset.Refusal) error
 	if why.Blocked {
 		list = &counts.blocked
 	}
-	list.count++
-	if len(list.first) < maxRejections {
-		var masked value.Cells
-		key := p.table.columns.Mask(&masked, p.comparedCells(f.AnyRow()))
-		if len(p.table.columns.Key) > 0 {
-			key = key.Pick(nil, p.table.columns.Key)
-		}
-		list.first = append(list.first, drift.Rejection{Key: bytes.Clone(key), Reason: why.Reason})
+	outcome := drift.Rejected
+	if p.table.plansOnly() {
+		outcome = drift.ToReject
 	}
+	p.log(list, f, outcome, why.Reason)
 	if counts.unsent != nil {
 		if err := counts.unsent.Add(f.Key, nil); err != nil {
 			return err
@@ -98,4 +80,16 @@ func (p *writePass) reject(counts *tally, f diff.Row, why dataset.Refusal) error
 // rejectForGood rejects a finding for a reason that no later write can remove.
 func (p *writePass) rejectForGood(counts *tally, f diff.Row, reason string) {
 	_ = p.reject(counts, f, dataset.Refusal{Reason: reason}) // It can fail only to store a row for a later round.
+}
+
+// skip notes a finding on which the two sides have come to agree.
+func (p *writePass) skip(counts *tally, f diff.Row) {
+	counts.skipped++
+	p.log(&counts.needless, f, drift.Skipped, "")
+}
+
+// noteGone notes a missing row that the source no longer has.
+func (p *writePass) noteGone(counts *tally, f diff.Row) {
+	counts.gone++
+	p.log(&counts.needless, f, drift.Gone, "")
 }

@@ -191,7 +191,7 @@ func (p *writePass) dropAlteredRows(
 	counts, altered *tally,
 ) error {
 	intact := p.table.env.Memory.NewSorter()
-	altered.rejected = rejections{}
+	altered.rejected.reset()
 	_, err := p.readBack(ctx, tx, changes, counts.unsent, func(f diff.Row, _ []byte, fault error) error {
 		if fault != nil {
 			why := refusalFor(fault)

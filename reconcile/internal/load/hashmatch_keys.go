@@ -1,0 +1,107 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// MatchedKeys says where the keys lie that a hash match has left out. It has intervals in ascending order, each as
+// its first and its last sort key. It is empty if that is not known.
+type MatchedKeys [][2][]byte
+
+// The records of matches are kept, so that their keys can be told exactly, for files of up to this many rows and
+// while they take no more than this many bytes.
+const keptMatchRows, keptMatchBytes = 50_000, 4 << 20
+
+// keyTrace is what one side's goroutine remembers of the keys.
+type keyTrace struct {
+	// least and greatest are among the side's sort keys. They stay nil where keys are hashed as they are stored.
+	least, greatest []byte
+	// matches has the matched records end to end, unless dropped is set.
+	matches []byte
+	dropped bool
+}
+
+func (t *keyTrace) addKey(key []byte) {
+	if bytes.Compare(key, t.greatest) > 0 {
+		t.greatest = append(t.greatest[:0], key...)
+		if t.least != nil {
+			return
+		}
+	}
+	if t.least == nil || bytes.Compare(key, t.least) < 0 {
+		t.least = append(t.least[:0], key...)
+	}
+}
+
+func (t *keyTrace) addMatch(record []byte) {
+	if t.dropped = t.dropped || len(t.matches)+len(record) > keptMatchBytes; !t.dropped {
+		t.matches = extsort.AppendRecord(t.matches, nil, record)
+	}
+}
+
+// matchedKeys needs the types to be resolved.
+func matchedKeys(matchers [2]*sideMatcher) MatchedKeys {
+	a, b := matchers[mapping.Source], matchers[mapping.Target]
+	if !a.trace.dropped && !b.trace.dropped {
+		if keys := oneSidedKeys(a.match.fullScan.Loaders); keys != nil {
+			return a.keysOf(append(a.trace.matches, b.trace.matches...), keys)
+		}
+	}
+	if a.trace.least == nil || b.trace.least == nil {
+		return nil
+	}
+	return MatchedKeys{{
+		slices.MaxFunc([][]byte{a.trace.least, b.trace.least}, bytes.Compare),
+		slices.MinFunc([][]byte{a.trace.greatest, b.trace.greatest}, bytes.Compare),
+	}}
+}
+
+// oneSidedKeys returns, in order, the keys that only one of two loaders has. It returns nil if they may be too many.
+func oneSidedKeys(loaders []*Loader) (keys [][]byte) {
+	a, b := loaders[mapping.Source].Rows, loaders[mapping.Target].Rows
+	if a.Len()+b.Len() > 2*keptMatchRows {
+		return nil
+	}
+	streams := []extsort.Stream{a.Stream(), b.Stream()}
+	// If the rows cannot be read, the join that compares them reports it.
+	_ = extsort.Join(context.Background(), streams, func(key []byte, groups []extsort.Group) error {
+		if groups[mapping.Source].Present() != groups[mapping.Target].Present() {
+			keys = append(keys, bytes.Clone(key))
+		}
+		return nil
+	})
+	return keys
+}
+
+// keysOf returns the fewest intervals that hold the keys of some records, and none of some other keys.
+func (s *sideMatcher) keysOf(records []byte, others [][]byte) MatchedKeys {
+	between := make([]keyTrace, len(others)+1)
+	for rest := records; len(rest) > 0; {
+		r := extsort.FirstRecord(rest)
+		rest = rest[len(r):]
+		key := s.keyOf(s.decode(r.Cells()))
+		at, _ := slices.BinarySearchFunc(others, key, bytes.Compare)
+		between[at].addKey(key)
+	}
+	var keys MatchedKeys
+	for _, t := range between {
+		if t.least != nil {
+			keys = append(keys, [2][]byte{t.least, t.greatest})
+		}
+	}
+	return keys
+}
+
+func (s *sideMatcher) keyOf(row value.Cells) []byte {
+	s.key = s.key[:0]
+	for _, i := range s.columns.Key {
+		s.addToKey(i, row.At(i))
+	}
+	return s.key
+}
