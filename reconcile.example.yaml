@@ -34,7 +34,7 @@ alerts:
   ops:
     webhook: https://alerts.example.com/reconcile
   # chat:
-  #   notify: "${SLACK_URL}"      # a shoutrrr URL: Slack, Teams, e-mail and others
+  #   notify: "${SLACK_URL}"      # the URL from Slack, Teams or PagerDuty; see docs/alerts.md
 
 jobs:
   # Every night, append the orders that the warehouse lacks. Tell ops of what is left.

@@ -10,10 +10,14 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/daemon"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
@@ -25,8 +29,10 @@ type app struct {
 	stdout, stderr *os.File
 	configPath     string
 	// configGiven is set if --config was on the command line, even with its default value.
-	configGiven bool
-	dryRun      bool
+	configGiven     bool
+	dryRun, verbose bool
+	// args is the command line, without the program's name.
+	args []string
 }
 
 var encoders = report.Encoders{
@@ -36,26 +42,38 @@ var encoders = report.Encoders{
 	CreateFile: func(path string) (report.File, error) { return files.CreateAtomic(path) },
 }
 
-func newRunner(cfg *config.Config) *job.Runner {
-	return &job.Runner{
+func (a *app) newRunner(cfg *config.Config) *job.Runner {
+	runner := &job.Runner{
 		Config:       cfg,
 		OpenDatabase: dialects.OpenDatabase,
 		OpenFile:     dialects.OpenFile,
 		CreateFile:   dialects.CreateFile,
 		Encoders:     encoders,
 	}
+	if a.verbose {
+		runner.Trace = daemon.StatementLogger(a.logger(zap.DebugLevel))
+	}
+	return runner
+}
+
+// logger returns a logger to standard error. With --verbose it logs every level.
+func (a *app) logger(level zapcore.Level) *zap.Logger {
+	if a.verbose {
+		level = zap.DebugLevel
+	}
+	return daemon.NewLogger(a.stderr, level)
 }
 
 // loadConfig returns a runner for the configuration, which it has validated in full.
 func (a *app) loadConfig() (*job.Runner, error) {
 	cfg, err := config.Load(a.configPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s: write one, or give its path with --config", a.configPath)
+		return nil, fmt.Errorf("there is no %s: write one, as \"reconcile init\" does, or give its path with --config", a.configPath)
 	}
 	if err != nil {
 		return nil, err
 	}
-	runner := newRunner(cfg)
+	runner := a.newRunner(cfg)
 	return runner, runner.Validate()
 }
 
@@ -67,7 +85,7 @@ func (a *app) adHocRunner(datasets ...config.Dataset) (*job.Runner, error) {
 	if a.configGiven || err == nil && slices.ContainsFunc(datasets, job.NeedsConfig) {
 		return a.loadConfig()
 	}
-	return newRunner(&config.Config{State: config.UserState()}), nil
+	return a.newRunner(&config.Config{State: config.UserState()}), nil
 }
 
 var urlPassword = regexp.MustCompile(`(://[^\s:/@]*):\S+@`)

@@ -28,7 +28,7 @@ SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then
 			reload := make(chan os.Signal, 1)
 			signal.Notify(reload, syscall.SIGHUP)
 			signal.Ignore(syscall.SIGPIPE) // Losing the reader of the log must not end the daemon.
-			log := daemon.NewLogger(a.stderr, zap.InfoLevel)
+			log := a.logger(zap.InfoLevel)
 			defer zap.RedirectStdLog(log)()
 			return daemon.Run(cmd.Context(), daemon.Options{
 				Load: a.loadConfig, Reload: reload, DryRun: a.dryRun, Log: log, LimitMemory: limitMemory,
@@ -40,7 +40,7 @@ SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then
 // openRecorder returns a function that runs a job, records it in the history and sends its alerts. Call finish after
 // the last job.
 func (a *app) openRecorder(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
-	manual, err := daemon.OpenManual(ctx, runner, daemon.NewLogger(a.stderr, zap.WarnLevel))
+	manual, err := daemon.OpenManual(ctx, runner, a.logger(zap.WarnLevel))
 	switch {
 	case err == nil:
 		return manual.Run, manual.Close, nil

@@ -24,8 +24,9 @@ func (a *app) diffCommand() *cobra.Command {
 		Long:  "List the rows that differ. It never writes to a dataset.\n\n" + addressHelp,
 		Example: `  reconcile diff postgres://app@db1/shop#orders mysql://app@db2/shop
   reconcile diff staff.xlsx sqlite:app.db#accounts --key email --ignore-case email
-  reconcile diff postgres://db1/shop postgres://db2/shop --tables '!audit_*' --out drift.html`,
-		Args: sourceAndTarget,
+  reconcile diff postgres://db1/shop postgres://db2/shop --tables '!audit_*' --out drift.html
+  reconcile diff --job shop --tables orders`,
+		Args: addressesOrJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			format, err := flags.output.chosenFormat()
 			if err != nil {
@@ -34,16 +35,10 @@ func (a *app) diffCommand() *cobra.Command {
 			if format != report.SQL && (flags.write.Update || flags.write.Delete) {
 				return errors.New("diff never writes: use --update and --delete with sync, or with --format sql")
 			}
-			return a.runPair(cmd.Context(), &flags, args, format == report.SQL)
+			return a.runPair(cmd, &flags, args, format == report.SQL)
 		},
 	}
 	flags.bind(cmd)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("job", a.completeJobs))
 	return cmd
-}
-
-func sourceAndTarget(cmd *cobra.Command, args []string) error {
-	if len(args) != 2 {
-		return errors.New("want two addresses: " + cmd.UseLine())
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,26 +85,29 @@ func (f *datasetFlags) fillRules(j *config.Job) error {
 			return fmt.Errorf("--tolerance: %w", err)
 		}
 	}
-	j.Rules = map[string]config.Rule{}
+	rules := map[string]config.Rule{}
+	maps.Copy(rules, j.Rules)
 	for _, column := range slices.AppendSeq(slices.Concat(f.trim, f.ignoreCase, f.mask), maps.Keys(tolerances)) {
-		j.Rules[column] = config.Rule{
-			Tolerance: tolerances[column], Trim: slices.Contains(f.trim, column),
-			IgnoreCase: slices.Contains(f.ignoreCase, column), Mask: slices.Contains(f.mask, column),
-		}
+		rule := rules[column]
+		rule.Tolerance = cmp.Or(tolerances[column], rule.Tolerance)
+		rule.Trim = rule.Trim || slices.Contains(f.trim, column)
+		rule.IgnoreCase = rule.IgnoreCase || slices.Contains(f.ignoreCase, column)
+		rule.Mask = rule.Mask || slices.Contains(f.mask, column)
+		rules[column] = rule
 	}
+	j.Rules = rules
 	return nil
 }
 
-// assign parses column=value and stores it in a map, which it creates if necessary.
+// assign parses column=value and replaces a map with a copy that has it.
 func assign(into *map[string]string, assignment string) error {
 	column, value, _ := strings.Cut(assignment, "=")
 	if column == "" || value == "" {
 		return fmt.Errorf("want column=value, not %q", assignment)
 	}
-	if *into == nil {
-		*into = map[string]string{}
-	}
-	(*into)[column] = value
+	all := map[string]string{}
+	maps.Copy(all, *into)
+	all[column], *into = value, all
 	return nil
 }
 

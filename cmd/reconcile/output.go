@@ -135,9 +135,9 @@ func sameFile(a, b *os.File) bool {
 func (a *app) runWithProgress(ctx context.Context, j *config.Job, opts job.Options, run runFunc) *reconcile.Result {
 	limitMemory(j.Memory)
 	opts.Meter = new(reconcile.Meter)
-	// An SQL script that is printed to the terminal during the run would garble the progress bar.
+	// A log or an SQL script that is printed to the terminal during the run would garble the progress bar.
 	_, toFile := opts.Script.(report.File)
-	if opts.Script == nil || toFile || !isTerminal(a.stdout) {
+	if !a.verbose && (opts.Script == nil || toFile || !isTerminal(a.stdout)) {
 		defer a.showProgress(j.Name, opts.Meter)()
 	}
 	return run(ctx, j, opts)

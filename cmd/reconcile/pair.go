@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,10 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile/job"
 )
 
 // pairFlags are the flags of diff and sync. They fill a [config.Job].
 type pairFlags struct {
+	jobName  string
 	job      config.Job
 	write    config.Write
 	state    string
@@ -24,6 +25,7 @@ type pairFlags struct {
 func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags, j := cmd.Flags(), &f.job
 	flags.SortFlags = false
+	flags.StringVar(&f.jobName, "job", "", "take the addresses and settings of the config's `job`; other flags go on top")
 	flags.StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
@@ -60,9 +62,22 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	bindTuning(cmd, &j.Tuning)
 }
 
-// runPair runs the job that the flags and two addresses describe.
-func (a *app) runPair(ctx context.Context, f *pairFlags, addresses []string, writes bool) error {
-	j := &f.job
+// useState applies --state.
+func (f *pairFlags) useState(runner *job.Runner) error {
+	if f.state == "" {
+		return nil
+	}
+	state, err := filepath.Abs(f.state)
+	runner.Config.State = config.Path(state)
+	return err
+}
+
+// runPair runs the job that the flags describe, with two addresses or --job.
+func (a *app) runPair(cmd *cobra.Command, f *pairFlags, addresses []string, writes bool) error {
+	if cmd.Flags().Changed("job") {
+		return a.runNamedJob(cmd, f, writes)
+	}
+	ctx, j := cmd.Context(), &f.job
 	j.Source.From, j.Target.From = config.Secret(addresses[0]), config.Secret(addresses[1])
 	if writes {
 		j.Write = &f.write
@@ -71,12 +86,8 @@ func (a *app) runPair(ctx context.Context, f *pairFlags, addresses []string, wri
 	if err != nil {
 		return err
 	}
-	if f.state != "" {
-		state, err := filepath.Abs(f.state)
-		if err != nil {
-			return err
-		}
-		runner.Config.State = config.Path(state)
+	if err := f.useState(runner); err != nil {
+		return err
 	}
 	if err := f.datasets.fill(j, runner, &j.Source, &j.Target); err != nil {
 		return err

@@ -80,7 +80,7 @@ func (d *Database) Session(ctx context.Context, secret bool, work func(*Session)
 	}
 	defer conn.Close()
 	d.reached.Store(true)
-	if err := work(&Session{Conn: conn, dialect: d.dialect, syntax: &d.syntax}); err != nil {
+	if err := work(&Session{Conn: Conn{conn, d}, dialect: d.dialect, syntax: &d.syntax}); err != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This is how a pool is told to drop a connection.
 		return d.explain(ctx, err, secret)
 	}

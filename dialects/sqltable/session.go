@@ -3,13 +3,11 @@ package sqltable
 import (
 	"context"
 	"database/sql"
-
-	"github.com/jmoiron/sqlx"
 )
 
 // Session is one connection. Its methods that read do so under the dialect's fixed settings, and cannot write.
 type Session struct {
-	Conn *sqlx.Conn
+	Conn Conn
 	// InTransaction is set by a caller that has opened a transaction on Conn and applied the dialect's settings itself.
 	// Reads then run inside that transaction.
 	InTransaction bool
@@ -20,7 +18,7 @@ type Session struct {
 	setZone string
 }
 
-// Select runs a statement, and scans its rows into a slice as [sqlx.Select] does.
+// Select runs a statement, and scans its rows into a slice as [Conn.SelectContext] does.
 func (s *Session) Select(ctx context.Context, dest any, statement string) error {
 	return s.Conn.SelectContext(ctx, dest, s.inReadTx(statement))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -21,10 +22,11 @@ func (s *Session) Stream(
 	columns []*Column,
 	sink dataset.Sink,
 	driverArgs ...driver.NamedValue,
-) error {
+) (err error) {
 	statement = s.inReadTx(statement)
+	defer s.Conn.trace(statement, time.Now(), &err)
 	if streamer, ok := s.dialect.(Streamer); ok {
-		return streamer.Stream(ctx, s.Conn, statement, columns, sink)
+		return streamer.Stream(ctx, s.Conn.Conn, statement, columns, sink)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

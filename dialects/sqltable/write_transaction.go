@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -256,8 +257,10 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 	loadable := changes[0].Operation() == dataset.Insert && len(changes) >= minLoadRows && !tx.view.Relation.PlainWrites
 	if loader, ok := tx.dialect.(BulkLoader); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
+		start := time.Now()
 		err := loader.Load(ctx, tx.session, tx.view.Relation.From, tx.written(changes[0].New), len(changes), row)
 		if !errors.Is(err, errors.ErrUnsupported) {
+			tx.session.Conn.trace("-- a bulk load into "+tx.view.Relation.From, start, &err)
 			return err
 		}
 	}

@@ -100,6 +100,7 @@ func TestEmail(t *testing.T) {
 	host, inbox := startMail(t, "")
 	run := runOf(1, "<b>=1200")
 	run.Job, run.URL = "Größe\r\nBcc: x@example.org", "https://example.org/runs/1"
+	run.Commands.History = "reconcile history --run 1"
 	deliver(t, t.TempDir(), run, service(t, "smtp://"+host+"/?from=r@example.org&usehtml=yes&to=ops+db@example.org")...)
 	message, err := mail.ReadMessage(strings.NewReader(<-inbox))
 	if err != nil {

@@ -43,8 +43,19 @@ type Run struct {
 	LeftOut []reconcile.Omission
 	// InFlight has each pair's [reconcile.PairResult.InFlightSample], by its name.
 	InFlight map[string][]uint32
+	Commands Commands
 	// URL is the run's page on the dashboard, if there is one.
 	URL string
+}
+
+// Commands are command lines for whoever gets an alert. Each is empty where it does not apply.
+type Commands struct {
+	// Diff lists the rows that differ, and Sync repairs them.
+	Diff string `json:"diff,omitempty"`
+	Sync string `json:"sync,omitempty"`
+	// Check tests the connections of a job that failed, and History shows the run.
+	Check   string `json:"check,omitempty"`
+	History string `json:"history,omitempty"`
 }
 
 // Problem is trouble that no run reports.
@@ -70,8 +81,9 @@ type Event struct {
 	Time time.Time `json:"time"`
 	URL  string    `json:"url,omitempty"`
 	// Message describes an event that no run reports.
-	Message string `json:"message,omitempty"`
-	Pairs   []Pair `json:"pairs"`
+	Message  string   `json:"message,omitempty"`
+	Pairs    []Pair   `json:"pairs"`
+	Commands Commands `json:"commands,omitzero"`
 	// LeftOut lists the views and tables of whole databases that were not compared.
 	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
 
@@ -106,7 +118,10 @@ func TestEvent() Event {
 
 func newEvent(kind Kind, run Run) Event {
 	event := Event{Kind: kind, Job: run.Job, Run: run.ID, Time: run.Started.UTC(), URL: run.URL, Pairs: []Pair{}}
-	event.LeftOut = run.LeftOut
+	event.LeftOut, event.Commands = run.LeftOut, run.Commands
+	if kind == Resolved {
+		event.Commands = Commands{History: run.Commands.History}
+	}
 	event.scope = slices.Concat(
 		report.SharedScope(run.Pairs), report.WithoutRows(run.Pairs), report.Omissions(run.LeftOut))
 	for _, s := range run.Pairs {
@@ -193,8 +208,16 @@ func (e Event) findings() []string {
 // nextSteps returns the lines that say where to look.
 func (e Event) nextSteps() (lines []string) {
 	if e.Run != 0 {
-		lines = append(lines, fmt.Sprintf("Run %d started at %s. For details: reconcile history --run %[1]d",
-			e.Run, e.Time.Format("2006-01-02 15:04 MST")))
+		lines = append(lines, fmt.Sprintf("Run %d started at %s.", e.Run, e.Time.Format("2006-01-02 15:04 MST")))
+	}
+	for _, step := range [][2]string{
+		{"See the rows", e.Commands.Diff}, {"Repair them", e.Commands.Sync},
+		{"Test the job", e.Commands.Check}, {"Details", e.Commands.History},
+	} {
+		// A command that has been cut or changed would do something else.
+		if line := step[0] + ": " + step[1]; step[1] != "" && oneLine(line) == line {
+			lines = append(lines, line)
+		}
 	}
 	if e.URL != "" {
 		lines = append(lines, e.URL)

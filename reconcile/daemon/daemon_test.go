@@ -25,7 +25,8 @@ jobs:
 		event := s.expectEvent(alert.Drift)
 		pair := event.Pairs[0]
 		if pair.Writes.Inserted != 1 || pair.Remaining != 1 || !slices.Equal(pair.Columns, []string{"note"}) ||
-			event.URL != "https://example.org/runs/1" {
+			event.URL != "https://example.org/runs/1" ||
+			!strings.Contains(event.Text(), "reconcile sync --job j --update --config "+s.file+"\n") {
 			t.Errorf("event: %+v", event)
 		}
 		d.awaitText("/metrics", `reconcile_writes_total{job="j",kind="inserted",table="j"} 1`)

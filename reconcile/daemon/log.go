@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -28,6 +31,26 @@ func NewLogger(out *os.File, level zapcore.Level) *zap.Logger {
 		encoder = zapcore.NewConsoleEncoder(format)
 	}
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(out), level))
+}
+
+// StatementLogger returns a [job.Runner.Trace] that logs at the debug level.
+func StatementLogger(log *zap.Logger) func(job string, statement dataset.Statement) {
+	const maxBytes = 4000 // A statement that writes may hold thousands of rows.
+	return func(job string, statement dataset.Statement) {
+		var fields []zap.Field
+		if job != "" {
+			fields = append(fields, zap.String("job", job))
+		}
+		if statement.Failed {
+			fields = append(fields, zap.Bool("failed", true))
+		}
+		text := statement.SQL
+		if len(text) > maxBytes {
+			text = fmt.Sprintf("%s… (%d bytes)", strings.ToValidUTF8(text[:maxBytes], ""), len(text))
+		}
+		log.Debug("sql", append(fields, zap.String("database", statement.Database),
+			zap.Duration("took", statement.Took), zap.String("statement", text))...)
+	}
 }
 
 // logRun logs each pair that failed, then the run's totals.

@@ -80,9 +80,7 @@ func (r *recorder) run(ctx context.Context, req request) (*reconcile.Result, his
 // attempt runs the job once, and records that. The ID of a run that could not be recorded is 0.
 func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*reconcile.Result, history.Run) {
 	name := req.job.Name
-	recording, err := r.store.Begin(ctx, name, req.trigger, req.options.DryRun, func() {
-		log.Warn("waiting for this job's run in another process to end")
-	})
+	recording, err := r.store.Begin(ctx, name, req.trigger, req.options.DryRun, func() { r.logWait(name) })
 	if r.state != nil && ctx.Err() == nil {
 		if err != nil {
 			r.state.noteRecording(ctx, err)
@@ -118,6 +116,10 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 	return result, recording.Run
 }
 
+func (r *recorder) logWait(name string) {
+	r.log.Warn("waiting for this job's run in another process to end", zap.String("job", name))
+}
+
 func execute(ctx context.Context, req request, log *zap.Logger) (result *reconcile.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -142,6 +144,7 @@ func (r *recorder) announce(req request, run history.Run, result *reconcile.Resu
 		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
 		outcome.InFlight[pair.Name] = pair.InFlightSample
 	}
+	outcome.Commands = req.commands(req.job, run)
 	r.notifier.Notify(req.rule(req.job), outcome)
 	if err := req.Config.Unset(config.InHeartbeats, run.Job); err != nil {
 		r.log.Error("no heartbeat is sent", zap.String("job", run.Job), zap.Error(err))
@@ -183,6 +186,19 @@ func (m *Manual) Run(ctx context.Context, j *config.Job, options job.Options) *r
 		setup: m.setup, job: j, options: options, trigger: history.Manual, silent: options.DryRun,
 	})
 	return result
+}
+
+// RunAside runs a variant of a job, such as one with other flags. It is not recorded and alerts nobody. If it may
+// write, it waits for the job's other runs, and they for it.
+func (m *Manual) RunAside(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
+	if j.Write != nil && !options.DryRun && options.Script == nil {
+		unlock, err := m.recorder.store.LockJob(ctx, j.Name, func() { m.recorder.logWait(j.Name) })
+		if err != nil {
+			return job.Failed(j.Name, err)
+		}
+		defer unlock()
+	}
+	return m.setup.Run(ctx, j, options)
 }
 
 // Close waits a short while for the alerts to be delivered.

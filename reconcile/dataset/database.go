@@ -25,6 +25,18 @@ type Connection struct {
 	Zone *time.Location
 	// ZeroDatesNull reads MySQL's zero dates as NULL.
 	ZeroDatesNull bool
+	// Trace, if set, is told of each statement once it has ended. It is called from several goroutines.
+	Trace func(Statement)
+}
+
+// Statement is an SQL statement that has been run.
+type Statement struct {
+	// Database is the address, with no secret in it.
+	Database string
+	// SQL may hold the values of rows.
+	SQL    string
+	Took   time.Duration
+	Failed bool
 }
 
 // Database is a pool of connections, shared by its datasets. It connects on

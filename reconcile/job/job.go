@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -21,6 +22,8 @@ type Runner struct {
 	CreateFile func(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error)
 	// Encoders write a job's report.
 	Encoders report.Encoders
+	// Trace, if set, is told of each SQL statement that a job has run. They hold no masked value.
+	Trace func(job string, statement dataset.Statement)
 }
 
 // Options belong to one run of a job.
@@ -29,6 +32,8 @@ type Options struct {
 	DryRun bool
 	// AppendOnly withholds the job's updates and deletes, for want of a place to keep their undo script.
 	AppendOnly bool
+	// Tables, if set, picks among the tables of the job by glob. The job's settings must still suit only all of them.
+	Tables []string
 	// Script, if set, receives SQL that makes the writes, and the target is left alone.
 	Script io.Writer
 	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
@@ -67,6 +72,9 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	run := r.newJobRun(job)
 	defer run.close()
 	pairs, err := run.pairs(ctx, opts)
+	if err == nil && opts.Tables != nil {
+		pairs, err = run.narrow(ctx, pairs, opts.Tables)
+	}
 	if err != nil {
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))

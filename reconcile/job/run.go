@@ -51,6 +51,7 @@ func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
 		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
 		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag),
 		Zone:   c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
+		Trace: run.tracer(),
 	})
 	if err != nil {
 		return nil, err

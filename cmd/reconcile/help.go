@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// flagGroups are the headings of a long list of flags, in order, each with the names of its flags.
+var flagGroups = []struct{ heading, names string }{
+	{"What to compare", "job mode on key tables columns compare-fields ignore map where source-where target-where " +
+		"since keys-only missing-key"},
+	{"What counts as a difference", "tolerance trim ignore-case settle max-lag fail-on"},
+	{"Merging", "prefer newest require-all conflicts"},
+	{"Reading files", "type date-format encoding"},
+	{"Writing", "update delete max-deletes no-key write-to-replica if-exists allow-empty state"},
+	{"Output", "format out limit which mask raw"},
+	{"Speed and load", "strategy workers chunk-rows max-rows-per-second memory temp-dir checkpoint max-runtime"},
+}
+
+// groupFlagsInHelp has the commands' help list their flags under headings.
+func groupFlagsInHelp(root *cobra.Command) {
+	cobra.AddTemplateFunc("groupedFlags", groupedFlags)
+	const plain = "Flags:\n{{.LocalFlags.FlagUsages | trimTrailingWhitespaces}}"
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), plain, "{{groupedFlags .LocalFlags}}", 1))
+}
+
+func groupedFlags(all *pflag.FlagSet) string {
+	const fewFlags = 12
+	var flags []*pflag.Flag
+	all.VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag) })
+	if len(flags) <= fewFlags {
+		return "Flags:\n" + strings.TrimRight(all.FlagUsages(), "\n")
+	}
+	var sections []string
+	section := func(heading string, belongs func(*pflag.Flag) bool) {
+		set := &pflag.FlagSet{}
+		for _, flag := range flags {
+			if belongs(flag) {
+				set.AddFlag(flag)
+			}
+		}
+		if flags = slices.DeleteFunc(flags, belongs); set.HasFlags() {
+			sections = append(sections, fmt.Sprintf("%s:\n%s", heading, strings.TrimRight(set.FlagUsages(), "\n")))
+		}
+	}
+	for _, group := range flagGroups {
+		section(group.heading, func(flag *pflag.Flag) bool {
+			return slices.Contains(strings.Fields(group.names), flag.Name)
+		})
+	}
+	section("Other flags", func(*pflag.Flag) bool { return true })
+	return strings.Join(sections, "\n\n")
+}

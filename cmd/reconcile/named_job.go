@@ -1,0 +1,180 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/report"
+)
+
+// runNamedJob runs the job that --job names, with the command's other flags on top. The run is not recorded and alerts
+// nobody, since with other flags it does not stand for the job.
+func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
+	runner, configured, err := a.loadJob(f.jobName)
+	if err != nil {
+		return err
+	}
+	if configured.Compare != nil {
+		return fmt.Errorf(`%s is a "compare" job, which has no source and target: use "reconcile run"`, f.jobName)
+	}
+	j, err := a.withFlags(cmd, runner, *configured, writes)
+	if err != nil {
+		return err
+	}
+	j.Out, j.Format, j.Overrides = "", "", nil
+	for glob := range configured.Overrides {
+		// A flag beats an override too, so each override gets the flags.
+		table := *configured
+		table.Pair = configured.Overrides[glob]
+		if j.Overrides == nil {
+			j.Overrides = map[string]config.Pair{}
+		}
+		if j.Overrides[glob], err = a.overrideWithFlags(cmd, runner, table, writes); err != nil {
+			return err
+		}
+	}
+	if err := runner.ValidateJob(j); err != nil {
+		return asFlagError(err)
+	}
+	format, _ := f.output.chosenFormat()
+	run, finish, err := a.openAside(cmd.Context(), runner, writes && !a.dryRun && format != report.SQL)
+	if err != nil {
+		return err
+	}
+	defer finish()
+	if err := f.useState(runner); err != nil {
+		return err
+	}
+	narrowed := func(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
+		options.Tables = f.job.Tables
+		return run(ctx, j, options)
+	}
+	return a.report(cmd.Context(), runner, []*config.Job{j}, f.output, narrowed)
+}
+
+// loadJob returns one job of the configuration, and its runner.
+func (a *app) loadJob(name string) (*job.Runner, *config.Job, error) {
+	runner, err := a.loadConfig()
+	if err != nil {
+		return nil, nil, err
+	}
+	jobs, err := runner.Config.Select([]string{name})
+	if err != nil {
+		return nil, nil, err
+	}
+	return runner, jobs[0], runner.CheckJob(jobs[0])
+}
+
+// withFlags returns a job with the command line's flags on top. It parses them again, into the job, so that only
+// those that were given change it. What the job keeps out of a comparison stays out.
+func (a *app) withFlags(cmd *cobra.Command, runner *job.Runner, base config.Job, writes bool) (*config.Job, error) {
+	var f pairFlags
+	parser := &cobra.Command{}
+	f.bind(parser)
+	parser.Flags().AddFlagSet(cmd.Flags()) // This adds only those that bind has not.
+	settle, j := f.job.Settle, &f.job
+	*j = base
+	if base.Write != nil {
+		f.write = *base.Write
+	}
+	if err := parser.ParseFlags(a.args); err != nil {
+		return nil, err
+	}
+
+	given := parser.Flags().Changed
+	if given("settle") {
+		j.Settle = settle
+	}
+	for flag, conditions := range map[string][2]*string{
+		"where":        {&j.Where, &base.Where},
+		"source-where": {&j.SourceWhere, &base.SourceWhere},
+		"target-where": {&j.TargetWhere, &base.TargetWhere},
+	} {
+		if given(flag) {
+			*conditions[0] = dataset.AllOf(*conditions[1], *conditions[0])
+		}
+	}
+	if given("ignore") {
+		j.Ignore = slices.Concat(base.Ignore, j.Ignore)
+	}
+	if given("tables") {
+		j.Tables = widenTables(base.Tables, j.Tables)
+	}
+	j.Write = nil
+	if writes {
+		j.Write = &f.write
+	}
+	return j, f.datasets.fill(j, runner, &j.Source, &j.Target)
+}
+
+// overrideWithFlags is [app.withFlags] for a job whose settings are those of an override. What the override does not
+// set stays unset, since it comes from the job, which has the flags already.
+func (a *app) overrideWithFlags(
+	cmd *cobra.Command, runner *job.Runner, table config.Job, writes bool,
+) (config.Pair, error) {
+	flagged, err := a.withFlags(cmd, runner, table, writes)
+	if err != nil {
+		return config.Pair{}, err
+	}
+	before, after := reflect.ValueOf(table.Pair), reflect.ValueOf(&flagged.Pair).Elem()
+	for i := range before.NumField() {
+		if before.Field(i).IsZero() {
+			after.Field(i).SetZero()
+		}
+	}
+	maps.DeleteFunc(flagged.Rules, func(column string, _ config.Rule) bool {
+		_, overridden := table.Rules[column]
+		return !overridden
+	})
+	return flagged.Pair, nil
+}
+
+// widenTables returns a job's globs, with those that --tables includes. [job.Options.Tables] then picks among them.
+func widenTables(configured, asked []string) []string {
+	excludes := func(glob string) bool { return strings.HasPrefix(glob, "!") }
+	if !slices.ContainsFunc(configured, func(glob string) bool { return !excludes(glob) }) {
+		return append([]string{}, configured...)
+	}
+	return slices.Concat(configured, slices.DeleteFunc(slices.Clone(asked), excludes))
+}
+
+// openAside returns a function that runs a job beside its recorded runs. Call finish afterwards.
+func (a *app) openAside(ctx context.Context, runner *job.Runner, writes bool) (run runFunc, finish func(), err error) {
+	if !history.Exists(string(runner.Config.State)) {
+		return runner.Run, func() {}, nil
+	}
+	manual, err := daemon.OpenManual(ctx, runner, a.logger(zap.WarnLevel))
+	switch {
+	case err == nil:
+		return manual.RunAside, manual.Close, nil
+	case writes:
+		return nil, nil, fmt.Errorf("%w; use the daemon's account", err)
+	}
+	a.printError("going on without the " + err.Error())
+	return runner.Run, func() {}, nil
+}
+
+// addressesOrJob checks the arguments of diff and sync.
+func addressesOrJob(cmd *cobra.Command, args []string) error {
+	switch named := cmd.Flags().Changed("job"); {
+	case named && len(args) > 0:
+		return errors.New("--job takes its addresses from the config, so give none")
+	case !named && len(args) != 2:
+		return errors.New("want two addresses, or --job: " + cmd.UseLine())
+	}
+	return nil
+}
