@@ -107,7 +107,9 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 	}
 	err := d.scalar(node.Value, into)
 	if errors.Is(err, ErrUnset) && len(d.keys) > 0 {
-		d.unset = append(d.unset, unsetValue{slices.Clone(d.keys), d.errorAt(node, path, err)})
+		// This is no KeyError, as it is reported under the keys of whatever uses the value.
+		err = d.errorAt(node, "", fmt.Errorf("%s: %w", path, err))
+		d.unset = append(d.unset, unsetValue{slices.Clone(d.keys), err})
 	} else if err != nil {
 		return d.errorAt(node, path, err)
 	}
