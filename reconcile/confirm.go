@@ -18,8 +18,9 @@ func confirmAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	writtenAt := time.Now()
 	runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error {
 		created := p.outcome != nil && p.outcome.Created
-		switch {
-		case p.comparison.Describe().Schema.Absent != "" && !created:
+		// A pass that takes several runs is too long to make again.
+		switch inParts := !p.comparison.Coverage().PassBegan.IsZero() && !env.Deadline.IsZero(); {
+		case inParts, p.comparison.Describe().Schema.Absent != "" && !created:
 			return nil
 		case triggered:
 			return p.compareAgain(ctx)
@@ -53,6 +54,9 @@ func (p *pairRun) changedOtherwise(ctx context.Context, asOf time.Time) (bool, e
 	if altered || err != nil {
 		return altered, err
 	}
+	if coverage := p.comparison.Coverage(); coverage.ChangeColumn != "" || !coverage.PassBegan.IsZero() {
+		return false, nil // The counts are not those of the tables as this run found them.
+	}
 	expected := p.expectedRows()
 	if recent, windowed := p.comparison.RecentTargetRows(); windowed {
 		// Only recent rows are counted. A row that is written takes its time from the source.
@@ -66,7 +70,10 @@ func (p *pairRun) changedOtherwise(ctx context.Context, asOf time.Time) (bool, e
 func (p *pairRun) compareAgain(ctx context.Context) error {
 	pair := p.pair
 	pair.Write, pair.Limit, pair.Which = nil, NoRows, 0
-	env := p.env.WithoutProgress()
+	if pair.State != nil {
+		pair.State = pair.State.ReadOnly()
+	}
+	env := p.env.WithoutProgress().WithoutDeadline()
 	again := newPairRun(env, pair)
 	compareAll(ctx, env, []*pairRun{again})
 	if findings := again.comparison.Findings(); findings != nil {

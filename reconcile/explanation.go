@@ -10,6 +10,8 @@ type Explanation struct {
 	Schema      SchemaDiff
 	LeftOut     LeftOut
 	Replication []Replication
+	// Shortcuts lists the settings by which a job could do less than compare every row in one run.
+	Shortcuts []string
 	// Rows estimates the source's size. It is 0 when unknown.
 	Rows     int64
 	Warnings []string

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/state"
 )
 
 // Pair is two datasets and the way to compare them.
@@ -27,6 +28,15 @@ type Pair struct {
 	Where string
 	// Since, if set, compares only the keys that are recent on either side.
 	Since *Since
+	// KeysOnly compares only which keys exist. Rows are still written whole.
+	KeysOnly bool
+	// State, if set, keeps the pair's checkpoint between runs, and the marks that Incremental needs.
+	State *state.Slot
+	// Revision stands for the settings that decide the pair's rows but are hidden in its datasets, such as the text of
+	// a query or a connection's time zone. When it changes, the State is void.
+	Revision string
+	// Incremental, if set, compares only what has changed. It has no effect beside Since or KeysOnly.
+	Incremental *Incremental
 	// Secret keeps values out of errors and rejections, as a mask among the Rules does.
 	Secret bool
 	// Settle is how long to wait before the rows that differ are read again.

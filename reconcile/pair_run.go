@@ -19,11 +19,15 @@ type pairRun struct {
 	task work.Task
 
 	comparison *diff.Comparison
+	// written is the comparison whose rows the repair takes. It is another one where comparison has only the keys.
+	written *diff.Comparison
 	// repair is nil for an audit. outcome is set once it has run.
 	repair  *repair.Table
 	outcome *repair.Outcome
 	// again is the pair as it was compared after the run's writes, if it was.
 	again *diff.Comparison
+	// shortcuts is for [Explanation.Shortcuts].
+	shortcuts []string
 	// warnings are those that concern the pair's relation to others.
 	warnings []string
 }
@@ -37,26 +41,70 @@ func newPairRuns(env *resources.Set, pairs []Pair) []*pairRun {
 }
 
 func newPairRun(env *resources.Set, pair Pair) *pairRun {
-	return &pairRun{env: env, pair: pair, comparison: diff.New(env, diff.Options{
+	options := diff.Options{
 		Source: pair.Source, Target: pair.Target, OneOfMany: pair.OneOfMany,
 		Key: pair.Key, Columns: pair.Columns, Ignore: pair.Ignore, Rules: pair.Rules,
 		Where: pair.Where, Since: pair.Since, Secret: pair.Secret, Settle: pair.Settle,
 		Which: pair.Which, Limit: pair.Limit, Strategy: pair.Strategy, ChunkRows: pair.ChunkRows,
+		KeysOnly: pair.KeysOnly, Incremental: pair.Incremental, State: pair.State, Revision: pair.Revision,
 		ForWriting: pair.Write != nil,
-	})}
+	}
+	if w := pair.Write; w != nil && !w.DryRun && w.Script == nil {
+		options.Writes = repairedKinds(*w)
+	}
+	p := &pairRun{env: env, pair: pair, comparison: diff.New(env, options)}
+	p.written = p.comparison
+	if pair.KeysOnly && pair.Write != nil {
+		options.KeysOnly, options.State, options.Limit, options.Which = false, nil, NoRows, 0
+		p.written = diff.New(env.WithoutDeadline(), options)
+	}
+	return p
+}
+
+// repairedKinds returns the statuses of the rows that some options have written.
+func repairedKinds(w WriteOptions) Drift {
+	kinds := Missing
+	if w.Update {
+		kinds |= Changed
+	}
+	if w.Delete {
+		kinds |= Extra
+	}
+	return kinds
 }
 
 // plan pairs the columns, picks the strategy, and prepares the repair if one is asked for.
 func (p *pairRun) plan(ctx context.Context) error {
-	c := p.comparison
-	if err := c.Plan(ctx); err != nil || p.pair.Write == nil {
+	if err := p.comparison.Plan(ctx); err != nil || p.pair.Write == nil {
 		return err
 	}
-	planned := c.Describe()
+	c, options := p.written, *p.pair.Write
+	if c != p.comparison {
+		options.Update = false
+		if err := c.Plan(ctx); err != nil {
+			return err
+		}
+	}
 	p.repair = repair.NewTable(p.env, repair.Plan{
-		Options: *p.pair.Write, Mapping: c.Mapping(), Schema: planned.Schema, OneOfMany: p.pair.OneOfMany,
-		SharedFilter: p.pair.Where, Windowed: planned.Since != nil, Chunking: c.Chunking(), ChunkingFor: c.ChunkingFor,
-		Followers: c.Followers(),
+		Options: options, Mapping: c.Mapping(), Schema: c.Describe().Schema, OneOfMany: p.pair.OneOfMany,
+		SharedFilter: p.pair.Where, Windowed: c.Describe().Since != nil,
+		Chunking: c.Chunking(), ChunkingFor: c.ChunkingFor, Followers: c.Followers(),
+	})
+	return nil
+}
+
+// handOverFindings gives the repair the rows to write. If only keys were compared, it first reads their whole rows.
+func (p *pairRun) handOverFindings(ctx context.Context) error {
+	c, coverage := p.written, p.comparison.Coverage()
+	if c != p.comparison {
+		if err := c.ReadKeysOf(ctx, p.comparison, repairedKinds(*p.pair.Write)); err != nil {
+			return err
+		}
+	}
+	p.repair.SetFindings(repair.Findings{
+		Differences: c.Differences(), Counts: c.Counts(), ChangedRows: c.ChangedRows(),
+		Partial:    coverage.Scope == ScopeWindow || coverage.ChangeColumn != "" || c != p.comparison,
+		Unfinished: coverage.Unfinished,
 	})
 	return nil
 }
@@ -75,8 +123,12 @@ func (p *pairRun) compare(ctx context.Context) error {
 }
 
 // probe tests the privileges to read, and those to write.
-func (p *pairRun) probe(ctx context.Context) error {
-	if err := p.comparison.Probe(ctx); err != nil || p.repair == nil {
+func (p *pairRun) probe(ctx context.Context) (err error) {
+	if err := p.comparison.Probe(ctx); err != nil {
+		return err
+	}
+	p.shortcuts, err = p.comparison.Shortcuts(ctx)
+	if err != nil || p.repair == nil {
 		return err
 	}
 	return p.repair.Probe(ctx)
@@ -88,6 +140,7 @@ func (p *pairRun) describe() Summary {
 	s := NewSummary(cmp.Or(p.pair.Name, planned.Name, p.pair.Source.Name, sourceAddress))
 	s.Source, s.Target = sourceAddress, address(p.pair.Target)
 	s.Strategy, s.Key, s.Since, s.Replication = planned.Strategy, planned.Key, planned.Since, planned.Replication
+	s.Coverage = p.comparison.Coverage()
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
 	return s
 }
@@ -112,6 +165,7 @@ func (p *pairRun) explain() Explanation {
 		Schema:      s.Schema,
 		LeftOut:     s.LeftOut,
 		Replication: s.Replication,
+		Shortcuts:   p.shortcuts,
 		Warnings:    s.Warnings,
 		Err:         p.task.Err,
 	}

@@ -20,6 +20,7 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	failOverlaps(ctx, runs)
 	repairAll(ctx, env, runs)
 	confirmAll(ctx, env, runs)
+	endPass(ctx, runs)
 
 	result := &Result{}
 	for _, p := range runs {
@@ -60,6 +61,7 @@ func compareAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	for _, p := range runs {
 		if errors.Is(p.task.Err, errAlteredTable) {
 			p.comparison.Findings().Release()
+			p.comparison.AbandonPass()
 			*p = *newPairRun(env, p.pair)
 			altered = append(altered, p)
 		}
@@ -95,20 +97,44 @@ func recheckAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 
 // repairAll writes to the targets of the pairs that ask for it and were compared without a fault.
 func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(p *pairRun) bool { return p.repair == nil || p.task.Err != nil })
+	skipped := func(p *pairRun) bool { return p.repair == nil || p.task.Err != nil }
+	runs = slices.DeleteFunc(slices.Clone(runs), skipped)
+	runPhase(ctx, env, runs, (*pairRun).handOverFindings)
+	runs = slices.DeleteFunc(runs, skipped)
 	tables := make([]*repair.Table, len(runs))
 	for i, p := range runs {
-		c := p.comparison
-		p.repair.SetFindings(repair.Findings{
-			Differences: c.Differences(), Counts: c.Counts(), ChangedRows: c.ChangedRows(),
-		})
 		tables[i] = p.repair
 	}
+	// Only the writes take a sync further, so they get some time even if the reading has used it all.
+	const leastWriteTime = 2 * time.Second
+	ctx, cancel := env.UntilDeadline(ctx, max(env.Deadline.Sub(env.Started)/10, leastWriteTime))
+	defer cancel()
 	repair.Run(ctx, env, tables)
 	for _, p := range runs {
 		outcome := p.repair.Finish()
+		if outcome.Err == resources.ErrOutOfTime { //nolint:errorlint // Wrapped, it comes with another fault.
+			outcome.Err = nil
+			p.comparison.LeaveUnfinished()
+		}
+		if p.written != p.comparison {
+			p.written.Findings().Release()
+			p.creditArrivals(&outcome)
+		}
 		p.outcome, p.task.Err = &outcome, outcome.Err
 		p.task.Elapsed += outcome.Elapsed
 		p.comparison.SetOutcomes(outcome.Rows)
+	}
+}
+
+// creditArrivals counts as skipped the keys that had come to be on both sides, or on neither, by the time that their
+// whole rows were read.
+func (p *pairRun) creditArrivals(outcome *repair.Outcome) {
+	byKeys, byRows := p.comparison.Amounts(), p.written.Amounts()
+	for _, kind := range []Drift{Missing, Extra} {
+		if repairedKinds(*p.pair.Write)&kind != 0 && !outcome.Planned {
+			arrived := max(*byKeys.Of(kind)-*byRows.Of(kind), 0)
+			*outcome.Repaired.Of(kind) += arrived
+			outcome.Writes.Skipped += arrived
+		}
 	}
 }

@@ -55,6 +55,10 @@ type (
 	Rule = option.Rule
 	// Since selects the keys that are recent on either side.
 	Since = option.Since
+	// Incremental compares only what has changed since the last run.
+	Incremental = option.Incremental
+	// Overlap is how far before a column's mark an incremental run looks.
+	Overlap = dataset.Overlap
 	// Strategy is a way of reading a pair.
 	Strategy = option.Strategy
 	// WriteOptions says how a pair's target is repaired.

@@ -45,10 +45,7 @@ func (p *pairRun) conclude() *PairResult {
 		outcome = *p.outcome
 		r.addWrites(outcome)
 	}
-	left := c.Amounts()
-	for _, kind := range driftKinds {
-		*left.Of(kind) -= *outcome.Repaired.Of(kind)
-	}
+	left := p.leftByWrites()
 	if p.again != nil {
 		after := p.again.Counts()
 		r.CountsAfter, left = &after, p.driftAfter(left)
@@ -61,8 +58,12 @@ func (p *pairRun) conclude() *PairResult {
 	case r.Err != nil:
 	case r.Remaining > 0:
 		r.Status = StatusDrift
+	case r.Unfinished:
+		r.Status = StatusIncomplete
 	case outcome.Repaired != Amounts{}:
 		r.Status = StatusRepaired
+	case r.Scope == ScopeKeys:
+		r.Status = StatusKeysMatch
 	default:
 		r.Status = StatusEqual
 	}

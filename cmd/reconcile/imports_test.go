@@ -13,10 +13,10 @@ const module = "github.com/reconcile/reconcile/"
 // core has, for each package under reconcile that does the comparing, the others that it may import.
 // Any of them may also import value and naming, unless it is among the leaves.
 var core = map[string]string{
-	"":                   "dataset option drift progress combine work resources mapping diff repair pattern",
+	"":                   "dataset option drift progress state combine work resources mapping diff repair pattern",
 	"combine":            "dataset option drift work resources extsort mapping load",
 	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
-	"internal/diff":      "dataset option drift progress work resources extsort mapping load sizer pattern",
+	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
 	"internal/mapping":   "dataset option work infer",
@@ -28,6 +28,7 @@ var core = map[string]string{
 	"internal/memtable":  "dataset",
 	"option":             "dataset progress",
 	"drift":              "",
+	"state":              "dataset drift",
 	"dataset":            "",
 	"value":              "ascii",
 }
@@ -55,7 +56,7 @@ var mayImport = func() map[string][]string {
 	// What runs jobs and shows their results sees the core's public packages only.
 	callers := func(others ...string) []string {
 		return append(others, "reconcile", "reconcile/value", "reconcile/naming", "reconcile/dataset",
-			"reconcile/option", "reconcile/combine")
+			"reconcile/option", "reconcile/combine", "reconcile/state")
 	}
 	rules["reconcile/internal/fixture"] = callers("dialects/files")
 	rules["reconcile/report"] = callers()

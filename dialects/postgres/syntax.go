@@ -8,6 +8,7 @@ var _ interface {
 	sqltable.Digester
 	sqltable.MultiSchema
 	sqltable.Replica
+	sqltable.Versioner
 	sqltable.ViewLister
 } = dialect{}
 

@@ -35,6 +35,7 @@ var _ interface {
 	dataset.RowCounter
 	dataset.Alterable
 	dataset.Zoned
+	dataset.Tracked
 	dataset.Writable
 } = (*Table)(nil)
 

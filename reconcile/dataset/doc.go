@@ -13,6 +13,7 @@
 //	[Zoned]       runs filters in a time zone
 //	[LocalClock]  tells how far its local time is from UTC
 //	[Replicated]  tells whether replication writes to it, and waits for that
+//	[Tracked]     tells which rows have changed since an earlier run
 //	[Writable]    takes writes
 //
 // The package holds no state, and imports only value.

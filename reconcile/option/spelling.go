@@ -26,6 +26,7 @@ var spellings = map[string]struct{ key, field string }{
 	"fail-on":          {"fail_on", "Pair.FailOn"},
 	"ignore":           {"ignore", "Ignore"},
 	"key":              {"key", "Pair.Key"},
+	"keys-only":        {"keys_only", "Pair.KeysOnly"},
 	"map":              {"map", "Input.Rename"},
 	"max-deletes":      {"max_deletes", "WriteOptions.MaxDeletes"},
 	"missing-key":      {"missing_key", "Operation.SkipMissingKeys"},

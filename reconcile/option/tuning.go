@@ -1,6 +1,8 @@
 package option
 
 import (
+	"time"
+
 	"github.com/reconcile/reconcile/reconcile/progress"
 )
 
@@ -27,6 +29,8 @@ type Tuning struct {
 	TempDir string
 	// MaxRowsPerSecond limits the rows read from each side.
 	MaxRowsPerSecond int
+	// MaxRuntime stops the run cleanly after about this long, and leaves the rest of its pass to the next one.
+	MaxRuntime time.Duration
 	// Meter, if set, follows the run's progress.
 	Meter *progress.Meter
 	// Spelling is how messages name options.

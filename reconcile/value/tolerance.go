@@ -33,6 +33,14 @@ func ParseTolerance(text string) (*Tolerance, error) {
 		"or a duration such as 2s", text)
 }
 
+// String is the same for two tolerances exactly when they were given alike. It is empty for nil.
+func (t *Tolerance) String() string {
+	if t == nil {
+		return ""
+	}
+	return fmt.Sprint(t.amount, t.isRelative, t.isDuration)
+}
+
 // Suits reports whether the tolerance can apply to values of a kind.
 func (t *Tolerance) Suits(kind Kind) bool {
 	if kind == Mixed || t.amount.IsZero() {

@@ -12,6 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/state"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -32,6 +33,12 @@ type Options struct {
 	ChunkRows int
 	// ForWriting is set where the target is to be repaired: it may then be absent, and every difference is kept.
 	ForWriting bool
+	// Writes has the statuses of the rows that are really to be written.
+	Writes      drift.Kind
+	KeysOnly    bool
+	Incremental *option.Incremental
+	State       *state.Slot
+	Revision    string
 }
 
 // Description is what planning has found out about a pair. If planning fails, it holds what was known by then.
@@ -66,6 +73,8 @@ type Comparison struct {
 	findings *Findings
 	// order outlasts the findings of each reading.
 	order *pattern.Order
+	// pass is nil before the first reading.
+	pass *pass
 	// motion is nil before the first recheck.
 	motion *motion
 	// readAt is when the latest reading ended.
@@ -92,19 +101,6 @@ func (c *Comparison) Findings() *Findings { return c.findings }
 
 // Chunking returns the readers by key range. They are nil unless that is the pair's strategy.
 func (c *Comparison) Chunking() dataset.Chunking { return c.readPlan.chunking }
-
-// Read reads both sides by the planned strategy, and collects the findings.
-func (c *Comparison) Read(ctx context.Context) error {
-	if err := c.readByStrategy(ctx); err != nil {
-		c.findings.Release()
-		return err
-	}
-	c.readAt = time.Now()
-	if c.window != nil {
-		c.window.targetRows = c.Counts().Target
-	}
-	return c.findings.finish()
-}
 
 // Probe reads one row of each side, which tests the privileges and the filters.
 func (c *Comparison) Probe(ctx context.Context) error {
@@ -175,7 +171,12 @@ func (c *Comparison) Amounts() drift.Amounts {
 }
 
 // ChangedRows returns, for each column, the number of changed rows in which it differs.
-func (c *Comparison) ChangedRows() []int64 { return c.findings.columns }
+func (c *Comparison) ChangedRows() []int64 {
+	if c.pass == nil {
+		return c.findings.columns
+	}
+	return sumColumns(c.findings.columns, c.pass.earlier.columns)
+}
 
 // Differences returns the sorter of the findings that differ. It has them all if the pair is for writing.
 func (c *Comparison) Differences() *extsort.Sorter { return c.findings.differences }

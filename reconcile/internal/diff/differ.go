@@ -17,6 +17,10 @@ type differ struct {
 	found    *Findings
 	tally    tally
 	walk     *pattern.Walk
+	// flushed counts the equal rows that are no longer in tally.
+	flushed int64
+	// keys, if set, collects the keys that differ.
+	keys *keyList
 	// driftedKeys counts the keys with any difference.
 	driftedKeys int64
 
@@ -99,6 +103,9 @@ func (d *differ) compareRows(f Row) error {
 		}
 	}
 	d.observe(&f)
+	if d.keys != nil && d.keys.complete() && f.Status != drift.Equal {
+		d.keys.add(f.AnyRow().Pick(nil, d.columns.Key))
+	}
 	if d.found.kinds&f.Status == 0 {
 		return nil
 	}
@@ -183,7 +190,16 @@ func (d *differ) resetSorters() {
 	}
 }
 
-// close hands the differ's counts to its findings.
+// flush hands the counts so far to the differ's findings, and returns them.
+func (d *differ) flush() tally {
+	counts := tally{agreed: d.tally.agreed, drifted: d.tally.drifted, columns: d.tally.columns}
+	d.found.addTally(counts)
+	d.flushed += counts.agreed.Equal
+	d.tally = tally{columns: make([]int64, len(counts.columns)), values: d.tally.values}
+	return counts
+}
+
+// close hands the differ's remaining counts and its patterns to its findings.
 func (d *differ) close() {
 	d.found.addTally(d.tally)
 	d.walk.Close()

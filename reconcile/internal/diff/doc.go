@@ -3,7 +3,8 @@
 // A [Comparison] goes through three steps, and owns the pair's [Findings] from then on:
 //
 //  1. [Comparison.Plan] pairs the columns, and picks the key and the strategy.
-//  2. [Comparison.Read] reads both sides by that strategy, and merge-joins their rows.
+//  2. [Comparison.Read] reads both sides by that strategy, and merge-joins their rows. It starts from the pair's
+//     checkpoint if there is one. An incremental pair looks up only the keys that have changed.
 //  3. [Comparison.Recheck] reads the keys that differ again, after a wait, beyond a time window, or once a
 //     replica has caught up. While rows move it does so several times, and sets apart those that are in flight.
 //

@@ -56,7 +56,7 @@ type Findings struct {
 // differing is the statuses of the rows that differ.
 const differing = drift.Missing | drift.Extra | drift.Changed
 
-// newFindings keeps every difference if they are to be read again or written, and else only the rows to list.
+// newFindings keeps every difference if they are to be read again, written or stored, and else only the rows to list.
 func (c *Comparison) newFindings() *Findings {
 	memory := c.env.Memory
 	f := &Findings{
@@ -64,7 +64,7 @@ func (c *Comparison) newFindings() *Findings {
 		memory: memory, differences: memory.NewSorter(), equals: memory.NewSorter(), inFlight: memory.NewSorter(),
 		pastLimit: make([][]byte, kindClasses+len(c.columns.Columns)), comparer: mapping.NewComparer(c.columns),
 	}
-	if c.rechecks() || c.options.ForWriting {
+	if c.rechecks() || c.options.ForWriting || c.options.State != nil {
 		f.kinds, f.limit = f.kinds|differing, 0
 	}
 	if c.window != nil && c.window.everyKey {
@@ -75,6 +75,14 @@ func (c *Comparison) newFindings() *Findings {
 
 func (f *Findings) sorters() []*extsort.Sorter {
 	return []*extsort.Sorter{f.equals, f.differences, f.inFlight}
+}
+
+// startFindings drops any findings, for a first reading that starts or starts again.
+func (c *Comparison) startFindings() {
+	if c.findings != nil {
+		c.findings.Release()
+	}
+	c.findings, c.order = c.newFindings(), pattern.NewOrder(c.columns)
 }
 
 // listed returns the statuses of the rows to list.

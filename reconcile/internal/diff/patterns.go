@@ -2,6 +2,7 @@ package diff
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
@@ -18,8 +19,11 @@ func (c *Comparison) Patterns() ([]pattern.Found, error) {
 	if counts.Changed+counts.Missing+counts.Extra == 0 {
 		return nil, nil
 	}
+	if coverage := c.Coverage(); coverage.Unfinished || coverage.ChangeColumn != "" {
+		counts.Equal = math.MaxInt64 / 4 // Nothing may be claimed of all the rows, since not all were compared.
+	}
 	if c.rechecks() {
-		if err := c.observeFindings(); err != nil {
+		if err := c.observeFindings(counts.Equal); err != nil {
 			return nil, err
 		}
 	}
@@ -44,11 +48,11 @@ func (d *differ) observe(f *Row) {
 
 // observeFindings looks for patterns in the findings that have outlasted the rechecks. Of the readings themselves,
 // it uses only where they found keys on both sides.
-func (c *Comparison) observeFindings() error {
+func (c *Comparison) observeFindings(equal int64) error {
 	values, walk := pattern.NewValues(c.columns), c.order.NewWalk()
 	defer c.findings.values.Add(values)
 	defer walk.Close()
-	walk.Begin(c.order.Restart(c.Counts().Equal))
+	walk.Begin(c.order.Restart(equal))
 	comparer := mapping.NewComparer(c.columns)
 	var changed []int
 	streams := []extsort.Stream{c.findings.differences.Stream(), c.findings.inFlight.Stream()}

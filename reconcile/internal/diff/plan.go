@@ -81,8 +81,13 @@ func (c *Comparison) planColumns() error {
 	if err != nil {
 		return err
 	}
+	if c.options.KeysOnly && len(columns.Key) == 0 && len(columns.Columns) > 0 && !c.options.OneOfMany {
+		return c.env.Spelling.Errorf("--keys-only needs a key: name one with --key")
+	}
 	for i, col := range columns.Columns {
 		switch lacking := columns.SideLacking(col); {
+		case c.comparesKeysOnly():
+			wanted[i] = false
 		case !wanted[i] && !slices.Contains(columns.Key, i):
 			c.description.LeftOut.Columns = append(c.description.LeftOut.Columns, col.Name)
 		case wanted[i] && lacking == mapping.Target:
@@ -100,6 +105,11 @@ func (c *Comparison) planColumns() error {
 	}
 	c.noteTypes()
 	return nil
+}
+
+// comparesKeysOnly is false for a table of a whole database that has no key, whose whole rows are matched instead.
+func (c *Comparison) comparesKeysOnly() bool {
+	return c.options.KeysOnly && (c.columns == nil || len(c.columns.Key) > 0)
 }
 
 // noteTypes lists the columns whose types differ by more than each engine's name for them.

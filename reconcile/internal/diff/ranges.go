@@ -3,6 +3,7 @@ package diff
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,6 +20,8 @@ import (
 type rangeBatch struct {
 	ranges    []dataset.Range
 	chunkRows int
+	// number is the batch's place in key order.
+	number int
 }
 
 // rangeRead is the state of one pair's reading by ranges.
@@ -40,33 +43,45 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 	return work.Parallel(ctx, 1+c.env.Workers, func(ctx context.Context, i int) error {
 		if i == 0 {
 			defer close(batches)
-			return r.sendRanges(ctx, batches)
+			err := r.sendRanges(ctx, batches)
+			c.pass.unfinished = errors.Is(err, work.ErrStop)
+			return work.IgnoreStop(err)
 		}
 		w := c.newWorker(1)
 		defer w.close()
 		for next := range batches {
+			w.keys = c.pass.newKeyList()
 			if err := c.env.WithWorker(ctx, func() error { return r.compareBatch(ctx, w, next) }); err != nil {
 				return err
+			}
+			if end := next.ranges[len(next.ranges)-1].To; end != nil {
+				c.pass.advance(next.number, section{tally: w.flush(), keys: w.keys, next: end})
+			} else {
+				w.flush()
 			}
 		}
 		return nil
 	})
 }
 
-// sendRanges sends ranges that cover every key once. The bounds are the source's keys,
-// and past its last one the target's, so that no range is large at the end.
+// sendRanges sends ranges that cover every key from the checkpoint on once. The bounds are the source's keys, and past
+// its last one the target's, so that no range is large at the end. It returns [work.ErrStop] when time is up.
 func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) error {
 	var (
-		after     value.Cells
+		after     = r.pair.pass.checkpoint.Next
+		sent      int
 		pending   []dataset.Range
 		chunkRows int
 	)
 	send := func(atLeast int) error {
 		for len(pending) >= atLeast {
+			if sent > 0 && r.pair.pass.outOfTime() {
+				return work.ErrStop
+			}
 			n := min(len(pending), r.sizer.RangesPerStatement(chunkRows))
 			select {
-			case batches <- rangeBatch{pending[:n:n], chunkRows}:
-				pending = pending[n:]
+			case batches <- rangeBatch{pending[:n:n], chunkRows, sent}:
+				pending, sent = pending[n:], sent+1
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}

@@ -14,6 +14,10 @@ import (
 
 func isLive(s *mapping.Side) bool { return !s.Schema.Static }
 
+func (c *Comparison) bothLive() bool {
+	return isLive(c.columns.Sides[mapping.Source]) && isLive(c.columns.Sides[mapping.Target])
+}
+
 // waitsToSettle reports whether the rows that differ are to be read again after a wait.
 func (c *Comparison) waitsToSettle() bool {
 	return c.options.Settle > 0 && c.description.Schema.Absent == "" && slices.ContainsFunc(c.columns.Sides, isLive)
@@ -26,8 +30,7 @@ func (c *Comparison) rechecks() bool {
 
 // mayBeInFlight reports whether both sides can change, and are given time to catch up between two readings.
 func (c *Comparison) mayBeInFlight() bool {
-	return c.follower() >= 0 ||
-		c.waitsToSettle() && isLive(c.columns.Sides[mapping.Source]) && isLive(c.columns.Sides[mapping.Target])
+	return c.follower() >= 0 || c.waitsToSettle() && c.bothLive()
 }
 
 // NeedsRecheck reports whether [Comparison.Recheck] is still to be called.

@@ -10,7 +10,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
-	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
 )
@@ -123,14 +122,18 @@ func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Data
 // readByStrategy fills the findings by the planned strategy.
 func (c *Comparison) readByStrategy(ctx context.Context) error {
 	c.env.Meter.Expect(c.columns.Sides[mapping.Source].Schema.Rows + c.columns.Sides[mapping.Target].Schema.Rows)
-	c.findings, c.order = c.newFindings(), pattern.NewOrder(c.columns)
 	if c.readPlan.strategy == option.Ranges {
 		if err := c.readRanges(ctx); !errors.Is(err, dataset.ErrBound) {
 			return err
 		}
-		c.findings.Release()
-		c.findings, c.order, c.description.Strategy = c.newFindings(), pattern.NewOrder(c.columns), option.Scan
+		c.restart()
+		c.description.Strategy = option.Scan
 	}
+	return c.untilDeadline(ctx, c.readAtOnce)
+}
+
+// readAtOnce reads by a strategy that cannot stop partway.
+func (c *Comparison) readAtOnce(ctx context.Context) error {
 	return c.env.WithWorker(ctx, func() error {
 		w := c.newWorker(min(c.env.Workers, runtime.GOMAXPROCS(0)))
 		defer w.close()

@@ -47,7 +47,7 @@ func (w *worker) join(ctx context.Context) error {
 	defer a.Reset()
 	defer b.Reset()
 	bounds := extsort.Partition(len(w.differs), a, b)
-	unseen := w.walk.Unseen(w.tally.agreed.Equal)
+	unseen := w.walk.Unseen(w.flushed + w.tally.agreed.Equal)
 	return work.Parallel(ctx, len(bounds)-1, func(ctx context.Context, i int) error {
 		w.differs[i].walk.Begin(unseen)
 		compareKey := func(key []byte, groups []extsort.Group) error {

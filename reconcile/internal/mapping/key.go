@@ -78,3 +78,8 @@ func (s *Side) UniqueKey() bool {
 		return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool { return !key[name] })
 	})
 }
+
+// Indexes reports whether an index of the side starts with a column, which is spelt as in its schema.
+func (s *Side) Indexes(column string) bool {
+	return slices.ContainsFunc(s.Schema.Indexes, func(index dataset.Index) bool { return index.Columns[0] == column })
+}

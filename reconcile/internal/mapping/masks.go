@@ -47,6 +47,14 @@ func (m *Mapping) HasMasks() bool {
 	return m.secret && slices.ContainsFunc(m.Columns, func(c Column) bool { return c.Masked })
 }
 
+// MasksAny reports whether a rule masks a column of the sides, even one that is not compared.
+func (m *Mapping) MasksAny(rules []option.Rule, name string) bool {
+	all := New(m.Sides, m.spelling)
+	_ = all.applyMasks(rules, true) // It fails only where it is not lenient.
+	positions, _ := all.Match(name)
+	return slices.ContainsFunc(positions, func(i int) bool { return all.Columns[i].Masked })
+}
+
 // MasksKey reports whether a column of the key is masked.
 func (m *Mapping) MasksKey() bool {
 	return slices.ContainsFunc(m.Key, func(i int) bool { return m.Columns[i].Masked })

@@ -153,8 +153,8 @@ func (t *Table) checkDeleteLimit(ctx context.Context) (err error) {
 		}
 		return extra > limit.Rows
 	}
-	if counter, ok := target.Dataset.(dataset.RowCounter); ok && t.plan.Windowed && exceeded() {
-		// The comparison has counted only the recent rows.
+	if counter, ok := target.Dataset.(dataset.RowCounter); ok && t.partial && exceeded() {
+		// The comparison has counted only some of the rows.
 		all, err = work.Retry(ctx, func() (int64, error) { return counter.Count(ctx, target.Selection) })
 		if err != nil {
 			return fmt.Errorf("target: %w", err)

@@ -49,6 +49,11 @@ type Findings struct {
 	Counts      drift.Counts
 	// ChangedRows has, for each column, the number of changed rows in which it differs.
 	ChangedRows []int64
+	// Partial is set where Counts leaves out rows of the target, as for a time window.
+	Partial bool
+	// Unfinished is set where the rest of the pair is yet to be compared. Nothing is then deleted, since the limit on
+	// deletes is for all of it.
+	Unfinished bool
 }
 
 // Table is the writing of one pair's target. Call Validate, then SetFindings once the pair has been
@@ -70,6 +75,7 @@ type Table struct {
 	differences *extsort.Sorter
 	found       drift.Counts
 	changedRows []int64
+	partial     bool
 
 	// writer is nil when there is nothing to write.
 	writer dataset.Writer
@@ -105,6 +111,8 @@ func NewTable(env *resources.Set, plan Plan) *Table {
 // SetFindings gives the repair the rows to write.
 func (t *Table) SetFindings(found Findings) {
 	t.differences, t.found, t.changedRows = found.Differences, found.Counts, found.ChangedRows
+	t.partial = found.Partial
+	t.options.Delete = t.options.Delete && !found.Unfinished
 }
 
 func (t *Table) setMapping(columns *mapping.Mapping) { t.columns, t.exact = columns, columns.Exact() }

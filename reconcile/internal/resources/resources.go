@@ -3,7 +3,9 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
@@ -23,6 +25,8 @@ type Set struct {
 	Workers int
 	// Spelling is how messages name options.
 	Spelling option.Spelling
+	// Started is the start of the run, and Deadline when it is to stop, or zero.
+	Started, Deadline time.Time
 	// slots caps the reads in progress, across pairs.
 	slots *semaphore.Weighted
 	// Limiters cap the rows read per second: the first from all sources, and the second from all targets. They are
@@ -38,6 +42,10 @@ func New(tuning option.Tuning) *Set {
 		Spelling: tuning.Spelling,
 		Meter:    cmp.Or(tuning.Meter, &progress.Meter{}),
 		Workers:  cmp.Or(max(tuning.Workers, 0), min(max(runtime.GOMAXPROCS(0), 4), 8)),
+	}
+	s.Started = time.Now().UTC().Truncate(time.Millisecond)
+	if tuning.MaxRuntime > 0 {
+		s.Deadline = s.Started.Add(tuning.MaxRuntime)
 	}
 	s.slots = semaphore.NewWeighted(int64(s.Workers))
 	for i := range s.Limiters {
@@ -63,4 +71,25 @@ func (s *Set) WithoutProgress() *Set {
 	quiet := *s
 	quiet.Meter = &progress.Meter{}
 	return &quiet
+}
+
+// ErrOutOfTime is the cause with which a context ends at the run's deadline.
+var ErrOutOfTime = errors.New("stopped at max_runtime")
+
+// OutOfTime reports whether the run's deadline has passed.
+func (s *Set) OutOfTime() bool { return !s.Deadline.IsZero() && time.Now().After(s.Deadline) }
+
+// UntilDeadline returns a context that ends at the run's deadline, but no sooner than after least.
+func (s *Set) UntilDeadline(ctx context.Context, least time.Duration) (context.Context, context.CancelFunc) {
+	if s.Deadline.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, max(time.Until(s.Deadline), least), ErrOutOfTime)
+}
+
+// WithoutDeadline returns the same resources for work that is of no use unless it is finished.
+func (s *Set) WithoutDeadline() *Set {
+	whole := *s
+	whole.Deadline = time.Time{}
+	return &whole
 }

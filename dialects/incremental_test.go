@@ -1,0 +1,244 @@
+package dialects_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/reconcile/reconcile/dialects"
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/state"
+)
+
+// nightly runs a pair of tables named t again and again. Only the saved state passes from one run to the next.
+type nightly struct {
+	t              *testing.T
+	source, target *dialecttest.DB
+	// pair has the settings, and tuning those of the next run.
+	pair   reconcile.Pair
+	tuning reconcile.Tuning
+	saved  []byte
+}
+
+func newNightly(t *testing.T, source, target *dialecttest.DB, column string) *nightly {
+	pair := reconcile.Pair{Incremental: &reconcile.Incremental{Column: column}}
+	return &nightly{t: t, source: source, target: target, pair: pair}
+}
+
+func (n *nightly) onBoth(statements ...string) {
+	n.source.Exec(statements...)
+	n.target.Exec(statements...)
+}
+
+// runPair opens the tables afresh, as a job's run does.
+func (n *nightly) runPair(pair reconcile.Pair) *reconcile.PairResult {
+	for url, in := range map[string]*reconcile.Input{n.source.URL: &pair.Source, n.target.URL: &pair.Target} {
+		database, err := dialects.OpenDatabase(reconcile.Connection{URL: url})
+		if err != nil {
+			n.t.Fatal(err)
+		}
+		defer database.Close()
+		in.Dataset = database.Table("", "t")
+	}
+	return run(n.t, pair, n.tuning)
+}
+
+func (n *nightly) run() *reconcile.PairResult {
+	n.t.Helper()
+	store, err := state.Parse(n.saved)
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	store.Save = func(document []byte) error {
+		n.saved = document
+		return nil
+	}
+	pair := n.pair
+	pair.State = store.Slots([]string{"t"})[0]
+	result := n.runPair(pair)
+	if err := store.Flush(); err != nil {
+		n.t.Fatal(err)
+	}
+	return result
+}
+
+// wantDrift runs the pair, and checks its scope and the rows that differ.
+func (n *nightly) wantDrift(scope reconcile.Scope, want string) *reconcile.PairResult {
+	n.t.Helper()
+	result := n.run()
+	_, got, _ := strings.Cut(outcome(n.t, result), " equal, ")
+	if result.Err != nil || result.Scope != scope || got != want {
+		n.t.Fatalf("got %s (%s): %s\nwant %s: %s", result.Scope, result.WhyFull, outcome(n.t, result), scope, want)
+	}
+	return result
+}
+
+func (n *nightly) wantFull(why string) {
+	n.t.Helper()
+	if result := n.run(); result.Err != nil || result.Scope != reconcile.ScopeFull || !strings.Contains(result.WhyFull, why) {
+		n.t.Fatalf("got %s (%s) %s, want a full run as %s", result.Scope, result.WhyFull, result.Error, why)
+	}
+}
+
+// timedRows makes t on both sides, with a row for each of the first 20 days of a month and an index on that time.
+func (n *nightly) timedRows() {
+	var rows []string
+	for id := 1; id <= 20; id++ {
+		rows = append(rows, fmt.Sprintf("(%d, 'v', '2024-05-%02[1]d 12:00:00')", id))
+	}
+	for _, db := range []*dialecttest.DB{n.source, n.target} {
+		timestamp := "datetime"
+		if db.Engine == dialecttest.Postgres {
+			timestamp = "timestamp"
+		}
+		db.Exec("CREATE TABLE t (id int not null primary key, v varchar(9), at "+timestamp+")",
+			"CREATE INDEX by_time ON t (at)", "INSERT INTO t VALUES "+strings.Join(rows, ","))
+	}
+}
+
+func TestIncrementalByTime(t *testing.T) {
+	eachPairing(t, usualPairings[:6], func(t *testing.T, source, target *dialecttest.DB) {
+		n := newNightly(t, source, target, "at")
+		n.timedRows()
+		n.onBoth("INSERT INTO t VALUES (21, 'v', '2099-01-01 00:00:00')")
+		source.Exec("UPDATE t SET v = 'old drift' WHERE id = 1")
+		first := n.wantDrift(reconcile.ScopeFull, "changed [1]")
+
+		source.Exec("UPDATE t SET v = 'new', at = '2024-05-21 00:00:00' WHERE id = 2",
+			"INSERT INTO t VALUES (22, 'late', '2024-05-20 11:30:00'), (23, 'no time', NULL)",
+			"UPDATE t SET v = 'silent' WHERE id = 3")
+		target.Exec("INSERT INTO t VALUES (24, 'v', '2024-05-21 00:00:00')")
+		second := n.wantDrift(reconcile.ScopeIncremental, "changed [1 2], missing [22 23], extra [24]")
+		if second.Counts.Equal != 2 || second.ChangeColumn != "at" || !second.LastFull.Equal(first.LastFull) {
+			t.Errorf("got %+v after %+v", second.Summary, first.Coverage)
+		}
+
+		// The share of deletes is of the whole target.
+		n.pair.Write = mirror(t)
+		n.pair.Write.MaxDeletes = nil
+		n.wantFull("the job or a table's columns have changed")
+		target.Exec("INSERT INTO t VALUES (25, 'v', '2024-05-22 00:00:00')")
+		source.Exec("INSERT INTO t VALUES (26, 'v', '2024-05-22 00:00:00')")
+		wantWritten(t, n.run(), "repaired: 1 inserted, 1 deleted")
+		n.wantDrift(reconcile.ScopeIncremental, "")
+		n.pair.Incremental.FullEvery = time.Nanosecond
+		n.wantFull("full_every")
+	})
+}
+
+func TestIncrementalByNumber(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		n := newNightly(t, source, dialecttest.New(t, source.Engine), "id")
+		n.pair.Incremental.Overlap.Number = new(int64(5))
+		n.pair.Source.Where, n.pair.Target.Where = "v <> 'gone'", "v <> 'gone'"
+		n.timedRows()
+		n.onBoth("DELETE FROM t WHERE id = 17", "INSERT INTO t (id, v) VALUES (999999999, 'v')")
+		n.wantDrift(reconcile.ScopeFull, "")
+		source.Exec("INSERT INTO t (id, v) VALUES (17, 'late'), (21, 'v')", "UPDATE t SET v = 'gone' WHERE id = 19")
+		n.wantDrift(reconcile.ScopeIncremental, "missing [17 21], extra [19]")
+		n.onBoth("DELETE FROM t WHERE id > 3")
+		n.wantFull("has fallen below the mark")
+
+		n.pair.Incremental.Overlap = reconcile.Overlap{Span: new(time.Hour)}
+		wantWritten(t, n.run(), "error: its overlap must be one too")
+	})
+}
+
+func TestIncrementalStoresNoMaskedValue(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.SQLite), dialecttest.New(t, dialecttest.SQLite), "at")
+	n.timedRows()
+	n.pair.Rules = []reconcile.Rule{{Column: "id", Mask: true}}
+	n.source.Exec("DELETE FROM t WHERE id = 1")
+	n.wantFull("no earlier run")
+	n.wantFull("are masked")
+	if strings.Contains(string(n.saved), `"keys"`) {
+		t.Errorf("the state has keys: %s", n.saved)
+	}
+	n.pair.Rules[0].Column = "a*"
+	n.wantFull("which is masked")
+	if n.saved != nil {
+		t.Errorf("the state is %s", n.saved)
+	}
+}
+
+func TestOneSideByVersionsAndTheOtherByColumn(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.MariaDB), dialecttest.New(t, dialecttest.Postgres), "at")
+	n.timedRows()
+	n.target.Exec("DROP INDEX by_time")
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.target.Exec("UPDATE t SET v = 'silent' WHERE id = 1; DELETE FROM t WHERE id = 2")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [1], missing [2]")
+	n.pair.Incremental.Column = ""
+	n.wantFull("only PostgreSQL")
+}
+
+func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {
+	t.Parallel()
+	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
+	for _, c := range []struct{ create, where, why string }{
+		{"CREATE TABLE t (id int primary key, at date)", "at > current_date - 3", "its filter"},
+		{"CREATE TABLE t (id int primary key, at date)", "at > 'yesterday'", "its filter"},
+		{"CREATE TABLE t (id int primary key)", "id IN (SELECT 1)", "its filter"},
+		{"CREATE TABLE t (id int primary key, now date)", "now < now()", "its filter"},
+		{"CREATE TABLE t (id int primary key, v text)", "lower(v) IN ('a', 'select') AND t.id % 2 = 0", ""},
+		{"CREATE TABLE t (id int)", "", "no index keeps its key unique"},
+		{"CREATE TABLE t (id int primary key); ALTER TABLE t ENABLE ROW LEVEL SECURITY", "", "row security"},
+		{"CREATE TYPE p AS (x int); CREATE TABLE t (id int primary key, v p[])", "", "composite"},
+		{"CREATE VIEW t AS SELECT 1 id", "", "row versions"},
+	} {
+		n := newNightly(t, source, target, "")
+		n.onBoth("DROP SCHEMA public CASCADE; CREATE SCHEMA public", c.create)
+		n.pair.Key, n.pair.Where = []string{"id"}, c.where
+		n.run()
+		if c.why == "" {
+			n.wantDrift(reconcile.ScopeIncremental, "")
+		} else {
+			n.wantFull(c.why)
+		}
+	}
+}
+
+func TestKeysOnlyAppendsWholeRows(t *testing.T) {
+	eachPairing(t, usualPairings[:5], func(t *testing.T, source, target *dialecttest.DB) {
+		n := &nightly{t: t, source: source, target: target, pair: reconcile.Pair{KeysOnly: true}}
+		n.timedRows()
+		target.Exec("UPDATE t SET v = 'other' WHERE id = 1", "UPDATE t SET id = 30 WHERE id = 2")
+		n.wantDrift(reconcile.ScopeKeys, "missing [2], extra [30]")
+		n.pair.Write = mirror(t)
+		n.pair.Write.Update = false
+		wantWritten(t, n.run(), "repaired: 1 inserted, 1 deleted")
+		wantWritten(t, n.run(), "keys_match")
+		n.pair = reconcile.Pair{}
+		n.wantDrift(reconcile.ScopeFull, "changed [1]")
+	})
+}
+
+func TestAPassTakesSeveralRuns(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		n := &nightly{t: t, source: source, target: dialecttest.New(t, source.Engine)}
+		n.timedRows()
+		n.onBoth("INSERT INTO t SELECT a.id * 20 + b.id, 'v', NULL FROM t a, t b")
+		n.target.Exec("DELETE FROM t WHERE id IN (3, 410)", "INSERT INTO t (id) VALUES (0), (500)")
+		n.pair.Write = mirror(t)
+		n.pair.Write.MaxDeletes = &reconcile.DeleteLimit{Rows: 1}
+		n.tuning = reconcile.Tuning{MaxRowsPerSecond: 200, MaxRuntime: 600 * time.Millisecond, Workers: 2}
+		first := n.run()
+		last, runs := first, 1
+		for ; last.Unfinished && runs < 100; runs++ {
+			if last.Status == reconcile.StatusEqual || last.Status == reconcile.StatusRepaired || last.Writes.Deleted > 0 {
+				t.Fatalf("an unfinished pass: %+v", last.Summary)
+			}
+			last = n.run()
+		}
+		wantWritten(t, last, "error: 2 of the target's")
+		if runs < 2 || !last.PassBegan.Equal(first.PassBegan) || last.Counts.Source != 420 || n.saved != nil {
+			t.Errorf("after %d runs: %+v, with %s", runs, last.Summary, n.saved)
+		}
+	})
+}

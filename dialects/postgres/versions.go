@@ -1,0 +1,94 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lib/pq"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+)
+
+// selectMark takes the table's name as a literal.
+//
+// The mark is the oldest transaction that is open, since every row that is not yet visible has that xmin or a later
+// one. A restore or a crash can take commits back and hand their ids out again. The one shows in the server's start
+// time, and the other in the statistics that it resets. Values also change without a new version when a column is
+// added with a default, when a label of an enum is renamed, and when a partition is attached.
+const selectMark = `WITH RECURSIVE parts (id, attached) AS (
+		SELECT %[1]s::regclass::oid, ''
+		UNION ALL SELECT inhrelid, attached || ':' || i.xmin FROM parts JOIN pg_inherits i ON inhparent = id),
+	types (id) AS (
+		SELECT atttypid FROM pg_attribute WHERE attrelid = %[1]s::regclass AND attnum > 0
+		UNION SELECT inner_type FROM types JOIN pg_type t ON t.oid = id LEFT JOIN pg_range ON rngtypid = id
+			OR to_jsonb(pg_range) ->> 'rngmultitypid' = id::text,
+			unnest(ARRAY[typbasetype, typelem, rngsubtype]) inner_type WHERE inner_type <> 0)
+	SELECT txid_snapshot_xmin(snapshot)::text AS start, txid_snapshot_xmax(snapshot)::text AS position,
+		concat_ws(' ', pg_postmaster_start_time(), pg_is_in_recovery(),
+			(SELECT stats_reset FROM pg_stat_archiver)) AS server,
+		encode(sha256(textsend(concat_ws(' ', %[1]s::regclass::oid, pg_relation_filenode(%[1]s::regclass),
+			(SELECT string_agg(attnum || ':' || xmin, ',' ORDER BY attnum) FROM pg_attribute
+				WHERE attrelid = %[1]s::regclass AND attnum > 0),
+			(SELECT string_agg(xmin::text, ',' ORDER BY adnum) FROM pg_attrdef WHERE adrelid = %[1]s::regclass),
+			(SELECT string_agg(oid || ':' || xmin, ',' ORDER BY oid) FROM pg_enum
+				WHERE enumtypid IN (SELECT id FROM types))))), 'hex') AS definition,
+		(SELECT array_agg(id || ':' || relfilenode || attached) FROM parts JOIN pg_class c ON c.oid = id) AS parts,
+		CASE WHEN EXISTS (SELECT FROM parts JOIN pg_class c ON c.oid = id WHERE relkind NOT IN ('r', 'p'))
+				THEN 'only plain and partitioned tables have row versions'
+			WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = %[1]s::regclass)
+				THEN 'row security can show and hide rows without a new version'
+			WHEN EXISTS (SELECT FROM types JOIN pg_type t ON t.oid = id WHERE typtype = 'c'
+					OR typnamespace = 'pg_catalog'::regnamespace AND typname ~ '^(reg|aclitem)')
+				THEN 'a column is of a composite or an object identifier type, whose values change with the catalogue'
+			ELSE '' END AS untracked
+	FROM txid_current_snapshot() snapshot`
+
+// MarkVersions gives as the mark's position the next transaction id, with its epoch.
+func (dialect) MarkVersions(
+	ctx context.Context, s *sqltable.Session, relation *sqltable.Relation,
+) (dataset.Mark, error) {
+	var found []struct {
+		Start, Position, Server, Definition, Untracked string
+		Parts                                          pq.StringArray
+	}
+	if err := s.Select(ctx, &found, fmt.Sprintf(selectMark, pq.QuoteLiteral(relation.From))); err != nil {
+		return dataset.Mark{}, err
+	}
+	m := found[0]
+	if m.Untracked != "" {
+		return dataset.Mark{}, dataset.Untracked(m.Untracked)
+	}
+	return dataset.Mark{
+		Start: m.Start, Position: m.Position, Server: m.Server, Definition: m.Definition, Parts: m.Parts,
+	}, nil
+}
+
+// NewerThan compares ages, since xmin has 32 bits and no epoch. A frozen row keeps its xmin, so it may seem new again
+// after a wraparound, which costs only a lookup. Every row of a partition that is new counts as changed.
+func (dialect) NewerThan(from, to dataset.Mark) (string, error) {
+	// Ages are reliable up to 2^31. The margin is for the transactions that begin during the run.
+	const maxDistance, firstNormalID = 1 << 30, 3
+	start, _ := strconv.ParseInt(from.Start, 10, 64)
+	before, _ := strconv.ParseInt(from.Position, 10, 64)
+	now, _ := strconv.ParseInt(to.Position, 10, 64)
+	if now < before || now-start > maxDistance {
+		return "", dataset.Untracked("its transaction ids have moved too far since the last run")
+	}
+	// A row is visible only if its transaction began before the statement, so an age below 0 is that of an old row.
+	condition := fmt.Sprintf("age(xmin) <= (SELECT age('%d'::xid)) AND age(xmin) >= 0", max(uint32(start), firstNormalID))
+	var attached []string
+	for _, part := range to.Parts {
+		if !slices.Contains(from.Parts, part) {
+			id, _, _ := strings.Cut(part, ":")
+			attached = append(attached, id)
+		}
+	}
+	if attached != nil {
+		condition += " OR tableoid IN (" + strings.Join(attached, ", ") + ")"
+	}
+	return "(" + condition + ")", nil
+}

@@ -1,0 +1,227 @@
+package sqltable
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/big"
+	"strings"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Versioner is a dialect whose rows show which transaction wrote them.
+// Its methods return [dataset.Untracked] where versions cannot be relied on.
+type Versioner interface {
+	// MarkVersions returns the mark for a relation that is a table.
+	MarkVersions(ctx context.Context, s *Session, relation *Relation) (dataset.Mark, error)
+	// NewerThan returns the condition for the rows that have changed between two marks of one server and definition.
+	NewerThan(from, to dataset.Mark) (string, error)
+}
+
+const (
+	defaultOverlapSpan, defaultOverlapNumber = time.Hour, 1000
+	// Up to maxOutliers of a number's highest values are passed over if they lie outlierGap above the next one. An id
+	// such as 999999999 would otherwise put the mark beyond every row to come.
+	maxOutliers, outlierGap = 100, 1000
+)
+
+// MarkVersions implements [dataset.Tracked].
+func (t *Table) MarkVersions(ctx context.Context, sel dataset.Selection) (mark dataset.Mark, err error) {
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return mark, err
+	}
+	versioner, ok := t.db.dialect.(Versioner)
+	switch {
+	case !ok:
+		return mark, dataset.Untracked("only PostgreSQL shows row versions")
+	case view.Relation.Derived:
+		return mark, dataset.Untracked("a view or a query has no row versions")
+	case !readsOnlyItsRow(sel.Where, view.Relation):
+		return mark, dataset.Untracked("its filter may depend on more than the row, such as on the time")
+	}
+	err = view.session(ctx, func(s *Session) (err error) {
+		mark, err = versioner.MarkVersions(ctx, s, view.Relation)
+		return err
+	})
+	mark.Definition += view.zone
+	return mark, err
+}
+
+// changesView returns a view of some columns without the selection's filter. An edit that takes a row out of the
+// filter is a change too.
+func (t *Table) changesView(ctx context.Context, sel dataset.Selection, columns []string) (*View, error) {
+	return t.View(ctx, dataset.Selection{Columns: columns, OwnRows: sel.OwnRows, Secret: sel.Secret})
+}
+
+// MarkColumn implements [dataset.Tracked].
+func (t *Table) MarkColumn(
+	ctx context.Context, sel dataset.Selection, column string, overlap dataset.Overlap,
+) (dataset.Mark, error) {
+	view, err := t.changesView(ctx, sel, []string{column})
+	if err != nil {
+		return dataset.Mark{}, err
+	}
+	switch isNumber := view.Columns[0].Type.Kind == value.Number; {
+	case isNumber && overlap.Span != nil:
+		return dataset.Mark{}, fmt.Errorf("column %q is a number, so its overlap must be one too", column)
+	case isNumber:
+		return view.markNumber(ctx, *cmp.Or(overlap.Number, new(int64(defaultOverlapNumber))))
+	case overlap.Number != nil && *overlap.Number != 0:
+		return dataset.Mark{}, fmt.Errorf("column %q is no number, so its overlap must be a span such as 1h", column)
+	case overlap.Number != nil:
+		return view.markTime(ctx, 0)
+	}
+	return view.markTime(ctx, *cmp.Or(overlap.Span, new(defaultOverlapSpan)))
+}
+
+// highest passes on the highest values of the view's one column among the rows that meet a condition.
+func (v *View) highest(ctx context.Context, condition string, n int, visit func(value.Value) error) error {
+	c := v.Columns[0]
+	name := c.Quoted
+	if v.table.query == "" {
+		name = v.Relation.From + "." + name // A bare name would mean the column as it is selected, which may be text.
+	} else {
+		name = "q." + name
+	}
+	statement := fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s DESC LIMIT %d",
+		c.Read, v.From, v.Where(c.Quoted+" IS NOT NULL", condition), name, n)
+	return v.stream(ctx, statement, v.Columns, func(row value.Cells) error { return visit(row.At(0)) })
+}
+
+func (v *View) markNumber(ctx context.Context, overlap int64) (dataset.Mark, error) {
+	var position, previous *big.Int
+	err := v.highest(ctx, "", maxOutliers+1, func(cell value.Value) error {
+		whole, _, _ := strings.Cut(string(cell.Bytes), ".")
+		n, ok := new(big.Int).SetString(whole, 10)
+		if !ok {
+			return dataset.Untracked("its column " + v.Columns[0].Name + " has a value that is no plain number")
+		}
+		if previous == nil || previous.Sub(previous, n).Cmp(big.NewInt(outlierGap)) > 0 {
+			position = new(big.Int).Set(n)
+		}
+		previous = n
+		return nil
+	})
+	mark := dataset.Mark{Column: v.Columns[0].Name}
+	if position != nil {
+		mark.Position = position.String()
+		mark.Start = position.Sub(position, big.NewInt(overlap)).String()
+	}
+	return mark, err
+}
+
+// markTime goes by the column's own values, so that the clock of whoever writes them need not agree with ours.
+// It passes over those that lie in the future by any clock that they may be meant for.
+func (v *View) markTime(ctx context.Context, overlap time.Duration) (dataset.Mark, error) {
+	c := v.Columns[0]
+	mark, future := dataset.Mark{Column: c.Name}, dataset.Window{Column: c.Name, Cutoff: time.Now().Add(time.Second)}
+	offset, err := v.table.CutoffOffset(ctx, future)
+	if err != nil {
+		return mark, err
+	}
+	future.Cutoff = future.Cutoff.Add(-max(offset, 0)).Truncate(time.Second)
+	inFuture, err := v.recent(ctx, future)
+	if err != nil {
+		return mark, err
+	}
+	condition := "NOT (" + inFuture + ")"
+	if c.Type.Kind == value.Instant && !c.MixedKinds {
+		condition += " AND " + c.Quoted + " <= CURRENT_TIMESTAMP"
+	}
+	var latest time.Time
+	kind := value.Null
+	err = v.highest(ctx, condition, 1, func(cell value.Value) error {
+		if latest, kind = value.ParseTime(cell.Bytes); kind == value.Null {
+			return dataset.Untracked("its column " + c.Name + " has a value that is no date or timestamp")
+		}
+		return nil
+	})
+	if err != nil || kind == value.Null {
+		return mark, err
+	}
+	if kind != value.Instant {
+		latest, err = v.table.Instant(ctx, latest)
+	}
+	mark.Position, mark.Start = latest.Format(time.RFC3339), latest.Add(-overlap).Format(time.RFC3339)
+	return mark, err
+}
+
+// ChangedKeys implements [dataset.Tracked].
+func (t *Table) ChangedKeys(
+	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
+) error {
+	keys := make([]string, len(sel.Key))
+	for i, position := range sel.Key {
+		keys[i] = sel.Columns[position]
+	}
+	if from.Column != to.Column {
+		return dataset.Untracked("its changes were tracked in another way last time")
+	}
+	if from.Column == "" {
+		sel.Columns, sel.Key = keys, nil
+		return t.newerKeys(ctx, sel, from, to, sink)
+	}
+	view, err := t.changesView(ctx, sel, keys)
+	if err != nil {
+		return err
+	}
+	conditions, err := view.pastMark(ctx, from, to)
+	for _, condition := range conditions {
+		if err == nil {
+			err = view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink, condition) })
+		}
+	}
+	return err
+}
+
+func (t *Table) newerKeys(ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink) error {
+	switch {
+	case from.Server != to.Server:
+		return dataset.Untracked("its server has been restarted or replaced, after which row versions may be used again")
+	case from.Definition != to.Definition:
+		return dataset.Untracked("the table has been altered or rewritten, or a type of its columns has")
+	}
+	condition, err := t.db.dialect.(Versioner).NewerThan(from, to)
+	if err != nil {
+		return err
+	}
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return err
+	}
+	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink, condition) })
+}
+
+// pastMark returns the conditions for the rows from a column's mark on, and for those in which it is NULL.
+// Each is for a statement of its own, since a planner may answer an OR by reading the whole table.
+func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions []string, err error) {
+	c := v.Relation.Column(from.Column)
+	if from.Start == "" {
+		return []string{""}, nil
+	}
+	condition, wentBack := "", to.Position == ""
+	if start, isNumber := new(big.Int).SetString(from.Start, 10); isNumber {
+		position, ok := new(big.Int).SetString(to.Position, 10)
+		condition, wentBack = c.Quoted+" >= "+start.String(), !ok || position.Cmp(start) < 0
+	} else {
+		window := dataset.Window{Column: c.Name}
+		if window.Cutoff, err = time.Parse(time.RFC3339, from.Start); err != nil {
+			return nil, dataset.Untracked("its mark is damaged")
+		}
+		wentBack = wentBack || to.Position < from.Start
+		condition, err = v.recent(ctx, window)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case wentBack:
+		return nil, dataset.Untracked("the highest value of its column " + c.Name + " has fallen below the mark")
+	case c.Nullable:
+		return []string{condition, c.Quoted + " IS NULL"}, nil
+	}
+	return []string{condition}, nil
+}

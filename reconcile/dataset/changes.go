@@ -1,0 +1,46 @@
+package dataset
+
+import (
+	"context"
+	"time"
+)
+
+// Tracked is a table that can tell which of its rows have changed since an earlier run.
+// Its methods return an [Untracked] error where they cannot be sure.
+type Tracked interface {
+	// MarkVersions returns a mark after which every committed insert and update shows by its row's version.
+	MarkVersions(ctx context.Context, sel Selection) (Mark, error)
+	// MarkColumn returns a mark at the highest value of a column that grows with each change.
+	MarkColumn(ctx context.Context, sel Selection, column string, overlap Overlap) (Mark, error)
+	// ChangedKeys passes to sink the key of each row that has changed since the mark from. to is the mark that the
+	// same method has just returned. It may pass other keys too, even of rows outside the selection's filter.
+	ChangedKeys(ctx context.Context, sel Selection, from, to Mark, sink Sink) error
+}
+
+// Mark is a point in a table's changes. It is stored between runs, as JSON. Only the table reads its other fields
+// than Column.
+type Mark struct {
+	// Column is empty for a mark among row versions.
+	Column string `json:"column,omitempty"`
+	// Position is the point itself, and Start that from which the next run looks for changes.
+	// They are empty for a column that has no value yet.
+	Position string `json:"position,omitempty"`
+	Start    string `json:"start,omitempty"`
+	// Server and Definition change with whatever can alter rows without giving them a new version.
+	Server     string `json:"server,omitempty"`
+	Definition string `json:"definition,omitempty"`
+	// Parts identifies the table and each of its partitions.
+	Parts []string `json:"parts,omitempty"`
+}
+
+// Overlap is how far before a column's mark a run looks, so as to see the rows that were committed late.
+// At most one field is set. With neither it is an hour, or 1,000.
+type Overlap struct {
+	Span   *time.Duration
+	Number *int64
+}
+
+// Untracked is the reason for which a table cannot tell its changes. The pair is then compared in full.
+type Untracked string
+
+func (u Untracked) Error() string { return string(u) }

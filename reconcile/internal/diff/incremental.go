@@ -1,0 +1,233 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// errManyChanges ends an incremental reading that would be slower than a full one.
+const errManyChanges = dataset.Untracked("so many rows have changed that this is faster")
+
+// onSide names the side in the reason for which it cannot tell its changes.
+func onSide(n int, err error) error {
+	if reason, ok := errors.AsType[dataset.Untracked](err); ok && reason != errManyChanges {
+		return dataset.Untracked(fmt.Sprintf("the %s cannot tell what has changed, as %s", mapping.SideNames[n], reason))
+	}
+	return err
+}
+
+// takeMarks returns the present marks of both sides, or a [dataset.Untracked] error.
+func (c *Comparison) takeMarks(ctx context.Context, how option.Incremental) ([]dataset.Mark, error) {
+	switch {
+	case c.description.Schema.Absent != "":
+		return nil, dataset.Untracked("only one side has the table")
+	case len(c.columns.Key) == 0:
+		return nil, dataset.Untracked("there is no key by which to look changed rows up")
+	}
+	columns, err := c.changeColumns(how.Column)
+	if err != nil {
+		return nil, err
+	}
+	marks := make([]dataset.Mark, len(c.columns.Sides))
+	for n := range marks {
+		marks[n], err = work.Retry(ctx, func() (dataset.Mark, error) { return c.markSide(ctx, n, columns[n], how) })
+		if err != nil {
+			return nil, onSide(n, err)
+		}
+	}
+	return marks, nil
+}
+
+// changeColumns returns each side's own name for a column, or "" where it has none.
+func (c *Comparison) changeColumns(name string) (own [2]string, err error) {
+	if name == "" {
+		return own, nil
+	}
+	paired, at, err := c.columns.FindAny("incremental", name)
+	switch {
+	case err != nil && c.options.OneOfMany:
+		return own, nil
+	case err != nil:
+		return own, err
+	case c.columns.MasksAny(c.options.Rules, name):
+		return own, dataset.Untracked("the mark would be a value of " + paired + ", which is masked")
+	}
+	for n, s := range c.columns.Sides {
+		if at[n] >= 0 {
+			own[n] = s.Schema.Columns[at[n]].Name
+		}
+	}
+	return own, nil
+}
+
+// markSide uses row versions where the side lacks the column. Beside another engine it also prefers them to a column
+// without an index, since they then cost no more and show more.
+func (c *Comparison) markSide(ctx context.Context, n int, column string, how option.Incremental) (dataset.Mark, error) {
+	side := c.columns.Sides[n]
+	table, ok := side.Dataset.(dataset.Tracked)
+	if !ok {
+		return dataset.Mark{}, dataset.Untracked("it is read whole")
+	}
+	otherEngine := side.Columns[0].Type.Engine != c.columns.Sides[1-n].Columns[0].Type.Engine
+	if column == "" || otherEngine && !side.Indexes(column) {
+		mark, err := table.MarkVersions(ctx, side.Selection)
+		// Each side could lose another row of a repeated key, and leave no trace.
+		if err == nil && (!side.UniqueKey() || c.columns.FoldsKey()) {
+			err = dataset.Untracked("no index keeps its key unique and NOT NULL")
+		}
+		reason, untracked := errors.AsType[dataset.Untracked](err)
+		if untracked && column == "" && how.Column != "" {
+			return mark, dataset.Untracked(fmt.Sprintf("it has no column %s, and %s", how.Column, reason))
+		} else if !untracked || column == "" {
+			return mark, err
+		}
+	}
+	mark, err := table.MarkColumn(ctx, side.Selection, column, how.Overlap)
+	if err != nil {
+		return mark, fmt.Errorf("incremental: %w", err)
+	}
+	return mark, nil
+}
+
+// whyFull returns the reason for which a pair that can tell its changes is compared in full this time, or "".
+func (c *Comparison) whyFull() string {
+	how, last := c.options.Incremental, c.pass.baseline
+	every := cmp.Or(how.FullEvery, option.DefaultFullEvery)
+	switch {
+	case how.Full:
+		return "that was asked for"
+	case c.listed()&drift.Equal != 0:
+		return "equal rows are listed"
+	case c.pass.outdated:
+		return "the job or a table's columns have changed since the last run"
+	case last == nil || len(last.Marks) != len(c.columns.Sides):
+		return "no earlier run has left its marks"
+	case last.WhyFull != "":
+		return last.WhyFull
+	// Runs start a little late, and without the slack a weekly full run could slip by a day.
+	case time.Since(last.LastFull) >= every-every/100, time.Now().Before(last.LastFull):
+		return "full_every has passed since the last full run"
+	}
+	return ""
+}
+
+// chooseScope takes the marks of an incremental pair, and narrows its scope if the last run's marks can be used.
+func (c *Comparison) chooseScope(ctx context.Context) error {
+	progress := &c.pass.checkpoint
+	if c.options.Incremental == nil || progress.Coverage.Scope != drift.ScopeFull {
+		return nil
+	}
+	marks, err := c.takeMarks(ctx, *c.options.Incremental)
+	if reason, ok := errors.AsType[dataset.Untracked](err); ok {
+		progress.Coverage.WhyFull = string(reason)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	progress.Marks, progress.Coverage.WhyFull = marks, c.whyFull()
+	if progress.Coverage.WhyFull == "" {
+		progress.Coverage = drift.Coverage{
+			Scope: drift.ScopeIncremental, LastFull: c.pass.baseline.LastFull,
+			ChangeColumn: cmp.Or(marks[mapping.Source].Column, marks[mapping.Target].Column),
+		}
+	}
+	return nil
+}
+
+// readChanges compares the keys that have changed on either side, and those that the last run did not prove equal.
+// Row versions do not show a delete, so with them it also compares which keys exist. It adds no finding if it returns
+// a [dataset.Untracked] error.
+func (c *Comparison) readChanges(ctx context.Context) error {
+	k := c.newCandidates()
+	defer k.sorter.Reset()
+	var mu sync.Mutex
+	add := func(key value.Cells) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if k.sorter.Len() > 2*c.maxCandidates() { // Both sides may report each key.
+			return errManyChanges
+		}
+		return k.add(key)
+	}
+	if err := k.addAll(c.pass.baseline.Keys); err != nil {
+		return err
+	}
+	from, to := c.pass.baseline.Marks, c.pass.checkpoint.Marks
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+		side := c.columns.Sides[n]
+		return onSide(n, work.RetryCall(ctx, func() error {
+			return side.Dataset.(dataset.Tracked).ChangedKeys(ctx, side.Selection, from[n], to[n], add)
+		}))
+	})
+	var shared int64
+	if err == nil && slices.ContainsFunc(to, func(mark dataset.Mark) bool { return mark.Column == "" }) {
+		shared, err = c.findOneSidedKeys(ctx, add)
+	}
+	if err != nil {
+		return err
+	}
+	d := c.newDiffer(c.findings)
+	defer d.close()
+	err = c.compareCandidates(ctx, k, d)
+	// With row versions on both sides, the keys that both have and that were not compared are still equal.
+	if c.pass.checkpoint.Coverage.ChangeColumn == "" {
+		d.tally.agree(max(shared-d.tally.agreed.Equal-d.tally.drifted.Changed, 0))
+	}
+	return err
+}
+
+// findOneSidedKeys visits the keys that only one side has, and counts those that both have.
+func (c *Comparison) findOneSidedKeys(ctx context.Context, visit func(value.Cells) error) (shared int64, err error) {
+	options := c.options
+	options.KeysOnly, options.Incremental, options.State = true, nil, nil
+	options.Which, options.Limit, options.Strategy = 0, 0, option.Auto
+	keys := New(c.env.WithoutDeadline(), options)
+	if err := keys.Plan(ctx); err != nil {
+		return 0, err
+	}
+	if err := keys.Read(ctx); err != nil {
+		return 0, err
+	}
+	defer keys.findings.Release()
+	return keys.Counts().Equal, keys.eachKey(keys.Differences(), differing, visit)
+}
+
+// Shortcuts lists the settings by which a run of the planned pair could do less than compare every row.
+func (c *Comparison) Shortcuts(ctx context.Context) (usable []string, err error) {
+	_, err = c.takeMarks(ctx, option.Incremental{})
+	if _, untracked := errors.AsType[dataset.Untracked](err); err != nil && !untracked {
+		return nil, err
+	} else if err == nil {
+		usable = append(usable, "incremental: true")
+	}
+	if len(c.columns.Key) == 0 || c.description.Schema.Absent != "" {
+		return usable, nil
+	}
+	for i, column := range c.columns.Columns {
+		grows := func(s *mapping.Side) bool {
+			own := s.Columns[i]
+			isID := own.Type.IntegerBits > 0 && slices.Equal(c.columns.Key, []int{i})
+			return isLive(s) && s.Indexes(own.Name) && (isID || own.Type.Kind.Dated())
+		}
+		if !column.Masked && grows(c.columns.Sides[mapping.Source]) && grows(c.columns.Sides[mapping.Target]) {
+			usable = append(usable, "incremental: {column: "+column.Name+"}")
+		}
+	}
+	usable = append(usable, "keys_only")
+	if c.canResume() {
+		usable = append(usable, "max_runtime and resuming")
+	}
+	return usable, nil
+}

@@ -1,0 +1,47 @@
+package state
+
+import (
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Pair is the state of one pair. It holds no masked value.
+type Pair struct {
+	// Fingerprint is a hash of the pair's settings and schemas. The rest is void once they change.
+	Fingerprint string      `json:"fingerprint"`
+	Baseline    *Baseline   `json:"baseline,omitempty"`
+	Checkpoint  *Checkpoint `json:"checkpoint,omitempty"`
+}
+
+// Baseline is what the last finished pass of an incremental pair has left.
+type Baseline struct {
+	// Marks are the source's and the target's, from the start of that pass.
+	Marks    []dataset.Mark `json:"marks"`
+	LastFull time.Time      `json:"last_full"`
+	// Keys are those that the pass did not prove equal, unless WhyFull says why they are not all here.
+	Keys    []value.Cells `json:"keys,omitempty"`
+	WhyFull string        `json:"why_full,omitempty"`
+}
+
+// Checkpoint is how far a pass has got.
+type Checkpoint struct {
+	// Began is the start of the pass, and Saved the time of its latest progress.
+	Began time.Time `json:"began"`
+	Saved time.Time `json:"saved"`
+	// Marks were taken at that start, if the pair is incremental. Cutoff is that of its time window, if it has one.
+	Marks    []dataset.Mark `json:"marks,omitempty"`
+	Cutoff   time.Time      `json:"cutoff,omitzero"`
+	Coverage drift.Coverage `json:"coverage"`
+	// Next is the first key that is yet to be compared. Done is set in its place once there is none.
+	Next value.Cells `json:"next,omitempty"`
+	Done bool        `json:"done,omitempty"`
+	// Keys have been found to differ, and are compared again when the pass resumes.
+	Keys []value.Cells `json:"keys,omitempty"`
+	// Counts is for the other keys so far. It includes drift whose keys did not fit, for which ChangedRows counts
+	// the changed rows by column.
+	Counts      drift.Counts `json:"counts"`
+	ChangedRows []int64      `json:"changed_rows,omitempty"`
+}
