@@ -15,6 +15,7 @@ connections:
     password_file: /run/secrets/shop
     max_connections: 4
     max_lag: 1m                   # a replica further behind is an error, not drift
+    max_load: 20                  # pause while more sessions than this are active
   warehouse:
     url: mysql://reconcile@db2.example.com/warehouse
     password_file: /run/secrets/warehouse   # or password: "${WAREHOUSE_PASSWORD}"

@@ -16,9 +16,13 @@ type Connection struct {
 	PasswordFile Path `yaml:"password_file"`
 	// MaxConnections caps the connections that one job opens.
 	MaxConnections int `yaml:"max_connections"`
-	// MaxLag makes it an error to read from a replica that is further behind. It is also the longest wait for a replica
-	// to reach its leader's position, which is otherwise a minute.
+	// MaxLag makes it an error to use a replica that is further behind. Work that has begun pauses first. It is also
+	// the longest wait for a replica to reach its leader's position, which is otherwise a minute.
 	MaxLag time.Duration `yaml:"max_lag"`
+	// MaxLoad pauses the work while the server has more active sessions than this, besides the job's own.
+	MaxLoad int `yaml:"max_load"`
+	// MaxLockWait is the longest wait for another session's lock, by default 30s.
+	MaxLockWait time.Duration `yaml:"max_lock_wait"`
 	// Timezone is the zone of times stored without one, by default UTC, and of filters, by default the server's.
 	Timezone Zone `yaml:"timezone"`
 	// ZeroDates says how MySQL's 0000-00-00 is read.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 func TestRowsInFlightSettle(t *testing.T) {
@@ -40,7 +41,7 @@ func TestRowsInFlightSettle(t *testing.T) {
 }
 
 // wantLagRefused checks a replica of the tables of [loadDrifted] before and after it falls behind.
-func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind string) {
+func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind, catchUp string) {
 	pair := driftedPair(t, replica.URL, primary.URL)
 	guarded := func() reconcile.Dataset {
 		return connect(t, reconcile.Connection{URL: replica.URL, MaxLag: time.Second}).Table("", "s")
@@ -50,11 +51,23 @@ func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind s
 	pair.Source.Dataset = guarded()
 	wantDrifted(t, run(t, pair, reconcile.Tuning{}))
 
+	var meter reconcile.Meter
+	begun := pair
+	begun.Source.Dataset = connect(t, reconcile.Connection{URL: replica.URL, MaxLag: time.Second, Pauses: &meter}).
+		Table("", "s")
+	wantDrifted(t, run(t, begun, reconcile.Tuning{}))
+
 	replica.Exec(fallBehind)
 	primary.Exec("UPDATE s SET name = 'newer' WHERE id = 7")
 	time.Sleep(2500 * time.Millisecond)
 	pair.Source.Dataset, pair.Write = guarded(), &reconcile.WriteOptions{}
 	wantRefusal(t, primary, run(t, pair, reconcile.Tuning{}), "max_lag")
+
+	// Work that has begun pauses instead.
+	wait := background(t.Context(), t, begun, reconcile.Tuning{})
+	awaitPause(t, &meter, dataset.PausedForLag, "behind")
+	replica.Exec(catchUp)
+	wantDrifted(t, wait())
 }
 
 func TestPostgresStandby(t *testing.T) {
@@ -72,7 +85,7 @@ func TestPostgresStandby(t *testing.T) {
 	primary.Exec("CREATE TABLE unblock (); LOCK s") // Replaying the lock cancels the read.
 	wantDrifted(t, wait())
 
-	wantLagRefused(t, primary, standby, "SELECT pg_wal_replay_pause()")
+	wantLagRefused(t, primary, standby, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()")
 }
 
 func TestMariaDBReplica(t *testing.T) {
@@ -89,5 +102,6 @@ func TestMariaDBReplica(t *testing.T) {
 	eventually(t, "the replica catches up", func() bool {
 		return replica.SQL.Get(new(int), "SELECT id FROM t WHERE name = 'other'") == nil
 	})
-	wantLagRefused(t, primary, replica, "STOP SLAVE; CHANGE MASTER TO master_delay = 3600; START SLAVE")
+	const delay = "STOP SLAVE; CHANGE MASTER TO master_delay = %d; START SLAVE"
+	wantLagRefused(t, primary, replica, fmt.Sprintf(delay, 3600), fmt.Sprintf(delay, 0))
 }

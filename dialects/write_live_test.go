@@ -45,9 +45,11 @@ type watchedWriter struct {
 	watch watched
 }
 
-func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
+func (w watchedWriter) Transact(
+	ctx context.Context, locking dataset.Locking, work func(dataset.Transaction) error,
+) error {
 	transact := func() error {
-		return w.Writer.Transact(ctx, shared, func(tx dataset.Transaction) error {
+		return w.Writer.Transact(ctx, locking, func(tx dataset.Transaction) error {
 			if w.watch.begun != nil {
 				if err := w.watch.begun(tx); err != nil {
 					return err
@@ -56,7 +58,7 @@ func (w watchedWriter) Transact(ctx context.Context, shared bool, work func(data
 			return work(tx)
 		})
 	}
-	if shared && w.watch.shared != nil {
+	if locking.Shared && w.watch.shared != nil {
 		w.watch.shared.Add(1)
 	}
 	if w.watch.around == nil {

@@ -53,6 +53,9 @@ func (a *app) showProgress(label string, meter *reconcile.Meter) (stop func()) {
 // progressLine describes a phase that has run for some time.
 func progressLine(p reconcile.Progress, elapsed time.Duration) string {
 	phase := cmp.Or(p.Phase, "opening")
+	if p.Paused != "" {
+		return fmt.Sprintf("%s paused (%s): %s", phase, p.Paused, report.Harmless(p.PauseDetail))
+	}
 	if p.Done == 0 {
 		return fmt.Sprintf("%s… %s", phase, elapsed.Round(time.Second))
 	}

@@ -41,7 +41,7 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 const (
 	describeTables = `SELECT table_schema AS db, table_name AS name, IFNULL(table_rows, 0) AS estimate,
 		IFNULL(avg_row_length, 0) AS width, table_type = 'VIEW' AS derived, VERSION() AS version,
-		` + serverIdentity + ` AS server FROM information_schema.tables WHERE `
+		` + identityVariable + ` AS server FROM information_schema.tables WHERE `
 	describeColumns = `SELECT table_name AS owner, column_name AS name, data_type AS base, column_type AS native,
 		is_nullable = 'YES' AS nullable, IFNULL(column_default, 'NULL') <> 'NULL' AS defaulted, extra AS extra,
 		IFNULL(character_maximum_length, 0) AS length, IFNULL(numeric_precision, 0) AS digits,

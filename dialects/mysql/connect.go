@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"strings"
 	"sync/atomic"
@@ -19,24 +20,64 @@ import (
 // cancelGrace is how long a server has to take a KILL.
 const cancelGrace = 2 * time.Second
 
-// settings fixes everything that changes how values are printed, how SQL is read or which rows come back. The whole
+// readSettings fixes everything that changes how values are printed, how SQL is read or which rows come back. The whole
 // session is read-only, since a read-only transaction alone does not stop TRUNCATE. A writer must ask for READ WRITE.
-var settings = []string{
-	`SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',
+func (d dialect) readSettings() []string {
+	return []string{
+		`SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',
 		sql_select_limit = 18446744073709551615,
 		autocommit = 1, sql_auto_is_null = 0, sql_big_selects = 1, net_write_timeout = 3600,
-		group_concat_max_len = 67108864,
+		group_concat_max_len = 67108864, ` + limitLockWaits(d.lockWait) + `,
 		optimizer_switch = 'derived_merge=on' /*M!100318 , in_predicate_conversion_threshold = 0 */`,
-	"SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+		repeatableRead + readOnly,
+	}
 }
 
-// serverIdentity differs between servers, and between runs of one: the high
-// bits of UUID_SHORT are the time at which it started.
-const serverIdentity = "CONCAT_WS(' ', 'mysql', @@hostname, @@port, @@datadir, UUID_SHORT() >> 24)"
+const repeatableRead, readOnly = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", ", READ ONLY"
+
+// applySettings runs statements in turn. It does without a read-only session where the server has none, as in TiDB.
+func applySettings(settings []string, exec func(statement string) error) error {
+	for _, statement := range settings {
+		err := exec(statement)
+		if errorNumber(err) == errNotSupported && statement == repeatableRead+readOnly {
+			err = exec(repeatableRead)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// limitLockWaits returns the assignments that limit a wait for a table's lock and for a row's. They are in whole
+// seconds, and only MariaDB takes 0.
+func limitLockWaits(wait time.Duration) string {
+	return fmt.Sprintf("lock_wait_timeout = %[1]s, innodb_lock_wait_timeout = %[1]s",
+		fmt.Sprintf("GREATEST(%d, 1 /*M!100300 - 1 */)", seconds(wait)))
+}
+
+// seconds rounds a wait up, and keeps it within the year that the server allows.
+func seconds(wait time.Duration) int64 {
+	return int64(math.Ceil(min(wait, 365*24*time.Hour).Seconds()))
+}
+
+// serverIdentity returns SQL for text that differs between servers, and between runs of one: the high bits of
+// UUID_SHORT are the time at which it started. TiDB lacks that function.
+func serverIdentity(release string) string {
+	started := ", UUID_SHORT() >> 24"
+	if strings.Contains(release, "TiDB") {
+		started = ""
+	}
+	return "CONCAT_WS(' ', 'mysql', @@hostname, @@port, @@datadir" + started + ")"
+}
+
+// identityVariable holds the serverIdentity in each session of the pool.
+const identityVariable = "@reconcile_server"
 
 type connector struct {
-	config *mysql.Config
-	stall  time.Duration
+	config   *mysql.Config
+	stall    time.Duration
+	settings []string
 }
 
 // connect opens a session for the pool.
@@ -45,16 +86,16 @@ func (c connector) connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	id, server, err := prepareSession(ctx, conn)
+	id, isServer, err := c.prepareSession(ctx, conn)
 	if err != nil {
 		_ = conn.Close() // The first error says more.
 		return nil, err
 	}
-	socket.session.Store(&session{c.connectOutsidePool, id, server})
+	socket.session.Store(&session{c.connectOutsidePool, id, isServer})
 	working := fmt.Sprintf(`SELECT IF(%s, COUNT(*), NULL) FROM information_schema.processlist
 		WHERE id = %s AND command <> 'Sleep' AND IFNULL(state, '')
 			NOT IN ('Writing to net', 'Sending to client', 'Reading from net', 'Receiving from client')`,
-		isServer(server), id)
+		isServer, id)
 	socket.SetMonitor(&watchdog.Monitor{Connector: sqltable.Connector(c.connectOutsidePool), Working: working})
 	return conn, nil
 }
@@ -86,29 +127,29 @@ func (c connector) open(ctx context.Context) (driver.Conn, *sessionSocket, error
 	return conn, socket, err
 }
 
-// prepareSession applies the settings, and returns the session's id and the server's identity. It asks for the version
-// first, since a server that is too old would refuse the settings with a less helpful error.
-func prepareSession(ctx context.Context, conn driver.Conn) (id, server string, err error) {
+// prepareSession applies the settings, and returns the session's id and a condition that holds only on its server. It
+// asks for the version first, since a server that is too old would refuse the settings with a less helpful error.
+func (c connector) prepareSession(ctx context.Context, conn driver.Conn) (id, isServer string, err error) {
 	// The LIMIT overrules the server's sql_select_limit.
-	answer, err := sqltable.QueryText(ctx, conn,
-		"SELECT CONCAT(CONNECTION_ID(), ' ', HEX("+serverIdentity+"), ' ', VERSION()) LIMIT 1")
+	answer, err := sqltable.QueryText(ctx, conn, "SELECT CONCAT(CONNECTION_ID(), ' ', VERSION()) LIMIT 1")
 	if err != nil {
 		return "", "", err
 	}
-	id, answer, _ = strings.Cut(answer, " ")
-	server, release, _ := strings.Cut(answer, " ")
+	id, release, _ := strings.Cut(answer, " ")
 	if err := checkVersion(release); err != nil {
 		return "", "", err
 	}
-	for _, statement := range settings {
-		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
-			return "", "", err
-		}
+	err = applySettings(c.settings, func(statement string) error {
+		_, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil)
+		return err
+	})
+	if err != nil {
+		return "", "", err
 	}
-	return id, server, nil
+	identity := serverIdentity(release)
+	server, err := sqltable.QueryText(ctx, conn, "SELECT HEX("+identityVariable+" := "+identity+")")
+	return id, "HEX(" + identity + ") = " + quoteText(server), err
 }
-
-func isServer(server string) string { return "HEX(" + serverIdentity + ") = " + quoteText(server) }
 
 // sessionSocket is the socket of one connection, together with what it takes to kill that connection's session.
 type sessionSocket struct {
@@ -128,7 +169,7 @@ func (socket *sessionSocket) Close() error {
 
 type session struct {
 	connectOutsidePool sqltable.Connector
-	id, server         string
+	id, isServer       string
 }
 
 // kill ends the session. It first checks that it has reached the same server, since on any other the id belongs to
@@ -141,7 +182,7 @@ func (s *session) kill() {
 		return
 	}
 	defer conn.Close()
-	same, _ := sqltable.QueryText(ctx, conn, "SELECT IF("+isServer(s.server)+", 'yes', 'no')")
+	same, _ := sqltable.QueryText(ctx, conn, "SELECT IF("+s.isServer+", 'yes', 'no')")
 	if same == "yes" {
 		_, _ = conn.(driver.ExecerContext).ExecContext(ctx, "KILL "+s.id, nil)
 	}

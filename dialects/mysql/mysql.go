@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -16,15 +17,20 @@ const engine = "mysql"
 
 // The server's error numbers that are told apart from their neighbours.
 const (
-	errDatabaseDenied = 1044
-	errNoSuchDatabase = 1049
-	errTableDenied    = 1142
-	errColumnDenied   = 1143
-	errNoSuchTable    = 1146
+	errDatabaseDenied  = 1044
+	errNoSuchDatabase  = 1049
+	errTableDenied     = 1142
+	errColumnDenied    = 1143
+	errNoSuchTable     = 1146
+	errLockWaitTimeout = 1205
+	errDeadlock        = 1213
+	errNotSupported    = 1235
+	errLockNoWait      = 3572
 )
 
 type dialect struct {
 	zeroDatesNull bool
+	lockWait      time.Duration
 }
 
 // Open returns the database at a mysql:// or mariadb:// URL, without connecting.
@@ -37,7 +43,8 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, connect := dialect{c.ZeroDatesNull}, sqltable.Connector(connector{config, address.Stall}.connect)
+	d := dialect{c.ZeroDatesNull, sqltable.LockWait(c)}
+	connect := sqltable.Connector(connector{config, address.Stall, d.readSettings()}.connect)
 	if len(config.Params) > 0 {
 		connect = sqltable.WithholdOptions(d, connect)
 	}
@@ -61,8 +68,11 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	number := errorNumber(err)
 	fault := sqltable.Fault{Code: strconv.Itoa(int(number)), QuotesNoValue: true}
 	switch number {
-	case 1040, 1053, 1159, 1161, 1203, 1205, 1213, 1226, 1412, 1927, 4031: // Full, shutting down, cut off, or a lock.
+	case 1040, 1053, 1159, 1161, 1203, 1226, 1412, 1927, 4031: // Full, shutting down, or cut off.
 		fault.Transient = true
+	case errLockWaitTimeout, errDeadlock, errLockNoWait:
+		fault.Locked, fault.Transient = true, true
+		fault.Advice = "to have its holder named, GRANT PROCESS ON *.*"
 	case 1045, 1698:
 		fault.Advice = "check the user and the password, which may come from the URL, password_file or MYSQL_PWD"
 	case errDatabaseDenied, 1227, errTableDenied, errColumnDenied:

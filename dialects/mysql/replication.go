@@ -58,7 +58,11 @@ func channels(ctx context.Context, s *sqltable.Session) ([]status, error) {
 }
 
 // Lag is the longest among the server's replication channels.
-func (dialect) Lag(ctx context.Context, s *sqltable.Session) (lag time.Duration, err error) {
+func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
+	lag, aurora, err := auroraLag(ctx, s)
+	if aurora || err != nil {
+		return lag, err
+	}
 	all, err := channels(ctx, s)
 	for _, channel := range all {
 		seconds, notRunning := strconv.Atoi(channel["Seconds_Behind_Source"].String)
@@ -72,6 +76,9 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (lag time.Duration,
 
 // Upstreams knows a leader by its server id, and on MySQL by its UUID too.
 func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) (upstreams []sqltable.Upstream, err error) {
+	if _, aurora, _ := auroraLag(ctx, s); aurora { // An error leaves the channels to be asked for.
+		return []sqltable.Upstream{{Role: "replica", Fragile: "takes no writes: repair its writer instead"}}, nil
+	}
 	all, err := channels(ctx, s)
 	if errorNumber(err) == errNeedsPrivilege {
 		return hiddenUpstreams(ctx, s)

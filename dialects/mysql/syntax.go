@@ -4,6 +4,7 @@ import "github.com/reconcile/reconcile/dialects/sqltable"
 
 // sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
 var _ interface {
+	sqltable.ActivityReporter
 	sqltable.Dialect
 	sqltable.Digester
 	sqltable.ListingChecker
@@ -19,7 +20,9 @@ func (d dialect) Syntax() sqltable.Syntax {
 		Boundaries:    selectBoundaries,
 		LooseOffsets:  true,
 
-		RowLock:      "FOR UPDATE",
+		RowLock: "FOR UPDATE",
+		// MariaDB passes over this comment, and needs none: its timeout can be 0.
+		NoWait:       " /*!80001 NOWAIT */",
 		TableOptions: " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4",
 		ScriptBegin:  writeSettings + ";\nSTART TRANSACTION;\n",
 		Atomic:       true,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -18,32 +19,54 @@ const writeSettings = "SET NAMES utf8mb4, time_zone = '+00:00', foreign_key_chec
 	"sql_safe_updates = 0, " +
 	"sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'"
 
-// takeLock also asks whether the session's writes go into the binary log as statements.
-const takeLock = `SELECT GET_LOCK('reconcile %d', 60) <=> 1 AS held,
-	NOT (@@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT') AS readcommitted`
+// allowsReadCommitted is false where the session's writes go into the binary log as statements.
+const allowsReadCommitted = "SELECT NOT (@@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT')"
 
 // Begin opens a transaction in which every read sees the latest committed rows. A snapshot could hide a row that has
 // just come to refer to one that is deleted, and the delete would cascade.
 //
 // READ COMMITTED does that with the fewest locks, but InnoDB refuses it for writes that are logged as statements.
-// SERIALIZABLE does it by locking what it reads, and serves wherever the other is not known to be allowed.
-func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
-	var session struct{ Held, ReadCommitted bool }
-	for lock != 0 && !session.Held {
-		if err := s.Conn.GetContext(ctx, &session, fmt.Sprintf(takeLock, lock)); err != nil {
+// SERIALIZABLE does it by locking what it reads.
+func (d dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64, wait time.Duration) error {
+	var readCommitted bool
+	if err := s.Conn.GetContext(ctx, &readCommitted, allowsReadCommitted); err != nil {
+		return err
+	}
+	isolation := "SERIALIZABLE"
+	if readCommitted {
+		isolation = "READ COMMITTED"
+	}
+	if lock != 0 {
+		if err := d.takeLock(ctx, s, lock); err != nil {
 			return err
 		}
 	}
-	isolation := "SERIALIZABLE"
-	if session.ReadCommitted {
-		isolation = "READ COMMITTED"
-	}
-	return s.Exec(ctx, writeSettings, "SET SESSION TRANSACTION ISOLATION LEVEL "+isolation+", READ WRITE",
-		"START TRANSACTION")
+	return s.Exec(ctx, writeSettings+", "+limitLockWaits(wait),
+		"SET SESSION TRANSACTION ISOLATION LEVEL "+isolation+", READ WRITE", "START TRANSACTION")
 }
 
-func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
-	return s.Exec(ctx, append([]string{"DO RELEASE_ALL_LOCKS()"}, settings...)...)
+// takeLock knows the refusals of clusters whose named locks would hold on one node only: that of Percona XtraDB Cluster
+// in its strict mode, and that of some releases of MariaDB with Galera.
+func (d dialect) takeLock(ctx context.Context, s *sqltable.Session, lock int64) error {
+	var held bool
+	err := s.Conn.GetContext(ctx, &held, fmt.Sprintf("SELECT GET_LOCK('reconcile %d', %d) <=> 1",
+		lock, seconds(d.lockWait)))
+	switch {
+	case errorNumber(err) == errNotSupported, err != nil && strings.Contains(err.Error(), "prohibits use of GET_LOCK"):
+		return fmt.Errorf("the server takes GET_LOCK for an %w", errors.ErrUnsupported)
+	case err == nil && !held:
+		return &mysql.MySQLError{Number: errLockWaitTimeout, Message: "another run is writing to the table"}
+	}
+	return err
+}
+
+func (d dialect) Restore(ctx context.Context, s *sqltable.Session) error {
+	return restore(ctx, s, append([]string{"DO RELEASE_ALL_LOCKS()"}, d.readSettings()...)...)
+}
+
+// restore runs statements that make a session read-only again.
+func restore(ctx context.Context, s *sqltable.Session, statements ...string) error {
+	return applySettings(statements, func(statement string) error { return s.Exec(ctx, statement) })
 }
 
 // The errors of a row whose SQLSTATE does not say so, and those that other rows cause.

@@ -160,13 +160,13 @@ func (d *columnBudget) declareString(spec sqltable.NewColumn) field {
 }
 
 // MayCreate has the server prepare the statement, which it does only for an account that may run it.
-func (dialect) MayCreate(ctx context.Context, db *sqltable.Database, _, statement string) error {
+func (d dialect) MayCreate(ctx context.Context, db *sqltable.Database, _, statement string) error {
 	return db.Session(ctx, false, func(s *sqltable.Session) error {
 		err := s.Exec(ctx, "SET SESSION TRANSACTION READ WRITE",
-			"PREPARE probe FROM "+string(dialect{}.AppendValue(nil, nil, value.Of(value.Text, statement), true)))
+			"PREPARE probe FROM "+string(d.AppendValue(nil, nil, value.Of(value.Text, statement), true)))
 		if err != nil {
 			return fmt.Errorf("there is no such table, and it cannot be created: %w", err)
 		}
-		return s.Exec(ctx, append([]string{"DEALLOCATE PREPARE probe"}, settings...)...)
+		return restore(ctx, s, "DEALLOCATE PREPARE probe", repeatableRead+readOnly)
 	})
 }

@@ -144,7 +144,7 @@ func findTriggers(
 		return err
 	}
 	found.Triggered = opensOtherTables(ctx, s, r, plan)
-	return s.Exec(ctx, settings...)
+	return restore(ctx, s, repeatableRead+readOnly)
 }
 
 // opensOtherTables reports whether the intended writes may use more tables than their own. To plan

@@ -2,6 +2,9 @@ package postgres
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"time"
 
 	"github.com/lib/pq"
 
@@ -18,7 +21,16 @@ const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, MDY'; 
 	`SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL lc_monetary = 'C'; ` +
 	`SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0`
 
-type dialect struct{}
+type dialect struct {
+	lockWait time.Duration
+}
+
+// limitLockWaits returns the statement that limits each of a transaction's waits for a lock. The floor lets the
+// server's own short locks pass, such as that on extending a table.
+func limitLockWaits(wait time.Duration) string {
+	const least = 100 * time.Millisecond
+	return fmt.Sprint("SET LOCAL lock_timeout = ", min(max(wait, least).Milliseconds(), math.MaxInt32))
+}
 
 // Open returns the database at a postgres:// URL, without connecting.
 func Open(c dataset.Connection) (*sqltable.Database, error) {
@@ -34,11 +46,11 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	connect := sqltable.Connector(connector{config, address.Stall}.connect)
+	d, connect := dialect{sqltable.LockWait(c)}, sqltable.Connector(connector{config, address.Stall}.connect)
 	if len(config.Runtime) > 0 || config.Options != "" {
-		connect = sqltable.WithholdOptions(dialect{}, connect)
+		connect = sqltable.WithholdOptions(d, connect)
 	}
-	return sqltable.Open(dialect{}, connect, given.shown(address.URL.Scheme, config), c), nil
+	return sqltable.Open(d, connect, given.shown(address.URL.Scheme, config), c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith(`"`, name) }
@@ -62,6 +74,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	switch answer.Code {
 	case "57P01", "57P02", "57P03", "57P05", "53300": // Shutting down, starting up, or full.
 		fault.Transient = true
+	case "55P03", "40P01":
+		fault.Locked, fault.Transient, fault.Advice = true, true, "look for its holder in pg_locks"
 	case "08P01": // PgBouncer gives this code to everything, a refused login included.
 		fault.Transient = !loginRefusal.MatchString(answer.Message)
 	case "42601":

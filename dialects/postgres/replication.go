@@ -19,7 +19,8 @@ const (
 // listUpstreams has a row for a standby, or else one for each subscription's tables that are ready and one for those
 // that are not. It takes the subscriptions' ids from the view of their workers, since older servers let only a
 // superuser read those in pg_subscription.
-const listUpstreams = `SELECT '` + standby + `' AS role, '' AS name, system_identifier::text AS leader,
+const listUpstreams = `SELECT '` + standby + `' AS role, '' AS name,
+		CASE WHEN ` + isAuroraReader + ` THEN '' ELSE system_identifier::text END AS leader,
 		false AS stopped, false AS copying, NULL::text[] AS tables
 	FROM pg_control_system() WHERE pg_is_in_recovery()
 	UNION ALL SELECT '` + subscriber + `', w.subid::text, coalesce(p.subslotname::text, ''),
@@ -58,19 +59,24 @@ const subscriberLag = `SELECT coalesce(max(extract(epoch FROM CASE
 	FROM pg_stat_subscription w JOIN pg_stat_activity USING (pid) WHERE datname = current_database()`
 
 func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, error) {
-	var seconds []sql.NullFloat64
-	err := s.Select(ctx, &seconds,
-		"SELECT CASE WHEN pg_is_in_recovery() THEN ("+standbyLag+") ELSE ("+subscriberLag+") END")
+	query := "SELECT CASE WHEN pg_is_in_recovery() THEN (" + standbyLag + ") ELSE (" + subscriberLag + ") END"
+	if aurora, err := isTrue(ctx, s, isAuroraReader); err != nil {
+		return 0, err
+	} else if aurora {
+		query = auroraLag
+	}
+	seconds, err := selectOne[sql.NullFloat64](ctx, s, query)
 	if err != nil {
 		return 0, err
 	}
-	if !seconds[0].Valid {
+	if !seconds.Valid {
 		return 0, errors.New("the replica is behind, and has replayed no commit that would tell how far")
 	}
-	return time.Duration(seconds[0].Float64 * float64(time.Second)), nil
+	return time.Duration(seconds.Float64 * float64(time.Second)), nil
 }
 
 // Upstreams knows a standby's leader by the identifier that they share, and a subscriber's by its replication slot.
+// An Aurora reader gets no leader, since it has no position to wait for.
 func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) ([]sqltable.Upstream, error) {
 	var found []struct {
 		Role, Name, Leader string

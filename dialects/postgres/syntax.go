@@ -4,6 +4,7 @@ import "github.com/reconcile/reconcile/dialects/sqltable"
 
 // sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
 var _ interface {
+	sqltable.ActivityReporter
 	sqltable.Dialect
 	sqltable.Digester
 	sqltable.MultiSchema
@@ -12,18 +13,20 @@ var _ interface {
 	sqltable.ViewLister
 } = dialect{}
 
-func (dialect) Syntax() sqltable.Syntax {
+func (d dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
 		// Without a transaction around each read, a connection pooler can mix up the results of its clients.
 		ReadTx: sqltable.ReadTx{
-			Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings,
+			Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings + "; " + limitLockWaits(d.lockWait),
 			End:   "ROLLBACK",
 		},
-		Boundaries: selectBoundaries,
-		Pack:       packColumns,
+		Boundaries:  selectBoundaries,
+		Correlation: selectCorrelation,
+		Pack:        packColumns,
 
 		Override:    " OVERRIDING SYSTEM VALUE",
 		RowLock:     "FOR UPDATE",
+		NoWait:      " NOWAIT",
 		ScriptBegin: "BEGIN;\nSET LOCAL client_encoding = 'UTF8'; " + settings + "; SET CONSTRAINTS ALL DEFERRED;\n",
 	}
 }

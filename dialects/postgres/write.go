@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/lib/pq"
@@ -20,19 +21,20 @@ import (
 )
 
 // Begin takes a lock that ends with the transaction, as a pooler requires.
-func (d dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
-	begin := "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL DEFERRED"
-	if lock != 0 {
-		begin += "; " + d.Lock(lock, false)
+func (d dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64, wait time.Duration) error {
+	const begin = "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; " + settings + "; SET CONSTRAINTS ALL DEFERRED; "
+	if lock == 0 {
+		return s.Exec(ctx, begin+limitLockWaits(wait))
 	}
-	return s.Exec(ctx, begin)
+	return s.Exec(ctx, begin+d.Lock(lock, false, wait))
 }
 
-func (dialect) Lock(lock int64, shared bool) string {
+func (d dialect) Lock(lock int64, shared bool, wait time.Duration) string {
+	function := "pg_advisory_xact_lock"
 	if shared {
-		return fmt.Sprintf("SELECT pg_advisory_xact_lock_shared(%d)", lock)
+		function += "_shared"
 	}
-	return fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", lock)
+	return fmt.Sprintf("%s; SELECT %s(%d); %s", limitLockWaits(d.lockWait), function, lock, limitLockWaits(wait))
 }
 
 func (dialect) Deferred(ctx context.Context, s *sqltable.Session) error {

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	sqlitedriver "github.com/ncruces/go-sqlite3/driver"
@@ -34,8 +36,14 @@ const (
 )
 
 type connector struct {
-	path    string
-	options url.Values
+	path     string
+	options  url.Values
+	lockWait time.Duration
+}
+
+// busyTimeout returns the pragma that limits a wait for the file's lock.
+func busyTimeout(wait time.Duration) string {
+	return fmt.Sprintf("busy_timeout(%d)", min(wait.Milliseconds()+1, math.MaxInt32))
 }
 
 // connect opens the file for writing if it may, and else for reading only.
@@ -84,7 +92,7 @@ func (c connector) open(ctx context.Context, mode accessMode) (driver.Conn, erro
 }
 
 func (c connector) uri(mode accessMode) string {
-	options, pragmas := maps.Clone(c.options), []string{"busy_timeout(10000)"}
+	options, pragmas := maps.Clone(c.options), []string{busyTimeout(c.lockWait)}
 	options.Set("mode", "rw")
 	if mode != readWrite {
 		options.Set("mode", "ro")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -24,7 +25,8 @@ var syntaxError = regexp.MustCompile(`syntax error|incomplete input|unrecognized
 
 type dialect struct {
 	// path is the file's absolute path.
-	path string
+	path     string
+	lockWait time.Duration
 }
 
 // Open returns the database at an address such as sqlite:app.db, without
@@ -40,7 +42,8 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqltable.Open(dialect{path}, sqltable.Connector(connector{path, options}.connect), "sqlite:"+name, c), nil
+	d := dialect{path, sqltable.LockWait(c)}
+	return sqltable.Open(d, sqltable.Connector(connector{path, options, d.lockWait}.connect), "sqlite:"+name, c), nil
 }
 
 // mayHoldSecret reports whether a path names no file, and looks like a server's address with a password.
@@ -57,7 +60,7 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	fault := sqltable.Fault{Code: code.Error(), QuotesNoValue: code != sqlite3.ERROR && code != sqlite3.CONSTRAINT}
 	switch code {
 	case sqlite3.BUSY, sqlite3.LOCKED:
-		fault.Transient, fault.Advice = true, "another process is writing to the file"
+		fault.Locked, fault.Transient, fault.Advice = true, true, "another process has a transaction open on the file"
 	case sqlite3.CANTOPEN:
 		fault.Advice = "check the path and the permissions of the file and its folder"
 	case sqlite3.READONLY:

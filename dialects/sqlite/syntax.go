@@ -1,6 +1,10 @@
 package sqlite
 
-import "github.com/reconcile/reconcile/dialects/sqltable"
+import (
+	"time"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+)
 
 // sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
 var _ interface {
@@ -17,5 +21,7 @@ func (dialect) Syntax() sqltable.Syntax {
 		Insert:      insert,
 		Update:      "UPDATE OR ABORT",
 		ScriptBegin: "PRAGMA foreign_keys = ON;\nBEGIN IMMEDIATE;\n",
+		// This is the longest sleep of SQLite's own busy handler.
+		LockPoll: 100 * time.Millisecond,
 	}
 }

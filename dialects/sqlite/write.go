@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
@@ -19,17 +20,22 @@ import (
 // insert overrides a table's own ON CONFLICT clause, which could replace a row.
 const insert = "INSERT OR ABORT"
 
-// Begin locks the whole file against other writers.
-func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64) error {
+// minCommitWait lets the reads end that are in progress when a transaction commits.
+const minCommitWait = 500 * time.Millisecond
+
+// Begin locks the whole file against other writers. Without a WAL, the commit then waits for the readers, and keeps new
+// ones out meanwhile.
+func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64, wait time.Duration) error {
 	begin := "BEGIN IMMEDIATE"
 	if lock == 0 {
 		begin = "BEGIN"
 	}
-	return s.Exec(ctx, "PRAGMA query_only = OFF", "PRAGMA foreign_keys = ON", begin)
+	return s.Exec(ctx, "PRAGMA query_only = OFF", "PRAGMA foreign_keys = ON", begin,
+		"PRAGMA "+busyTimeout(max(wait, minCommitWait)))
 }
 
-func (dialect) Restore(ctx context.Context, s *sqltable.Session) error {
-	return s.Exec(ctx, "PRAGMA query_only = ON")
+func (d dialect) Restore(ctx context.Context, s *sqltable.Session) error {
+	return s.Exec(ctx, "PRAGMA query_only = ON", "PRAGMA "+busyTimeout(d.lockWait))
 }
 
 func (d dialect) Touch() error {

@@ -45,7 +45,7 @@ func (r *rangeReader) countedBoundaries(
 		skip--
 	}
 	statement := fmt.Sprintf("%s LIMIT 1 OFFSET %d", r.Ordered(Reads(r.Key), r.After(bound)), skip)
-	if r.table.db.syntax.Boundaries != nil {
+	if r.table.db.syntax.Boundaries != nil && n > 1 {
 		statement = r.table.db.syntax.Boundaries(r.Path, bound, skip, chunkRows, n)
 	}
 	err = r.stream(ctx, statement, r.Key, func(key value.Cells) error {

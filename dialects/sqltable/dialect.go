@@ -59,6 +59,9 @@ type Fault struct {
 	QuotesNoValue bool
 	// Transient is set when another try may succeed.
 	Transient bool
+	// Locked is set when a lock did not come in time, or the session lost a deadlock. Advice then stands in for the
+	// name of the lock's holder, where that is not known.
+	Locked bool
 	// Malformed is set when the server refused the form of the statement, as for a syntax error, and not its meaning,
 	// as for an unknown column.
 	Malformed bool

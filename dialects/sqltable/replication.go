@@ -260,10 +260,8 @@ func (d *Database) poll(ctx context.Context, limit time.Duration, ask func(*Sess
 		if err != nil || yes || time.Now().After(deadline) {
 			return yes, err
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
+		if err := sleep(ctx, pollInterval); err != nil {
+			return false, err
 		}
 	}
 }

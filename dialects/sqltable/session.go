@@ -3,6 +3,8 @@ package sqltable
 import (
 	"context"
 	"database/sql"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // Session is one connection. Its methods that read do so under the dialect's fixed settings, and cannot write.
@@ -16,6 +18,10 @@ type Session struct {
 	syntax  *Syntax
 	// setZone is a statement to send before each read, inside its [Syntax.ReadTx]. It is empty for UTC.
 	setZone string
+	// interrupted ends when a [lockWatch] wants the session's read cancelled. It is nil where there is no watch.
+	interrupted context.Context
+	// batch is set while a write batch holds its table's lock, and so waits only briefly for any other.
+	batch *dataset.Locking
 }
 
 // Select runs a statement, and scans its rows into a slice as [Conn.SelectContext] does.

@@ -30,6 +30,9 @@ func (s *Session) Stream(
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if s.interrupted != nil {
+		defer context.AfterFunc(s.interrupted, cancel)()
+	}
 	return s.Conn.Raw(func(conn any) error {
 		rows, err := conn.(driver.QueryerContext).QueryContext(ctx, statement, driverArgs)
 		if errors.Is(err, driver.ErrSkip) {
@@ -44,7 +47,7 @@ func (s *Session) Stream(
 		if err != nil {
 			return err
 		}
-		err = passRows(rows, columns, sink)
+		err = passRows(ctx, rows, columns, sink)
 		if err != nil {
 			cancel() // Closing would first read all the rows that are left.
 			_ = rows.Close()
@@ -54,11 +57,12 @@ func (s *Session) Stream(
 	})
 }
 
-func passRows(rows driver.Rows, columns []*Column, sink dataset.Sink) error {
+// passRows heeds the context itself, since a server that is waiting to send does not notice a request to cancel.
+func passRows(ctx context.Context, rows driver.Rows, columns []*Column, sink dataset.Sink) error {
 	var row value.Cells
 	var text []byte
 	values := make([]driver.Value, len(columns))
-	for {
+	for ctx.Err() == nil {
 		// Only the bare EOF ends the rows: a wrapped one is a cut connection.
 		err := rows.Next(values)
 		if err == io.EOF { //nolint:errorlint // As above.
@@ -93,4 +97,5 @@ func passRows(rows driver.Rows, columns []*Column, sink dataset.Sink) error {
 			return err
 		}
 	}
+	return ctx.Err()
 }

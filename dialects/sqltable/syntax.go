@@ -1,6 +1,9 @@
 package sqltable
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Syntax holds the SQL in which engines differ. Nothing in it talks to a server. Every field is optional: the zero
 // Syntax stands for standard SQL.
@@ -28,6 +31,9 @@ type Syntax struct {
 	// order. Of the rows above the key after, it passes over skip, takes the next, and from there takes one in every
 	// chunkRows. By default each boundary takes a query of its own, with LIMIT and OFFSET.
 	Boundaries func(p Path, after []string, skip, chunkRows, n int) string
+	// Correlation returns a query for how closely the stored order of a table's rows follows a column, from -1 to 1. It
+	// gives no row if that is not known. By default rows are taken to be stored in the order of the primary key.
+	Correlation func(r *Relation, c *Column) string
 
 	// Pack returns one expression for the text of several columns, joined by [PackSeparator]. A NULL is empty, and a
 	// last column that is NULL has no separator before it. It is for a driver that spends more time per value than per
@@ -47,6 +53,10 @@ type Syntax struct {
 	Insert, Update, Override string
 	// RowLock ends a SELECT whose rows are to stay as they are.
 	RowLock string
+	// NoWait follows RowLock, to fail at once at a row that another transaction has locked.
+	NoWait string
+	// LockPoll is set for an engine in which those who want the write lock do not queue, but try at this interval.
+	LockPoll time.Duration
 	// TableOptions ends CREATE TABLE.
 	TableOptions string
 	// ScriptBegin pins the settings and opens a transaction in the engine's client.

@@ -145,16 +145,7 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 			schema.Indexes = append(schema.Indexes, index.Index)
 		}
 	}
-	return schema, t.wrap(t.db.checkLag(ctx))
-}
-
-// Scan reads every selected row in one statement.
-func (t *Table) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
-	view, err := t.View(ctx, sel)
-	if err != nil {
-		return err
-	}
-	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink) })
+	return schema, t.wrap(t.db.awaitLag(ctx))
 }
 
 // Count implements [dataset.RowCounter].

@@ -132,10 +132,10 @@ func (v *View) session(ctx context.Context, read func(*Session) error) error {
 	if v.held != nil {
 		return read(v.held)
 	}
-	if err := v.table.db.checkLag(ctx); err != nil {
+	if err := v.table.db.Throttle(ctx); err != nil {
 		return v.table.wrap(err)
 	}
-	return v.table.wrap(v.table.db.Session(ctx, v.secret, read))
+	return v.table.wrap(v.table.db.session(ctx, sessionUse{secret: v.secret, reads: v.From}, read))
 }
 
 func (v *View) stream(ctx context.Context, statement string, columns []*Column, sink dataset.Sink) error {

@@ -2,6 +2,7 @@ package sqltable
 
 import (
 	"context"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -32,8 +33,10 @@ type WriteDialect interface {
 	// Assert returns a statement that fails with a message if a condition is true. It takes the message as a literal.
 	Assert(broken, message string) string
 
-	// Begin opens a transaction that may write, and waits for the lock of that number, unless it is 0.
-	Begin(ctx context.Context, s *Session, lock int64) error
+	// Begin opens a transaction that may write, and waits up to [LockWait] for the lock of that number, unless it is 0.
+	// If the server has no such locks, it fails with [errors.ErrUnsupported] and can be called again. Later waits for
+	// locks are limited to wait, or to the least that the engine allows.
+	Begin(ctx context.Context, s *Session, lock int64, wait time.Duration) error
 	// Restore releases the lock once the transaction has ended, and makes the session fit for reading again.
 	Restore(ctx context.Context, s *Session) error
 	// Refusal reports whether an error is the fault of a row rather than of the session.
@@ -58,8 +61,8 @@ type DeferredChecker interface {
 
 // SharedLocker is a dialect whose locks can be shared.
 type SharedLocker interface {
-	// Lock returns a statement that waits for a lock, which ends with the transaction.
-	Lock(lock int64, shared bool) string
+	// Lock returns SQL that waits for a lock as [WriteDialect.Begin] does. The lock ends with the transaction.
+	Lock(lock int64, shared bool, wait time.Duration) string
 }
 
 // FileCreator is a dialect whose database is a file.

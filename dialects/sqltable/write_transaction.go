@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"time"
 
@@ -22,66 +21,12 @@ func (s *Session) Exec(ctx context.Context, statements ...string) error {
 	return nil
 }
 
-// lockFor returns the number of the lock that every process takes to write to a table. It is never 0.
-func lockFor(table string) int64 {
-	hash := fnv.New64a()
-	hash.Write([]byte("reconcile " + table))
-	return int64(hash.Sum64()>>1) | 1
-}
-
-// transaction commits unless work fails, in which case the connection is dropped and the server rolls back.
-func (w *writer) transaction(ctx context.Context, lock int64, work func(*Session) error) error {
-	committed := false
-	err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
-		s.InTransaction = true
-		if err := w.dialect.Begin(ctx, s, lock); err != nil {
-			return err
-		}
-		if err := work(s); err != nil {
-			return err
-		}
-		if err := s.Exec(ctx, "COMMIT"); err != nil {
-			return err
-		}
-		committed = true
-		return w.dialect.Restore(ctx, s)
-	})
-	if committed {
-		return nil // Dropping the connection has released the lock.
-	}
-	return err
-}
-
-func (w *writer) Transact(ctx context.Context, shared bool, work func(dataset.Transaction) error) error {
-	lock := lockFor(w.view.Relation.From)
-	var share, lockSequences []string
-	if sharing, ok := w.dialect.(SharedLocker); ok && shared {
-		// Of two that move a sequence at once, the later could move it back.
-		lock, share, lockSequences = 0, []string{
-			sharing.Lock(lock, true),
-		}, []string{
-			sharing.Lock(lockFor("sequences of "+w.view.Relation.From), false),
-		}
-	}
-	return w.table.wrap(w.transaction(ctx, lock, func(s *Session) error {
-		if err := s.Exec(ctx, share...); err != nil {
-			return err
-		}
-		tx := &transaction{statements: statements{writer: w}, session: s, furthest: furthestWritten{}}
-		if err := work(tx); err != nil || len(tx.furthest) == 0 {
-			return err
-		}
-		if err := s.Exec(ctx, append(lockSequences, tx.furthest.advances(w.Sequences)...)...); err != nil {
-			return fmt.Errorf("advance a sequence: %w", err)
-		}
-		return nil
-	}))
-}
-
 // transaction implements [dataset.Transaction].
 type transaction struct {
 	statements
 	session *Session
+	// rowLock ends a SELECT whose rows are to stay as they are.
+	rowLock string
 	// hasSavepoint is set once there is a savepoint, and atSavepoint while nothing has been written since.
 	hasSavepoint, atSavepoint bool
 	furthest                  furthestWritten
@@ -91,7 +36,7 @@ type transaction struct {
 func (tx *transaction) Reader(lock bool) dataset.Dataset {
 	r := reader{Table: tx.table, session: tx.session}
 	if lock {
-		r.lock = tx.syntax.RowLock
+		r.lock = tx.rowLock
 	}
 	return r
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -16,6 +17,7 @@ import (
 type metrics struct {
 	registry                        *prometheus.Registry
 	runs, skipped, writes, failures *prometheus.CounterVec
+	paused                          *prometheus.CounterVec
 	configValid                     prometheus.Gauge
 }
 
@@ -34,6 +36,7 @@ func newMetrics(d *daemon) *metrics {
 		runs:     counter("reconcile_runs_total", "Runs that have ended.", "job", "status"),
 		skipped:  counter("reconcile_runs_skipped_total", "Runs left out because the one before had not ended.", "job"),
 		writes:   counter("reconcile_writes_total", "Rows to write, by what became of them.", "job", "table", "kind"),
+		paused:   counter("reconcile_paused_seconds_total", "Time for which ended runs gave way.", "job", "reason"),
 		failures: counter("reconcile_alert_failures_total", "Failed attempts to deliver an alert or a heartbeat.",
 			"destination"),
 		configValid: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
@@ -50,6 +53,7 @@ func (m *metrics) configured(setup *setup) {
 	}
 	for name := range setup.Config.Jobs {
 		m.skipped.WithLabelValues(name)
+		m.countPauses(name, &reconcile.Meter{})
 		for _, status := range reconcile.Statuses {
 			m.runs.WithLabelValues(name, string(status))
 		}
@@ -57,6 +61,12 @@ func (m *metrics) configured(setup *setup) {
 }
 
 func (m *metrics) deliveryFailed(destination string) { m.failures.WithLabelValues(destination).Inc() }
+
+func (m *metrics) countPauses(job string, meter *reconcile.Meter) {
+	for _, reason := range dataset.PauseReasons {
+		m.paused.WithLabelValues(job, reason).Add(meter.PausedFor(reason).Seconds())
+	}
+}
 
 func (m *metrics) count(run history.Run) {
 	m.runs.WithLabelValues(run.Job, string(run.Status)).Inc()
@@ -124,6 +134,10 @@ func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 func (g jobGauges) collectJob(job gauges, status jobStatus) {
 	job.flag("reconcile_running", "1 while the job runs.", status.Running != nil)
 	job.flag("reconcile_overdue", "1 while a scheduled run has not ended in time.", status.Overdue)
+	for _, reason := range dataset.PauseReasons {
+		gauges{job.out, prometheus.Labels{"job": status.Name, "reason": reason}}.flag("reconcile_paused",
+			"1 while the job's run gives way.", status.Progress != nil && status.Progress.Paused == reason)
+	}
 	if last := status.Last; last != nil {
 		job.flag("reconcile_last_run_failed", "1 if the last run ended in an error.", !last.Completed())
 		job.set("reconcile_last_run_duration_seconds", "How long the last run took.", last.Duration().Seconds())

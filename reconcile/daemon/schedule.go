@@ -178,6 +178,7 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 		ended: d.ended,
 	})
 	result.Close()
+	d.metrics.countPauses(name, &a.meter)
 	return run.Status == history.Interrupted
 }
 

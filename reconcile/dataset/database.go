@@ -17,9 +17,15 @@ type Connection struct {
 	Password string
 	// MaxConnections caps the pool. 0 is the engine's default.
 	MaxConnections int
-	// MaxLag fails reads from a replica that is further behind. It is also the longest wait for a replica to reach
-	// its leader's position. 0 sets no limit on reads, and waits for a minute.
+	// MaxLag fails the work on a replica that is further behind, after a pause if the work has begun. It is also the
+	// longest wait for a replica to reach its leader's position. 0 sets no limit on lag, and waits for a minute.
 	MaxLag time.Duration
+	// MaxLoad pauses the work while the server has more active sessions, not counting this pool's. 0 sets no limit.
+	MaxLoad int
+	// MaxLockWait is the longest wait for a lock. 0 is [DefaultLockWait].
+	MaxLockWait time.Duration
+	// Pauses, if set, is told when the work pauses. A run's progress meter serves.
+	Pauses PauseObserver
 	// Zone is the time zone of times that are stored without one, and the zone in which filters run. If it is nil,
 	// such times are taken as UTC, and filters run in the server's own zone.
 	Zone *time.Location

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -76,10 +77,11 @@ type Writer interface {
 	// Create makes the table of [WritePlan.NewTable]. If another process has just made it, that is an error only
 	// with exclusive set.
 	Create(ctx context.Context, exclusive bool) error
-	// Transact runs work under a lock on the table that other processes of this
-	// program respect, and commits if work returns nil. With shared set, which
-	// needs [TableInfo.SharedLock], other such transactions may hold the lock too.
-	Transact(ctx context.Context, shared bool, work func(Transaction) error) error
+	// Throttle returns once the server is within its connection's limits on load and lag.
+	Throttle(ctx context.Context) error
+	// Transact runs work under a lock on the table that other processes of this program respect, and commits if work
+	// returns nil. Rather than wait long for any other lock, it rolls back and fails with [ErrLocked].
+	Transact(ctx context.Context, locking Locking, work func(Transaction) error) error
 	// Precheck passes to refuse the changes that the table's constraints are sure to reject, as far as SELECT can
 	// tell. It calls altered to ask whether the run will have written to some table by the given operations before
 	// these changes, and if so draws no conclusion from that table's present rows.
@@ -89,6 +91,18 @@ type Writer interface {
 	// else fails, and can safely be applied twice.
 	AppendScript(dst []byte, changes []Change, undo bool) []byte
 }
+
+// Locking is how a transaction takes its locks.
+type Locking struct {
+	// Shared lets other such transactions hold the table's lock too. It needs [TableInfo.SharedLock].
+	Shared bool
+	// BlockedSince is when the same rows first met [ErrLocked]. If it is zero, the transaction waits as little as the
+	// engine allows. Otherwise it waits briefly, and fails for good once [Connection.MaxLockWait] has passed.
+	BlockedSince time.Time
+}
+
+// ErrLocked marks a transaction that has rolled back to give way to another. It may be tried again.
+var ErrLocked = errors.New("another session holds a lock")
 
 // TableInfo is what the core must know of a table to write to it.
 type TableInfo struct {

@@ -15,7 +15,7 @@ import (
 // runCompare runs a compare job: a set operation, field analysis or merge. The result has a single pair, whose
 // status is equal unless the job failed.
 func (r *Runner) runCompare(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
-	run := r.newJobRun(job)
+	run := r.newJobRun(job, &opts)
 	defer run.close()
 	start := time.Now()
 	result := &reconcile.PairResult{Summary: reconcile.NewSummary(cmp.Or(job.Name, "compare"))}
@@ -57,7 +57,7 @@ func addresses(inputs []reconcile.Input) string {
 }
 
 func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcile.Explanation {
-	run := r.newJobRun(job)
+	run := r.newJobRun(job, nil)
 	defer run.close()
 	op, out, err := run.openOperation()
 	if err != nil {

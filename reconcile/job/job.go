@@ -69,7 +69,7 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 }
 
 func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
-	run := r.newJobRun(job)
+	run := r.newJobRun(job, &opts)
 	defer run.close()
 	pairs, err := run.pairs(ctx, opts)
 	if err == nil && opts.Tables != nil {
@@ -101,7 +101,7 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 	if job.Compare != nil {
 		return r.explainCompare(ctx, job), nil
 	}
-	run := r.newJobRun(job)
+	run := r.newJobRun(job, nil)
 	defer run.close()
 	pairs, err := run.pairs(ctx, Options{})
 	if err != nil {

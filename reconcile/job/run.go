@@ -18,14 +18,18 @@ type jobRun struct {
 	job     *config.Job
 	pools   map[config.Connection]reconcile.Database
 	started time.Time
+	// options is nil for a run that only explains.
+	options *Options
 	// leftOut lists the views and tables of whole databases that are not compared. tablePairs sets it.
 	leftOut []reconcile.Omission
 	// hiddenTables has a failed pair for each side whose account may not see all of its tables. tablePairs sets it.
 	hiddenTables []*reconcile.PairResult
 }
 
-func (r *Runner) newJobRun(job *config.Job) *jobRun {
-	return &jobRun{Runner: r, job: job, started: time.Now(), pools: map[config.Connection]reconcile.Database{}}
+func (r *Runner) newJobRun(job *config.Job, options *Options) *jobRun {
+	return &jobRun{
+		Runner: r, job: job, options: options, started: time.Now(), pools: map[config.Connection]reconcile.Database{},
+	}
 }
 
 func (run *jobRun) close() {
@@ -47,12 +51,16 @@ func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
 		}
 		password = strings.TrimRight(string(content), "\r\n")
 	}
-	pool, err := run.OpenDatabase(reconcile.Connection{
+	connection := reconcile.Connection{
 		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
-		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag),
-		Zone:   c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
+		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag), MaxLockWait: c.MaxLockWait,
+		Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
 		Trace: run.tracer(),
-	})
+	}
+	if run.options != nil {
+		connection.MaxLoad, connection.Pauses = c.MaxLoad, run.options.Meter
+	}
+	pool, err := run.OpenDatabase(connection)
 	if err != nil {
 		return nil, err
 	}

@@ -43,5 +43,5 @@ func (run *jobRun) narrow(ctx context.Context, pairs []reconcile.Pair, globs []s
 	pairs = slices.DeleteFunc(pairs, func(pair reconcile.Pair) bool { return !slices.Contains(picked, pair.Name) })
 	narrowed := *run.job
 	narrowed.Tables = globs
-	return pairs, run.newJobRun(&narrowed).checkExcludedPartitions(ctx, pairs)
+	return pairs, run.newJobRun(&narrowed, nil).checkExcludedPartitions(ctx, pairs)
 }

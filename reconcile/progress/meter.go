@@ -7,6 +7,7 @@ import "sync/atomic"
 type Meter struct {
 	done, total atomic.Int64
 	phase       atomic.Pointer[string]
+	pauses      pauses
 }
 
 // Progress is a snapshot of a [Meter].
@@ -17,6 +18,10 @@ type Progress struct {
 	// Done counts the rows of all sides. Total is an estimate, and 0 when unknown.
 	Done  int64 `json:"done"`
 	Total int64 `json:"total"`
+	// Paused is "max_load", "max_lag" or "lock" while any of the work is waiting for that reason, and PauseDetail then
+	// describes the wait to a person.
+	Paused      string `json:"paused,omitempty"`
+	PauseDetail string `json:"pause_detail,omitempty"`
 }
 
 // Read returns the progress so far.
@@ -26,6 +31,7 @@ func (m *Meter) Read() Progress {
 	if phase != nil {
 		p.Phase = *phase
 	}
+	p.Paused, p.PauseDetail = m.pauses.latest()
 	if p.Total > 0 {
 		p.Total = max(p.Total, p.Done)
 	}

@@ -57,7 +57,9 @@ func (w writer) Precheck(
 	return nil
 }
 
-func (w writer) Transact(ctx context.Context, _ bool, work func(dataset.Transaction) error) error {
+func (w writer) Throttle(context.Context) error { return nil }
+
+func (w writer) Transact(ctx context.Context, _ dataset.Locking, work func(dataset.Transaction) error) error {
 	t := w.table
 	if err := t.call(ctx, Begin, func() error { return nil }); err != nil {
 		return err

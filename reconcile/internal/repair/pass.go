@@ -33,6 +33,8 @@ type writePass struct {
 	indexed [2]bool
 	// bulk is set while batches are worth trying as a [bulkInsert].
 	bulk atomic.Bool
+	// maxRows limits a transaction once one has taken too long, and is 0 until then.
+	maxRows atomic.Int64
 	// tallyMu guards the tally, since batches can overlap.
 	tallyMu sync.Mutex
 }
@@ -133,6 +135,9 @@ func (p *writePass) write(ctx context.Context, pending *extsort.Sorter) error {
 	}
 	p.bulk.Store(p.indexed[mapping.Source] && p.mayInsertInBulk())
 	batchSizer := sizer.New(0, 0, p.table.columns.Sides[mapping.Target].Limiter)
+	if p.operation != dataset.Insert {
+		batchSizer.StartWithin(firstLockingRows)
+	}
 	batches := make(chan *writeBatch)
 	var commitErr error
 	err := work.Parallel(ctx, 2, func(ctx context.Context, i int) error {

@@ -98,6 +98,7 @@ const (
 
 // rereadSource brings a batch up to date with the source, and accounts for each finding that it drops.
 func (p *writePass) rereadSource(ctx context.Context, b *writeBatch) error {
+	b.bulk = nil
 	if p.table.writesToFollower() {
 		// Once the target has applied what the source had, it may already be applying what came next.
 		// So a row is written only if it has held still in the source from before that wait until after it.

@@ -27,9 +27,14 @@ const (
 	maxRollbacks = 20
 )
 
-// writeBatch is the findings of one transaction.
+// writeBatch is the findings of one transaction, or of several if it has to give way.
 type writeBatch struct {
 	findings *extsort.Sorter
+	// later has the parts of the batch that are put off until findings is written, the next one last.
+	later []batchPart
+	// blockedSince is when findings, which cannot be divided, first met a lock. resume ends the pause that began then.
+	blockedSince time.Time
+	resume       func()
 	// size is the number of findings that it began with.
 	size int64
 	// freshUntil is when its reading of the source becomes too old to write from. It is zero for a file.
@@ -55,6 +60,9 @@ func (b *writeBatch) stale() bool { return !b.freshUntil.IsZero() && time.Now().
 
 func (b *writeBatch) release() {
 	b.findings.Reset()
+	for _, part := range b.later {
+		part.findings.Reset()
+	}
 	b.tally.release()
 }
 
@@ -65,26 +73,58 @@ var (
 	errRowsAltered = errors.New("the target altered a row")
 )
 
-// commit writes a batch. When the target turns out to alter rows, it rolls back and starts again without them.
-func (p *writePass) commit(ctx context.Context, b *writeBatch) (err error) {
+// commit writes a batch, in several transactions if it has to give way.
+func (p *writePass) commit(ctx context.Context, b *writeBatch) error {
 	defer p.table.meter.Add(b.size)
+	err := p.commitPart(ctx, b)
+	for err == nil && b.nextPart() {
+		err = p.commitPart(ctx, b)
+	}
+	p.tallyMu.Lock()
+	defer p.tallyMu.Unlock()
+	return errors.Join(err, p.merge(&b.tally))
+}
+
+// commitPart writes b.findings, or puts some of them off. When the target turns out to alter rows, it rolls back and
+// starts again without them.
+func (p *writePass) commitPart(ctx context.Context, b *writeBatch) (err error) {
+	defer b.unblock()
 	for rollbacks := 0; b.findings.Len() > 0 && err == nil; {
+		if err := p.ready(ctx, b); err != nil || b.findings.Len() == 0 {
+			return err
+		}
 		err = p.transact(ctx, b)
 		switch {
 		case errors.Is(err, errStale) && b.staleReads == maxStaleReads:
 			err = errBusy
 		case errors.Is(err, errStale):
-			b.staleReads, b.bulk = b.staleReads+1, nil
+			b.staleReads++
 			err = p.rereadSource(ctx, b)
+		case errors.Is(err, dataset.ErrLocked), errors.Is(err, errTooLong):
+			err = p.giveWay(ctx, b, err)
 		case errors.Is(err, errRowsAltered) && rollbacks < maxRollbacks:
 			rollbacks, err = rollbacks+1, nil
 		case err != nil:
 			err = fmt.Errorf("target: %w", err)
 		}
 	}
-	p.tallyMu.Lock()
-	defer p.tallyMu.Unlock()
-	return errors.Join(err, p.merge(&b.tally))
+	return err
+}
+
+// ready waits until the target may be written to, and sees that the batch is then small enough and fresh.
+func (p *writePass) ready(ctx context.Context, b *writeBatch) error {
+	if err := work.RetryCall(ctx, func() error { return p.table.writer.Throttle(ctx) }); err != nil {
+		return fmt.Errorf("target: %w", err)
+	}
+	for limit := p.maxRows.Load(); limit > 0 && b.findings.Len() > limit && b.bulk == nil; {
+		if err := p.divide(b); err != nil {
+			return err
+		}
+	}
+	if b.stale() {
+		return p.rereadSource(ctx, b)
+	}
+	return nil
 }
 
 // transact empties the batch if it commits. It can be repeated safely after any
@@ -94,26 +134,31 @@ func (p *writePass) transact(ctx context.Context, b *writeBatch) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		ctx, stop := withGrace(ctx)
+		graced, stop := withGrace(ctx)
 		defer stop()
-		counts := p.newTally()
+		counts, unacked := p.newTally(), b.unackedRows
 		defer counts.release()
-		err := p.table.writer.Transact(ctx, p.concurrent(b), func(tx dataset.Transaction) error {
+		locking := dataset.Locking{Shared: p.concurrent(b), BlockedSince: b.blockedSince}
+		err := p.table.writer.Transact(graced, locking, func(tx dataset.Transaction) error {
 			if b.stale() {
 				return errStale
 			}
-			if err := p.apply(ctx, tx, b, &counts); err != nil {
+			if err := p.applyInTime(graced, ctx.Done(), tx, b, &counts); err != nil {
 				return err
 			}
 			credited := min(b.unackedRows, counts.skipped)
 			counts.written, counts.skipped = counts.written+credited, counts.skipped-credited
-			b.unackedRows = counts.written
+			b.unackedRows = max(unacked, counts.written)
 			return nil
 		})
+		if errors.Is(err, dataset.ErrLocked) {
+			b.unackedRows = unacked
+		}
 		if err != nil {
 			return err
 		}
 		b.findings.Reset()
+		b.unackedRows = max(unacked-counts.written, 0)
 		return b.merge(&counts)
 	})
 }

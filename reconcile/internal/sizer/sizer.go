@@ -52,6 +52,13 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 	return s
 }
 
+// StartWithin limits the rows of the first statement.
+func (s *Sizer) StartWithin(rows int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.statementRows = min(s.statementRows, rows)
+}
+
 // ChunkRows is the number of rows in a range.
 func (s *Sizer) ChunkRows() int {
 	s.mu.Lock()
