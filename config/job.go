@@ -25,6 +25,8 @@ type Job struct {
 	Timezone string `yaml:"timezone"`
 	// Timeout ends a run that takes longer, as an error.
 	Timeout time.Duration `yaml:"timeout"`
+	// MaxRuntime stops a run cleanly. The next one goes on from there.
+	MaxRuntime time.Duration `yaml:"max_runtime"`
 	// Retries is the number of times that a failed run is made again before it alerts.
 	Retries int `yaml:"retries"`
 	// RetryDelay is the wait before the first retry, which doubles for each further one. The default is 10s.
@@ -69,6 +71,12 @@ type Pair struct {
 	TargetWhere string `yaml:"target_where"`
 	// Since compares only the keys with a recent row on either side, as in updated_at=3d or updated_at=2027-01-31.
 	Since Since `yaml:"since"`
+	// Incremental compares only the rows that have changed since the last run, and those that it did not prove equal.
+	Incremental *Incremental `yaml:"incremental" also:"boolean"`
+	// FullEvery is the time after which an incremental job compares every row again. The default is 7d.
+	FullEvery time.Duration `yaml:"full_every"`
+	// KeysOnly compares only which keys exist.
+	KeysOnly *bool `yaml:"keys_only"`
 	// Rules apply to columns, by name or glob.
 	Rules map[string]Rule `yaml:"rules"`
 	// Settle is the wait before differing rows are read again. The default is 5s.
@@ -157,6 +165,8 @@ func (j *Job) validate() error {
 	switch {
 	case j.Compare != nil && (paired || j.Write != nil):
 		return errors.New(`"compare" cannot stand beside "source", "target" or "write"`)
+	case j.Compare != nil && (j.IsIncremental() || j.IsKeysOnly() || j.MaxRuntime > 0):
+		return errors.New(`"compare" cannot stand beside "incremental", "keys_only" or "max_runtime"`)
 	case j.Compare != nil:
 		return nil
 	case j.Source.From == "" || j.Target.From == "":

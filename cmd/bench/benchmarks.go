@@ -16,6 +16,8 @@ type benchmark struct {
 	peers []tool
 	// writes has the tools write to a fresh copy of the second dataset.
 	writes bool
+	// nights, if set, edits copies of the datasets before each run of ours.
+	nights *nights
 	// delay is the length of a round trip to the servers.
 	delay time.Duration
 }
@@ -53,7 +55,7 @@ func (b benchmark) writing(flags string) benchmark {
 }
 
 func allBenchmarks(rows int) []benchmark {
-	return append(headlineBenchmarks(rows), otherBenchmarks(rows)...)
+	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), otherBenchmarks(rows))
 }
 
 // headlineBenchmarks returns the benchmarks that have a performance target of their own.

@@ -168,8 +168,8 @@ func (h *harness) size(d dataset) (bytes float64, err error) {
 }
 
 // freshCopy returns a table that has the name and the rows of another, in a database that may be written.
-func (h *harness) freshCopy(loc location) (location, error) {
-	db, err := h.database(loc.with(drift{name: "scratch"}))
+func (h *harness) freshCopy(loc location, database string) (location, error) {
+	db, err := h.database(loc.with(drift{name: database}))
 	if err != nil {
 		return loc, err
 	}

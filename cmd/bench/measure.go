@@ -47,6 +47,12 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		locations, r.bytes = append(locations, loc), r.bytes+size
 	}
 
+	if b.nights != nil {
+		var err error
+		if locations, err = h.setUpNights(b, locations); err != nil {
+			return r, err
+		}
+	}
 	// The first run counts the bytes on the wire and warms the caches. It is not timed.
 	proxied, proxies, err := throughProxies(locations)
 	for _, proxy := range proxies {
@@ -127,8 +133,13 @@ func throughProxies(locations []location) (proxied []location, proxies []*dialec
 func (h *harness) runOnce(b benchmark, r *timings) (err error) {
 	locations := slices.Clone(r.locations)
 	if b.writes {
-		locations[1], err = h.freshCopy(locations[1])
+		locations[1], err = h.freshCopy(locations[1], "scratch")
 		if err != nil {
+			return err
+		}
+	}
+	if b.nights != nil && r.tool.name == b.ours.name {
+		if err := h.beforeNight(b, locations); err != nil {
 			return err
 		}
 	}

@@ -63,7 +63,7 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 		options.Tables = f.job.Tables
 		return run(ctx, j, options)
 	}
-	return a.report(cmd.Context(), runner, []*config.Job{j}, f.output, narrowed)
+	return a.report(cmd.Context(), runner, []*config.Job{j}, f.output, f.aside(narrowed))
 }
 
 // loadJob returns one job of the configuration, and its runner.
@@ -114,7 +114,7 @@ func (a *app) withFlags(cmd *cobra.Command, runner *job.Runner, base config.Job,
 	if given("tables") {
 		j.Tables = widenTables(base.Tables, j.Tables)
 	}
-	j.Write = nil
+	j.Write, j.Incremental = nil, nil
 	if writes {
 		j.Write = &f.write
 	}

@@ -1,25 +1,29 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/job"
 )
 
 // pairFlags are the flags of diff and sync. They fill a [config.Job].
 type pairFlags struct {
-	jobName  string
-	job      config.Job
-	write    config.Write
-	state    string
-	datasets datasetFlags
-	output   outputFlags
+	jobName    string
+	job        config.Job
+	write      config.Write
+	state      string
+	checkpoint string
+	datasets   datasetFlags
+	output     outputFlags
 }
 
 func (f *pairFlags) bind(cmd *cobra.Command) {
@@ -34,6 +38,11 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.Func("since",
 		"compare only the keys that are recent on either side: `column=span`, such as 3d, or column=date",
 		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
+	flags.BoolFunc("keys-only", "compare only which keys exist; sync still appends whole rows", func(text string) error {
+		keysOnly, err := strconv.ParseBool(text)
+		j.KeysOnly = &keysOnly
+		return err
+	})
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
 	flags.DurationVar(&j.MaxLag, "max-lag", 0,
@@ -60,6 +69,8 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	completeWith(cmd, "strategy", "auto", "ranges", "scan", "cluster")
 	flags.Var((*count)(&j.ChunkRows), "chunk-rows", "the rows in a key range")
 	bindTuning(cmd, &j.Tuning)
+	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the progress in a `file`, and go on from what it holds")
+	flags.DurationVar(&j.MaxRuntime, "max-runtime", 0, "stop cleanly after this long, to go on later with --checkpoint")
 }
 
 // useState applies --state.
@@ -74,6 +85,9 @@ func (f *pairFlags) useState(runner *job.Runner) error {
 
 // runPair runs the job that the flags describe, with two addresses or --job.
 func (a *app) runPair(cmd *cobra.Command, f *pairFlags, addresses []string, writes bool) error {
+	if f.job.MaxRuntime > 0 && f.checkpoint == "" {
+		return errors.New("--max-runtime needs --checkpoint, the file to go on from")
+	}
 	if cmd.Flags().Changed("job") {
 		return a.runNamedJob(cmd, f, writes)
 	}
@@ -95,7 +109,15 @@ func (a *app) runPair(cmd *cobra.Command, f *pairFlags, addresses []string, writ
 	if err := runner.ValidateJob(j); err != nil {
 		return asFlagError(err)
 	}
-	return a.report(ctx, runner, []*config.Job{j}, f.output, runner.Run)
+	return a.report(ctx, runner, []*config.Job{j}, f.output, f.aside(runner.Run))
+}
+
+// aside returns run for a job that the flags have made or changed.
+func (f *pairFlags) aside(run runFunc) runFunc {
+	return func(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
+		options.Aside, options.Checkpoint = true, f.checkpoint
+		return run(ctx, j, options)
+	}
 }
 
 // asFlagError rewrites an error about a configuration key so that it names the corresponding flag.

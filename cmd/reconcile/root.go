@@ -30,7 +30,7 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 			case len(args) > 0:
 				return unknownCommand(cmd, args[0])
 			case a.dryRun:
-				return a.run(cmd.Context(), nil, output)
+				return a.run(cmd.Context(), nil, output, false)
 			}
 			cmd.SetOut(a.stderr)
 			_ = cmd.Help() // Status 0 would tell a script that all is equal.

@@ -9,11 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var output outputFlags
+	var full bool
 	cmd := &cobra.Command{
 		Use:   "run [JOB...]",
 		Short: "Run the config's jobs once",
@@ -21,14 +24,15 @@ func (a *app) runCommand() *cobra.Command {
 With --dry-run it is an audit: no write, table, out file or alert.`,
 		ValidArgsFunction: a.completeJobs,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return a.run(cmd.Context(), names, output)
+			return a.run(cmd.Context(), names, output, full)
 		},
 	}
 	output.bind(cmd)
+	cmd.Flags().BoolVar(&full, "full", false, "compare every row of the incremental jobs")
 	return cmd
 }
 
-func (a *app) run(ctx context.Context, names []string, output outputFlags) error {
+func (a *app) run(ctx context.Context, names []string, output outputFlags, full bool) error {
 	runner, err := a.loadConfig()
 	if err != nil {
 		return err
@@ -49,7 +53,11 @@ func (a *app) run(ctx context.Context, names []string, output outputFlags) error
 		return err
 	}
 	defer finish()
-	return a.report(ctx, runner, jobs, output, run)
+	return a.report(ctx, runner, jobs, output,
+		func(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
+			options.Full = full
+			return run(ctx, j, options)
+		})
 }
 
 func (a *app) completeJobs(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -34,6 +34,13 @@ type Options struct {
 	AppendOnly bool
 	// Tables, if set, picks among the tables of the job by glob. The job's settings must still suit only all of them.
 	Tables []string
+	// Aside is for a run that does not stand for its job, as with other flags. It neither uses nor moves the job's
+	// marks and checkpoint.
+	Aside bool
+	// Full compares every row of an incremental job.
+	Full bool
+	// Checkpoint, if set, is the file that holds the run's checkpoint, in place of the job's own.
+	Checkpoint string
 	// Script, if set, receives SQL that makes the writes, and the target is left alone.
 	Script io.Writer
 	// Limit is the [reconcile.Pair.Limit] of a job that sets none.
@@ -87,7 +94,8 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 			w.Update, w.Delete = false, false
 		}
 	}
-	result := reconcile.Run(ctx, pairs, tuning(job, opts))
+	result := run.runWithState(ctx, pairs, opts)
+	suggestShortcuts(job, pairs, result)
 	result.Pairs, result.LeftOut = append(result.Pairs, run.hiddenTables...), run.leftOut
 	return result
 }

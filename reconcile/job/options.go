@@ -48,6 +48,15 @@ func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 		Ignore:    settings.Ignore,
 		Where:     settings.Where,
 		ChunkRows: settings.ChunkRows,
+		KeysOnly:  settings.IsKeysOnly(),
+	}
+	if err := settings.CheckScope(); err != nil {
+		return pair, err
+	}
+	if how := settings.Incremental; settings.IsIncremental() {
+		pair.Incremental = &reconcile.Incremental{
+			Column: how.Column, Overlap: reconcile.Overlap(how.Overlap), FullEvery: settings.FullEvery,
+		}
 	}
 	if settings.Settle != nil {
 		pair.Settle = *settings.Settle
@@ -208,7 +217,8 @@ func (r *Runner) undoDir() string {
 func tuning(job *config.Job, opts Options) reconcile.Tuning {
 	return reconcile.Tuning{
 		Workers: job.Workers, Memory: int64(job.Memory), TempDir: string(job.TempDir),
-		MaxRowsPerSecond: job.MaxRowsPerSecond, Meter: opts.Meter, Spelling: spelling(job),
+		MaxRowsPerSecond: job.MaxRowsPerSecond, MaxRuntime: maxRuntime(job, opts),
+		Meter: opts.Meter, Spelling: spelling(job),
 	}
 }
 

@@ -108,6 +108,10 @@ func (run *jobRun) pair(source, target location, settings config.Pair, opts Opti
 		return pair, err
 	}
 	pair.Limit, pair.Since = opts.Limit, run.since(settings.Since)
+	pair.Revision = revision(settings, source, target)
+	if pair.Incremental != nil {
+		pair.Incremental.Full = opts.Full
+	}
 	if run.job.Limit != nil {
 		pair.Limit = cmp.Or(*run.job.Limit, reconcile.NoRows)
 	}

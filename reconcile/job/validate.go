@@ -128,7 +128,8 @@ func (r *Runner) ValidateJob(job *config.Job) error {
 		return r.validateCompare(job)
 	}
 	for _, glob := range globsFirst(job.Overrides) {
-		if _, err := pairOptions(job.Overrides[glob]); err != nil {
+		_, err := pairOptions(job.Overrides[glob])
+		if err := cmp.Or(err, override(job.Pair, job.Overrides[glob]).CheckScope()); err != nil {
 			return config.Under("overrides."+glob, err)
 		}
 	}

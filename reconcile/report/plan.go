@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 )
@@ -43,6 +44,9 @@ func (t *printer) explanation(e reconcile.Explanation) {
 	}
 	if e.Advice != "" {
 		t.marked(span{cyan, "  faster: "}, e.Advice)
+	}
+	if len(e.Shortcuts) > 0 {
+		t.marked(span{dim, "  can use: "}, strings.Join(e.Shortcuts, ", "))
 	}
 	warnings := append(schemaDrift(e.Schema), e.Warnings...)
 	if e.Schema.Absent != "" {
