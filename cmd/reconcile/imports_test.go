@@ -59,7 +59,8 @@ var mayImport = func() map[string][]string {
 			"reconcile/option", "reconcile/combine", "reconcile/state")
 	}
 	rules["reconcile/internal/fixture"] = callers("dialects/files")
-	rules["reconcile/report"] = callers()
+	rules["reconcile/internal/display"] = []string{"reconcile/value"}
+	rules["reconcile/report"] = callers("reconcile/drift", "reconcile/internal/display")
 	rules["reconcile/alert"] = callers("reconcile/report")
 	rules["reconcile/history"] = callers("reconcile/report")
 	rules["reconcile/job"] = callers("config", "reconcile/report")
