@@ -39,6 +39,8 @@ type Job struct {
 	Pair   `yaml:",inline"`
 	// Tables picks the tables of whole databases by glob. A leading ! leaves tables out.
 	Tables []string `yaml:"tables"`
+	// MapTables pairs tables of different names, from the source's name to the target's.
+	MapTables map[string]string `yaml:"map_tables"`
 	// Overrides replaces keys of the job for the tables that a name or glob matches. Its rules, map and types are
 	// added to those of the job.
 	Overrides map[string]Pair `yaml:"overrides"`
@@ -61,6 +63,11 @@ type Pair struct {
 	Columns []string `yaml:"columns"`
 	// Ignore names columns that are neither compared nor written.
 	Ignore []string `yaml:"ignore"`
+	// MatchNames is auto, the default, which pairs names that differ in underscores or spaces but only appends through
+	// them; loose, which updates and deletes too; or strict, which does not pair them.
+	MatchNames string `yaml:"match_names" enum:"auto,loose,strict"`
+	// Structure also compares keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences.
+	Structure *bool `yaml:"structure"`
 	// In Reading, Map applies to the source, and the other options apply to every file.
 	Reading `yaml:",inline"`
 	// Where is an SQL condition on both tables.

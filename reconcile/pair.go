@@ -17,6 +17,16 @@ type Pair struct {
 	// rather than an error, a rule may name a column that this table lacks, and the rows
 	// of tables that inherit from it are left to their own pairs.
 	OneOfMany bool
+	// MatchNames says whether columns may be paired by names that differ in underscores or spaces, and be written to.
+	MatchNames NameMatch
+	// PairedLoosely is set by a caller that has paired the two tables by such names.
+	PairedLoosely bool
+	// Advice is a warning from the caller on how to find a partner for a table that has none.
+	Advice string
+	// Structure compares keys, indexes, constraints, defaults, types and sequences too, as [SchemaDrift].
+	Structure bool
+	// RenamedTables has the target's name for the source's tables that foreign keys refer to, where it is another.
+	RenamedTables map[string]string
 	// Key names the key columns. The default is the source's primary or NOT NULL
 	// unique key, else the target's, else whole rows are matched.
 	Key []string

@@ -9,6 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/structure"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
@@ -28,6 +29,8 @@ type pairRun struct {
 	again *diff.Comparison
 	// shortcuts is for [Explanation.Shortcuts].
 	shortcuts []string
+	// structure is nil until the tables' definitions are compared, and where one is absent.
+	structure *structure.Pair
 	// warnings are those that concern the pair's relation to others.
 	warnings []string
 }
@@ -42,7 +45,7 @@ func newPairRuns(env *resources.Set, pairs []Pair) []*pairRun {
 
 func newPairRun(env *resources.Set, pair Pair) *pairRun {
 	options := diff.Options{
-		Source: pair.Source, Target: pair.Target, OneOfMany: pair.OneOfMany,
+		Source: pair.Source, Target: pair.Target, OneOfMany: pair.OneOfMany, MatchNames: pair.MatchNames,
 		Key: pair.Key, Columns: pair.Columns, Ignore: pair.Ignore, Rules: pair.Rules,
 		Where: pair.Where, Since: pair.Since, Secret: pair.Secret, Settle: pair.Settle,
 		Which: pair.Which, Limit: pair.Limit, Strategy: pair.Strategy, ChunkRows: pair.ChunkRows,
@@ -76,7 +79,7 @@ func repairedKinds(w WriteOptions) Drift {
 // plan pairs the columns, picks the strategy, and prepares the repair if one is asked for.
 func (p *pairRun) plan(ctx context.Context) error {
 	if err := p.comparison.Plan(ctx); err != nil || p.pair.Write == nil {
-		return err
+		return p.advise(err)
 	}
 	c, options := p.written, *p.pair.Write
 	if c != p.comparison {
@@ -84,6 +87,9 @@ func (p *pairRun) plan(ctx context.Context) error {
 		if err := c.Plan(ctx); err != nil {
 			return err
 		}
+	}
+	if err := p.checkLooseWrites(); err != nil {
+		return err
 	}
 	p.repair = repair.NewTable(p.env, repair.Plan{
 		Options: options, Mapping: c.Mapping(), Schema: c.Describe().Schema, OneOfMany: p.pair.OneOfMany,
@@ -142,6 +148,8 @@ func (p *pairRun) describe() Summary {
 	s.Strategy, s.Key, s.Since, s.Replication = planned.Strategy, planned.Key, planned.Since, planned.Replication
 	s.Coverage = p.comparison.Coverage()
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
+	p.addNames(&s)
+	p.addStructure(&s)
 	return s
 }
 

@@ -20,6 +20,7 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	failOverlaps(ctx, runs)
 	repairAll(ctx, env, runs)
 	confirmAll(ctx, env, runs)
+	compareStructures(ctx, env, runs)
 	endPass(ctx, runs)
 
 	result := &Result{}

@@ -53,6 +53,7 @@ func (p *pairRun) conclude() *PairResult {
 	if p.outcome != nil {
 		r.Unrepaired = &left
 	}
+	left.Schema += int64(len(r.Schema.Structure))
 	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
 	switch {
 	case r.Err != nil:

@@ -11,9 +11,10 @@ import (
 
 // flagGroups are the headings of a long list of flags, in order, each with the names of its flags.
 var flagGroups = []struct{ heading, names string }{
-	{"What to compare", "job mode on key tables columns compare-fields ignore map where source-where target-where " +
+	{"What to compare", "job mode on key tables columns compare-fields ignore map map-table match-names " +
+		"where source-where target-where " +
 		"since keys-only missing-key"},
-	{"What counts as a difference", "tolerance trim ignore-case settle max-lag fail-on"},
+	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on"},
 	{"Merging", "prefer newest require-all conflicts"},
 	{"Reading files", "type date-format encoding"},
 	{"Writing", "update delete max-deletes no-key write-to-replica if-exists allow-empty state"},

@@ -13,13 +13,14 @@ const module = "github.com/reconcile/reconcile/"
 // core has, for each package under reconcile that does the comparing, the others that it may import.
 // Any of them may also import value and naming, unless it is among the leaves.
 var core = map[string]string{
-	"":                   "dataset option drift progress state combine work resources mapping diff repair pattern",
+	"":                   "dataset option drift progress state combine work resources mapping diff repair pattern structure",
 	"combine":            "dataset option drift work resources extsort mapping load",
 	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
 	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
 	"internal/mapping":   "dataset option work infer",
+	"internal/structure": "dataset drift sqltext work mapping",
 	"internal/hashmatch": "extsort",
 	"internal/resources": "option progress extsort",
 	"internal/extsort":   "work",
@@ -29,14 +30,14 @@ var core = map[string]string{
 	"option":             "dataset progress",
 	"drift":              "",
 	"state":              "dataset drift",
-	"dataset":            "",
+	"dataset":            "sqltext",
 	"value":              "ascii",
 }
 
 // leaves import nothing of the project.
 var leaves = []string{
 	"reconcile/naming", "reconcile/progress", "reconcile/internal/sizer", "reconcile/internal/undo",
-	"reconcile/internal/ascii", "deploy",
+	"reconcile/internal/ascii", "reconcile/sqltext", "deploy",
 }
 
 // mayImport is the direction of every import among our packages. Commands may import any.
@@ -69,7 +70,7 @@ var mayImport = func() map[string][]string {
 
 	// An adapter implements package dataset, and knows nothing of comparisons.
 	adapter := func(others ...string) []string {
-		return append(others, "reconcile/value", "reconcile/naming", "reconcile/dataset")
+		return append(others, "reconcile/value", "reconcile/naming", "reconcile/dataset", "reconcile/sqltext")
 	}
 	rules["dialects"] = adapter("dialects/sqltable", "dialects/files")
 	rules["dialects/sqltable"] = adapter("dialects/watchdog")

@@ -44,6 +44,13 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 		return err
 	})
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
+	bindNames(cmd, j)
+	flags.BoolFunc("structure", "also compare keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences",
+		func(text string) error {
+			structure, err := strconv.ParseBool(text)
+			j.Structure = &structure
+			return err
+		})
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
 	flags.DurationVar(&j.MaxLag, "max-lag", 0,
 		"fail if a replica is further behind (default: wait a minute for one that follows the other side)")
@@ -131,6 +138,8 @@ func asFlagError(err error) error {
 	switch key {
 	case "source", "target", "datasets":
 		return err
+	case "map_tables":
+		return fmt.Errorf("--map-table: %w", keyErr.Err)
 	case "types":
 		return fmt.Errorf("--type: %w", keyErr.Err)
 	case "tolerance":

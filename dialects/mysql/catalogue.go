@@ -44,6 +44,7 @@ const (
 		` + identityVariable + ` AS server FROM information_schema.tables WHERE `
 	describeColumns = `SELECT table_name AS owner, column_name AS name, data_type AS base, column_type AS native,
 		is_nullable = 'YES' AS nullable, IFNULL(column_default, 'NULL') <> 'NULL' AS defaulted, extra AS extra,
+		IF(column_default LIKE 'nextval(%', column_default, '') AS nextval,
 		IFNULL(character_maximum_length, 0) AS length, IFNULL(numeric_precision, 0) AS digits,
 		COALESCE(numeric_scale, datetime_precision, 0) AS scale, ordinal_position AS position,
 		IFNULL(character_set_name, '') AS charset, IFNULL(collation_name, '') AS collation
@@ -67,9 +68,11 @@ type table struct {
 // field is a column as the catalogue has it.
 type field struct {
 	Owner, Name, Base, Native, Extra, Charset, Collation string
-	Nullable, Defaulted                                  bool
-	Length                                               int64
-	Digits, Scale, Position                              int
+	// Nextval is the default of a column that may be numbered from a sequence.
+	Nextval                 string
+	Nullable, Defaulted     bool
+	Length                  int64
+	Digits, Scale, Position int
 }
 
 func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {

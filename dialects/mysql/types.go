@@ -67,6 +67,9 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 	// This is the key that sql_generate_invisible_primary_key adds. Each server numbers its own rows.
 	c.Internal = f.Name == "my_row_id" && strings.Contains(extra, "auto_increment") &&
 		strings.Contains(extra, "invisible")
+	if match := drawsFrom.FindStringSubmatch(f.Nextval); match != nil && server.mariaDB {
+		c.Sequence = match[1]
+	}
 	c.Read, c.ZoneDependent = read(c), c.Type.Kind == value.Instant
 	c.Renderings = d.renderings(c)
 	if d.zeroDatesNull && c.Type.Kind.Dated() {

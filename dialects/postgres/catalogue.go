@@ -75,7 +75,7 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(
 	CASE WHEN c.reltuples > 0
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
-	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived,
+	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
 			'Identity', ` + identityPrefix + ` || id)), '[]')
@@ -109,6 +109,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		Schema, Name, Identity string
 		Rows, RowBytes         int64
 		Derived, Inherited     bool
+		NoStructure            bool
 		Columns, Indexes       []byte
 		Descendants            []byte
 	}
@@ -120,7 +121,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived,
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
 		}
 		if t.Inherited {
 			relations[i].Only = "ONLY " + relations[i].From

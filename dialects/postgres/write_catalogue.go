@@ -68,13 +68,7 @@ SELECT json_build_object('Table', c.relkind IN ('r', 'p'),
 		WHERE oid = seqrelid),
 			'Step', seqincrement, 'Min', seqmin, 'Max', seqmax,
 			'Allowed', has_sequence_privilege(seqrelid, 'UPDATE') AND has_sequence_privilege(seqrelid, 'SELECT')))
-		FROM pg_attribute a, LATERAL (
-			SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid
-				AND deptype = 'i' AND (refobjid, refobjsubid) IN (SELECT attrelid, attnum FROM pg_attribute
-					WHERE attname = a.attname
-						AND attrelid IN (SELECT c.oid UNION SELECT relid FROM pg_partition_ancestors(c.oid)))
-			UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
-			WHERE adrelid = c.oid AND adnum = attnum AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$') used (id)
+		FROM pg_attribute a, LATERAL (` + numberingSequences + `) used (id)
 		JOIN pg_sequence ON seqrelid = used.id WHERE attrelid = c.oid AND NOT attisdropped))
 FROM pg_class c, LATERAL (` + family + `SELECT array_agg(id) AS members,
 	array_agg(id) FILTER (WHERE c.relkind = 'p') AS partitions FROM family WHERE id = c.oid OR c.relkind = 'p'
@@ -139,7 +133,7 @@ func (dialect) Inspect(
 	}
 	link(constraints, r, found.Parts, found.PartitionKey)
 	for _, q := range found.Sequences {
-		if c := r.Column(q.Column); c.Type.IntegerBits > 0 || c.Base == "numeric" {
+		if takesSequence(r.Column(q.Column)) {
 			constraints.Sequences = append(constraints.Sequences, q.sequence())
 		}
 	}

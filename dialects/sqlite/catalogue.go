@@ -82,6 +82,7 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 		return err
 	}
 	relation.Unwritable, relation.PlainWrites = o.unwritable(), o.needsPlainWrites()
+	relation.NoStructure = o.Type != "table" || o.virtual != nil
 	name := sqltable.QuoteWith("'", relation.Name)
 	var fields []field
 	err := s.Select(ctx, &fields, `SELECT name, type AS native, "notnull" AS required,

@@ -56,7 +56,7 @@ func (o *object) addTrigger(trigger *object, byName map[string]*object) {
 	}
 	body := words(trigger.SQL)
 	for i := 1; i < len(body); i++ {
-		filled := byName[unquote(body[i])]
+		filled := byName[quoting.Unquote(body[i])]
 		if body[i-1] == "into" && filled != nil && filled.virtual != nil {
 			filled.filledFrom = o.Name
 		}

@@ -72,11 +72,11 @@ func parseVirtual(definition string) *virtualTable {
 	}
 	all := words(definition)
 	all = all[slices.Index(all, "using")+1:]
-	name := unquote(all[0])
+	name := quoting.Unquote(all[0])
 	v := &virtualTable{module: modules[name], moduleName: name}
 	for i := 2; v.fullText && i < len(all); i++ {
 		if all[i-2] == "content" && all[i-1] == "=" {
-			v.contentless = slices.Contains([]string{"", ",", ")"}, unquote(all[i]))
+			v.contentless = slices.Contains([]string{"", ",", ")"}, quoting.Unquote(all[i]))
 			v.external = !v.contentless
 		}
 	}
@@ -88,7 +88,7 @@ func parseVirtual(definition string) *virtualTable {
 func (v *virtualTable) owns(table *object, suffix string) bool {
 	if v.shadows == nil {
 		name := words(table.SQL)[2]
-		return unquote(name) != name
+		return quoting.Unquote(name) != name
 	}
 	return v.shadows.MatchString(suffix) && (suffix != "content" || !v.external)
 }

@@ -23,6 +23,8 @@ type Column struct {
 	// Charset and Collation are set for text, and Labels for an enum.
 	Charset, Collation string
 	Labels             []string
+	// Sequence is SQL for the sequence that numbers the column. Only a dialect that learns it for free sets it.
+	Sequence string
 
 	// MixedKinds is set when a cell may be of another kind than the column, as any can in SQLite. Such a value is
 	// looked up without being converted to the column's kind.

@@ -83,6 +83,8 @@ type Relation struct {
 	Descendants []dataset.Descendant
 	// Derived is set for a view or a query, which may filter rows itself.
 	Derived bool
+	// NoStructure is set for any other relation that is not a table with constraints of its own.
+	NoStructure bool
 	// Version is the server's version. It is set only by dialects whose SQL depends on it.
 	Version string
 	Columns []*Column

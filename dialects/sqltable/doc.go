@@ -30,6 +30,7 @@
 //   - [PrivilegeChecker] and [ListingChecker] detect columns and tables that are hidden from the account.
 //   - [Replica] finds the replication that writes to a table, and waits for it.
 //   - [ActivityReporter] measures the load, names the holders of locks, and lets a long read give way.
+//   - [StructureDialect] and [SequenceDialect] describe constraints, indexes, defaults and sequences.
 //   - [Zoner] runs the user's filters in a time zone.
 //
 // To make its tables targets of writes, implement the interfaces in write_dialect.go.

@@ -44,17 +44,9 @@ func (t *Table) String() string {
 	case t.query != "":
 		return t.db.address + " (query)"
 	case t.schema != "":
-		return t.db.address + "#" + inAddress(t.schema) + "." + inAddress(t.name)
+		return t.db.address + "#" + dataset.QuoteInAddress(t.schema) + "." + dataset.QuoteInAddress(t.name)
 	}
-	return t.db.address + "#" + inAddress(t.name)
-}
-
-// inAddress quotes a name as an address requires, so that an address in a report can be used as an argument.
-func inAddress(name string) string {
-	if !strings.ContainsAny(name, ".@\"`") {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return t.db.address + "#" + dataset.QuoteInAddress(t.name)
 }
 
 // Database returns the database that holds the table.

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
@@ -108,6 +109,9 @@ func driftOf(pair reconcile.Summary) knownDrift {
 		// The prefix tells a column that has been dropped from one whose values were known to differ.
 		for _, column := range slices.Concat(pair.Schema.SourceOnly, pair.Schema.TargetOnly) {
 			drift.Columns = append(drift.Columns, "schema:"+column)
+		}
+		for _, d := range pair.Schema.Structure {
+			drift.Columns = append(drift.Columns, string(d.Kind)+":"+strings.Join(d.Columns, ","))
 		}
 	}
 	return drift

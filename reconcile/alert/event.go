@@ -259,6 +259,7 @@ func (p Pair) summary() string {
 	list("differences in", p.Columns)
 	list("only the source has", p.Schema.SourceOnly)
 	list("only the target has", p.Schema.TargetOnly)
+	list("the structure differs in", report.StructureKinds(p.Schema.Structure))
 	return strings.Join(parts, "; ")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/option"
 )
 
 // plan reads the datasets' schemas, and works out the operation's columns and key.
@@ -30,7 +31,7 @@ func (c *Combination) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.columns = mapping.New(sides, c.run.Spelling)
+	c.columns = mapping.New(sides, option.MatchStrict, c.run.Spelling)
 	if err := c.columns.CheckSharedFilter(ctx, c.op.Where); err != nil {
 		return err
 	}

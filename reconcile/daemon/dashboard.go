@@ -93,6 +93,7 @@ func render[T any](d *daemon, file string, read func(*http.Request) (T, error)) 
 		"join":        strings.Join,
 		"segment":     url.PathEscape,
 		"verdict":     report.Verdict,
+		"structure":   report.Structure,
 		"scope":       report.Scope,
 		"omissions":   report.Omissions,
 		"driftCounts": driftCounts,

@@ -5,7 +5,7 @@ type Amounts struct {
 	Changed int64 `json:"changed"`
 	Missing int64 `json:"missing"`
 	Extra   int64 `json:"extra"`
-	// Schema counts the columns and tables on one side only.
+	// Schema counts the columns and tables on one side only, and the differences in structure.
 	Schema int64 `json:"schema"`
 	// InFlight counts the rows that were proved neither equal nor different.
 	InFlight int64 `json:"in_flight,omitzero"`

@@ -13,7 +13,7 @@ const (
 	Changed
 	// Equal rows agree.
 	Equal
-	// SchemaDrift is a column or table on one side only.
+	// SchemaDrift is a column or table on one side only, or a difference in structure.
 	SchemaDrift
 	// InFlight rows differed only in what kept changing on both sides. They are neither equal nor drift.
 	InFlight

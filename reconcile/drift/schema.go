@@ -16,8 +16,20 @@ type SchemaDiff struct {
 	TargetOnly []string `json:"target_only"`
 	// Absent is "source" or "target" when that side has no such table.
 	Absent string `json:"absent,omitempty"`
-	// Types notes the columns whose types differ. They are not drift.
+	// StructureCompared is set if the keys, indexes, constraints, defaults, types and sequences were compared.
+	StructureCompared bool `json:"structure_compared,omitzero"`
+	// Structure has those that differ.
+	Structure []StructureDiff `json:"structure,omitempty"`
+
+	// The remaining lists are not drift.
+
+	// Notes has the differences in structure that are only pointed out, and NotCompared what may or may not be one.
+	Notes       []StructureDiff `json:"notes,omitempty"`
+	NotCompared []StructureDiff `json:"not_compared,omitempty"`
+	// Types has the columns whose types differ by more than each engine's way to hold such values.
 	Types []TypeDiff `json:"types,omitempty"`
+	// LooseNames has the table and the columns that were paired although their names differ in underscores or spaces.
+	LooseNames []LoosePair `json:"loose_names,omitempty"`
 }
 
 // NewSchemaDiff returns a SchemaDiff with no differences, whose lists encode as empty JSON arrays.

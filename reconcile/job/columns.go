@@ -17,7 +17,7 @@ import (
 // checkColumns fails if a mask, a selected column or a rename matches no column in any of the tables that it applies
 // to. Package reconcile allows each table of a whole database to lack such a column, so without this check a
 // misspelt name would show values that were meant to be masked, or leave a column uncompared.
-func (run *jobRun) checkColumns(ctx context.Context, source, target location, pairs []reconcile.Pair) error {
+func (run *jobRun) checkColumns(ctx context.Context, source, target location, pairs []tablePair) error {
 	sources, targets := inputs(pairs, "*")
 	if err := checkSettings(ctx, run.job.Pair, sources, targets); err != nil {
 		return err
@@ -37,10 +37,10 @@ func (run *jobRun) checkColumns(ctx context.Context, source, target location, pa
 	return nil
 }
 
-// inputs returns the sources and targets of the pairs whose name matches a glob.
-func inputs(pairs []reconcile.Pair, glob string) (sources, targets []reconcile.Input) {
+// inputs returns the sources and targets of the pairs that a glob matches.
+func inputs(pairs []tablePair, glob string) (sources, targets []reconcile.Input) {
 	for _, pair := range pairs {
-		if naming.Matches(glob, pair.Name) {
+		if pair.matches(glob) {
 			sources, targets = append(sources, pair.Source), append(targets, pair.Target)
 		}
 	}

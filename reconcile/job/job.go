@@ -79,9 +79,6 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	run := r.newJobRun(job, &opts)
 	defer run.close()
 	pairs, err := run.pairs(ctx, opts)
-	if err == nil && opts.Tables != nil {
-		pairs, err = run.narrow(ctx, pairs, opts.Tables)
-	}
 	if err != nil {
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
@@ -96,7 +93,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	}
 	result := run.runWithState(ctx, pairs, opts)
 	suggestShortcuts(job, pairs, result)
-	result.Pairs, result.LeftOut = append(result.Pairs, run.hiddenTables...), run.leftOut
+	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
 	return result
 }
 
@@ -116,7 +113,7 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
 	explanations := reconcile.Explain(ctx, pairs, tuning(job, Options{}))
-	for _, failed := range run.hiddenTables {
+	for _, failed := range run.failed {
 		explanations = append(explanations, reconcile.Explanation{Name: failed.Name, Err: failed.Err})
 	}
 	return explanations, run.leftOut

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -128,14 +131,35 @@ func (l listing) qualifyLike(other listing) {
 	}
 }
 
-// partnerOf returns the table that is listed under name. If there is none, it returns the schema and name under
-// which a copy of source would be created.
-func (l listing) partnerOf(source table, name string) table {
-	if t, listed := l.tables[name]; listed {
-		return t
+// keys returns the names by which the tables are paired, in order.
+func (l listing) keys() []string { return slices.Sorted(maps.Keys(l.tables)) }
+
+func (l listing) has(key string) bool {
+	_, listed := l.tables[key]
+	return listed
+}
+
+// keyOf returns the key for a name that the user wrote, which may have a schema that the key does without.
+func (l listing) keyOf(name string) string {
+	schema, own, dotted := strings.Cut(name, ".")
+	visible := slices.Contains(l.all, reconcile.TableName{Schema: schema, Name: own, Visible: true})
+	if dotted && !l.has(name) && (visible || schema == l.schema) {
+		return own
 	}
-	if l.allSchemas {
+	return name
+}
+
+// partnerOf returns the target's table of a pair. If there is none, it returns the schema and name under which a copy
+// of source would be created.
+func (l listing) partnerOf(source table, p namePair) table {
+	schema, name, dotted := strings.Cut(p.wanted, ".")
+	switch {
+	case p.target != "":
+		return l.tables[p.target]
+	case l.allSchemas && p.wanted == p.source:
 		return source
+	case l.allSchemas && dotted:
+		return table{schema: schema, name: name}
 	}
-	return table{schema: l.schema, name: name}
+	return table{schema: l.schema, name: p.wanted}
 }

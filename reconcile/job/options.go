@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,6 +35,9 @@ var (
 		"right_only": reconcile.Extra | reconcile.Changed,
 		"both":       reconcile.Equal,
 	}
+	nameMatches = map[string]reconcile.NameMatch{
+		"auto": reconcile.MatchAuto, "loose": reconcile.MatchLoose, "strict": reconcile.MatchStrict,
+	}
 	strategies = map[string]reconcile.Strategy{
 		"auto": reconcile.Auto, "ranges": reconcile.Ranges, "scan": reconcile.Scan, "cluster": reconcile.Cluster,
 	}
@@ -48,6 +52,7 @@ func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 		Ignore:    settings.Ignore,
 		Where:     settings.Where,
 		ChunkRows: settings.ChunkRows,
+		Structure: settings.Structure != nil && *settings.Structure,
 		KeysOnly:  settings.IsKeysOnly(),
 	}
 	if err := settings.CheckScope(); err != nil {
@@ -66,6 +71,10 @@ func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 	}
 	if err := checkReadOptions(sharedReadOptions(settings)); err != nil {
 		return pair, err
+	}
+	pair.MatchNames, err = parseChoice(cmp.Or(settings.MatchNames, "auto"), nameMatches)
+	if err != nil {
+		return pair, config.Under("match_names", err)
 	}
 	pair.Rules, err = rules(settings)
 	if err != nil {

@@ -4,14 +4,13 @@ import (
 	"cmp"
 
 	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// settingsFor returns the settings for one table: the job's, with every override that matches the table applied.
-func settingsFor(job *config.Job, table string) config.Pair {
+// settingsFor returns the settings for one table: the job's, with every override that matches one of its names applied.
+func settingsFor(job *config.Job, names ...string) config.Pair {
 	settings := job.Pair
 	for _, glob := range globsFirst(job.Overrides) {
-		if naming.Matches(glob, table) {
+		if matchesAny(glob, names) {
 			settings = override(settings, job.Overrides[glob])
 		}
 	}
@@ -23,6 +22,8 @@ func override(base, top config.Pair) config.Pair {
 		Key:         orList(top.Key, base.Key),
 		Columns:     orList(top.Columns, base.Columns),
 		Ignore:      orList(top.Ignore, base.Ignore),
+		MatchNames:  cmp.Or(top.MatchNames, base.MatchNames),
+		Structure:   cmp.Or(top.Structure, base.Structure),
 		Reading:     mergeReadOptions(base.Reading, top.Reading),
 		Where:       cmp.Or(top.Where, base.Where),
 		SourceWhere: cmp.Or(top.SourceWhere, base.SourceWhere),

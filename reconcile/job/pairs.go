@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // locateSides resolves a job's source and target, and checks that the job's settings suit them.
@@ -30,6 +28,8 @@ func (r *Runner) locateSides(job *config.Job) (source, target location, err erro
 	case source.isDatabase() && target.isDatabase():
 	case job.Tables != nil || job.Overrides != nil:
 		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
+	case job.MapTables != nil && !source.isDatabase() && !target.isDatabase():
+		err = config.Under("map_tables", errors.New("has nothing to pair, since both addresses name a table or a file"))
 	case source.table.all:
 		err = errors.New("the source is a whole schema, so the target must be a database with no #table")
 	case source.isDatabase() && target.stem() == "", target.isDatabase() && source.stem() == "":
@@ -45,22 +45,23 @@ func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, e
 		target, err = run.narrowToSchema(ctx, target, source)
 		err = config.Under("target", err)
 	}
+	var found partner
 	switch {
 	case err != nil:
 	case source.isDatabase() && target.isDatabase():
 		return run.tablePairs(ctx, source, target, opts)
 	case target.isDatabase():
-		target, err = run.sameNamedTable(ctx, target, source.stem())
-		err = config.Under("target", err)
+		found, err = run.findPartner(ctx, source, target)
+		target = target.withTable(found.name)
 	case source.isDatabase():
-		source, err = run.sameNamedTable(ctx, source, target.stem())
-		err = config.Under("source", err)
+		found, err = run.findPartner(ctx, source, target)
+		source = source.withTable(found.name)
 	}
 	if err != nil {
 		return nil, err
 	}
 	pair, err := run.pair(source, target, run.job.Pair, opts)
-	pair.Name = cmp.Or(run.job.Name, source.name)
+	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.name), found.loose, found.advice
 	return []reconcile.Pair{pair}, err
 }
 
@@ -79,22 +80,12 @@ func (run *jobRun) narrowToSchema(ctx context.Context, loc, other location) (loc
 		return loc, nil
 	}
 	for _, t := range all {
-		if t.Schema == other.table.schema && (other.isDatabase() || strings.EqualFold(t.Name, other.table.name)) {
+		sameName := len(naming.Pair([]string{t.Name}, []string{other.table.name}, pairsLoosely(run.job))) > 0
+		if t.Schema == other.table.schema && (other.isDatabase() || sameName) {
 			loc.table.schema = t.Schema
 		}
 	}
 	return loc, err
-}
-
-// sameNamedTable returns the location of the table in db that has the given name, ignoring letter case. If there is
-// no such table, the location has the name as given.
-func (run *jobRun) sameNamedTable(ctx context.Context, db location, name string) (location, error) {
-	listed, err := run.list(ctx, db, false)
-	if errors.Is(err, reconcile.ErrAbsent) {
-		err = nil // Package reconcile decides whether an absent table is an error.
-	}
-	names := slices.Collect(maps.Keys(listed.tables))
-	return db.withTable(cmp.Or(matchNames([]string{name}, names)[name], name)), err
 }
 
 func (loc location) withTable(name string) location {
@@ -112,6 +103,7 @@ func (run *jobRun) pair(source, target location, settings config.Pair, opts Opti
 	if pair.Incremental != nil {
 		pair.Incremental.Full = opts.Full
 	}
+	pair.RenamedTables = run.job.MapTables
 	if run.job.Limit != nil {
 		pair.Limit = cmp.Or(*run.job.Limit, reconcile.NoRows)
 	}

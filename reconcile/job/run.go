@@ -22,8 +22,9 @@ type jobRun struct {
 	options *Options
 	// leftOut lists the views and tables of whole databases that are not compared. tablePairs sets it.
 	leftOut []reconcile.Omission
-	// hiddenTables has a failed pair for each side whose account may not see all of its tables. tablePairs sets it.
-	hiddenTables []*reconcile.PairResult
+	// failed has a pair for each table whose name is ambiguous, and for each side whose account may not see all of its
+	// tables. tablePairs sets it.
+	failed []*reconcile.PairResult
 }
 
 func (r *Runner) newJobRun(job *config.Job, options *Options) *jobRun {

@@ -1,13 +1,6 @@
 package job
 
-import (
-	"context"
-	"fmt"
-	"slices"
-
-	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/reconcile"
-)
+import "github.com/reconcile/reconcile/config"
 
 // PairsTables reports whether a job compares whole databases. Any other job has one pair, which has the job's name.
 func (r *Runner) PairsTables(job *config.Job) bool {
@@ -22,26 +15,4 @@ func (r *Runner) PairsTables(job *config.Job) bool {
 func (r *Runner) TargetIsWritable(job *config.Job) bool {
 	target, err := r.locate(job.Target, job.Dir)
 	return err == nil && !target.isFile() && target.query == ""
-}
-
-// narrow keeps the pairs that some globs select, and notes the others as left out.
-func (run *jobRun) narrow(ctx context.Context, pairs []reconcile.Pair, globs []string) ([]reconcile.Pair, error) {
-	names := make([]string, len(pairs))
-	for i, pair := range pairs {
-		names[i] = pair.Name
-	}
-	picked, err := selectTables(names, globs)
-	if err != nil {
-		return nil, fmt.Errorf("among the job's tables, %w", err)
-	}
-	for _, name := range without(names, slices.Values(picked)) {
-		run.leftOut = append(run.leftOut, reconcile.Omission{Name: name, Kind: "excluded table"})
-	}
-	if namesEachTable(globs) {
-		run.hiddenTables = nil
-	}
-	pairs = slices.DeleteFunc(pairs, func(pair reconcile.Pair) bool { return !slices.Contains(picked, pair.Name) })
-	narrowed := *run.job
-	narrowed.Tables = globs
-	return pairs, run.newJobRun(&narrowed, nil).checkExcludedPartitions(ctx, pairs)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -24,49 +23,82 @@ func (run *jobRun) tablePairs(
 	if err != nil {
 		return nil, err
 	}
-	inSource, inTarget := slices.Collect(maps.Keys(sources.tables)), slices.Collect(maps.Keys(targets.tables))
-	partner := matchNames(inSource, inTarget)
-	all := slices.Concat(inSource, without(inTarget, maps.Values(partner)))
-	slices.Sort(all)
+	all, err := pairNames(run.job, sources, targets)
+	if err != nil {
+		return nil, err
+	}
 	for _, glob := range globsFirst(run.job.Overrides) {
 		if err := checkGlobMatches(glob, all); err != nil {
 			return nil, config.Under("overrides", err)
 		}
 	}
-	picked, err := selectTables(all, run.job.Tables)
+	picked, excluded, err := selectTables(all, run.job.Tables)
 	if err != nil {
 		return nil, config.Under("tables", err)
 	}
-
-	pairs := make([]reconcile.Pair, len(picked))
-	for i, name := range picked {
-		source.table = sources.tables[name]
-		target.table = targets.partnerOf(source.table, cmp.Or(partner[name], name))
-		namedSource := source.withTable(cmp.Or(source.table.name, name))
-		pair, err := run.pair(namedSource, target, settingsFor(run.job, name), opts)
-		if err != nil {
+	pairs := make([]tablePair, len(picked))
+	for i, names := range picked {
+		source.table = sources.tables[names.source]
+		target.table = targets.partnerOf(source.table, names)
+		if pairs[i], err = run.tablePair(source, target, names, opts); err != nil {
 			return nil, err
 		}
-		pair.Name, pair.OneOfMany = name, true
-		if source.table.name == "" {
-			pair.Source.Dataset = nil
-		}
-		pairs[i] = pair
 	}
-	run.leftOut, err = leftOut(ctx, sources, targets, without(all, slices.Values(picked)))
+	if err := run.checkColumns(ctx, source, target, pairs); err != nil {
+		return nil, err
+	}
+	if opts.Tables != nil {
+		var others []string
+		if picked, others, err = selectTables(picked, opts.Tables); err != nil {
+			return nil, fmt.Errorf("among the job's tables, %w", err)
+		}
+		pairs = slices.DeleteFunc(pairs, func(pair tablePair) bool { return slices.Contains(others, pair.Name) })
+		excluded = append(excluded, others...)
+	}
+	if err := run.checkExcludedPartitions(ctx, pairs, slices.Concat(run.job.Tables, opts.Tables)); err != nil {
+		return nil, config.Under("tables", err)
+	}
+	run.leftOut, err = leftOut(ctx, sources, targets, excluded)
 	if err != nil {
 		return nil, err
 	}
-	if !namesEachTable(run.job.Tables) {
-		run.hiddenTables = slices.Concat(
+	if !namesEachTable(run.job.Tables) && !namesEachTable(opts.Tables) {
+		run.failed = slices.Concat(
 			sources.hiddenTables(ctx, "source", spelling(run.job)),
 			targets.hiddenTables(ctx, "target", spelling(run.job)),
 		)
 	}
-	if err := run.checkExcludedPartitions(ctx, pairs); err != nil {
-		return nil, config.Under("tables", err)
+	advice, err := run.suggestPartners(ctx, sources, targets, all, picked)
+	return run.unambiguous(pairs, advice), err
+}
+
+// unambiguous returns the pairs to compare, with the advice for their source's table. It records the others as failed.
+func (run *jobRun) unambiguous(pairs []tablePair, advice map[string]string) (compared []reconcile.Pair) {
+	for _, pair := range pairs {
+		if err := pair.check(run.job); err != nil {
+			run.failed = append(run.failed, Failed(pair.Name, err).Pairs...)
+			continue
+		}
+		pair.Advice = advice[pair.source]
+		compared = append(compared, pair.Pair)
 	}
-	return pairs, run.checkColumns(ctx, source, target, pairs)
+	return compared
+}
+
+// tablePair is a pair of whole databases, with the names that its tables answer to.
+type tablePair struct {
+	reconcile.Pair
+	namePair
+}
+
+func (run *jobRun) tablePair(source, target location, names namePair, opts Options) (tablePair, error) {
+	source = source.withTable(cmp.Or(source.table.name, names.target))
+	pair, err := run.pair(source, target, settingsFor(run.job, names.names...), opts)
+	pair.Name, pair.OneOfMany, pair.PairedLoosely = names.name(), true, names.isLoose()
+	if names.source == "" {
+		pair.Source.Dataset = nil
+	}
+	return tablePair{pair, names}, err
 }
 
 // leftOut lists what a comparison of whole databases does not cover: the views of both sides and the excluded
@@ -95,62 +127,34 @@ func leftOut(ctx context.Context, sources, targets listing, excluded []string) (
 	return slices.Compact(all), nil
 }
 
-// matchNames maps each of names to its partner in others. Identical names are matched first. The rest are matched
-// ignoring letter case, where that is unambiguous.
-func matchNames(names, others []string) map[string]string {
-	partner := map[string]string{}
-	for _, normalize := range []func(string) string{strings.Clone, strings.ToLower} {
-		unmatched := groupBy(without(others, maps.Values(partner)), normalize)
-		for normalized, candidates := range groupBy(without(names, maps.Keys(partner)), normalize) {
-			if len(candidates) == 1 && len(unmatched[normalized]) == 1 {
-				partner[candidates[0]] = unmatched[normalized][0]
-			}
-		}
-	}
-	return partner
-}
-
-func groupBy(names []string, normalize func(string) string) map[string][]string {
-	groups := map[string][]string{}
-	for _, name := range names {
-		groups[normalize(name)] = append(groups[normalize(name)], name)
-	}
-	return groups
-}
-
-func without(names []string, taken iter.Seq[string]) []string {
-	sorted := slices.Sorted(taken)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, found := slices.BinarySearch(sorted, name)
-		return found
-	})
-}
-
-// selectTables returns the names that match one of the globs and none of the negated globs, which start with "!". If
-// no glob is a plain one, it starts from all the names.
-func selectTables(names, globs []string) ([]string, error) {
-	if len(names) == 0 {
-		return nil, errors.New("neither database has any")
+// selectTables picks the tables that match one of the globs and none of the negated globs, which start with "!". If no
+// glob is a plain one, it starts from all the tables. It also returns the names of the others.
+func selectTables(all []namePair, globs []string) (picked []namePair, excluded []string, err error) {
+	if len(all) == 0 {
+		return nil, nil, errors.New("neither database has any")
 	}
 	var wanted, unwanted []string
 	for _, glob := range globs {
-		if excluded, negated := strings.CutPrefix(glob, "!"); negated {
-			unwanted = append(unwanted, excluded)
+		if pattern, negated := strings.CutPrefix(glob, "!"); negated {
+			unwanted = append(unwanted, pattern)
 			continue
 		}
-		if err := checkGlobMatches(glob, names); err != nil {
-			return nil, err
+		if err := checkGlobMatches(glob, all); err != nil {
+			return nil, nil, err
 		}
 		wanted = append(wanted, glob)
 	}
-	picked := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		matchesName := func(glob string) bool { return naming.Matches(glob, name) }
-		return wanted != nil && !slices.ContainsFunc(wanted, matchesName) || slices.ContainsFunc(unwanted, matchesName)
-	})
-	if len(picked) == 0 {
-		return nil, fmt.Errorf("%s leaves no table", strings.Join(globs, ","))
+	for _, p := range all {
+		if wanted != nil && !slices.ContainsFunc(wanted, p.matches) || slices.ContainsFunc(unwanted, p.matches) {
+			excluded = append(excluded, p.name())
+		} else {
+			picked = append(picked, p)
+		}
 	}
-	return picked, nil
+	if len(picked) == 0 {
+		return nil, nil, fmt.Errorf("%s leaves no table", strings.Join(globs, ","))
+	}
+	return picked, excluded, nil
 }
 
 // namesEachTable reports whether the globs are an explicit list of tables, with no wildcard in those that select.
@@ -161,9 +165,13 @@ func namesEachTable(globs []string) bool {
 
 func hasWildcard(glob string) bool { return strings.ContainsAny(glob, "*?[") }
 
-func checkGlobMatches(glob string, names []string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return naming.Matches(glob, name) }) {
-		return nil
+func checkGlobMatches(glob string, all []namePair) error {
+	var names []string
+	for _, p := range all {
+		if p.matches(glob) {
+			return nil
+		}
+		names = append(names, p.names...)
 	}
 	return fmt.Errorf("%q matches no table%s", glob, naming.DidYouMean(glob, names))
 }
@@ -184,8 +192,8 @@ func globsFirst[V any](byGlob map[string]V) []string {
 
 // checkExcludedPartitions refuses to write if a !glob matches a partition of a paired table. The partition's rows are
 // that table's too, so they would be written although they were asked to be left out.
-func (run *jobRun) checkExcludedPartitions(ctx context.Context, pairs []reconcile.Pair) error {
-	for _, glob := range run.job.Tables {
+func (run *jobRun) checkExcludedPartitions(ctx context.Context, pairs []tablePair, globs []string) error {
+	for _, glob := range globs {
 		excluded, negated := strings.CutPrefix(glob, "!")
 		if !negated || run.job.Write == nil {
 			continue

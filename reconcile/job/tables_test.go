@@ -1,20 +1,11 @@
 package job
 
 import (
-	"maps"
 	"reflect"
 	"testing"
 
 	"github.com/reconcile/reconcile/config"
 )
-
-func TestTablesPairExactlyFirst(t *testing.T) {
-	got := matchNames([]string{"a", "A", "B", "cc", "Dd", "dD"}, []string{"A", "b", "CC", "Cc", "dd"})
-	want := map[string]string{"A": "A", "B": "b"}
-	if !maps.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
 
 func TestOverrides(t *testing.T) {
 	job := &config.Job{

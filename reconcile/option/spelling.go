@@ -28,6 +28,8 @@ var spellings = map[string]struct{ key, field string }{
 	"key":              {"key", "Pair.Key"},
 	"keys-only":        {"keys_only", "Pair.KeysOnly"},
 	"map":              {"map", "Input.Rename"},
+	"map-table":        {"map_tables", "Job.MapTables"},
+	"match-names":      {"match_names", "Pair.MatchNames"},
 	"max-deletes":      {"max_deletes", "WriteOptions.MaxDeletes"},
 	"missing-key":      {"missing_key", "Operation.SkipMissingKeys"},
 	"newest":           {"newest", "Operation.Newest"},
@@ -45,8 +47,9 @@ var spellings = map[string]struct{ key, field string }{
 	"which":            {"which", "Pair.Which"},
 }
 
-// flagPattern matches a flag, and its argument where that is an assignment such as zip=text.
-var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.:]))?`)
+// flagPattern matches a flag, and its argument where that is an assignment such as zip=text, or a way to match
+// names.
+var flagPattern = regexp.MustCompile(`--([a-z-]+)(?: ([^\s=]+)=([^\s,;]*[^\s,;.:])| (loose|strict)\b)?`)
 
 // Text returns a message, which names options as flags, with the options in this spelling.
 // The message must be the program's own text: a user's values are put in afterwards, as by [Spelling.Errorf].
@@ -63,6 +66,8 @@ func (s Spelling) Text(message string) string {
 			return flag
 		case parts[2] != "":
 			return name + ": {" + parts[2] + ": " + parts[3] + "}"
+		case parts[4] != "":
+			return name + ": " + parts[4]
 		case s == ConfigKeys:
 			return `"` + name + `"`
 		}

@@ -87,7 +87,9 @@ func describeOutcome(s reconcile.Summary) string {
 	case s.Schema.Absent != "":
 		return describeAbsentTable(s.Schema)
 	case drifted && before > 0:
-		return rowsDiffer(before)
+		return rowsDiffer(before) + alsoStructure(s)
+	case len(s.Schema.Structure) > 0:
+		return "the structure differs"
 	case s.Counts.InFlight > 0 && len(s.Schema.SourceOnly)+len(s.Schema.TargetOnly) == 0:
 		return "no lasting difference" + inScope(s)
 	case drifted:
@@ -98,6 +100,13 @@ func describeOutcome(s reconcile.Summary) string {
 		return noRowCompared + ": " + whyNoRows(s)
 	}
 	return agreement(s)
+}
+
+func alsoStructure(s reconcile.Summary) string {
+	if len(s.Schema.Structure) == 0 {
+		return ""
+	}
+	return ", and so does the structure"
 }
 
 func agreement(s reconcile.Summary) string {
@@ -151,11 +160,15 @@ func rowsDiffer(rows int64) string {
 }
 
 func notCounted(s reconcile.Summary) string {
-	if s.Schema.Absent == "" || s.NotCounted.Schema == 0 {
-		return "not counted: " + listDrift(s.NotCounted)
+	var first string
+	switch {
+	case s.NotCounted.Schema == 0:
+	case len(s.Schema.Structure) > 0:
+		first, s.NotCounted.Schema = "the structure, ", s.NotCounted.Schema-int64(len(s.Schema.Structure))
+	case s.Schema.Absent != "":
+		first, s.NotCounted.Schema = "the absent table, ", 0
 	}
-	s.NotCounted.Schema = 0
-	return strings.TrimSuffix("not counted: the absent table, "+listDrift(s.NotCounted), ", ")
+	return strings.TrimSuffix("not counted: "+first+listDrift(s.NotCounted), ", ")
 }
 
 func listDrift(a reconcile.Amounts) string {

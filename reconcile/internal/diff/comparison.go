@@ -20,6 +20,7 @@ import (
 type Options struct {
 	Source, Target       option.Input
 	OneOfMany            bool
+	MatchNames           option.NameMatch
 	Key, Columns, Ignore []string
 	Rules                []option.Rule
 	Where                string

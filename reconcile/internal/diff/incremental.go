@@ -61,7 +61,7 @@ func (c *Comparison) changeColumns(name string) (own [2]string, err error) {
 		return own, nil
 	case err != nil:
 		return own, err
-	case c.columns.MasksAny(c.options.Rules, name):
+	case c.columns.MasksAny(name):
 		return own, dataset.Untracked("the mark would be a value of " + paired + ", which is masked")
 	}
 	for n, s := range c.columns.Sides {

@@ -7,10 +7,8 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/option"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Plan chooses the pair's columns, key and strategy.
@@ -28,7 +26,7 @@ func (c *Comparison) Plan(ctx context.Context) error {
 	if err := c.checkSides(sides); err != nil {
 		return err
 	}
-	c.columns = mapping.New(sides, c.env.Spelling)
+	c.columns = mapping.New(sides, c.options.MatchNames, c.env.Spelling)
 	if err := c.planColumns(); err != nil {
 		return err
 	}
@@ -103,27 +101,12 @@ func (c *Comparison) planColumns() error {
 	if len(columns.Columns) == 0 && all > 0 {
 		return c.env.Spelling.Errorf("no column is left to compare; pair columns of different names with --map")
 	}
-	c.noteTypes()
 	return nil
 }
 
 // comparesKeysOnly is false for a table of a whole database that has no key, whose whole rows are matched instead.
 func (c *Comparison) comparesKeysOnly() bool {
 	return c.options.KeysOnly && (c.columns == nil || len(c.columns.Key) > 0)
-}
-
-// noteTypes lists the columns whose types differ by more than each engine's name for them.
-func (c *Comparison) noteTypes() {
-	for i, col := range c.columns.Columns {
-		a, b := c.columns.Sides[mapping.Source].Columns[i].Type, c.columns.Sides[mapping.Target].Columns[i].Type
-		note := drift.TypeDiff{Column: col.Name, Source: a.String(), Target: b.String()}
-		if a.Engine != b.Engine {
-			a.Engine, a.Native = b.Engine, b.Native
-		}
-		if a != b && note.Source != note.Target && a.Kind != value.Untyped && b.Kind != value.Untyped {
-			c.description.Schema.Types = append(c.description.Schema.Types, note)
-		}
-	}
 }
 
 // planFilters gives each side's selection all that narrows its rows.

@@ -3,7 +3,6 @@ package mapping
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/option"
@@ -25,12 +24,21 @@ type Mapping struct {
 	// Warnings come from [Mapping.ResolveTypes].
 	Warnings []string
 	spelling option.Spelling
+	// all is the columns as they were before [Mapping.Narrow].
+	all []Column
 }
 
 // New pairs the columns of some sides by name. [Mapping.Apply] and [Mapping.Narrow] complete it.
-func New(sides []*Side, spelling option.Spelling) *Mapping {
-	return &Mapping{Sides: sides, Columns: matchColumns(sides), spelling: spelling}
+func New(sides []*Side, names option.NameMatch, spelling option.Spelling) *Mapping {
+	columns := matchColumns(sides, names != option.MatchStrict)
+	return &Mapping{Sides: sides, Columns: columns, all: columns, spelling: spelling}
 }
+
+// AllColumns returns the columns of all the sides, even those that are not compared.
+func (m *Mapping) AllColumns() []Column { return m.all }
+
+// unnarrowed returns a mapping in which to look up any column of the sides.
+func (m *Mapping) unnarrowed() *Mapping { return &Mapping{Sides: m.Sides, Columns: m.all} }
 
 // Column is one column across the sides.
 type Column struct {
@@ -41,32 +49,8 @@ type Column struct {
 	tolerance *value.Tolerance
 	// Masked is set if the column's values must not be shown.
 	Masked bool
-}
-
-// matchColumns pairs the sides' columns by name: exactly first, then without
-// regard to letter case. They come in the order in which they first appear.
-func matchColumns(sides []*Side) []Column {
-	var columns []Column
-	for n, s := range sides {
-		matched := make([]bool, len(s.names))
-		for _, alike := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-			for i, name := range s.names {
-				free := slices.IndexFunc(columns, func(c Column) bool {
-					return !matched[i] && c.Positions[n] < 0 && alike(c.Name, name)
-				})
-				if free >= 0 {
-					columns[free].Positions[n], matched[i] = i, true
-				}
-			}
-		}
-		for i, name := range s.names {
-			if !matched[i] {
-				columns = append(columns, Column{Name: name, Positions: slices.Repeat([]int{-1}, len(sides))})
-				columns[len(columns)-1].Positions[n] = i
-			}
-		}
-	}
-	return columns
+	// Ignored is set if the options leave the column out, and it is not in the key.
+	Ignored bool
 }
 
 // Names returns the names of the columns, in order.

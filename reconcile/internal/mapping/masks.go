@@ -19,7 +19,10 @@ func (m *Mapping) applyMasks(rules []option.Rule, lenient bool) error {
 		m.secret = true
 		found := false
 		for i, c := range m.Columns {
-			if slices.ContainsFunc(m.namesOf(c), func(name string) bool { return naming.Matches(rule.Column, name) }) {
+			// A column without a partner is masked under the spelling that its partner would have had, too.
+			alike := slices.Contains(c.Positions, -1) && naming.Loose(c.Name) == naming.Loose(rule.Column)
+			matches := func(name string) bool { return naming.Matches(rule.Column, name) }
+			if alike || slices.ContainsFunc(m.namesOf(c), matches) {
 				m.Columns[i].Masked, found = true, true
 			}
 		}
@@ -48,9 +51,8 @@ func (m *Mapping) HasMasks() bool {
 }
 
 // MasksAny reports whether a rule masks a column of the sides, even one that is not compared.
-func (m *Mapping) MasksAny(rules []option.Rule, name string) bool {
-	all := New(m.Sides, m.spelling)
-	_ = all.applyMasks(rules, true) // It fails only where it is not lenient.
+func (m *Mapping) MasksAny(name string) bool {
+	all := m.unnarrowed()
 	positions, _ := all.Match(name)
 	return slices.ContainsFunc(positions, func(i int) bool { return all.Columns[i].Masked })
 }

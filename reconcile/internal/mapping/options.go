@@ -49,6 +49,9 @@ func (m *Mapping) Apply(options Options) (selected []bool, err error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := range m.Columns {
+		m.Columns[i].Ignored = !selected[i] && !slices.Contains(m.Key, i)
+	}
 	if err := m.applyTypes(options.LenientTypes); err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func (m *Mapping) AddColumns(names []string) {
 // FindAny looks a name up among all the columns of the sides, even those that are not compared. It returns the name
 // that the column is paired by, and its position in each side's schema, or -1 where a side lacks it.
 func (m *Mapping) FindAny(option, name string) (string, []int, error) {
-	all := New(m.Sides, m.spelling)
+	all := m.unnarrowed()
 	positions, glob := all.Match(name)
 	if glob {
 		return "", nil, unknownColumn(option, name, all.Names())

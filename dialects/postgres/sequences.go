@@ -1,0 +1,52 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reconcile/reconcile/dialects/sqltable"
+)
+
+// numberingSequences is a query for the ids of the sequences that number column a of table c: that of an identity
+// column, which a partition takes from its ancestor, and the one in a default that is nothing but a call to nextval.
+const numberingSequences = `SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND refclassid = classid
+		AND deptype = 'i' AND (refobjid, refobjsubid) IN (SELECT attrelid, attnum FROM pg_attribute
+			WHERE attname = a.attname
+				AND attrelid IN (SELECT c.oid UNION SELECT relid FROM pg_partition_ancestors(c.oid)))
+	UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+	WHERE adrelid = c.oid AND adnum = attnum AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$'`
+
+const findSequences = `SELECT n AS "table", attname AS "column", seqrelid::regclass::text AS name,
+	seqincrement AS step, CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS last,
+	has_sequence_privilege(seqrelid, 'SELECT') AND has_column_privilege(c.oid, attnum, 'SELECT')
+		AND (SELECT has_schema_privilege(relnamespace, 'USAGE') FROM pg_class WHERE oid = seqrelid) AS readable
+	FROM %s JOIN pg_class c ON c.oid = given.id
+	JOIN pg_attribute a ON attrelid = c.oid AND NOT attisdropped AND (atthasdef OR attidentity <> ''),
+	LATERAL (` + numberingSequences + `) used (id) JOIN pg_sequence ON seqrelid = used.id WHERE NOT seqcycle`
+
+func (dialect) MayHaveSequence(c *sqltable.Column) bool { return c.HasDefault && takesSequence(c) }
+
+func takesSequence(c *sqltable.Column) bool { return c.Type.IntegerBits > 0 || c.Base == "numeric" }
+
+func (dialect) Sequences(
+	ctx context.Context, s *sqltable.Session, tables []*sqltable.Relation,
+) (sequences []sqltable.ColumnSequence, err error) {
+	var found []struct {
+		sqltable.ColumnSequence
+		Step     int64
+		Readable bool
+	}
+	err = s.Select(ctx, &found, fmt.Sprintf(findSequences, givenTables(tables)))
+	for _, q := range found {
+		if c := tables[q.Table].Column(q.Column); c == nil || !takesSequence(c) {
+			continue
+		}
+		q.Descending = q.Step < 0
+		q.Next = fmt.Sprintf("SELECT last_value + CASE WHEN is_called THEN %d ELSE 0.0 END FROM %s", q.Step, q.Name)
+		if !q.Readable {
+			q.Unknown = "the account may not read it: GRANT SELECT ON SEQUENCE " + q.Name
+		}
+		sequences = append(sequences, q.ColumnSequence)
+	}
+	return sequences, err
+}

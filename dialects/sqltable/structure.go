@@ -1,0 +1,154 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+)
+
+// StructureDialect is a dialect that can describe the constraints, indexes and defaults of its tables.
+type StructureDialect interface {
+	// Capacity returns the limits of a column that its type does not show.
+	Capacity(c *Column) dataset.Capacity
+	// Structures returns the structure of each of some tables.
+	Structures(ctx context.Context, s *Session, tables []*Relation) ([]dataset.Structure, error)
+}
+
+// SequenceDialect is a [StructureDialect] whose columns may be numbered from a sequence which writes do not move.
+type SequenceDialect interface {
+	// MayHaveSequence reports whether a column is worth asking Sequences about.
+	MayHaveSequence(c *Column) bool
+	// Sequences finds the sequences of some tables, but for those that cycle.
+	Sequences(ctx context.Context, s *Session, tables []*Relation) ([]ColumnSequence, error)
+}
+
+// ColumnSequence is a sequence that numbers a column.
+type ColumnSequence struct {
+	dataset.Sequence
+	// Table is a position among the tables that were asked about.
+	Table int
+	// Next is a query for the sequence's next number. It is not run if Unknown is set.
+	Next string
+	// Descending is set for a sequence that counts down, and Last is the bound that it ends at.
+	Descending bool
+	Last       int64
+}
+
+// Catalogue implements [dataset.Structured].
+func (t *Table) Catalogue(ctx context.Context) (dataset.Catalogue, error) {
+	relation, err := t.Relation(ctx)
+	if _, ok := t.db.dialect.(StructureDialect); !ok || err != nil || relation.Derived || relation.NoStructure {
+		return nil, err
+	}
+	return structures{t.db}, nil
+}
+
+var _ dataset.Structured = (*Table)(nil)
+
+// structures is the [dataset.Catalogue] of a database.
+type structures struct{ db *Database }
+
+func (c structures) Capacity(ctx context.Context, table dataset.Dataset, name string) (dataset.Capacity, error) {
+	relation, err := table.(*Table).Relation(ctx)
+	if err != nil {
+		return dataset.Capacity{}, err
+	}
+	column := relation.Column(name)
+	if column == nil {
+		return dataset.Capacity{}, fmt.Errorf("%s no longer has the column %q", table, name)
+	}
+	return c.db.dialect.(StructureDialect).Capacity(column), nil
+}
+
+func relationsOf(ctx context.Context, tables []dataset.Dataset) (relations []*Relation, err error) {
+	relations = make([]*Relation, len(tables))
+	for i := 0; i < len(tables) && err == nil; i++ {
+		relations[i], err = tables[i].(*Table).Relation(ctx)
+	}
+	return relations, err
+}
+
+func (c structures) Structures(ctx context.Context, tables []dataset.Dataset) (found []dataset.Structure, err error) {
+	relations, err := relationsOf(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	err = c.db.Session(ctx, true, func(s *Session) error {
+		found, err = c.db.dialect.(StructureDialect).Structures(ctx, s, relations)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.db, err)
+	}
+	for i, r := range relations {
+		found[i].Schema, found[i].Name = r.Schema, r.Name
+	}
+	return found, nil
+}
+
+func (c structures) Sequences(
+	ctx context.Context, tables []dataset.Dataset, thorough bool,
+) ([][]dataset.Sequence, error) {
+	byTable := make([][]dataset.Sequence, len(tables))
+	relations, err := relationsOf(ctx, tables)
+	dialect, ok := c.db.dialect.(SequenceDialect)
+	if err != nil || !ok || !slices.ContainsFunc(relations, func(r *Relation) bool {
+		return slices.ContainsFunc(r.Columns, dialect.MayHaveSequence)
+	}) {
+		return byTable, err
+	}
+	var sequences []ColumnSequence
+	err = c.db.Session(ctx, true, func(s *Session) error {
+		if sequences, err = dialect.Sequences(ctx, s, relations); err != nil {
+			return err
+		}
+		return markBehind(ctx, s, relations, sequences, thorough)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.db, err)
+	}
+	for _, sequence := range sequences {
+		byTable[sequence.Table] = append(byTable[sequence.Table], sequence.Sequence)
+	}
+	return byTable, nil
+}
+
+// sampledRows is the number of rows that show whether a sequence is behind, where no index tells at once.
+const sampledRows = 10_000
+
+// markBehind compares each sequence with its column. It does so in one statement, whose snapshot is older than its
+// reading of the sequences, so that an insert meanwhile cannot make one seem behind.
+func markBehind(ctx context.Context, s *Session, tables []*Relation, sequences []ColumnSequence, thorough bool) error {
+	var tests []string
+	for n, sequence := range sequences {
+		r := tables[sequence.Table]
+		c := r.Column(sequence.Column)
+		if sequence.Unknown != "" || c == nil {
+			continue
+		}
+		from := r.From
+		indexed := func(index Index) bool { return index.Ordered && index.Columns[0] == c.Name }
+		if !thorough && !slices.ContainsFunc(r.Indexes, indexed) {
+			from = fmt.Sprintf("(SELECT %s FROM %s LIMIT %d) sample", c.Quoted, from, sampledRows)
+		}
+		furthest, within, reached := "max", "<=", ">="
+		if sequence.Descending {
+			furthest, within, reached = "min", ">=", "<="
+		}
+		// A number beyond the sequence's last cannot be repeated by it.
+		tests = append(tests, fmt.Sprintf("SELECT %d FROM %s WHERE %s %s %d HAVING %s(%[3]s) %[7]s (%s)",
+			n, from, c.Quoted, within, sequence.Last, furthest, reached, sequence.Next))
+	}
+	if tests == nil {
+		return nil
+	}
+	var behind []int
+	err := s.Select(ctx, &behind, strings.Join(tests, " UNION ALL "))
+	for _, n := range behind {
+		sequences[n].Behind = true
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+package mapping
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/naming"
+)
+
+// matchColumns pairs the sides' columns by name: exactly first, then without regard to letter case, and then, if loose
+// is set, by [naming.Loose]. They come in the order in which they first appear.
+func matchColumns(sides []*Side, loose bool) []Column {
+	var columns []Column
+	for n, s := range sides {
+		unpaired := slices.Clone(s.names)
+		// take gives each unpaired name of the side to the first column without one that is alike.
+		take := func(alike func(column, name string) bool) {
+			unpaired = slices.DeleteFunc(unpaired, func(name string) bool {
+				free := slices.IndexFunc(columns, func(c Column) bool { return c.Positions[n] < 0 && alike(c.Name, name) })
+				if free >= 0 {
+					columns[free].Positions[n] = slices.Index(s.names, name)
+				}
+				return free >= 0
+			})
+		}
+		take(func(a, b string) bool { return a == b })
+		take(strings.EqualFold)
+		if loose && len(unpaired) > 0 {
+			partner := naming.PairBy(unpaired, lackedBy(n, columns), naming.Loose, naming.Loose)
+			take(func(column, name string) bool { return column != "" && partner[name] == column })
+		}
+		for _, name := range unpaired {
+			columns = append(columns, Column{Name: name, Positions: slices.Repeat([]int{-1}, len(sides))})
+			columns[len(columns)-1].Positions[n] = slices.Index(s.names, name)
+		}
+	}
+	return columns
+}
+
+// lackedBy returns the names of the columns that side n does not have.
+func lackedBy(n int, columns []Column) (names []string) {
+	for _, c := range columns {
+		if c.Positions[n] < 0 {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// LoosePairs returns the source's and the target's name of each column that was paired by its loose name.
+func (m *Mapping) LoosePairs() (pairs [][2]string) {
+	source, target := m.Sides[Source], m.Sides[Target]
+	for _, c := range m.Columns {
+		a, b := c.Positions[Source], c.Positions[Target]
+		if a >= 0 && b >= 0 && naming.IsLoose(source.names[a], target.names[b]) {
+			pairs = append(pairs, [2]string{source.Schema.Columns[a].Name, target.Schema.Columns[b].Name})
+		}
+	}
+	return pairs
+}
+
+// SuggestRenames returns advice on pairing columns that only the source has with those that only the target has, or ""
+// if none of their names are similar.
+func (m *Mapping) SuggestRenames(sourceOnly, targetOnly []string) string {
+	var options []string
+	partner, source := naming.Similar(sourceOnly, targetOnly), m.Sides[Source]
+	for i, name := range source.names {
+		if other, similar := partner[name]; similar {
+			options = append(options, fmt.Sprintf(m.spelling.Text("--map %s=%s"), source.Schema.Columns[i].Name, other))
+		}
+	}
+	if options == nil {
+		return ""
+	}
+	return "if columns were renamed, pair them with " + strings.Join(options, " ")
+}
