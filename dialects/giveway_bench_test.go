@@ -55,6 +55,9 @@ func BenchmarkWaitDuringAnUpdate(b *testing.B) {
 			db.Load("s", dialecttest.Numbered(rows, "name"))
 			db.Exec("CREATE TABLE t (id bigint primary key, name varchar(40), own int default 0)",
 				"INSERT INTO t (id) SELECT id FROM s")
+			if engine == dialecttest.Postgres {
+				db.Exec("ANALYZE")
+			}
 			app := &workload{db: db}
 			for b.Loop() {
 				ctx, stop := context.WithCancel(b.Context())

@@ -167,7 +167,8 @@ func TestAScanIsCutIntoStatements(t *testing.T) {
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
 		db.Load("dense", dialecttest.Numbered(12_000, "name"))
 		db.Exec("CREATE TABLE gaps (a int, b int, unique (b, a))",
-			"INSERT INTO gaps SELECT id * 5, id % 3 FROM dense", "INSERT INTO gaps VALUES (NULL, 1), (1, NULL), (1, NULL)")
+			"INSERT INTO gaps SELECT id * 5, id % 3 FROM dense",
+			"INSERT INTO gaps VALUES (NULL, 1), (1, NULL), (1, NULL)")
 		if db.Engine == dialecttest.SQLite {
 			db.Exec("PRAGMA journal_mode = WAL")
 		}

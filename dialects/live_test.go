@@ -86,6 +86,7 @@ func TestPostgresStandby(t *testing.T) {
 	wantDrifted(t, wait())
 
 	wantLagRefused(t, primary, standby, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()")
+	wantAuroraLag(t, primary, standby)
 }
 
 func TestMariaDBReplica(t *testing.T) {

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,8 +43,10 @@ type holderQuery struct {
 // The ways to find the holder of each kind of lock, the best first. Which of them work depends on the server, on its
 // performance_schema and on the account's privileges.
 var (
-	namedLockHolders = []holderQuery{{ids: `SELECT IS_USED_LOCK(SUBSTRING_INDEX(SUBSTRING_INDEX(info, '\'', 2), '\'', -1))
-		FROM information_schema.processlist WHERE id = {id}`}}
+	namedLockHolders = []holderQuery{
+		{ids: `SELECT IS_USED_LOCK(SUBSTRING_INDEX(SUBSTRING_INDEX(info, '\'', 2), '\'', -1))
+			FROM information_schema.processlist WHERE id = {id}`},
+	}
 
 	tableLockHolders = []holderQuery{
 		{ids: `SELECT holder.processlist_id FROM performance_schema.metadata_locks wanted
@@ -74,6 +77,9 @@ var (
 	}
 )
 
+// awaitsTable matches the states of a session that waits for a lock outside InnoDB.
+var awaitsTable = regexp.MustCompile(`^Waiting for .*(lock|flush)$`)
+
 func (dialect) Blockers(ctx context.Context, s *sqltable.Session, id string) (string, error) {
 	var state string
 	err := s.Conn.GetContext(ctx, &state, "SELECT IFNULL(state, '') FROM information_schema.processlist WHERE id = "+id)
@@ -84,7 +90,7 @@ func (dialect) Blockers(ctx context.Context, s *sqltable.Session, id string) (st
 	switch {
 	case state == "User lock":
 		queries, unseen = namedLockHolders, "another run"
-	case strings.HasPrefix(state, "Waiting for") && (strings.HasSuffix(state, "lock") || strings.HasSuffix(state, "flush")):
+	case awaitsTable.MatchString(state):
 		queries, unseen = tableLockHolders, "a session that the account cannot see without GRANT PROCESS ON *.*"
 	}
 	for _, query := range queries {
@@ -110,8 +116,8 @@ func describeSessions(ctx context.Context, s *sqltable.Session, query, waiter st
 	}
 	_ = s.Select(ctx, &sessions, `SELECT CONCAT('session ', id, ' (user ', user, ', from ', host, ', ',
 			IF(command = 'Sleep', 'idle', 'active'), ' for ', time, 's)')
-		FROM information_schema.processlist WHERE id IN `+sqltable.Tuple(ids)+` AND id NOT IN (`+waiter+`, CONNECTION_ID())
-		ORDER BY time DESC, id LIMIT 5`)
+		FROM information_schema.processlist
+		WHERE id IN `+sqltable.Tuple(ids)+` AND id NOT IN (`+waiter+`, CONNECTION_ID()) ORDER BY time DESC, id LIMIT 5`)
 	return sessions
 }
 
