@@ -59,6 +59,12 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		defer proxy.Close()
 	}
 	if err == nil {
+		err = h.ensureMarks(b, proxied)
+	}
+	for _, proxy := range proxies {
+		r.wire -= proxy.Bytes()
+	}
+	if err == nil {
 		err = h.runOnce(b, &timings{tool: b.ours, locations: proxied})
 	}
 	if err != nil {
@@ -139,7 +145,7 @@ func (h *harness) runOnce(b benchmark, r *timings) (err error) {
 		}
 	}
 	if b.nights != nil && r.tool.name == b.ours.name {
-		if err := h.beforeNight(b, locations); err != nil {
+		if err := cmp.Or(h.ensureMarks(b, locations), b.nights.passDay(locations)); err != nil {
 			return err
 		}
 	}

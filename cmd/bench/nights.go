@@ -104,13 +104,12 @@ func (h *harness) setUpNights(b benchmark, originals []location) (copies []locat
 // stateFolder names the state folder for a route to the servers, since a job with other addresses starts afresh.
 func stateFolder(locs []location) string { return "state-" + locs[0].parsedURL().Port() }
 
-// beforeNight gives the job its first run if it has had none, and then lets a day pass.
-func (h *harness) beforeNight(b benchmark, locs []location) error {
-	err := h.runScript(fmt.Sprintf("[ -d %s ] || { %s; } || [ $? = 1 ]", stateFolder(locs), b.ours.script(locs)))
-	if err != nil {
-		return err
+// ensureMarks gives a nightly job its first run by a route, if it has had none.
+func (h *harness) ensureMarks(b benchmark, locs []location) error {
+	if b.nights == nil {
+		return nil
 	}
-	return b.nights.passDay(locs)
+	return h.runScript(fmt.Sprintf("[ -d %s ] || { %s; } || [ $? = 1 ]", stateFolder(locs), b.ours.script(locs)))
 }
 
 // passDay updates rows all over both tables, and appends some.
