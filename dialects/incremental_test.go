@@ -218,6 +218,19 @@ func TestKeysOnlyAppendsWholeRows(t *testing.T) {
 	})
 }
 
+func TestKeysOnlyTellsRangesOfOneSizeApart(t *testing.T) {
+	eachPairing(t, usualPairings[:6], func(t *testing.T, source, target *dialecttest.DB) {
+		n := &nightly{t: t, source: source, target: target, pair: reconcile.Pair{KeysOnly: true, ChunkRows: 10}}
+		n.timedRows()
+		n.onBoth("INSERT INTO t SELECT a.id * 20 + b.id, 'v', NULL FROM t a, t b", "DELETE FROM t WHERE id = 300")
+		source.Exec("DELETE FROM t WHERE id = 102")
+		target.Exec("DELETE FROM t WHERE id IN (103, 200)")
+		if result := n.wantDrift(reconcile.ScopeKeys, "missing [103 200], extra [102]"); result.Counts.Equal != 416 {
+			t.Errorf("got %+v", result.Counts)
+		}
+	})
+}
+
 func TestAPassTakesSeveralRuns(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {

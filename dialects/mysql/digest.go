@@ -80,6 +80,13 @@ func utf8Bytes(c *sqltable.Column) string {
 // Digests selects a digest only if its input is small enough not to have been cut. Past max_allowed_packet the server
 // drops a row, and past group_concat_max_len it cuts the range short, with no error for either.
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, _ int) string {
+	if spec.CountOnly {
+		counts := make([]string, len(ranges))
+		for i, b := range ranges {
+			counts[i] = fmt.Sprintf("SELECT %d, COUNT(*), 0, NULL FROM %s%s", i, p.From, p.Where(p.Within(b)))
+		}
+		return strings.Join(counts, " UNION ALL ")
+	}
 	cells := make([]string, len(p.Columns))
 	for i, c := range p.Columns {
 		cells[i] = cell(c, spec.Renderings[i], spec)

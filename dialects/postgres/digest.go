@@ -80,6 +80,12 @@ func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 
 // Digests gives up on a range with far more rows than it should have, which bounds the server's memory.
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, chunkRows int) string {
+	if spec.CountOnly {
+		return forEach(p, ranges, func(condition string) string {
+			// The order keeps the planner to the index.
+			return "SELECT count(*), 0, NULL FROM (" + p.Ordered("1", condition) + ") r"
+		})
+	}
 	names := numbered("c%d", len(p.Columns))
 	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
 	// concat_ws prints numbers and dates faster than a cast does, but it skips NULLs. So uncastColumns are selected as

@@ -65,6 +65,8 @@ type DigestSpec struct {
 	Separator, Null, Long string
 	// SameEngine is set when both sides have the same dialect, which may then lay out its input as it likes.
 	SameEngine bool
+	// CountOnly asks for no hash.
+	CountOnly bool
 }
 
 // setDigestSpecs gives both readers a [DigestSpec], or says why their digests could not be compared.
@@ -81,7 +83,7 @@ func setDigestSpecs(a, b *rangeReader) (why string) {
 		if _, ok := r.table.db.dialect.(Digester); !ok {
 			return r.Key[0].Type.Engine + " cannot hash a range"
 		}
-		r.spec = spec
+		r.spec, r.integerKeys = spec, a.selectsOnlyIntegerKey() && b.selectsOnlyIntegerKey()
 	}
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
@@ -116,6 +118,15 @@ func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 const maxDigestBytes = 3 << 20
 
 func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunkRows int) ([]dataset.Digest, error) {
+	if r.integerKeys {
+		return r.keyDigests(ctx, ranges, chunkRows)
+	}
+	return r.digests(ctx, r.spec, ranges, chunkRows)
+}
+
+func (r *rangeReader) digests(
+	ctx context.Context, spec DigestSpec, ranges []dataset.Range, chunkRows int,
+) ([]dataset.Digest, error) {
 	digests, bounds := make([]dataset.Digest, len(ranges)), make([]Bounds, len(ranges))
 	digester, ok := r.table.db.dialect.(Digester)
 	if !ok || len(ranges) == 0 || slices.ContainsFunc(ranges, func(keys dataset.Range) bool { return keys.Nulls }) {
@@ -129,13 +140,13 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunk
 		}
 	}
 	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
-	statement := digester.Digests(r.Path, r.spec, bounds, chunkRows)
+	statement := digester.Digests(r.Path, spec, bounds, chunkRows)
 	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes {
-		first, err := r.Digests(ctx, ranges[:half], chunkRows)
+		first, err := r.digests(ctx, spec, ranges[:half], chunkRows)
 		if err != nil {
 			return nil, err
 		}
-		second, err := r.Digests(ctx, ranges[half:], chunkRows)
+		second, err := r.digests(ctx, spec, ranges[half:], chunkRows)
 		return append(first, second...), err
 	}
 	err := r.stream(ctx, statement, slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {

@@ -84,6 +84,9 @@ type rangeReader struct {
 	spec      DigestSpec
 	// sparse is set once the keys have been seen not to be consecutive integers.
 	sparse atomic.Bool
+	// integerKeys is set where the rows of both sides are distinct integers, and gaps while most ranges lack some.
+	integerKeys bool
+	gaps        atomic.Bool
 }
 
 func (r *rangeReader) Fetch(ctx context.Context, ranges []dataset.Range, sink dataset.Sink) error {

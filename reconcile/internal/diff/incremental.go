@@ -41,13 +41,15 @@ func (c *Comparison) takeMarks(ctx context.Context, how option.Incremental) ([]d
 		return nil, err
 	}
 	marks := make([]dataset.Mark, len(c.columns.Sides))
-	for n := range marks {
+	var reasons [2]error
+	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
 		marks[n], err = work.Retry(ctx, func() (dataset.Mark, error) { return c.markSide(ctx, n, columns[n], how) })
-		if err != nil {
-			return nil, onSide(n, err)
+		if _, untracked := errors.AsType[dataset.Untracked](err); untracked {
+			reasons[n], err = onSide(n, err), nil
 		}
-	}
-	return marks, nil
+		return err
+	})
+	return marks, cmp.Or(err, reasons[mapping.Source], reasons[mapping.Target])
 }
 
 // changeColumns returns each side's own name for a column, or "" where it has none.

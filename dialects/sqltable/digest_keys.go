@@ -1,0 +1,56 @@
+package sqltable
+
+import (
+	"context"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+)
+
+// everyInteger is the [dataset.Digest.Sum] of a range that has as many distinct integers as fit into it.
+const everyInteger = "every integer"
+
+// selectsOnlyIntegerKey reports whether the rows of the view are distinct integers.
+func (v *View) selectsOnlyIntegerKey() bool {
+	ownRows := v.Relation.Only == "" || v.From == v.Relation.Only
+	return len(v.Columns) == 1 && len(v.Key) == 1 && v.Key[0].Type.IntegerBits > 0 && !v.Key[0].MixedKinds && ownRows &&
+		slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool { return index.Primary && v.keyHas(index.Columns) })
+}
+
+// keyDigests is [rangeReader.Digests] for distinct integers. Counting them takes half as long as hashing them, and
+// proves as much where a range has no gap. So it counts first, for as long as most ranges have none.
+func (r *rangeReader) keyDigests(ctx context.Context, ranges []dataset.Range, chunkRows int) ([]dataset.Digest, error) {
+	spec := r.spec
+	spec.CountOnly = !r.gaps.Load()
+	digests, err := r.digests(ctx, spec, ranges, chunkRows)
+	if err != nil {
+		return nil, err
+	}
+	var withGaps []dataset.Range
+	var positions []int
+	for i, keys := range ranges {
+		if isFull(keys, digests[i].Rows) {
+			digests[i].Sum = everyInteger
+		} else {
+			withGaps, positions = append(withGaps, keys), append(positions, i)
+		}
+	}
+	r.gaps.Store(len(withGaps) > len(ranges)/2)
+	if !spec.CountOnly {
+		return digests, nil
+	}
+	hashed, err := r.digests(ctx, r.spec, withGaps, chunkRows)
+	for i, digest := range hashed {
+		digests[positions[i]] = digest
+	}
+	return digests, err
+}
+
+func isFull(keys dataset.Range, rows int64) bool {
+	if keys.From == nil || keys.To == nil {
+		return false
+	}
+	from, fromOK := integer(keys.From.At(0))
+	to, toOK := integer(keys.To.At(0))
+	return fromOK && toOK && rows == to-from
+}
