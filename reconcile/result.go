@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
@@ -16,6 +17,9 @@ type Result struct {
 	Pairs []*PairResult
 	// LeftOut is what two whole databases hold beside the pairs. It is set by the caller that paired their tables.
 	LeftOut []Omission
+	// Started and Finished are the times of the run. Version is that of the program, and is set by the caller.
+	Started, Finished time.Time
+	Version           string
 }
 
 // Status is the worst of the pairs' verdicts.
@@ -63,8 +67,10 @@ type PairResult struct {
 	Rejections []Rejection
 	// RejectionGroups counts all such rows by their reason, the commonest first.
 	RejectionGroups []RejectionGroup
-	// Unrepaired is the drift that a run which writes has left, whether or not it counts. It is nil for an audit.
-	Unrepaired *Amounts
+	// Terms is what was compared, and under which options.
+	Terms Terms
+	// Conflicts holds the first conflicts in each field, for a job that merges.
+	Conflicts []Conflict
 	// InFlightSample holds hashes of keys that are in flight. A key has the same hash in every run.
 	InFlightSample []uint32
 

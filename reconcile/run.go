@@ -14,6 +14,7 @@ import (
 // Run compares every pair, and repairs those that have [Pair.Write]. A pair that
 // fails gets [StatusError] and does not stop the others. The caller closes the result.
 func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
+	result := &Result{Started: time.Now()}
 	env := resources.New(tuning)
 	runs := newPairRuns(env, pairs)
 	compareAll(ctx, env, runs)
@@ -23,10 +24,13 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	compareStructures(ctx, env, runs)
 	endPass(ctx, runs)
 
-	result := &Result{}
+	masks := masksOf(pairs)
 	for _, p := range runs {
-		result.Pairs = append(result.Pairs, p.conclude())
+		concluded := p.conclude()
+		concluded.Terms = p.terms(masks)
+		result.Pairs = append(result.Pairs, concluded)
 	}
+	result.Finished = time.Now()
 	return result
 }
 

@@ -110,6 +110,8 @@ type (
 	Outcome = drift.Outcome
 	// Pattern is something that some differing rows have in common. Package [drift] lists the kinds.
 	Pattern = drift.Pattern
+	// Terms is what was compared, and under which options.
+	Terms = drift.Terms
 	// LeftOut is what the options kept out of a comparison.
 	LeftOut = drift.LeftOut
 	// Replication says that replication writes to one side of a pair.

@@ -50,9 +50,6 @@ func (p *pairRun) conclude() *PairResult {
 		after := p.again.Counts()
 		r.CountsAfter, left = &after, p.driftAfter(left)
 	}
-	if p.outcome != nil {
-		r.Unrepaired = &left
-	}
 	left.Schema += int64(len(r.Schema.Structure))
 	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
 	switch {

@@ -49,6 +49,7 @@ func (a *app) newRunner(cfg *config.Config) *job.Runner {
 		OpenFile:     dialects.OpenFile,
 		CreateFile:   dialects.CreateFile,
 		Encoders:     encoders,
+		Version:      buildVersion(),
 	}
 	if a.verbose {
 		runner.Trace = daemon.StatementLogger(a.logger(zap.DebugLevel))

@@ -19,7 +19,7 @@ var core = map[string]string{
 	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
-	"internal/mapping":   "dataset option work infer",
+	"internal/mapping":   "dataset option drift work infer",
 	"internal/structure": "dataset drift sqltext work mapping",
 	"internal/hashmatch": "extsort",
 	"internal/resources": "option progress extsort",

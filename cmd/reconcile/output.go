@@ -28,10 +28,10 @@ type outputFlags struct {
 func (f *outputFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "format", "",
-		"the report's `format`: text, json, jsonl, csv, html or sql (default: text, or by --out)")
+		"the report's `format`: text, json, jsonl, csv, html, markdown or sql (default: text, or by --out)")
 	completeWith(cmd, "format", report.Formats...)
 	flags.StringVar(&f.out, "out", "", "write the report to a `file`")
-	const limitUsage = "list `N` rows for each pair (default: 20 in text, 1,000 in HTML, else all)"
+	const limitUsage = "list `N` rows for each pair (default: 20 in text and Markdown, 1,000 in HTML, else all)"
 	flags.Func("limit", limitUsage, func(text string) error {
 		f.limit = new(int)
 		return (*count)(f.limit).Set(text)
@@ -109,7 +109,9 @@ func (a *app) report(
 		errorsShown = err == nil && format == report.Text && sameFile(a.stdout, a.stderr)
 	}
 	if file != nil || !format.TellsStatus() {
-		_ = styleFor(a.stderr).WriteBrief(ctx, a.stderr, sections...) // A failure here cannot be reported.
+		style := styleFor(a.stderr)
+		style.Format = format
+		_ = style.WriteBrief(ctx, a.stderr, sections...) // A failure here cannot be reported.
 	}
 	if !errorsShown {
 		a.printFailures(ctx, sections)

@@ -20,19 +20,22 @@ func (r *Runner) runCompare(ctx context.Context, job *config.Job, opts Options) 
 	start := time.Now()
 	result := &reconcile.PairResult{Summary: reconcile.NewSummary(cmp.Or(job.Name, "compare"))}
 	result.Status, result.Strategy, result.Key = reconcile.StatusEqual, reconcile.Scan, job.Compare.On
-	if err := run.compare(ctx, opts, &result.Summary); err != nil {
+	if err := run.compare(ctx, opts, result); err != nil {
 		result.Status, result.Err, result.Error = reconcile.StatusError, err, err.Error()
 	}
 	result.Seconds = time.Since(start).Seconds()
-	return &reconcile.Result{Pairs: []*reconcile.PairResult{result}}
+	result.Terms.Target = absolute(result.Target)
+	return run.stamp(&reconcile.Result{Pairs: []*reconcile.PairResult{result}})
 }
 
-func (run *jobRun) compare(ctx context.Context, opts Options, summary *reconcile.Summary) error {
+func (run *jobRun) compare(ctx context.Context, opts Options, summary *reconcile.PairResult) error {
 	op, out, err := run.openOperation()
 	if err != nil {
 		return err
 	}
-	summary.Source, summary.Target = addresses(op.Inputs), out.file.Path
+	summary.Source, summary.Target = addresses(op.Inputs, strings.Clone), out.file.Path
+	sources := addresses(op.Inputs, absolute)
+	summary.Terms.Source = sources
 	resources := tuning(run.job, opts)
 	if op.Stored {
 		// Writing to the table uses the other half of the memory.
@@ -44,14 +47,16 @@ func (run *jobRun) compare(ctx context.Context, opts Options, summary *reconcile
 	}
 	defer c.Close()
 	summary.Key, summary.LeftOut, summary.Warnings = c.Key, c.LeftOut, c.Warnings
+	summary.Terms = c.Terms()
+	summary.Terms.Source = sources
 	o := compareOutput{jobRun: run, result: c, opts: opts, summary: summary}
 	return o.write(ctx, out, resources)
 }
 
-func addresses(inputs []reconcile.Input) string {
+func addresses(inputs []reconcile.Input, spell func(string) string) string {
 	var all []string
 	for _, in := range inputs {
-		all = append(all, in.Dataset.String())
+		all = append(all, spell(in.Dataset.String()))
 	}
 	return strings.Join(all, ", ")
 }
@@ -68,7 +73,8 @@ func (r *Runner) explainCompare(ctx context.Context, job *config.Job) []reconcil
 		Strategy: reconcile.Scan, Why: "compare reads every dataset whole",
 		Key: plan.Key, LeftOut: plan.LeftOut, Warnings: plan.Warnings, Err: plan.Err,
 	}
-	e.Name, e.Source, e.Target = job.Name, addresses(op.Inputs), cmp.Or(out.file.Path, out.table.name, string(op.Mode))
+	e.Name, e.Source = job.Name, addresses(op.Inputs, strings.Clone)
+	e.Target = cmp.Or(out.file.Path, out.table.name, string(op.Mode))
 	return []reconcile.Explanation{e}
 }
 

@@ -1,12 +1,14 @@
 package job
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
@@ -55,7 +57,7 @@ type compareOutput struct {
 	*jobRun
 	result  *reconcile.Combination
 	opts    Options
-	summary *reconcile.Summary
+	summary *reconcile.PairResult
 }
 
 // write reads the result and sends it to out. Files are written under temporary names, and are renamed only after
@@ -91,7 +93,7 @@ func (o compareOutput) write(ctx context.Context, out location, resources reconc
 	if o.opts.Print != nil && o.job.Compare.Out.From == "" {
 		comparison, err = o.opts.Print(o.result, onConflict)
 	} else {
-		comparison, err = o.result.Each(ctx, onRecord, onConflict)
+		comparison, err = o.result.Each(ctx, onRecord, keepConflicts(o.summary, onConflict))
 	}
 	if err == nil && conflicts != nil {
 		err = config.Under("conflicts", conflicts.Finish())
@@ -196,4 +198,26 @@ type RejectionError struct {
 
 func (e *RejectionError) Error() string {
 	return fmt.Sprintf("%s cannot hold %d of the records", e.Table, e.Records)
+}
+
+// keepConflicts returns a function that adds the first conflicts of each field to a result, and passes all on to next,
+// which may be nil.
+func keepConflicts(result *reconcile.PairResult, next func(reconcile.Conflict) error) func(reconcile.Conflict) error {
+	const perField, maxValueBytes = 100, 4096
+	kept := map[string]int{}
+	return func(c reconcile.Conflict) error {
+		if kept[c.Field] < perField {
+			kept[c.Field]++
+			own := c
+			own.Key, own.Offers = bytes.Clone(c.Key), slices.Clone(c.Offers)
+			for i, offer := range own.Offers {
+				own.Offers[i].Value.Bytes = bytes.Clone(offer.Value.Bytes[:min(len(offer.Value.Bytes), maxValueBytes)])
+			}
+			result.Conflicts = append(result.Conflicts, own)
+		}
+		if next == nil {
+			return nil
+		}
+		return next(c)
+	}
 }

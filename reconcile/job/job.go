@@ -22,6 +22,8 @@ type Runner struct {
 	CreateFile func(path, tempDir string, columns []reconcile.Column) (reconcile.RowWriter, error)
 	// Encoders write a job's report.
 	Encoders report.Encoders
+	// Version is the program's, for the terms of reports.
+	Version string
 	// Trace, if set, is told of each SQL statement that a job has run. They hold no masked value.
 	Trace func(job string, statement dataset.Statement)
 }
@@ -81,7 +83,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	pairs, err := run.pairs(ctx, opts)
 	if err != nil {
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
-		return Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err))
+		return run.stamp(Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err)))
 	}
 	for _, pair := range pairs {
 		if opts.Paired != nil {
@@ -94,7 +96,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	result := run.runWithState(ctx, pairs, opts)
 	suggestShortcuts(job, pairs, result)
 	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
-	return result
+	return run.stamp(result)
 }
 
 // Explain connects, and returns the plan for each pair of a job without comparing any row,

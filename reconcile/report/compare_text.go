@@ -1,14 +1,13 @@
 package report
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/internal/display"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -22,7 +21,7 @@ type textRecords struct {
 func (t *textRecords) Write(record value.Cells) error {
 	var row []cell
 	for i, v := range record.All() {
-		c := shownCell{text: show(v, textCellWidth), kind: v.Kind}.cell()
+		c := shownCell{text: display.Value(v, textCellWidth), kind: v.Kind}.cell()
 		c.right = t.columns[i].Type.Kind.Numeric()
 		row = append(row, c)
 	}
@@ -57,51 +56,9 @@ func (t *printer) comparison(c reconcile.Comparison, listed int64) {
 		note := "the first " + humanize.Comma(listed) + " are listed; --limit, --format and --out give more"
 		t.line(span{dim, indent + note})
 	}
-	t.stats(c)
+	t.lists(bold, figures(c))
 }
 
 func describeComparison(c reconcile.Comparison) string {
 	return string(c.Mode) + " on " + strings.Join(c.Key, ", ") + ": " + countOf(c.Stats.Records, "record")
-}
-
-func (t *printer) stats(c reconcile.Comparison) {
-	s := c.Stats
-	var rows [][]cell
-	for _, name := range c.Datasets {
-		var notes []string
-		if n, ranked := s.SelectedBySource[name]; ranked {
-			notes = append(notes, humanize.Comma(n)+" ranked highest")
-		}
-		n := s.SkippedBySource[name]
-		if n > 0 {
-			notes = append(notes, humanize.Comma(n)+" more had no key")
-		}
-		rows = append(rows, []cell{
-			textCell(plain, name),
-			{[]span{{plain, countOf(s.RecordsBySource[name], "record")}}, true},
-			textCell(dim, strings.Join(notes, ", ")),
-		})
-	}
-	t.table(rows...)
-
-	keys := map[string]int64{"matching": s.Matching}
-	maps.Copy(keys, s.KeysByStatus)
-	if s.KeysByStatus == nil {
-		keys = map[string]int64{"in every dataset": s.Matching, "in some": s.Differing}
-	}
-	t.tally("Keys", keys)
-	t.tally("Changes by field", s.ChangesByField)
-	t.tally("Changes by type", s.ChangesByType)
-	t.tally("Conflicts by field", s.ConflictsByField)
-}
-
-// tally prints a titled list of counts, the greatest first.
-func (t *printer) tally(title string, counts map[string]int64) {
-	var rows [][]cell
-	greatestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(counts), greatestFirst) {
-		rows = append(rows, []cell{
-			textCell(plain, name), numberCell(plain, counts[name])})
-	}
-	t.shortList(span{bold, title}, rows)
 }

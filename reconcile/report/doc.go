@@ -1,4 +1,4 @@
-// Package report prints results as text, JSON, JSON Lines, CSV or HTML. Every format is streamed, so a report of any
+// Package report prints results as text, JSON, JSON Lines, CSV, HTML or Markdown. Every format is streamed, so a report of any
 // length needs little memory. The package also holds the wording of verdicts, which the history, the dashboard and
 // alerts share.
 //

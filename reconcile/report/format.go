@@ -17,15 +17,18 @@ const (
 	JSONLines Format = "jsonl"
 	CSV       Format = "csv"
 	HTML      Format = "html"
+	Markdown  Format = "markdown"
 	SQL       Format = "sql"
 )
 
 // Formats lists the names of the formats.
-var Formats = []string{string(Text), string(JSON), string(JSONLines), string(CSV), string(HTML), string(SQL)}
+var Formats = []string{
+	string(Text), string(JSON), string(JSONLines), string(CSV), string(HTML), string(Markdown), string(SQL),
+}
 
 var byExtension = map[string]Format{
 	".txt": Text, ".text": Text, ".log": Text, ".json": JSON, ".jsonl": JSONLines, ".ndjson": JSONLines,
-	".csv": CSV, ".html": HTML, ".htm": HTML, ".sql": SQL,
+	".csv": CSV, ".html": HTML, ".htm": HTML, ".md": Markdown, ".markdown": Markdown, ".sql": SQL,
 }
 
 // ChooseFormat returns the format that is named, else the one for a file's extension, else [Text].
@@ -48,7 +51,7 @@ func ChooseFormat(name, path string) (Format, error) {
 // Limit is the number of rows that the format lists for each pair by default, as a [reconcile.Pair.Limit].
 func (f Format) Limit() int {
 	switch f {
-	case Text, SQL:
+	case Text, Markdown, SQL:
 		return 20
 	case HTML:
 		return 1000
@@ -66,4 +69,6 @@ func WiderLimit(a, b int) int {
 }
 
 // TellsStatus reports whether the format shows verdicts, warnings and errors, and not only rows.
-func (f Format) TellsStatus() bool { return f == Text || f == JSON || f == HTML }
+func (f Format) TellsStatus() bool { return f == JSON || f.forPeople() }
+
+func (f Format) forPeople() bool { return f == Text || f == HTML || f == Markdown }

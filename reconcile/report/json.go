@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,11 +20,16 @@ import (
 func writeJSON(out *bufio.Writer, r report) error {
 	fmt.Fprintf(out, `{"status":%q,%s"pairs":[`, r.Status, leftOutMember(r.sections))
 	for i, p := range r.Pairs {
+		summary := p.Summary
+		summary.Patterns = p.PatternsWithValues()
 		head, err := json.Marshal(struct {
 			Job string `json:"job,omitempty"`
 			reconcile.Summary
-			Verdict string `json:"verdict"`
-		}{p.section.Job, p.Summary, p.Verdict()}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+			Verdict string                     `json:"verdict"`
+			Terms   reconcile.Terms            `json:"terms,omitzero"`
+			Groups  []reconcile.RejectionGroup `json:"rejection_reasons,omitempty"`
+		}{p.section.Job, summary, p.Verdict(), p.Terms, p.RejectionGroups},
+			json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		if err != nil {
 			return err
 		}
@@ -42,8 +48,17 @@ func writeJSON(out *bufio.Writer, r report) error {
 		}
 		fmt.Fprint(out, "]}")
 	}
-	fmt.Fprintln(out, "]}")
+	fmt.Fprintf(out, "]%s}\n", runMembers(r))
 	return nil
+}
+
+// runMembers returns the JSON members that say when the run was made and by which version, each after a comma.
+func runMembers(r report) string {
+	if r.started.IsZero() {
+		return ""
+	}
+	return fmt.Sprintf(`,"version":%s,"started":%q,"finished":%q`, quoteJSON(r.version),
+		r.started.UTC().Format(time.RFC3339), r.finished.UTC().Format(time.RFC3339))
 }
 
 // leftOutMember returns the JSON member "left_out" and a comma, or "" if no view or table was left out.
@@ -107,6 +122,12 @@ func (e *rowEncoder) row(dst []byte, row reconcile.Finding) []byte {
 			dst = append(comma(dst, i), e.names[position]...)
 		}
 		dst = append(dst, ']')
+	}
+	if row.Outcome != "" {
+		dst = appendAll(dst, `,"outcome":"`, string(row.Outcome), `"`)
+	}
+	if row.Reason != "" {
+		dst = appendString(append(dst, `,"reason":`...), row.Reason)
 	}
 	if row.Source != nil {
 		dst = e.object(append(dst, `,"source":`...), e.all)

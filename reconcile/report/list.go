@@ -2,7 +2,6 @@ package report
 
 import (
 	"io"
-	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 )
@@ -18,7 +17,7 @@ func (s Style) WriteList(w io.Writer, header []string, rows [][]string) error {
 		var cells []cell
 		for i, text := range row {
 			c := textCell(labelStyle(text), text)
-			c.right = text != "" && strings.Trim(text, "0123456789,") == ""
+			c.right = isNumber(text)
 			table[0][i].right = table[0][i].right || c.right
 			cells = append(cells, c)
 		}

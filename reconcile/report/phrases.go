@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-// This file holds the phrases that the text and HTML formats share.
+// This file holds the phrases that the text, HTML and Markdown formats share.
 
 // Verdict sums up a pair in a few words.
 func (p pair) Verdict() string { return Verdict(p.Summary) }
@@ -77,12 +78,12 @@ func (p pair) Written() []string {
 	if p.CreateTable != "" && p.Planned == nil && (p.Status != reconcile.StatusError || p.wrote()) {
 		lines = append(lines, "Created the table")
 	}
-	done := listWrites(p.Writes, "inserted", "updated", "deleted", "rejected")
+	done := listWrites(p.Writes, writeWords)
 	if done != "" {
 		lines = append(lines, done)
 	}
 	if p.Planned != nil {
-		planned := listWrites(*p.Planned, "to insert", "to update", "to delete", "to reject")
+		planned := listWrites(*p.Planned, plannedWords)
 		if planned != "" {
 			lines = append(lines, "Planned, not written: "+planned)
 		}
@@ -93,6 +94,10 @@ func (p pair) Written() []string {
 	c := p.CountsAfter
 	if c != nil {
 		lines = append(lines, "Compared again after the writes: "+cmp.Or(listDrift(rowDrift(*c)), "no row differs"))
+	} else if left := listDrift(p.remaining()); left != "" && p.Planned != nil {
+		lines = append(lines, "Would remain: "+left)
+	} else if left != "" && (done != "" || len(p.Terms.Writes) > 0) {
+		lines = append(lines, "Remaining: "+left)
 	}
 	if p.Undo != "" {
 		lines = append(lines, "Undo script: "+p.Undo)
@@ -100,11 +105,29 @@ func (p pair) Written() []string {
 	return lines
 }
 
-// listWrites takes the verbs for the inserted, updated, deleted and rejected rows.
-func listWrites(w reconcile.Writes, verbs ...string) string {
+// The words for the first of [writeCounts].
+var (
+	writeWords   = []string{"inserted", "updated", "deleted", "rejected"}
+	plannedWords = []string{"to insert", "to update", "to delete", "to reject"}
+)
+
+func writeCounts(w reconcile.Writes) []int64 {
+	return []int64{w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped}
+}
+
+func (p pair) planned() reconcile.Writes { return *cmp.Or(p.Planned, &reconcile.Writes{}) }
+
+// remaining returns the rows that still differ after the writes, or would after those that are planned.
+func (p pair) remaining() reconcile.Amounts {
+	s := p.Summary
+	s.Writes.Add(p.planned())
+	return RowsLeft(s)
+}
+
+func listWrites(w reconcile.Writes, words []string) string {
 	var parts []string
-	verbs = append(verbs, "gone from the source", "skipped as already in agreement")
-	for i, rows := range []int64{w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped} {
+	verbs := append(slices.Clip(words), "gone from the source", "skipped as already in agreement")
+	for i, rows := range writeCounts(w) {
 		if rows > 0 {
 			parts = append(parts, countOf(rows, "row")+" "+verbs[i])
 		}
@@ -131,28 +154,6 @@ func schemaDrift(schema reconcile.SchemaDiff) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// RejectionLines gives the key and the reason of each rejected row that the result holds.
-func (p pair) RejectionLines() (lines []string) {
-	key := p.keyColumns()
-	for _, rejection := range p.Rejections {
-		var parts []string
-		for i, v := range rejection.Key.All() {
-			parts = append(parts, p.Columns[key[i]].Name+"="+show(v, textCellWidth))
-		}
-		lines = append(lines, strings.Join(parts, " ")+": "+rejection.Reason)
-	}
-	return lines
-}
-
-// unlistedNote says how many differing rows a list leaves out, if any.
-func (p pair) unlistedNote(listed int64) string {
-	if listed == 0 || listed >= p.differing() {
-		return ""
-	}
-	return fmt.Sprintf("%s of %s listed; --limit and --which choose others", humanize.Comma(listed),
-		countOf(p.differing(), "differing row"))
 }
 
 // Tally counts the pairs by their verdicts.

@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/internal/display"
 )
 
 // ansiStyle is the parameter of the ANSI escape sequence that sets a terminal's colour or weight.
@@ -36,6 +37,14 @@ type span struct {
 	text      string
 }
 
+func (s span) printed() string {
+	text := display.OneLine(s.text)
+	if strings.HasPrefix(text, leftToRight) {
+		return text
+	}
+	return display.Isolate(text, leftToRight, leftToRight)
+}
+
 var (
 	statusMarks = map[reconcile.Status]span{
 		reconcile.StatusEqual: {green, "✓"}, reconcile.StatusRepaired: {green, "✓"},
@@ -50,25 +59,27 @@ var (
 // printer writes the text format. It escapes control characters in everything that it prints, so that data cannot
 // send commands to a terminal.
 type printer struct {
-	out    io.Writer
-	color  bool
-	width  int
+	out   io.Writer
+	color bool
+	width int
+	// wraps is set where the width is a terminal's.
+	wraps  bool
 	buffer []byte
 	// err is the first failure to write.
 	err error
 }
 
 func (s Style) printer(out io.Writer) *printer {
-	return &printer{out: out, color: s.Color, width: cmp.Or(s.Width, defaultWidth)}
+	return &printer{out: out, color: s.Color, width: cmp.Or(s.Width, defaultWidth), wraps: s.Width > 0}
 }
 
 func (t *printer) line(spans ...span) {
 	line := t.buffer[:0]
 	for _, s := range spans {
 		if t.color && s.ansiStyle != plain && s.text != "" {
-			line = appendAll(line, "\x1b[", string(s.ansiStyle), "m", oneLine(s.text), "\x1b[0m")
+			line = appendAll(line, "\x1b[", string(s.ansiStyle), "m", s.printed(), "\x1b[0m")
 		} else {
-			line = append(line, oneLine(s.text)...)
+			line = append(line, s.printed()...)
 		}
 	}
 	t.buffer = append(bytes.TrimRight(line, " "), '\n')
@@ -96,6 +107,25 @@ func (t *printer) marked(mark span, texts ...string) {
 	}
 }
 
+// wrapped breaks long sentences between words, for [printer.marked] to print within a terminal's width.
+func (t *printer) wrapped(sentences []string) (texts []string) {
+	if !t.wraps {
+		return sentences
+	}
+	for _, sentence := range sentences {
+		text, room := "", t.width-2*len(indent)
+		for word := range strings.SplitAfterSeq(sentence, " ") {
+			cells := runewidth.StringWidth(word)
+			if room < cells && text != "" {
+				text, room = text+"\n", t.width-2*len(indent)
+			}
+			text, room = text+word, room-cells
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
 // cell is an entry of a table.
 type cell struct {
 	spans []span
@@ -107,10 +137,10 @@ func textCell(in ansiStyle, text string) cell { return cell{spans: []span{{in, t
 
 func (c cell) width() (cells int) {
 	for _, s := range c.spans {
-		if plainASCII(s.text) {
+		if display.IsPlainASCII(s.text) {
 			cells += len(s.text)
 		} else {
-			cells += runewidth.StringWidth(oneLine(s.text))
+			cells += runewidth.StringWidth(display.OneLine(s.text))
 		}
 	}
 	return cells

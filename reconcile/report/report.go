@@ -2,12 +2,14 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
 )
@@ -67,6 +69,8 @@ func (s Style) Write(ctx context.Context, w io.Writer, sections ...Section) erro
 		err = s.writeCSV(out, r)
 	case HTML:
 		err = writeHTML(out, r)
+	case Markdown:
+		err = writeMarkdown(out, r)
 	case SQL:
 	}
 	if err != nil {
@@ -112,6 +116,9 @@ type report struct {
 	Pairs  []pair
 
 	sections []Section
+	// started and finished span all the sections. They are zero for a result from the history.
+	started, finished time.Time
+	version           string
 	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted], and inFlight that of their rows in flight.
 	notCounted, inFlight int64
 }
@@ -133,8 +140,15 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 		if section.Unlimited {
 			limit = 0
 		}
+		r.started, r.version = cmp.Or(r.started, section.Result.Started), cmp.Or(r.version, section.Result.Version)
+		r.finished = cmp.Or(section.Result.Finished, r.finished)
 		for _, result := range section.Result.Pairs {
-			p := pair{PairResult: result, section: section, Title: result.Name, rows: firstRows(ctx, result, limit)}
+			rows := result.Rows()
+			if format.forPeople() {
+				rows = result.Sample(limit)
+			}
+			p := pair{PairResult: result, section: section, Title: result.Name}
+			p.rows = p.firstRows(ctx, rows, limit)
 			if len(sections) > 1 && section.Job != result.Name {
 				p.Title = section.Job + "/" + result.Name
 			}
@@ -146,17 +160,19 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 	return r
 }
 
-// firstRows yields up to limit rows of a result, or all if limit is 0. It checks for cancellation every 1,024 rows.
-func firstRows(ctx context.Context, result *reconcile.PairResult, limit int) iter.Seq2[reconcile.Finding, error] {
+// firstRows yields up to limit of some rows, or all if limit is 0. It checks for cancellation every 1,024 rows.
+func (p pair) firstRows(
+	ctx context.Context, rows iter.Seq2[reconcile.Finding, error], limit int,
+) iter.Seq2[reconcile.Finding, error] {
 	return func(yield func(reconcile.Finding, error) bool) {
 		listed := 0
-		for row, err := range result.Rows() {
+		for row, err := range rows {
 			listed++
 			if err == nil && listed%1024 == 0 {
 				err = context.Cause(ctx)
 			}
 			if err != nil {
-				err = fmt.Errorf("listing the rows of %s: %w", result.Name, err)
+				err = fmt.Errorf("listing the rows of %s: %w", p.Name, err)
 			}
 			if !yield(row, err) || listed == limit {
 				return

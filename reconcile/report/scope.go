@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -85,17 +86,21 @@ func groupScopeLines(pairs []reconcile.Summary, scope func(reconcile.Summary) []
 		return lines
 	}
 	for i, line := range lines {
-		if len(names[line]) == len(pairs) {
-			lines[i] += " (in every pair)"
-		} else {
-			lines[i] += " (in " + shortNames(names[line]) + ")"
-		}
+		lines[i] += inPairs(names[line], len(pairs))
 	}
 	more := len(lines) - maxListed
 	if more > 0 {
 		return append(lines[:maxListed], fmt.Sprintf("and %d more like these, which --format json lists", more))
 	}
 	return lines
+}
+
+// inPairs names the pairs that a line applies to.
+func inPairs(names []string, pairs int) string {
+	if len(names) == pairs {
+		return " (in every pair)"
+	}
+	return " (in " + shortNames(names) + ")"
 }
 
 // WithoutRows has a line that names the pairs in which no row was compared, if there are any.
@@ -110,14 +115,25 @@ func WithoutRows(pairs []reconcile.Summary) []string {
 
 // Omissions has a line for each kind of thing that was left out of whole databases.
 func Omissions(omissions []reconcile.Omission) (lines []string) {
+	for kind, names := range omissionsByKind(omissions) {
+		lines = append(lines, leftOut(kind, names))
+	}
+	return lines
+}
+
+// omissionsByKind yields the names of each kind, in the order of the kinds.
+func omissionsByKind(omissions []reconcile.Omission) iter.Seq2[string, []string] {
 	byKind := map[string][]string{}
 	for _, o := range omissions {
 		byKind[o.Kind] = append(byKind[o.Kind], o.Name)
 	}
-	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-		lines = append(lines, leftOut(kind, byKind[kind]))
+	return func(yield func(string, []string) bool) {
+		for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+			if !yield(kind, byKind[kind]) {
+				return
+			}
+		}
 	}
-	return lines
 }
 
 func leftOut(noun string, names []string) string {

@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,28 +22,43 @@ var (
 	warningMark = span{yellow, "! "}
 	scopeMark   = span{dim, "· "}
 	writeMark   = span{cyan, "» "}
+	patternMark = span{yellow, "∗ "}
 )
 
-// report prints a single pair in full. If there are several, it prints those that need attention, and then an
-// overview of all of them.
+// report prints a single pair in full. If there are several, it opens with their totals and those that need
+// attention, prints those in full, and gives each of the others a line.
 func (t *printer) report(r report) error {
 	if len(r.Pairs) == 1 {
-		return t.pair(r.Pairs[0], r.Scope())
+		err := t.pair(r.Pairs[0], r.Scope())
+		t.terms(r.Terms())
+		return cmp.Or(err, t.err)
 	}
-	for _, p := range r.Pairs {
-		if p.needsAttention() || p.ListsRows() {
-			if err := t.pair(p, p.Scope()); err != nil {
-				return err
-			}
-			t.line()
+	detailed := r.Detailed()
+	t.headline(r.Tone(), "", r.Tally())
+	t.marked(scopeMark, r.Scope()...)
+	t.overview(r.Overview(), detailed)
+	t.paragraph(patternMark, t.wrapped(r.SharedPatterns())...)
+	for _, p := range detailed {
+		t.line()
+		scope := p.Scope()
+		if len(p.Terms.Columns) > 0 {
+			scope = append(scope, "compared "+p.comparedColumns())
+		}
+		if err := t.pair(p, scope); err != nil {
+			return err
 		}
 	}
-	t.overview(r)
+	if agreeing := r.Agreeing(); len(agreeing) > 0 {
+		t.line()
+		t.line(span{bold, indent + r.AgreeingTitle()})
+		t.table(listCells(agreeingList(agreeing))...)
+	}
+	t.terms(append(r.Terms(), r.LeftOut()...))
+	if len(detailed) > 0 { // A terminal is left showing the end.
+		t.line()
+		t.headline(r.Tone(), "", r.Tally())
+	}
 	return t.err
-}
-
-func (p pair) needsAttention() bool {
-	return p.Tone() != reconcile.StatusEqual || len(p.AllWarnings()) > 0
 }
 
 func (t *printer) headline(status reconcile.Status, title, verdict string) {
@@ -70,20 +87,19 @@ func (t *printer) pair(p pair, scope []string) error {
 		t.line(span{dim, indent + p.Method()})
 	}
 	t.marked(scopeMark, scope...)
-	if p.Comparison != nil {
-		t.stats(*p.Comparison)
-	}
+	t.lists(bold, p.Figures())
 	if p.differing()+p.Counts.InFlight > 0 {
 		t.counts(p)
 	}
 	t.changedColumns(p.ChangedColumns)
+	t.paragraph(patternMark, t.wrapped(p.PatternLines())...)
 	if err := t.rows(p); err != nil {
 		return err
 	}
-	t.typeNotes(p.Schema.Types)
+	t.lists(dim, p.SchemaNotes())
 	t.paragraph(warningMark, p.AllWarnings()...)
 	t.paragraph(writeMark, p.Written()...)
-	t.rejections(p)
+	t.lists(red, p.Rejected())
 	if p.Error != "" {
 		t.marked(span{red, "error: "}, p.Error)
 	}
@@ -128,20 +144,39 @@ func (t *printer) changedColumns(columns []reconcile.ColumnCount) {
 	t.shortList(span{bold, "Columns that differ"}, rows)
 }
 
-func (t *printer) typeNotes(types []reconcile.TypeDiff) {
-	var rows [][]cell
-	for _, d := range types {
-		rows = append(rows, []cell{textCell(dim, d.Column), textCell(dim, d.Source+" → "+d.Target)})
+func (t *printer) lists(titles ansiStyle, lists []list) {
+	for _, l := range lists {
+		switch {
+		case l.Title == "":
+			t.table(listCells(l)...)
+		case len(l.Rows[0]) == 1:
+			t.line()
+			t.line(span{plain, indent}, span{titles, l.Title})
+			t.marked(span{}, slices.Concat(l.Rows[:min(len(l.Rows), maxListed)]...)...)
+			t.more(len(l.Rows) - maxListed)
+		default:
+			t.shortList(span{titles, l.Title}, listCells(l))
+		}
 	}
-	t.shortList(span{dim, "Types that differ, which is not drift"}, rows)
 }
 
-func (t *printer) rejections(p pair) {
-	var rows [][]cell
-	for _, rejection := range p.RejectionLines() {
-		rows = append(rows, []cell{textCell(plain, rejection)})
+func listCells(l list) (rows [][]cell) {
+	for _, row := range l.Rows {
+		cells := make([]cell, len(row))
+		for i, text := range row {
+			number, _, _ := strings.Cut(text, " record")
+			cells[i] = cell{spans: []span{{plain, text}}, right: i > 0 && isNumber(number)}
+		}
+		rows = append(rows, cells)
 	}
-	t.shortList(span{red, "Rejected rows"}, rows)
+	if l.Header == nil {
+		return rows
+	}
+	header := make([]cell, len(l.Header))
+	for i, title := range l.Header {
+		header[i] = cell{spans: []span{{dim, title}}, right: rows[0][i].right}
+	}
+	return slices.Insert(rows, 0, header)
 }
 
 // shortList prints the first rows of a table, if it has any, under a title.
@@ -152,40 +187,54 @@ func (t *printer) shortList(title span, rows [][]cell) {
 	t.line()
 	t.line(span{plain, indent}, title)
 	t.table(rows[:min(len(rows), maxListed)]...)
-	if len(rows) > maxListed {
-		t.line(span{dim, indent + "and more, which --format json lists"})
+	t.more(len(rows) - maxListed)
+}
+
+func (t *printer) more(rows int) {
+	if rows > 0 {
+		t.line(span{dim, indent + "and " + humanize.Comma(int64(rows)) + " more, which --format html lists"})
 	}
 }
 
-func (t *printer) overview(r report) {
-	header := []cell{{}}
-	for _, title := range []string{"source", "target", "changed", "missing", "extra"} {
-		header = append(header, cell{spans: []span{{dim, title}}, right: true})
+// overview prints a line for each of some pairs, and one with the totals of all.
+func (t *printer) overview(figures []figure, pairs []pair) {
+	header, total := []cell{{}}, []cell{textCell(bold, "  total")}
+	for _, f := range figures {
+		header = append(header, cell{spans: []span{{dim, f.Title}}, right: true})
+		total = append(total, numberCell(bold, f.Total))
 	}
 	rows := [][]cell{header}
-	for _, p := range r.Pairs {
-		mark, c := statusMarks[p.Tone()], p.Counts
-		numbers := make([]cell, len(header)-1)
-		if p.Compared() {
-			numbers = []cell{
-				numberCell(plain, c.Source),
-				numberCell(plain, c.Target),
-				numberCell(yellow, c.Changed),
-				numberCell(red, c.Missing),
-				numberCell(cyan, c.Extra),
+	for _, p := range pairs {
+		mark := statusMarks[p.Tone()]
+		row := []cell{{spans: []span{mark, {plain, " " + p.Title}}}}
+		for _, f := range figures {
+			row = append(row, cell{})
+			if p.Compared() {
+				row[len(row)-1] = numberCell(rowStyles[f.Kind], f.Of(p))
 			}
 		}
-		row := append([]cell{{spans: []span{mark, {plain, " " + p.Title}}}}, numbers...)
 		rows = append(rows, append(row, textCell(mark.ansiStyle, p.Verdict())))
 	}
-	t.table(rows...)
 	t.line()
-	t.headline(r.Tone(), "", r.Tally())
-	t.marked(scopeMark, r.Scope()...)
+	t.table(append(rows, total)...)
+}
+
+func (t *printer) terms(terms []term) {
+	if len(terms) > 0 {
+		t.line()
+	}
+	width := 0
+	for _, term := range terms {
+		width = max(width, len(term.Label))
+	}
+	for _, term := range terms {
+		t.marked(span{dim, term.Label + strings.Repeat(" ", width+gutter-len(term.Label))}, term.Text)
+	}
 }
 
 // WriteBrief prints what a report that went to a file, or that holds only rows,
 // does not show at a glance: verdicts, cautions, writes and what was left out. It omits the errors.
+// If the report's format is one that holds only rows, the terms follow.
 func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section) error {
 	t := s.printer(w)
 	r := newReport(ctx, Text, sections)
@@ -194,15 +243,19 @@ func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section)
 			continue
 		}
 		t.headline(p.Tone(), p.Title, p.Verdict())
+		t.marked(patternMark, t.wrapped(p.PatternLines())...)
 		t.marked(warningMark, p.AllWarnings()...)
 		t.marked(writeMark, p.Written()...)
-		t.rejections(p)
+		t.lists(red, p.Rejected())
 	}
 	if len(r.Pairs) > 1 {
 		t.headline(r.Tone(), "", r.Tally())
 	}
 	if r.count(reconcile.StatusError) < len(r.Pairs) {
 		t.marked(scopeMark, r.Scope()...)
+		if s.Format != "" && !s.Format.TellsStatus() {
+			t.terms(r.Terms())
+		}
 	}
 	return t.err
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -16,7 +15,7 @@ const (
 
 func (t *printer) rows(p pair) error {
 	var page []shownRow
-	note, err := p.eachShown(textCellWidth, func(row shownRow) error {
+	note, err := p.eachShown(p.keyFirst(), textCellWidth, func(row shownRow) error {
 		page = append(page, row)
 		if len(page) == pageRows {
 			t.page(p, page)
@@ -27,8 +26,8 @@ func (t *printer) rows(p pair) error {
 	if len(page) > 0 {
 		t.page(p, page)
 	}
-	if note != "" {
-		t.line(span{dim, indent + note})
+	for line := range strings.Lines(note) {
+		t.line(span{dim, indent + strings.TrimSpace(line)})
 	}
 	return err
 }
@@ -36,16 +35,16 @@ func (t *printer) rows(p pair) error {
 // page prints rows as a table that has the key columns, the columns that differ, and as many others as fit the
 // width. If even the key and the differing columns do not fit, it prints a line for each changed value instead.
 func (t *printer) page(p pair, page []shownRow) {
-	headings := p.Headings()
+	headings := p.namesAt(p.keyFirst())
 	header, needed := []cell{{}}, []bool{true}
 	for i, name := range headings {
 		header, needed = append(header, textCell(bold, name)), append(needed, i < max(1, len(p.KeyColumns)))
 	}
 	table := [][]cell{header}
 	for _, row := range page {
-		line := append(make([]cell, 0, len(header)), row.label())
+		line := append(make([]cell, 0, len(header)), row.labelCell())
 		for i, c := range row.cells {
-			needed[i+1] = needed[i+1] || c.target != ""
+			needed[i+1] = needed[i+1] || c.differs()
 			header[i+1].right = header[i+1].right || c.kind.Numeric()
 			line = append(line, c.cell())
 		}
@@ -71,16 +70,25 @@ func (t *printer) page(p pair, page []shownRow) {
 	}
 }
 
-func (r shownRow) label() cell { return textCell(rowStyles[r.kind], r.kind.String()) }
+func (r shownRow) labelCell() cell {
+	switch {
+	case r.wasWritten():
+		return textCell(green, r.label())
+	case r.isRejected():
+		return textCell(red, r.label())
+	}
+	return textCell(rowStyles[r.kind], r.label())
+}
 
 func (c shownCell) cell() cell {
 	switch {
-	case c.target != "":
-		return cell{spans: []span{{red, c.text}, {yellow, " → "}, {cyan, c.target}}}
+	case c.differs():
+		source, target := isolated(c.sides[0].String()), isolated(c.sides[1].String())
+		return cell{spans: []span{{red, source}, {yellow, " → "}, {cyan, target}}}
 	case c.kind == value.Null:
 		return textCell(dim, c.text)
 	}
-	return textCell(plain, c.text)
+	return textCell(plain, isolated(c.text))
 }
 
 // fitColumns chooses the columns to show in the available width: all the needed ones, and any others that still fit.
@@ -108,12 +116,12 @@ func (t *printer) changeLines(headings []string, keyColumns int, page []shownRow
 		for i, c := range row.cells[:keyColumns] {
 			key = append(key, headings[i]+"="+c.text)
 		}
-		lead := []cell{row.label(), textCell(bold, strings.Join(key, " "))}
-		if row.status != reconcile.Changed {
+		lead := []cell{row.labelCell(), textCell(bold, strings.Join(key, " "))}
+		if !slices.ContainsFunc(row.cells, shownCell.differs) {
 			table = append(table, lead)
 		}
 		for i, c := range row.cells {
-			if c.target != "" {
+			if c.differs() {
 				table = append(table, append(lead, textCell(plain, headings[i]), c.cell()))
 				lead = make([]cell, len(lead))
 			}

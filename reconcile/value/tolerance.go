@@ -33,12 +33,17 @@ func ParseTolerance(text string) (*Tolerance, error) {
 		"or a duration such as 2s", text)
 }
 
-// String is the same for two tolerances exactly when they were given alike. It is empty for nil.
+// String spells the tolerance as [ParseTolerance] reads it. It is empty for nil.
 func (t *Tolerance) String() string {
-	if t == nil {
+	switch {
+	case t == nil:
 		return ""
+	case t.isDuration:
+		return time.Duration(t.amount.Coeff.Int64()).String()
+	case t.isRelative:
+		return apd.NewWithBigInt(&t.amount.Coeff, t.amount.Exponent+2).Text('f') + "%"
 	}
-	return fmt.Sprint(t.amount, t.isRelative, t.isDuration)
+	return t.amount.Text('f')
 }
 
 // Suits reports whether the tolerance can apply to values of a kind.

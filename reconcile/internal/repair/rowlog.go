@@ -62,7 +62,7 @@ func (l *rowLog) reset() {
 const (
 	maxRejections = 1000
 	maxReasons    = 50
-	maxExamples   = 3
+	maxExamples   = 5
 )
 
 // otherReasons stands for the reasons past [maxReasons].

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// This file words the terms of a run: when it was made, by what, on what, and under which options.
+
+// term is one line of the terms.
+type term struct{ Label, Text string }
+
+// Terms returns the terms of a report. Those of a single pair are whole. Where there are several, each is named with
+// the pairs that it applies to, and the columns are left to [pair.Details].
+func (r report) Terms() (terms []term) {
+	if r.started.IsZero() {
+		return nil
+	}
+	terms = []term{
+		{"run", fmt.Sprintf("%s, for %s", inUTC(r.started), elapsed(r.finished.Sub(r.started).Seconds()))},
+		{"version", "reconcile " + r.version},
+	}
+	if r.version == "" {
+		terms = terms[:1]
+	}
+	if len(r.Pairs) == 1 {
+		return slices.Concat(terms, r.Pairs[0].addresses(false), r.Pairs[0].Details())
+	}
+	var shared []term
+	names := map[term][]string{}
+	for _, p := range r.Pairs {
+		for _, t := range append(p.addresses(len(p.section.Result.Pairs) > 1), p.options()...) {
+			if names[t] == nil {
+				shared = append(shared, t)
+			}
+			names[t] = append(names[t], p.Title)
+		}
+	}
+	slices.SortStableFunc(shared, func(a, b term) int {
+		return cmp.Compare(slices.Index(termOrder, a.Label), slices.Index(termOrder, b.Label))
+	})
+	for _, t := range shared {
+		// A table that one side lacks has no address there, which the single job's databases make plain.
+		if isAddress := t.Label == "source" || t.Label == "target"; !isAddress || len(r.sections) > 1 {
+			t.Text += inPairs(names[t], len(r.Pairs))
+		}
+		terms = append(terms, t)
+	}
+	return terms
+}
+
+var termOrder = []string{
+	"source", "target", "time zone", "filter", "renamed", "tolerance", "trimmed", "any case", "masked", "settle",
+	"counts", "writes",
+}
+
+// Details returns the pair's terms, but for its addresses.
+func (p pair) Details() (terms []term) {
+	if compared := p.Terms.Columns; len(compared) > 0 {
+		terms = append(terms, term{"compared", countedNames("column", compared)})
+	}
+	if left := p.LeftOut.Columns; len(left) > 0 {
+		terms = append(terms, term{"left out", countedNames("column", left)})
+	}
+	return append(terms, p.options()...)
+}
+
+func countedNames(noun string, names []string) string {
+	return countOf(int64(len(names)), noun) + ": " + strings.Join(names, ", ")
+}
+
+// addresses returns the terms for the pair's datasets or, if asked, for the databases that hold them.
+func (p pair) addresses(ofDatabases bool) (terms []term) {
+	stated := p.Terms
+	for _, t := range []term{{"source", stated.Source}, {"target", stated.Target}} {
+		if ofDatabases {
+			t.Text, _, _ = strings.Cut(t.Text, "#")
+		}
+		if t.Text != "" {
+			terms = append(terms, t)
+		}
+	}
+	return terms
+}
+
+// options returns a term for each option that bears on the pair's result.
+func (p pair) options() (terms []term) {
+	stated := p.Terms
+	add := func(label string, texts ...string) {
+		if text := strings.Join(texts, ", "); text != "" {
+			terms = append(terms, term{label, text})
+		}
+	}
+	add("time zone", stated.Zones...)
+	for _, filter := range stated.Filters {
+		add("filter", filter.On+": "+cmp.Or(filter.Condition, "withheld, as it may hold a masked value"))
+	}
+	add("renamed", stated.Renamed...)
+	var trimmed, folded, masked []string
+	for _, rule := range stated.Rules {
+		if rule.Tolerance != "" {
+			add("tolerance", rule.Column+"="+rule.Tolerance)
+		}
+		trimmed = appendIf(trimmed, rule.Trim, rule.Column)
+		folded = appendIf(folded, rule.IgnoreCase, rule.Column)
+		masked = appendIf(masked, rule.Mask, rule.Column)
+	}
+	add("trimmed", trimmed...)
+	add("any case", folded...)
+	add("masked", masked...)
+	add("settle", stated.Settle)
+	if len(stated.FailOn) > 0 {
+		add("counts", "only "+strings.Join(stated.FailOn, ", "))
+	}
+	add("writes", appendIf(slices.Clip(stated.Writes), p.Planned != nil && len(stated.Writes) > 0, "only planned")...)
+	return terms
+}
+
+func appendIf(names []string, holds bool, name string) []string {
+	if holds {
+		return append(names, name)
+	}
+	return names
+}
+
+// LeftOut has a term for each kind of thing that whole databases hold and that was not compared, if there are more
+// of them than [report.Scope] names.
+func (r report) LeftOut() (terms []term) {
+	for _, section := range r.sections {
+		for kind, names := range omissionsByKind(section.Result.LeftOut) {
+			if len(names) > maxListed {
+				terms = append(terms, term{"left out", countedNames(kind, names)})
+			}
+		}
+	}
+	return terms
+}
+
+// comparedColumns counts the columns that were compared, and names the first.
+func (p pair) comparedColumns() string {
+	return countOf(int64(len(p.Terms.Columns)), "column") + ": " + shortNames(p.Terms.Columns)
+}
