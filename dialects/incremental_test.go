@@ -20,6 +20,8 @@ type nightly struct {
 	pair   reconcile.Pair
 	tuning reconcile.Tuning
 	saved  []byte
+	// maxLoad, if set, has large tables read in short statements.
+	maxLoad int
 }
 
 func newNightly(t *testing.T, source, target *dialecttest.DB, column string) *nightly {
@@ -35,7 +37,7 @@ func (n *nightly) onBoth(statements ...string) {
 // runPair opens the tables afresh, as a job's run does.
 func (n *nightly) runPair(pair reconcile.Pair) *reconcile.PairResult {
 	for url, in := range map[string]*reconcile.Input{n.source.URL: &pair.Source, n.target.URL: &pair.Target} {
-		database, err := dialects.OpenDatabase(reconcile.Connection{URL: url})
+		database, err := dialects.OpenDatabase(reconcile.Connection{URL: url, MaxLoad: n.maxLoad})
 		if err != nil {
 			n.t.Fatal(err)
 		}
@@ -175,6 +177,16 @@ func TestOneSideByVersionsAndTheOtherByColumn(t *testing.T) {
 	n.wantDrift(reconcile.ScopeIncremental, "changed [1], missing [2]")
 	n.pair.Incremental.Column = ""
 	n.wantFull("only PostgreSQL")
+}
+
+func TestVersionsInShortStatements(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n.maxLoad = 1000
+	n.onBoth("CREATE TABLE t (v int, id int primary key); INSERT INTO t SELECT 0, generate_series(1, 30000)")
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 15000, 30000)")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [1 15000 30000]")
 }
 
 func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {

@@ -26,6 +26,8 @@ const (
 	// Up to maxOutliers of a number's highest values are passed over if they lie outlierGap above the next one. An id
 	// such as 999999999 would otherwise put the mark beyond every row to come.
 	maxOutliers, outlierGap = 100, 1000
+	// quickPassBytes is the size of a table up to which one statement finds its new rows, in a few seconds at most.
+	quickPassBytes = 1 << 30
 )
 
 // MarkVersions implements [dataset.Tracked].
@@ -162,7 +164,10 @@ func (t *Table) ChangedKeys(
 		return dataset.Untracked("its changes were tracked in another way last time")
 	}
 	if from.Column == "" {
-		sel.Columns, sel.Key = keys, nil
+		sel.Columns, sel.Key = keys, make([]int, len(keys))
+		for i := range keys {
+			sel.Key[i] = i
+		}
 		return t.newerKeys(ctx, sel, from, to, sink)
 	}
 	view, err := t.changesView(ctx, sel, keys)
@@ -193,7 +198,11 @@ func (t *Table) newerKeys(ctx context.Context, sel dataset.Selection, from, to d
 	if err != nil {
 		return err
 	}
-	return view.session(ctx, func(s *Session) error { return view.read(ctx, s, "", sink, condition) })
+	view.changed = condition
+	if view.Relation.Rows*view.Relation.RowBytes <= quickPassBytes && t.db.options.MaxLoad == 0 {
+		return view.readAll(ctx, sink)
+	}
+	return view.scanAll(ctx, sink)
 }
 
 // pastMark returns the conditions for the rows from a column's mark on, and for those in which it is NULL.

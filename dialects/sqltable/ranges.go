@@ -100,7 +100,7 @@ func (r *rangeReader) Fetch(ctx context.Context, ranges []dataset.Range, sink da
 		if keys.Nulls {
 			condition = "(" + strings.Join(append(r.nullTests("IS NULL"), "1 = 0"), " OR ") + ")"
 		}
-		selects[i] = "SELECT " + Reads(columns) + " FROM " + r.From + r.Where(condition)
+		selects[i] = "SELECT " + Reads(columns) + " FROM " + r.From + r.Where(condition, r.changed)
 	}
 	if len(selects) == 0 {
 		return nil

@@ -27,12 +27,16 @@ func (t *Table) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Si
 	if err != nil {
 		return err
 	}
-	reader, err := view.scanReader(ctx)
+	return view.scanAll(ctx, sink)
+}
+
+func (v *View) scanAll(ctx context.Context, sink dataset.Sink) error {
+	reader, err := v.scanReader(ctx)
 	switch {
 	case err != nil:
 		return err
 	case reader == nil:
-		return view.readAll(ctx, sink)
+		return v.readAll(ctx, sink)
 	}
 	return reader.scan(ctx, sink)
 }

@@ -26,6 +26,8 @@ type View struct {
 	secret bool
 	// zone is the session's time zone while the view is read. It is empty for UTC.
 	zone string
+	// changed, if set, is a further condition on the rows that are read. Unlike Filter, it moves no range's bounds.
+	changed string
 	// held is the session of a writer's transaction, in which the view is then read.
 	held *Session
 }
@@ -110,8 +112,8 @@ func (v *View) checkFilter(ctx context.Context, condition string) error {
 
 // read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
 func (v *View) read(ctx context.Context, s *Session, lock string, sink dataset.Sink, conditions ...string) error {
-	columns := v.table.db.syntax.packColumns(v.Columns)
-	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+v.Where(conditions...)+" "+lock, columns, sink)
+	columns, where := v.table.db.syntax.packColumns(v.Columns), v.Where(append(conditions, v.changed)...)
+	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+where+" "+lock, columns, sink)
 }
 
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
