@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -121,5 +122,34 @@ func TestServerKilledInMidWrite(t *testing.T) {
 			}
 			k.finish(cmd)
 		})
+	}
+}
+
+func TestAKilledDiffGoesOnFromItsCheckpoint(t *testing.T) {
+	t.Parallel()
+	k := newKillFixture(t, dialecttest.New(t, dialecttest.Postgres))
+	k.finish(k.start())
+	checkpoint := filepath.Join(t.TempDir(), "pass.json")
+	diff := func(flag string) *exec.Cmd {
+		return exec.Command(filepath.Join(binDir, "reconcile"), "diff", k.source.Table("t"), k.target.Table("t"),
+			"--checkpoint", checkpoint, "--format=json", flag)
+	}
+	slow := diff("--max-rows-per-second=1000")
+	if err := slow.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(20 * time.Millisecond) {
+		if saved, _ := os.ReadFile(checkpoint); len(saved) > 0 {
+			break
+		}
+	}
+	_, _ = slow.Process.Kill(), slow.Wait()
+
+	// A row that changes behind the checkpoint shows that it is not read again.
+	k.target.Exec("UPDATE t SET v = 'later' WHERE id = 1")
+	out, _ := diff("--limit=0").Output()
+	const want = `"counts":{"source":20000,"target":20001,"equal":19999,"changed":1,"missing":0,"extra":1,`
+	if !strings.Contains(string(out), want) || !strings.Contains(string(out), `"pass_began"`) {
+		t.Errorf("got %s", out)
 	}
 }
