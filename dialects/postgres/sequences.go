@@ -16,12 +16,18 @@ const numberingSequences = `SELECT objid FROM pg_depend WHERE classid = 'pg_clas
 	UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
 	WHERE adrelid = c.oid AND adnum = attnum AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$'`
 
-const findSequences = `SELECT n AS "table", attname AS "column", seqrelid::regclass::text AS name,
+// findSequences keeps the planner from reading all of pg_sequence for each column. The function that serves the view
+// pg_sequences costs half of what a query on the sequence does, but tells nothing of one that is yet to be called.
+const findSequences = `SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off;
+SELECT n AS "table", attname AS "column", seqrelid::bigint AS id, seqrelid::regclass::text AS name,
 	seqincrement AS step, CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS last,
-	has_sequence_privilege(seqrelid, 'SELECT') AND has_column_privilege(c.oid, attnum, 'SELECT')
+	CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') THEN pg_sequence_last_value(seqrelid) END IS NOT NULL
+		AS called,
+	has_sequence_privilege(seqrelid, 'SELECT')
 		AND (SELECT has_schema_privilege(relnamespace, 'USAGE') FROM pg_class WHERE oid = seqrelid) AS readable
 	FROM %s JOIN pg_class c ON c.oid = given.id
-	JOIN pg_attribute a ON attrelid = c.oid AND NOT attisdropped AND (atthasdef OR attidentity <> ''),
+	JOIN pg_attribute a ON attrelid = c.oid AND NOT attisdropped AND (atthasdef OR attidentity <> '')
+		AND has_column_privilege(c.oid, attnum, 'SELECT'),
 	LATERAL (` + numberingSequences + `) used (id) JOIN pg_sequence ON seqrelid = used.id WHERE NOT seqcycle`
 
 func (dialect) MayHaveSequence(c *sqltable.Column) bool { return c.HasDefault && takesSequence(c) }
@@ -33,8 +39,8 @@ func (dialect) Sequences(
 ) (sequences []sqltable.ColumnSequence, err error) {
 	var found []struct {
 		sqltable.ColumnSequence
-		Step     int64
-		Readable bool
+		ID, Step         int64
+		Called, Readable bool
 	}
 	err = s.Select(ctx, &found, fmt.Sprintf(findSequences, givenTables(tables)))
 	for _, q := range found {
@@ -42,8 +48,12 @@ func (dialect) Sequences(
 			continue
 		}
 		q.Descending = q.Step < 0
-		q.Next = fmt.Sprintf("SELECT last_value + CASE WHEN is_called THEN %d ELSE 0.0 END FROM %s", q.Step, q.Name)
-		if !q.Readable {
+		switch {
+		case q.Called:
+			q.Next = fmt.Sprintf("pg_sequence_last_value(%d) + (%d.0)", q.ID, q.Step)
+		case q.Readable:
+			q.Next = fmt.Sprintf("SELECT last_value + is_called::int * (%d.0) FROM %s", q.Step, q.Name)
+		default:
 			q.Unknown = "the account may not read it: GRANT SELECT ON SEQUENCE " + q.Name
 		}
 		sequences = append(sequences, q.ColumnSequence)

@@ -3,7 +3,9 @@ package sqltable
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -30,7 +32,7 @@ type ColumnSequence struct {
 	dataset.Sequence
 	// Table is a position among the tables that were asked about.
 	Table int
-	// Next is a query for the sequence's next number. It is not run if Unknown is set.
+	// Next is a query or an expression for the sequence's next number. It is not run if Unknown is set.
 	Next string
 	// Descending is set for a sequence that counts down, and Last is the bound that it ends at.
 	Descending bool
@@ -119,36 +121,48 @@ func (c structures) Sequences(
 // sampledRows is the number of rows that show whether a sequence is behind, where no index tells at once.
 const sampledRows = 10_000
 
-// markBehind compares each sequence with its column. It does so in one statement, whose snapshot is older than its
+// markBehind compares each sequence with its column. It reads both in one statement, whose snapshot is older than its
 // reading of the sequences, so that an insert meanwhile cannot make one seem behind.
 func markBehind(ctx context.Context, s *Session, tables []*Relation, sequences []ColumnSequence, thorough bool) error {
 	var tests []string
 	for n, sequence := range sequences {
-		r := tables[sequence.Table]
-		c := r.Column(sequence.Column)
-		if sequence.Unknown != "" || c == nil {
-			continue
+		if r := tables[sequence.Table]; sequence.Unknown == "" && r.Column(sequence.Column) != nil {
+			tests = append(tests, fmt.Sprintf("CASE WHEN %s THEN '%d ' ELSE '' END", sequence.behind(r, thorough), n))
 		}
-		from := r.From
-		indexed := func(index Index) bool { return index.Ordered && index.Columns[0] == c.Name }
-		if !thorough && !slices.ContainsFunc(r.Indexes, indexed) {
-			from = fmt.Sprintf("(SELECT %s FROM %s LIMIT %d) sample", c.Quoted, from, sampledRows)
+	}
+	var lists []string
+	for batch := range slices.Chunk(tests, maxArguments) {
+		if err := s.Select(ctx, &lists, "SELECT concat("+strings.Join(batch, ", ")+")"); err != nil {
+			return err
 		}
-		furthest, within, reached := "max", "<=", ">="
-		if sequence.Descending {
-			furthest, within, reached = "min", ">=", "<="
-		}
-		// A number beyond the sequence's last cannot be repeated by it.
-		tests = append(tests, fmt.Sprintf("SELECT %d FROM %s WHERE %s %s %d HAVING %s(%[3]s) %[7]s (%s)",
-			n, from, c.Quoted, within, sequence.Last, furthest, reached, sequence.Next))
 	}
-	if tests == nil {
-		return nil
+	behind := strings.Fields(strings.Join(lists, ""))
+	for n := range sequences {
+		sequences[n].Behind = slices.Contains(behind, strconv.Itoa(n))
 	}
-	var behind []int
-	err := s.Select(ctx, &behind, strings.Join(tests, " UNION ALL "))
-	for _, n := range behind {
-		sequences[n].Behind = true
+	return nil
+}
+
+// maxArguments is the most that a function of PostgreSQL takes.
+const maxArguments = 100
+
+// behind returns the condition that the sequence is behind its column.
+func (q ColumnSequence) behind(r *Relation, thorough bool) string {
+	c, from := r.Column(q.Column), r.From
+	indexed := func(index Index) bool { return index.Ordered && index.Columns[0] == c.Name }
+	if !thorough && !slices.ContainsFunc(r.Indexes, indexed) {
+		from = fmt.Sprintf("(SELECT %s FROM %s LIMIT %d) sample", c.Quoted, from, sampledRows)
 	}
-	return err
+	order, within, reached := "DESC", "<=", ">="
+	if q.Descending {
+		order, within, reached = "ASC", ">=", "<="
+	}
+	// A number beyond the sequence's last cannot be repeated by it. Planning the bound takes time, so it is left out
+	// where the type has no such number.
+	condition := fmt.Sprintf("%s %s %d", c.Quoted, within, q.Last)
+	if bits := c.Type.IntegerBits; bits > 0 && !c.Type.Unsigned && !q.Descending && q.Last >= math.MaxInt64>>(64-bits) {
+		condition = c.Quoted + " IS NOT NULL"
+	}
+	return fmt.Sprintf("(SELECT %s FROM %s WHERE %s ORDER BY 1 %s LIMIT 1) %s (%s)",
+		c.Quoted, from, condition, order, reached, q.Next)
 }
