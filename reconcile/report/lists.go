@@ -20,6 +20,8 @@ type list struct {
 	// Header may be empty.
 	Header []string
 	Rows   [][]string
+	// whole is set for a list of one column that text does not cut short.
+	whole bool
 }
 
 func withRows(lists ...list) []list {
@@ -28,15 +30,6 @@ func withRows(lists ...list) []list {
 
 // isNumber reports whether a cell of a list is aligned as a number.
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789,") == "" }
-
-// SchemaNotes returns the lists on how the two sides differ in shape.
-func (p pair) SchemaNotes() []list {
-	types := list{Title: "Types that differ, which is not drift"}
-	for _, d := range p.Schema.Types {
-		types.Rows = append(types.Rows, []string{d.Column, d.Source + " → " + d.Target})
-	}
-	return withRows(types)
-}
 
 // Rejected returns a list of the reasons for which rows were rejected, with the keys of some of the rows.
 func (p pair) Rejected() []list {

@@ -38,7 +38,7 @@ func (t *printer) explanation(e reconcile.Explanation) {
 		}
 		t.marked(blank(2), method)
 	}
-	t.marked(blank(2), Scope(reconcile.Summary{LeftOut: e.LeftOut, Replication: e.Replication})...)
+	t.marked(blank(2), Scope(reconcile.Summary{Schema: e.Schema, LeftOut: e.LeftOut, Replication: e.Replication})...)
 	if e.Why != "" {
 		t.marked(span{dim, "  why: "}, e.Why)
 	}

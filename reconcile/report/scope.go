@@ -14,8 +14,10 @@ import (
 // This file words what a verdict does not cover.
 
 // Scope returns a line for each option that kept rows or columns out of a pair's comparison, and for each side
-// that replication writes to.
-func Scope(s reconcile.Summary) []string { return append(rowScope(s), columnScope(s)...) }
+// that replication writes to. It also says if the structure was compared, and which names were paired loosely.
+func Scope(s reconcile.Summary) []string {
+	return slices.Concat(rowScope(s), columnScope(s), structureScope(s), looseNames(s))
+}
 
 func rowScope(s reconcile.Summary) []string {
 	lines := coverage(s.Coverage)
@@ -69,7 +71,12 @@ func columnScope(s reconcile.Summary) []string {
 // SharedScope is [Scope] for several pairs.
 // It returns each distinct line once, with the names of the pairs that it applies to.
 func SharedScope(pairs []reconcile.Summary) []string {
-	return append(groupScopeLines(pairs, rowScope), groupScopeLines(pairs, columnScope)...)
+	lines := slices.Concat(groupScopeLines(pairs, rowScope), groupScopeLines(pairs, columnScope),
+		groupScopeLines(pairs, structureScope), looseNames(pairs...))
+	if len(pairs) > 1 {
+		lines = append(lines, structureOverview(pairs)...)
+	}
+	return lines
 }
 
 func groupScopeLines(pairs []reconcile.Summary, scope func(reconcile.Summary) []string) (lines []string) {

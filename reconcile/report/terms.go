@@ -64,7 +64,7 @@ func (p pair) Details() (terms []term) {
 	if left := p.LeftOut.Columns; len(left) > 0 {
 		terms = append(terms, term{"left out", countedNames("column", left)})
 	}
-	return append(terms, p.options()...)
+	return slices.Concat(terms, p.looseTerms(), p.options())
 }
 
 func countedNames(noun string, names []string) string {

@@ -152,8 +152,12 @@ func (t *printer) lists(titles ansiStyle, lists []list) {
 		case len(l.Rows[0]) == 1:
 			t.line()
 			t.line(span{plain, indent}, span{titles, l.Title})
-			t.marked(span{}, slices.Concat(l.Rows[:min(len(l.Rows), maxListed)]...)...)
-			t.more(len(l.Rows) - maxListed)
+			shown := l.Rows
+			if !l.whole {
+				shown = shown[:min(len(shown), maxListed)]
+			}
+			t.marked(span{}, slices.Concat(shown...)...)
+			t.more(len(l.Rows) - len(shown))
 		default:
 			t.shortList(span{titles, l.Title}, listCells(l))
 		}
@@ -245,6 +249,7 @@ func (s Style) WriteBrief(ctx context.Context, w io.Writer, sections ...Section)
 		t.headline(p.Tone(), p.Title, p.Verdict())
 		t.marked(patternMark, t.wrapped(p.PatternLines())...)
 		t.marked(warningMark, p.AllWarnings()...)
+		t.lists(dim, p.structureLists())
 		t.marked(writeMark, p.Written()...)
 		t.lists(red, p.Rejected())
 	}
