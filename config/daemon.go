@@ -22,9 +22,12 @@ const (
 type Daemon struct {
 	// Listen is the address of the dashboard, the metrics and the API. The default is 127.0.0.1:9464.
 	Listen string `yaml:"listen"`
-	// Token is required of every request except /healthz, as a bearer token or a password. It must be set unless the
-	// daemon listens on loopback.
+	// Token allows reading, and is required of every request except /healthz, as a bearer token or a password. It must
+	// be set unless the daemon listens on loopback.
 	Token Secret `yaml:"token"`
+	// ActionToken allows seeing values, accepting differences and starting runs. The default is one that the daemon
+	// keeps in the state folder.
+	ActionToken Secret `yaml:"action_token"`
 	// PublicURL is where people reach the dashboard. Alerts link to it.
 	PublicURL string `yaml:"public_url"`
 	// MaxJobs is the maximum number of jobs that the daemon runs at once. The default is 4.

@@ -53,6 +53,7 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 	root.AddCommand(a.initCommand())
 	root.AddCommand(a.runCommand())
 	root.AddCommand(a.daemonCommand())
+	root.AddCommand(a.dashboardCommand())
 	root.AddCommand(a.checkCommand())
 	root.AddCommand(a.historyCommand())
 	root.AddCommand(a.demoCommand())

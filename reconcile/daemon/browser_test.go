@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,6 +25,7 @@ func openBrowser(t *testing.T) browser {
 		chromedp.ExecPath(dialecttest.Program(t, "chromium")),
 		chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.DisableGPU,
+		chromedp.IgnoreCertErrors, // for the test's own proxy
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true),
@@ -67,53 +69,75 @@ func (b browser) prefer(scheme string) {
 	}))
 }
 
-func TestDashboard(t *testing.T) {
-	t.Parallel()
-	b, s := openBrowser(t), newSite(t)
-	const name = "<em>eu/orders?"
-	s.db.Exec("insert into a values (4, '<em>key')")
-	s.configure(`
-jobs:
-  "<em>eu/orders?": {source: db#a, target: db#c, key: [id, note], settle: 0s}
-  columns: {source: db#a, target: db#c, settle: 0s}
-  slow: {schedule: "@every 1s", source: db#a, target: db#c, settle: 1h}`)
-	d := s.start()
-	b.do(chromedp.Navigate(d.url))
-	b.awaitText("article", name, "No runs yet")
+// expect fails unless a script gives some text.
+func (b browser) expect(script, want string) {
+	b.t.Helper()
+	if got := b.eval(script); got != want {
+		b.t.Errorf("%s\ngave %q, want %q", script, got, want)
+	}
+}
 
-	// The open page follows along.
-	b.awaitText(".progress", "Settling")
-	s.run(name, false)
-	s.run("columns", false)
-	b.awaitText("article .badge", "drift")
-	const ratio = `Math.round(document.querySelector("rect.missing").getBBox().height /
-		document.querySelector("rect.extra").getBBox().height)`
-	height := b.eval(ratio)
-	if height != "3" {
-		t.Errorf("3 missing rows are drawn %q times as tall as 1 extra", height)
-	}
-	const outside = `performance.getEntriesByType("resource").filter(r => !r.name.startsWith(location.origin)).length`
-	foreign := b.eval(outside)
-	if foreign != "0" {
-		t.Errorf("%q outside assets", foreign)
-	}
-	for scheme, want := range map[string]string{"light": "rgb(245, 246, 249)", "dark": "rgb(13, 16, 23)"} {
-		b.prefer(scheme)
-		if got := b.eval("getComputedStyle(document.body).backgroundColor"); got != want {
-			t.Errorf("the %s background is %s", scheme, got)
+func (b browser) open(address string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(address))
+}
+
+// refresh has the page update itself now, rather than at its next tick.
+func (b browser) refresh() {
+	b.eval(`refresh().then(() => window.refreshed = true), window.refreshed = false`)
+	eventually(b.t, "the refresh", func() bool { return b.eval("window.refreshed") == "true" })
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	b.do(chromedp.Click(selector))
+}
+
+func (b browser) resize(width, height int64) {
+	must(chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride,
+		emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1}))
+}
+
+// awaitNotice waits for a notice, which must be within the window.
+func (b browser) awaitNotice(text string) {
+	b.t.Helper()
+	b.refresh()
+	b.awaitText("#notices", text)
+	b.expect(`(r => r.top >= 0 && r.bottom <= innerHeight)(notices.getBoundingClientRect())`, "true")
+}
+
+// lowContrast lists the texts whose contrast with their background, by the formula of WCAG 2, is under 4.5.
+const lowContrast = `(() => {
+	const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+	const luminance = (colors) => {
+		for (const color of colors) { canvas.fillStyle = color; canvas.fillRect(0, 0, 1, 1); }
+		const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(v => v / 255)
+			.map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+		return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+	};
+	const layers = (e) => e ? [...layers(e.parentElement), getComputedStyle(e).backgroundColor] : [];
+	const hasText = (e) => e.checkVisibility() && [...e.childNodes].some(n => n.nodeType == 3 && n.data.trim());
+	return [...document.body.querySelectorAll("*")].filter(hasText).filter(e => {
+		const ratio = luminance(layers(e)) / luminance([getComputedStyle(e).color]);
+		return Math.max(ratio, 1 / ratio) < 4.5;
+	}).map(e => e.outerHTML.slice(0, 80)).slice(0, 3);
+})()`
+
+// inspect checks a page's contrast in both themes, and that it fits a phone. If RECONCILE_SCREENSHOTS names a folder, it
+// saves pictures there.
+func (b browser) inspect(name string) {
+	b.t.Helper()
+	for _, view := range []struct {
+		scheme string
+		width  int64
+	}{{"dark", 390}, {"light", 1280}} {
+		b.prefer(view.scheme)
+		b.resize(view.width, 800)
+		b.expect(lowContrast, "")
+		b.expect(`document.documentElement.scrollWidth <= innerWidth`, "true")
+		if folder := os.Getenv("RECONCILE_SCREENSHOTS"); folder != "" {
+			picture := must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))
+			_ = os.WriteFile(filepath.Join(folder, name+"-"+view.scheme+".png"), picture, 0o600)
 		}
 	}
-
-	b.eval(`document.querySelector("article h2 a").click()`)
-	b.awaitText("h1", name)
-	b.eval(`document.querySelector("td a").click()`)
-	b.awaitText(".details", `id=4, note="<em>key"`)
-	if marked := b.eval(`document.querySelectorAll("em").length`); marked != "0" {
-		t.Errorf("names and keys became %q elements", marked)
-	}
-	b.do(chromedp.Navigate(d.url + "/runs/" + strconv.FormatInt(s.runs("columns")[0].ID, 10)))
-	b.awaitText(".details table", "COLUMNS THAT DIFFER", "note")
-
-	d.stop()
-	b.awaitText("nav", "does not answer")
 }

@@ -46,6 +46,12 @@ type daemon struct {
 	cron    *cron.Cron
 	slots   *semaphore.Weighted
 	health  stateHealth
+	// reloadFault is why the latest reload was refused, if it was.
+	reloadFault atomic.Pointer[string]
+	actionToken atomic.Pointer[config.Secret]
+	// requested takes the runs that are asked for over HTTP, until stopping is closed.
+	requested chan func(context.Context)
+	stopping  chan struct{}
 
 	// mu guards what follows. The maps are by job.
 	mu      sync.Mutex
@@ -89,6 +95,8 @@ func open(ctx context.Context, options Options) (*daemon, error) {
 		slots:      semaphore.NewWeighted(allSlots),
 		entries:    map[string]*entry{},
 		active:     map[string]*activity{},
+		requested:  make(chan func(context.Context)),
+		stopping:   make(chan struct{}),
 		unrecorded: map[string]*history.Run{},
 	}
 	setup, err := d.load()
@@ -100,6 +108,7 @@ func open(ctx context.Context, options Options) (*daemon, error) {
 		return nil, err
 	}
 	d.setup.Store(setup)
+	d.renewActionToken()
 	d.metrics = newMetrics(d)
 	d.recorder = recorder{store, alert.NewNotifier(store, d.Log, d.metrics.deliveryFailed), d.Log, d}
 	return d, nil
@@ -128,8 +137,11 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	d.watchState(ctx)
 	d.schedule(ctx, setup)
 	d.cron.Start()
+	var requested sync.WaitGroup
 	for tick := time.Tick(stateCheckEvery); ctx.Err() == nil; {
 		select {
+		case run := <-d.requested:
+			requested.Go(func() { run(ctx) })
 		case <-tick:
 			d.watchState(ctx)
 		case <-d.Reload:
@@ -140,7 +152,9 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	}
 
 	d.Log.Info("stopping")
+	close(d.stopping)
 	<-d.cron.Stop().Done()
+	requested.Wait()
 	_ = server.Close()
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serve HTTP: %w", err)
@@ -177,9 +191,12 @@ func (d *daemon) reload(ctx context.Context) {
 	setup, err := d.load()
 	if err != nil {
 		d.metrics.configValid.Set(0)
+		d.reloadFault.Store(new(err.Error()))
 		d.Log.Error("reload failed; keeping the old configuration", zap.Error(err))
 		return
 	}
 	d.schedule(ctx, setup)
+	d.reloadFault.Store(nil)
+	d.renewActionToken()
 	d.Log.Info("configuration reloaded", zap.Int("jobs", len(setup.Config.Jobs)))
 }

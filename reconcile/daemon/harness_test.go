@@ -23,9 +23,11 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 func must[T any](v T, err error) T {
@@ -47,6 +49,7 @@ type site struct {
 	runner job.Runner
 	// fakeClock is set for a test that runs by [onFakeClock].
 	fakeClock bool
+	dryRun    bool
 }
 
 // onFakeClock runs a test at a new site on the clock of testing/synctest, which jumps ahead whenever every goroutine
@@ -107,6 +110,7 @@ func newSite(t *testing.T) *site {
 		events: make(chan alert.Event, 100),
 		runner: job.Runner{OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile},
 	}
+	s.runner.Encoders.CreateFile = func(path string) (report.File, error) { return files.CreateAtomic(path) }
 	for table, rows := range map[string]string{
 		"a": "(1,'x'),(2,'y'),(3,'z')",
 		"b": "(1,'x'),(2,'y'),(3,'z')",
@@ -189,7 +193,7 @@ func (s *site) start() *running {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
-		ended <- runOn(ctx, Options{Load: s.load, Reload: r.reloads, Log: zap.New(core)}, openListener)
+		ended <- runOn(ctx, Options{Load: s.load, Reload: r.reloads, Log: zap.New(core), DryRun: s.dryRun}, openListener)
 	}()
 	r.stop = sync.OnceFunc(func() {
 		cancel()

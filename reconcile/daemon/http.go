@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -18,11 +22,15 @@ import (
 const maxListed = 10_000
 
 var (
-	errNoJob    = errors.New("no such job in the configuration")
-	errBadLimit = fmt.Errorf("limit must be a number from 1 to %d", maxListed)
+	errNoJob   = errors.New("no such job in the configuration")
+	errNoTable = errors.New("no run of the job has such a table")
+	errNoPage  = errors.New("no such page")
 )
 
-// handler serves only GET and HEAD: nothing can be changed through it.
+// badRequest is a mistake in what was asked.
+type badRequest struct{ error }
+
+// handler changes something only for a POST.
 func (d *daemon) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", d.healthz)
@@ -33,8 +41,12 @@ func (d *daemon) handler() http.Handler {
 	mux.Handle("GET /api/jobs/{name}", api(d.requestedJob))
 	mux.Handle("GET /api/runs", api(d.requestedRuns))
 	mux.Handle("GET /api/runs/{id}", api(d.requestedRun))
+	mux.Handle("POST /api/jobs/{name}/run", action(d, d.runNow))
+	mux.HandleFunc("POST "+signInPath, d.signIn)
+	mux.HandleFunc("POST /sign-out", d.signOut)
 	d.addDashboard(mux)
-	return d.guard(mux)
+	const maxBody = 1 << 20
+	return d.guard(http.MaxBytesHandler(mux, maxBody))
 }
 
 // healthz needs no token, so it does not say what is wrong with the folder, or where that is.
@@ -46,20 +58,76 @@ func (d *daemon) healthz(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-func (d *daemon) requestedJob(r *http.Request) (jobStatus, error) {
-	j, ok := d.setup.Load().Config.Jobs[r.PathValue("name")]
+func (s *setup) requestedJob(r *http.Request) (*config.Job, error) {
+	j, ok := s.Config.Jobs[r.PathValue("name")]
 	if !ok {
-		return jobStatus{}, errNoJob
+		return nil, errNoJob
+	}
+	return j, nil
+}
+
+func (d *daemon) requestedJob(r *http.Request) (jobStatus, error) {
+	j, err := d.setup.Load().requestedJob(r)
+	if err != nil {
+		return jobStatus{}, err
 	}
 	return d.jobStatus(r.Context(), j)
 }
 
 func (d *daemon) requestedRuns(r *http.Request) ([]history.Run, error) {
-	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), "100"))
-	if err != nil || limit < 1 || limit > maxListed {
-		return nil, errBadLimit
+	filter, err := filterOf(r, 100)
+	if err != nil {
+		return nil, err
 	}
-	return d.store.Runs(r.Context(), cmp.Or(r.PathValue("name"), r.FormValue("job")), limit)
+	return d.store.Find(r.Context(), filter)
+}
+
+// runStatuses lists all that a run can be.
+var runStatuses = append(slices.Clone(reconcile.Statuses), history.Running, history.Interrupted)
+
+// filterOf reads which runs a request asks for.
+func filterOf(r *http.Request, usualLimit int) (history.Filter, error) {
+	filter := history.Filter{
+		Job: cmp.Or(r.PathValue("name"), r.FormValue("job")), Status: reconcile.Status(r.FormValue("status")),
+	}
+	var err error
+	filter.Limit, err = strconv.Atoi(cmp.Or(r.FormValue("limit"), strconv.Itoa(usualLimit)))
+	if err != nil || filter.Limit < 1 || filter.Limit > maxListed {
+		return filter, badRequest{fmt.Errorf("limit must be a number from 1 to %d", maxListed)}
+	}
+	if filter.Status != "" && !slices.Contains(runStatuses, filter.Status) {
+		return filter, badRequest{fmt.Errorf("status must be one of %v", runStatuses)}
+	}
+	if text := r.FormValue("date"); text != "" {
+		day, err := time.ParseInLocation(time.DateOnly, text, time.Local)
+		if err != nil {
+			return filter, badRequest{errors.New("date must be a day such as 2027-01-31")}
+		}
+		filter.Until = day.AddDate(0, 0, 1)
+	}
+	if filter.Before, err = numberOf(r, "before"); err != nil {
+		return filter, err
+	}
+	filter.After, err = numberOf(r, "after")
+	return filter, err
+}
+
+// numberOf returns a parameter that is a whole number, or 0 if it is absent.
+func numberOf(r *http.Request, name string) (int64, error) {
+	n, err := strconv.ParseUint(cmp.Or(r.FormValue(name), "0"), 10, 62)
+	if err != nil {
+		return 0, badRequest{fmt.Errorf("%s must be a whole number", name)}
+	}
+	return int64(n), nil
+}
+
+// flagOf returns a parameter that is true or false, and false if it is absent.
+func flagOf(r *http.Request, name string) (bool, error) {
+	set, err := strconv.ParseBool(cmp.Or(r.FormValue(name), "false"))
+	if err != nil {
+		return false, badRequest{fmt.Errorf("%s must be true or false", name)}
+	}
+	return set, nil
 }
 
 func (d *daemon) requestedRun(r *http.Request) (history.Run, error) {
@@ -72,23 +140,37 @@ func (d *daemon) requestedRun(r *http.Request) (history.Run, error) {
 
 func api[T any](read func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		answer, err := read(r)
-		if err != nil {
-			w.WriteHeader(statusOf(err))
-			_ = json.NewEncoder(w).Encode(map[string]string{"error": err.Error()})
-			return
-		}
-		_ = json.NewEncoder(w).Encode(answer)
+		answer(w, func() (T, error) { return read(r) })
 	}
 }
 
+// answer writes what produce returns as JSON.
+func answer[T any](w http.ResponseWriter, produce func() (T, error)) {
+	w.Header().Set("Content-Type", "application/json")
+	content, err := produce()
+	if err != nil {
+		w.WriteHeader(statusOf(err))
+		_ = json.NewEncoder(w).Encode(map[string]string{"error": err.Error()})
+		return
+	}
+	_ = json.NewEncoder(w).Encode(content)
+}
+
 func statusOf(err error) int {
+	is := func(targets ...error) bool {
+		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+	}
 	switch {
-	case errors.Is(err, history.ErrNoRun), errors.Is(err, errNoJob):
+	case is(history.ErrNoRun, errNoJob, errNoTable, errNoPage):
 		return http.StatusNotFound
-	case errors.Is(err, errBadLimit):
+	case errors.As(err, new(badRequest)):
 		return http.StatusBadRequest
+	case is(errNotSignedIn, errWrongToken):
+		return http.StatusForbidden
+	case is(errBusy):
+		return http.StatusConflict
+	case is(errStopping):
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
 }

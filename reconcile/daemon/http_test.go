@@ -67,6 +67,35 @@ func TestAccess(t *testing.T) {
 	}
 }
 
+func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.configure("token: read\njobs: {j: {source: db#a, target: db#c, settle: 0s}}")
+	d := s.start()
+	_, token, _ := strings.Cut(must(SignInLink(must(s.load()).Config)), "#")
+	for _, c := range []struct {
+		token, header, value string
+		want                 int
+	}{
+		{"", "Accept", "*/*", 401}, {"read", "Accept", "*/*", 403},
+		{token, "Sec-Fetch-Site", "cross-site", 403}, {token, "Sec-Fetch-Site", "same-site", 403},
+		{token, "Origin", "http://127.0.0.1:1", 403}, {token, "Accept", "*/*", 200},
+	} {
+		status, body := d.get("/api/jobs/j/run", func(r *http.Request) {
+			r.Method = http.MethodPost
+			r.SetBasicAuth("", c.token)
+			r.Header.Set(c.header, c.value)
+		})
+		if status != c.want {
+			t.Errorf("%+v: got %d: %s", c, status, body)
+		}
+	}
+	d.awaitLog("run finished", 1)
+	if runs := s.runs("j"); len(runs) != 1 {
+		t.Errorf("%d runs", len(runs))
+	}
+}
+
 func TestHistoryHoldsKeysButNoOtherValue(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -86,6 +86,7 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 			r.state.noteRecording(ctx, err)
 		}
 		req.options.AppendOnly = r.state.checkState(ctx, false) != nil || err != nil
+		req.options.Aside = req.options.AppendOnly // Saving its marks would fail, or make a lost folder again.
 	}
 	if err != nil {
 		run, result := history.Unrecorded(name, req.trigger, req.options.DryRun), (*reconcile.Result)(nil)

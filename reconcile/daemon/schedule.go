@@ -43,8 +43,9 @@ func (e *entry) Next(now time.Time) time.Time {
 
 // activity is a run that is due or under way.
 type activity struct {
-	due   time.Time
-	meter reconcile.Meter
+	due    time.Time
+	dryRun bool
+	meter  reconcile.Meter
 	// started is nil while the run waits for a slot.
 	started atomic.Pointer[time.Time]
 	overdue atomic.Bool
@@ -171,9 +172,9 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	defer d.addBudget(-budget)
 	a.started.Store(new(time.Now()))
 	result, run := d.run(ctx, request{
-		setup: setup, job: j, trigger: trigger,
+		setup: setup, job: j, trigger: trigger, silent: a.dryRun,
 		options: job.Options{
-			DryRun: d.DryRun, Meter: &a.meter, Paired: func(table string) { d.metrics.startWrites(name, table) },
+			DryRun: d.DryRun || a.dryRun, Meter: &a.meter, Paired: func(table string) { d.metrics.startWrites(name, table) },
 		},
 		ended: d.ended,
 	})

@@ -7,7 +7,6 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
-	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 // jobStatus is a job as the API, the metrics and the dashboard show it. It comes
@@ -76,25 +75,8 @@ func (d *daemon) withPairs(ctx context.Context, run *history.Run) (history.Run, 
 	return d.store.Run(ctx, run.ID)
 }
 
-// Tone is the state whose colour the job takes.
-func (s jobStatus) Tone() reconcile.Status {
-	return report.Tone(reconcile.Status(s.State), s.notCounted())
-}
-
-// Label is the word for the job's state.
-func (s jobStatus) Label() string {
-	if s.Last != nil && s.State == string(s.Last.Status) {
-		return s.Last.Label()
-	}
-	return s.State
-}
-
-func (s jobStatus) notCounted() int64 {
-	if s.Last == nil {
-		return 0
-	}
-	return s.Last.NotCounted
-}
+// Busy reports whether a run of the job is under way or waits for a slot.
+func (s jobStatus) Busy() bool { return s.State == string(history.Running) || s.State == "queued" }
 
 // count is a number of rows under the name that logs, metrics and pages share.
 type count struct {
@@ -102,13 +84,15 @@ type count struct {
 	Rows int64
 }
 
-func driftCounts(c reconcile.Counts) []count {
+func driftCounts(c reconcile.Amounts) []count {
 	return []count{{"missing", c.Missing}, {"changed", c.Changed}, {"extra", c.Extra}}
 }
 
 func rowCounts(c reconcile.Counts) []count {
-	counts := append([]count{{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal}}, driftCounts(c)...)
-	return append(counts, count{"in_flight", c.InFlight})
+	return []count{
+		{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal},
+		{"missing", c.Missing}, {"changed", c.Changed}, {"extra", c.Extra}, {"in_flight", c.InFlight},
+	}
 }
 
 func writeCounts(w reconcile.Writes) []count {

@@ -20,7 +20,7 @@ jobs:
 			t.Errorf("logged %v", entry)
 		}
 		const badge = `<span class="badge drift">drift not counted</span>`
-		d.awaitText("/", badge, "<dt>Agree</dt><dd>0</dd>", "and 1 not counted")
+		d.awaitText("/", badge, "<span>Agree</span><b>0</b>", "and 1 not counted")
 		d.awaitText("/jobs/j", badge, "columns left out")
 		d.awaitText("/runs/1", badge, "not counted: 1 missing row", "left out 1 column: note")
 	})

@@ -8,6 +8,8 @@ type Finding struct {
 	Status Kind
 	// InFlight is set for a row that is not drift, since what differs kept changing on both sides.
 	InFlight bool
+	// Repeated is set where the key has more than one row on a side.
+	Repeated bool
 	// Source and Target are nil for the side that lacks the row.
 	Source, Target value.Cells
 	// Changed holds the positions of the columns that differ.

@@ -27,6 +27,14 @@ const (
 	ToReject Outcome = "to_reject"
 )
 
+// Mended reports whether a row with this outcome no longer differs.
+func (o Outcome) Mended() bool {
+	return o == Inserted || o == Updated || o == Deleted || o == Gone || o == Skipped
+}
+
+// Failed reports whether a row with this outcome was to be written, and was not, or perhaps not.
+func (o Outcome) Failed() bool { return o == Rejected || o == Unconfirmed }
+
 // RejectionGroup is the rows that were rejected for one reason.
 type RejectionGroup struct {
 	// Reason has "…" for the values in which the rows' own reasons differ.

@@ -37,6 +37,34 @@ type Sample struct {
 	Key    Key    `json:"key"`
 	// Columns names the columns in which a changed row differs.
 	Columns []string `json:"columns,omitempty"`
+	// Outcome is what the run's writes made of the row. It is empty in an audit.
+	Outcome reconcile.Outcome `json:"outcome,omitempty"`
+	// Repeated is set where the key has several rows on a side, so that the other may well have it too.
+	Repeated bool `json:"repeated,omitzero"`
+}
+
+// Label says what the row is after the run.
+func (s Sample) Label() string {
+	switch {
+	case s.Outcome.Mended(), s.Outcome.Failed():
+		return string(s.Outcome)
+	case s.Repeated && s.Status == reconcile.Missing.String():
+		return "repeated key, more in the source"
+	case s.Repeated && s.Status == reconcile.Extra.String():
+		return "repeated key, more in the target"
+	}
+	return s.Status
+}
+
+// Tone returns the kind of row whose colour the sample is shown in.
+func (s Sample) Tone() string {
+	switch {
+	case s.Outcome.Mended():
+		return string(reconcile.StatusRepaired)
+	case s.Outcome.Failed():
+		return string(reconcile.StatusError)
+	}
+	return s.Status
 }
 
 // Rejection is a row that was not written. Its key is empty where whole rows are matched.
@@ -55,6 +83,17 @@ func (k Key) Text(columns []string) string {
 		parts = append(parts, column+"="+string(k[column]))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Value returns the value of one column as it would be typed, without the quotes and escapes of JSON.
+func (k Key) Value(column string) string {
+	var text string
+	if raw := k[column]; len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
+		return text
+	} else if string(raw) == "null" {
+		return "NULL"
+	}
+	return string(k[column])
 }
 
 // newPair returns a pair's outcome as it is stored: its summary, and a sample of the differing and rejected rows.
@@ -82,6 +121,7 @@ func newPair(result *reconcile.PairResult) Pair {
 		wanted[row.Status]--
 		remaining--
 		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, row.Present().Pick(nil, result.KeyColumns))}
+		s.Outcome, s.Repeated = row.Outcome, row.Repeated
 		for _, position := range row.Changed {
 			s.Columns = append(s.Columns, result.Columns[position].Name)
 		}

@@ -1,11 +1,14 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
@@ -14,16 +17,74 @@ import (
 // ErrNoRun is the error for an id that the history does not hold.
 var ErrNoRun = errors.New("no such run in the history")
 
+// Filter selects runs. Its zero value selects them all.
+type Filter struct {
+	Job    string
+	Status reconcile.Status
+	// Before and After are IDs. With After, the limit keeps the earliest runs, and otherwise the latest.
+	Before, After int64
+	// Until leaves out the runs that started at or after a time.
+	Until time.Time
+	Limit int
+}
+
+// clauses returns the end of a query on the table runs. Conditions are joined to the filter's own.
+func (f Filter) clauses(conditions []string, args []any) (string, []any) {
+	add := func(given bool, condition string, arg any) {
+		if given {
+			conditions, args = append(conditions, condition), append(args, arg)
+		}
+	}
+	add(f.Job != "", "job = ?", f.Job)
+	add(f.Status != "", "status = ?", f.Status)
+	add(f.Before > 0, "id < ?", f.Before)
+	add(f.After > 0, "id > ?", f.After)
+	add(!f.Until.IsZero(), "started < ?", f.Until.UnixMilli())
+	order := "DESC"
+	if f.After > 0 {
+		order = "ASC"
+	}
+	where := strings.Join(append(conditions, "true"), " AND ")
+	return "WHERE " + where + " ORDER BY id " + order + " LIMIT ?", append(args, cmp.Or(max(f.Limit, 0), -1))
+}
+
 // Runs returns up to limit runs of a job, newest first and without their pairs.
 // An empty job means all jobs, and a limit of 0 all runs.
 func (s *Store) Runs(ctx context.Context, job string, limit int) ([]Run, error) {
-	if limit <= 0 {
-		limit = -1
+	return s.Find(ctx, Filter{Job: job, Limit: limit})
+}
+
+// Find returns the runs that a filter selects, newest first and without their pairs.
+func (s *Store) Find(ctx context.Context, filter Filter) ([]Run, error) {
+	clauses, args := filter.clauses(nil, nil)
+	runs, err := s.selectRuns(ctx, clauses, args...)
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
+	return runs, err
+}
+
+// FindPair is [Store.Find] for the runs that have a pair of some name. Each has that pair alone, and its status and
+// totals are the pair's.
+func (s *Store) FindPair(ctx context.Context, name string, filter Filter) ([]Run, error) {
+	status := filter.Status
+	filter.Status = ""
+	clauses, args := filter.clauses(
+		[]string{"EXISTS (SELECT 1 FROM pairs WHERE name = ? AND run = id AND ? IN ('', detail ->> '$.status'))"},
+		[]any{name, status})
+	runs, err := s.selectRuns(ctx, clauses, args...)
+	if err != nil {
+		return nil, err
 	}
-	if job == "" {
-		return s.selectRuns(ctx, `ORDER BY id DESC LIMIT ?`, limit)
+	for i, run := range runs {
+		var detail []byte
+		var pair Pair
+		err := s.db.GetContext(ctx, &detail, `SELECT detail FROM pairs WHERE name = ? AND run = ?`, name, run.ID)
+		if err := cmp.Or(err, json.Unmarshal(detail, &pair)); err != nil {
+			return nil, fmt.Errorf("run %d: %w", run.ID, err)
+		}
+		runs[i] = run.narrowedTo(pair)
 	}
-	return s.selectRuns(ctx, `WHERE job = ? ORDER BY id DESC LIMIT ?`, job, limit)
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
+	return runs, nil
 }
 
 // Run returns one run with its pairs.
@@ -55,6 +116,12 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 		}
 	}
 	return run, nil
+}
+
+// PairNames returns the names of a run's pairs.
+func (s *Store) PairNames(ctx context.Context, run int64) (names []string, err error) {
+	err = s.db.SelectContext(ctx, &names, `SELECT ifnull(name, '') FROM pairs WHERE run = ? ORDER BY position`, run)
+	return names, err
 }
 
 // Standing is a job's latest runs, without their pairs. Each is nil if there is none.

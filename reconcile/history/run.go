@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -25,6 +26,8 @@ const (
 	// CatchUp is a single run that replaces all those that were due while no daemon was running.
 	CatchUp Trigger = "catch-up"
 	Manual  Trigger = "manual"
+	// Dashboard is a run that was asked for over HTTP.
+	Dashboard Trigger = "dashboard"
 	// Retry follows a run that failed.
 	Retry Trigger = "retry"
 )
@@ -103,6 +106,30 @@ func (r Run) Summaries() []reconcile.Summary {
 		summaries[i] = pair.Summary
 	}
 	return summaries
+}
+
+// RowsLeft returns the rows that still differ after the run's writes, by the totals over its pairs.
+func (r Run) RowsLeft() reconcile.Amounts {
+	if len(r.Pairs) == 1 {
+		return report.RowsLeft(r.Pairs[0].Summary)
+	}
+	return report.RowsLeft(reconcile.Summary{Counts: r.Counts, Writes: r.Writes})
+}
+
+// Compared reports whether the run has counted rows or found drift, as one that failed may have in its other pairs.
+func (r Run) Compared() bool {
+	return r.Completed() || r.Counts != reconcile.Counts{} || r.Remaining > 0
+}
+
+// narrowedTo returns the run as it would be if it had only one pair.
+func (r Run) narrowedTo(pair Pair) Run {
+	if r.Status != Interrupted || pair.Status != reconcile.StatusError {
+		r.Status, r.Error = pair.Status, pair.Error
+	}
+	r.Pairs, r.Scope, r.LastFull = []Pair{pair}, cmp.Or(pair.Scope, reconcile.ScopeFull), pair.LastFull
+	r.Counts, r.Writes, r.Remaining, r.NotCounted = pair.Counts, pair.Writes, pair.Remaining, pair.NotCounted.Total()
+	r.Note = report.Note(&reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}})
+	return r
 }
 
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.

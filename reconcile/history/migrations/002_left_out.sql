@@ -29,3 +29,6 @@ FROM (SELECT run, sum(changed + missing + extra + shape) AS total FROM uncounted
 WHERE u.run = runs.id;
 
 DROP TABLE uncounted;
+
+ALTER TABLE pairs ADD name TEXT AS (detail ->> '$.name');
+CREATE INDEX pairs_by_name ON pairs (name, run);

@@ -136,8 +136,9 @@ func (c *Comparison) list(limit int, wanted func(index int) bool, yield func(dri
 		changed = f.Changed(changed[:0], &comparer)
 		finding := drift.Finding{
 			Status: f.Status, InFlight: f.InFlight, Changed: changed, Outcome: outcome, Reason: string(reason),
-			Source: c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source]),
-			Target: c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target]),
+			Repeated: f.Repeated,
+			Source:   c.columns.Mask(&masked[mapping.Source], f.Rows[mapping.Source]),
+			Target:   c.columns.Mask(&masked[mapping.Target], f.Rows[mapping.Target]),
 		}
 		if !yield(finding, nil) || listed == limit {
 			return work.ErrStop
