@@ -92,8 +92,8 @@ type Pair struct {
 	FailOn []string `yaml:"fail_on" enum:"missing,changed,extra,schema,in_flight"`
 	// Which is the rows to list. The default is those that are drift.
 	Which []string `yaml:"which" enum:"missing,extra,changed,equal,in_flight,left_only,right_only,both"`
-	// Strategy is the method of reading the two sides. It never changes a result.
-	Strategy string `yaml:"strategy" enum:"auto,ranges,scan,cluster"`
+	// Strategy forces a way of reading the two sides, or fails. It never changes a result.
+	Strategy string `yaml:"strategy" enum:"auto,ranges,buckets,scan,cluster"`
 	// ChunkRows is the number of rows in a key range.
 	ChunkRows int `yaml:"chunk_rows"`
 	// Write repairs the target. Without it the job only audits.

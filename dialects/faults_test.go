@@ -15,7 +15,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 )
 
-var bothStrategies = []reconcile.Strategy{reconcile.Ranges, reconcile.Scan}
+var strategies = []reconcile.Strategy{reconcile.Ranges, reconcile.Scan, reconcile.Buckets}
 
 // drifted is the outcome for the tables of [loadDrifted].
 const drifted = "4997 equal, changed [2500], missing [7 4999]"
@@ -76,7 +76,7 @@ func TestLostConnectionsAreRetried(t *testing.T) {
 			"stall": (*dialecttest.Proxy).StallAfter,
 		}
 		for name, arm := range arms {
-			for _, strategy := range bothStrategies {
+			for _, strategy := range strategies {
 				for _, after := range []int64{4000, 6000, 9000} {
 					t.Run(fmt.Sprint(name, " ", strategy, " after ", after), func(t *testing.T) {
 						t.Parallel()
@@ -144,7 +144,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	pair := driftedPair(t, pooled.URL, pooled.URL)
 	pairs := slices.Repeat([]reconcile.Pair{pair}, 16)
 	for i := range pairs {
-		pairs[i].Strategy, pairs[i].ChunkRows, pairs[i].Settle = bothStrategies[i%2], 10+i, time.Nanosecond
+		pairs[i].Strategy, pairs[i].ChunkRows, pairs[i].Settle = strategies[i%len(strategies)], 10+i, time.Nanosecond
 	}
 	result := reconcile.Run(t.Context(), pairs, reconcile.Tuning{Workers: 8})
 	defer result.Close()
@@ -181,7 +181,7 @@ func TestCancellingStopsTheServersQueries(t *testing.T) {
 		if db.Engine == dialecttest.Postgres {
 			slow, running = postgresSleep, postgresSleepers
 		}
-		for _, strategy := range bothStrategies {
+		for _, strategy := range strategies {
 			pair, spill := driftedPair(t, db.URL, db.URL), t.TempDir()
 			pair.Strategy, pair.Target.Where = strategy, "CASE WHEN id = 4000 THEN "+slow+" ELSE true END"
 			ctx, interrupt := context.WithCancel(t.Context())

@@ -112,7 +112,7 @@ const (
 	wherever
 )
 
-// strategy returns the one that a request for ranges must get, or Auto if either will do.
+// strategy returns Ranges where they must be possible, Scan where they must be refused, and else Auto.
 func (r reach) strategy(p pairing) reconcile.Strategy {
 	onServers := !slices.Contains(p[:], dialecttest.SQLite)
 	switch {
@@ -168,27 +168,42 @@ func (s scenario) run(t *testing.T, source, target *dialecttest.DB) {
 	everyWay(t, s.pair, s.ranges.strategy(pairing{source.Engine, target.Engine}), s.want)
 }
 
-// everyWay checks the answer by ranges, by scan, and after the differing rows are looked up again.
+// everyWay checks the answer by ranges, by buckets, by scan, and after the differing rows are read again.
 func everyWay(t *testing.T, pair reconcile.Pair, byRanges reconcile.Strategy, want string) {
 	t.Helper()
 	for _, way := range []struct {
-		ask, get reconcile.Strategy
+		strategy reconcile.Strategy
 		settle   time.Duration
 	}{
-		{reconcile.Ranges, byRanges, 0},
-		{reconcile.Scan, reconcile.Scan, 0},
-		{reconcile.Scan, reconcile.Scan, time.Nanosecond},
+		{reconcile.Ranges, 0},
+		{reconcile.Buckets, 0},
+		{reconcile.Scan, 0},
+		{reconcile.Scan, time.Nanosecond},
 	} {
-		pair.Strategy, pair.Settle = way.ask, way.settle
+		pair.Strategy, pair.Settle = way.strategy, way.settle
 		result := run(t, pair, reconcile.Tuning{Workers: 2})
-		if got := outcome(t, result); got != want {
-			t.Fatalf("by %s, settling %v:\n got %s\nwant %s", result.Strategy, way.settle, got, want)
+		switch {
+		case way.strategy == reconcile.Buckets && refused(result) && ruleOutBuckets.MatchString(result.Error):
+			continue
+		case way.strategy == reconcile.Ranges && refused(result) && byRanges != reconcile.Ranges:
+			continue
+		case way.strategy == reconcile.Ranges && byRanges == reconcile.Scan:
+			t.Errorf("ranges were not refused: %s", result.Error)
 		}
-		if way.get != reconcile.Auto && result.Strategy != way.get {
-			t.Errorf("read by %s, want %s: %s", result.Strategy, way.get, explain(t, pair).Why)
+		if got := outcome(t, result); got != want {
+			t.Fatalf("by %s, settling %v:\n got %s\nwant %s", way.strategy, way.settle, got, want)
 		}
 	}
 }
+
+// refused reports whether a pair failed because the strategy that was asked for cannot read it.
+func refused(result *reconcile.PairResult) bool {
+	return strings.Contains(result.Error, "which cannot read this pair")
+}
+
+// ruleOutBuckets matches the reasons for which buckets may be refused.
+var ruleOutBuckets = regexp.MustCompile(
+	`cannot hash|a file is read whole|the key is trimmed|needs every key|can tell which keys|equal rows are listed`)
 
 func connect(t *testing.T, connection reconcile.Connection) reconcile.Database {
 	t.Helper()

@@ -1,6 +1,7 @@
 package dialects_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -221,16 +222,20 @@ func TestRandomTablesAgainstANaiveComparison(t *testing.T) {
 				pair := reconcile.Pair{ChunkRows: 1 + w.IntN(12), Settle: time.Duration(w.IntN(2))}
 				pair.Source, pair.Key = w.load(t, source.For(t), 0)
 				pair.Target, _ = w.load(t, target.For(t), 1)
-				var listings []string
-				for _, pair.Strategy = range []reconcile.Strategy{reconcile.Ranges, reconcile.Scan} {
+				var byScan string
+				for _, pair.Strategy = range []reconcile.Strategy{reconcile.Scan, reconcile.Ranges, reconcile.Buckets} {
 					result := run(t, pair, reconcile.Tuning{Workers: 1 + w.IntN(4), Memory: 1 << (12 + w.IntN(12))})
-					if want := w.naiveCounts(); result.Counts != want || result.Err != nil {
-						t.Fatalf("by %s:\n got %+v, %v\nwant %+v", result.Strategy, result.Counts, result.Err, want)
+					inSQLite := source.Engine == dialecttest.SQLite || target.Engine == dialecttest.SQLite
+					if refused(result) && (pair.Strategy == reconcile.Ranges || inSQLite) {
+						continue
 					}
-					listings = append(listings, listing(t, result))
-				}
-				if listings[0] != listings[1] {
-					t.Errorf("by ranges:\n%s\nby scan:\n%s", listings[0], listings[1])
+					if want := w.naiveCounts(); result.Counts != want || result.Err != nil {
+						t.Fatalf("by %s:\n got %+v, %v\nwant %+v", pair.Strategy, result.Counts, result.Err, want)
+					}
+					got := listing(t, result)
+					if byScan = cmp.Or(byScan, got); got != byScan {
+						t.Errorf("by %s:\n%s\nby scan:\n%s", pair.Strategy, got, byScan)
+					}
 				}
 			})
 		}

@@ -33,7 +33,7 @@ func TestPrivileges(t *testing.T) {
 			reader(t, db, "GRANT INSERT ON t TO {u}"),
 			reader(t, db, "GRANT SELECT (id) ON t TO {u}"),
 		}
-		for _, strategy := range bothStrategies {
+		for _, strategy := range strategies {
 			pair := driftedPair(t, enough, enough)
 			pair.Strategy = strategy
 			wantDrifted(t, run(t, pair, reconcile.Tuning{}))
@@ -51,7 +51,7 @@ func TestRowsHiddenByRowSecurity(t *testing.T) {
 	loadDrifted(db)
 	url := reader(t, db, "GRANT ALL ON t TO {u}; ALTER TABLE t ENABLE ROW LEVEL SECURITY; "+
 		"CREATE POLICY few ON t USING (id < 10) WITH CHECK (true)")
-	for _, strategy := range bothStrategies {
+	for _, strategy := range strategies {
 		pair := driftedPair(t, db.URL, url)
 		pair.Strategy, pair.Write = strategy, &reconcile.WriteOptions{}
 		wantRefusal(t, db, run(t, pair, reconcile.Tuning{}), "security")

@@ -57,10 +57,9 @@ type Pair struct {
 	Which Drift
 	// Limit caps the rows listed. 0 is no limit, and [NoRows] lists none.
 	Limit int
-	// Strategy asks for a way of reading. [Scan] is always possible. For any other the choice is [Auto]'s, with a
-	// warning if that is not the one asked for.
+	// Strategy forces a way of reading. The pair fails if that way cannot read it, but [Scan] always can.
 	Strategy Strategy
-	// ChunkRows is the number of rows in a range. 0 is the default.
+	// ChunkRows is the number of rows in a range or a bucket. 0 is the default.
 	ChunkRows int
 	// Write is nil for an audit.
 	Write *WriteOptions

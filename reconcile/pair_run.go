@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
-	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/structure"
@@ -22,6 +21,8 @@ type pairRun struct {
 	comparison *diff.Comparison
 	// written is the comparison whose rows the repair takes. It is another one where comparison has only the keys.
 	written *diff.Comparison
+	// expected is set for an explanation.
+	expected diff.Expectation
 	// repair is nil for an audit. outcome is set once it has run.
 	repair  *repair.Table
 	outcome *repair.Outcome
@@ -133,7 +134,10 @@ func (p *pairRun) probe(ctx context.Context) (err error) {
 	if err := p.comparison.Probe(ctx); err != nil {
 		return err
 	}
-	p.shortcuts, err = p.comparison.Shortcuts(ctx)
+	if p.shortcuts, err = p.comparison.Shortcuts(ctx); err != nil {
+		return err
+	}
+	p.expected, err = p.comparison.Expect(ctx)
 	if err != nil || p.repair == nil {
 		return err
 	}
@@ -180,8 +184,6 @@ func (p *pairRun) explain() Explanation {
 	if p.repair != nil {
 		e.Warnings = append(e.Warnings, p.repair.Finish().Warnings...)
 	}
-	if columns := p.comparison.Mapping(); columns != nil {
-		e.Rows = columns.Sides[mapping.Source].Schema.Rows
-	}
+	e.Rows, e.Bytes, e.SentBytes = p.expected.Rows, p.expected.Bytes, p.expected.SentBytes
 	return e
 }

@@ -77,6 +77,7 @@ type (
 const (
 	Auto    = option.Auto
 	Ranges  = option.Ranges
+	Buckets = option.Buckets
 	Scan    = option.Scan
 	Cluster = option.Cluster
 )

@@ -72,7 +72,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.write.IfExists, "if-exists", "append", "the `action` if the target table exists: append or fail")
 	completeWith(cmd, "if-exists", "append", "fail")
 
-	flags.StringVar(&j.Strategy, "strategy", "auto", "the `way` to read: auto, ranges, scan or cluster")
+	flags.StringVar(&j.Strategy, "strategy", "auto", "the `way` to read: auto, ranges, buckets, scan or cluster")
 	completeWith(cmd, "strategy", "auto", "ranges", "scan", "cluster")
 	flags.Var((*count)(&j.ChunkRows), "chunk-rows", "the rows in a key range")
 	bindTuning(cmd, &j.Tuning)

@@ -18,6 +18,11 @@ type Proxy struct {
 
 	bytes, faults, delay atomic.Int64
 	fault                atomic.Pointer[fault]
+
+	// bitsPerSecond limits the replies of all the connections together, which keep the link busy until busyUntil.
+	mu            sync.Mutex
+	bitsPerSecond float64
+	busyUntil     time.Time
 }
 
 // fault is what befalls a connection once the server has sent enough on it.
@@ -71,6 +76,25 @@ func (p *Proxy) Faults() int64 { return p.faults.Load() }
 // Delay adds to each round trip, without limiting the throughput.
 func (p *Proxy) Delay(roundTrip time.Duration) { p.delay.Store(int64(roundTrip / 2)) }
 
+// Limit has the server's replies share a link of some speed. 0 is no limit.
+func (p *Proxy) Limit(bitsPerSecond float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.bitsPerSecond = bitsPerSecond
+}
+
+// transmit returns how long a reply that is ready now takes to cross the link, behind those that are on it.
+func (p *Proxy) transmit(bytes int) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bitsPerSecond == 0 {
+		return 0
+	}
+	wait := max(time.Until(p.busyUntil), 0) + time.Duration(8*float64(bytes)/p.bitsPerSecond*float64(time.Second))
+	p.busyUntil = time.Now().Add(wait)
+	return wait
+}
+
 // CutAfter closes a connection once the server has sent so many bytes on it,
 // and does that so many times. It replaces any earlier fault.
 func (p *Proxy) CutAfter(bytes int64, times int) { p.arm(&fault{after: bytes}, times) }
@@ -102,12 +126,12 @@ func (p *Proxy) link(ctx context.Context, client net.Conn) {
 	defer cut()
 	p.links.Go(func() {
 		defer cut()
-		for chunk := range p.receive(ctx, client) {
+		for chunk := range p.receive(ctx, client, func(int) time.Duration { return 0 }) {
 			p.send(server, chunk)
 		}
 	})
 	p.links.Go(func() {
-		if stalled := p.relayReplies(client, p.receive(ctx, server)); !stalled {
+		if stalled := p.relayReplies(client, p.receive(ctx, server, p.transmit)); !stalled {
 			cut()
 		}
 	})
@@ -136,7 +160,7 @@ type packet struct {
 	due  time.Time
 }
 
-func (p *Proxy) receive(ctx context.Context, from net.Conn) <-chan packet {
+func (p *Proxy) receive(ctx context.Context, from net.Conn, transmit func(bytes int) time.Duration) <-chan packet {
 	packets := make(chan packet, 256)
 	p.links.Go(func() {
 		defer close(packets)
@@ -146,8 +170,9 @@ func (p *Proxy) receive(ctx context.Context, from net.Conn) <-chan packet {
 			if err != nil {
 				return
 			}
+			due := time.Now().Add(transmit(n) + time.Duration(p.delay.Load()))
 			select {
-			case packets <- packet{append([]byte(nil), buffer[:n]...), time.Now().Add(time.Duration(p.delay.Load()))}:
+			case packets <- packet{append([]byte(nil), buffer[:n]...), due}:
 			case <-ctx.Done():
 				return
 			}

@@ -17,6 +17,8 @@ const (
 	unmeasuredBytes = 2048
 	// maxRowWidth is a declared width so large that the server treats it as unlimited.
 	maxRowWidth = 1 << 24
+	// maxGrowth is the most that converting to UTF-8 or to hex multiplies a value's size by.
+	maxGrowth = 3
 	// zeroSize starts a sum of sizes. Floats are summed faster than integers, which become decimals.
 	zeroSize = "0e0"
 )
@@ -36,6 +38,7 @@ func (d dialect) renderings(c *sqltable.Column) (all []sqltable.Rendering) {
 	if c.Type.Kind == value.Float || c.Type.Kind == value.Float32 {
 		// A point holds a double's own bits, at a quarter of the cost of printing it.
 		add("mysql point of "+c.Type.Kind.String(), "POINT("+c.Quoted+", 0e0)")
+		all[0].Raw = true
 	}
 	switch c.Type.Kind {
 	case value.Number:
@@ -111,14 +114,12 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 			"SELECT %d i, COUNT(*) n, %s size, SHA2(GROUP_CONCAT(%s SEPARATOR '%s'), 256) sum FROM %s",
 			i, size, row, spec.Separator, from(p.Within(b)))
 	}
-	// Converting to UTF-8 or to hex at most triples a value's size.
 	return fmt.Sprintf("%sSELECT i, n, n * %d + IFNULL(size, 0), "+
-		"IF(n * %d + 3 * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
-		with, 8*len(cells), fixed, strings.Join(selects, " UNION ALL "))
+		"IF(n * %d + %d * size < LEAST(@@group_concat_max_len, @@max_allowed_packet), sum, NULL) FROM (%s) d",
+		with, 8*len(cells), fixed, maxGrowth, strings.Join(selects, " UNION ALL "))
 }
 
 // concat joins a row's cells as bytes, with the function that costs the server less.
-// The separator's collation overrules those of the cells, and spares each a cast.
 //
 // GROUP_CONCAT silently cuts a row at the width that its expression declares, which
 // the server gets wrong: it counts characters for bytes, and no room for the sign of
@@ -128,7 +129,7 @@ func concat(p sqltable.Path, cells []string, separator string) string {
 	for _, c := range p.Columns {
 		width += max(maxCellBytes(c), int64(len(separator))) + int64(len(separator))
 	}
-	separator = "_binary'" + separator + "' COLLATE `binary`"
+	separator = binarySeparator(separator)
 	row := "CONCAT(" + strings.Join(cells, ", "+separator+", ") + ")"
 	if parseVersion(p.Relation.Version).mariaDB {
 		row = "CONCAT_WS(" + separator + ", " + strings.Join(cells, ", ") + ")"
@@ -136,6 +137,9 @@ func concat(p sqltable.Path, cells []string, separator string) string {
 	return fmt.Sprintf("IFNULL(%s, CAST(CAST('' AS CHAR(%d) CHARACTER SET ascii) AS BINARY))",
 		row, min(width, maxRowWidth))
 }
+
+// binarySeparator returns a literal whose collation overrules those of the cells beside it, and so spares each a cast.
+func binarySeparator(text string) string { return "_binary'" + text + "' COLLATE `binary`" }
 
 // maxCellBytes is the most bytes that any rendering of a column takes. It is kept close, since
 // a row that is declared wider than 512 bytes costs MariaDB a temporary file for each range.

@@ -71,7 +71,8 @@ const identityPrefix = `concat_ws(' ', 'postgres', ` + serverIdentity + `, curre
 // describeTables returns each table as one row. It leaves the types to
 // describeTypes, since a schema has many columns and few types. An index is ordered
 // if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
-const describeTables = `SELECT n.nspname AS schema, c.relname AS name, greatest(c.reltuples, 0)::bigint AS rows,
+const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
+	greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS rows,
 	CASE WHEN c.reltuples > 0
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,

@@ -32,6 +32,7 @@ func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 	}
 	if c.Type.Kind != value.Other && slices.Contains(binaryFormTypes, c.Base) {
 		add(binaryFormPrefix+c.Base, "%s::pg_catalog."+c.Base)
+		all[0].Raw = true
 	}
 	switch c.Type.Kind {
 	case value.Number:
@@ -86,43 +87,57 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 			return "SELECT count(*), 0, NULL FROM (" + p.Ordered("1", condition) + ") r"
 		})
 	}
-	names := numbered("c%d", len(p.Columns))
-	cells, size := make([]string, len(names)), fmt.Sprint("count(*) * ", 8*len(names))
-	// concat_ws prints numbers and dates faster than a cast does, but it skips NULLs. So uncastColumns are selected as
-	// they are, and nullFreeCells serves the rows in which none of them is NULL.
-	var list, nullFreeCells, uncastColumns []string
-	for i, name := range names {
-		c, rendering := p.Columns[i], spec.Renderings[i]
-		if !spec.SameEngine && len(names) <= maxArguments && rendering.SQL == c.Quoted+"::text" &&
-			(c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
-			cells[i] = cell(c, rendering, name+"::text", spec)
-			list = append(list, c.Quoted)
-			nullFreeCells = append(nullFreeCells, name)
-			uncastColumns = append(uncastColumns, name)
-			continue
-		}
-		cells[i] = cell(c, rendering, name, spec)
-		list = append(list, rendering.SQL)
-		nullFreeCells = append(nullFreeCells, cells[i])
+	row := newDigestRow(p.Columns, spec)
+	size := fmt.Sprint("count(*) * ", 8*len(row.names))
+	for i, c := range p.Columns {
 		if mayBeLong(c) {
-			size += " + coalesce(sum(octet_length(" + name + ")), 0)"
+			size += " + coalesce(sum(octet_length(" + row.names[i] + ")), 0)"
 		}
 	}
-	row := joinCells(cells, spec.Separator)
-	if uncastColumns != nil {
-		row = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
-			strings.Join(uncastColumns, ", "), spec.Separator, strings.Join(nullFreeCells, ", "), row)
-	}
-	input := joinRows(row, spec.Separator)
+	input := joinRows(row.text, spec.Separator)
 	if spec.SameEngine {
-		input = byColumn(cells, spec)
+		input = byColumn(row.cells, spec)
 	}
 	limit := 3*chunkRows + 100
 	return forEach(p, ranges, func(condition string) string {
 		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END "+
 			"FROM (%s LIMIT %[2]d) r %[5]s",
-			size, limit, input, p.Ordered(strings.Join(list, ", "), condition), sqltable.Tuple(names))
+			size, limit, input, p.Ordered(strings.Join(row.list, ", "), condition), sqltable.Tuple(row.names))
 	})
+}
+
+// digestRow is the SQL that makes a digest's input from a row. A subquery selects list under names, so that each value
+// is rendered once. cells turns each name into its part of the input, and text is all of them joined.
+type digestRow struct {
+	list, names, cells []string
+	text               string
+}
+
+func newDigestRow(columns []*sqltable.Column, spec sqltable.DigestSpec) digestRow {
+	row := digestRow{names: numbered("c%d", len(columns))}
+	// concat_ws prints numbers and dates faster than a cast does, but it skips NULLs. So uncastColumns are selected as
+	// they are, and nullFreeCells serves the rows in which none of them is NULL.
+	var nullFreeCells, uncastColumns []string
+	for i, name := range row.names {
+		c, rendering := columns[i], spec.Renderings[i]
+		if !spec.SameEngine && len(columns) <= maxArguments && rendering.SQL == c.Quoted+"::text" &&
+			(c.Type.Kind == value.Number || c.Type.Kind.Dated()) {
+			row.cells = append(row.cells, cell(c, rendering, name+"::text", spec))
+			row.list = append(row.list, c.Quoted)
+			nullFreeCells = append(nullFreeCells, name)
+			uncastColumns = append(uncastColumns, name)
+			continue
+		}
+		row.cells = append(row.cells, cell(c, rendering, name, spec))
+		row.list = append(row.list, rendering.SQL)
+		nullFreeCells = append(nullFreeCells, row.cells[i])
+	}
+	row.text = joinCells(row.cells, spec.Separator)
+	if uncastColumns != nil {
+		row.text = fmt.Sprintf("CASE num_nulls(%s) WHEN 0 THEN concat_ws('%s', %s) ELSE %s END",
+			strings.Join(uncastColumns, ", "), spec.Separator, strings.Join(nullFreeCells, ", "), row.text)
+	}
+	return row
 }
 
 func mayBeLong(c *sqltable.Column) bool {
@@ -138,7 +153,7 @@ func mayBeLong(c *sqltable.Column) bool {
 
 // cell returns SQL for a column's part of the digest's input. textsend gives UTF-8, whatever the database's encoding.
 func cell(c *sqltable.Column, rendering sqltable.Rendering, name string, spec sqltable.DigestSpec) string {
-	if strings.HasPrefix(rendering.Name, binaryFormPrefix) {
+	if rendering.Raw {
 		return name
 	}
 	text, bytes := name, "textsend("+name+")"
@@ -175,7 +190,7 @@ func joinRows(row, separator string) string {
 func byColumn(cells []string, spec sqltable.DigestSpec) string {
 	sums := make([]string, len(cells))
 	for i, cell := range cells {
-		if strings.HasPrefix(spec.Renderings[i].Name, binaryFormPrefix) {
+		if spec.Renderings[i].Raw {
 			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
 		} else {
 			sums[i] = "sha256(" + joinRows(cell, spec.Separator) + ")"

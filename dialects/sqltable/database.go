@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
@@ -39,6 +40,9 @@ type Database struct {
 	ids         sessionIDs
 	throttle    throttle
 	turns       writeTurns
+	measured    measuredLink
+	// holdable counts the connections that snapshots may still hold.
+	holdable *semaphore.Weighted
 }
 
 // Open returns a database without connecting to it. The address is shown in
@@ -55,13 +59,14 @@ func Open(dialect Dialect, connector driver.Connector, address string, options d
 	spare.SetMaxOpenConns(1)
 	spare.SetConnMaxIdleTime(2 * lookInterval)
 	return &Database{
-		dialect: dialect,
-		syntax:  dialect.Syntax().withDefaults(),
-		pool:    sqlx.NewDb(pool, ""),
-		address: address,
-		options: options,
-		spare:   sqlx.NewDb(spare, ""),
-		ids:     sessionIDs{byConn: map[any]string{}},
+		dialect:  dialect,
+		syntax:   dialect.Syntax().withDefaults(),
+		pool:     sqlx.NewDb(pool, ""),
+		address:  address,
+		options:  options,
+		spare:    sqlx.NewDb(spare, ""),
+		ids:      sessionIDs{byConn: map[any]string{}},
+		holdable: semaphore.NewWeighted(int64(size - 1)),
 	}
 }
 

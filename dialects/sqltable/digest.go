@@ -32,6 +32,8 @@ type Rendering struct {
 	Name string
 	// SQL is NULL exactly where the cell is.
 	SQL string
+	// Raw is set for a form that is not text, and in which equal values may differ, as 1.0 does from 1.00.
+	Raw bool
 }
 
 // The renderings that engines share. Numbers are also shared by [RenderScale].
@@ -63,6 +65,8 @@ type DigestSpec struct {
 	// Separator goes between cells, Null stands for NULL, and Long precedes the hash of a long value. They are drawn at
 	// random, so that no stored text can be mistaken for one, and they need no escaping.
 	Separator, Null, Long string
+	// Salt starts the input of a row's hash, so that nobody can choose rows whose hashes have a given sum.
+	Salt string
 	// SameEngine is set when both sides have the same dialect, which may then lay out its input as it likes.
 	SameEngine bool
 	// CountOnly asks for no hash.
@@ -71,30 +75,38 @@ type DigestSpec struct {
 
 // setDigestSpecs gives both readers a [DigestSpec], or says why their digests could not be compared.
 func setDigestSpecs(a, b *rangeReader) (why string) {
-	// A marker's first character occurs nowhere else in it, so no value's end can make it start early.
-	marker := func() string { return "~" + rand.Text()[:7] }
-	spec := DigestSpec{
-		Separator:  marker(),
-		Null:       marker(),
-		Long:       marker(),
-		SameEngine: a.Key[0].Type.Engine == b.Key[0].Type.Engine,
-	}
 	for _, r := range []*rangeReader{a, b} {
 		if _, ok := r.table.db.dialect.(Digester); !ok {
 			return r.Key[0].Type.Engine + " cannot hash a range"
 		}
-		r.spec, r.integerKeys = spec, a.selectsOnlyIntegerKey() && b.selectsOnlyIntegerKey()
+		r.integerKeys = a.selectsOnlyIntegerKey() && b.selectsOnlyIntegerKey()
 	}
+	a.spec, b.spec, why = digestSpecs(a.View, b.View)
+	return why
+}
+
+// digestSpecs returns a [DigestSpec] for each view, or says why their digests could not be compared.
+func digestSpecs(a, b *View) (specA, specB DigestSpec, why string) {
+	// A marker's first character occurs nowhere else in it, so no value's end can make it start early.
+	marker := func() string { return "~" + rand.Text()[:7] }
+	specA = DigestSpec{
+		Separator:  marker(),
+		Null:       marker(),
+		Long:       marker(),
+		Salt:       rand.Text()[:16],
+		SameEngine: a.Columns[0].Type.Engine == b.Columns[0].Type.Engine,
+	}
+	specB = specA
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
 		if !ok {
-			return fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); "+
+			return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); "+
 				"give it one type on both, or leave it out", c.Name, c.Type, b.Columns[i].Type)
 		}
-		a.spec.Renderings = append(a.spec.Renderings, ours)
-		b.spec.Renderings = append(b.spec.Renderings, theirs)
+		specA.Renderings = append(specA.Renderings, ours)
+		specB.Renderings = append(specB.Renderings, theirs)
 	}
-	return ""
+	return specA, specB, ""
 }
 
 // sharedRendering returns the cheapest rendering that both columns have, as each side writes it.
@@ -139,7 +151,6 @@ func (r *rangeReader) digests(
 			return nil, err
 		}
 	}
-	text := &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
 	statement := digester.Digests(r.Path, spec, bounds, chunkRows)
 	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes {
 		first, err := r.digests(ctx, spec, ranges[:half], chunkRows)
@@ -149,7 +160,7 @@ func (r *rangeReader) digests(
 		second, err := r.digests(ctx, spec, ranges[half:], chunkRows)
 		return append(first, second...), err
 	}
-	err := r.stream(ctx, statement, slices.Repeat([]*Column{text}, 4), func(row value.Cells) error {
+	err := r.stream(ctx, statement, slices.Repeat([]*Column{textColumn}, 4), func(row value.Cells) error {
 		var numbers [3]int64
 		for i := range numbers {
 			var err error

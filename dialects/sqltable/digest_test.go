@@ -37,15 +37,32 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 	for i := range ranges {
 		ranges[i] = dataset.Range{From: value.Row(dialecttest.Int(i)), To: value.Row(dialecttest.Int(i + 1))}
 	}
-	agree := digestsAgree(
-		t,
-		split(t, connect(t, dbA).Table("", name+"a"), connect(t, dbB).Table("", name+"b"), pair),
-		ranges...)
-	for i, n := 0, len(a.values)+1; i < len(agree); i++ {
-		if agree[i] != (i/n == i%n) {
-			t.Errorf("%.60s against %.60s: the digests agree: %v", left[i], right[i], agree[i])
+	source, target := connect(t, dbA).Table("", name+"a"), connect(t, dbB).Table("", name+"b")
+	for way, agree := range map[string][]bool{
+		"ranges":  digestsAgree(t, split(t, source, target, pair), ranges...),
+		"buckets": bucketsAgree(t, source, target, pair, len(ranges)),
+	} {
+		for i, n := 0, len(a.values)+1; i < len(agree); i++ {
+			if agree[i] != (i/n == i%n) {
+				t.Errorf("%.60s against %.60s: the digests of %s agree: %v", left[i], right[i], way, agree[i])
+			}
 		}
 	}
+}
+
+// bucketsAgree compares the buckets of two tables whose key is an integer. Each key below count has a bucket of its own.
+func bucketsAgree(t *testing.T, source, target dataset.Dataset, sel dataset.Selection, count int) []bool {
+	t.Helper()
+	readers := bucket(t, source, target, sel, count).Readers
+	a, err := readers[0].Digests(t.Context(), dataset.Pace{})
+	must(t, err)
+	b, err := readers[1].Digests(t.Context(), dataset.Pace{})
+	must(t, err)
+	agree := make([]bool, count)
+	for i := range agree {
+		agree[i] = a[i] == b[i]
+	}
+	return agree
 }
 
 func digestsAgree(t *testing.T, s dataset.Chunking, ranges ...dataset.Range) []bool {
@@ -292,7 +309,11 @@ func TestInputThatTheServerCutsHasNoDigest(t *testing.T) {
 		INSERT INTO t VALUES (0, repeat('x', 600000), repeat('x', 600000)),
 			(1, repeat('x', 600000), ''), (2, repeat('x', 600000), ''), (3, 'x', '')`)
 	table, key := connect(t, db).Table("", "t"), func(n int) value.Cells { return value.Row(dialecttest.Int(n)) }
-	s := split(t, table, table, dataset.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}})
+	sel := dataset.Selection{Columns: []string{"id", "v", "w"}, Key: []int{0}}
+	if agree := bucketsAgree(t, table, table, sel, 4); agree[0] || !agree[3] {
+		t.Errorf("the buckets of a long row and of a short one agree: %v and %v", agree[0], agree[3])
+	}
+	s := split(t, table, table, sel)
 	agree := digestsAgree(
 		t,
 		s,
@@ -333,7 +354,8 @@ func TestValuesWiderThanDeclaredAreHashedWhole(t *testing.T) {
 				)
 			}
 			source, target := tables.Table("", fmt.Sprint("t", i, "_0")), tables.Table("", fmt.Sprint("t", i, "_1"))
-			if digestsAgree(t, split(t, source, target, sel), dataset.Range{})[0] {
+			if digestsAgree(t, split(t, source, target, sel), dataset.Range{})[0] ||
+				bucketsAgree(t, source, target, sel, 1)[0] {
 				t.Errorf("%s: the end of the row was not hashed", c.sqlType)
 			}
 		}

@@ -21,6 +21,9 @@
 //   - [Column.Findable] and [Relation.Indexes] let rows be looked up by key.
 //   - [Column.Orders] lets a table be read by key ranges.
 //   - [Column.Renderings] and [Digester] have the server hash each range, so that only differing ones are fetched.
+//   - [BucketDigester] has the server hash rows into buckets, which needs no index. Its [Divider] cuts that into
+//     short statements.
+//   - [Estimator] lets the core choose a strategy by cost.
 //   - [ClusterJoiner] has a cluster compare two of its own tables.
 //   - [Streamer] takes rows from the driver in a better way than database/sql.
 //

@@ -52,7 +52,7 @@ type Schema struct {
 	Columns  []Column
 	// Indexes lists the valid, whole-table indexes on plain columns, the primary key first.
 	Indexes []Index
-	// Rows estimates the number of rows, for progress only. It is 0 when unknown.
+	// Rows estimates the number of rows, for progress and planning. It is 0 when unknown.
 	Rows int64
 	// RowBytes estimates a row's size, for the first statements of a run. It is 0 when unknown.
 	RowBytes int64

@@ -6,6 +6,8 @@
 //
 //	[Finder]      looks rows up by key
 //	[Chunker]     reads and hashes key ranges
+//	[Bucketer]    hashes rows into buckets, in any order
+//	[Estimator]   tells what a reading would cost
 //	[Joiner]      has a cluster run the join
 //	[RawScanner]  passes a file's records on undecoded
 //	[RowCounter]  counts rows without sending them

@@ -39,7 +39,8 @@ var (
 		"auto": reconcile.MatchAuto, "loose": reconcile.MatchLoose, "strict": reconcile.MatchStrict,
 	}
 	strategies = map[string]reconcile.Strategy{
-		"auto": reconcile.Auto, "ranges": reconcile.Ranges, "scan": reconcile.Scan, "cluster": reconcile.Cluster,
+		"auto": reconcile.Auto, "ranges": reconcile.Ranges, "buckets": reconcile.Buckets,
+		"scan": reconcile.Scan, "cluster": reconcile.Cluster,
 	}
 )
 

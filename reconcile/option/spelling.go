@@ -39,6 +39,7 @@ var spellings = map[string]struct{ key, field string }{
 	"require-all":      {"require_all", "Operation.RequireAll"},
 	"settle":           {"settle", "Pair.Settle"},
 	"since":            {"since", "Pair.Since"},
+	"strategy":         {"strategy", "Pair.Strategy"},
 	"tables":           {"tables", "Job.Tables"},
 	"temp-dir":         {"temp_dir", "Tuning.TempDir"},
 	"type":             {"types", "Input.Types"},

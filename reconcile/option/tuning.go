@@ -14,6 +14,8 @@ const (
 	Auto Strategy = ""
 	// Ranges reads both tables by key ranges, and where it can, fetches only those whose digests differ.
 	Ranges Strategy = "ranges"
+	// Buckets has both servers hash their rows into buckets, in any order, and fetches only the buckets that differ.
+	Buckets Strategy = "buckets"
 	// Scan reads both sides whole, then sorts and joins them.
 	Scan Strategy = "scan"
 	// Cluster has the query cluster that holds both sides run the join.

@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/reconcile/reconcile/reconcile"
 )
 
@@ -35,6 +37,12 @@ func (t *printer) explanation(e reconcile.Explanation) {
 		method := string(e.Strategy) + " · " + matchedBy(e.Key)
 		if e.Rows > 0 {
 			method += " · about " + countOf(e.Rows, "row")
+		}
+		if e.Bytes > 0 {
+			method += " · " + humanize.Bytes(uint64(e.Bytes)) + " to compare"
+		}
+		if e.SentBytes > 0 {
+			method += ", " + humanize.Bytes(uint64(e.SentBytes)) + " to fetch if few rows differ"
 		}
 		t.marked(blank(2), method)
 	}

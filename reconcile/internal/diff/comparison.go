@@ -69,6 +69,8 @@ type Comparison struct {
 	columns     *mapping.Mapping
 	readPlan    readPlan
 	followers   [2]*dataset.Follower
+	// estimates is nil until the servers have been asked.
+	estimates *[2]dataset.Estimate
 	// window is nil unless only recent keys are compared.
 	window   *window
 	findings *Findings
@@ -100,7 +102,7 @@ func (c *Comparison) Mapping() *mapping.Mapping { return c.columns }
 // Findings returns nil before the first reading.
 func (c *Comparison) Findings() *Findings { return c.findings }
 
-// Chunking returns the readers by key range. They are nil unless that is the pair's strategy.
+// Chunking returns the readers by key range. They are nil where there are none, or another strategy is forced.
 func (c *Comparison) Chunking() dataset.Chunking { return c.readPlan.chunking }
 
 // Probe reads one row of each side, which tests the privileges and the filters.

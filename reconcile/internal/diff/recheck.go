@@ -100,7 +100,10 @@ type sideOrder func(ctx context.Context, read func(context.Context, int) error) 
 func (c *Comparison) readByKey(ctx context.Context, keys load.Keys, each sideOrder) ([2]*extsort.Sorter, error) {
 	rows := [2]*extsort.Sorter{c.env.Memory.NewSorter(), c.env.Memory.NewSorter()}
 	return rows, each(ctx, func(ctx context.Context, n int) error {
-		s := c.columns.Sides[n]
+		s, err := c.sideToReread(ctx, n, keys)
+		if err != nil {
+			return err
+		}
 		return load.ByKey(ctx, c.env, c.columns, s, s.Selection, keys, rows[n])
 	})
 }

@@ -3,8 +3,8 @@ package diff
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
@@ -18,60 +18,122 @@ import (
 type readPlan struct {
 	strategy    option.Strategy
 	why, advice string
-	chunking    dataset.Chunking
-	cluster     dataset.ClusterJoin
+	// chunking has readers wherever ranges are possible and no other strategy was asked for, since writes use them too.
+	chunking  dataset.Chunking
+	bucketing bucketPlan
+	cluster   dataset.ClusterJoin
+	// provisional is set while the strategy is only the first that is possible: see [Comparison.weighCosts].
+	provisional bool
 }
 
-func (c *Comparison) planStrategy(ctx context.Context) (err error) {
-	c.readPlan, err = work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, c.columns) })
+// planStrategy fails if a strategy was asked for that cannot read the pair. Any can read a pair that lacks a table.
+func (c *Comparison) planStrategy(ctx context.Context) error {
+	plan, err := c.chooseReadPlan(ctx)
 	if err != nil {
 		return err
 	}
-	c.description.Strategy = c.readPlan.strategy
-	c.description.Why = c.readPlan.why
-	c.description.Advice = c.readPlan.advice
-	if asked := c.options.Strategy; asked != option.Auto && asked != c.readPlan.strategy {
-		c.description.Warnings = append(c.description.Warnings,
-			fmt.Sprintf("read by %s, not by %s: %s", c.readPlan.strategy, asked, c.readPlan.why))
+	asked := c.options.Strategy
+	if asked != option.Auto && asked != plan.strategy &&
+		!slices.ContainsFunc(c.columns.Sides, (*mapping.Side).HasNoColumns) {
+		return c.cannotForce(plan.why)
 	}
+	c.setPlan(plan)
 	return nil
+}
+
+func (c *Comparison) setPlan(plan readPlan) {
+	c.readPlan = plan
+	c.description.Strategy, c.description.Why, c.description.Advice = plan.strategy, plan.why, plan.advice
+}
+
+func (c *Comparison) cannotForce(why string) error {
+	return c.env.Spelling.Errorf("--strategy asks for %s, which cannot read this pair: %s", c.options.Strategy, why)
 }
 
 // ChunkingFor returns the readers by key range that the pair would have under another mapping, as for a target that has
 // since been created.
 func (c *Comparison) ChunkingFor(ctx context.Context, columns *mapping.Mapping) (dataset.Chunking, error) {
-	found, err := work.Retry(ctx, func() (readPlan, error) { return c.chooseReadPlan(ctx, columns) })
+	if _, scanned := c.planOnlyScan(columns); scanned || c.options.Strategy == option.Buckets {
+		return dataset.Chunking{}, nil
+	}
+	found, err := work.Retry(ctx, func() (readPlan, error) { return c.planRanges(ctx, columns) })
 	return found.chunking, err
 }
 
-func (c *Comparison) chooseReadPlan(ctx context.Context, columns *mapping.Mapping) (readPlan, error) {
-	a, b := columns.Sides[mapping.Source], columns.Sides[mapping.Target]
-	switch {
-	case c.options.Strategy == option.Scan:
-		return readPlan{strategy: option.Scan, why: "it was asked for"}, nil
-	case a.HasNoColumns() || b.HasNoColumns():
-		return readPlan{strategy: option.Scan, why: "only one side has rows"}, nil
-	case a.Schema.Static || b.Schema.Static:
-		return readPlan{strategy: option.Scan, why: "a file is read whole"}, nil
-	case columns.FoldsKey():
-		return readPlan{
-			strategy: option.Scan,
-			why:      "the key is trimmed or compared without case, which no index follows",
-			advice:   "compare the key exactly",
-		}, nil
+const askedFor = "it was asked for"
+
+func (c *Comparison) chooseReadPlan(ctx context.Context) (readPlan, error) {
+	asked := c.options.Strategy
+	if plan, ok := c.planOnlyScan(c.columns); ok {
+		return plan, nil
 	}
-	everyKey := c.window != nil && c.window.everyKey
-	if joiner, ok := a.Dataset.(dataset.Joiner); ok && c.options.Which&drift.Equal == 0 && !everyKey &&
-		!columns.FoldsRows() {
-		cluster, err := joiner.Join(ctx, c.firstSelection(mapping.Source), b.Dataset, c.firstSelection(mapping.Target))
-		if cluster != nil || err != nil {
-			return readPlan{
-				strategy: option.Cluster,
-				why:      "both sides are in one cluster, which runs the join",
-				cluster:  cluster,
-			}, err
+	if asked == option.Buckets {
+		return c.forceBuckets(ctx)
+	}
+	if asked != option.Ranges {
+		plan, err := work.Retry(ctx, func() (readPlan, error) { return c.planCluster(ctx) })
+		if plan.cluster != nil || err != nil {
+			return plan, err
 		}
 	}
+	plan, err := work.Retry(ctx, func() (readPlan, error) { return c.planRanges(ctx, c.columns) })
+	if asked == option.Cluster {
+		plan.why = "no cluster can join the two sides"
+	}
+	plan.provisional = asked == option.Auto && !c.isSmall()
+	return plan, err
+}
+
+// planOnlyScan reports whether no other strategy is to be considered.
+func (c *Comparison) planOnlyScan(columns *mapping.Mapping) (readPlan, bool) {
+	a, b := columns.Sides[mapping.Source], columns.Sides[mapping.Target]
+	plan := readPlan{strategy: option.Scan}
+	switch {
+	case c.options.Strategy == option.Scan:
+		plan.why = askedFor
+	case a.HasNoColumns() || b.HasNoColumns():
+		plan.why = "only one side has rows"
+	case a.Schema.Static || b.Schema.Static:
+		plan.why = "a file is read whole"
+	case columns.FoldsKey():
+		plan.why = "the key is trimmed or compared without case, which no server does alike"
+		plan.advice = "compare the key exactly"
+	}
+	return plan, plan.why != ""
+}
+
+// planCluster returns a plan with no cluster where none can run the join.
+func (c *Comparison) planCluster(ctx context.Context) (plan readPlan, err error) {
+	joiner, ok := c.columns.Sides[mapping.Source].Dataset.(dataset.Joiner)
+	everyKey := c.window != nil && c.window.everyKey
+	if !ok || c.options.Which&drift.Equal != 0 || everyKey || c.columns.FoldsRows() {
+		return plan, nil
+	}
+	plan = readPlan{strategy: option.Cluster, why: "both sides are in one cluster, which runs the join"}
+	plan.cluster, err = joiner.Join(ctx, c.firstSelection(mapping.Source),
+		c.columns.Sides[mapping.Target].Dataset, c.firstSelection(mapping.Target))
+	return plan, err
+}
+
+// forceBuckets chooses buckets, or else a scan.
+func (c *Comparison) forceBuckets(ctx context.Context) (readPlan, error) {
+	w, err := c.workload(ctx)
+	if err != nil {
+		return readPlan{}, err
+	}
+	bucketing, err := c.planBuckets(ctx, w)
+	if bucketing.Readers[mapping.Source] == nil {
+		return readPlan{strategy: option.Scan, why: bucketing.Why}, err
+	}
+	plan := readPlan{strategy: option.Buckets, why: askedFor, bucketing: bucketing}
+	if bucketing.Undivided {
+		plan.why += ", but any difference has every row fetched, since " + bucketing.Why
+	}
+	return plan, err
+}
+
+// planRanges chooses ranges, with digests if they can serve, or else a scan.
+func (c *Comparison) planRanges(ctx context.Context, columns *mapping.Mapping) (readPlan, error) {
 	if len(columns.Key) == 0 {
 		return readPlan{
 			strategy: option.Scan,
@@ -79,11 +141,7 @@ func (c *Comparison) chooseReadPlan(ctx context.Context, columns *mapping.Mappin
 			advice:   c.env.Spelling.Text("add a primary key, or name an indexed, unique key with --key"),
 		}, nil
 	}
-	return c.planRanges(ctx, a.Dataset, b.Dataset)
-}
-
-// planRanges chooses ranges, with digests if they can serve, or else a scan.
-func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Dataset) (readPlan, error) {
+	source, target := columns.Sides[mapping.Source].Dataset, columns.Sides[mapping.Target].Dataset
 	chunker, ok := source.(dataset.Chunker)
 	if !ok {
 		return readPlan{strategy: option.Scan, why: "the source cannot be read by key ranges"}, nil
@@ -119,29 +177,52 @@ func (c *Comparison) planRanges(ctx context.Context, source, target dataset.Data
 	}, nil
 }
 
-// readByStrategy fills the findings by the planned strategy.
+// readByStrategy fills the findings by the planned strategy. If the planner chose one that turns out not to serve, the
+// pair is scanned.
 func (c *Comparison) readByStrategy(ctx context.Context) error {
-	c.env.Meter.Expect(c.columns.Sides[mapping.Source].Schema.Rows + c.columns.Sides[mapping.Target].Schema.Rows)
-	if c.readPlan.strategy == option.Ranges {
-		if err := c.readRanges(ctx); !errors.Is(err, dataset.ErrBound) {
-			return err
-		}
-		c.restart()
-		c.description.Strategy = option.Scan
+	if err := c.weighCosts(ctx); err != nil {
+		return err
 	}
-	return c.untilDeadline(ctx, c.readAtOnce)
+	for n, s := range c.columns.Sides {
+		if c.estimates != nil {
+			c.env.Meter.Expect(c.estimates[n].Rows)
+		} else {
+			c.env.Meter.Expect(s.Schema.Rows)
+		}
+	}
+	err := c.readBy(ctx, c.readPlan.strategy)
+	if !errors.Is(err, dataset.ErrBound) && !errors.Is(err, errSnapshotsLost) {
+		return err
+	}
+	if c.options.Strategy != option.Auto {
+		return c.cannotForce(err.Error())
+	}
+	c.restart()
+	c.description.Strategy = option.Scan
+	return c.readBy(ctx, option.Scan)
+}
+
+func (c *Comparison) readBy(ctx context.Context, strategy option.Strategy) error {
+	if strategy == option.Ranges {
+		return c.readRanges(ctx)
+	}
+	return c.untilDeadline(ctx, func(ctx context.Context) error {
+		return c.env.WithWorker(ctx, func() error { return c.readAtOnce(ctx, strategy) })
+	})
 }
 
 // readAtOnce reads by a strategy that cannot stop partway.
-func (c *Comparison) readAtOnce(ctx context.Context) error {
-	return c.env.WithWorker(ctx, func() error {
-		w := c.newWorker(min(c.env.Workers, runtime.GOMAXPROCS(0)))
-		defer w.close()
-		if c.readPlan.strategy == option.Cluster {
-			return w.readCluster(ctx, c.readPlan.cluster)
-		}
+func (c *Comparison) readAtOnce(ctx context.Context, strategy option.Strategy) error {
+	w := c.newWorker(min(c.env.Workers, runtime.GOMAXPROCS(0)))
+	defer w.close()
+	switch strategy {
+	case option.Cluster:
+		return w.readCluster(ctx, c.readPlan.cluster)
+	case option.Buckets:
+		return c.readBuckets(ctx, w)
+	default:
 		return c.readWhole(ctx, w)
-	})
+	}
 }
 
 // readWhole scans both sides, and types their text before it joins them.

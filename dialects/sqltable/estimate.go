@@ -1,0 +1,125 @@
+package sqltable
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Estimator is a dialect whose server has statistics and a planner.
+type Estimator interface {
+	// Estimate returns what the server expects of a view, without reading its rows. index is the one that a reading by
+	// key ranges would follow, or nil.
+	Estimate(ctx context.Context, s *Session, v *View, index *Index) (dataset.Estimate, error)
+}
+
+// The abilities of a table are optional to the core, so a changed signature would otherwise turn one off in silence.
+var _ interface {
+	dataset.Bucketer
+	dataset.Estimator
+} = (*Table)(nil)
+
+// Estimate implements [dataset.Estimator].
+func (t *Table) Estimate(ctx context.Context, sel dataset.Selection) (estimate dataset.Estimate, err error) {
+	estimator, ok := t.db.dialect.(Estimator)
+	if !ok {
+		return estimate, nil
+	}
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return estimate, err
+	}
+	var keyIndex *Index
+	for _, index := range view.Relation.Indexes {
+		if keyIndex == nil && index.Ordered && view.keyInIndexOrder(index) != nil {
+			keyIndex = &index
+		}
+	}
+	err = view.session(ctx, func(s *Session) error {
+		return s.inZone(ctx, view.zone, func() error {
+			estimate, err = estimator.Estimate(ctx, s, view, keyIndex)
+			return err
+		})
+	})
+	return estimate, err
+}
+
+// measuredLink is what has been measured of the way from the server.
+type measuredLink struct {
+	mu sync.Mutex
+	// limit is the largest that a measurement has had, and bandwidth its result.
+	limit     int64
+	bandwidth float64
+}
+
+const (
+	// The first transfer has firstTransfer bytes. Later ones grow, until one takes longTransfer.
+	firstTransfer = 32 << 10
+	longTransfer  = 30 * time.Millisecond
+	// maxTransfers bounds the bytes of all the transfers. It keeps each within the packet that any server allows.
+	maxTransfers = 3 << 20
+)
+
+// Bandwidth implements [dataset.Estimator].
+func (t *Table) Bandwidth(ctx context.Context, limit int64) (float64, error) {
+	if _, ok := t.db.dialect.(Estimator); !ok {
+		return 0, nil
+	}
+	l := &t.db.measured
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	limit = min(max(limit, 5*firstTransfer), maxTransfers)
+	if limit < 4*l.limit {
+		return l.bandwidth, nil
+	}
+	err := t.db.Session(ctx, false, func(s *Session) (err error) {
+		l.bandwidth, err = s.measureBandwidth(ctx, limit)
+		return err
+	})
+	if err != nil {
+		return 0, t.wrap(err)
+	}
+	l.limit = limit
+	return l.bandwidth, nil
+}
+
+// measureBandwidth times ever larger transfers, less the time of a round trip. Only the last counts, since the smaller
+// ones may fit in a burst that the link allows. A long one is tried again, as other work may have held it up.
+func (s *Session) measureBandwidth(ctx context.Context, limit int64) (bandwidth float64, err error) {
+	transfer := func(size int64) (time.Duration, error) {
+		start := time.Now()
+		statement := fmt.Sprintf("SELECT repeat('%064d', %d)", 0, size/64)
+		err := s.Stream(ctx, statement, []*Column{textColumn}, func(value.Cells) error { return nil })
+		return time.Since(start), err
+	}
+	roundTrip := time.Hour
+	for range 2 {
+		took, err := transfer(0)
+		if err != nil {
+			return 0, err
+		}
+		roundTrip = min(roundTrip, took)
+	}
+	for size, again := int64(firstTransfer), false; size <= limit; {
+		took, err := transfer(size)
+		if err != nil {
+			return 0, err
+		}
+		took, limit = max(took-roundTrip, time.Microsecond), limit-size
+		measured := float64(size) / took.Seconds()
+		switch {
+		case again && took > longTransfer:
+			return max(bandwidth, measured), nil
+		case took > longTransfer:
+			again = true
+		default:
+			size, again = max(min(4*size, limit), size), false
+		}
+		bandwidth = measured
+	}
+	return bandwidth, nil
+}

@@ -1,0 +1,229 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/option"
+)
+
+const (
+	// A table of at most smallRows rows and smallBytes is read faster than its server is asked about it.
+	smallRows  = 10_000
+	smallBytes = 4 << 20
+	// A side of which nothing is known is taken to have assumedRows rows of assumedRowBytes.
+	assumedRows     = 1_000_000
+	assumedRowBytes = 128
+	// measuredShare is the share of a side's data that may be spent on measuring its link.
+	measuredShare = 0.004
+)
+
+// isSmall reports whether the catalogue shows that no strategy could save much time. A table of which it has no count
+// is taken to be empty only among many, where asking about each would add up.
+func (c *Comparison) isSmall() bool {
+	return !slices.ContainsFunc(c.columns.Sides, func(s *mapping.Side) bool {
+		if s.Schema.Rows == 0 {
+			return !c.options.OneOfMany || len(s.Schema.Descendants) > 0
+		}
+		return s.Schema.Rows > smallRows || s.Schema.Rows*s.Schema.RowBytes > smallBytes
+	})
+}
+
+// estimate returns what each side's server expects of the first reading. It asks only once.
+func (c *Comparison) estimate(ctx context.Context) ([2]dataset.Estimate, error) {
+	if c.estimates != nil {
+		return *c.estimates, nil
+	}
+	var estimates [2]dataset.Estimate
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		s := c.columns.Sides[n]
+		if estimator, ok := s.Dataset.(dataset.Estimator); ok && !s.HasNoColumns() {
+			estimates[n], err = work.Retry(ctx, func() (dataset.Estimate, error) {
+				return estimator.Estimate(ctx, c.firstSelection(n))
+			})
+		}
+		if rows := s.Schema.Rows; estimates[n] == (dataset.Estimate{}) {
+			estimates[n] = dataset.Estimate{Rows: rows, TableRows: rows, Examined: rows, RowBytes: s.Schema.RowBytes}
+		}
+		return err
+	})
+	if err == nil {
+		c.estimates = &estimates
+	}
+	return estimates, err
+}
+
+// workload fills the gaps in the estimates: by the other side's, or else by assumption.
+func (c *Comparison) workload(ctx context.Context) (workload, error) {
+	known, err := c.estimate(ctx)
+	w := workload{sides: known, memory: float64(c.env.Memory.Limit())}
+	for n := range w.sides {
+		e := &w.sides[n]
+		if *e == (dataset.Estimate{}) {
+			rows := cmp.Or(known[1-n].Rows, assumedRows)
+			e.Rows, e.TableRows, e.Examined = rows, rows, rows
+		}
+		e.RowBytes = cmp.Or(e.RowBytes, known[1-n].RowBytes, assumedRowBytes)
+	}
+	if limiter := c.columns.Sides[mapping.Source].Limiter; limiter != nil {
+		w.rowsPerSecond = float64(limiter.Limit())
+	}
+	w.findsRepeats = len(c.columns.Key) > 0 && !slices.ContainsFunc(c.columns.Sides, (*mapping.Side).UniqueKey)
+	return w, err
+}
+
+// measureLinks measures both at once, as both will be used at once.
+func (c *Comparison) measureLinks(ctx context.Context, w *workload) error {
+	return mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
+		size := selectedBytes(w.sides[n])
+		if estimator, ok := c.columns.Sides[n].Dataset.(dataset.Estimator); ok && size > smallBytes/4 {
+			w.bandwidth[n], err = work.Retry(ctx, func() (float64, error) {
+				return estimator.Bandwidth(ctx, int64(measuredShare*size))
+			})
+		}
+		return err
+	})
+}
+
+// weighCosts makes a provisional plan final. It is put off until the whole pair is to be read, which an incremental
+// run, or one that goes on from a checkpoint, may not need. Ranges stay where the reading has to stop partway, or has.
+func (c *Comparison) weighCosts(ctx context.Context) error {
+	resumed := c.pass != nil && c.pass.resumed
+	if !c.readPlan.provisional || c.canResume() && (resumed || !c.env.Deadline.IsZero()) {
+		return nil
+	}
+	plan, err := c.planByCost(ctx, c.readPlan)
+	if err == nil {
+		plan.provisional = false
+		c.setPlan(plan)
+	}
+	return err
+}
+
+// planByCost chooses among ranges, buckets and a scan. byRanges is the plan for ranges, or for a scan where there are
+// none. The link is measured only where it can change the choice.
+func (c *Comparison) planByCost(ctx context.Context, byRanges readPlan) (readPlan, error) {
+	w, err := c.workload(ctx)
+	if err != nil {
+		return byRanges, err
+	}
+	w.hasRanges, w.rangesHash, w.hasBuckets = byRanges.strategy == option.Ranges, byRanges.chunking.Digests, true
+	if w.cheapest() == option.Ranges {
+		return byRanges, nil // On a slower link they would win by more.
+	}
+	if err := c.measureLinks(ctx, &w); err != nil {
+		return byRanges, err
+	}
+	plan, whyNotBuckets := readPlan{advice: byRanges.advice, chunking: byRanges.chunking}, w.whyNotBuckets()
+	if w.cheapest() == option.Buckets {
+		if plan.bucketing, err = c.planBuckets(ctx, w); err != nil {
+			return byRanges, err
+		}
+		whyNotBuckets, w.hasBuckets = plan.bucketing.Why, plan.bucketing.Why == ""
+	}
+	plan.strategy, plan.why = w.cheapest(), w.whyNotRanges(byRanges)
+	switch {
+	case plan.strategy == option.Ranges:
+		return byRanges, nil
+	case plan.strategy == option.Buckets:
+		plan.why += "; " + w.whyNotScan() + ", so " + howBucketsRead
+	case whyNotBuckets != "":
+		plan.why += "; " + whyNotBuckets
+	}
+	return plan, nil
+}
+
+// whyNotRanges names what rules ranges out, or else what costs them most.
+func (w workload) whyNotRanges(byRanges readPlan) string {
+	if byRanges.strategy != option.Ranges {
+		return byRanges.why
+	}
+	why, most := "ranges would fetch every row", 0.0
+	blame := func(cost float64, format string, args ...any) {
+		if cost > most {
+			why, most = fmt.Sprintf(format, args...), cost
+		}
+	}
+	for n, e := range w.sides {
+		o, side := w.rangesOverhead(n), mapping.SideNames[n]
+		scattered := "the " + side + "'s rows are not stored in the order of the key"
+		blame(o.scatter, "%s", scattered)
+		blame(o.misses, "%s, and %s do not fit its server's cache of %s", scattered,
+			humanize.Bytes(uint64(w.bytesInCache(n))), humanize.Bytes(uint64(e.CacheBytes)))
+		blame(o.partitions, "ranges would search the %s's %s partitions again and again", side,
+			humanize.Comma(int64(e.Partitions)))
+		if e.Rows < e.TableRows {
+			// The other costs of a filtered table come mostly from the rows that are not selected.
+			share := float64(e.Rows) / float64(e.TableRows)
+			blame(o.filter+(1-share)*(o.scatter+o.misses),
+				"the filter selects about %.2g%% of the %s's rows, and ranges would read others too", 100*share, side)
+		}
+	}
+	return why
+}
+
+// describeLink returns the speed of the slower link, or "" if none was measured.
+func (w workload) describeLink() string {
+	slowest := cmp.Or(min(w.bandwidth[0], w.bandwidth[1]), max(w.bandwidth[0], w.bandwidth[1]))
+	if slowest == 0 {
+		return ""
+	}
+	return humanize.SIWithDigits(math.Round(8*slowest/1e5)*1e5, 1, "bit/s")
+}
+
+func (w workload) whyNotScan() string {
+	if w.bytes() > hugeScan*w.memory || w.describeLink() == "" {
+		return "a scan would sort " + humanize.Bytes(uint64(w.bytes())) + " in the temporary folder"
+	}
+	return "the link carries about " + w.describeLink()
+}
+
+func (w workload) whyNotBuckets() string {
+	switch {
+	case w.describeLink() == "":
+		return ""
+	case w.lopsided():
+		return "one side lacks most of the rows"
+	}
+	return "at about " + w.describeLink() + ", fetching the rows takes less time than hashing them"
+}
+
+// Expectation is the size of a pair's first reading. A number that is not known is 0.
+type Expectation struct {
+	// Rows is the number of the source's selected rows.
+	Rows int64
+	// Bytes is the size of both sides' selected rows, and SentBytes what the servers send if few of those differ.
+	Bytes, SentBytes int64
+}
+
+// Expect completes the plan as a full reading would, and estimates that reading.
+func (c *Comparison) Expect(ctx context.Context) (Expectation, error) {
+	if err := c.weighCosts(ctx); err != nil {
+		return Expectation{}, err
+	}
+	estimates, err := c.estimate(ctx)
+	expected := Expectation{Rows: estimates[mapping.Source].Rows}
+	w, share := workload{sides: estimates}, fetchedShare
+	switch plan := c.readPlan; {
+	case plan.strategy == option.Buckets:
+		share = bucketsShare
+	case plan.strategy == option.Ranges && plan.chunking.Digests && !w.lopsided():
+		share = rangesShare
+	}
+	for n, e := range estimates {
+		size := float64(e.Rows) * float64(cmp.Or(e.RowBytes, estimates[1-n].RowBytes))
+		expected.Bytes += int64(size)
+		if !c.columns.Sides[n].Schema.Static {
+			expected.SentBytes += int64(share * size)
+		}
+	}
+	return expected, err
+}
