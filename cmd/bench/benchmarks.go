@@ -20,6 +20,10 @@ type benchmark struct {
 	nights *nights
 	// delay is the length of a round trip to the servers.
 	delay time.Duration
+	// link is the bits per second of each server's link, or 0 for no limit.
+	link float64
+	// counter, if set, shows how much the first run reads.
+	counter *counter
 }
 
 const (
@@ -43,7 +47,9 @@ func diff(name string, s shape, rows int, from, to string, d drift, peers ...too
 		name:  name,
 		ours:  ourDiff(flags),
 		peers: peers,
-		data:  []dataset{{s, rows, original, from}, {s, rows, d, to}},
+		data: []dataset{
+			{shape: s, rows: rows, drift: original, store: from}, {shape: s, rows: rows, drift: d, store: to},
+		},
 	}
 }
 
@@ -55,7 +61,8 @@ func (b benchmark) writing(flags string) benchmark {
 }
 
 func allBenchmarks(rows int) []benchmark {
-	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), otherBenchmarks(rows))
+	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), plannerBenchmarks(rows),
+		otherBenchmarks(rows))
 }
 
 // headlineBenchmarks returns the benchmarks that have a performance target of their own.

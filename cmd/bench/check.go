@@ -65,23 +65,29 @@ func listsEveryChange(out io.Reader, locations []location) error {
 	return checkCount("changes", got, expectation(changedRows).of(locations))
 }
 
+type counts struct{ Equal, Changed, Missing, Extra int }
+
 func reportsTheDrift(out io.Reader, locations []location) error {
-	type counts struct{ Equal, Changed, Missing, Extra int }
-	var report struct{ Pairs []struct{ Counts counts } }
-	if err := json.NewDecoder(out).Decode(&report); err != nil {
-		return err
-	}
 	target := locations[1]
 	want := counts{target.rows - differingRows(0, target.drift), target.drift.changed, target.drift.missing, 0}
 	if target.shape.key == "" {
 		want = counts{want.Equal, 0, want.Missing + want.Changed, want.Changed}
+	}
+	return reportsCounts(out, want, max(target.shape.tables, 1))
+}
+
+// reportsCounts checks that a JSON report has so many pairs, each with the same counts.
+func reportsCounts(out io.Reader, want counts, pairs int) error {
+	var report struct{ Pairs []struct{ Counts counts } }
+	if err := json.NewDecoder(out).Decode(&report); err != nil {
+		return err
 	}
 	for _, pair := range report.Pairs {
 		if pair.Counts != want {
 			return fmt.Errorf("wrong answer: %+v, want %+v", pair.Counts, want)
 		}
 	}
-	return checkCount("pairs", len(report.Pairs), max(target.shape.tables, 1))
+	return checkCount("pairs", len(report.Pairs), pairs)
 }
 
 func checkACE(out io.Reader, locations []location) error {

@@ -11,6 +11,11 @@ type shape struct {
 	key string
 	// tables is the number of copies, numbered after the name, for a whole database.
 	tables int
+	// view puts a view in front of the table, and partitions divides it by a hash of the key. Only PostgreSQL has them.
+	view       bool
+	partitions int
+	// postgresAfter and mysqlAfter are statements that complete the table, in which %s is its name.
+	postgresAfter, mysqlAfter string
 }
 
 // orderColumns, with the id and the status, make 9 columns and about 116 bytes a row.
@@ -91,6 +96,8 @@ type dataset struct {
 	drift drift
 	// store is an engine, or a file's extension.
 	store string
+	// smallCache puts it in a PostgreSQL server of its own, whose cache is a sixth of the usual table.
+	smallCache bool
 }
 
 func (d dataset) in(store string) dataset  { d.store = store; return d }
@@ -99,10 +106,17 @@ func (d dataset) with(drift drift) dataset { d.drift = drift; return d }
 // database names the database that holds the dataset, so that a table has one name on both sides.
 func (d dataset) database() string { return fmt.Sprintf("reconcile_bench_%d_%s", d.rows, d.drift.name) }
 
+// Of some evenly spaced rows, each lies at gap/offset in its gap, so that changed and missing rows do not coincide.
+const changedOffset, missingOffset = 4, 2
+
+// chooses reports whether row i is among count evenly spaced rows.
+func (d dataset) chooses(i, count, offset int) bool {
+	return count > 0 && i%(d.rows/count) == d.rows/count/offset && i < d.rows/count*count
+}
+
 // query selects the dataset's rows.
 func (d dataset) query() string {
-	// chosen returns a condition that holds for count evenly spaced rows. Within each gap it picks the row at
-	// gap/offset, so that changed and missing rows do not coincide.
+	// chosen is [dataset.chooses] in SQL.
 	chosen := func(count, offset int) string {
 		if count == 0 {
 			return "false"
@@ -114,9 +128,9 @@ func (d dataset) query() string {
 		`SELECT %s, (CASE WHEN %s THEN '%s' ELSE (array['open', 'paid', 'shipped'])[i %% 3 + 1] END)::varchar(12) status
 		FROM generate_series(0, %d) i WHERE NOT %s`,
 		d.shape.columns,
-		chosen(d.drift.changed, 4),
+		chosen(d.drift.changed, changedOffset),
 		amended,
 		d.rows-1,
-		chosen(d.drift.missing, 2),
+		chosen(d.drift.missing, missingOffset),
 	)
 }

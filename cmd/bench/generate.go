@@ -75,11 +75,7 @@ func generateTables(loc location) error {
 		if loc.shape.tables > 0 {
 			name += fmt.Sprint("_", n)
 		}
-		script := fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s AS %s;", name, loc.query())
-		if loc.shape.key != "" {
-			script += fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s)", name, loc.shape.key)
-		}
-		for _, statement := range []string{script, "VACUUM (FREEZE, ANALYZE) " + name} {
+		for _, statement := range loc.statements(name) {
 			if _, err := loc.db.SQL.Exec(statement); err != nil {
 				return err
 			}
@@ -87,6 +83,36 @@ func generateTables(loc location) error {
 	}
 	_, err := loc.db.SQL.Exec("CHECKPOINT")
 	return err
+}
+
+// statements returns those that make one table of a dataset in PostgreSQL.
+func (d dataset) statements(name string) []string {
+	s, table := d.shape, name
+	if s.view {
+		table += "_rows"
+	}
+	statements := []string{"DROP TABLE IF EXISTS " + table + " CASCADE"}
+	if s.partitions == 0 {
+		statements = append(statements, "CREATE TABLE "+table+" AS "+d.query())
+	} else {
+		statements = append(statements, fmt.Sprintf("CREATE TEMP TABLE model AS %s WITH NO DATA; "+
+			"CREATE TABLE %s (LIKE model) PARTITION BY HASH (%s)", d.query(), table, s.key))
+		for n := range s.partitions {
+			statements[1] += fmt.Sprintf("; CREATE TABLE %s_%d PARTITION OF %[1]s "+
+				"FOR VALUES WITH (MODULUS %[3]d, REMAINDER %[2]d)", table, n, s.partitions)
+		}
+		statements = append(statements, "INSERT INTO "+table+" "+d.query())
+	}
+	if s.key != "" {
+		statements = append(statements, fmt.Sprintf("ALTER TABLE %s ADD PRIMARY KEY (%s)", table, s.key))
+	}
+	if s.postgresAfter != "" {
+		statements = append(statements, fmt.Sprintf(s.postgresAfter, table))
+	}
+	if s.view {
+		statements = append(statements, "CREATE VIEW "+name+" AS SELECT * FROM "+table)
+	}
+	return append(statements, "VACUUM (FREEZE, ANALYZE) "+table)
 }
 
 func (h *harness) copyTable(loc location) error {
@@ -98,9 +124,15 @@ func (h *harness) copyTable(loc location) error {
 	if err := h.runScript(script); err != nil {
 		return err
 	}
-	if loc.db.Engine != dialecttest.SQLite {
-		_, err = loc.db.SQL.Exec("ANALYZE TABLE " + loc.table)
+	if loc.db.Engine == dialecttest.SQLite {
+		return nil
 	}
+	if loc.shape.mysqlAfter != "" {
+		if _, err := loc.db.SQL.Exec(fmt.Sprintf(loc.shape.mysqlAfter, loc.table)); err != nil {
+			return err
+		}
+	}
+	_, err = loc.db.SQL.Exec("ANALYZE TABLE " + loc.table)
 	return err
 }
 

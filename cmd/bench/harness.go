@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,22 @@ var serverOptions = map[dialecttest.Engine][]string{
 	dialecttest.MySQL:    {"--innodb-buffer-pool-size=2G", "--innodb-redo-log-capacity=1G"},
 }
 
+// serverKind tells the harness's servers apart.
+type serverKind struct {
+	engine     dialecttest.Engine
+	smallCache bool
+}
+
+// start returns a server for datasets of so many rows.
+func (k serverKind) start(rows int) (*dialecttest.Server, error) {
+	if !k.smallCache {
+		return dialecttest.Obtain(k.engine, serverOptions[k.engine]...)
+	}
+	const storedRowBytes = 156
+	cache := fmt.Sprintf("--shared_buffers=%dkB", max(rows*storedRowBytes/6>>10, 1024))
+	return dialecttest.Launch(k.engine, append(slices.Clone(serverOptions[k.engine]), cache)...)
+}
+
 // harness owns the servers and folders that the tools run in.
 type harness struct {
 	// binary is the program under test, and timer GNU time.
@@ -27,11 +44,11 @@ type harness struct {
 	against string
 	// data holds the data files, and scratch what the tools write.
 	data, scratch string
-	servers       map[dialecttest.Engine]*dialecttest.Server
+	servers       map[serverKind]*dialecttest.Server
 }
 
 func newHarness(binary, against, data string) (h *harness, err error) {
-	h = &harness{servers: map[dialecttest.Engine]*dialecttest.Server{}}
+	h = &harness{servers: map[serverKind]*dialecttest.Server{}}
 	h.binary, err = findBinary(binary)
 	if err != nil {
 		return nil, err
@@ -83,20 +100,21 @@ func (h *harness) database(d dataset) (*dialecttest.Database, error) {
 	if engine == dialecttest.SQLite {
 		return dialecttest.SQLiteFile(filepath.Join(h.data, d.database()+".db"))
 	}
-	if h.servers[engine] == nil {
-		server, err := dialecttest.Obtain(engine, serverOptions[engine]...)
+	kind := serverKind{engine, d.smallCache}
+	if h.servers[kind] == nil {
+		server, err := kind.start(d.rows)
 		if err != nil {
 			return nil, err
 		}
-		h.servers[engine] = server
+		h.servers[kind] = server
 	}
-	db, err := h.servers[engine].Database(d.database())
+	db, err := h.servers[kind].Database(d.database())
 	if err != nil {
 		return nil, err
 	}
 	db.SQL.SetMaxIdleConns(0)
 	if db.SQL.Ping() != nil {
-		_, err = h.servers[engine].Admin.Exec("CREATE DATABASE " + db.Name)
+		_, err = h.servers[kind].Admin.Exec("CREATE DATABASE " + db.Name)
 	}
 	return db, err
 }

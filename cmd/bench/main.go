@@ -22,9 +22,16 @@ func main() {
 		skip   = flag.String("skip", "^$",
 			"leave out the benchmarks and peers whose names match this `pattern`; ^peer/ matches every peer")
 		against = flag.String("against", "", "the `path` of another reconcile binary to time on every line")
+		forced  = flag.Bool("forced", false, "also time each strategy, forced, on every line that compares tables")
 	)
 	flag.Parse()
-	chosen, err := choose(allBenchmarks(*rows), *only, *skip)
+	all := allBenchmarks(*rows)
+	for i := range all {
+		if *forced {
+			all[i] = all[i].besideForced()
+		}
+	}
+	chosen, err := choose(all, *only, *skip)
 	switch {
 	case err != nil:
 	case *list:

@@ -31,6 +31,10 @@ func (r *timings) median() float64 {
 	return (r.times[len(r.times)/2] + r.times[(len(r.times)-1)/2]).Seconds() / 2
 }
 
+func (r *timings) isFarBehind(other *timings) bool {
+	return len(r.times) > 0 && len(other.times) > 0 && r.median() > 2*other.median()
+}
+
 // measure runs each tool of a benchmark the given number of times, alternating between them.
 func (h *harness) measure(b benchmark, turns int) (result, error) {
 	r := result{name: b.name}
@@ -57,6 +61,7 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 	proxied, proxies, err := throughProxies(locations)
 	for _, proxy := range proxies {
 		defer proxy.Close()
+		proxy.Limit(b.link)
 	}
 	if err == nil {
 		err = h.ensureMarks(b, proxied)
@@ -65,7 +70,9 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		r.wire -= proxy.Bytes()
 	}
 	if err == nil {
-		err = h.runOnce(b, &timings{tool: b.ours, locations: proxied})
+		r.note, err = b.counter.during(locations[0], func() error {
+			return h.runOnce(b, &timings{tool: b.ours, locations: proxied})
+		})
 	}
 	if err != nil {
 		return r, err
@@ -75,6 +82,9 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		proxy.Delay(b.delay)
 	}
 
+	if b.link > 0 {
+		locations = proxied
+	}
 	r.tools = []*timings{{tool: b.ours, locations: locations}}
 	if b.delay > 0 {
 		r.tools[0].tool.name = "no delay"
@@ -90,13 +100,7 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		}
 		r.tools = slices.Insert(r.tools, 1, &timings{tool: other, locations: r.tools[0].locations})
 	}
-	for _, peer := range b.peers {
-		if peer.program == "" || h.isInstalled(peer.program) {
-			r.tools = append(r.tools, &timings{tool: peer, locations: locations})
-		} else {
-			log.Printf("%s: %s is not on the PATH", b.name, peer.program)
-		}
-	}
+	r.tools = append(r.tools, h.peerTimings(b, r.tools[0].locations, locations)...)
 	order := slices.Clone(r.tools)
 	for range turns {
 		h.runEach(b, order)
@@ -108,14 +112,32 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 	return r, r.tools[0].err
 }
 
-// runEach runs each tool once, except those that have already failed.
+// peerTimings returns an entry for each peer that is installed. Forced strategies take our own route to the servers.
+func (h *harness) peerTimings(b benchmark, ours, theirs []location) (peers []*timings) {
+	for _, peer := range b.peers {
+		switch {
+		case peer.forced:
+			peers = append(peers, &timings{tool: peer, locations: ours})
+		case peer.program == "" || h.isInstalled(peer.program):
+			peers = append(peers, &timings{tool: peer, locations: theirs})
+		default:
+			log.Printf("%s: %s is not on the PATH", b.name, peer.program)
+		}
+	}
+	return peers
+}
+
+// errRefused is the result of a forced strategy that cannot read a pair.
+var errRefused = errors.New("the strategy was refused")
+
+// runEach runs each tool once, except those that have already failed, and forced strategies that are far behind.
 func (h *harness) runEach(b benchmark, tools []*timings) {
 	for _, entry := range tools {
-		if entry.err != nil {
+		if entry.err != nil || entry.tool.forced && entry.isFarBehind(tools[0]) {
 			continue
 		}
 		entry.err = h.runOnce(b, entry)
-		if entry.err != nil {
+		if entry.err != nil && !errors.Is(entry.err, errRefused) {
 			log.Printf("%s: %v", b.name, entry.err)
 		}
 	}
@@ -161,6 +183,10 @@ func (h *harness) runOnce(b benchmark, r *timings) (err error) {
 	start := time.Now()
 	err = cmd.Run()
 	if err != nil && (cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != r.tool.diffStatus) {
+		report, _ := os.ReadFile(out.Name()) // Without it the failure stands as it is.
+		if r.tool.forced && bytes.Contains(append(report, stderr.Bytes()...), []byte("cannot read this pair")) {
+			return errRefused
+		}
 		return fmt.Errorf("%s: %w: %.2000s", r.tool.name, err, &stderr)
 	}
 	r.times = append(r.times, time.Since(start))

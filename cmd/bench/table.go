@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -15,6 +16,8 @@ type result struct {
 	// bytes is the size of all the datasets as text, and wire what passed to and from the servers.
 	bytes float64
 	wire  int64
+	// note says how much of the tables was read, where that is counted.
+	note string
 	// tools starts with the binary under test.
 	tools []*timings
 }
@@ -30,7 +33,13 @@ func (r result) print(w io.Writer) {
 		wire = fmt.Sprintf("%s (%.2f%%)", humanize.Bytes(uint64(r.wire)), 100*float64(r.wire)/r.bytes)
 	}
 	var peers []string
+	if r.note != "" {
+		peers = append(peers, r.note)
+	}
 	for _, peer := range r.tools[1:] {
+		if errors.Is(peer.err, errRefused) {
+			continue
+		}
 		verdict := "failed"
 		if peer.err == nil {
 			verdict = fmt.Sprintf("%.3f s, %d MB, **%.2fx**", peer.median(), peer.memory/1e6,

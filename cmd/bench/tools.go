@@ -19,6 +19,8 @@ type tool struct {
 	// diffStatus is the exit status with which the tool reports that rows differ.
 	diffStatus int
 	check      check
+	// forced is set for reconcile with a strategy forced on it, which may be refused.
+	forced bool
 }
 
 func ours(check check, arguments string) tool {
