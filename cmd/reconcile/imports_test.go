@@ -60,6 +60,7 @@ var mayImport = func() map[string][]string {
 			"reconcile/option", "reconcile/combine", "reconcile/state")
 	}
 	rules["reconcile/internal/fixture"] = callers("dialects/files")
+	rules["reconcile/browsertest"] = []string{"dialects/dialecttest"}
 	rules["reconcile/internal/display"] = []string{"reconcile/value"}
 	rules["reconcile/report"] = callers("reconcile/drift", "reconcile/internal/display")
 	rules["reconcile/alert"] = callers("reconcile/report")

@@ -103,6 +103,8 @@ type Pair struct {
 	reconcile.Coverage
 	// Columns names the columns that differ, the most often first.
 	Columns []string `json:"columns"`
+	// Patterns is what the differing rows have in common. It quotes no key or value.
+	Patterns []reconcile.Pattern `json:"patterns,omitempty"`
 	// Verdict is the pair's headline in a report.
 	Verdict     string            `json:"verdict"`
 	NotCounted  reconcile.Amounts `json:"not_counted,omitzero"`
@@ -129,7 +131,7 @@ func newEvent(kind Kind, run Run) Event {
 			Name: s.Name, Status: s.Status, Error: s.Error, Counts: s.Counts, Writes: s.Writes,
 			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: report.Verdict(s),
 			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter,
-			Coverage: s.Coverage,
+			Coverage: s.Coverage, Patterns: s.Patterns,
 		}
 		for _, changed := range s.ChangedColumns {
 			pair.Columns = append(pair.Columns, changed.Column)
@@ -179,10 +181,14 @@ func (e Event) findings() []string {
 	if e.Message != "" {
 		return []string{oneLine(e.Message)}
 	}
-	const maxPairs = 10
+	const maxPairs, maxPatterns = 10, 3
 	var failed, drifted, others []string
 	for _, pair := range e.Pairs {
 		line := oneLine("- " + pair.Name + ": " + pair.summary())
+		patterns := report.PatternLines(pair.Patterns)
+		for _, pattern := range patterns[:min(len(patterns), maxPatterns)] {
+			line += "\n  - " + oneLine(pattern)
+		}
 		switch {
 		case pair.Status == reconcile.StatusError:
 			failed = append(failed, line)

@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/browsertest"
 )
 
 type browser struct {
@@ -21,24 +20,7 @@ type browser struct {
 }
 
 func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(dialecttest.Program(t, "chromium")),
-		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.DisableGPU,
-		chromedp.IgnoreCertErrors, // for the test's own proxy
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-background-networking", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return browser{t, ctx}
+	return browser{t, browsertest.Start(t, chromedp.IgnoreCertErrors)} // The tests have a proxy of their own.
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {

@@ -34,6 +34,7 @@ var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"comma":    humanize.Comma,
 		"percent":  func(part, whole int64) int64 { return max(1, 100*part/max(1, whole)) },
+		"count":    countOf,
 		"isNumber": isNumber,
 		"style":    func() template.CSS { return pageStyle },
 		"text":     func(text string) template.HTML { return template.HTML(htmlText(text)) },
@@ -56,6 +57,9 @@ func writeHTML(out *bufio.Writer, r report) error {
 	}
 	for i, p := range detailed {
 		view := htmlPair{pair: p, Index: i, OneOfMany: len(r.Pairs) > 1, Wide: len(p.Columns) > maxTableColumns}
+		if !view.OneOfMany {
+			view.RunTerms = r.runTerms()
+		}
 		if err := view.write(out); err != nil {
 			return err
 		}
@@ -69,6 +73,8 @@ type htmlPair struct {
 	Index int
 	// OneOfMany is set if the page has several pairs.
 	OneOfMany bool
+	// RunTerms is set otherwise.
+	RunTerms []term
 	// Wide is set if the columns beside the key share one cell.
 	Wide bool
 	// Headings names the columns that have a cell of their own.

@@ -63,10 +63,24 @@ func (m *markdown) pairs(r report) error {
 	}
 	if agreeing := r.Agreeing(); len(agreeing) > 0 {
 		m.block("<details><summary>" + r.AgreeingTitle() + "</summary>")
-		m.list(agreeingList(agreeing))
+		m.agreeing(agreeing)
 		m.block("</details>")
 	}
 	return nil
+}
+
+// agreeing gives each pair a line if there is room, and else names them.
+func (m *markdown) agreeing(pairs []pair) {
+	const lineBytes = 100
+	if m.size+lineBytes*len(pairs) <= markdownRoom || pairs[0].section.Unlimited {
+		m.list(agreeingList(pairs))
+		return
+	}
+	var names []string
+	for _, p := range pairs {
+		names = append(names, p.Title)
+	}
+	m.block(prose(strings.Join(names, ", ")))
 }
 
 func (m *markdown) overview(r report) {
@@ -229,11 +243,14 @@ func code(text string) string {
 	return fence + text + fence
 }
 
-// markup matches what may be markup within a word, or at the start of a line.
-var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("[\\\\`*\\[\\]<>&#@|~$]|:\\S|(?i)www\\.|gh-\\d|(^|[^\\pL\\pN])_|_($|[^\\pL\\pN])|" +
-		`^[-+=]|^\d+[.)]$`)
-})
+var (
+	// markup matches what may be markup within a word.
+	markup = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("[\\\\`*\\[\\]<>&#@|~$]|" + `:\S|(?i)www\.|gh-\d|(^|[^\pL\pN])_|_($|[^\pL\pN])`)
+	})
+	// opensBlock matches a word that may start a list or a rule.
+	opensBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([-+=]+|\d+[.)])$`) })
+)
 
 // prose escapes a name or a sentence. Its lines stay apart.
 func prose(text string) string {
@@ -241,8 +258,9 @@ func prose(text string) string {
 	for n, line := range lines {
 		words := strings.Split(strings.TrimLeft(line, " "), " ")
 		for i, word := range words {
-			if markup().MatchString(word) && !isClock(word) {
-				words[i] = code(word)
+			bare := strings.TrimRight(word, ",;")
+			if markup().MatchString(word) && !isClock(bare) || i == 0 && opensBlock().MatchString(word) {
+				words[i] = code(bare) + word[len(bare):]
 			}
 		}
 		lines[n] = display.Isolate(strings.Join(words, " "), leftToRight, leftToRight)

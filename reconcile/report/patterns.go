@@ -1,29 +1,60 @@
 package report
 
 import (
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/display"
 )
 
-// PatternLine words a pattern in one line.
-func PatternLine(p reconcile.Pattern) string {
-	return display.OneLine(p.Column + ", " + countOf(p.Rows, "row") + ": " + p.Detail)
+// statedPattern is a pattern as one line states it.
+type statedPattern struct {
+	reconcile.Pattern
+	// everyRow is set if it holds for every row that both sides have, and says more than that.
+	everyRow bool
 }
 
-// PatternLines has a line for each of the pair's patterns. They may quote values.
-func (p pair) PatternLines() (lines []string) {
-	for _, found := range p.PatternsWithValues() {
-		lines = append(lines, PatternLine(found))
+// statePatterns folds a column's [drift.EveryRow] into another of its patterns that covers the same rows.
+func statePatterns(patterns []reconcile.Pattern) (stated []statedPattern) {
+	for _, p := range patterns {
+		same := slices.IndexFunc(stated, func(s statedPattern) bool { return s.Column == p.Column && s.Rows == p.Rows })
+		if p.Kind == drift.EveryRow && same >= 0 {
+			stated[same].everyRow = true
+		} else {
+			stated = append(stated, statedPattern{Pattern: p})
+		}
+	}
+	return stated
+}
+
+func (s statedPattern) String() string {
+	rows := countOf(s.Rows, "row")
+	if s.everyRow {
+		rows = "every row (" + humanize.Comma(s.Rows) + ")"
+	}
+	return display.OneLine(s.Column + ", " + rows + ": " + s.Detail)
+}
+
+// PatternLines words a pair's patterns, in a line each.
+func PatternLines(patterns []reconcile.Pattern) (lines []string) {
+	for _, stated := range statePatterns(patterns) {
+		lines = append(lines, stated.String())
 	}
 	return lines
 }
 
+// PatternLines has the lines for the pair's patterns. They may quote values.
+func (p pair) PatternLines() []string { return PatternLines(p.PatternsWithValues()) }
+
 // SharedPatterns has a line for each pattern that several pairs have, with the rows of them all.
 func (r report) SharedPatterns() (lines []string) {
-	var order []reconcile.Pattern
-	names, rows := map[reconcile.Pattern][]string{}, map[reconcile.Pattern]int64{}
+	var order []statedPattern
+	names, rows := map[statedPattern][]string{}, map[statedPattern]int64{}
 	for _, p := range r.Pairs {
-		for _, found := range p.Patterns {
+		for _, found := range statePatterns(p.Patterns) {
 			alike := found
 			alike.Rows = 0
 			if names[alike] == nil {
@@ -35,7 +66,7 @@ func (r report) SharedPatterns() (lines []string) {
 	for _, found := range order {
 		if in := names[found]; len(in) > 1 {
 			found.Rows = rows[found]
-			lines = append(lines, PatternLine(found)+inPairs(in, len(r.Pairs)))
+			lines = append(lines, found.String()+inPairs(in, len(r.Pairs)))
 		}
 	}
 	return lines

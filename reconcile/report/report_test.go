@@ -160,3 +160,25 @@ func BenchmarkFormats(b *testing.B) {
 		})
 	}
 }
+
+func TestMarkdownKeepsNamesAndValuesAsText(t *testing.T) {
+	const header = "id,@team|<b>\n"
+	document := printed(t, Style{Format: Markdown}, compared(t, header+"1,a|`b`\n", header+"1,[x](y)\n"))
+	for _, want := range []string{"|  | id | `@team\\|<b>` |\n", "| changed | `1` | `` a\\|`b` `` → `[x](y)` |\n"} {
+		if !strings.Contains(document, want) {
+			t.Errorf("no %q in:\n%s", want, document)
+		}
+	}
+}
+
+func TestTextOnManyPairsOpensWithTheProblems(t *testing.T) {
+	equal, drifted := compared(t, "id\n1\n", "id\n1\n"), compared(t, "id\n1\n2\n", "id\n1\n")
+	equal.Job, drifted.Job = "a", "طلبات"
+	lines := strings.Split(printed(t, Style{Format: Text}, equal, drifted), "\n")
+	got := strings.Join(strings.Fields(strings.Join(lines[:5], " ")), " ")
+	const want = "≠ 2 pairs: 1 equal, 1 with drift source target changed missing extra " +
+		"≠ \u200eطلبات\u200e/t 2 1 0 1 0 1 row differs total 3 2 0 1 0"
+	if got != want {
+		t.Errorf("got %q", got)
+	}
+}

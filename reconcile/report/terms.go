@@ -14,16 +14,10 @@ type term struct{ Label, Text string }
 
 // Terms returns the terms of a report. Those of a single pair are whole. Where there are several, each is named with
 // the pairs that it applies to, and the columns are left to [pair.Details].
-func (r report) Terms() (terms []term) {
-	if r.started.IsZero() {
+func (r report) Terms() []term {
+	terms := r.runTerms()
+	if terms == nil {
 		return nil
-	}
-	terms = []term{
-		{"run", fmt.Sprintf("%s, for %s", inUTC(r.started), elapsed(r.finished.Sub(r.started).Seconds()))},
-		{"version", "reconcile " + r.version},
-	}
-	if r.version == "" {
-		terms = terms[:1]
 	}
 	if len(r.Pairs) == 1 {
 		return slices.Concat(terms, r.Pairs[0].addresses(false), r.Pairs[0].Details())
@@ -49,6 +43,18 @@ func (r report) Terms() (terms []term) {
 		terms = append(terms, t)
 	}
 	return terms
+}
+
+// runTerms says when the run was made, and by what.
+func (r report) runTerms() []term {
+	if r.started.IsZero() {
+		return nil
+	}
+	run := term{"run", fmt.Sprintf("%s, for %s", inUTC(r.started), elapsed(r.finished.Sub(r.started).Seconds()))}
+	if r.version == "" {
+		return []term{run}
+	}
+	return []term{run, {"version", "reconcile " + r.version}}
 }
 
 var termOrder = []string{

@@ -30,7 +30,7 @@ var (
 func (t *printer) report(r report) error {
 	if len(r.Pairs) == 1 {
 		err := t.pair(r.Pairs[0], r.Scope())
-		t.terms(r.Terms())
+		t.terms(append(r.Terms(), r.LeftOut()...))
 		return cmp.Or(err, t.err)
 	}
 	detailed := r.Detailed()
