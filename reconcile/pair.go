@@ -47,6 +47,8 @@ type Pair struct {
 	Revision string
 	// Incremental, if set, compares only what has changed. It has no effect beside Since or KeysOnly.
 	Incremental *Incremental
+	// Review, if set, sets accepted differences apart, and lets the result give hashes of the others.
+	Review *Review
 	// Secret keeps values out of errors and rejections, as a mask among the Rules does.
 	Secret bool
 	// Settle is how long to wait before the rows that differ are read again.

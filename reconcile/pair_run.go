@@ -51,7 +51,7 @@ func newPairRun(env *resources.Set, pair Pair) *pairRun {
 		Where: pair.Where, Since: pair.Since, Secret: pair.Secret, Settle: pair.Settle,
 		Which: pair.Which, Limit: pair.Limit, Strategy: pair.Strategy, ChunkRows: pair.ChunkRows,
 		KeysOnly: pair.KeysOnly, Incremental: pair.Incremental, State: pair.State, Revision: pair.Revision,
-		ForWriting: pair.Write != nil,
+		ForWriting: pair.Write != nil, Review: pair.Review,
 	}
 	if w := pair.Write; w != nil && !w.DryRun && w.Script == nil {
 		options.Writes = repairedKinds(*w)
@@ -105,6 +105,9 @@ func (p *pairRun) handOverFindings(ctx context.Context) error {
 	c, coverage := p.written, p.comparison.Coverage()
 	if c != p.comparison {
 		if err := c.ReadKeysOf(ctx, p.comparison, repairedKinds(*p.pair.Write)); err != nil {
+			return err
+		}
+		if err := c.SetApartLike(p.comparison); err != nil {
 			return err
 		}
 	}

@@ -74,9 +74,10 @@ type PairResult struct {
 	// InFlightSample holds hashes of keys that are in flight. A key has the same hash in every run.
 	InFlightSample []uint32
 
-	rows     iter.Seq2[Finding, error]
-	sample   func(limit int) iter.Seq2[Finding, error]
-	findings *diff.Findings
+	rows      iter.Seq2[Finding, error]
+	sample    func(limit int) iter.Seq2[Finding, error]
+	remaining func(Drift) iter.Seq2[Difference, error]
+	findings  *diff.Findings
 	// detailsWithValues has an entry for each of the patterns.
 	detailsWithValues []string
 }

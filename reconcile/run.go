@@ -89,6 +89,7 @@ func compareOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		}
 		return err
 	})
+	runPhase(ctx, env, runs, func(p *pairRun, _ context.Context) error { return p.comparison.SetAcceptedApart() })
 }
 
 // recheckAll goes round the pairs for each further reading, so that their waits overlap.

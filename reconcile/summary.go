@@ -50,6 +50,8 @@ type Summary struct {
 	// Remaining is the drift that is left after writing and counts under
 	// [Pair.FailOn]: rows, plus one for each column or table on one side only.
 	Remaining int64 `json:"remaining"`
+	// Trend is set by a caller that remembers earlier runs.
+	Trend
 	// NotCounted is the drift that is left too, but that [Pair.FailOn] keeps out of Remaining and the status.
 	NotCounted Amounts    `json:"not_counted,omitzero"`
 	Schema     SchemaDiff `json:"schema"`

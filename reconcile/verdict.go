@@ -32,7 +32,7 @@ func (p *pairRun) conclude() *PairResult {
 	if r.Err != nil && p.outcome == nil {
 		return r
 	}
-	r.rows, r.sample, r.Counts = c.Rows(), c.Sample, c.Counts()
+	r.rows, r.sample, r.remaining, r.Counts = c.Rows(), c.Sample, c.Remaining, c.Counts()
 	for i, rows := range c.ChangedRows() {
 		if rows > 0 {
 			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{Column: r.Columns[i].Name, Rows: rows})

@@ -67,7 +67,8 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/history"] = callers("reconcile/report")
 	rules["reconcile/job"] = callers("config", "reconcile/report")
 	rules["reconcile/daemon"] = callers(
-		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history")
+		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history",
+		"reconcile/internal/display")
 
 	// An adapter implements package dataset, and knows nothing of comparisons.
 	adapter := func(others ...string) []string {

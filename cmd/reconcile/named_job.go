@@ -51,7 +51,7 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 		return asFlagError(err)
 	}
 	format, _ := f.output.chosenFormat()
-	run, finish, err := a.openAside(cmd.Context(), runner, writes && !a.dryRun && format != report.SQL)
+	run, finish, err := a.openAside(cmd, runner, j.Name, writes && !a.dryRun && format != report.SQL)
 	if err != nil {
 		return err
 	}
@@ -153,19 +153,43 @@ func widenTables(configured, asked []string) []string {
 }
 
 // openAside returns a function that runs a job beside its recorded runs. Call finish afterwards.
-func (a *app) openAside(ctx context.Context, runner *job.Runner, writes bool) (run runFunc, finish func(), err error) {
+func (a *app) openAside(
+	cmd *cobra.Command, runner *job.Runner, name string, writes bool,
+) (run runFunc, finish func(), err error) {
 	if !history.Exists(string(runner.Config.State)) {
 		return runner.Run, func() {}, nil
 	}
-	manual, err := daemon.OpenManual(ctx, runner, a.logger(zap.WarnLevel))
+	manual, err := daemon.OpenManual(cmd.Context(), runner, a.logger(zap.WarnLevel))
 	switch {
 	case err == nil:
+		if err := checkAcceptancesHold(cmd, manual, name); err != nil && writes {
+			manual.Close()
+			return nil, nil, err
+		}
 		return manual.RunAside, manual.Close, nil
 	case writes:
 		return nil, nil, fmt.Errorf("%w; use the daemon's account", err)
 	}
 	a.printError("going on without the " + err.Error())
 	return runner.Run, func() {}, nil
+}
+
+// checkAcceptancesHold fails for a flag under which rows look otherwise than when they were accepted, since a sync
+// would then take them for drift, and overwrite them.
+func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string) error {
+	const reshaping = "key columns ignore map match-names keys-only trim ignore-case type date-format encoding"
+	flags := strings.Fields(reshaping)
+	given := slices.IndexFunc(flags, cmd.Flags().Changed)
+	if given < 0 {
+		return nil
+	}
+	tables, _ := cmd.Flags().GetStringSlice("tables")
+	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
+	if err == nil && len(accepted) > 0 {
+		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be overwritten: "+
+			"drop the flag, leave that table out, or withdraw them", flags[given], accepted[0].Table)
+	}
+	return err
 }
 
 // addressesOrJob checks the arguments of diff and sync.

@@ -56,6 +56,7 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 	root.AddCommand(a.dashboardCommand())
 	root.AddCommand(a.checkCommand())
 	root.AddCommand(a.historyCommand())
+	root.AddCommand(a.acceptCommand())
 	root.AddCommand(a.demoCommand())
 	root.AddCommand(a.versionCommand())
 	return root

@@ -52,18 +52,13 @@ func (r Rule) drifting(pairs []reconcile.Summary) []reconcile.Summary {
 
 // countedDrift divides a pair's [reconcile.Summary.Remaining] by kind.
 func countedDrift(pair reconcile.Summary) reconcile.Amounts {
-	left := report.RowsLeft(pair)
-	for _, kind := range rowKinds {
-		*left.Of(kind) = max(*left.Of(kind)-*pair.NotCounted.Of(kind), 0)
-	}
+	left := report.RowsCounted(pair)
 	left.InFlight = pair.Counts.InFlight - pair.NotCounted.InFlight
 	if pair.Comparison == nil {
 		left.Schema = max(pair.Remaining-left.Missing-left.Changed-left.Extra-left.InFlight, 0)
 	}
 	return left
 }
-
-var rowKinds = []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra}
 
 // alertState is what one destination has been told about one job. It is stored as JSON, so the JSON names must not
 // change.
@@ -95,7 +90,7 @@ type knownDrift struct {
 
 func driftOf(pair reconcile.Summary) knownDrift {
 	drift, left := knownDrift{Amount: pair.Remaining}, countedDrift(pair)
-	for _, kind := range append(slices.Clone(rowKinds), reconcile.SchemaDrift) {
+	for _, kind := range []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra, reconcile.SchemaDrift} {
 		if *left.Of(kind) > 0 {
 			drift.Kinds = append(drift.Kinds, kind.String())
 		}

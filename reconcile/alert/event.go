@@ -111,6 +111,7 @@ type Pair struct {
 	LeftOut     reconcile.LeftOut `json:"left_out,omitzero"`
 	Since       *reconcile.Window `json:"since,omitempty"`
 	CountsAfter *reconcile.Counts `json:"counts_after,omitempty"`
+	reconcile.Trend
 }
 
 // TestEvent returns the event that is sent to test a destination.
@@ -130,7 +131,7 @@ func newEvent(kind Kind, run Run) Event {
 		pair := Pair{
 			Name: s.Name, Status: s.Status, Error: s.Error, Counts: s.Counts, Writes: s.Writes,
 			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: report.Verdict(s),
-			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter,
+			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter, Trend: s.Trend,
 			Coverage: s.Coverage, Patterns: s.Patterns,
 		}
 		for _, changed := range s.ChangedColumns {
@@ -194,7 +195,7 @@ func (e Event) findings() []string {
 			failed = append(failed, line)
 		case pair.Status == reconcile.StatusDrift:
 			drifted = append(drifted, line)
-		case report.Tone(pair.Status, 0) != reconcile.StatusEqual, pair.NotCounted.Total() > 0:
+		case report.Tone(pair.Status, 0) != reconcile.StatusEqual, pair.NotCounted.Total()+pair.Counts.Accepted > 0:
 			others = append(others, line)
 		}
 	}
@@ -256,6 +257,7 @@ func (p Pair) summary() string {
 	count(p.Counts.Missing, "missing from the target")
 	count(p.Counts.Extra, "extra in the target")
 	count(p.Counts.Changed, "changed")
+	count(p.Counts.Accepted, "accepted")
 	count(p.Writes.Inserted, "inserted")
 	count(p.Writes.Updated, "updated")
 	count(p.Writes.Deleted, "deleted")
@@ -266,6 +268,9 @@ func (p Pair) summary() string {
 	list("only the source has", p.Schema.SourceOnly)
 	list("only the target has", p.Schema.TargetOnly)
 	list("the structure differs in", report.StructureKinds(p.Schema.Structure))
+	if trend := report.Trend(reconcile.Summary{Trend: p.Trend}); trend != "" {
+		parts = append(parts, trend)
+	}
 	return strings.Join(parts, "; ")
 }
 

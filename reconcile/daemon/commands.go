@@ -28,10 +28,10 @@ func (s *setup) commands(j *config.Job, run history.Run) (c alert.Commands) {
 	for _, pair := range run.Pairs {
 		if pair.Status == reconcile.StatusDrift {
 			tables = append(tables, pair.Name)
-			rows := report.RowsLeft(pair.Summary)
-			left.Missing += rows.Missing - pair.NotCounted.Missing
-			left.Changed += rows.Changed - pair.NotCounted.Changed
-			left.Extra += rows.Extra - pair.NotCounted.Extra
+			rows := report.RowsCounted(pair.Summary)
+			left.Missing += rows.Missing
+			left.Changed += rows.Changed
+			left.Extra += rows.Extra
 		}
 	}
 	if tables == nil || j.Compare != nil {

@@ -52,6 +52,8 @@ type daemon struct {
 	// requested takes the runs that are asked for over HTTP, until stopping is closed.
 	requested chan func(context.Context)
 	stopping  chan struct{}
+	// reader is full while a request reads the databases.
+	reader chan struct{}
 
 	// mu guards what follows. The maps are by job.
 	mu      sync.Mutex
@@ -95,6 +97,7 @@ func open(ctx context.Context, options Options) (*daemon, error) {
 		slots:      semaphore.NewWeighted(allSlots),
 		entries:    map[string]*entry{},
 		active:     map[string]*activity{},
+		reader:     make(chan struct{}, 1),
 		requested:  make(chan func(context.Context)),
 		stopping:   make(chan struct{}),
 		unrecorded: map[string]*history.Run{},
@@ -120,7 +123,7 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:      d.handler(),
 		ReadTimeout:  10 * time.Second,
-		WriteTimeout: time.Minute,
+		WriteTimeout: maxReadingTime + time.Minute,
 		IdleTimeout:  2 * time.Minute,
 		ErrorLog:     zap.NewStdLog(d.Log),
 	}

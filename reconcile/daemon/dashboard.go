@@ -48,6 +48,8 @@ func (d *daemon) addDashboard(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", render(d, "overview.html", d.overview))
 	mux.Handle("GET /jobs/{name}", render(d, "job.html", d.jobView))
 	mux.Handle("GET /jobs/{name}/table", render(d, "table.html", d.tableView))
+	mux.Handle("GET /jobs/{name}/rows", render(d, "rows.html", d.rowsView))
+	mux.Handle("GET /jobs/{name}/accepted", render(d, "accepted.html", d.acceptedView))
 	mux.Handle("GET /runs", render(d, "runs.html", d.runsView))
 	mux.Handle("GET /runs/{id}", render(d, "run.html", d.runView))
 	mux.Handle("GET "+signInPath, render(d, "signin.html", func(*http.Request) (bool, error) { return true, nil }))
@@ -95,6 +97,7 @@ var templateFuncs = template.FuncMap{
 	"verdict":     report.Verdict,
 	"scope":       report.Scope,
 	"structure":   report.Structure,
+	"trend":       report.Trend,
 	"omissions":   report.Omissions,
 	"rowsLeft":    report.RowsLeft,
 	"driftCounts": driftCounts,

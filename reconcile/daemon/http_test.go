@@ -91,6 +91,12 @@ func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
 		}
 	}
 	d.awaitLog("run finished", 1)
+	for token, want := range map[string]bool{"read": false, token: true} {
+		_, body := d.get("/jobs/j/rows?table=j", func(r *http.Request) { r.SetBasicAuth("", token) })
+		if strings.Contains(body, "private") != want {
+			t.Errorf("with the token %s, want values to be %t: %s", token, want, body)
+		}
+	}
 	if runs := s.runs("j"); len(runs) != 1 {
 		t.Errorf("%d runs", len(runs))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // How long alerts that are still on their way may hold up the end of the process.
@@ -44,6 +45,8 @@ type request struct {
 	trigger history.Trigger
 	// silent leaves the destinations, and the memory of what they were told, alone.
 	silent bool
+	// only is [job.Review.Only].
+	only map[string][]value.Cells
 	// ended, if set, is given each attempt as it ends.
 	ended func(history.Run, *reconcile.Result)
 }
@@ -80,6 +83,7 @@ func (r *recorder) run(ctx context.Context, req request) (*reconcile.Result, his
 // attempt runs the job once, and records that. The ID of a run that could not be recorded is 0.
 func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*reconcile.Result, history.Run) {
 	name := req.job.Name
+	req.options.Limit = 0 // The history picks its samples from all the rows, and a report applies its own limit.
 	recording, err := r.store.Begin(ctx, name, req.trigger, req.options.DryRun, func() { r.logWait(name) })
 	if r.state != nil && ctx.Err() == nil {
 		if err != nil {
@@ -91,7 +95,7 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 	if err != nil {
 		run, result := history.Unrecorded(name, req.trigger, req.options.DryRun), (*reconcile.Result)(nil)
 		if req.options.AppendOnly {
-			result = execute(ctx, req, log)
+			result = r.execute(ctx, req)
 		} else {
 			result = job.Failed(name, fmt.Errorf("state folder: %w", err))
 		}
@@ -100,8 +104,15 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 	}
 
 	log.Info("run started", zap.Int64("run", recording.ID), zap.String("trigger", string(req.trigger)))
-	result := execute(ctx, req, log)
+	var followErr error
+	req.options.Concluded = func(result *reconcile.Result) {
+		followErr = recording.Follow(context.WithoutCancel(ctx), result)
+	}
+	result := r.execute(ctx, req)
 	err = recording.Finish(ctx, result)
+	if err == nil && followErr != nil {
+		log.Error("cannot remember the differences", zap.Error(followErr))
+	}
 	if r.state != nil {
 		r.state.noteRecording(ctx, err)
 	} else if err != nil {
@@ -121,14 +132,19 @@ func (r *recorder) logWait(name string) {
 	r.log.Warn("waiting for this job's run in another process to end", zap.String("job", name))
 }
 
-func execute(ctx context.Context, req request, log *zap.Logger) (result *reconcile.Result) {
+// execute runs the job with its accepted differences. Without those it could overwrite them, so it does not run.
+func (r *recorder) execute(ctx context.Context, req request) (result *reconcile.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			log.Error("the job panicked", zap.Stack("stack"))
+			r.log.Error("the job panicked", zap.String("job", req.job.Name), zap.Stack("stack"))
 			result = job.Failed(req.job.Name, fmt.Errorf("internal error: %v", cause))
 		}
 	}()
-	req.options.Limit = 0 // The history picks its samples from all the rows, and a report applies its own limit.
+	salt, accepted, err := r.store.Accepted(ctx, req.job.Name)
+	if err != nil {
+		return job.Failed(req.job.Name, fmt.Errorf("state folder: read the accepted differences: %w", err))
+	}
+	req.options.Review = &job.Review{Salt: salt, Accepted: accepted, Only: req.only}
 	return req.Run(ctx, req.job, req.options)
 }
 
@@ -160,47 +176,3 @@ func (r *recorder) close(grace time.Duration) {
 		r.log.Error("cannot close the history", zap.Error(err))
 	}
 }
-
-// Manual runs jobs on request as the daemon runs them on schedule, and may do so beside one.
-type Manual struct {
-	recorder recorder
-	setup    *setup
-}
-
-// OpenManual opens the state folder of the runner's configuration.
-func OpenManual(ctx context.Context, jobs *job.Runner, log *zap.Logger) (*Manual, error) {
-	setup, err := newSetup(jobs)
-	if err != nil {
-		return nil, err
-	}
-	store, err := history.Open(ctx, string(jobs.Config.State))
-	if err != nil {
-		return nil, err
-	}
-	return &Manual{recorder{store: store, notifier: alert.NewNotifier(store, log, func(string) {}), log: log}, setup}, nil
-}
-
-// Run is [job.Runner.Run] with history and alerts. It first waits for any other
-// run of the job to end. A dry run is recorded, but alerts nobody.
-func (m *Manual) Run(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
-	result, _ := m.recorder.run(ctx, request{
-		setup: m.setup, job: j, options: options, trigger: history.Manual, silent: options.DryRun,
-	})
-	return result
-}
-
-// RunAside runs a variant of a job, such as one with other flags. It is not recorded and alerts nobody. If it may
-// write, it waits for the job's other runs, and they for it.
-func (m *Manual) RunAside(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
-	if j.Write != nil && !options.DryRun && options.Script == nil {
-		unlock, err := m.recorder.store.LockJob(ctx, j.Name, func() { m.recorder.logWait(j.Name) })
-		if err != nil {
-			return job.Failed(j.Name, err)
-		}
-		defer unlock()
-	}
-	return m.setup.Run(ctx, j, options)
-}
-
-// Close waits a short while for the alerts to be delivered.
-func (m *Manual) Close() { m.recorder.close(manualGrace) }

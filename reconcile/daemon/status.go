@@ -92,6 +92,7 @@ func rowCounts(c reconcile.Counts) []count {
 	return []count{
 		{"source", c.Source}, {"target", c.Target}, {"equal", c.Equal},
 		{"missing", c.Missing}, {"changed", c.Changed}, {"extra", c.Extra}, {"in_flight", c.InFlight},
+		{"accepted", c.Accepted},
 	}
 }
 

@@ -108,6 +108,10 @@ type jobView struct {
 	// Configured is unset for a job of which only the history is left, and Writes set for one that may write.
 	Configured, Writes bool
 	Runs               runList
+	// Troubled is the worst pairs of the last run, and MoreTroubled counts the others that have a problem.
+	Troubled     []pairView
+	MoreTroubled int
+	Accepted     int64
 }
 
 func (v jobView) jobName() string { return v.Name }
@@ -125,6 +129,17 @@ func (d *daemon) jobView(r *http.Request) (view jobView, err error) {
 		if runs, err := d.store.Runs(r.Context(), j.Name, 1); len(runs) == 0 {
 			return view, cmp.Or(err, missing)
 		}
+	}
+	if view.Last != nil && view.Last.Tone() != reconcile.StatusEqual {
+		last, err := d.withPairs(r.Context(), view.Last)
+		if err != nil {
+			return view, err
+		}
+		troubled := slices.DeleteFunc(worstFirst(last), func(pair pairView) bool { return !pair.troubled() })
+		view.Troubled, view.MoreTroubled = troubled[:min(len(troubled), maxCards)], max(len(troubled)-maxCards, 0)
+	}
+	if view.Accepted, err = d.store.CountAcceptances(r.Context(), j.Name); err != nil {
+		return view, err
 	}
 	view.Runs, err = listRuns(r, d.store.Find)
 	return view, err

@@ -100,9 +100,7 @@ func (d *daemon) runView(r *http.Request) (runView, error) {
 	if j := setup.Config.Jobs[run.Job]; j != nil {
 		view.Commands = setup.commands(j, run)
 	}
-	pairs := slices.SortedStableFunc(slices.Values(run.Pairs), func(a, b history.Pair) int {
-		return cmp.Compare(severity(b), severity(a))
-	})
+	pairs := worstFirst(run)
 	for _, pair := range pairs {
 		if view.Only && pair.Name != r.FormValue("table") {
 			continue
@@ -112,11 +110,10 @@ func (d *daemon) runView(r *http.Request) (runView, error) {
 			at, view.Tally = len(view.Tally), append(view.Tally, count{Kind: pair.Label()})
 		}
 		view.Tally[at].Rows++
-		troubled := pair.Tone() == reconcile.StatusError || pair.Tone() == reconcile.StatusDrift
-		if view.Only || len(pairs) == 1 || troubled && len(view.Cards) < maxCards {
-			view.Cards = append(view.Cards, pairView{pair, run.Job, run.ID})
+		if view.Only || len(pairs) == 1 || pair.troubled() && len(view.Cards) < maxCards {
+			view.Cards = append(view.Cards, pair)
 		} else {
-			view.Others = append(view.Others, pairView{pair, run.Job, run.ID})
+			view.Others = append(view.Others, pair)
 		}
 	}
 	if view.Only && view.Cards == nil {
@@ -125,10 +122,20 @@ func (d *daemon) runView(r *http.Request) (runView, error) {
 	return view, nil
 }
 
-// severity orders pairs by their colour, and within that by their status.
-func severity(pair history.Pair) int {
-	return slices.Index(reconcile.Statuses, pair.Tone())*len(reconcile.Statuses) +
-		slices.Index(reconcile.Statuses, pair.Status)
+func (p pairView) troubled() bool {
+	return p.Tone() == reconcile.StatusError || p.Tone() == reconcile.StatusDrift
+}
+
+// worstFirst orders a run's pairs by their colour, and within that by their status.
+func worstFirst(run history.Run) (pairs []pairView) {
+	for _, pair := range run.Pairs {
+		pairs = append(pairs, pairView{pair, run.Job, run.ID})
+	}
+	rank := func(status reconcile.Status) int { return slices.Index(reconcile.Statuses, status) }
+	slices.SortStableFunc(pairs, func(a, b pairView) int {
+		return cmp.Or(rank(b.Tone())-rank(a.Tone()), rank(b.Status)-rank(a.Status))
+	})
+	return pairs
 }
 
 // tableView is the history of one pair.

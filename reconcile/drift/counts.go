@@ -30,8 +30,8 @@ func (a *Amounts) Of(kind Kind) *int64 {
 	}
 }
 
-// Counts counts the rows of a comparison. Unless rows are in flight, Source = Equal + Changed + Missing, and Target =
-// Equal + Changed + Extra.
+// Counts counts the rows of a comparison. Unless rows are in flight or accepted, Source = Equal + Changed + Missing,
+// and Target = Equal + Changed + Extra.
 type Counts struct {
 	Source  int64 `json:"source"`
 	Target  int64 `json:"target"`
@@ -43,6 +43,8 @@ type Counts struct {
 	InFlight int64 `json:"in_flight"`
 	// DuplicateKeys counts the keys that repeat on either side.
 	DuplicateKeys int64 `json:"duplicate_keys"`
+	// Accepted counts the rows that differ just as someone has accepted. They are not drift.
+	Accepted int64 `json:"accepted"`
 }
 
 // Add adds other to c.
@@ -54,6 +56,7 @@ func (c *Counts) Add(other Counts) {
 	c.Missing += other.Missing
 	c.Extra += other.Extra
 	c.InFlight += other.InFlight
+	c.Accepted += other.Accepted
 	c.DuplicateKeys += other.DuplicateKeys
 }
 

@@ -26,7 +26,7 @@ type Pair struct {
 }
 
 // Label is the word for the pair's status.
-func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total(), p.Counts.InFlight) }
+func (p Pair) Label() string { return label(p.Status, p.NotCounted.Total(), p.Counts) }
 
 // Tone returns the status whose colour the pair is shown in.
 func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }
@@ -120,14 +120,20 @@ func newPair(result *reconcile.PairResult) Pair {
 		}
 		wanted[row.Status]--
 		remaining--
-		s := Sample{Status: row.Status.String(), Key: keyOf(pair.Key, row.Present().Pick(nil, result.KeyColumns))}
-		s.Outcome, s.Repeated = row.Outcome, row.Repeated
-		for _, position := range row.Changed {
-			s.Columns = append(s.Columns, result.Columns[position].Name)
-		}
-		pair.Samples = append(pair.Samples, s)
+		pair.Samples = append(pair.Samples, newSample(result, row))
 	}
 	return pair
+}
+
+func newSample(pair *reconcile.PairResult, row reconcile.Finding) Sample {
+	s := Sample{
+		Status: row.Status.String(), Key: keyOf(pair.Key, row.Present().Pick(nil, pair.KeyColumns)),
+		Outcome: row.Outcome, Repeated: row.Repeated,
+	}
+	for _, position := range row.Changed {
+		s.Columns = append(s.Columns, pair.Columns[position].Name)
+	}
+	return s
 }
 
 func keyOf(columns []string, cells value.Cells) Key {

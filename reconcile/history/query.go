@@ -168,7 +168,8 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 	_ = s.markAbandonedRuns(ctx) // A folder that cannot be written can still be read.
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
 		source, target, equal, changed, missing, extra, duplicate_keys, remaining,
-		inserted, updated, deleted, rejected, gone, skipped, not_counted, note, in_flight, scope, last_full
+		inserted, updated, deleted, rejected, gone, skipped, not_counted, note, in_flight, scope, last_full,
+		accepted
 		FROM runs `+clauses, args...)
 	if err != nil {
 		return nil, err
@@ -185,7 +186,7 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 		err := rows.Scan(&r.ID, &r.Job, &r.Trigger, &r.DryRun, &started, &finished, &r.Status, &r.Error,
 			&c.Source, &c.Target, &c.Equal, &c.Changed, &c.Missing, &c.Extra, &c.DuplicateKeys, &r.Remaining,
 			&w.Inserted, &w.Updated, &w.Deleted, &w.Rejected, &w.Gone, &w.Skipped, &r.NotCounted, &r.Note,
-			&c.InFlight, &r.Scope, &lastFull)
+			&c.InFlight, &r.Scope, &lastFull, &c.Accepted)
 		if err != nil {
 			return nil, err
 		}

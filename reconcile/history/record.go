@@ -73,11 +73,12 @@ func (r *Recording) save(ctx context.Context, tx *sqlx.Tx) error {
 	_, err = tx.ExecContext(ctx, `UPDATE runs SET finished = ?, status = ?, error = ?,
 		source = ?, target = ?, equal = ?, changed = ?, missing = ?, extra = ?, duplicate_keys = ?, remaining = ?,
 		inserted = ?, updated = ?, deleted = ?, rejected = ?, gone = ?, skipped = ?,
-		not_counted = ?, in_flight = ?, scope = ?, last_full = ?, note = ?, left_out = ? WHERE id = ?`,
+		not_counted = ?, in_flight = ?, scope = ?, last_full = ?, note = ?, left_out = ?,
+		accepted = ? WHERE id = ?`,
 		r.Finished.UnixMilli(), r.Status, r.Error,
 		c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra, c.DuplicateKeys, r.Remaining,
 		w.Inserted, w.Updated, w.Deleted, w.Rejected, w.Gone, w.Skipped,
-		r.NotCounted, c.InFlight, r.Scope, lastFull, r.Note, string(leftOut), r.ID)
+		r.NotCounted, c.InFlight, r.Scope, lastFull, r.Note, string(leftOut), c.Accepted, r.ID)
 	if err != nil {
 		return err
 	}
@@ -131,6 +132,9 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE started < ? AND EXISTS (
 		SELECT 1 FROM runs AS later WHERE later.status = runs.status AND later.job = runs.job AND later.id > runs.id)`,
 		before.UnixMilli())
+	if err == nil {
+		_, err = s.db.ExecContext(ctx, `DELETE FROM acceptances WHERE until < ?`, before.UnixMilli())
+	}
 	return err
 }
 

@@ -52,6 +52,10 @@ type Options struct {
 	Print func(*reconcile.Combination, func(reconcile.Conflict) error) (reconcile.Comparison, error)
 	// Meter, if set, follows the run's progress.
 	Meter *reconcile.Meter
+	// Review, if set, has the job's accepted differences.
+	Review *Review
+	// Concluded, if set, is given the result of a source and a target before the job's out file is written.
+	Concluded func(*reconcile.Result)
 	// Paired, if set, is given the name of each pair before any is compared.
 	Paired func(name string)
 }
@@ -85,6 +89,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return run.stamp(Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err)))
 	}
+	pairs = opts.Review.apply(pairs)
 	for _, pair := range pairs {
 		if opts.Paired != nil {
 			opts.Paired(pair.Name)
@@ -95,6 +100,9 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	}
 	result := run.runWithState(ctx, pairs, opts)
 	suggestShortcuts(job, pairs, result)
+	if opts.Concluded != nil {
+		opts.Concluded(result)
+	}
 	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
 	return run.stamp(result)
 }

@@ -62,6 +62,9 @@ func Verdict(s reconcile.Summary) string {
 	if s.Counts.InFlight > 0 {
 		parts = append(parts, countOf(s.Counts.InFlight, "row")+" in flight")
 	}
+	if s.Counts.Accepted > 0 {
+		parts = append(parts, countOf(s.Counts.Accepted, "differing row")+" accepted")
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -110,6 +113,9 @@ func alsoStructure(s reconcile.Summary) string {
 }
 
 func agreement(s reconcile.Summary) string {
+	if s.Counts.Accepted > 0 {
+		return "no drift" + inScope(s)
+	}
 	if s.Scope == reconcile.ScopeKeys {
 		return "the keys match"
 	}
@@ -189,6 +195,7 @@ const (
 	groupChanged    = "equal in the changed rows"
 	groupKeys       = "with matching keys"
 	groupInFlight   = "with rows in flight"
+	groupAccepted   = "with accepted differences"
 	groupUnfinished = "unfinished"
 	groupNoRows     = "with no row compared"
 	groupRepaired   = "repaired"
@@ -198,8 +205,8 @@ const (
 )
 
 var tallyGroups = []string{
-	groupEqual, groupRecent, groupChanged, groupKeys, groupNoRows, groupRepaired, groupInFlight, groupUnfinished,
-	groupNotCounted, groupDrift, groupFailed,
+	groupEqual, groupRecent, groupChanged, groupKeys, groupNoRows, groupAccepted, groupRepaired, groupInFlight,
+	groupUnfinished, groupNotCounted, groupDrift, groupFailed,
 }
 
 func tallyGroup(s reconcile.Summary) string {
@@ -216,6 +223,8 @@ func tallyGroup(s reconcile.Summary) string {
 		return groupInFlight
 	case s.Status == reconcile.StatusRepaired:
 		return groupRepaired
+	case s.Counts.Accepted > 0:
+		return groupAccepted
 	case comparedNothing(s):
 		return groupNoRows
 	case s.Since != nil:

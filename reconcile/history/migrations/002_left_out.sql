@@ -32,3 +32,48 @@ DROP TABLE uncounted;
 
 ALTER TABLE pairs ADD name TEXT AS (detail ->> '$.name');
 CREATE INDEX pairs_by_name ON pairs (name, run);
+
+ALTER TABLE runs ADD accepted INTEGER NOT NULL DEFAULT 0;
+
+-- The salt of every key_hash and rows_hash.
+CREATE TABLE salt (salt BLOB NOT NULL) STRICT;
+INSERT INTO salt VALUES (randomblob(32));
+
+-- Where each pair stood after its latest comparison.
+CREATE TABLE standings (
+    job           TEXT NOT NULL,
+    pair          TEXT NOT NULL,
+    drifted_since INTEGER, -- NULL while it has no drift
+    differing     INTEGER, -- the rows that were drift; NULL if format 1 recorded the run
+    PRIMARY KEY (job, pair)
+) STRICT;
+
+INSERT INTO standings (job, pair, drifted_since)
+SELECT job, name, min(started) FROM (
+    SELECT job, name, id, started,
+        max(iif(detail ->> '$.status' IN ('equal', 'repaired'), id, 0)) OVER (PARTITION BY job, name) AS last_clean,
+        detail ->> '$.status' AS verdict
+    FROM runs JOIN pairs ON run = id WHERE name IS NOT NULL)
+WHERE verdict = 'drift' AND id > last_clean GROUP BY job, name;
+
+-- The keys that were drift in that comparison, up to a limit. The rows have been the same since first_run.
+CREATE TABLE differences (
+    job       TEXT    NOT NULL,
+    pair      TEXT    NOT NULL,
+    key_hash  BLOB    NOT NULL,
+    rows_hash BLOB    NOT NULL,
+    first_run INTEGER NOT NULL,
+    row_count INTEGER NOT NULL,
+    key_cells BLOB, -- to look the key up; NULL if it is masked or long, or there is none
+    UNIQUE (job, pair, key_hash)
+) STRICT;
+
+CREATE TABLE acceptances (
+    job       TEXT NOT NULL,
+    pair      TEXT NOT NULL,
+    key_hash  BLOB NOT NULL,
+    rows_hash BLOB NOT NULL,
+    until     INTEGER,
+    detail    TEXT NOT NULL, -- as `reconcile accept --list` prints it in JSON
+    UNIQUE (job, pair, key_hash)
+) STRICT;

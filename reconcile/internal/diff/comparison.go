@@ -40,6 +40,7 @@ type Options struct {
 	Incremental *option.Incremental
 	State       *state.Slot
 	Revision    string
+	Review      *drift.Review
 }
 
 // Description is what planning has found out about a pair. If planning fails, it holds what was known by then.
@@ -80,6 +81,8 @@ type Comparison struct {
 	pass *pass
 	// motion is nil before the first recheck.
 	motion *motion
+	// accepted has the hashes of the keys that have been set apart.
+	accepted map[drift.Hash]bool
 	// readAt is when the latest reading ended.
 	readAt time.Time
 }

@@ -40,6 +40,8 @@ type Findings struct {
 	mu sync.Mutex
 	tally
 	differences, equals, inFlight *extsort.Sorter
+	// accepted holds the rows that have been taken out of the differences. They are never listed.
+	accepted *extsort.Sorter
 	// values is the sum of the tallies' own.
 	values   pattern.Totals
 	outcomes []Outcomes
@@ -62,9 +64,10 @@ func (c *Comparison) newFindings() *Findings {
 	f := &Findings{
 		kinds: c.listed(), limit: c.options.Limit, tally: tally{columns: make([]int64, len(c.columns.Columns))},
 		memory: memory, differences: memory.NewSorter(), equals: memory.NewSorter(), inFlight: memory.NewSorter(),
+		accepted:  memory.NewSorter(),
 		pastLimit: make([][]byte, kindClasses+len(c.columns.Columns)), comparer: mapping.NewComparer(c.columns),
 	}
-	if c.rechecks() || c.options.ForWriting || c.options.State != nil {
+	if c.rechecks() || c.options.ForWriting || c.options.State != nil || c.options.Review != nil {
 		f.kinds, f.limit = f.kinds|differing, 0
 	}
 	if c.window != nil && c.window.everyKey {
@@ -160,7 +163,7 @@ func (f *Findings) len() (rows int64) {
 
 // owned returns the sorters of the rows, and those of their outcomes.
 func (f *Findings) owned() []*extsort.Sorter {
-	sorters := f.sorters()
+	sorters := append(f.sorters(), f.accepted)
 	for _, o := range f.outcomes {
 		if o.Exceptions != nil {
 			sorters = append(sorters, o.Exceptions)

@@ -87,7 +87,7 @@ func (c *Comparison) choose(limit int) ([]int, error) {
 		candidates       []candidate
 		changed, classes []int
 	)
-	err := c.eachListed(func(index int, f *Row, outcome drift.Outcome, _ []byte) error {
+	err := c.eachOfKinds(c.listed(), func(index int, f *Row, outcome drift.Outcome, _ []byte) error {
 		counts := seen[outcome]
 		if counts == nil {
 			counts = make([]int, kindClasses+len(c.columns.Columns))
@@ -128,7 +128,7 @@ func (c *Comparison) list(limit int, wanted func(index int) bool, yield func(dri
 		changed  []int
 		listed   int
 	)
-	err := c.eachListed(func(index int, f *Row, outcome drift.Outcome, reason []byte) error {
+	err := c.eachOfKinds(c.listed(), func(index int, f *Row, outcome drift.Outcome, reason []byte) error {
 		if !wanted(index) {
 			return nil
 		}
@@ -150,9 +150,11 @@ func (c *Comparison) list(limit int, wanted func(index int) bool, yield func(dri
 	}
 }
 
-// eachListed visits the findings of the kinds to list in key order, each with its index among them.
-func (c *Comparison) eachListed(visit func(index int, f *Row, outcome drift.Outcome, reason []byte) error) error {
-	kinds, outcomes := c.listed(), c.findings.outcomes
+// eachOfKinds visits the findings of some kinds in key order, each with its index among them.
+func (c *Comparison) eachOfKinds(
+	kinds drift.Kind, visit func(index int, f *Row, outcome drift.Outcome, reason []byte) error,
+) error {
+	outcomes := c.findings.outcomes
 	if kinds == 0 {
 		return nil
 	}

@@ -51,6 +51,9 @@ func (c *Comparison) readPass(ctx context.Context) error {
 		c.pass.unfinished = true
 		return nil
 	}
+	if c.looksUpReviewedKeys() {
+		return c.readReviewedKeys(ctx)
+	}
 	if coverage := &c.pass.checkpoint.Coverage; coverage.Scope == drift.ScopeIncremental {
 		err := c.untilDeadline(ctx, c.readChanges)
 		reason, untracked := errors.AsType[dataset.Untracked](err)
@@ -202,7 +205,7 @@ func (c *Comparison) checkpointWhole() error {
 	return nil
 }
 
-// collectKeys lists the keys of the differences that have one of some statuses, and those in flight.
+// collectKeys lists the keys of the differences that have one of some statuses, and those in flight or accepted.
 func (c *Comparison) collectKeys(list *keyList, kinds drift.Kind) error {
 	if counts := c.findings.drifted; c.pass.room == 0 && counts != (drift.Counts{}) {
 		list.room = -1
@@ -216,6 +219,9 @@ func (c *Comparison) collectKeys(list *keyList, kinds drift.Kind) error {
 	err := c.eachKey(c.findings.differences, kinds, add)
 	if err == nil {
 		err = c.eachKey(c.findings.inFlight, differing, add)
+	}
+	if err == nil {
+		err = c.eachKey(c.findings.accepted, differing, add)
 	}
 	return work.IgnoreStop(err)
 }

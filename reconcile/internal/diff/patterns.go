@@ -22,7 +22,7 @@ func (c *Comparison) Patterns() ([]pattern.Found, error) {
 	if coverage := c.Coverage(); coverage.Unfinished || coverage.ChangeColumn != "" {
 		counts.Equal = math.MaxInt64 / 4 // Nothing may be claimed of all the rows, since not all were compared.
 	}
-	if c.rechecks() {
+	if c.rechecks() || counts.Accepted > 0 {
 		if err := c.observeFindings(counts.Equal); err != nil {
 			return nil, err
 		}
@@ -55,15 +55,15 @@ func (c *Comparison) observeFindings(equal int64) error {
 	walk.Begin(c.order.Restart(equal))
 	comparer := mapping.NewComparer(c.columns)
 	var changed []int
-	streams := []extsort.Stream{c.findings.differences.Stream(), c.findings.inFlight.Stream()}
+	streams := []extsort.Stream{c.findings.differences.Stream(), c.findings.inFlight.Stream(), c.findings.accepted.Stream()}
 	return extsort.Each(extsort.MergeStreams(streams), func(r extsort.Record) error {
 		f := DecodeRow(r.Key(), r.Cells())
-		if f.InFlight || f.Repeated || f.Status == drift.Changed {
+		if f.InFlight || f.Accepted || f.Repeated || f.Status == drift.Changed {
 			walk.Shared(f.Key, 0)
 		} else {
 			walk.OneSided(f.Key, f.Status, f.AnyRow())
 		}
-		if !f.InFlight {
+		if !f.InFlight && !f.Accepted {
 			changed = f.Changed(changed[:0], &comparer)
 			values.Add(f.Rows, changed)
 		}

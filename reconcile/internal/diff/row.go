@@ -23,6 +23,8 @@ type Row struct {
 	// drift, and InFlightCells has their positions.
 	InFlight      bool
 	InFlightCells []int
+	// Accepted is set for a row that differs, but is not drift.
+	Accepted bool
 	// Rows is nil for the side that lacks the row.
 	Rows [2]value.Cells
 }
@@ -31,6 +33,7 @@ type Row struct {
 const (
 	repeatedFlag byte = 1 << iota
 	inFlightFlag
+	acceptedFlag
 )
 
 // AppendTo encodes all but the key, to serve as a record's cells.
@@ -41,6 +44,9 @@ func (f *Row) AppendTo(dst []byte) []byte {
 	}
 	if f.InFlight {
 		flags |= inFlightFlag
+	}
+	if f.Accepted {
+		flags |= acceptedFlag
 	}
 	dst = binary.AppendUvarint(append(dst, byte(f.Status), flags), uint64(f.Earlier))
 	dst = binary.AppendUvarint(dst, uint64(len(f.InFlightCells)))
@@ -67,7 +73,7 @@ func (f *Row) Decode(key, encoded []byte) {
 	}
 	*f = Row{
 		Key: key, Status: drift.Kind(encoded[0]), Earlier: int64(next()),
-		Repeated: flags&repeatedFlag != 0, InFlight: flags&inFlightFlag != 0,
+		Repeated: flags&repeatedFlag != 0, InFlight: flags&inFlightFlag != 0, Accepted: flags&acceptedFlag != 0,
 	}
 	for range next() {
 		f.InFlightCells = append(f.InFlightCells, next())

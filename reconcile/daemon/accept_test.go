@@ -1,0 +1,160 @@
+package daemon
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/alert"
+	"github.com/reconcile/reconcile/reconcile/history"
+)
+
+// accept does what `reconcile accept j` does, and returns the number of keys.
+func (s *site) accept(ask AcceptRequest) int {
+	s.t.Helper()
+	jobs := must(s.load())
+	manual := must(OpenManual(s.t.Context(), jobs, zap.NewNop()))
+	defer manual.Close()
+	ask.Reason = "known"
+	outcome, err := manual.Accept(s.t.Context(), jobs.Config.Jobs["j"], ask, false)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return len(outcome.Accepted)
+}
+
+// lastPair runs the job j, and returns its one pair as it was recorded.
+func (s *site) lastPair(dryRun bool) history.Pair {
+	s.run("j", dryRun)
+	store := must(history.Open(s.t.Context(), s.stateDir()))
+	defer store.Close()
+	return must(store.Run(s.t.Context(), s.runs("j")[0].ID)).Pairs[0]
+}
+
+func TestAcceptedRowsAreNotWritten(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		engine   dialecttest.Engine
+		settings string
+		accepted int64
+	}{
+		{dialecttest.Postgres, "incremental: true", 3},
+		{dialecttest.Postgres, "keys_only: true", 2},
+		{dialecttest.MariaDB, "incremental: {column: id}", 3},
+		{dialecttest.MySQL, "strategy: scan", 3},
+		{dialecttest.SQLite, "rules: {id: {mask: true}}", 3},
+	} {
+		t.Run(fmt.Sprint(c.engine, c.settings), func(t *testing.T) {
+			t.Parallel()
+			s, db := newSite(t), dialecttest.New(t, c.engine)
+			db.Exec("create table a (id int not null primary key, note text)",
+				"create table b (id int not null primary key, note text)",
+				"insert into a values (1, 'private'), (2, 'x'), (3, 'x')", "insert into b values (1, 'y'), (3, 'x'), (4, 'x')")
+			s.configure(fmt.Sprintf(`jobs: {j: {source: "%s", target: "%s", settle: 0s, %s,
+  write: {update: %t, delete: true, max_deletes: 100%%}}}`, db.Table("a"), db.Table("b"), c.settings, c.accepted == 3))
+			s.run("j", true)
+			s.accept(AcceptRequest{})
+			// The second run of an incremental job must carry the accepted keys forward.
+			for id := 5; id <= 6; id++ {
+				db.Exec(fmt.Sprintf("insert into a values (%d, 'x')", id))
+				pair := s.lastPair(false)
+				if pair.Counts.Accepted != c.accepted || pair.Writes != (reconcile.Writes{Inserted: 1}) || pair.Remaining != 0 {
+					t.Errorf("got %+v", pair.Summary)
+				}
+			}
+			if got := db.Rows("select * from b order by id"); !slices.Equal(got, []string{"1|y", "3|x", "4|x", "5|x", "6|x"}) {
+				t.Errorf("the target has %q", got)
+			}
+			if bytes.Contains(must(os.ReadFile(filepath.Join(s.stateDir(), "history.db"))), []byte("private")) {
+				t.Error("the history holds a value")
+			}
+		})
+	}
+}
+
+func TestAcceptedKeysOfAFileAreNotAppended(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	write := func(text string) { _ = os.WriteFile(filepath.Join(filepath.Dir(s.file), "a.csv"), []byte(text), 0o600) }
+	write("id,note\n1,x\n2,y\n3,z\n")
+	s.configure(`jobs: {j: {source: a.csv, target: db#c, settle: 0s, keys_only: true, write: {}}}`)
+	s.run("j", true)
+	s.accept(AcceptRequest{})
+	write("id,note\n1,x\n2,y\n3,z\n4,z\n")
+	s.run("j", false)
+	if got := s.db.Rows("select id from c order by id"); !slices.Equal(got, []string{"1", "2", "4"}) {
+		t.Errorf("the target has %q", got)
+	}
+}
+
+func TestAnotherCopyOfAnAcceptedRowIsDrift(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.db.Exec("create table x (v)", "create table y (v)", "insert into x values (1), (1), (2)")
+	s.configure(`jobs: {j: {source: db#x, target: db#y, settle: 0s}}`)
+	s.run("j", false)
+	if keys := s.accept(AcceptRequest{}); keys != 2 {
+		t.Errorf("accepted %d keys", keys)
+	}
+	s.db.Exec("insert into x values (1)")
+	if counts := s.lastPair(false).Counts; counts.Accepted != 1 || counts.Missing != 3 {
+		t.Errorf("got %+v", counts)
+	}
+}
+
+func TestAcceptanceResolvesAnAlertUntilItExpires(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, alert: {}}}`)
+		first := s.lastPair(false)
+		s.expectEvent(alert.Drift)
+		advance(time.Hour)
+		s.db.Exec("delete from c where id = 1")
+		second := s.lastPair(false)
+		if first.New != nil || *second.New != 1 || !second.DriftedSince.Equal(first.DriftedSince) {
+			t.Errorf("got %+v, then %+v", first.Trend, second.Trend)
+		}
+		s.accept(AcceptRequest{Until: "2h"})
+		if pair := s.lastPair(false); pair.Label() != "accepted" || !pair.DriftedSince.IsZero() {
+			t.Errorf("got %+v", pair.Summary)
+		}
+		s.expectEvent(alert.Resolved)
+		advance(2 * time.Hour)
+		s.run("j", false)
+		s.expectEvent(alert.Drift)
+	})
+}
+
+func TestMoreDifferencesThanAreRemembered(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.db.Exec(`with recursive n(i) as (select 10 union all select i + 1 from n where i < 10020)
+		insert into a select i, '' from n`)
+	s.configure(`jobs: {j: {source: db#a, target: db#b, settle: 0s}}`)
+	s.run("j", false)
+	s.db.Exec("insert into a values (20000, '')")
+	if pair := s.lastPair(false); *pair.New != 1 || !pair.NewIsMinimum {
+		t.Errorf("got %d, %+v", *pair.New, pair.Trend)
+	}
+}
+
+func TestNamesKey(t *testing.T) {
+	key := history.Key{"tenant": []byte(`"e,u\\"`), "id": []byte("7"), "email": []byte(`"***"`)}
+	a := history.Acceptance{ID: "0123456789abcdef", Sample: history.Sample{Key: key}, KeyColumns: []string{"tenant", "id", "email"}}
+	for text, want := range map[string]bool{
+		`tenant="e,u\\", id=7`: true, "ID=7": true, "0123456789ab": true,
+		"7": false, "": false, "id=70": false, "id=7,tenant=e": false, "email=***": false, "id=7,rest": false,
+	} {
+		if namesKey(text, a) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/internal/display"
+	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+const pageRows = 50
+
+// paging is the place of a page in a list. Previous and Next are the offsets of its neighbours, or -1.
+type paging struct{ Offset, Previous, Next int64 }
+
+func newPaging(offset int64, more bool) paging {
+	p := paging{Offset: offset, Previous: -1, Next: -1}
+	if offset > 0 {
+		p.Previous = max(offset-pageRows, 0)
+	}
+	if more {
+		p.Next = offset + pageRows
+	}
+	return p
+}
+
+func pageOf[T any](all []T, offset int64) []T {
+	size := int64(len(all))
+	return all[min(offset, size):min(offset+pageRows, size)]
+}
+
+// rowsView is a page of a pair's differences, as the databases have them now. None of it is stored.
+type rowsView struct {
+	// Latest is the pair in the last run that compared it.
+	Latest pairView
+	// Asks is set where the rows are not read, since another site's page has led here.
+	Asks bool
+	// Whole is set where the table was compared afresh. Otherwise only the keys of Latest were looked up, and Settled
+	// counts those of this page that are no longer drift.
+	Whole   bool
+	Settled int
+	Total   int64
+	Rows    []liveRow
+	paging
+}
+
+func (v rowsView) jobName() string { return v.Latest.Job }
+
+type liveRow struct {
+	history.Acceptance
+	// Age is "new" for a difference that the last run was the first to find, and "changed" for one that it did not find
+	// so, which cannot be accepted yet.
+	Age   string
+	Cells []liveCell
+}
+
+// liveCell has both sides of a cell that differs, and otherwise the one value in Source.
+type liveCell struct {
+	Column         string
+	Differs        bool
+	Source, Target display.Marked
+}
+
+func (d *daemon) rowsView(r *http.Request) (view rowsView, err error) {
+	setup, table := d.setup.Load(), r.FormValue("table")
+	j, err := setup.requestedJob(r)
+	if !d.mayAct(r) || err != nil {
+		return view, cmp.Or(err, errNotSignedIn)
+	}
+	runs, err := d.store.FindPair(r.Context(), table, history.Filter{Job: j.Name, Limit: pageRuns})
+	at := slices.IndexFunc(runs, history.Run.Completed)
+	if at < 0 {
+		return view, cmp.Or(err, errNoTable)
+	}
+	view.Latest = pairView{runs[at].Pairs[0], j.Name, runs[at].ID}
+	site := r.Header.Get("Sec-Fetch-Site")
+	if view.Asks = site == "cross-site" || site == "same-site"; view.Asks {
+		return view, nil
+	}
+	if view.Offset, err = numberOf(r, "offset"); err != nil {
+		return view, err
+	}
+	remembered, err := d.store.Differences(r.Context(), j.Name, table)
+	if err != nil {
+		return view, err
+	}
+	var keys []value.Cells
+	if !r.Form.Has("whole") && keysOf(remembered) != nil {
+		keys = keysOf(pageOf(remembered, view.Offset))
+	}
+	view.Whole = keys == nil
+	return reading(d, r, func(ctx context.Context) (rowsView, error) {
+		result, err := d.inspect(ctx, setup, j, map[string][]value.Cells{table: keys})
+		if err != nil {
+			return view, err
+		}
+		defer result.Close()
+		at := slices.IndexFunc(result.Pairs, func(pair *reconcile.PairResult) bool { return pair.Name == table })
+		if at < 0 {
+			return view, errNoTable
+		}
+		err = view.fill(result.Pairs[at], remembered)
+		return view, err
+	})
+}
+
+// fill takes the page's rows from a pair that has just been compared.
+func (v *rowsView) fill(pair *reconcile.PairResult, remembered []history.Difference) error {
+	more := false
+	v.Total = report.RowsLeft(pair.Summary).Total()
+	if !v.Whole {
+		v.Total, more = report.RowsCounted(v.Latest.Summary).Total(), v.Offset+pageRows < int64(len(remembered))
+		remembered = pageOf(remembered, v.Offset)
+	}
+	known := map[reconcile.Hash]history.Difference{}
+	for _, d := range remembered {
+		known[d.KeyHash] = d
+	}
+	index := int64(-1)
+	for d, err := range pair.Differences(anyRows) {
+		if err != nil {
+			return err
+		}
+		before, isKnown := known[d.KeyHash]
+		if index++; v.Whole && index < v.Offset || !v.Whole && !isKnown {
+			continue
+		}
+		if len(v.Rows) == pageRows {
+			more = true
+			break
+		}
+		row := liveRow{Acceptance: history.NewAcceptance(pair, d), Cells: liveCells(pair, d.Finding)}
+		if before.RowsHash != d.RowsHash {
+			row.Age = "changed"
+		} else if before.FirstRun == v.Latest.Run && v.Latest.New != nil {
+			row.Age = "new"
+		}
+		v.Rows = append(v.Rows, row)
+	}
+	if !v.Whole {
+		v.Settled = len(remembered) - len(v.Rows)
+	}
+	v.paging = newPaging(v.Offset, more)
+	return nil
+}
+
+// liveCells returns the cells of a row other than its key, those that differ first.
+func liveCells(pair *reconcile.PairResult, row reconcile.Finding) []liveCell {
+	const width = 300
+	var differing, others []liveCell
+	for i, v := range row.Present().All() {
+		name := pair.Columns[i].Name
+		if slices.Contains(row.Changed, i) {
+			sides := display.Difference(v, row.Target.At(i), width)
+			differing = append(differing, liveCell{name, true, sides[0], sides[1]})
+		} else if !slices.Contains(pair.KeyColumns, i) {
+			others = append(others, liveCell{Column: name, Source: display.Marked{{Text: display.Value(v, width)}}})
+		}
+	}
+	return append(differing, others...)
+}
+
+type acceptedView struct {
+	Job         string
+	Total       int
+	Acceptances []history.Acceptance
+	paging
+}
+
+func (v acceptedView) jobName() string { return v.Job }
+
+func (d *daemon) acceptedView(r *http.Request) (acceptedView, error) {
+	all, err := d.store.Acceptances(r.Context(), r.PathValue("name"))
+	offset, badOffset := numberOf(r, "offset")
+	return acceptedView{
+		Job: r.PathValue("name"), Total: len(all), Acceptances: pageOf(all, offset),
+		paging: newPaging(offset, offset+pageRows < int64(len(all))),
+	}, cmp.Or(err, badOffset)
+}
