@@ -52,7 +52,7 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 		{dialecttest.MySQL, "strategy: scan", 3},
 		{dialecttest.SQLite, "rules: {id: {mask: true}}", 3},
 	} {
-		t.Run(fmt.Sprint(c.engine, c.settings), func(t *testing.T) {
+		t.Run(string(c.engine), func(t *testing.T) {
 			t.Parallel()
 			s, db := newSite(t), dialecttest.New(t, c.engine)
 			db.Exec("create table a (id int not null primary key, note text)",
@@ -60,7 +60,9 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 				"insert into a values (1, 'private'), (2, 'x'), (3, 'x')", "insert into b values (1, 'y'), (3, 'x'), (4, 'x')")
 			s.configure(fmt.Sprintf(`jobs: {j: {source: "%s", target: "%s", settle: 0s, %s,
   write: {update: %t, delete: true, max_deletes: 100%%}}}`, db.Table("a"), db.Table("b"), c.settings, c.accepted == 3))
-			s.run("j", true)
+			if pair := s.lastPair(true); pair.Error != "" {
+				t.Fatal(pair.Error)
+			}
 			s.accept(AcceptRequest{})
 			// The second run of an incremental job must carry the accepted keys forward.
 			for id := 5; id <= 6; id++ {
