@@ -1,6 +1,10 @@
 package value
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
+)
 
 // Domain is the rules by which the values of one column are compared: as which kind, and whether white space and
 // letter case count. A value that cannot be converted to the domain's kind keeps its own, and so differs from every
@@ -67,6 +71,44 @@ func (d Domain) Equal(a, b Value, scratch *[]byte) bool {
 	if bytes.Equal(a.Bytes, b.Bytes) && (a.Kind == b.Kind || d.Kind != Mixed && shareTextForm(a.Kind, b.Kind)) {
 		return true
 	}
+	return !d.plainlyDiffer(a, b) && d.equalKeys(a, b, scratch)
+}
+
+// plainlyDiffer is a fast path of [Domain.Equal] for the commonest values whose bytes differ. It may report false for
+// any two.
+func (d Domain) plainlyDiffer(a, b Value) bool {
+	switch {
+	case a.Kind != b.Kind:
+		return false
+	case a.Kind == Text:
+		return (d.Kind == Text || d.Kind == Mixed) && !d.IgnoresSpaceOrCase()
+	case a.Kind.Dated():
+		return d.Kind.Dated() && len(a.Bytes) == len(b.Bytes)
+	case a.Kind == Number && d.Kind == Number:
+		x, y := plainDigits(a.Bytes), plainDigits(b.Bytes)
+		return x != nil && y != nil && !bytes.Equal(x, y)
+	}
+	return false
+}
+
+// plainDigits returns a number's text without the zeros and the point at its end. It returns nil unless the number
+// starts with 1 to 9 and has no exponent, which leaves equal numbers no other way to differ.
+func plainDigits(number []byte) []byte {
+	if len(number) == 0 || number[0] == '0' || !ascii.IsDigit(number[0]) {
+		return nil
+	}
+	end := 0
+	for i, c := range number {
+		if c > '9' {
+			return nil
+		} else if c > '0' {
+			end = i + 1
+		}
+	}
+	return number[:end]
+}
+
+func (d Domain) equalKeys(a, b Value, scratch *[]byte) bool {
 	// In a column whose cells have many kinds, a date on one side may be written as text on the other.
 	if d.Kind == Untyped && a.Kind.Dated() != b.Kind.Dated() {
 		d.Kind = Instant

@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 )
@@ -46,6 +47,31 @@ func TestParseTimeFastPath(t *testing.T) {
 		}
 		if ISOKind(text) != wantKind {
 			t.Errorf("%q is %s, want %s", text, ISOKind(text), wantKind)
+		}
+	}
+}
+
+func TestPlainlyDifferentValuesHaveDifferentKeys(t *testing.T) {
+	texts := map[Kind][]string{
+		Text:   {"", "a", "A", "a ", "1", "1.0", "2024-01-15", "2024-01-15 00:00:00"},
+		Number: strings.Fields("0 -0 0.0 1 1.0 1. 01 10 10.0 10.01 1e1 1E1 100e-1 1.5 15 1.50 .5 0.5 -1 NaN Infinity"),
+		Timestamp: {
+			"2024-01-15", "2024-01-15 00:00:00", "2024-01-15 00:00:00.00", "2024-01-15 00:00:00 BC", "infinity",
+			"2024-01-15 00:00:00.10", "2024-01-15 00:00:00.1",
+		},
+	}
+	var scratch []byte
+	for kind := range Mixed + 1 {
+		for _, d := range []Domain{{Kind: kind}, {Kind: kind, Trim: true}, {Kind: kind, Fold: true}} {
+			for of, spellings := range texts {
+				for i, a := range spellings {
+					for _, b := range spellings[:i] {
+						if x, y := Of(of, a), Of(of, b); d.plainlyDiffer(x, y) && d.equalKeys(x, y, &scratch) {
+							t.Errorf("%q and %q are equal in %+v", a, b, d)
+						}
+					}
+				}
+			}
 		}
 	}
 }

@@ -31,16 +31,27 @@ func ParseTime(text []byte) (time.Time, Kind) {
 	if kind == Null {
 		return parseByLayouts(text)
 	}
-	field := func(at int) int { return ascii.TwoDigits(text[at:]) }
-	var hour, minute, second, nanosecond int
-	if kind == Timestamp {
-		hour, minute, second = field(11), field(14), field(17)
+	seconds, nanoseconds := ISOUnix(text)
+	return time.Unix(seconds, nanoseconds).UTC(), kind
+}
+
+// ISOUnix returns the Unix time of a text that [ISOKind] accepts.
+func ISOUnix(text []byte) (seconds, nanoseconds int64) {
+	field := func(at int) int64 { return int64(text[at]-'0')*10 + int64(text[at+1]-'0') }
+	// The years are taken to start in March, so that a leap day is the last of its year.
+	year, month := field(0)*100+field(2), field(5)-3
+	if month < 0 {
+		year, month = year-1, month+12
 	}
-	for at, unit := dateTimeSize+1, int(1e8); at < len(text); at, unit = at+1, unit/10 {
-		nanosecond += int(text[at]-'0') * unit
+	const daysTo1970 = 719_469
+	seconds = 24 * 3600 * (365*year + year/4 - year/100 + year/400 + (153*month+2)/5 + field(8) - daysTo1970)
+	if len(text) > dateSize {
+		seconds += field(11)*3600 + field(14)*60 + field(17)
 	}
-	year := field(0)*100 + field(2)
-	return time.Date(year, time.Month(field(5)), field(8), hour, minute, second, nanosecond, time.UTC), kind
+	for at, unit := dateTimeSize+1, int64(1e8); at < len(text); at, unit = at+1, unit/10 {
+		nanoseconds += int64(text[at]-'0') * unit
+	}
+	return seconds, nanoseconds
 }
 
 // ISOKind is the fast path of [ParseTime], for callers that need only the kind. It knows the commonest forms:

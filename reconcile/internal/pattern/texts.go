@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"bytes"
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,19 +20,21 @@ func isText(kind value.Kind) bool {
 // addTexts reports whether two texts differ in a way that needs no further explanation.
 func (c *columnCounts) addTexts(cells *[2]value.Value) bool {
 	a, b := cells[mapping.Source].Bytes, cells[mapping.Target].Bytes
-	if found, ok := c.looseMatch(a, b); ok {
-		c.sides[mapping.Target].traits[found]++
-		return true
-	}
 	if c.domain.Trim {
 		a, b = ascii.TrimSpace(a), ascii.TrimSpace(b)
 	}
 	same := commonPrefix(a, b)
-	a, b = a[same:], b[same:]
-	switch {
-	case len(a) > 0 && len(b) > 0 && isVisibleASCII(a[0]) && isVisibleASCII(b[0]):
-		return false
-	case equalWithoutSpace(a, b):
+	restA, restB := a[same:], b[same:]
+	if len(restA) > 0 && len(restB) > 0 && isVisibleASCII(restA[0]) && isVisibleASCII(restB[0]) &&
+		restA[0]|0x20 != restB[0]|0x20 {
+		return false // None of the traits changes such a character.
+	}
+	if found, ok := c.looseMatch(a, b); ok {
+		c.sides[mapping.Target].traits[found]++
+		return true
+	}
+	a, b = restA, restB
+	if equalWithoutSpace(a, b) {
 		c.sides[mapping.Target].traits[spaceInside]++
 		return true
 	}
@@ -49,13 +52,15 @@ func (c *columnCounts) addTexts(cells *[2]value.Value) bool {
 func (c *columnCounts) looseMatch(a, b []byte) (trait, bool) {
 	trimmedA, trimmedB := ascii.TrimSpace(a), ascii.TrimSpace(b)
 	switch {
-	case bytes.Equal(a, b), !bytes.EqualFold(trimmedA, trimmedB):
+	case bytes.Equal(trimmedA, trimmedB):
+		return spaceAtEnds, !bytes.Equal(a, b)
+	case !bytes.EqualFold(trimmedA, trimmedB):
 		return 0, false
 	case !utf8.Valid(a) || !utf8.Valid(b): // EqualFold takes any two invalid bytes to be the same.
 		return 0, false
-	case c.domain.Fold || bytes.Equal(trimmedA, trimmedB):
+	case c.domain.Fold:
 		return spaceAtEnds, !c.domain.Trim
-	case c.domain.Trim || bytes.EqualFold(a, b):
+	case len(a)+len(b) == len(trimmedA)+len(trimmedB) || bytes.EqualFold(a, b):
 		return letterCase, true
 	}
 	return caseAndSpace, true
@@ -64,6 +69,9 @@ func (c *columnCounts) looseMatch(a, b []byte) (trait, bool) {
 // commonPrefix returns the number of bytes in the characters that two texts start with alike.
 func commonPrefix(a, b []byte) int {
 	n := 0
+	for n+8 <= min(len(a), len(b)) && binary.LittleEndian.Uint64(a[n:]) == binary.LittleEndian.Uint64(b[n:]) {
+		n += 8
+	}
 	for n < len(a) && n < len(b) && a[n] == b[n] {
 		n++
 	}

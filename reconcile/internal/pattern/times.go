@@ -51,6 +51,10 @@ func parseMoment(v *value.Value) (moment, bool) {
 	if len(v.Bytes) < len(time.DateOnly) || v.Bytes[4] != '-' || v.Bytes[7] != '-' {
 		return moment{}, false
 	}
+	if value.ISOKind(v.Bytes) != value.Null {
+		seconds, nanoseconds := value.ISOUnix(v.Bytes)
+		return moment{seconds, nanoseconds, ascii.TwoDigits(v.Bytes[5:])}, true
+	}
 	t, kind := value.ParseTime(v.Bytes)
 	return moment{t.Unix(), int64(t.Nanosecond()), ascii.TwoDigits(v.Bytes[5:])}, kind != value.Null
 }
