@@ -26,7 +26,7 @@ type Pair struct {
 }
 
 // Label is the word for the pair's status.
-func (p Pair) Label() string { return label(p.Status, p.NotCounted.Total(), p.Counts) }
+func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total(), p.Counts) }
 
 // Tone returns the status whose colour the pair is shown in.
 func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }

@@ -89,15 +89,7 @@ func (r Run) Origin() string {
 }
 
 // Label is the word for the run's status.
-func (r Run) Label() string { return label(r.Status, r.NotCounted, r.Counts) }
-
-// label does not say that data is equal if it has accepted differences.
-func label(status reconcile.Status, notCounted int64, counts reconcile.Counts) string {
-	if counts.Accepted > 0 && report.Tone(status, notCounted) == reconcile.StatusEqual {
-		return "accepted"
-	}
-	return report.Label(status, notCounted, counts.InFlight)
-}
+func (r Run) Label() string { return report.Label(r.Status, r.NotCounted, r.Counts) }
 
 // Tone returns the status whose colour the run is shown in.
 func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted) }

@@ -13,7 +13,7 @@ import (
 
 // needsAttention reports whether there is more to say of a pair than that it is equal.
 func (p pair) needsAttention() bool {
-	return p.Tone() != reconcile.StatusEqual || len(p.AllWarnings()) > 0
+	return p.Tone() != reconcile.StatusEqual || len(p.AllWarnings()) > 0 || p.Counts.Accepted > 0
 }
 
 func (p pair) isDetailed() bool { return p.needsAttention() || p.Comparison != nil || p.ListsRows() }
@@ -60,6 +60,7 @@ func (r report) Overview() (figures []figure) {
 	add(true, "missing", reconcile.Missing, func(p pair) int64 { return p.Counts.Missing })
 	add(true, "extra", reconcile.Extra, func(p pair) int64 { return p.Counts.Extra })
 	add(false, "in flight", 0, func(p pair) int64 { return p.Counts.InFlight })
+	add(false, "accepted", 0, func(p pair) int64 { return p.Counts.Accepted })
 	audited := len(figures)
 	for i := range writeWords {
 		add(false, writeWords[i], 0, func(p pair) int64 { return writeCounts(p.Writes)[i] })

@@ -135,9 +135,10 @@ func listWrites(w reconcile.Writes, words []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// AllWarnings returns the pair's warnings, preceded by lines on unpaired columns and duplicate keys.
+// AllWarnings returns the pair's warnings, preceded by lines on its trend, unpaired columns and duplicate keys.
 func (p pair) AllWarnings() []string {
-	lines := schemaDrift(p.Schema)
+	trend := Trend(p.Summary)
+	lines := append(appendIf(nil, trend != "", trend), schemaDrift(p.Schema)...)
 	n := p.Counts.DuplicateKeys
 	if n > 0 && len(p.Key) > 0 {
 		lines = append(lines, countOf(n, "key")+" found more than once")
@@ -173,7 +174,7 @@ func (r report) Tally() string {
 }
 
 // Label is the worst status, in words.
-func (r report) Label() string { return Label(r.Status, r.notCounted, r.inFlight) }
+func (r report) Label() string { return Label(r.Status, r.notCounted, r.counts) }
 
 // Tone returns the status whose colour the report is shown in.
 func (r report) Tone() reconcile.Status { return Tone(r.Status, r.notCounted) }

@@ -119,8 +119,9 @@ type report struct {
 	// started and finished span all the sections. They are zero for a result from the history.
 	started, finished time.Time
 	version           string
-	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted], and inFlight that of their rows in flight.
-	notCounted, inFlight int64
+	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted], and counts that of their counts.
+	notCounted int64
+	counts     reconcile.Counts
 }
 
 // pair is one pair's result in a report. Its exported names are for the HTML template.
@@ -154,7 +155,7 @@ func newReport(ctx context.Context, format Format, sections []Section) report {
 			}
 			r.Pairs = append(r.Pairs, p)
 			r.notCounted += p.NotCounted.Total()
-			r.inFlight += p.Counts.InFlight
+			r.counts.Add(p.Counts)
 		}
 	}
 	return r

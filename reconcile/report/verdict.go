@@ -14,13 +14,14 @@ const (
 	noRowCompared   = "no row was compared"
 )
 
-// Label returns the word for a status. notCounted is the amount that the fail_on setting excluded from it, and
-// inFlight the number of rows in flight.
-func Label(status reconcile.Status, notCounted, inFlight int64) string {
+// Label returns the word for a status. notCounted is the amount that the fail_on setting excluded from it.
+func Label(status reconcile.Status, notCounted int64, counts reconcile.Counts) string {
 	switch {
+	case counts.Accepted > 0 && Tone(status, notCounted) == reconcile.StatusEqual:
+		return "accepted"
 	case notCounted == 0 || !passes(status):
 		return strings.ReplaceAll(string(status), "_", " ")
-	case notCounted == inFlight:
+	case notCounted == counts.InFlight:
 		return "in flight"
 	}
 	return driftNotCounted
