@@ -20,8 +20,8 @@ type nightly struct {
 	pair   reconcile.Pair
 	tuning reconcile.Tuning
 	saved  []byte
-	// maxLoad, if set, has large tables read in short statements.
-	maxLoad int
+	// connection has the settings of both connections.
+	connection reconcile.Connection
 }
 
 func newNightly(t *testing.T, source, target *dialecttest.DB, column string) *nightly {
@@ -37,7 +37,8 @@ func (n *nightly) onBoth(statements ...string) {
 // runPair opens the tables afresh, as a job's run does.
 func (n *nightly) runPair(pair reconcile.Pair) *reconcile.PairResult {
 	for url, in := range map[string]*reconcile.Input{n.source.URL: &pair.Source, n.target.URL: &pair.Target} {
-		database, err := dialects.OpenDatabase(reconcile.Connection{URL: url, MaxLoad: n.maxLoad})
+		n.connection.URL = url
+		database, err := dialects.OpenDatabase(n.connection)
 		if err != nil {
 			n.t.Fatal(err)
 		}
@@ -120,7 +121,8 @@ func TestIncrementalByTime(t *testing.T) {
 		// The share of deletes is of the whole target.
 		n.pair.Write = mirror(t)
 		n.pair.Write.MaxDeletes = nil
-		n.wantFull("the job or a table's columns have changed")
+		n.pair.Revision = "writes"
+		n.wantFull("have changed")
 		target.Exec("INSERT INTO t VALUES (25, 'v', '2024-05-22 00:00:00')")
 		source.Exec("INSERT INTO t VALUES (26, 'v', '2024-05-22 00:00:00')")
 		wantWritten(t, n.run(), "repaired: 1 inserted, 1 deleted")
@@ -128,6 +130,60 @@ func TestIncrementalByTime(t *testing.T) {
 		n.pair.Incremental.FullEvery = time.Nanosecond
 		n.wantFull("full_every")
 	})
+}
+
+func TestTheMarkOfATimeIsRightInAnyZone(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		n := newNightly(t, source, dialecttest.New(t, source.Engine), "at")
+		n.pair.Incremental.Overlap.Span = new(time.Minute)
+		kinds := map[dialecttest.Engine][]string{dialecttest.Postgres: {"timestamp", "timestamptz"}}[source.Engine]
+		if kinds == nil {
+			kinds = []string{"datetime", "timestamp NULL"}
+		}
+		for _, zone := range []string{"UTC", "America/Los_Angeles", "Asia/Tokyo"} {
+			for _, kind := range kinds {
+				n.connection.Zone, _ = time.LoadLocation(zone)
+				n.saved = nil
+				n.onBoth("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int not null primary key, at "+kind+")",
+					"INSERT INTO t VALUES (1, '2024-05-01 11:50:00'), (2, '2024-05-01 12:00:00')")
+				n.wantDrift(reconcile.ScopeFull, "")
+				source.Exec("INSERT INTO t VALUES (3, '2024-05-01 11:59:30')")
+				if result := n.wantDrift(reconcile.ScopeIncremental, "missing [3]"); result.Counts.Equal != 1 {
+					t.Errorf("%s in %s: %+v", kind, zone, result.Counts)
+				}
+			}
+		}
+	})
+}
+
+func TestAMarkIsOfTheRowsWithinTheFilterAndOfOneTable(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		n := newNightly(t, source, dialecttest.New(t, source.Engine), "at")
+		n.pair.Where = "v = 'mine'"
+		n.timedRows()
+		n.onBoth("UPDATE t SET v = 'mine' WHERE id < 5")
+		n.wantDrift(reconcile.ScopeFull, "")
+		source.Exec("INSERT INTO t VALUES (21, 'mine', '2024-05-05 00:00:00')")
+		n.wantDrift(reconcile.ScopeIncremental, "missing [21]")
+		if source.Engine == dialecttest.SQLite {
+			return // It does not tell one table from its successor.
+		}
+		time.Sleep(time.Second) // MySQL tells them apart by the second in which they were made.
+		n.onBoth("DROP TABLE t")
+		n.timedRows()
+		n.wantFull("have changed")
+	})
+}
+
+func TestAReadingThatCanNeverEndInTimeFails(t *testing.T) {
+	t.Parallel()
+	n := &nightly{t: t, source: dialecttest.New(t, dialecttest.SQLite), target: dialecttest.New(t, dialecttest.SQLite)}
+	n.timedRows()
+	n.pair.Rules = []reconcile.Rule{{Column: "id", Mask: true}}
+	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 2, MaxRuntime: 2 * time.Second}
+	wantWritten(t, n.run(), "error: which must be raised")
 }
 
 func TestIncrementalByNumber(t *testing.T) {
@@ -182,7 +238,7 @@ func TestOneSideByVersionsAndTheOtherByColumn(t *testing.T) {
 func TestVersionsInShortStatements(t *testing.T) {
 	t.Parallel()
 	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
-	n.maxLoad = 1000
+	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
 	n.onBoth("CREATE TABLE t (v int, id int primary key); INSERT INTO t SELECT 0, generate_series(1, 30000)")
 	n.wantDrift(reconcile.ScopeFull, "")
 	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 15000, 30000)")

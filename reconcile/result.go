@@ -71,13 +71,12 @@ type PairResult struct {
 	Terms Terms
 	// Conflicts holds the first conflicts in each field, for a job that merges.
 	Conflicts []Conflict
-	// InFlightSample holds hashes of keys that are in flight. A key has the same hash in every run.
-	InFlightSample []uint32
 
-	rows      iter.Seq2[Finding, error]
-	sample    func(limit int) iter.Seq2[Finding, error]
-	remaining func(Drift) iter.Seq2[Difference, error]
-	findings  *diff.Findings
+	keySamples func() KeySamples
+	rows       iter.Seq2[Finding, error]
+	sample     func(limit int) iter.Seq2[Finding, error]
+	remaining  func(Drift) iter.Seq2[Difference, error]
+	findings   *diff.Findings
 	// detailsWithValues has an entry for each of the patterns.
 	detailsWithValues []string
 }
@@ -107,6 +106,14 @@ func (r *PairResult) PatternsWithValues() []Pattern {
 		patterns[i].Detail = detail
 	}
 	return patterns
+}
+
+// KeySamples returns none for a pair that has failed.
+func (r *PairResult) KeySamples() KeySamples {
+	if r.keySamples == nil {
+		return KeySamples{}
+	}
+	return r.keySamples()
 }
 
 // Shareable returns the summary with any [SensitiveError] in its plain form, for alerts and logs.

@@ -121,6 +121,8 @@ type (
 	Omission = dataset.Omission
 	// Window is the column and the cutoff by which recent keys were selected.
 	Window = dataset.Window
+	// KeySamples holds hashes of keys that are drift or in flight.
+	KeySamples = drift.KeySamples
 	// Coverage says how much of a pair a result stands for.
 	Coverage = drift.Coverage
 	// Scope is the part of a pair that a run compares.

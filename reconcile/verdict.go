@@ -21,7 +21,7 @@ func (p *pairRun) conclude() *PairResult {
 	}
 	r.Seconds = p.task.Elapsed.Seconds()
 	if r.Err == nil {
-		r.InFlightSample, r.Err = c.InFlightSample()
+		r.keySamples = c.KeySamples
 	}
 	if r.Err == nil {
 		r.Err = r.addPatterns(c)

@@ -41,6 +41,7 @@ func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (
 const (
 	describeTables = `SELECT table_schema AS db, table_name AS name, IFNULL(table_rows, 0) AS estimate,
 		IFNULL(avg_row_length, 0) AS width, table_type = 'VIEW' AS derived, VERSION() AS version,
+		IFNULL(CAST(create_time AS CHAR), '') AS created,
 		` + identityVariable + ` AS server FROM information_schema.tables WHERE `
 	describeColumns = `SELECT table_name AS owner, column_name AS name, data_type AS base, column_type AS native,
 		is_nullable = 'YES' AS nullable, IFNULL(column_default, 'NULL') <> 'NULL' AS defaulted, extra AS extra,
@@ -60,9 +61,9 @@ const (
 )
 
 type table struct {
-	DB, Name, Server, Version string
-	Estimate, Width           int64
-	Derived                   bool
+	DB, Name, Server, Version, Created string
+	Estimate, Width                    int64
+	Derived                            bool
 }
 
 // field is a column as the catalogue has it.
@@ -91,14 +92,15 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		from := d.Quote(t.DB) + "." + d.Quote(t.Name)
 		relations[i] = &sqltable.Relation{
-			Schema:   t.DB,
-			Name:     t.Name,
-			From:     from,
-			Identity: t.Server + " " + from,
-			Version:  t.Version,
-			Rows:     t.Estimate,
-			RowBytes: t.Width,
-			Derived:  t.Derived,
+			Schema:     t.DB,
+			Name:       t.Name,
+			From:       from,
+			Identity:   t.Server + " " + from,
+			Generation: t.Created,
+			Version:    t.Version,
+			Rows:       t.Estimate,
+			RowBytes:   t.Width,
+			Derived:    t.Derived,
 
 			NoWindowFunctions: server.mySQL5,
 		}

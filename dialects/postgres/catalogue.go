@@ -77,6 +77,7 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
+	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid, c.relfilenode) AS generation,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
 			'Identity', ` + identityPrefix + ` || id)), '[]')
@@ -108,6 +109,7 @@ type attribute struct {
 func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
 	var tables []struct {
 		Schema, Name, Identity string
+		Generation             string
 		Rows, RowBytes         int64
 		Derived, Inherited     bool
 		NoStructure            bool
@@ -122,7 +124,8 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
+			Generation: t.Generation,
+			Identity:   t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
 		}
 		if t.Inherited {
 			relations[i].Only = "ONLY " + relations[i].From

@@ -29,6 +29,7 @@ const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 			unnest(ARRAY[typbasetype, typelem, rngsubtype]) inner_type WHERE inner_type <> 0)
 	SELECT txid_snapshot_xmin(snapshot)::text AS start, txid_snapshot_xmax(snapshot)::text AS position,
 		concat_ws(' ', pg_postmaster_start_time(), pg_is_in_recovery(),
+			(SELECT oid FROM pg_database WHERE datname = current_database()),
 			(SELECT stats_reset FROM pg_stat_archiver)) AS server,
 		encode(sha256(textsend(concat_ws(' ', %[1]s::regclass::oid, pg_relation_filenode(%[1]s::regclass),
 			(SELECT string_agg(attnum || ':' || xmin, ',' ORDER BY attnum) FROM pg_attribute

@@ -53,17 +53,12 @@ func (t *Table) MarkVersions(ctx context.Context, sel dataset.Selection) (mark d
 	return mark, err
 }
 
-// changesView returns a view of some columns without the selection's filter. An edit that takes a row out of the
-// filter is a change too.
-func (t *Table) changesView(ctx context.Context, sel dataset.Selection, columns []string) (*View, error) {
-	return t.View(ctx, dataset.Selection{Columns: columns, OwnRows: sel.OwnRows, Secret: sel.Secret})
-}
-
 // MarkColumn implements [dataset.Tracked].
 func (t *Table) MarkColumn(
 	ctx context.Context, sel dataset.Selection, column string, overlap dataset.Overlap,
 ) (dataset.Mark, error) {
-	view, err := t.changesView(ctx, sel, []string{column})
+	sel.Columns, sel.Key = []string{column}, nil
+	view, err := t.View(ctx, sel)
 	if err != nil {
 		return dataset.Mark{}, err
 	}
@@ -83,11 +78,10 @@ func (t *Table) MarkColumn(
 // highest passes on the highest values of the view's one column among the rows that meet a condition.
 func (v *View) highest(ctx context.Context, condition string, n int, visit func(value.Value) error) error {
 	c := v.Columns[0]
-	name := c.Quoted
-	if v.table.query == "" {
-		name = v.Relation.From + "." + name // A bare name would mean the column as it is selected, which may be text.
-	} else {
-		name = "q." + name
+	// A bare name would mean the column as it is selected, which may be text.
+	name := v.Relation.From + "." + c.Quoted
+	if v.table.query != "" {
+		name = "q." + c.Quoted
 	}
 	statement := fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s DESC LIMIT %d",
 		c.Read, v.From, v.Where(c.Quoted+" IS NOT NULL", condition), name, n)
@@ -140,6 +134,9 @@ func (v *View) markTime(ctx context.Context, overlap time.Duration) (dataset.Mar
 		if latest, kind = value.ParseTime(cell.Bytes); kind == value.Null {
 			return dataset.Untracked("its column " + c.Name + " has a value that is no date or timestamp")
 		}
+		if cell.Kind == value.Instant {
+			kind = value.Instant // Its text is in UTC, but does not say so.
+		}
 		return nil
 	})
 	if err != nil || kind == value.Null {
@@ -170,7 +167,8 @@ func (t *Table) ChangedKeys(
 		}
 		return t.newerKeys(ctx, sel, from, to, sink)
 	}
-	view, err := t.changesView(ctx, sel, keys)
+	// An edit that takes a row out of the filter is a change too.
+	view, err := t.View(ctx, dataset.Selection{Columns: keys, OwnRows: sel.OwnRows, Secret: sel.Secret})
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,8 @@ type Relation struct {
 	From string
 	// Identity is [dataset.Schema.Identity]: the same for one table, however it is addressed.
 	Identity string
+	// Generation is [dataset.Schema.Generation].
+	Generation string
 	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string
 	// Descendants is [dataset.Schema.Descendants].

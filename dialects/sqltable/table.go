@@ -121,6 +121,7 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 	schema := dataset.Schema{
 		Name:        relation.Name,
 		Identity:    relation.Identity,
+		Generation:  relation.Generation,
 		Rows:        relation.Rows,
 		RowBytes:    relation.RowBytes,
 		FindLimit:   t.db.syntax.FindLimit,

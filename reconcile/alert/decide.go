@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -140,7 +141,10 @@ func (r Rule) decideDrift(known alertState, run Run) (Kind, alertState) {
 	current := r.evaluate(run)
 	if current.Open == "" {
 		// The drift may be in what the run has not proved.
-		unproved := func(pair reconcile.Summary) bool { return pair.Unfinished && slices.Contains(known.Drifted, pair.Name) }
+		unproved := func(pair reconcile.Summary) bool {
+			return slices.Contains(known.Drifted, pair.Name) &&
+				(pair.Unfinished || len(known.InFlight.unprovedDrift(run, pair)) > 0)
+		}
 		if slices.ContainsFunc(run.Pairs, unproved) {
 			known.Run, known.Started = run.ID, run.Started
 			return "", known
@@ -214,6 +218,6 @@ func containsAll(known, names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(known, name) })
 }
 
-func union(a, b []string) []string {
+func union[T cmp.Ordered](a, b []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }

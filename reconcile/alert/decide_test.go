@@ -29,7 +29,10 @@ func runOf(id int, pairs string) Run {
 		case "?":
 			s.Status, s.Unfinished = reconcile.StatusIncomplete, true
 		case "~7", "~8":
-			s.Status, run.InFlight = reconcile.StatusEqual, map[string][]uint32{name: {uint32(left[1])}}
+			s.Status = reconcile.StatusEqual
+			run.Keys = map[string]reconcile.KeySamples{name: {InFlight: []uint32{uint32(left[1])}}}
+		case "7":
+			run.Keys = map[string]reconcile.KeySamples{name: {Drift: []uint32{'7'}}}
 		}
 		s.Counts.Source, s.Counts.Missing = 1000, s.Remaining
 		switch added {
@@ -76,6 +79,7 @@ func TestDecide(t *testing.T) {
 		{"a key in flight is announced once", Rule{}, "a=~7 a=~7 a=~7 a=~7 a=0", "- - unproved - -"},
 		{"other keys in flight are not", Rule{}, "a=~7 a=~8 a=~7 a=0 a=~7", "- - - - -"},
 		{"unproved waits its turn", Rule{}, "a=~7,b=0 a=~7,b=0 a=~7,b=1 a=~7,b=1", "- - drift unproved"},
+		{"drift that is now in flight is not resolved", Rule{}, "a=7 a=~7 a=~7 a=~8", "drift - - resolved"},
 		{"an unfinished pass resolves nothing", Rule{}, "a=1 a=? a=1 a=? a=0", "drift - - - resolved"},
 		{"errors alert whatever above says", Rule{Above: 5}, "a=!", "error"},
 	} {

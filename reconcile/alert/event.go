@@ -41,8 +41,8 @@ type Run struct {
 	Started time.Time
 	Pairs   []reconcile.Summary
 	LeftOut []reconcile.Omission
-	// InFlight has each pair's [reconcile.PairResult.InFlightSample], by its name.
-	InFlight map[string][]uint32
+	// Keys has each pair's samples, by its name.
+	Keys     map[string]reconcile.KeySamples
 	Commands Commands
 	// URL is the run's page on the dashboard, if there is one.
 	URL string

@@ -14,19 +14,24 @@ const unprovedRuns = 3
 type inFlightState struct {
 	// Runs has, for each pair and each hash of a key, the number of runs in a row that found the key in flight.
 	Runs map[string]map[uint32]int `json:"runs,omitempty"`
+	// Drifted has, for each pair, the hashes of keys that were drift and have been in flight ever since, if at all.
+	Drifted map[string][]uint32 `json:"drifted,omitempty"`
 	// Told names the pairs with such a key that the destination knows of.
 	Told []string `json:"told,omitempty"`
 }
 
 // after returns the state after a run, and whether a pair has a key that is newly unproved.
 func (s inFlightState) after(run Run) (next inFlightState, announce bool) {
-	next.Runs = map[string]map[uint32]int{}
+	next.Runs, next.Drifted = map[string]map[uint32]int{}, map[string][]uint32{}
 	for _, pair := range run.Pairs {
+		if drifted := union(run.Keys[pair.Name].Drift, s.unprovedDrift(run, pair)); len(drifted) > 0 {
+			next.Drifted[pair.Name] = drifted
+		}
 		runs := map[uint32]int{}
 		if pair.Status == reconcile.StatusError || pair.Unfinished {
 			maps.Copy(runs, s.Runs[pair.Name])
 		}
-		for _, key := range run.InFlight[pair.Name] {
+		for _, key := range run.Keys[pair.Name].InFlight {
 			runs[key] = s.Runs[pair.Name][key] + 1
 		}
 		if len(runs) == 0 {
@@ -38,4 +43,13 @@ func (s inFlightState) after(run Run) (next inFlightState, announce bool) {
 		}
 	}
 	return next, !containsAll(s.Told, next.Told)
+}
+
+// unprovedDrift returns the keys of a pair that were drift, and that a run has not proved equal or different.
+func (s inFlightState) unprovedDrift(run Run, pair reconcile.Summary) []uint32 {
+	keys := slices.Clone(s.Drifted[pair.Name])
+	if pair.Status == reconcile.StatusError {
+		return keys
+	}
+	return slices.DeleteFunc(keys, func(key uint32) bool { return !slices.Contains(run.Keys[pair.Name].InFlight, key) })
 }

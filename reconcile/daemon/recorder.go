@@ -156,10 +156,10 @@ func (r *recorder) announce(req request, run history.Run, result *reconcile.Resu
 	if run.ID != 0 {
 		outcome.URL = req.link(runPath(run.ID))
 	}
-	outcome.InFlight = map[string][]uint32{}
+	outcome.Keys = map[string]reconcile.KeySamples{}
 	for _, pair := range result.Pairs {
 		outcome.Pairs = append(outcome.Pairs, pair.Shareable())
-		outcome.InFlight[pair.Name] = pair.InFlightSample
+		outcome.Keys[pair.Name] = pair.KeySamples()
 	}
 	outcome.Commands = req.commands(req.job, run)
 	r.notifier.Notify(req.rule(req.job), outcome)

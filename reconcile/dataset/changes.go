@@ -10,7 +10,7 @@ import (
 type Tracked interface {
 	// MarkVersions returns a mark after which every committed insert and update shows by its row's version.
 	MarkVersions(ctx context.Context, sel Selection) (Mark, error)
-	// MarkColumn returns a mark at the highest value of a column that grows with each change.
+	// MarkColumn returns a mark at the highest value, among the selected rows, of a column that grows with each change.
 	MarkColumn(ctx context.Context, sel Selection, column string, overlap Overlap) (Mark, error)
 	// ChangedKeys passes to sink the key of each row that has changed since the mark from. to is the mark that the
 	// same method has just returned. It may pass other keys too, even of rows outside the selection's filter.

@@ -49,7 +49,9 @@ type Schema struct {
 	// Identity is the same for two datasets exactly when they are one table or
 	// file, however each is addressed. It is empty for a query.
 	Identity string
-	Columns  []Column
+	// Generation changes when another table takes this one's name. It is empty where the engine does not tell.
+	Generation string
+	Columns    []Column
 	// Indexes lists the valid, whole-table indexes on plain columns, the primary key first.
 	Indexes []Index
 	// Rows estimates the number of rows, for progress and planning. It is 0 when unknown.

@@ -41,3 +41,7 @@ type Rejection struct {
 	Key    value.Cells
 	Reason string
 }
+
+// KeySamples holds hashes of some keys. A key has the same hash in every run, so that runs can follow it without
+// storing it.
+type KeySamples struct{ Drift, InFlight []uint32 }

@@ -31,6 +31,7 @@ var spellings = map[string]struct{ key, field string }{
 	"map-table":        {"map_tables", "Job.MapTables"},
 	"match-names":      {"match_names", "Pair.MatchNames"},
 	"max-deletes":      {"max_deletes", "WriteOptions.MaxDeletes"},
+	"max-runtime":      {"max_runtime", "Tuning.MaxRuntime"},
 	"missing-key":      {"missing_key", "Operation.SkipMissingKeys"},
 	"newest":           {"newest", "Operation.Newest"},
 	"no-key":           {"no_key", "WriteOptions.NoKey"},

@@ -113,7 +113,7 @@ func (c *Comparison) whyFull() string {
 	case c.listed()&drift.Equal != 0:
 		return "equal rows are listed"
 	case c.pass.outdated:
-		return "the job or a table's columns have changed since the last run"
+		return "the job, a table or its columns have changed since the last run"
 	case last == nil || len(last.Marks) != len(c.columns.Sides):
 		return "no earlier run has left its marks"
 	case last.WhyFull != "":
@@ -206,8 +206,24 @@ func (c *Comparison) findOneSidedKeys(ctx context.Context, visit func(value.Cell
 	return keys.Counts().Equal, keys.eachKey(keys.Differences(), differing, visit)
 }
 
+// checkIncremental fails where a run would, and warns if every run would be full.
+func (c *Comparison) checkIncremental(ctx context.Context) error {
+	if c.options.Incremental == nil {
+		return nil
+	}
+	_, err := c.takeMarks(ctx, *c.options.Incremental)
+	if reason, untracked := errors.AsType[dataset.Untracked](err); untracked {
+		c.description.Warnings = append(c.description.Warnings, "runs will not be incremental: "+string(reason))
+		return nil
+	}
+	return err
+}
+
 // Shortcuts lists the settings by which a run of the planned pair could do less than compare every row.
 func (c *Comparison) Shortcuts(ctx context.Context) (usable []string, err error) {
+	if err := c.checkIncremental(ctx); err != nil {
+		return nil, err
+	}
 	_, err = c.takeMarks(ctx, option.Incremental{})
 	if _, untracked := errors.AsType[dataset.Untracked](err); err != nil && !untracked {
 		return nil, err

@@ -221,23 +221,31 @@ func (m *motion) judge(f *Row, record []stillSides, counts *tally) {
 	}
 }
 
-// InFlightSample returns hashes of the keys in flight, by which a later run can tell that a key is in flight again.
-// It keeps the lowest, so that runs sample the same keys. Where keys cannot be told apart, or are masked, one
-// hash stands for them all.
-func (c *Comparison) InFlightSample() ([]uint32, error) {
+// KeySamples returns hashes of the keys that are drift, and of those in flight.
+func (c *Comparison) KeySamples() drift.KeySamples {
+	counts := c.Counts()
+	return drift.KeySamples{
+		Drift:    c.sampleKeys(c.findings.differences, counts.Changed+counts.Missing+counts.Extra),
+		InFlight: c.sampleKeys(c.findings.inFlight, counts.InFlight),
+	}
+}
+
+// sampleKeys keeps the lowest hashes, so that runs sample the same keys. Where keys cannot be told apart, or are
+// masked, one hash stands for them all.
+func (c *Comparison) sampleKeys(findings *extsort.Sorter, rows int64) (hashes []uint32) {
 	const most = 4096
 	switch {
-	case c.Counts().InFlight == 0:
-		return nil, nil
+	case rows == 0:
+		return nil
 	case len(c.columns.Key) == 0 || c.columns.MasksKey():
-		return []uint32{0}, nil
+		return []uint32{0}
 	}
-	var hashes []uint32
 	keepLowest := func() {
 		slices.Sort(hashes)
 		hashes = hashes[:min(len(hashes), most)]
 	}
-	err := c.findings.inFlight.Each(func(r extsort.Record) error {
+	// A spill file that cannot be read only makes the sample smaller.
+	_ = findings.Each(func(r extsort.Record) error {
 		hashes = append(hashes, crc32.ChecksumIEEE(r.Key()))
 		if len(hashes) == 2*most {
 			keepLowest()
@@ -245,5 +253,5 @@ func (c *Comparison) InFlightSample() ([]uint32, error) {
 		return nil
 	})
 	keepLowest()
-	return hashes, err
+	return hashes
 }

@@ -79,7 +79,7 @@ func TestRowsInFlightAreNeitherWrittenNorEqualAndFailOnlyOnRequest(t *testing.T)
 				target.Put(row{"1", strconv.Itoa(n - 50)})
 			})
 			if result.Status != want || result.Counts != (reconcile.Counts{Source: 1, Target: 1, InFlight: 1}) ||
-				target.Calls(memtable.Begin) > 0 || len(result.InFlightSample) != 1 {
+				target.Calls(memtable.Begin) > 0 || len(result.KeySamples().InFlight) != 1 {
 				t.Errorf("got %+v", result.Summary)
 			}
 			var listed []reconcile.Drift

@@ -24,7 +24,7 @@ const checkpointLife = option.DefaultFullEvery
 // planned strategy. At the run's deadline it stops without an error, and leaves the pass unfinished.
 func (c *Comparison) Read(ctx context.Context) error {
 	c.startFindings()
-	err := c.readPass(ctx)
+	err := c.readUntilDeadline(ctx)
 	if err == nil {
 		err = c.findings.finish()
 	}
@@ -55,7 +55,7 @@ func (c *Comparison) readPass(ctx context.Context) error {
 		return c.readReviewedKeys(ctx)
 	}
 	if coverage := &c.pass.checkpoint.Coverage; coverage.Scope == drift.ScopeIncremental {
-		err := c.untilDeadline(ctx, c.readChanges)
+		err := c.readChanges(ctx)
 		reason, untracked := errors.AsType[dataset.Untracked](err)
 		if !untracked {
 			return err
@@ -65,18 +65,30 @@ func (c *Comparison) readPass(ctx context.Context) error {
 	return c.readByStrategy(ctx)
 }
 
-// untilDeadline makes a reading that cannot be resumed, and drops it if the run's time is up before it ends.
-func (c *Comparison) untilDeadline(ctx context.Context, read func(context.Context) error) error {
-	limited, cancel := c.env.UntilDeadline(ctx, 0)
+// readUntilDeadline cuts the reading off shortly after the deadline, if it has not stopped by itself.
+func (c *Comparison) readUntilDeadline(ctx context.Context) error {
+	const grace = time.Second
+	left := time.Until(c.env.Deadline)
+	limited, cancel := c.env.UntilDeadline(ctx, max(left, 0)+grace)
 	defer cancel()
-	err := read(limited)
+	err := c.readPass(limited)
 	if err == nil || !errors.Is(context.Cause(limited), resources.ErrOutOfTime) {
 		return err
 	}
-	c.restart()
-	c.pass.unfinished = true
-	c.description.Warnings = append(c.description.Warnings,
-		"the next run starts this table again, since only a full reading by key ranges can stop partway")
+	p := c.pass
+	p.unfinished = true
+	// A reading that has had most of the run's time, and starts again, would be cut off in every run.
+	hopeless := p.takesCheckpoints() && left > c.env.Deadline.Sub(c.env.Started)*3/4
+	switch {
+	case p.checkpoint.Done, !hopeless:
+	case p.checkpoint.Coverage.Scope == drift.ScopeIncremental:
+		baseline := *p.baseline
+		baseline.WhyFull = "an incremental run did not end within max_runtime, and only a full one can be resumed"
+		p.slot.Put(state.Pair{Fingerprint: p.fingerprint, Baseline: &baseline})
+	case !c.canResume():
+		return c.env.Spelling.Errorf("it was not read within --max-runtime, which must be raised: " +
+			"a reading can stop partway only if it is by key ranges, and the key is not masked")
+	}
 	return nil
 }
 
@@ -89,9 +101,12 @@ func (c *Comparison) restart() {
 
 // beginPass loads the pair's state, and either resumes its pass or begins one.
 func (c *Comparison) beginPass(ctx context.Context) error {
-	p := &pass{writes: c.options.Writes, countsAreFinal: c.window == nil, deadline: c.env.Deadline}
+	p := &pass{writes: c.options.Writes, countsAreFinal: c.window == nil}
 	c.pass = p
-	p.checkpoint = state.Checkpoint{Began: c.env.Started, Coverage: drift.Coverage{Scope: c.plannedScope()}}
+	if c.canResume() {
+		p.deadline = c.env.Deadline
+	}
+	p.checkpoint = state.Checkpoint{Began: c.env.Started, Writes: p.writes, Coverage: drift.Coverage{Scope: c.plannedScope()}}
 	if c.window != nil {
 		p.checkpoint.Cutoff = c.window.cutoff
 	}
@@ -99,8 +114,9 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 		stored := slot.Load()
 		p.slot, p.fingerprint = slot, c.fingerprint()
 		p.outdated = stored.Fingerprint != p.fingerprint && stored.Baseline != nil
-		if stored.Fingerprint != p.fingerprint {
+		if stored.Fingerprint != p.fingerprint && stored.Fingerprint != "" {
 			stored = state.Pair{}
+			slot.Put(stored) // It may hold keys that are now masked.
 		}
 		p.baseline = stored.Baseline
 		if len(c.columns.Key) > 0 && !c.columns.MasksKey() {
@@ -126,9 +142,9 @@ func (c *Comparison) plannedScope() drift.Scope {
 // fingerprint hashes all that decides which rows are compared, and when they are equal.
 func (c *Comparison) fingerprint() string {
 	hash, o := sha256.New(), c.options
-	fmt.Fprintf(hash, "%q %t %d\n", o.Revision, o.KeysOnly, o.Writes)
+	fmt.Fprintf(hash, "%q %t\n", o.Revision, o.KeysOnly)
 	for _, s := range c.columns.Sides {
-		fmt.Fprintf(hash, "%v %+v %+v\n", s.Dataset, s.Columns, s.Selection)
+		fmt.Fprintf(hash, "%v %q %+v %+v\n", s.Dataset, s.Schema.Generation, s.Columns, s.Selection)
 	}
 	for _, rule := range o.Rules {
 		fmt.Fprintf(hash, "%q %t %t %t %s\n", rule.Column, rule.Trim, rule.IgnoreCase, rule.Mask, rule.Tolerance)
@@ -156,7 +172,7 @@ func (c *Comparison) canResumeFrom(stored *state.Checkpoint) bool {
 		return false
 	case time.Since(stored.Saved) > checkpointLife && c.env.Deadline.IsZero():
 		return false
-	case stored.Cutoff.After(c.pass.checkpoint.Cutoff):
+	case stored.Cutoff.After(c.pass.checkpoint.Cutoff), stored.Writes != c.pass.writes:
 		return false
 	case stored.Coverage.Scope == drift.ScopeIncremental && (how == nil || how.Full):
 		return false

@@ -206,9 +206,7 @@ func (c *Comparison) readBy(ctx context.Context, strategy option.Strategy) error
 	if strategy == option.Ranges {
 		return c.readRanges(ctx)
 	}
-	return c.untilDeadline(ctx, func(ctx context.Context) error {
-		return c.env.WithWorker(ctx, func() error { return c.readAtOnce(ctx, strategy) })
-	})
+	return c.env.WithWorker(ctx, func() error { return c.readAtOnce(ctx, strategy) })
 }
 
 // readAtOnce reads by a strategy that cannot stop partway.

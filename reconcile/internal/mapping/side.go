@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -84,8 +85,13 @@ func (s *Side) Label() string { return cmp.Or(s.Name, s.Schema.Name) }
 // Throttle waits until the side's rate limit, if it has one, allows the given number of rows.
 func (s *Side) Throttle(ctx context.Context, rows int64) error {
 	for ; s.Limiter != nil && rows > 0; rows -= int64(s.Limiter.Burst()) {
-		if err := s.Limiter.WaitN(ctx, int(min(rows, int64(s.Limiter.Burst())))); err != nil {
-			return fmt.Errorf("wait for max_rows_per_second: %w", err)
+		// The limiter's own wait would fail before a deadline, and not with its cause.
+		turn := s.Limiter.ReserveN(time.Now(), int(min(rows, int64(s.Limiter.Burst()))))
+		select {
+		case <-time.After(turn.Delay()):
+		case <-ctx.Done():
+			turn.Cancel()
+			return context.Cause(ctx)
 		}
 	}
 	return nil

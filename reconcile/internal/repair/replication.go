@@ -28,12 +28,13 @@ func (t *Table) validateReplica() error {
 }
 
 // awaitSource keeps updates and deletes from being made on the word of a source that is a replica and is behind.
+// The same goes for an insert into a follower, whose leader may have deleted the row and may insert it again.
 func (t *Table) awaitSource(ctx context.Context, operations dataset.Operation) error {
-	if t.plansOnly() || operations&(dataset.Update|dataset.Delete) == 0 {
+	if t.plansOnly() || operations&(dataset.Update|dataset.Delete) == 0 && !t.writesToFollower() {
 		return nil
 	}
 	if err := awaitFollower(ctx, t.plan.Followers[mapping.Source]); err != nil {
-		return fmt.Errorf("source: updates and deletes need a source that is up to date: %w", err)
+		return fmt.Errorf("source: updates, deletes and writes to a replica need a source that is up to date: %w", err)
 	}
 	return nil
 }
