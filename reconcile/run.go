@@ -103,7 +103,11 @@ func recheckAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 
 // repairAll writes to the targets of the pairs that ask for it and were compared without a fault.
 func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
-	skipped := func(p *pairRun) bool { return p.repair == nil || p.task.Err != nil }
+	skipped := func(p *pairRun) bool {
+		// A new table's types must cover all of the source's rows.
+		tooEarly := p.comparison.Coverage().Unfinished && p.comparison.Describe().Schema.Absent != ""
+		return p.repair == nil || p.task.Err != nil || tooEarly
+	}
 	runs = slices.DeleteFunc(slices.Clone(runs), skipped)
 	runPhase(ctx, env, runs, (*pairRun).handOverFindings)
 	runs = slices.DeleteFunc(runs, skipped)
