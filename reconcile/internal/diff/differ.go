@@ -17,6 +17,7 @@ type differ struct {
 	found    *Findings
 	tally    tally
 	walk     *pattern.Walk
+	kept     keptRows
 	// flushed counts the equal rows that are no longer in tally.
 	flushed int64
 	// keys, if set, collects the keys that differ.
@@ -106,7 +107,7 @@ func (d *differ) compareRows(f Row) error {
 	if d.keys != nil && d.keys.complete() && f.Status != drift.Equal {
 		d.keys.add(f.AnyRow().Pick(nil, d.columns.Key))
 	}
-	if d.found.kinds&f.Status == 0 {
+	if d.found.kinds&f.Status == 0 || d.kept.isPast(d.found.limit, &f, d.positions) {
 		return nil
 	}
 	return d.found.add(f, d.positions...)

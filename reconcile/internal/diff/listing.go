@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -75,6 +76,37 @@ func appendClasses(dst []int, f *Row, changed []int) []int {
 		dst = append(dst, kindClasses+position)
 	}
 	return dst
+}
+
+// keptRows counts the rows of each class that one goroutine has given to the findings. That spares most rows past the
+// limit the wait for the findings' lock.
+type keptRows struct {
+	counts, classes []int
+	greatestKey     []byte
+}
+
+// isPast reports whether so many rows with lesser keys were kept that this one cannot be listed. If not, it counts it.
+func (k *keptRows) isPast(limit int, f *Row, changed []int) bool {
+	if limit <= 0 {
+		return false
+	}
+	k.classes = appendClasses(k.classes[:0], f, changed)
+	full := true
+	for _, class := range k.classes {
+		full = full && class < len(k.counts) && k.counts[class] >= limit
+	}
+	later := bytes.Compare(f.Key, k.greatestKey) > 0
+	if full {
+		return later
+	}
+	for _, class := range k.classes {
+		k.counts = append(k.counts, make([]int, max(class+1-len(k.counts), 0))...)
+		k.counts[class]++
+	}
+	if later {
+		k.greatestKey = append(k.greatestKey[:0], f.Key...)
+	}
+	return false
 }
 
 // choose returns, in ascending order, the indexes of the rows to list: the first of each class and outcome, then the

@@ -1,8 +1,10 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"hash/maphash"
 
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -50,6 +52,9 @@ type sideCounts struct {
 	// lengths is keyed by the length of a text that was cut, and constants by the hash of a value.
 	lengths   frequent[struct{}]
 	constants frequent[excerpt]
+	// distinct counts the latest values that did not recur, and previous is the fingerprint of the last.
+	distinct int
+	previous uint64
 }
 
 type columnCounts struct {
@@ -121,7 +126,29 @@ func (s *sideCounts) addConstant(v *value.Value) {
 		s.traits[isNull]++
 		return
 	}
-	if note, isNew := s.constants.add(maphash.Bytes(seed, v.Bytes)); isNew {
+	// After many distinct values, the next is hashed only if it may be the same as the one before.
+	const many = 1024
+	if s.distinct > many && len(v.Bytes) > 0 {
+		next := fingerprint(v.Bytes)
+		if next != s.previous {
+			s.previous = next
+			return
+		}
+	}
+	note, isNew := s.constants.add(maphash.Bytes(seed, v.Bytes))
+	if isNew {
 		*note = newExcerpt(*v)
 	}
+	if s.distinct++; note != nil {
+		s.distinct = 0
+	}
+}
+
+// fingerprint is the same for equal values. It reads their start, middle and end, so text must not be empty.
+func fingerprint(text []byte) uint64 {
+	if len(text) < 8 {
+		return ascii.Word(text)
+	}
+	word := binary.LittleEndian.Uint64
+	return word(text) + 3*word(text[(len(text)-8)/2:]) + 5*word(text[len(text)-8:])
 }

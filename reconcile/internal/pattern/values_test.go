@@ -193,3 +193,25 @@ func TestValuesStayOutOfSummariesAndMasksHold(t *testing.T) {
 		}
 	}
 }
+
+func TestPatternsThatStartLateAreFound(t *testing.T) {
+	t.Parallel()
+	source, target := []string{"id,v,n"}, []string{"id,v,n"}
+	for i := range 9000 {
+		source = append(source, fmt.Sprintf("%d,a%[1]d,%d", i, i+1))
+		if i == 1500 {
+			target = append(target, `1500,"",0`)
+		} else if i < 2000 {
+			target = append(target, fmt.Sprintf("%d,b%[1]d,%d", i, i+7919))
+		} else {
+			target = append(target, fmt.Sprintf("%d,none,%d", i, 100*(i+1)))
+		}
+	}
+	patterns := run(t, reconcile.Pair{
+		Source: fixture.TextFile(t, "a", strings.Join(source, "|")),
+		Target: fixture.TextFile(t, "b", strings.Join(target, "|")), Key: []string{"id"}, Limit: 1,
+	}).Patterns
+	if got := summarize(patterns[2:]); got != "scaled 7000, constant 6999" {
+		t.Errorf("got %s", got)
+	}
+}
