@@ -21,7 +21,7 @@ type Compare struct {
 	// RequireAll makes a merge keep only the keys that every dataset has.
 	RequireAll bool `yaml:"require_all"`
 	// Conflicts is a JSON file that lists the fields on which a merge's datasets disagree.
-	Conflicts Path `yaml:"conflicts"`
+	Conflicts Path `yaml:"conflicts" holds:"path"`
 
 	// Out is a file or a table for the result.
 	Out Dataset `yaml:"out"`

@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // Config is one configuration file. The zero value has no names and no jobs.
@@ -30,6 +33,9 @@ type Config struct {
 	// lines holds the line of each key, by its dotted path.
 	lines map[string]int
 	unset map[entry]error
+	// templates has the connections and datasets that hold a name of for_each, with the reason for which each cannot
+	// be used. That is nil in the configuration of a member that has its values.
+	templates map[entry]error
 }
 
 // Load reads and validates a file. Its errors name the file, the line and the key. A variable that is not set is an
@@ -56,6 +62,7 @@ func Load(file string) (*Config, error) {
 		job.Name, job.Dir = name, dir
 		job.Settle = cmp.Or(job.Settle, new(DefaultSettle))
 	}
+	c.markTemplates()
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
@@ -69,7 +76,8 @@ func (c *Config) JobList() []*Job {
 	})
 }
 
-// Select returns the named jobs, or all of them when there is no name.
+// Select returns the jobs that some names or globs match, or all of them when there is none. The jobs of one glob are
+// in the order of the file.
 func (c *Config) Select(names []string) ([]*Job, error) {
 	if len(c.Jobs) == 0 {
 		return nil, fmt.Errorf("%s has no jobs", c.File)
@@ -79,13 +87,14 @@ func (c *Config) Select(names []string) ([]*Job, error) {
 	}
 	var jobs []*Job
 	for _, name := range names {
-		job, ok := c.Jobs[name]
-		if !ok {
+		matched := slices.DeleteFunc(c.JobList(), func(job *Job) bool {
+			isGlob := c.Jobs[name] == nil && strings.ContainsAny(name, "*?[")
+			return job.Name != name && !(isGlob && naming.Matches(name, job.Name))
+		})
+		if len(matched) == 0 {
 			return nil, fmt.Errorf("%s has no job %q%s", c.File, name, suggest(name, maps.Keys(c.Jobs)))
 		}
-		if !slices.Contains(jobs, job) {
-			jobs = append(jobs, job)
-		}
+		jobs = append(jobs, slices.DeleteFunc(matched, func(job *Job) bool { return slices.Contains(jobs, job) })...)
 	}
 	return jobs, nil
 }
@@ -93,7 +102,7 @@ func (c *Config) Select(names []string) ([]*Job, error) {
 func (c *Config) validate() error {
 	problems := []error{c.At("", c.validateDaemon())}
 	check := func(section Section, name string, err error) {
-		if c.Unset(section, name) == nil {
+		if c.unset[entry{section, name}] == nil {
 			problems = append(problems, c.At(string(section)+"."+name, err))
 		}
 	}

@@ -9,11 +9,11 @@ import (
 // Connection says how to reach a database.
 type Connection struct {
 	// URL is an address without a #table.
-	URL Secret `yaml:"url"`
+	URL Secret `yaml:"url" holds:"address"`
 	// Password replaces the URL's, and needs no percent-encoding.
-	Password Secret `yaml:"password"`
+	Password Secret `yaml:"password" holds:"literal"`
 	// PasswordFile holds the password. It is read again for each run.
-	PasswordFile Path `yaml:"password_file"`
+	PasswordFile Path `yaml:"password_file" holds:"path"`
 	// MaxConnections caps the connections that one job opens.
 	MaxConnections int `yaml:"max_connections"`
 	// MaxLag makes it an error to use a replica that is further behind. Work that has begun pauses first. It is also
@@ -56,13 +56,13 @@ func (c Connection) validate() error {
 // Dataset is a table, a query or a file. An address alone may stand for it.
 type Dataset struct {
 	// From is an address, or the name of a connection or of another dataset.
-	From Secret `yaml:"from"`
+	From Secret `yaml:"from" holds:"address"`
 	// Name labels the dataset in results. The default is its name under datasets, its table's name or its file's stem.
 	Name string `yaml:"name"`
 	// Query is a SELECT statement to run in the database that From names.
-	Query string `yaml:"query"`
+	Query string `yaml:"query" holds:"sql"`
 	// Where is an SQL condition on this dataset alone.
-	Where   string `yaml:"where"`
+	Where   string `yaml:"where" holds:"sql"`
 	Reading `yaml:",inline"`
 }
 
@@ -77,7 +77,7 @@ type Reading struct {
 	// Map renames columns, from the dataset's name to the name they are matched by.
 	Map map[string]string `yaml:"map"`
 	// Types gives columns of a file a type, by name or glob.
-	Types map[string]string `yaml:"types"`
+	Types map[string]string `yaml:"types" holds:"glob"`
 	// DateFormat is the spelling of a file's dates, such as DD/MM/YYYY.
 	DateFormat string `yaml:"date_format"`
 	// Encoding is the character set of a text file, such as windows-1252.

@@ -37,7 +37,10 @@ var (
 )
 
 const syntaxHint = "indent with spaces, " +
-	"and put quotes around a value that starts with @, * or !, or has ${NAME} inside braces"
+	"and put quotes around a value that starts with @, *, ! or {{, or has ${NAME} or {{name}} inside braces"
+
+var errKeyNotText = errors.New(
+	"a key must be plain text; put quotes around it, and around a value such as ${NAME} or {{name}}")
 
 func decode(text []byte, c *Config) error {
 	var document, another yaml.Node
@@ -98,10 +101,14 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 	case into.Kind() == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		return d.value(node, path, into.Elem())
+	case into.Type() == reflect.TypeFor[Values]():
+		return d.valuesOfName(node, path, into.Addr().Interface().(*Values))
 	case node.Kind == yaml.MappingNode && (into.Kind() == reflect.Map || into.Kind() == reflect.Struct):
 		return d.mapping(node, path, into)
 	case node.Kind != yaml.MappingNode && into.Kind() == reflect.Slice:
 		return d.list(node, path, into)
+	case node.Kind == yaml.MappingNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode:
+		return d.errorAt(node, path, errKeyNotText)
 	case node.Kind != yaml.ScalarNode:
 		return d.errorAt(node, path, fmt.Errorf("want %s", expectedShape(into)))
 	}
@@ -114,6 +121,15 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 		return d.errorAt(node, path, err)
 	}
 	return nil
+}
+
+// valuesOfName decodes one entry of for_each, which is a list or has keys.
+func (d *decoder) valuesOfName(node *yaml.Node, path string, into *Values) error {
+	into.position = d.values
+	if node.Kind == yaml.MappingNode {
+		return d.mapping(node, path, reflect.ValueOf(into).Elem())
+	}
+	return d.list(node, path, reflect.ValueOf(&into.List).Elem())
 }
 
 // list decodes a YAML sequence, or a single value whose items are separated by commas, as in a flag.
@@ -156,8 +172,7 @@ func (d *decoder) mapping(node *yaml.Node, path string, into reflect.Value) erro
 	for entry := range slices.Chunk(node.Content, 2) {
 		key := entry[0]
 		if key.Kind != yaml.ScalarNode {
-			return d.errorAt(key, path,
-				errors.New("a key must be plain text; put quotes around it, and around a value such as ${NAME}"))
+			return d.errorAt(key, path, errKeyNotText)
 		}
 		if line, repeated := seen[key.Value]; repeated {
 			return d.errorAt(key, path, fmt.Errorf("%q was already given on line %d", key.Value, line))

@@ -32,18 +32,21 @@ type Job struct {
 	// RetryDelay is the wait before the first retry, which doubles for each further one. The default is 10s.
 	RetryDelay time.Duration `yaml:"retry_delay"`
 
+	// ForEach repeats the job for each value of a name, which stands as {{name}} in its other keys.
+	ForEach map[string]Values `yaml:"for_each"`
+
 	// Source holds the rows as they should be.
 	Source Dataset `yaml:"source"`
 	// Target is checked against the source, and is the only side ever written to.
 	Target Dataset `yaml:"target"`
 	Pair   `yaml:",inline"`
 	// Tables picks the tables of whole databases by glob. A leading ! leaves tables out.
-	Tables []string `yaml:"tables"`
+	Tables []string `yaml:"tables" holds:"glob"`
 	// MapTables pairs tables of different names, from the source's name to the target's.
 	MapTables map[string]string `yaml:"map_tables"`
 	// Overrides replaces keys of the job for the tables that a name or glob matches. Its rules, map and types are
 	// added to those of the job.
-	Overrides map[string]Pair `yaml:"overrides"`
+	Overrides map[string]Pair `yaml:"overrides" holds:"glob"`
 	// Compare runs a set operation, a field analysis or a merge, in place of a source and a target.
 	Compare *Compare `yaml:"compare"`
 
@@ -60,9 +63,9 @@ type Pair struct {
 	// Key names the columns that identify a row. The default is the source's primary or unique key, else the target's.
 	Key []string `yaml:"key"`
 	// Columns picks the columns to compare, by name or glob. The default is all.
-	Columns []string `yaml:"columns"`
+	Columns []string `yaml:"columns" holds:"glob"`
 	// Ignore names columns that are neither compared nor written.
-	Ignore []string `yaml:"ignore"`
+	Ignore []string `yaml:"ignore" holds:"glob"`
 	// MatchNames is auto, the default, which pairs names that differ in underscores or spaces but only appends through
 	// them; loose, which updates and deletes too; or strict, which does not pair them.
 	MatchNames string `yaml:"match_names" enum:"auto,loose,strict"`
@@ -71,11 +74,11 @@ type Pair struct {
 	// In Reading, Map applies to the source, and the other options apply to every file.
 	Reading `yaml:",inline"`
 	// Where is an SQL condition on both tables.
-	Where string `yaml:"where"`
+	Where string `yaml:"where" holds:"sql"`
 	// SourceWhere is an SQL condition on the source.
-	SourceWhere string `yaml:"source_where"`
+	SourceWhere string `yaml:"source_where" holds:"source"`
 	// TargetWhere is an SQL condition on the target.
-	TargetWhere string `yaml:"target_where"`
+	TargetWhere string `yaml:"target_where" holds:"target"`
 	// Since compares only the keys with a recent row on either side, as in updated_at=3d or updated_at=2027-01-31.
 	Since Since `yaml:"since"`
 	// Incremental compares only the rows that have changed since the last run, and those that it did not prove equal.
@@ -85,7 +88,7 @@ type Pair struct {
 	// KeysOnly compares only which keys exist.
 	KeysOnly *bool `yaml:"keys_only"`
 	// Rules apply to columns, by name or glob.
-	Rules map[string]Rule `yaml:"rules"`
+	Rules map[string]Rule `yaml:"rules" holds:"glob"`
 	// Settle is the wait before differing rows are read again. The default is 5s.
 	Settle *time.Duration `yaml:"settle"`
 	// FailOn is the kinds of remaining drift that count. The default is all but in_flight.
@@ -167,6 +170,9 @@ func (j *Job) validate() error {
 		if _, err := ParseSchedule(j.Schedule, j.Timezone); err != nil {
 			return Under("schedule", err)
 		}
+	}
+	if err := j.validateForEach(); err != nil {
+		return err
 	}
 	paired := j.Source.From != "" || j.Target.From != ""
 	switch {

@@ -115,6 +115,9 @@ func (g generator) value(of reflect.Type, tag reflect.StructTag) schema {
 		if reflect.PointerTo(of).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
 			choices = append(choices, text)
 		}
+		if of == reflect.TypeFor[Values]() {
+			choices = append(choices, text, schema{"type": "array"})
+		}
 		if also := tag.Get("also"); also != "" {
 			choices = append(choices, schema{"type": also})
 		}

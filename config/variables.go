@@ -84,11 +84,13 @@ func (v unsetValue) entry() (entry, bool) {
 	return entry{section: InDaemon}, isDaemons && v.keys[0] != "retention"
 }
 
-// Unset returns an [ErrUnset] if an entry names a variable that is not set. Such an entry is incomplete, has not been
-// validated, and must not be used.
-func (c *Config) Unset(section Section, name string) error { return c.unset[entry{section, name}] }
+// Unset returns an [ErrUnset] if an entry names a variable that is not set, and an [ErrNeedsValue] if it is for the
+// members of a job. Such an entry is incomplete, has not been validated, and must not be used.
+func (c *Config) Unset(section Section, name string) error {
+	return cmp.Or(c.unset[entry{section, name}], c.templates[entry{section, name}])
+}
 
-// AllUnset returns every error that [Config.Unset] has.
+// AllUnset returns every [ErrUnset] that [Config.Unset] has.
 func (c *Config) AllUnset() []error {
 	return slices.SortedFunc(maps.Values(c.unset), func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) })
 }

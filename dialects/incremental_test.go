@@ -59,7 +59,7 @@ func (n *nightly) run() *reconcile.PairResult {
 		return nil
 	}
 	pair := n.pair
-	pair.State = store.Slots([]string{"t"})[0]
+	pair.State = store.Slots("", []string{"t"}, 1)[0]
 	result := n.runPair(pair)
 	if err := store.Flush(); err != nil {
 		n.t.Fatal(err)

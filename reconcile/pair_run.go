@@ -17,6 +17,8 @@ type pairRun struct {
 	env  *resources.Set
 	pair Pair
 	task work.Task
+	// member is nil outside [RunEach] and [ExplainEach].
+	member *memberRun
 
 	comparison *diff.Comparison
 	// written is the comparison whose rows the repair takes. It is another one where comparison has only the keys.
@@ -155,6 +157,9 @@ func (p *pairRun) describe() Summary {
 	s.Strategy, s.Key, s.Since, s.Replication = planned.Strategy, planned.Key, planned.Since, planned.Replication
 	s.Coverage = p.comparison.Coverage()
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
+	if p.member != nil {
+		s.Member = p.member.Name
+	}
 	p.addNames(&s)
 	p.addStructure(&s)
 	return s

@@ -14,16 +14,23 @@ import (
 // Run compares every pair, and repairs those that have [Pair.Write]. A pair that
 // fails gets [StatusError] and does not stop the others. The caller closes the result.
 func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
-	result := &Result{Started: time.Now()}
-	env := resources.New(tuning)
+	started, env := time.Now(), resources.New(tuning)
 	runs := newPairRuns(env, pairs)
 	compareAll(ctx, env, runs)
 	failOverlaps(ctx, runs)
 	repairAll(ctx, env, runs)
 	confirmAll(ctx, env, runs)
 	compareStructures(ctx, env, runs)
-	endPass(ctx, runs)
+	return concludeAll(ctx, runs, started)
+}
 
+// concludeAll ends a run, and gives its result.
+func concludeAll(ctx context.Context, runs []*pairRun, started time.Time) *Result {
+	endPass(ctx, runs)
+	result, pairs := &Result{Started: started}, make([]Pair, len(runs))
+	for i, p := range runs {
+		pairs[i] = p.pair
+	}
 	masks := masksOf(pairs)
 	for _, p := range runs {
 		concluded := p.conclude()
@@ -50,7 +57,7 @@ func Explain(ctx context.Context, pairs []Pair, tuning Tuning) []Explanation {
 
 // runPhase takes the pairs that have not failed through one step, several at a time.
 func runPhase(ctx context.Context, env *resources.Set, runs []*pairRun, step func(*pairRun, context.Context) error) {
-	work.ForEach(runs, env.Workers, func(p *pairRun) {
+	work.ForEach(runs, env.Pairs, func(p *pairRun) {
 		p.task.Do(ctx, func(ctx context.Context) error { return step(p, ctx) })
 	})
 }
@@ -58,27 +65,44 @@ func runPhase(ctx context.Context, env *resources.Set, runs []*pairRun, step fun
 var errAlteredTable = errors.New(
 	"the table's columns were altered again while it was compared; run again once the change is complete")
 
-// compareAll takes the pairs as far as their findings. Rows that were read by an outdated
-// definition prove nothing, so a pair of which a table was altered meanwhile is compared once more.
+// compareAll takes the pairs as far as their findings.
 func compareAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
-	compareOnce(ctx, env, runs)
+	readAll(ctx, env, runs)
+	settleAll(ctx, env, runs)
+}
+
+func readAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
+	env.Meter.Begin("comparing", 0)
+	runPhase(ctx, env, runs, (*pairRun).compare)
+}
+
+// settleAll takes the pairs from their first reading to their findings. Rows that were read by an outdated
+// definition prove nothing, so a pair of which a table was altered meanwhile is compared once more.
+func settleAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
+	settleOnce(ctx, env, runs)
 	var altered []*pairRun
 	for _, p := range runs {
 		if errors.Is(p.task.Err, errAlteredTable) {
-			p.comparison.Findings().Release()
-			p.comparison.AbandonPass()
-			*p = *newPairRun(env, p.pair)
+			p.restart()
 			altered = append(altered, p)
 		}
 	}
 	if len(altered) > 0 {
-		compareOnce(ctx, env, altered)
+		readAll(ctx, env, altered)
+		settleOnce(ctx, env, altered)
 	}
 }
 
-func compareOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
-	env.Meter.Begin("comparing", 0)
-	runPhase(ctx, env, runs, (*pairRun).compare)
+// restart drops all that has been found of a pair.
+func (p *pairRun) restart() {
+	p.comparison.Findings().Release()
+	p.comparison.AbandonPass()
+	member := p.member
+	*p = *newPairRun(p.env, p.pair)
+	p.member = member
+}
+
+func settleOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	env.Meter.Begin("settling", 0)
 	recheckAll(ctx, env, runs)
 	readAt := time.Now()

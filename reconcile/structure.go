@@ -26,7 +26,7 @@ func compareStructures(ctx context.Context, env *resources.Set, runs []*pairRun)
 			pairs = append(pairs, p.structure)
 		}
 	}
-	structure.Compare(ctx, pairs, env.Workers)
+	structure.Compare(ctx, pairs, env.Pairs)
 	for _, p := range runs {
 		if p.structure != nil {
 			p.task.Do(ctx, func(context.Context) error { return p.structure.Err })

@@ -26,7 +26,9 @@ var Statuses = []Status{StatusEqual, StatusKeysMatch, StatusRepaired, StatusInco
 // Summary is the outcome for one pair. It holds no key or value of any row,
 // but for one that a server quotes in an error: see [PairResult.Shareable].
 type Summary struct {
-	Name   string `json:"name"`
+	Name string `json:"name"`
+	// Member names the repetition of the job that the pair belongs to, if the job has for_each.
+	Member string `json:"member,omitempty"`
 	Source string `json:"source"`
 	Target string `json:"target"`
 	Status Status `json:"status"`

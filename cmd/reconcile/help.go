@@ -11,7 +11,7 @@ import (
 
 // flagGroups are the headings of a long list of flags, in order, each with the names of its flags.
 var flagGroups = []struct{ heading, names string }{
-	{"What to compare", "job mode on key tables columns compare-fields ignore map map-table match-names " +
+	{"What to compare", "job member mode on key tables columns compare-fields ignore map map-table match-names " +
 		"where source-where target-where " +
 		"since keys-only missing-key"},
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on"},

@@ -42,7 +42,7 @@ var leaves = []string{
 
 // mayImport is the direction of every import among our packages. Commands may import any.
 var mayImport = func() map[string][]string {
-	rules := map[string][]string{"config": {"reconcile/naming"}}
+	rules := map[string][]string{"config": {"reconcile/naming", "reconcile/sqltext"}}
 	for _, leaf := range leaves {
 		rules[leaf] = nil
 	}

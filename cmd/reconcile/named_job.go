@@ -31,6 +31,9 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 	if configured.Compare != nil {
 		return fmt.Errorf(`%s is a "compare" job, which has no source and target: use "reconcile run"`, f.jobName)
 	}
+	if f.members != nil && configured.ForEach == nil {
+		return fmt.Errorf("--member: %s has no for_each", configured.Name)
+	}
 	j, err := a.withFlags(cmd, runner, *configured, writes)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 		return err
 	}
 	narrowed := func(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
-		options.Tables = f.job.Tables
+		options.Tables, options.Members = f.job.Tables, f.members
 		return run(ctx, j, options)
 	}
 	return a.report(cmd.Context(), runner, []*config.Job{j}, f.output, f.aside(narrowed))
@@ -75,6 +78,9 @@ func (a *app) loadJob(name string) (*job.Runner, *config.Job, error) {
 	jobs, err := runner.Config.Select([]string{name})
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(jobs) > 1 {
+		return nil, nil, fmt.Errorf("%q matches %d jobs: name one", name, len(jobs))
 	}
 	return runner, jobs[0], runner.CheckJob(jobs[0])
 }
@@ -184,6 +190,9 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 		return nil
 	}
 	tables, _ := cmd.Flags().GetStringSlice("tables")
+	for _, glob := range tables {
+		tables = append(tables, "*/"+glob) // The same table of a member.
+	}
 	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
 	if err == nil && len(accepted) > 0 {
 		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be overwritten: "+

@@ -18,6 +18,7 @@ import (
 // pairFlags are the flags of diff and sync. They fill a [config.Job].
 type pairFlags struct {
 	jobName    string
+	members    []string
 	job        config.Job
 	write      config.Write
 	state      string
@@ -30,6 +31,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags, j := cmd.Flags(), &f.job
 	flags.SortFlags = false
 	flags.StringVar(&f.jobName, "job", "", "take the addresses and settings of the config's `job`; other flags go on top")
+	flags.StringSliceVar(&f.members, "member", nil, "for a job with for_each: `globs` of members, and !globs to leave out")
 	flags.StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
@@ -97,6 +99,9 @@ func (a *app) runPair(cmd *cobra.Command, f *pairFlags, addresses []string, writ
 	}
 	if cmd.Flags().Changed("job") {
 		return a.runNamedJob(cmd, f, writes)
+	}
+	if f.members != nil {
+		return errors.New("--member needs --job, and a job with for_each")
 	}
 	ctx, j := cmd.Context(), &f.job
 	j.Source.From, j.Target.From = config.Secret(addresses[0]), config.Secret(addresses[1])

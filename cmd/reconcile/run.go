@@ -20,8 +20,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [JOB...]",
 		Short: "Run the config's jobs once",
-		Long: `Run the named jobs, or all of them in the order of the file, with their alerts.
-With --dry-run it is an audit: no write, table, out file or alert.`,
+		Long: `Run the jobs that the names or globs match, or all of them in the order of the file,
+with their alerts. With --dry-run it is an audit: no write, table, out file or alert.`,
 		ValidArgsFunction: a.completeJobs,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return a.run(cmd.Context(), names, output, full)

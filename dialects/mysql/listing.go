@@ -62,3 +62,7 @@ func isToldAbsent(ctx context.Context, s *sqltable.Session, statement string) (b
 		return false, err
 	}
 }
+
+// listDatabases selects those on which the account has a privilege.
+const listDatabases = `SELECT schema_name FROM information_schema.schemata
+	WHERE LOWER(schema_name) NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys', 'metrics_schema')`

@@ -15,6 +15,9 @@ var _ interface {
 
 func (d dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
+		ListDatabases: listDatabases,
+		ListSchemas:   listDatabases,
+
 		IndexHint:     d.forceIndex,
 		CompareTuples: compareTuples,
 		Boundaries:    selectBoundaries,

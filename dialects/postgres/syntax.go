@@ -20,6 +20,9 @@ func (d dialect) Syntax() sqltable.Syntax {
 			Begin: "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; " + settings + "; " + limitLockWaits(d.lockWait),
 			End:   "ROLLBACK",
 		},
+		ListDatabases: "SELECT datname FROM pg_database WHERE NOT datistemplate AND datname <> 'postgres'",
+		ListSchemas:   "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'",
+
 		Boundaries:  selectBoundaries,
 		Correlation: selectCorrelation,
 		Pack:        packColumns,

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
@@ -37,12 +36,11 @@ type Database struct {
 	zone   *filterZone
 
 	replication replication
-	ids         sessionIDs
 	throttle    throttle
 	turns       writeTurns
 	measured    measuredLink
-	// holdable counts the connections that snapshots may still hold.
-	holdable *semaphore.Weighted
+	limit       *connectionLimit
+	use         poolUse
 }
 
 // Open returns a database without connecting to it. The address is shown in
@@ -52,21 +50,25 @@ func Open(dialect Dialect, connector driver.Connector, address string, options d
 	if size <= 0 {
 		size = defaultConnections
 	}
-	pool := sql.OpenDB(connector)
-	pool.SetMaxOpenConns(size)
-	pool.SetMaxIdleConns(size)
+	limit := newConnectionLimit(size)
+	if sibling, ok := options.SharesLimitWith.(*Database); ok {
+		limit = sibling.limit
+	}
+	pool := sqlx.NewDb(sql.OpenDB(connector), "")
+	pool.SetMaxOpenConns(limit.size)
+	pool.SetMaxIdleConns(limit.size)
 	spare := sql.OpenDB(connector)
 	spare.SetMaxOpenConns(1)
 	spare.SetConnMaxIdleTime(2 * lookInterval)
 	return &Database{
-		dialect:  dialect,
-		syntax:   dialect.Syntax().withDefaults(),
-		pool:     sqlx.NewDb(pool, ""),
-		address:  address,
-		options:  options,
-		spare:    sqlx.NewDb(spare, ""),
-		ids:      sessionIDs{byConn: map[any]string{}},
-		holdable: semaphore.NewWeighted(int64(size - 1)),
+		dialect: dialect,
+		syntax:  dialect.Syntax().withDefaults(),
+		pool:    pool,
+		address: address,
+		options: options,
+		spare:   sqlx.NewDb(spare, ""),
+		limit:   limit,
+		use:     poolUse{pool: pool},
 	}
 }
 
@@ -105,17 +107,17 @@ type sessionUse struct {
 
 func (d *Database) session(ctx context.Context, use sessionUse, work func(*Session) error) error {
 	began, watch := time.Now(), &lockWatch{db: d, reads: use.reads}
-	conn, err := d.pool.Connx(ctx)
+	conn, release, err := d.connect(ctx)
 	if err != nil {
 		return cmp.Or(d.lockError(err, nil, watch, began), d.explainConnect(ctx, err))
 	}
-	defer conn.Close()
+	defer release()
 	d.reached.Store(true)
 	s := d.newSession(conn)
 	if err = watch.run(ctx, s, min(cmp.Or(use.firstLook, firstLook), LockWait(d.options)/3), work); err == nil {
 		return nil
 	}
-	d.ids.forget(watch.id)
+	d.limit.ids.forget(watch.id)
 	discard(conn)
 	return cmp.Or(d.lockError(err, s, watch, began), d.explain(ctx, err, use.secret))
 }

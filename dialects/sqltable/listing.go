@@ -2,7 +2,9 @@ package sqltable
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
@@ -48,4 +50,27 @@ func (d *Database) CheckListing(ctx context.Context, schema string) error {
 		return fmt.Errorf("%s: %w", d, err)
 	}
 	return nil
+}
+
+// Databases implements [dataset.ServerLister].
+func (d *Database) Databases(ctx context.Context) ([]string, error) {
+	return d.selectNames(ctx, d.syntax.ListDatabases)
+}
+
+// Schemas implements [dataset.ServerLister].
+func (d *Database) Schemas(ctx context.Context) ([]string, error) {
+	return d.selectNames(ctx, d.syntax.ListSchemas)
+}
+
+var _ dataset.ServerLister = (*Database)(nil)
+
+func (d *Database) selectNames(ctx context.Context, statement string) (names []string, err error) {
+	if statement == "" {
+		return nil, errors.ErrUnsupported
+	}
+	if err := d.Session(ctx, false, func(s *Session) error { return s.Select(ctx, &names, statement) }); err != nil {
+		return nil, fmt.Errorf("%s: %w", d, err)
+	}
+	slices.Sort(names)
+	return names, nil
 }

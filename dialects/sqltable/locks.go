@@ -42,7 +42,7 @@ func (w *lockWatch) run(ctx context.Context, s *Session, delay time.Duration, wo
 		return work(s)
 	}
 	w.reporter = reporter
-	if w.id, err = w.db.ids.of(ctx, reporter, s); err != nil {
+	if w.id, err = w.db.limit.ids.of(ctx, reporter, s); err != nil {
 		return err
 	}
 	s.interrupted, w.interrupt = context.WithCancel(context.Background())

@@ -150,7 +150,7 @@ var pinning = semaphore.NewWeighted(1)
 
 // canPin reports whether the pools leave both readers a connection to hold.
 func canPin(a, b *pieceReader) bool {
-	if a.table.db == b.table.db {
+	if a.table.db.limit == b.table.db.limit {
 		return a.table.db.holdableConnections() >= 2
 	}
 	return a.table.db.holdableConnections() >= 1 && b.table.db.holdableConnections() >= 1

@@ -88,13 +88,13 @@ func (s *snapshot) run(ctx context.Context, read func(*Session) error) error {
 
 // holdableConnections is the number of the pool's connections that snapshots may hold. One is always left, since whoever
 // holds a snapshot also needs a connection for short statements, such as the check of a replica's lag.
-func (d *Database) holdableConnections() int { return d.pool.Stats().MaxOpenConnections - 1 }
+func (d *Database) holdableConnections() int { return d.limit.size - 1 }
 
 // withHeldConnection waits until a connection may be held, and keeps that right during work.
 func (d *Database) withHeldConnection(ctx context.Context, work func() error) error {
-	if d.holdable.Acquire(ctx, 1) != nil {
+	if d.limit.holdable.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
-	defer d.holdable.Release(1)
+	defer d.limit.holdable.Release(1)
 	return work()
 }

@@ -15,6 +15,10 @@ type Syntax struct {
 	// It is for a driver that prepares statements without asking the server. By default the statement is prepared.
 	Validate func(statement string) string
 
+	// ListDatabases and ListSchemas are queries for the names that [dataset.ServerLister] gives. By default the engine
+	// has none.
+	ListDatabases, ListSchemas string
+
 	// MatchKeys returns a condition for the rows whose columns equal one of the tuples of literals. It is for an engine
 	// in which the default, an IN list, would miss some keys or not use an index.
 	MatchKeys func(columns []*Column, tuples [][]string) string

@@ -65,7 +65,7 @@ func (d *Database) activeSessions(ctx context.Context) (int, error) {
 		return t.active, nil
 	}
 	err := d.Session(ctx, false, func(s *Session) (err error) {
-		t.active, err = reporter.ActiveSessions(ctx, s, d.ids.all())
+		t.active, err = reporter.ActiveSessions(ctx, s, d.limit.ids.all())
 		return err
 	})
 	if err != nil {

@@ -12,8 +12,9 @@ var _ interface {
 
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
-		Validate:  explainValidate,
-		MatchKeys: matchKeys,
+		Validate:    explainValidate,
+		ListSchemas: "SELECT schema_name FROM information_schema.schemata WHERE schema_name <> 'information_schema'",
+		MatchKeys:   matchKeys,
 		// The limit is low because, at worst, each lookup is a scan in the cluster.
 		FindLimit: 20_000,
 	}

@@ -23,11 +23,11 @@ func (s *setup) commands(j *config.Job, run history.Run) (c alert.Commands) {
 	if run.Status == reconcile.StatusError {
 		c.Check = "reconcile check " + name + file
 	}
-	var tables []string
+	var tables, members []string
 	var left reconcile.Amounts
 	for _, pair := range run.Pairs {
 		if pair.Status == reconcile.StatusDrift {
-			tables = append(tables, pair.Name)
+			tables, members = append(tables, strings.TrimPrefix(pair.Name, pair.Member+"/")), append(members, pair.Member)
 			rows := report.RowsCounted(pair.Summary)
 			left.Missing += rows.Missing
 			left.Changed += rows.Changed
@@ -38,11 +38,12 @@ func (s *setup) commands(j *config.Job, run history.Run) (c alert.Commands) {
 		return c
 	}
 
-	const maxTables = 5
 	selection := "--job " + name
-	isGlobOrList := func(table string) bool { return strings.ContainsAny(table, `*?[]\!,"`) }
-	if s.PairsTables(j) && len(tables) <= maxTables && !slices.ContainsFunc(tables, isGlobOrList) {
-		selection += " --tables " + report.ShellWord(strings.Join(tables, ","))
+	if j.ForEach != nil {
+		selection += narrowingFlag("--member", members)
+	}
+	if s.PairsTables(j) {
+		selection += narrowingFlag("--tables", tables)
 	}
 	c.Diff = "reconcile diff " + selection + file
 	if left.Changed > 0 {
@@ -55,4 +56,16 @@ func (s *setup) commands(j *config.Job, run history.Run) (c alert.Commands) {
 		c.Sync = "reconcile sync " + selection + file
 	}
 	return c
+}
+
+// narrowingFlag returns a flag that picks some names, with a space before it. It returns "" if they are many, or if one
+// would be read as a glob or a list.
+func narrowingFlag(flag string, names []string) string {
+	const maxNames = 5
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	isGlobOrList := func(name string) bool { return strings.ContainsAny(name, `*?[]\!,"`) }
+	if len(names) > maxNames || slices.ContainsFunc(names, isGlobOrList) {
+		return ""
+	}
+	return " " + flag + " " + report.ShellWord(strings.Join(names, ","))
 }

@@ -90,7 +90,7 @@ func (m *metrics) startWrites(job, table string) { m.countWrites(job, table, rec
 // startWriteCounters starts those of the tables that are known without connecting. Others start as a run lists them.
 func (d *daemon) startWriteCounters(ctx context.Context, setup *setup) {
 	for name, j := range setup.Config.Jobs {
-		if !setup.PairsTables(j) {
+		if !setup.PairsTables(j) && j.ForEach == nil {
 			d.metrics.startWrites(name, name)
 		} else if standing, _ := d.store.Standing(ctx, name); standing.LastSuccess != nil {
 			run, _ := d.store.Run(ctx, standing.LastSuccess.ID)

@@ -17,6 +17,8 @@ type Connection struct {
 	Password string
 	// MaxConnections caps the pool. 0 is the engine's default.
 	MaxConnections int
+	// SharesLimitWith, if set, is an open database whose MaxConnections is to cap this pool and its own together.
+	SharesLimitWith Database
 	// MaxLag fails the work on a replica that is further behind, after a pause if the work has begun. It is also the
 	// longest wait for a replica to reach its leader's position. 0 sets no limit on lag, and waits for a minute.
 	MaxLag time.Duration
@@ -70,6 +72,15 @@ type ViewLister interface {
 	// Views lists the relations that [Database.Tables] leaves out for a schema. With allSchemas set, it lists those
 	// that [Database.AllTables] leaves out.
 	Views(ctx context.Context, schema string, allSchemas bool) ([]Omission, error)
+}
+
+// ServerLister is a [Database] that can name what lies beside and within it. Each list is in order, and leaves out
+// the server's own entries. An engine that has no such thing returns [errors.ErrUnsupported].
+type ServerLister interface {
+	// Databases lists those of the server that the account can see.
+	Databases(ctx context.Context) ([]string, error)
+	// Schemas lists the names that may stand before a table's.
+	Schemas(ctx context.Context) ([]string, error)
 }
 
 // Omission is a view or a table of a whole database that was not compared.

@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/state"
 )
 
 // Runner runs jobs. Its methods may be called from several goroutines at once.
@@ -36,6 +37,8 @@ type Options struct {
 	AppendOnly bool
 	// Tables, if set, picks among the tables of the job by glob. The job's settings must still suit only all of them.
 	Tables []string
+	// Members, if set, picks among the members of a job with for_each by glob.
+	Members []string
 	// Aside is for a run that does not stand for its job, as with other flags. It neither uses nor moves the job's
 	// marks and checkpoint.
 	Aside bool
@@ -56,7 +59,7 @@ type Options struct {
 	Review *Review
 	// Concluded, if set, is given the result of a source and a target before the job's out file is written.
 	Concluded func(*reconcile.Result)
-	// Paired, if set, is given the name of each pair before any is compared.
+	// Paired, if set, is given the name of each pair before it is compared. Calls may overlap.
 	Paired func(name string)
 }
 
@@ -72,6 +75,9 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 			fmt.Errorf("stopped at the job's timeout of %s", job.Timeout))
 		defer cancel()
 	}
+	if job.Compare != nil && job.ForEach != nil {
+		return r.compareMembers(ctx, job, opts)
+	}
 	if job.Compare != nil {
 		return r.runCompare(ctx, job, opts)
 	}
@@ -84,11 +90,29 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
 	run := r.newJobRun(job, &opts)
 	defer run.close()
+	if job.ForEach != nil {
+		return run.runMembers(ctx, opts)
+	}
 	pairs, err := run.pairs(ctx, opts)
 	if err != nil {
 		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
 		return run.stamp(Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err)))
 	}
+	pairs = opts.prepare(pairs)
+	result := run.withState(opts, func(store *state.Store) *reconcile.Result {
+		assignSlots(store, "", pairs, 1)
+		return reconcile.Run(ctx, pairs, tuning(job, opts))
+	})
+	suggestShortcuts(job, pairs, result)
+	if opts.Concluded != nil {
+		opts.Concluded(result)
+	}
+	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
+	return run.stamp(result)
+}
+
+// prepare returns the pairs to compare, with the options that depend on their names.
+func (opts Options) prepare(pairs []reconcile.Pair) []reconcile.Pair {
 	pairs = opts.Review.apply(pairs)
 	for _, pair := range pairs {
 		if opts.Paired != nil {
@@ -98,13 +122,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 			w.Update, w.Delete = false, false
 		}
 	}
-	result := run.runWithState(ctx, pairs, opts)
-	suggestShortcuts(job, pairs, result)
-	if opts.Concluded != nil {
-		opts.Concluded(result)
-	}
-	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
-	return run.stamp(result)
+	return pairs
 }
 
 // Explain connects, and returns the plan for each pair of a job without comparing any row,
@@ -112,6 +130,9 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Explanation, []reconcile.Omission) {
 	if err := r.Config.Unset(config.InJobs, job.Name); err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
+	}
+	if job.ForEach != nil {
+		return r.explainMembers(ctx, job)
 	}
 	if job.Compare != nil {
 		return r.explainCompare(ctx, job), nil

@@ -56,6 +56,14 @@ func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
 	}
 	inputs := []string{r.Config.File}
 	for _, job := range jobs {
+		if job.ForEach != nil {
+			members, _ := r.sampleMembers(job) // Validation reports any error.
+			for _, m := range runnable(members) {
+				if err := m.ProtectInputs(path, m.job); err != nil {
+					return err
+				}
+			}
+		}
 		for _, dataset := range datasetsOf(job) {
 			loc, err := r.locate(dataset, job.Dir)
 			if err == nil {

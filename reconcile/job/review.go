@@ -38,3 +38,16 @@ func (r *Review) apply(pairs []reconcile.Pair) []reconcile.Pair {
 	}
 	return pairs
 }
+
+// covers reports whether any pair of a member is to be compared. The review may be nil.
+func (r *Review) covers(member string) bool {
+	if r == nil || r.Only == nil {
+		return true
+	}
+	for pair := range r.Only {
+		if isWithin(pair, member) {
+			return true
+		}
+	}
+	return false
+}

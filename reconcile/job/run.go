@@ -16,7 +16,7 @@ import (
 type jobRun struct {
 	*Runner
 	job     *config.Job
-	pools   map[config.Connection]reconcile.Database
+	pools   *pools
 	started time.Time
 	// options is nil for a run that only explains.
 	options *Options
@@ -28,22 +28,19 @@ type jobRun struct {
 }
 
 func (r *Runner) newJobRun(job *config.Job, options *Options) *jobRun {
-	return &jobRun{
-		Runner: r, job: job, options: options, started: time.Now(), pools: map[config.Connection]reconcile.Database{},
-	}
+	return &jobRun{Runner: r, job: job, options: options, started: time.Now(), pools: newPools(job)}
 }
 
-func (run *jobRun) close() {
-	for _, pool := range run.pools {
-		_ = pool.Close() // Every write has been committed or reported by now.
-	}
-}
+func (run *jobRun) close() { run.pools.close() }
 
 // database returns the pool for a connection, and opens it on first use.
 func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
-	if pool, open := run.pools[c]; open {
-		return pool, nil
-	}
+	return run.pools.get(c, func(sibling reconcile.Database) (reconcile.Database, error) {
+		return run.openDatabase(c, sibling)
+	})
+}
+
+func (run *jobRun) openDatabase(c config.Connection, sibling reconcile.Database) (reconcile.Database, error) {
 	password := c.Password.Reveal()
 	if c.PasswordFile != "" {
 		content, err := os.ReadFile(string(c.PasswordFile))
@@ -56,17 +53,12 @@ func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
 		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
 		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag), MaxLockWait: c.MaxLockWait,
 		Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
-		Trace: run.tracer(),
+		Trace: run.tracer(), SharesLimitWith: sibling,
 	}
 	if run.options != nil {
 		connection.MaxLoad, connection.Pauses = c.MaxLoad, run.options.Meter
 	}
-	pool, err := run.OpenDatabase(connection)
-	if err != nil {
-		return nil, err
-	}
-	run.pools[c] = pool
-	return pool, nil
+	return run.OpenDatabase(connection)
 }
 
 // input opens one dataset. shared holds the job's read options, which the dataset's own override. Of the shared

@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -87,27 +86,33 @@ func (r *Runner) saveState(path string, document []byte) error {
 	return file.Commit()
 }
 
-// runWithState is [reconcile.Run] with the job's marks and checkpoints.
-func (run *jobRun) runWithState(ctx context.Context, pairs []reconcile.Pair, opts Options) *reconcile.Result {
+// assignSlots gives some pairs their places in a store, which may be nil. See [state.Store.Slots].
+func assignSlots(store *state.Store, prefix string, pairs []reconcile.Pair, groups int) {
+	names := make([]string, len(pairs))
+	for i, pair := range pairs {
+		names[i] = pair.Name
+		if store == nil {
+			pairs[i].Incremental = nil
+		}
+	}
+	if store != nil {
+		for i, slot := range store.Slots(prefix, names, groups) {
+			pairs[i].State = slot
+		}
+	}
+}
+
+// withState calls compare with the job's marks and checkpoints, or with nil if it keeps none, and saves them.
+func (run *jobRun) withState(opts Options, compare func(*state.Store) *reconcile.Result) *reconcile.Result {
 	store, err := run.openState(run.job, opts)
 	if err != nil {
 		return Failed(run.job.Name, err)
 	}
 	if store == nil {
-		for i := range pairs {
-			pairs[i].Incremental = nil
-		}
-		return reconcile.Run(ctx, pairs, tuning(run.job, opts))
-	}
-	names := make([]string, len(pairs))
-	for i, pair := range pairs {
-		names[i] = pair.Name
-	}
-	for i, slot := range store.Slots(names) {
-		pairs[i].State = slot
+		return compare(nil)
 	}
 	stop := store.FlushRegularly()
-	result := reconcile.Run(ctx, pairs, tuning(run.job, opts))
+	result := compare(store)
 	stop()
 	// A job that is neither incremental nor unfinished loses nothing if it cannot save.
 	needsState := func(p *reconcile.PairResult) bool {

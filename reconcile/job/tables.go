@@ -121,10 +121,15 @@ func leftOut(ctx context.Context, sources, targets listing, excluded []string) (
 	for _, name := range excluded {
 		all = append(all, reconcile.Omission{Name: name, Kind: "excluded table"})
 	}
+	return sortOmissions(all), nil
+}
+
+// sortOmissions sorts a list by kind and then by name, and drops what repeats.
+func sortOmissions(all []reconcile.Omission) []reconcile.Omission {
 	slices.SortFunc(all, func(a, b reconcile.Omission) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
-	return slices.Compact(all), nil
+	return slices.Compact(all)
 }
 
 // selectTables picks the tables that match one of the globs and none of the negated globs, which start with "!". If no

@@ -13,7 +13,7 @@ import (
 func (run *jobRun) stamp(result *reconcile.Result) *reconcile.Result {
 	result.Version, result.Started, result.Finished = run.Version, run.started, time.Now()
 	source, target, err := run.locateSides(run.job)
-	if err != nil || run.job.Compare != nil {
+	if err != nil || run.job.Compare != nil || run.job.ForEach != nil {
 		return result
 	}
 	var zones []string

@@ -14,29 +14,40 @@ import (
 // tracer returns the function that a run's connections tell of their statements, or nil. If the job masks any column,
 // the statements lose all their values, as one cannot tell from SQL which column a value belongs to.
 func (run *jobRun) tracer() func(dataset.Statement) {
-	job := run.job
 	if run.Trace == nil {
 		return nil
 	}
-	masked := false
-	var written []string // the user's own SQL
-	for _, settings := range append(slices.Collect(maps.Values(job.Overrides)), job.Pair) {
-		masked = masked || len(masks(settings)) > 0
+	masked := slices.ContainsFunc(run.allSettings(), func(settings config.Pair) bool { return len(masks(settings)) > 0 })
+	return func(statement dataset.Statement) {
+		if masked {
+			written := run.writtenSQL()
+			for _, member := range run.pools.members { // They may share the pool.
+				written = append(written, member.writtenSQL()...)
+			}
+			statement.SQL = withoutValues(statement.SQL, written)
+		}
+		run.Trace(run.job.Name, statement)
+	}
+}
+
+// allSettings returns the job's overrides and its own settings.
+func (run *jobRun) allSettings() []config.Pair {
+	return append(slices.Collect(maps.Values(run.job.Overrides)), run.job.Pair)
+}
+
+// writtenSQL returns the user's own SQL.
+func (run *jobRun) writtenSQL() (written []string) {
+	for _, settings := range run.allSettings() {
 		written = append(written, settings.Where, settings.SourceWhere, settings.TargetWhere)
 	}
 	addDataset := func(d config.Dataset) { written = append(written, d.Where, strings.TrimRight(d.Query, "; \t\r\n")) }
-	for _, d := range datasetsOf(job) {
+	for _, d := range datasetsOf(run.job) {
 		addDataset(d)
 	}
 	for _, d := range run.Config.Datasets {
 		addDataset(d)
 	}
-	return func(statement dataset.Statement) {
-		if masked {
-			statement.SQL = withoutValues(statement.SQL, written)
-		}
-		run.Trace(job.Name, statement)
-	}
+	return written
 }
 
 // sqlToken matches a quoted name, a string, a word or a number. A string that is not closed runs to the end.

@@ -18,13 +18,13 @@ import (
 func (r *Runner) Validate() error {
 	cfg := r.Config
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
-		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); isFault(err) {
+		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); isEntryFault(err) {
 			return cfg.At("connections."+name+".url", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
 		err := r.checkSupported(r.resolve(cfg.Datasets[name], cfg.Dir, []string{name}))
-		if isFault(err) && cfg.Unset(config.InDatasets, name) == nil {
+		if isEntryFault(err) && cfg.Unset(config.InDatasets, name) == nil {
 			return cfg.At("datasets."+name, err)
 		}
 	}
@@ -39,9 +39,15 @@ func (r *Runner) Validate() error {
 
 func isFault(err error) bool { return err != nil && !errors.Is(err, config.ErrUnset) }
 
+// isEntryFault is [isFault] for a connection or a dataset. One that needs a member's values is checked with its job.
+func isEntryFault(err error) bool { return isFault(err) && !errors.Is(err, config.ErrNeedsValue) }
+
 // CheckJob is [Runner.Validate] for one job of the configuration, but it fails if the job needs a variable that is
 // not set.
 func (r *Runner) CheckJob(job *config.Job) error {
+	if job.ForEach != nil {
+		return cmp.Or(r.Config.Unset(config.InJobs, job.Name), r.checkMembers(job, (*Runner).CheckJob))
+	}
 	err := cmp.Or(r.Config.Unset(config.InJobs, job.Name), r.ValidateJob(job))
 	for key, dataset := range datasetsOf(job) {
 		err = cmp.Or(err, config.Under(key, r.checkSupported(r.locate(dataset, job.Dir))))
@@ -121,6 +127,9 @@ func refuseFileSettings(readOptions config.Reading, reason string) error {
 
 // ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
 func (r *Runner) ValidateJob(job *config.Job) error {
+	if job.ForEach != nil {
+		return r.checkMembers(job, (*Runner).ValidateJob)
+	}
 	if _, err := pairOptions(job.Pair); err != nil {
 		return err
 	}

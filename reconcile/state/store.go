@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -34,7 +37,6 @@ type Store struct {
 
 	mu    sync.Mutex
 	pairs map[string]Pair
-	slots int
 	// changed is set while there is something to save.
 	changed bool
 }
@@ -54,19 +56,23 @@ func Parse(text []byte) (*Store, error) {
 	return s, nil
 }
 
-// Slots returns a slot for each of the named pairs, and forgets all others.
-func (s *Store) Slots(names []string) []*Slot {
+// Slots returns a slot for each of the named pairs, and forgets all others whose names start with prefix. The pairs
+// are one of so many groups of about the same size, which share the room for keys.
+func (s *Store) Slots(prefix string, names []string, groups int) []*Slot {
+	s.Forget(func(name string) bool { return strings.HasPrefix(name, prefix) && !slices.Contains(names, name) })
+	room := min(max(totalRoom/max(len(names)*groups, 1), minRoom), maxRoom)
+	slots := make([]*Slot, len(names))
+	for i, name := range names {
+		slots[i] = &Slot{store: s, name: name, room: room}
+	}
+	return slots
+}
+
+// Forget drops the state of the pairs that are gone.
+func (s *Store) Forget(gone func(name string) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	kept, slots := map[string]Pair{}, make([]*Slot, len(names))
-	for i, name := range names {
-		if pair, ok := s.pairs[name]; ok {
-			kept[name] = pair
-		}
-		slots[i] = &Slot{store: s, name: name}
-	}
-	s.pairs, s.slots = kept, len(names)
-	return slots
+	maps.DeleteFunc(s.pairs, func(name string, _ Pair) bool { return gone(name) })
 }
 
 // Flush saves what has changed. Call it when the run has ended.
@@ -108,6 +114,7 @@ func (s *Store) FlushRegularly() (stop func()) {
 type Slot struct {
 	store *Store
 	name  string
+	room  int
 }
 
 // Load returns the pair's state, which the caller must not modify.
@@ -133,10 +140,10 @@ func (s *Slot) Put(pair Pair) {
 func (s *Slot) Resumes() bool { return !s.store.NoCheckpoints }
 
 // Room is the number of bytes of keys that the pair may keep.
-func (s *Slot) Room() int { return min(max(totalRoom/max(s.store.slots, 1), minRoom), maxRoom) }
+func (s *Slot) Room() int { return s.room }
 
 // ReadOnly returns a slot that starts with the same baseline, and keeps nothing.
 func (s *Slot) ReadOnly() *Slot {
 	pairs := map[string]Pair{s.name: s.Load()}
-	return &Slot{name: s.name, store: &Store{NoCheckpoints: true, pairs: pairs}}
+	return &Slot{name: s.name, room: maxRoom, store: &Store{NoCheckpoints: true, pairs: pairs}}
 }

@@ -23,6 +23,8 @@ type Set struct {
 	Meter *progress.Meter
 	// Workers is the number of reads that may be in progress at once.
 	Workers int
+	// Pairs is the number of pairs that are taken through a step at once.
+	Pairs int
 	// Spelling is how messages name options.
 	Spelling option.Spelling
 	// Started is the start of the run, and Deadline when it is to stop, or zero.
@@ -43,6 +45,7 @@ func New(tuning option.Tuning) *Set {
 		Meter:    cmp.Or(tuning.Meter, &progress.Meter{}),
 		Workers:  cmp.Or(max(tuning.Workers, 0), min(max(runtime.GOMAXPROCS(0), 4), 8)),
 	}
+	s.Pairs = s.Workers
 	s.Started = time.Now().UTC().Truncate(time.Millisecond)
 	if tuning.MaxRuntime > 0 {
 		s.Deadline = s.Started.Add(tuning.MaxRuntime)
