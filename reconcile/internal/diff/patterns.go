@@ -27,7 +27,8 @@ func (c *Comparison) Patterns() ([]pattern.Found, error) {
 			return nil, err
 		}
 	}
-	found := c.findings.values.Patterns(counts.Equal+counts.Changed+counts.InFlight, c.env.Spelling)
+	matched := counts.Equal + counts.Changed + counts.InFlight + counts.Accepted
+	found := c.findings.values.Patterns(matched, c.env.Spelling)
 	return append(found, c.order.Patterns(counts, c.env.Spelling)...), nil
 }
 

@@ -23,12 +23,14 @@ import (
 type columnTotals struct {
 	column *mapping.Column
 	// types has the column's type on each side.
-	types   [2]value.Type
-	rows    int64
-	times   bool
-	sides   [2]sideTotals
-	shifts  totals[season]
-	factors totals[struct{}]
+	types [2]value.Type
+	// zoneAdvice is empty unless a table has the column without a time zone.
+	zoneAdvice string
+	rows       int64
+	times      bool
+	sides      [2]sideTotals
+	shifts     totals[season]
+	factors    totals[struct{}]
 }
 
 type sideTotals struct {
@@ -42,6 +44,9 @@ func newColumnTotals(m *mapping.Mapping, position int) *columnTotals {
 	t := &columnTotals{column: &m.Columns[position], shifts: totals[season]{}, factors: totals[struct{}]{}}
 	for n := range t.sides {
 		t.types[n] = m.Sides[n].Columns[position].Type
+		if t.types[n].Kind == value.Timestamp && !m.Sides[n].Schema.Static {
+			t.zoneAdvice = ", which a connection's timezone setting corrects"
+		}
 		t.sides[n].lengths, t.sides[n].constants = totals[struct{}]{}, totals[excerpt]{}
 	}
 	return t
@@ -214,7 +219,10 @@ func (t *columnTotals) timeShifts() (all []candidate) {
 			cause: "from a clock or a conversion that is off",
 		}
 		if isZoneOffset(shift) {
-			c.chance, c.cause = rarely, "a time zone, which a connection's timezone setting corrects"
+			c.chance, c.cause = rarely, "a time zone"+t.zoneAdvice
+		}
+		if own.note.wraps {
+			c.tolerance = ""
 		}
 		// In summer a zone is an hour further east: further from UTC if it lies east of it, and else nearer.
 		larger := shift + time.Hour*(shift/shift.Abs())
@@ -222,7 +230,7 @@ func (t *columnTotals) timeShifts() (all []candidate) {
 		if found && isZoneOffset(shift) && isZoneOffset(larger) && own.note.alternatesWith(other.note) {
 			c.rows, c.tolerance, paired[larger] = own.rows+other.rows, spell(larger), true
 			c.fact = fmt.Sprintf("the target is %s or %s%s, by season", spell(shift), spell(larger), direction(shift))
-			c.cause = "a time zone with daylight saving, which a connection's timezone setting corrects"
+			c.cause = "a time zone with daylight saving" + t.zoneAdvice
 		}
 		all = append(all, c)
 	}

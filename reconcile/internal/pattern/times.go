@@ -23,10 +23,12 @@ type season struct {
 	months uint16
 	// first and last are in Unix seconds.
 	first, last int64
+	// wraps is set if a time of day was shifted past midnight, which no small tolerance allows.
+	wraps bool
 }
 
 func (s season) join(other season) season {
-	return season{s.months | other.months, min(s.first, other.first), max(s.last, other.last)}
+	return season{s.months | other.months, min(s.first, other.first), max(s.last, other.last), s.wraps || other.wraps}
 }
 
 // alternatesWith reports whether two offsets take turns as daylight saving makes them. No zone changes its clocks
@@ -86,7 +88,7 @@ func (c *columnCounts) addTimes(cells *[2]value.Value) bool {
 		return true
 	}
 	note, isNew := c.shifts.add(uint64(seconds*int64(time.Second) + b.nanoseconds - a.nanoseconds))
-	if at := (season{1 << a.month, a.seconds, a.seconds}); isNew {
+	if at := (season{1 << a.month, a.seconds, a.seconds, seconds != b.seconds-a.seconds}); isNew {
 		*note = at
 	} else if note != nil {
 		*note = note.join(at)
