@@ -91,7 +91,7 @@ func (d *daemon) acceptRequested(r *http.Request) (acceptAnswer, error) {
 	if ask.Run, err = numberOf(r, "run"); err != nil {
 		return acceptAnswer{}, err
 	}
-	if err := cmp.Or(needsKeysOrAll(r), d.checkState(r.Context(), false)); err != nil {
+	if err := cmp.Or(needsKeysOrAll(r), d.store.Check()); err != nil {
 		return acceptAnswer{}, err
 	}
 	outcome, err := reading(d, r, func(ctx context.Context) (AcceptOutcome, error) {

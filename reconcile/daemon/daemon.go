@@ -1,5 +1,3 @@
-// Package daemon runs jobs on their schedules, records and announces each run,
-// and serves the metrics, the API and the dashboard.
 package daemon
 
 import (

@@ -68,7 +68,7 @@ func (d *daemon) notices(r *http.Request, content any) (all []notice) {
 	}
 	if err := d.stateFault(r.Context()); err != nil {
 		all = append(all, notice{"error", fmt.Sprintf(
-			"The state folder cannot be used, so nothing is updated, deleted or recorded: %v", err)})
+			"The state folder cannot be used, so nothing is updated or deleted: %v", err)})
 	}
 	if fault := d.reloadFault.Load(); fault != nil {
 		all = append(all, notice{"error", "The last reload was refused, and the old configuration stays: " + *fault})

@@ -67,7 +67,7 @@ jobs:
 				t.Errorf("%s: resolved %q and %q", recovery, first.Job, second.Job)
 			}
 			d.awaitText("/healthz", "ok")
-			if run := s.runs("j")[0]; run.Writes.Updated != 1 || run.Writes.Deleted != 1 {
+			if run := s.runs("j")[0]; run.Writes.Updated != 1 || run.Writes.Deleted != 1 || run.ID != 2 {
 				t.Errorf("%s: got %+v", recovery, run)
 			}
 			if err := Run(t.Context(), Options{Load: s.load, Log: zap.NewNop()}); err == nil {
@@ -75,6 +75,25 @@ jobs:
 			}
 		})
 	}
+}
+
+func TestReplacedStateOverwritesNoAcceptedRow(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`jobs: {j: {schedule: "@every 1h", source: db#a, target: db#c, settle: 0s, write: {update: true}}}`)
+		s.run("j", true)
+		s.accept(AcceptRequest{})
+		d := s.start()
+		_ = os.RemoveAll(s.stateDir())
+		s.run("j", true) // This makes a new folder.
+		advance(2 * time.Hour)
+		d.awaitText("/", "without the accepted differences")
+		if got := s.db.Rows("select * from c"); !slices.Equal(got, []string{"1|x", "2|private"}) {
+			t.Errorf("the target has %q", got)
+		}
+		d.reload()
+		d.awaitText("/healthz", "ok")
+	})
 }
 
 // A trigger refuses the history's writes, as a full disk does.

@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -89,8 +90,10 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 		if err != nil {
 			r.state.noteRecording(ctx, err)
 		}
-		req.options.AppendOnly = r.state.checkState(ctx, false) != nil || err != nil
-		req.options.Aside = req.options.AppendOnly // Saving its marks would fail, or make a lost folder again.
+		fault := r.state.checkState(ctx, false)
+		req.options.AppendOnly = fault != nil || err != nil
+		req.options.DryRun = req.options.DryRun || errors.Is(fault, errAcceptancesLost) // Even an append could undo one.
+		req.options.Aside = req.options.AppendOnly                                      // Saving its marks would fail, or make a lost folder again.
 	}
 	if err != nil {
 		run, result := history.Unrecorded(name, req.trigger, req.options.DryRun), (*reconcile.Result)(nil)

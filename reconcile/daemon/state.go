@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type stateHealth struct {
 	fault error
 	// writeFault is a failed write for which a check shows no cause. Only a recorded run clears it.
 	writeFault error
+	// acceptancesLost is set once a history without accepted differences has replaced one that had some.
+	acceptancesLost bool
 	// problem is the latest announcement.
 	problem alert.Problem
 	// unlock releases the daemon's lock on the folder.
@@ -43,7 +46,7 @@ func (d *daemon) stateFault(ctx context.Context) error {
 	return d.health.fault
 }
 
-// checkState is [daemon.stateFault] with a fresh answer. With renew set, it replaces a folder that has been removed.
+// checkState is [daemon.stateFault] with a fresh answer. With renew set, it restores a folder that has been removed.
 func (d *daemon) checkState(ctx context.Context, renew bool) error {
 	d.health.mu.Lock()
 	defer d.health.mu.Unlock()
@@ -66,34 +69,43 @@ func (d *daemon) noteRecording(ctx context.Context, err error) {
 	d.setStateFault(fault)
 }
 
-// diagnoseState checks the folder, and moves to one that has been put in its place. It does not make a new folder
-// unasked: the old one may only be unmounted, and without it accepted differences would be overwritten.
+var errAcceptancesLost = errors.New("its history has been replaced by one without the accepted differences; " +
+	"accept them again, then send the daemon SIGHUP")
+
+// diagnoseState checks the folder, and moves to one that has been put in its place. It does not make the folder again
+// unasked, since the old one may only be unmounted.
 func (d *daemon) diagnoseState(ctx context.Context, renew bool) error {
+	ctx = context.WithoutCancel(ctx)
 	h, err := &d.health, d.store.Check()
 	removed := errors.Is(err, history.ErrFolderRemoved) || errors.Is(err, history.ErrFileRemoved)
 	madeAgain := errors.Is(err, history.ErrFileRemoved) && errors.Is(h.fault, history.ErrFolderRemoved)
 	switch {
-	case err == nil:
-		return h.writeFault
-	case errors.Is(err, history.ErrFileReplaced), madeAgain, removed && renew:
-		return d.reopenState(context.WithoutCancel(ctx))
+	case madeAgain, removed && renew:
+		if err = d.store.Restore(ctx); err == nil {
+			err = d.reopenState(ctx)
+		}
 	case removed:
-		return fmt.Errorf("%w; restore it, or send the daemon SIGHUP to start a new one", err)
+		err = fmt.Errorf("%w; put it back, or send the daemon SIGHUP to write its history there again", err)
+	case errors.Is(err, history.ErrFileReplaced):
+		err = d.reopenState(ctx)
 	}
-	return err
+	if h.acceptancesLost = h.acceptancesLost && !renew; h.acceptancesLost {
+		return cmp.Or(err, errAcceptancesLost)
+	}
+	return cmp.Or(err, h.writeFault)
 }
 
 func (d *daemon) reopenState(ctx context.Context) error {
+	h := &d.health
+	had, _ := d.store.HasAcceptances(ctx)
 	if err := d.store.Reopen(ctx); err != nil {
 		return err
 	}
-	d.health.release()
-	if err := d.lockState(); err != nil {
-		d.health.writeFault = err
-		return err
-	}
-	d.Log.Warn("the state folder is not the one that the daemon started with")
-	d.health.writeFault = nil
+	d.Log.Warn("the history is not the file that the daemon started with")
+	has, _ := d.store.HasAcceptances(ctx)
+	h.acceptancesLost = had && !has
+	h.release()
+	h.writeFault = d.lockState()
 	return d.store.Check()
 }
 
@@ -127,8 +139,8 @@ func (d *daemon) setStateFault(fault error) {
 	if fault == nil {
 		problem.Kind, problem.Message = alert.Resolved, fmt.Sprintf("%s is in use again.", setup.Config.State)
 	} else {
-		problem.Message = fmt.Sprintf("%s: %v. Jobs still audit, append and alert, but they update and delete "+
-			"nothing, and their runs are not recorded.", setup.Config.State, fault)
+		problem.Message = fmt.Sprintf("%s: %v. Jobs still audit and alert, but they update and delete "+
+			"nothing, and their runs may not be recorded.", setup.Config.State, fault)
 	}
 	h.problem = problem
 	d.notifier.NotifyProblem(setup.daemonRule(), problem)

@@ -85,6 +85,13 @@ func (s *Store) CountAcceptances(ctx context.Context, job string) (count int64, 
 	return count, err
 }
 
+// HasAcceptances reports whether any job has one that has not expired.
+func (s *Store) HasAcceptances(ctx context.Context) (has bool, err error) {
+	err = s.db.GetContext(ctx, &has, `SELECT EXISTS (SELECT 1 FROM acceptances WHERE until IS NULL OR until > ?)`,
+		now().UnixMilli())
+	return has, err
+}
+
 // Withdraw removes acceptances, all or none.
 func (s *Store) Withdraw(ctx context.Context, job string, acceptances []Acceptance) error {
 	return s.transact(ctx, func(tx *sqlx.Tx) error {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,4 +46,32 @@ func (s *Store) Check() error {
 		return fmt.Errorf("it cannot be written: %w", failure.Err)
 	}
 	return err
+}
+
+// Restore puts a copy of the file that the store still has open in the place of one that has been removed. Call
+// [Store.Reopen] afterwards.
+func (s *Store) Restore(ctx context.Context) error {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(s.dir, "restoring-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := file.Close(); err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, `VACUUM INTO ?`, file.Name()); err != nil {
+		return fmt.Errorf("copy the open history: %w", err)
+	}
+	path := filepath.Join(s.dir, fileName)
+	removeJournals(path)
+	return os.Rename(file.Name(), path)
+}
+
+// removeJournals removes those of a database that has itself been removed.
+func removeJournals(path string) {
+	_ = os.Remove(path + "-wal")
+	_ = os.Remove(path + "-shm")
 }

@@ -206,8 +206,15 @@ func TestOpensVersion1(t *testing.T) {
 	if !strings.Contains(string(memory), `"open":"drift"`) {
 		t.Errorf("alert memory: %s", memory)
 	}
+	recording, result := begin(t, s, "orders"), verdict(reconcile.StatusDrift)
+	pair := result.Pairs[0]
+	pair.Name, pair.Remaining = run.Pairs[0].Name, 1
+	if err := recording.Follow(ctx, result); err != nil || !pair.DriftedSince.Equal(run.Started) || pair.New != nil {
+		t.Errorf("the trend is %+v: %v", pair.Trend, err)
+	}
+	recording.unlock()
 	next := record(t, s, "orders", verdict(reconcile.StatusEqual))
-	if next.ID != 3 {
+	if next.ID != 4 {
 		t.Errorf("the next run has id %d", next.ID)
 	}
 }

@@ -83,9 +83,7 @@ func (s *Store) Reopen(ctx context.Context) error {
 	}
 	path := filepath.Join(s.dir, fileName)
 	if !Exists(s.dir) {
-		for _, journal := range []string{"-wal", "-shm"} {
-			_ = os.Remove(path + journal) // They would belong to a file that has been removed.
-		}
+		removeJournals(path)
 		// The mode keeps sample keys private in a folder that was made with a wider one.
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
 			return err

@@ -65,10 +65,7 @@ async function refresh() {
     const fresh = response.ok && parse(await response.text());
     if (mine !== latest) return;
     if (!fresh && response.status !== 304) {
-      // A page that opened as an error already says so.
-      const cause = await causeOf(response);
-      const known = cause === document.getElementById("cause")?.textContent;
-      return show("stale", known ? "" : `This page is out of date: ${cause}.`, "error");
+      return show("stale", `This page is out of date: ${await causeOf(response)}.`, "error");
     }
     if (fresh && !fresh.getElementById("notices")) {
       return show("stale", "This page is out of date: something else answers at its address. Reload it.", "error");
