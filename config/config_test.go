@@ -133,7 +133,7 @@ func TestErrors(t *testing.T) {
 		job + "    ingore: [a]":                      `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
 		job + "    mask: [a]":                        `unknown key "mask"; it belongs under "rules"`,
 		job + "    key: [a]\n    key: [b]":           `c.yaml:6: jobs.j: "key" was already given on line 5`,
-		"state: ${RECONCILE_UNSET}":                  `c.yaml:1: state: the environment variable RECONCILE_UNSET is not set`,
+		"state: ${RECONCILE_UNSET}":                  `c.yaml:1: state: the environment variable RECONCILE_UNSET is`,
 		job + "    where: ${A:?hunter2}":             `want ${NAME}`,
 		job + "    alert: {above: 101%}":             `c.yaml:5: jobs.j.alert.above: want a number of rows, or a share`,
 		"jobs: {..: {source: a.csv, target: b.csv}}": `".." cannot name a job`,

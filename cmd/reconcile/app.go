@@ -69,7 +69,8 @@ func (a *app) logger(level zapcore.Level) *zap.Logger {
 func (a *app) loadConfig() (*job.Runner, error) {
 	cfg, err := config.Load(a.configPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s: write one, as \"reconcile init\" does, or give its path with --config", a.configPath)
+		return nil, fmt.Errorf("there is no %s: write one, as \"reconcile init\" does, or give its path with --config",
+			a.configPath)
 	}
 	if err != nil {
 		return nil, err

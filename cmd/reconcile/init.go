@@ -37,7 +37,8 @@ It holds no password, and never replaces a file.
 	}
 	cmd.Flags().StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
-	cmd.Flags().StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
+	cmd.Flags().StringSliceVar(&j.Tables, "tables", nil,
+		"for whole databases: `globs` to include, and !globs to leave out")
 	return cmd
 }
 
@@ -80,6 +81,7 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	if a.configPath != defaultConfig {
 		option = " --config " + report.ShellWord(a.configPath)
 	}
-	_, err = fmt.Fprintf(a.stdout, "Audit now with \"reconcile run%s\", or daily with \"reconcile daemon%[1]s\"\n", option)
+	_, err = fmt.Fprintf(a.stdout,
+		"Audit now with \"reconcile run%s\", or daily with \"reconcile daemon%[1]s\"\n", option)
 	return err
 }

@@ -43,7 +43,8 @@ It exits 0 if nothing differs or all was repaired, 1 if drift remains, and 2 if 
 	root.SetFlagErrorFunc(explainFlagError)
 	root.PersistentFlags().StringVarP(&a.configPath, "config", "c", defaultConfig, "the configuration `file`")
 	root.PersistentFlags().BoolVar(&a.dryRun, "dry-run", false, "plan the writes, but make none")
-	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "log each SQL statement and its time to standard error")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false,
+		"log each SQL statement and its time to standard error")
 	output.bind(root)
 	groupFlagsInHelp(root)
 

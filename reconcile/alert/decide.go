@@ -91,7 +91,8 @@ type knownDrift struct {
 
 func driftOf(pair reconcile.Summary) knownDrift {
 	drift, left := knownDrift{Amount: pair.Remaining}, countedDrift(pair)
-	for _, kind := range []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra, reconcile.SchemaDrift} {
+	kinds := []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra, reconcile.SchemaDrift}
+	for _, kind := range kinds {
 		if *left.Of(kind) > 0 {
 			drift.Kinds = append(drift.Kinds, kind.String())
 		}

@@ -123,7 +123,8 @@ func TestEmail(t *testing.T) {
 func TestRefusedRecipientNeitherBlocksNorFloodsOthers(t *testing.T) {
 	t.Parallel()
 	host, inbox := startMail(t, "")
-	to, dir := service(t, "smtp://"+host+"/?from=r@example.org&to=a@example.org,nobody@example.org,b@example.org"), t.TempDir()
+	to := service(t, "smtp://"+host+"/?from=r@example.org&to=a@example.org,nobody@example.org,b@example.org")
+	dir := t.TempDir()
 	for id := range 3 {
 		if failures := deliver(t, dir, runOf(id+1, "a=1"), to...); failures != 1 {
 			t.Errorf("run %d had %d failed attempts", id+1, failures)

@@ -27,7 +27,9 @@ func TestTextSaysWhatTheRunDidNotCover(t *testing.T) {
 
 func TestAlertsExplainTheDrift(t *testing.T) {
 	patterns := []reconcile.Pattern{{Kind: "case", Column: "email", Rows: 12, Detail: "only the letter case differs"}}
-	event := newEvent(Drift, Run{Pairs: []reconcile.Summary{{Name: "t", Status: reconcile.StatusDrift, Patterns: patterns}}})
+	event := newEvent(Drift, Run{
+		Pairs: []reconcile.Summary{{Name: "t", Status: reconcile.StatusDrift, Patterns: patterns}},
+	})
 	if !strings.Contains(event.Text(), "\n  - email, 12 rows: only the letter case differs\n") ||
 		len(event.Pairs[0].Patterns) != 1 {
 		t.Errorf("got %+v:\n%s", event, event.Text())

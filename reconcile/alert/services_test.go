@@ -65,7 +65,8 @@ func TestSlack(t *testing.T) {
 	if strings.Contains(texts[0], "<") || !strings.HasSuffix(texts[0], "https://example.org/runs/1\n") {
 		t.Errorf("got %s", texts[0])
 	}
-	if err := to[0].Send(t.Context(), TestEvent()); !strings.Contains(fmt.Sprint(err), "410 Gone: channel_is_archived") {
+	err := to[0].Send(t.Context(), TestEvent())
+	if !strings.Contains(fmt.Sprint(err), "410 Gone: channel_is_archived") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -172,7 +173,8 @@ func TestTelegram(t *testing.T) {
 		return http.StatusOK, `{"ok":true}`
 	})
 	to, dir := service(t, server+path+"?chat_id=7,-100"), t.TempDir()
-	if failures := deliver(t, dir, awkwardRun(1), to...) + deliver(t, dir, awkwardRun(2), to...); failures != 2 || sent != 1 {
+	failures := deliver(t, dir, awkwardRun(1), to...) + deliver(t, dir, awkwardRun(2), to...)
+	if failures != 2 || sent != 1 {
 		t.Errorf("%d failures and %d messages", failures, sent)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var errTeamsConnector = errors.New(
-	`Microsoft has retired the connectors of Teams: add a Workflows webhook to the channel, and give its URL`)
+	`the connectors of Teams have been retired: add a Workflows webhook to the channel, and give its URL`)
 
 func isTeamsWorkflow(address *url.URL) bool {
 	return strings.Contains(address.Path, "/workflows/") && strings.HasSuffix(address.Path, "/paths/invoke")

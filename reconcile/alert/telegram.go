@@ -48,9 +48,10 @@ func newTelegram(endpoint string, chats []string, silent bool) (destinations []D
 	for _, chat := range chats {
 		id, thread, _ := strings.Cut(chat, ":")
 		threadID, _ := strconv.ParseInt(thread, 10, 64)
-		destinations = append(destinations, Destination{Recipient: chat, Send: func(ctx context.Context, e Event) error {
-			return postJSON(ctx, endpoint, telegramMessage{id, threadID, e.textWithin(maxBytes), silent})
-		}})
+		send := func(ctx context.Context, event Event) error {
+			return postJSON(ctx, endpoint, telegramMessage{id, threadID, event.textWithin(maxBytes), silent})
+		}
+		destinations = append(destinations, Destination{Recipient: chat, Send: send})
 	}
 	return destinations, nil
 }

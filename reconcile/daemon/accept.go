@@ -205,22 +205,22 @@ func notAccepted(pairs []history.Pair, unchanged []history.Acceptance) (notes []
 		accepted[a.Table] += a.Rows
 	}
 	for _, pair := range pairs {
+		note := func(format string, args ...any) { notes = append(notes, pair.Name+": "+fmt.Sprintf(format, args...)) }
 		rows := report.RowsCounted(pair.Summary).Total()
 		switch left := rows - accepted[pair.Name]; {
 		case pair.Status == reconcile.StatusError:
-			notes = append(notes, pair.Name+": the run failed, so nothing is accepted")
+			note("the run failed, so nothing is accepted")
 		case pair.Schema.Absent != "" && pair.Remaining > 0:
-			notes = append(notes, pair.Name+`: an absent table cannot be accepted; leave it out with "tables"`)
+			note(`an absent table cannot be accepted; leave it out with "tables"`)
 			continue
 		case left > 0 && rows > history.MaxPairDifferences:
-			notes = append(notes, fmt.Sprintf("%s: %s more are not accepted, as a run remembers only %s keys of a table",
-				pair.Name, humanize.Comma(left), humanize.Comma(history.MaxPairDifferences)))
+			note("%s more are not accepted, as a run remembers only %s keys of a table",
+				humanize.Comma(left), humanize.Comma(history.MaxPairDifferences))
 		case left > 0:
-			notes = append(notes, fmt.Sprintf("%s: %s not accepted: changed or repaired since the run, or accepted already",
-				pair.Name, humanize.Comma(left)))
+			note("%s not accepted: changed or repaired since the run, or accepted already", humanize.Comma(left))
 		}
 		if pair.Status == reconcile.StatusDrift && pair.Remaining > rows+pair.Counts.InFlight {
-			notes = append(notes, pair.Name+`: a difference in columns or structure cannot be accepted; use "ignore" or "fail_on"`)
+			note(`a difference in columns or structure cannot be accepted; use "ignore" or "fail_on"`)
 		}
 	}
 	return notes

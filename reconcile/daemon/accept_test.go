@@ -57,7 +57,8 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 			s, db := newSite(t), dialecttest.New(t, c.engine)
 			db.Exec("create table a (id int not null primary key, note text)",
 				"create table b (id int not null primary key, note text)",
-				"insert into a values (1, 'private'), (2, 'x'), (3, 'x')", "insert into b values (1, 'y'), (3, 'x'), (4, 'x')")
+				"insert into a values (1, 'private'), (2, 'x'), (3, 'x')",
+				"insert into b values (1, 'y'), (3, 'x'), (4, 'x')")
 			s.configure(fmt.Sprintf(`jobs: {j: {source: "%s", target: "%s", settle: 0s, %s,
   write: {update: %t, delete: true, max_deletes: 100%%}}}`, db.Table("a"), db.Table("b"), c.settings, c.accepted == 3))
 			if pair := s.lastPair(true); pair.Error != "" {
@@ -68,11 +69,13 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 			for id := 5; id <= 6; id++ {
 				db.Exec(fmt.Sprintf("insert into a values (%d, 'x')", id))
 				pair := s.lastPair(false)
-				if pair.Counts.Accepted != c.accepted || pair.Writes != (reconcile.Writes{Inserted: 1}) || pair.Remaining != 0 {
+				if pair.Counts.Accepted != c.accepted || pair.Writes != (reconcile.Writes{Inserted: 1}) ||
+					pair.Remaining != 0 {
 					t.Errorf("got %+v", pair.Summary)
 				}
 			}
-			if got := db.Rows("select * from b order by id"); !slices.Equal(got, []string{"1|y", "3|x", "4|x", "5|x", "6|x"}) {
+			got := db.Rows("select * from b order by id")
+			if !slices.Equal(got, []string{"1|y", "3|x", "4|x", "5|x", "6|x"}) {
 				t.Errorf("the target has %q", got)
 			}
 			if bytes.Contains(must(os.ReadFile(filepath.Join(s.stateDir(), "history.db"))), []byte("private")) {
@@ -150,7 +153,9 @@ func TestMoreDifferencesThanAreRemembered(t *testing.T) {
 
 func TestNamesKey(t *testing.T) {
 	key := history.Key{"tenant": []byte(`"e,u\\"`), "id": []byte("7"), "email": []byte(`"***"`)}
-	a := history.Acceptance{ID: "0123456789abcdef", Sample: history.Sample{Key: key}, KeyColumns: []string{"tenant", "id", "email"}}
+	a := history.Acceptance{
+		ID: "0123456789abcdef", Sample: history.Sample{Key: key}, KeyColumns: []string{"tenant", "id", "email"},
+	}
 	for text, want := range map[string]bool{
 		`tenant="e,u\\", id=7`: true, "ID=7": true, "0123456789ab": true,
 		"7": false, "": false, "id=70": false, "id=7,tenant=e": false, "email=***": false, "id=7,rest": false,

@@ -87,7 +87,9 @@ func (d *daemon) acceptRequested(r *http.Request) (acceptAnswer, error) {
 	if err != nil {
 		return acceptAnswer{}, err
 	}
-	ask := AcceptRequest{Selection: selectionOf(r), Reason: r.FormValue("reason"), Until: r.FormValue("until"), By: "dashboard"}
+	ask := AcceptRequest{
+		Selection: selectionOf(r), Reason: r.FormValue("reason"), Until: r.FormValue("until"), By: "dashboard",
+	}
 	if ask.Run, err = numberOf(r, "run"); err != nil {
 		return acceptAnswer{}, err
 	}
@@ -102,7 +104,7 @@ func (d *daemon) acceptRequested(r *http.Request) (acceptAnswer, error) {
 	}
 	d.Log.Info("differences accepted", zap.String("job", j.Name), zap.Int("keys", len(outcome.Accepted)),
 		zap.String("from", r.RemoteAddr))
-	message := "Accepted " + english.Plural(len(outcome.Accepted), "key", "") + ". The next run takes that into account."
+	message := "Accepted " + english.Plural(len(outcome.Accepted), "key", "") + ". That counts from the next run."
 	return acceptAnswer{notice{Message: strings.Join(append([]string{message}, outcome.Notes...), "\n")}, outcome}, nil
 }
 

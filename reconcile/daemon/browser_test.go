@@ -64,9 +64,12 @@ func (b browser) open(address string) {
 	b.do(chromedp.Navigate(address))
 }
 
-// refresh has the page update itself now, rather than at its next tick.
+// refresh has the page update itself now, rather than at its next tick. One that a tick overtakes is made again.
 func (b browser) refresh() {
-	b.eval(`refresh().then(() => window.refreshed = true), window.refreshed = false`)
+	b.eval(`window.refreshed = false, (async () => {
+		for (let mine; mine !== latest; await refresh()) mine = latest + 1;
+		window.refreshed = true;
+	})()`)
 	eventually(b.t, "the refresh", func() bool { return b.eval("window.refreshed") == "true" })
 }
 
@@ -105,8 +108,8 @@ const lowContrast = `(() => {
 	}).map(e => e.outerHTML.slice(0, 80)).slice(0, 3);
 })()`
 
-// inspect checks a page's contrast in both themes, and that it fits a phone. If RECONCILE_SCREENSHOTS names a folder, it
-// saves pictures there.
+// inspect checks a page's contrast in both themes, and that it fits a phone. If RECONCILE_SCREENSHOTS names a folder,
+// it saves pictures there.
 func (b browser) inspect(name string) {
 	b.t.Helper()
 	for _, view := range []struct {

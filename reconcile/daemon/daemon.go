@@ -196,8 +196,8 @@ func (d *daemon) reload(ctx context.Context) {
 		d.Log.Error("reload failed; keeping the old configuration", zap.Error(err))
 		return
 	}
-	d.schedule(ctx, setup)
 	d.reloadFault.Store(nil)
+	d.schedule(ctx, setup)
 	d.renewActionToken()
 	d.Log.Info("configuration reloaded", zap.Int("jobs", len(setup.Config.Jobs)))
 }

@@ -91,7 +91,7 @@ var templateFuncs = template.FuncMap{
 	"join":        strings.Join,
 	"words":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
 	"jobLink":     func(name string) string { return jobPath(name)[1:] },
-	"tableLink":   func(job, table string) string { return jobPath(job)[1:] + "/table?table=" + url.QueryEscape(table) },
+	"tableLink":   tableLink,
 	"id":          func(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) },
 	"keyParts":    keyParts,
 	"verdict":     report.Verdict,
@@ -104,6 +104,10 @@ var templateFuncs = template.FuncMap{
 	"writeCounts": writeCounts,
 }
 
+func tableLink(job, table string) string {
+	return jobPath(job)[1:] + "/table?table=" + url.QueryEscape(table)
+}
+
 // exactText is a value as a page shows it, to be copied.
 type exactText struct {
 	Name, Text string
@@ -112,7 +116,8 @@ type exactText struct {
 }
 
 func newExactText(name, text string) exactText {
-	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	invisible := func(r rune) bool { return !unicode.IsPrint(r) }
+	if text == "" || !utf8.ValidString(text) || strings.ContainsFunc(text, invisible) {
 		return exactText{name, strconv.Quote(text), text != ""}
 	}
 	return exactText{Name: name, Text: text}

@@ -49,7 +49,8 @@ jobs:
 	d := s.start()
 	b.open(d.url)
 	b.awaitText(".progress", "Settling") // Nothing but the page's own timer brings this.
-	b.eval(`window.link = document.querySelector("[href='jobs/j']"), link.focus(), getSelection().selectAllChildren(link)`)
+	b.eval(`window.link = document.querySelector("[href='jobs/j']"), link.focus()`)
+	b.eval(`getSelection().selectAllChildren(link)`)
 	s.db.Exec("delete from b where id = 1")
 	s.run("j", false)
 	b.refresh()
@@ -63,9 +64,11 @@ jobs:
 	b.eval(`document.getElementById("run-table").scrollLeft = 5`)
 	s.run("j", false)
 	b.refresh()
-	b.expect(`document.querySelectorAll("tbody tr").length + " " + document.getElementById("run-table").scrollLeft`, "3 5")
+	b.expect(`document.querySelectorAll("tbody tr").length + " " + document.getElementById("run-table").scrollLeft`,
+		"3 5")
 	var x, y float64
-	_, _ = fmt.Sscan(b.eval(`(r => (r.right - 2) + " " + (r.top + 5))(document.querySelector("#run-1 a").getBoundingClientRect())`), &x, &y)
+	const link = `document.querySelector("#run-1 a").getBoundingClientRect()`
+	_, _ = fmt.Sscan(b.eval(`(r => (r.right - 2) + " " + (r.top + 5))(`+link+`)`), &x, &y)
 	mouse := input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", ClickCount: 1}
 	must(chromedp.Call(b.ctx, input.DispatchMouseEvent, mouse))
 	s.run("j", false)
@@ -115,7 +118,7 @@ jobs:
 	b.awaitText(".pair", "1 key found more than once", "repeated key, more in the source")
 	b.open(d.url + "/runs/3")
 	b.awaitText(".samples", "inserted")
-	b.expect(`/missing/i.test(document.querySelector(".pair .facts").innerText + document.querySelector(".samples").innerText)`, "false")
+	b.expect(`[...document.querySelectorAll(".facts, .samples")].some(e => /missing/i.test(e.innerText))`, "false")
 
 	b.resize(390, 300)
 	b.eval(`scrollTo(0, 1e6)`)
@@ -148,7 +151,8 @@ func record(t *testing.T, store *history.Store, job string, statuses ...reconcil
 		}
 		result.Pairs = append(result.Pairs, &reconcile.PairResult{Summary: pair})
 	}
-	if err := must(store.Begin(t.Context(), job, history.Scheduled, false, nil)).Finish(t.Context(), result); err != nil {
+	recording := must(store.Begin(t.Context(), job, history.Scheduled, false, nil))
+	if err := recording.Finish(t.Context(), result); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -255,7 +259,8 @@ jobs:
 	b.click("[rel=next]")
 	b.awaitText(".rows", "id 51", "target later")
 	b.inspect("rows")
-	b.expect(`document.body.innerHTML.includes("ann@") + " " + document.querySelectorAll(":disabled").length`, "false 1")
+	b.expect(`document.body.innerHTML.includes("ann@") + " " + document.querySelectorAll(":disabled").length`,
+		"false 1")
 	b.do(chromedp.SendKeys("[name=reason]", "known"))
 	b.click("#accept button")
 	b.awaitNotice("choose either some keys or all")

@@ -193,7 +193,8 @@ func (s *site) start() *running {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
-		ended <- runOn(ctx, Options{Load: s.load, Reload: r.reloads, Log: zap.New(core), DryRun: s.dryRun}, openListener)
+		options := Options{Load: s.load, Reload: r.reloads, Log: zap.New(core), DryRun: s.dryRun}
+		ended <- runOn(ctx, options, openListener)
 	}()
 	r.stop = sync.OnceFunc(func() {
 		cancel()

@@ -28,7 +28,8 @@ func OpenManual(ctx context.Context, jobs *job.Runner, log *zap.Logger) (*Manual
 	if err != nil {
 		return nil, err
 	}
-	return &Manual{recorder{store: store, notifier: alert.NewNotifier(store, log, func(string) {}), log: log}, setup}, nil
+	notifier := alert.NewNotifier(store, log, func(string) {})
+	return &Manual{recorder{store: store, notifier: notifier, log: log}, setup}, nil
 }
 
 // Run is [job.Runner.Run] with history and alerts. It first waits for any other

@@ -148,7 +148,8 @@ func (g jobGauges) collectJob(job gauges, status jobStatus) {
 		since, usual = success.Finished, success.Duration()
 		job.time("reconcile_last_success_timestamp_seconds", "When the last run without an error ended.", since)
 		if !success.LastFull.IsZero() {
-			job.time("reconcile_last_full_timestamp_seconds", "When the last pass over every row began.", success.LastFull)
+			job.time("reconcile_last_full_timestamp_seconds", "When the last pass over every row began.",
+				success.LastFull)
 		}
 		scope := gauges{job.out, prometheus.Labels{"job": status.Name, "scope": string(success.Scope)}}
 		scope.set("reconcile_scope", "1 for the scope of the last run without an error.", 1)

@@ -28,7 +28,11 @@ func (s *site) expectQuiet() {
 
 func TestLostStateFolder(t *testing.T) {
 	t.Parallel()
-	for _, recovery := range []string{"restored", "made again", "reload"} {
+	for recovery, mend := range map[string]func(dir string, d *running){
+		"put back":   func(dir string, _ *running) { _ = os.Rename(dir+".old", dir) },
+		"made again": func(dir string, _ *running) { _ = os.Mkdir(dir, 0o700) },
+		"reload":     func(_ string, d *running) { d.reload() },
+	} {
 		onFakeClock(t, func(t *testing.T, s *site) {
 			s.configure(`
 jobs:
@@ -39,7 +43,8 @@ jobs:
 			if err := os.Rename(s.stateDir(), s.stateDir()+".old"); err != nil {
 				t.Fatal(err)
 			}
-			s.db.Exec("delete from b where id = 1", "update b set note = 'edit' where id = 2", "insert into b values (9, '')")
+			s.db.Exec("delete from b where id = 1", "update b set note = 'edit' where id = 2",
+				"insert into b values (9, '')")
 			advance(3 * time.Hour)
 			if event := s.expectEvent(alert.State); !strings.Contains(event.Message, "removed") {
 				t.Errorf("got %+v", event)
@@ -50,20 +55,15 @@ jobs:
 				t.Errorf("/healthz gave %d", status)
 			}
 			d.awaitText("/metrics", "reconcile_state_healthy 0", `reconcile_drift_remaining{job="j",table="j"} 2`)
-			if rows := s.db.Rows("select * from b order by id"); !slices.Equal(rows, []string{"1|x", "2|edit", "3|z", "9|"}) {
+			rows := s.db.Rows("select * from b order by id")
+			if !slices.Equal(rows, []string{"1|x", "2|edit", "3|z", "9|"}) {
 				t.Errorf("want only the append, got %q", rows)
 			}
 
-			switch recovery {
-			case "restored":
-				_ = os.Rename(s.stateDir()+".old", s.stateDir())
-			case "made again":
-				_ = os.Mkdir(s.stateDir(), 0o700)
-			default:
-				d.reload()
-			}
+			mend(s.stateDir(), d)
 			advance(time.Hour)
-			if first, second := s.expectEvent(alert.Resolved), s.expectEvent(alert.Resolved); first.Job+second.Job != "j" {
+			first, second := s.expectEvent(alert.Resolved), s.expectEvent(alert.Resolved)
+			if first.Job+second.Job != "j" {
 				t.Errorf("%s: resolved %q and %q", recovery, first.Job, second.Job)
 			}
 			d.awaitText("/healthz", "ok")
@@ -100,14 +100,16 @@ func TestReplacedStateOverwritesNoAcceptedRow(t *testing.T) {
 func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure(`jobs: {j: {schedule: "@yearly", source: db#a, target: db#c, settle: 0s, write: {update: true}, alert: {}}}`)
+	s.configure(`jobs: {j: {schedule: "@yearly", source: db#a, target: db#c, settle: 0s,
+  write: {update: true}, alert: {}}}`)
 	ctx := context.Background()
 	d := must(open(ctx, Options{Load: s.load, Log: zap.NewNop()}))
 	d.schedule(ctx, d.setup.Load())
 	state := must(dialecttest.SQLiteFile(filepath.Join(s.stateDir(), "history.db"))).SQL
 	defer state.Close()
 	for _, table := range []string{"runs", "alerts"} {
-		must(state.Exec("create trigger full_" + table + " before insert on " + table + " begin select raise(fail, 'full'); end"))
+		must(state.Exec("create trigger full_" + table + " before insert on " + table +
+			" begin select raise(fail, 'full'); end"))
 	}
 	for range 3 {
 		d.fire(ctx, "j", d.entries["j"])
@@ -133,7 +135,8 @@ jobs:
 		advance(95 * time.Minute)
 		s.expectQuiet()
 		advance(4 * time.Hour)
-		if event := s.expectEvent(alert.Overdue); event.Job != "starved" || !strings.HasSuffix(event.Message, ": hung.") {
+		event := s.expectEvent(alert.Overdue)
+		if event.Job != "starved" || !strings.HasSuffix(event.Message, ": hung.") {
 			t.Errorf("got %+v", event)
 		}
 		if event := s.expectEvent(alert.Overdue); event.Job != "hung" || !strings.Contains(event.Message, "settling") {

@@ -92,11 +92,14 @@ func (r *recorder) attempt(ctx context.Context, req request, log *zap.Logger) (*
 		}
 		fault := r.state.checkState(ctx, false)
 		req.options.AppendOnly = fault != nil || err != nil
-		req.options.DryRun = req.options.DryRun || errors.Is(fault, errAcceptancesLost) // Even an append could undo one.
-		req.options.Aside = req.options.AppendOnly                                      // Saving its marks would fail, or make a lost folder again.
+		// Saving marks would fail, or make a lost folder again.
+		req.options.Aside = req.options.AppendOnly
+		// Even an append could undo an acceptance.
+		req.options.DryRun = req.options.DryRun || errors.Is(fault, errAcceptancesLost)
 	}
 	if err != nil {
-		run, result := history.Unrecorded(name, req.trigger, req.options.DryRun), (*reconcile.Result)(nil)
+		run := history.Unrecorded(name, req.trigger, req.options.DryRun)
+		var result *reconcile.Result
 		if req.options.AppendOnly {
 			result = r.execute(ctx, req)
 		} else {

@@ -174,7 +174,8 @@ func (d *daemon) perform(ctx context.Context, name string, trigger history.Trigg
 	result, run := d.run(ctx, request{
 		setup: setup, job: j, trigger: trigger, silent: a.dryRun,
 		options: job.Options{
-			DryRun: d.DryRun || a.dryRun, Meter: &a.meter, Paired: func(table string) { d.metrics.startWrites(name, table) },
+			DryRun: d.DryRun || a.dryRun, Meter: &a.meter,
+			Paired: func(table string) { d.metrics.startWrites(name, table) },
 		},
 		ended: d.ended,
 	})

@@ -26,8 +26,9 @@ const (
 )
 
 var (
-	errNotSignedIn = errors.New(`values and actions need the action token: open the link that "reconcile dashboard" prints`)
-	errWrongToken  = errors.New(`that is not the action token: open the link that "reconcile dashboard" prints`)
+	errNotSignedIn = errors.New(
+		`values and actions need the action token: open the link that "reconcile dashboard" prints`)
+	errWrongToken = errors.New(`that is not the action token: open the link that "reconcile dashboard" prints`)
 )
 
 // actionToken returns the token that allows values and actions: the configured one, or else the state folder's.

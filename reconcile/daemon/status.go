@@ -50,7 +50,9 @@ func (d *daemon) jobStatus(ctx context.Context, j *config.Job) (jobStatus, error
 			standing.LastSuccess = unrecorded
 		}
 	}
-	status := jobStatus{Name: j.Name, State: "new", Standing: standing, Overdue: a != nil && a.overdue.Load(), config: j}
+	status := jobStatus{
+		Name: j.Name, State: "new", Standing: standing, Overdue: a != nil && a.overdue.Load(), config: j,
+	}
 	if e != nil {
 		status.schedule, status.Schedule, status.NextRun = e.schedule, e.schedule.String(), *e.next.Load()
 	}

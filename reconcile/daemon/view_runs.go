@@ -35,7 +35,9 @@ type runList struct {
 
 // listRuns pages by ID, so that a page holds still as new runs arrive.
 func listRuns(r *http.Request, find func(context.Context, history.Filter) ([]history.Run, error)) (runList, error) {
-	list := runList{Path: r.URL.EscapedPath()[1:], Query: r.URL.Query(), Statuses: runStatuses, Job: r.PathValue("name")}
+	list := runList{
+		Path: r.URL.EscapedPath()[1:], Query: r.URL.Query(), Statuses: runStatuses, Job: r.PathValue("name"),
+	}
 	filter, err := filterOf(r, pageRuns)
 	if err == nil {
 		list.Runs, err = find(r.Context(), filter)

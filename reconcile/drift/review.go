@@ -31,8 +31,8 @@ type Difference struct {
 
 // Trend compares a pair's drift with that of its job's earlier runs.
 type Trend struct {
-	// New counts the rows whose drift the last run did not find, or found otherwise. It is nil in a first run, and where
-	// no row differs. NewIsMinimum is set where there are too many to remember them all.
+	// New counts the rows whose drift the last run did not find, or found otherwise. It is nil in a first run, and
+	// where no row differs. NewIsMinimum is set where there are too many to remember them all.
 	New          *int64 `json:"new,omitempty"`
 	NewIsMinimum bool   `json:"new_is_minimum,omitzero"`
 	// DriftedSince is the start of the first of the runs that have all left drift.

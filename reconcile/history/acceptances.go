@@ -49,7 +49,8 @@ func (s *Store) Accept(ctx context.Context, job string, acceptances []Acceptance
 		for _, a := range acceptances {
 			detail, err := json.Marshal(a)
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)`, job, a.Table, a.keyHash[:],
+				_, err = tx.ExecContext(ctx, `REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)`,
+					job, a.Table, a.keyHash[:],
 					a.rowsHash[:], sql.NullInt64{Int64: a.Until.UnixMilli(), Valid: !a.Until.IsZero()}, string(detail))
 			}
 			if err != nil {

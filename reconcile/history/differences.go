@@ -174,7 +174,8 @@ func (r *Recording) replaceDifferences(
 	for _, d := range found {
 		if gone[d.KeyHash] != d.RowsHash {
 			newRows += d.Rows
-			_, err = insert.ExecContext(ctx, r.Job, pair.Name, d.KeyHash[:], d.RowsHash[:], d.FirstRun, d.Rows, []byte(d.Key))
+			_, err = insert.ExecContext(ctx,
+				r.Job, pair.Name, d.KeyHash[:], d.RowsHash[:], d.FirstRun, d.Rows, []byte(d.Key))
 		}
 		if err != nil {
 			return 0, err

@@ -143,7 +143,8 @@ func keyOf(columns []string, cells value.Cells) Key {
 			break
 		}
 		if len(cell.Bytes) > maxKeyBytes {
-			cell = value.Of(value.Text, strings.ToValidUTF8(string(value.AppendText(nil, cell)[:maxKeyBytes]), "")+"…")
+			start := value.AppendText(nil, cell)[:maxKeyBytes]
+			cell = value.Of(value.Text, strings.ToValidUTF8(string(start), "")+"…")
 		}
 		key[columns[i]] = value.AppendJSON(nil, cell)
 	}

@@ -103,7 +103,8 @@ func (c *Comparison) setApart(keys map[drift.Hash]bool) error {
 	found, h, comparer := c.findings, c.newHasher(), mapping.NewComparer(c.columns)
 	all := found.differences
 	defer all.Reset()
-	found.differences, found.columns, found.values = found.memory.NewSorter(), slices.Clone(found.columns), pattern.Totals{}
+	found.differences = found.memory.NewSorter()
+	found.columns, found.values = slices.Clone(found.columns), pattern.Totals{}
 	counts := map[drift.Kind]*int64{
 		drift.Missing: &found.drifted.Missing, drift.Changed: &found.drifted.Changed, drift.Extra: &found.drifted.Extra,
 	}
