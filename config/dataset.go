@@ -82,4 +82,17 @@ type Reading struct {
 	DateFormat string `yaml:"date_format"`
 	// Encoding is the character set of a text file, such as windows-1252.
 	Encoding string `yaml:"encoding"`
+	// Header is the number of the line or row that names the columns, or none to pair them by position.
+	Header string `yaml:"header" also:"integer"`
+	// SkipFooter is the number of lines or rows to leave out at the end.
+	SkipFooter string `yaml:"skip_footer" also:"integer"`
+	// Null has the unquoted texts that stand for NULL, such as \N.
+	Null NullMarkers `yaml:"null"`
+	// Quote is double if fields may be in quotes, and none if a quote is an ordinary character.
+	Quote string `yaml:"quote" enum:"double,none"`
+	// Escape is backslash if that escapes the next character, as in \".
+	Escape string `yaml:"escape" enum:"backslash,none"`
 }
+
+// NullMarkers is a list of texts. If it is given as the word NULL, that is the text, and not the lack of a value.
+type NullMarkers []string

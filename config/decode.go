@@ -97,6 +97,9 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 		if into.Type() == reflect.TypeFor[ZeroDates]() && node.Value != "" {
 			into.SetString(string(ZeroDatesNull))
 		}
+		if into.Type() == reflect.TypeFor[NullMarkers]() && node.Value != "" {
+			into.Set(reflect.ValueOf(NullMarkers{node.Value}))
+		}
 		return nil
 	case into.Kind() == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))

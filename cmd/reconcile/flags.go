@@ -18,8 +18,9 @@ import (
 
 // datasetFlags say how datasets are read and compared, for diff, sync and compare.
 type datasetFlags struct {
-	renames, types, dateFormats, encodings []string
-	tolerances, trim, ignoreCase, mask     []string
+	renames, types, dateFormats, encodings   []string
+	headers, footers, nulls, quotes, escapes []string
+	tolerances, trim, ignoreCase, mask       []string
 }
 
 func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
@@ -36,6 +37,11 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 		"the `format` of a file's dates, such as DD/MM/YYYY or crm:DD/MM/YYYY")
 	flags.StringArrayVar(&f.encodings, "encoding", nil,
 		"the `charset` of a text file, such as windows-1252 or crm:utf-16")
+	flags.StringArrayVar(&f.headers, "header", nil, "the `line` that names a file's columns, or none to pair them by position")
+	flags.StringArrayVar(&f.footers, "skip-footer", nil, "leave out this `number` of lines at the end of a file")
+	flags.StringArrayVar(&f.nulls, "null", nil, "the `text` that stands for NULL in a file, such as \\N")
+	flags.StringArrayVar(&f.quotes, "quote", nil, "the `way` that a file quotes its fields: double or none")
+	flags.StringArrayVar(&f.escapes, "escape", nil, "the `way` that a file escapes characters: backslash or none")
 	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
 }
 
@@ -61,6 +67,11 @@ func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*conf
 		{"type", f.types, func(r *config.Reading, v string) error { return assign(&r.Types, v) }},
 		{"date-format", f.dateFormats, func(r *config.Reading, v string) error { r.DateFormat = v; return nil }},
 		{"encoding", f.encodings, func(r *config.Reading, v string) error { r.Encoding = v; return nil }},
+		{"header", f.headers, func(r *config.Reading, v string) error { r.Header = v; return nil }},
+		{"skip-footer", f.footers, func(r *config.Reading, v string) error { r.SkipFooter = v; return nil }},
+		{"null", f.nulls, func(r *config.Reading, v string) error { r.Null = append(r.Null, v); return nil }},
+		{"quote", f.quotes, func(r *config.Reading, v string) error { r.Quote = v; return nil }},
+		{"escape", f.escapes, func(r *config.Reading, v string) error { r.Escape = v; return nil }},
 	} {
 		for _, value := range flag.values {
 			targets := []*config.Reading{&j.Reading}

@@ -16,7 +16,7 @@ var flagGroups = []struct{ heading, names string }{
 		"since keys-only missing-key"},
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on"},
 	{"Merging", "prefer newest require-all conflicts"},
-	{"Reading files", "type date-format encoding"},
+	{"Reading files", "type date-format encoding header skip-footer null quote escape"},
 	{"Writing", "update delete max-deletes no-key write-to-replica if-exists allow-empty state"},
 	{"Output", "format out limit which mask raw"},
 	{"Speed and load", "strategy workers chunk-rows max-rows-per-second memory temp-dir checkpoint max-runtime"},

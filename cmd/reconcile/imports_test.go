@@ -85,7 +85,8 @@ var mayImport = func() map[string][]string {
 
 	// File formats import what they share, and never each other.
 	const files = "dialects/files/internal/"
-	rules["dialects/files"] = adapter(files + "codec")
+	rules["dialects/files"] = adapter(files+"codec", files+"store")
+	rules[files+"store"] = adapter(files + "codec")
 	rules[files+"codec"] = adapter()
 	rules[files+"grid"] = adapter(files + "codec")
 	rules[files+"xmltext"] = adapter(files + "codec")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
@@ -16,29 +17,41 @@ var errWhere = errors.New("a file cannot be filtered by SQL: use --source-where 
 
 // dataFile is a file of any format. It describes the file once, and puts the path into every error.
 type dataFile struct {
-	source    *codec.Source
-	newReader func(*codec.Source) codec.Reader
+	source *codec.Source
+	// load returns the file's content, and a name that is the same for every path to it.
+	load func(context.Context) (content codec.Content, identity string, err error)
 
-	// mu guards the first Describe, which sets reader and schema.
+	// mu guards the first Describe, which sets the fields below it.
 	mu     sync.Mutex
+	loaded codec.Content
 	reader codec.Reader
 	schema *dataset.Schema
 }
 
-// Open returns a file as a dataset. It reads nothing until the dataset is used.
+// Open returns a file, a folder or a glob as a dataset. It reads nothing until the dataset is used.
 func Open(file dataset.File) (dataset.Dataset, error) {
-	format, err := FormatOf(file.Path)
-	if err != nil {
-		return nil, err
+	if parts, err := openParts(file); parts != nil || err != nil {
+		return parts, inFile(file.Path, err)
 	}
-	return &dataFile{source: &codec.Source{File: file}, newReader: formats[format].newReader}, nil
+	if _, err := formatOf(file); err != nil && file.Compression() != zipped {
+		return nil, inFile(file.Path, err)
+	}
+	d := newDataFile(file, &codec.Spool{Dir: file.TempDir})
+	d.load = d.loadLocal
+	return d, nil
 }
 
-func (d *dataFile) String() string {
-	if d.source.Part == "" {
-		return d.source.Path
+func newDataFile(file dataset.File, spool *codec.Spool) *dataFile {
+	return &dataFile{source: &codec.Source{File: file, Compression: file.Compression(), Spool: spool}}
+}
+
+func (d *dataFile) String() string { return address(d.source.File) }
+
+func address(file dataset.File) string {
+	if file.Path == dataset.Stdin {
+		file.Path = file.Format + ":" + file.Path
 	}
-	return d.source.Path + "#" + d.source.Part
+	return strings.TrimSuffix(file.Path+"#"+file.Part, "#")
 }
 
 func (d *dataFile) Describe(ctx context.Context) (dataset.Schema, error) {
@@ -57,13 +70,24 @@ func (d *dataFile) Describe(ctx context.Context) (dataset.Schema, error) {
 }
 
 func (d *dataFile) describe(ctx context.Context) (dataset.Schema, error) {
-	identity, err := d.source.Identify()
+	content, identity, err := d.load(ctx)
+	if err != nil {
+		return dataset.Schema{}, err
+	}
+	d.loaded, d.source.Content = content, content
+	named := d.source.File
+	if named.Compression() == zipped {
+		if named.Path, err = unzip(ctx, d.source); err != nil {
+			return dataset.Schema{}, err
+		}
+	}
+	format, err := formatOf(named)
 	if err != nil {
 		return dataset.Schema{}, err
 	}
 	var schema dataset.Schema
-	if d.source.Info.Size() > 0 {
-		d.reader = d.newReader(d.source)
+	if d.source.Content.Size() > 0 {
+		d.reader = formats[format].newReader(d.source)
 		schema, err = d.reader.Describe(ctx)
 		if err != nil {
 			return schema, err
@@ -128,12 +152,12 @@ func (d *dataFile) columnPositions(ctx context.Context, sel dataset.Selection) (
 // changed.
 func (d *dataFile) finishScan(err error) error {
 	if err == nil {
-		err = d.source.CheckUnchanged()
+		err = d.loaded.CheckUnchanged()
 	}
 	return d.withPath(err)
 }
 
-func (d *dataFile) withPath(err error) error { return inFile(d.String(), err) }
+func (d *dataFile) withPath(err error) error { return inFile(d.String(), d.source.Advise(err)) }
 
 // inFile puts a file's name before an error, if there is one.
 func inFile(name string, err error) error {

@@ -20,7 +20,7 @@ func TestEncodings(t *testing.T) {
 		{"UTF-16BE", "\x00v\x00\n\x00\xe9", "v / é"},
 		{"utf-8", "v\n\xe9\n", "!line 2: bytes that are not valid"},
 		{"shift_jis", "v\na\n\x81\n", "!line 3: bytes that are not valid"},
-		{"", "v\x00\n\x00a\x00", "!set encoding"},
+		{"", "v\x00\n\x00a\x00", "!use encoding: utf-16le"},
 		{"klingon", "v\n", `!unknown encoding "klingon"`},
 	} {
 		file := filetest.Save(t, "a.csv", c.content)

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -46,17 +48,29 @@ var formats = map[Format]implementation{
 	XLSX:      {newReader: xlsxfile.NewReader, newEncoder: xlsxfile.NewEncoder, compressed: true},
 }
 
+// spellings has the other extensions of formats. Text is taken to have tabs, unless another separator fits better.
+var spellings = map[Format]Format{"ndjson": JSONLines, "txt": TSV, "xlsm": XLSX}
+
 // FormatOf returns the format that a path's extension stands for.
 func FormatOf(path string) (Format, error) {
-	_, extension, gzipped := dataset.File{Path: path}.SplitName()
-	format := Format(strings.ToLower(strings.TrimPrefix(extension, ".")))
-	if format == "ndjson" {
-		format = JSONLines
-	}
+	format, err := formatOf(dataset.File{Path: path})
+	return format, inFile(path, err)
+}
+
+// formatOf returns the format that a file is stated to have, or else that of its extension.
+func formatOf(file dataset.File) (Format, error) {
+	_, extension, compressed := file.SplitName()
+	format := Format(strings.ToLower(cmp.Or(file.Format, strings.TrimPrefix(extension, "."))))
+	format = cmp.Or(spellings[format], format)
 	impl, known := formats[format]
-	if !known || impl.compressed && gzipped {
-		return "", fmt.Errorf("%s: unknown file type: the name must end in .csv, .tsv, .json, .jsonl, .ndjson "+
-			"or .xml, each with or without .gz, or in .parquet or .xlsx", path)
+	switch {
+	case format == "xls" || format == "xlsb" || format == "ods":
+		return "", fmt.Errorf("a .%s workbook cannot be read: save it as .xlsx or .csv", format)
+	case !known:
+		return "", errors.New("unknown file type: the name must end in .csv, .tsv, .txt, .json, .jsonl, .ndjson, .xml, " +
+			".parquet, .xlsx or .xlsm, or have the format before it, as in csv:export.dat")
+	case impl.compressed && compressed && file.Compression() != zipped:
+		return "", fmt.Errorf("unknown file type: %s is compressed already, and has no %s form", format, file.Compression())
 	}
 	return format, nil
 }

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -67,8 +70,8 @@ func (w *rowWriter) Close() error {
 
 type fileWriter struct {
 	rows dataset.RowWriter
-	// compressor is nil unless the name ends in .gz.
-	compressor *gzip.Writer
+	// compressor is nil unless the name ends in .gz or .zst.
+	compressor io.WriteCloser
 	file       *AtomicFile
 	path       string
 }
@@ -79,15 +82,22 @@ func Create(path, tempDir string, columns []dataset.Column) (dataset.RowWriter, 
 	if err != nil {
 		return nil, err
 	}
+	name := dataset.File{Path: path}
+	if name.Compression() == zipped || strings.EqualFold(filepath.Ext(path), ".xlsm") {
+		return nil, fmt.Errorf("%s: such a file can only be read", path)
+	}
 	w := &fileWriter{path: path}
 	w.file, err = CreateAtomic(path)
 	if err != nil {
 		return nil, err
 	}
 	var out io.Writer = w.file
-	_, _, gzipped := dataset.File{Path: path}.SplitName()
-	if gzipped {
+	switch name.Compression() {
+	case ".gz":
 		w.compressor = gzip.NewWriter(out)
+		out = w.compressor
+	case ".zst":
+		w.compressor, _ = zstd.NewWriter(out, zstd.WithEncoderConcurrency(1)) // Only a bad option fails.
 		out = w.compressor
 	}
 	w.rows, err = NewEncoder(out, format, columns, EncoderOptions{TempDir: tempDir})

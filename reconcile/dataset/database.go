@@ -2,8 +2,6 @@ package dataset
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -96,27 +94,6 @@ type TableName struct {
 	Schema, Name string
 	// Visible is set if Name finds the table without its schema.
 	Visible bool
-}
-
-// File says how to read a data file.
-type File struct {
-	Path string
-	// Part is the sheet of a workbook, or the path to the records in JSON or XML.
-	Part string
-	// Encoding is the character set of a text file. Empty is UTF-8, or what a byte order mark says.
-	Encoding string
-}
-
-// SplitName takes the file's name apart: data/orders.csv.gz has the stem "orders" and the extension ".csv",
-// and is gzipped.
-func (f File) SplitName() (stem, extension string, gzipped bool) {
-	name := filepath.Base(f.Path)
-	gzipped = strings.EqualFold(filepath.Ext(name), ".gz")
-	if gzipped {
-		name = name[:len(name)-len(".gz")]
-	}
-	extension = filepath.Ext(name)
-	return strings.TrimSuffix(name, extension), extension, gzipped
 }
 
 // RowWriter writes rows that all have the same columns to a file or a stream.

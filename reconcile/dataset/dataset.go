@@ -66,6 +66,10 @@ type Schema struct {
 	Descendants []Descendant
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
+	// Positional is set for a file without a header, whose columns are paired by their position.
+	Positional bool
+	// Repeats has the heading of each column of a file that was numbered, as name_2, since an earlier one has it too.
+	Repeats map[string]string
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
 	// file whose fields are separated by semicolons.
 	DecimalComma bool

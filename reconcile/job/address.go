@@ -64,7 +64,7 @@ func parseTable(fragment string) (table, error) {
 func cutLabel(address, dir string) (label, rest string) {
 	match := labelPattern.FindStringSubmatch(address)
 	if match != nil && !credential.MatchString(match[1]+"=") {
-		if _, _, exists := cutFile(address, dir); !exists {
+		if path, _, exists := cutFile(address, dir); !exists && !namesParts(path) {
 			return match[1], match[2]
 		}
 	}

@@ -32,6 +32,8 @@ func (r *Runner) locateOutput(job *config.Job) (out location, err error) {
 	case !out.isFile() && out.table.name == "":
 		err = errors.New("name a table after a #")
 	case !out.isFile():
+	case !out.isPlainFile():
+		err = errors.New("want one local file, with the extension of its format")
 	case out.file.Part != "":
 		err = errors.New("a file is written whole, and takes no #")
 	case c.IfExists == "append":

@@ -47,6 +47,9 @@ func (loc location) stem() string {
 	if !loc.isFile() {
 		return cmp.Or(loc.table.name, loc.name)
 	}
+	if loc.file.Path == dataset.Stdin {
+		return ""
+	}
 	stem, _, _ := loc.file.SplitName()
 	return stem
 }
@@ -105,9 +108,14 @@ func (r *Runner) parseAddress(address, dir string) (loc location, err error) {
 	base, fragment, _ := strings.Cut(address, "#")
 	connection, named := r.Config.Connections[base]
 	path, part, exists := cutFile(address, dir)
+	file, isFile := parseFile(address, dir)
 	switch {
 	case address == "":
 		return loc, errors.New("the address is empty")
+	case address == dataset.Stdin:
+		return loc, errStdinFormat
+	case isFile && !named:
+		return fileLocation(file), nil
 	case named:
 		loc.connection, err = withURLChecked(connection, r.Config.Dir)
 		err = cmp.Or(r.Config.Unset(config.InConnections, base), err)
@@ -115,10 +123,10 @@ func (r *Runner) parseAddress(address, dir string) (loc location, err error) {
 		loc.connection, err = withURLChecked(config.Connection{URL: config.Secret(base)}, dir)
 	case !exists && credential.MatchString(address):
 		return loc, errors.New("malformed address: want a URL such as postgres://user:password@host/db#table")
-	case exists || filepath.Ext(base) != "":
-		loc.file = reconcile.File{Path: path, Part: part}
-		loc.name = loc.stem()
-		return loc, nil
+	case sqliteName.MatchString(path):
+		loc.connection.URL, fragment = config.Secret("sqlite:"+path), part
+	case exists || filepath.Ext(base) != "" || isFolder(path) || hasWildcard(base):
+		return fileLocation(reconcile.File{Path: path, Part: part}), nil
 	default:
 		known := slices.Concat(slices.Sorted(maps.Keys(r.Config.Connections)),
 			slices.Sorted(maps.Keys(r.Config.Datasets)))
@@ -140,14 +148,6 @@ func withURLChecked(connection config.Connection, dir string) (config.Connection
 	url, err := checkURL(connection.URL.Reveal(), dir)
 	connection.URL = config.Secret(url)
 	return connection, err
-}
-
-// mergeReadOptions returns the options of base, with each one that top sets replaced.
-func mergeReadOptions(base, top config.Reading) config.Reading {
-	return config.Reading{
-		Map: mergeMaps(base.Map, top.Map), Types: mergeMaps(base.Types, top.Types),
-		DateFormat: cmp.Or(top.DateFormat, base.DateFormat), Encoding: cmp.Or(top.Encoding, base.Encoding),
-	}
 }
 
 // mergeMaps returns a new map with the entries of both. Where both have a key, top wins.

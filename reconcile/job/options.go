@@ -154,18 +154,6 @@ func sharedReadOptions(settings config.Pair) config.Reading {
 	return mergeReadOptions(settings.Reading, config.Reading{Types: types})
 }
 
-func checkReadOptions(readOptions config.Reading) error {
-	for _, column := range globsFirst(readOptions.Types) {
-		if err := reconcile.CheckType(readOptions.Types[column]); err != nil {
-			return config.Under("types", err)
-		}
-	}
-	if readOptions.DateFormat == "" {
-		return nil
-	}
-	return config.Under("date_format", reconcile.CheckDateFormat(readOptions.DateFormat))
-}
-
 func writeOptions(w config.Write) (*reconcile.WriteOptions, error) {
 	failIfExists, err := parseIfExists(w.IfExists)
 	if err != nil {

@@ -50,10 +50,6 @@ func Section(job *config.Job, result *reconcile.Result) report.Section {
 
 // ProtectInputs fails if writing to path would replace a file that a job reads, under whatever name.
 func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
-	out, err := os.Stat(path)
-	if err != nil {
-		return nil //nolint:nilerr // There is nothing to lose, and creating the file reports any other fault.
-	}
 	inputs := []string{r.Config.File}
 	for _, job := range jobs {
 		if job.ForEach != nil {
@@ -66,10 +62,17 @@ func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
 		}
 		for _, dataset := range datasetsOf(job) {
 			loc, err := r.locate(dataset, job.Dir)
+			if err == nil && path != "" && loc.wouldHold(path) {
+				return fmt.Errorf("%s would become a part of %s: write to another folder", path, loc.file.Path)
+			}
 			if err == nil {
 				inputs = append(inputs, loc.path(), string(loc.connection.PasswordFile))
 			}
 		}
+	}
+	out, err := os.Stat(path)
+	if err != nil {
+		return nil //nolint:nilerr // There is nothing to lose, and creating the file reports any other fault.
 	}
 	for _, input := range inputs {
 		in, err := os.Stat(input)

@@ -33,7 +33,7 @@ func (r *Runner) locateSides(job *config.Job) (source, target location, err erro
 	case source.table.all:
 		err = errors.New("the source is a whole schema, so the target must be a database with no #table")
 	case source.isDatabase() && target.stem() == "", target.isDatabase() && source.stem() == "":
-		err = errors.New("a query has no name to give the other side's table: add a #table")
+		err = errors.New("a query or standard input has no name to give the other side's table: add a #table")
 	}
 	return source, target, cmp.Or(err, checkFileSettings(sharedReadOptions(job.Pair), source, target))
 }
@@ -62,6 +62,9 @@ func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, e
 	}
 	pair, err := run.pair(source, target, run.job.Pair, opts)
 	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.name), found.loose, found.advice
+	if err == nil {
+		err = run.checkPartDeletes(ctx, pair.Source.Dataset)
+	}
 	return []reconcile.Pair{pair}, err
 }
 
@@ -116,6 +119,9 @@ func (run *jobRun) pair(source, target location, settings config.Pair, opts Opti
 
 	source.where = dataset.AllOf(source.where, settings.SourceWhere)
 	target.where = dataset.AllOf(target.where, settings.TargetWhere)
+	if source.name == target.name && run.job.Name == "" {
+		source.file.Scope, target.file.Scope = "source", "target"
+	}
 	shared := sharedReadOptions(settings)
 	pair.Source, err = run.input(source, shared)
 	if err != nil {

@@ -76,8 +76,7 @@ func (run *jobRun) input(loc location, shared config.Reading) (in reconcile.Inpu
 		DateFormat: readOptions.DateFormat,
 	}
 	if loc.isFile() {
-		loc.file.Encoding = readOptions.Encoding
-		in.Dataset, err = run.OpenFile(loc.file)
+		in.Dataset, err = run.openFile(loc, readOptions)
 		return in, err
 	}
 	db, err := run.database(loc.connection)

@@ -45,6 +45,9 @@ func (r *Runner) Starter(job *config.Job, dir string) (Starter, error) {
 		}
 		s.Job = cmp.Or(s.Job, strings.Trim(loc.name, "."))
 		address := strings.TrimSuffix(loc.file.Path+"#"+loc.file.Part, "#")
+		if loc.file.Format != "" {
+			address = loc.file.Format + ":" + address
+		}
 		if !loc.isFile() {
 			fmt.Fprintf(&connections, "  %s:\n%s", side.name, s.connection(side.name, loc.connection.URL.Reveal()))
 			_, table, _ := strings.Cut(side.dataset.From.Reveal(), "#")

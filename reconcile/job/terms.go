@@ -49,7 +49,7 @@ func (run *jobRun) address(loc location) string {
 
 // absolute returns a dataset's address with any path in it made absolute.
 func absolute(address string) string {
-	if address == "" || serverURL.MatchString(address) {
+	if address == "" || serverURL.MatchString(address) || formatPrefix.MatchString(address) {
 		return address
 	}
 	rest, inSQLite := strings.CutPrefix(address, "sqlite:")

@@ -112,19 +112,6 @@ func checkFileSettings(shared config.Reading, locations ...location) error {
 	return nil
 }
 
-func refuseFileSettings(readOptions config.Reading, reason string) error {
-	err := errors.New("is for files, but " + reason)
-	switch {
-	case len(readOptions.Types) > 0:
-		return config.Under("types", err)
-	case readOptions.DateFormat != "":
-		return config.Under("date_format", err)
-	case readOptions.Encoding != "":
-		return config.Under("encoding", err)
-	}
-	return nil
-}
-
 // ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
 func (r *Runner) ValidateJob(job *config.Job) error {
 	if job.ForEach != nil {

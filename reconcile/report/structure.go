@@ -64,7 +64,7 @@ func (p pair) structureLists() (lists []list) {
 func (p pair) looseTerms() []term {
 	var names []string
 	for _, loose := range p.Schema.LooseNames {
-		names = append(names, loose.Source+" = "+loose.Target)
+		names = append(names, loose.Source+" ↔ "+loose.Target)
 	}
 	if names == nil || len(names) <= maxListed && len(p.section.Result.Pairs) == 1 { // Then [Scope] has them all.
 		return nil
@@ -112,7 +112,7 @@ func looseNames(pairs ...reconcile.Summary) (lines []string) {
 					continue
 				}
 				count++
-				if name := loose.Source + " = " + loose.Target; len(names) > maxListed || !slices.Contains(names, name) {
+				if name := loose.Source + " ↔ " + loose.Target; len(names) > maxListed || !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 			}

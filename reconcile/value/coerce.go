@@ -43,6 +43,9 @@ func (t *Type) Coerce(v Value) (Value, error) {
 		if !utf8.Valid(v.Bytes) {
 			return v, errNotUTF8
 		}
+		if given == UUID && t.Length > 0 && int64(length) > t.Length {
+			v.Bytes = bytes.ReplaceAll(v.Bytes, []byte("-"), nil) // The 32 digits alone are the same UUID.
+		}
 		if t.Length > 0 && int64(length) > t.Length {
 			length = utf8.RuneCount(v.Bytes)
 		}

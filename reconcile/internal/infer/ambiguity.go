@@ -3,6 +3,7 @@ package infer
 import (
 	"errors"
 	"math/bits"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -120,7 +121,10 @@ func (s *ColumnStats) Parser(d value.Domain, mark byte, file []ColumnStats) (Par
 	}
 
 	ambiguous := s.ambiguous & ambiguitiesOf(d.Kind)
-	p := Parser{kind: d.Kind, elem: d.Elem, swapped: r.swapped & ambiguous}
+	p := Parser{kind: d.Kind, elem: d.Elem, swapped: r.swapped & ambiguous, unit: s.hints.Unit}
+	if d.Kind.Numeric() {
+		p.currency = s.currency
+	}
 	if d.Kind.Dated() {
 		p.format = format
 	}
@@ -165,4 +169,27 @@ func SameFormat(files []*ColumnStats, kind value.Kind) bool {
 		formats++
 	}
 	return formats == 1 && all.seen&(padded|unpadded) != padded|unpadded
+}
+
+// DateFormats returns the values of date_format that the column's cells leave open.
+func (s *ColumnStats) DateFormats() (formats []string) {
+	separator, order := "/", slashOrder
+	for _, other := range "-." {
+		if used := s.usual | s.swapped | s.ambiguous; used&order == 0 && used&orderOf(byte(other)) != 0 {
+			separator, order = string(other), orderOf(byte(other))
+		}
+	}
+	year, onlyMonthFirst := "YYYY", s.swapped&^s.usual&order != 0
+	if s.ambiguous&century != 0 {
+		year = "YY"
+	}
+	add := func(possible bool, parts ...string) {
+		if possible {
+			formats = append(formats, strings.Join(parts, separator))
+		}
+	}
+	add(!onlyMonthFirst, "DD", "MM", year)
+	add(s.usual&^s.swapped&order == 0, "MM", "DD", year)
+	add(year == "YY" && !onlyMonthFirst, year, "MM", "DD")
+	return formats
 }

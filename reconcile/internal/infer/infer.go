@@ -63,6 +63,9 @@ func (s *ColumnStats) dateKind() value.Kind {
 
 // surelyNumbers tells numbers from identifiers and lists that only look like them. s is the merge of files.
 func (s *ColumnStats) surelyNumbers(files []*ColumnStats) bool {
+	if s.currency != 0 {
+		return s.currency != manyCurrencies
+	}
 	for _, file := range files {
 		if file.swapped&decimalMark == 0 {
 			continue

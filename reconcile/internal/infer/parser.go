@@ -14,6 +14,9 @@ type Parser struct {
 	format     DateFormat
 	// swapped holds the questions whose answer is the decimal comma, or the month first.
 	swapped ambiguity
+	// currency is the symbol that amounts may have.
+	currency currency
+	unit     Unit
 }
 
 // Equivalent reports whether two parsers give equal values for any cell that both of their columns hold.
@@ -50,6 +53,11 @@ func (p *Parser) Append(dst value.Cells, v value.Value) value.Cells {
 	if kind, ok := p.KindIfCanonical(v); ok {
 		return dst.Append(kind, v.Bytes)
 	}
+	if p.unit != NoUnit {
+		if parsed, ok := p.parseInUnit(v); ok {
+			return dst.Append(parsed.Kind, parsed.Bytes)
+		}
+	}
 	switch {
 	case v.Kind.Textual():
 		// To save a copy, the result is written straight after room for a short cell's header.
@@ -69,6 +77,19 @@ func (p *Parser) Append(dst value.Cells, v value.Value) value.Cells {
 		}
 	}
 	return dst.Append(v.Kind, v.Bytes)
+}
+
+// Missed reports whether a cell that the parser gave is not a number, a date or a truth value although its column is.
+func (p *Parser) Missed(v value.Value) bool {
+	switch {
+	case v.Kind == value.Null:
+		return false
+	case p.kind.Numeric(), p.kind == value.Bool:
+		return !v.Kind.Numeric() && v.Kind != value.Bool
+	case p.kind.Dated():
+		return !v.Kind.Dated()
+	}
+	return p.kind == value.Time && v.Kind != value.Time
 }
 
 // appendParsed parses text as people write it, and appends it in canonical form.
@@ -107,6 +128,12 @@ func (p *Parser) appendParsedNumber(dst, text []byte) (value.Kind, []byte) {
 	var n parsedNumber
 	if n.parse(text, likely) || n.parse(text, other) {
 		return value.Number, n.appendTo(dst)
+	}
+	var buffer [32]byte
+	if amount, symbol := cutCurrency(buffer[:0], text); symbol != 0 && symbol == p.currency {
+		if n.parse(amount, likely) || n.parse(amount, other) {
+			return value.Number, n.appendTo(dst)
+		}
 	}
 	name := parseNonFinite(text)
 	if name != "" {

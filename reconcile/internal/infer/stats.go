@@ -21,6 +21,7 @@ type ColumnStats struct {
 	usual, swapped, ambiguous ambiguity
 	// digits and decimals are the largest numbers of digits before and after the point, of numbers or of seconds.
 	digits, decimals int
+	currency         currency
 }
 
 // FileHints is what is known about a file's formats before any cell is read.
@@ -28,6 +29,8 @@ type FileHints struct {
 	DateFormat DateFormat
 	// DecimalComma is set if the file's layout suggests numbers such as 1,5, as semicolons between fields do.
 	DecimalComma bool
+	// Unit is the one that the user has named for the column.
+	Unit Unit
 }
 
 // class is a set of the broad types that a column may turn out to have.
@@ -79,6 +82,8 @@ const (
 	unpadded                            // a day or month such as 1
 	compactDate                         // a date without separators, which the user's date format asks for
 	unambiguousDate                     // a date whose form shows the order of its parts: 2024-01-02, 2 Jan 2024
+	percentSign                         // 12.5% among numbers
+	bareCount                           // a number among dates
 )
 
 // NewColumnStats returns empty statistics for a column of the given kind, which is Untyped if it is to be inferred.
@@ -106,6 +111,7 @@ func (s *ColumnStats) Merge(other ColumnStats) {
 	s.candidates, s.seen = s.candidates&other.candidates, s.seen|other.seen
 	s.usual, s.swapped, s.ambiguous = s.usual|other.usual, s.swapped|other.swapped, s.ambiguous|other.ambiguous
 	s.digits, s.decimals = max(s.digits, other.digits), max(s.decimals, other.decimals)
+	s.currency = s.currency.with(other.currency)
 }
 
 // covers reports whether adding an untyped cell would leave the statistics unchanged. It is a fast path: it knows
@@ -174,6 +180,9 @@ func (s *ColumnStats) add(v value.Value) {
 	if s.candidates&dates != 0 && s.addDate(text) {
 		fits |= dates
 	}
+	if fits == 0 && s.candidates == dates && isPlain(text) {
+		s.seen |= bareCount
+	}
 	if fits == 0 {
 		fits = s.candidates & otherClass(text)
 	}
@@ -213,7 +222,24 @@ func (s *ColumnStats) addTyped(v value.Value) {
 		if v.Kind == value.Instant {
 			s.seen |= timeZone
 		}
+	case s.candidates&dates != 0 && v.Kind.Numeric():
+		s.seen |= bareCount
 	}
+}
+
+// addDecorated adds text that is a number only without its currency symbol or percent sign, and reports whether it is
+// an amount of money.
+func (s *ColumnStats) addDecorated(text []byte) bool {
+	s.seen |= notInteger
+	if amount, symbol := cutCurrency(nil, text); symbol != 0 && s.addNumber(amount) {
+		s.currency = s.currency.with(symbol)
+		return true
+	}
+	if number, found := cutPercent(text); found && s.kindKnown && s.addNumber(number) {
+		s.seen |= percentSign
+	}
+	s.seen |= maybeCode | unbounded
+	return parseNonFinite(text) != ""
 }
 
 // addNumber adds text as a number, and reports whether it is one.
@@ -232,8 +258,7 @@ func (s *ColumnStats) addNumber(text []byte) bool {
 	case n.parse(text, ','):
 		s.swapped, mark = s.swapped|decimalMark, decimalComma
 	default:
-		s.seen |= notInteger | maybeCode | unbounded
-		return parseNonFinite(text) != ""
+		return s.addDecorated(text)
 	}
 	if isWholeFloat(text) {
 		s.seen |= wholeFloat

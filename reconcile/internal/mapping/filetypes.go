@@ -17,27 +17,33 @@ type fileType struct {
 	kind value.Kind
 	// decimalMark is the decimal mark, if the name gives it.
 	decimalMark byte
+	unit        infer.Unit
 }
 
 var fileTypes = map[string]fileType{
-	"text":          {kind: value.Text},
-	"string":        {kind: value.Text},
-	"number":        {kind: value.Number},
-	"decimal":       {kind: value.Number},
-	"integer":       {kind: value.Number},
-	"int":           {kind: value.Number},
-	"decimal_point": {value.Number, '.'},
-	"decimal_comma": {value.Number, ','},
-	"float":         {kind: value.Float},
-	"boolean":       {kind: value.Bool},
-	"bool":          {kind: value.Bool},
-	"date":          {kind: value.Date},
-	"timestamp":     {kind: value.Timestamp},
-	"datetime":      {kind: value.Timestamp},
-	"time":          {kind: value.Time},
-	"uuid":          {kind: value.UUID},
-	"json":          {kind: value.JSON},
-	"binary":        {kind: value.Binary},
+	"text":           {kind: value.Text},
+	"string":         {kind: value.Text},
+	"number":         {kind: value.Number},
+	"decimal":        {kind: value.Number},
+	"integer":        {kind: value.Number},
+	"int":            {kind: value.Number},
+	"decimal_point":  {kind: value.Number, decimalMark: '.'},
+	"decimal_comma":  {kind: value.Number, decimalMark: ','},
+	"percent":        {kind: value.Number, unit: infer.Percent},
+	"percent_points": {kind: value.Number, unit: infer.PercentPoints},
+	"excel_date":     {kind: value.Timestamp, unit: infer.ExcelDays},
+	"epoch_seconds":  {kind: value.Instant, unit: infer.EpochSeconds},
+	"epoch_ms":       {kind: value.Instant, unit: infer.EpochMilliseconds},
+	"float":          {kind: value.Float},
+	"boolean":        {kind: value.Bool},
+	"bool":           {kind: value.Bool},
+	"date":           {kind: value.Date},
+	"timestamp":      {kind: value.Timestamp},
+	"datetime":       {kind: value.Timestamp},
+	"time":           {kind: value.Time},
+	"uuid":           {kind: value.UUID},
+	"json":           {kind: value.JSON},
+	"binary":         {kind: value.Binary},
 }
 
 // CheckType reports an error for a name that [option.Input.Types] does not take.

@@ -46,3 +46,15 @@ func (m *Mapping) matchAll(option string, patterns []string, lenient bool) ([]bo
 	}
 	return marked, nil
 }
+
+// repeatsAny reports whether a file has numbered a column whose heading is one of some names.
+func (m *Mapping) repeatsAny(c Column, names []string) bool {
+	for n, s := range m.Sides {
+		if at := c.Positions[n]; at >= 0 {
+			if heading, repeated := s.Schema.Repeats[s.Schema.Columns[at].Name]; repeated && naming.Find(names, heading) >= 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

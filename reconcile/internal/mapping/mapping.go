@@ -30,6 +30,7 @@ type Mapping struct {
 
 // New pairs the columns of some sides by name. [Mapping.Apply] and [Mapping.Narrow] complete it.
 func New(sides []*Side, names option.NameMatch, spelling option.Spelling) *Mapping {
+	namePositions(sides)
 	columns := matchColumns(sides, names != option.MatchStrict)
 	return &Mapping{Sides: sides, Columns: columns, all: columns, spelling: spelling}
 }

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,12 +35,13 @@ func (m *Mapping) applyMasks(rules []option.Rule, lenient bool) error {
 	return nil
 }
 
-// namesOf returns the name that a column is paired by, and its name in each dataset that has it.
+// namesOf returns the name that a column is paired by, and its name and heading in each dataset that has it.
 func (m *Mapping) namesOf(c Column) []string {
 	names := []string{c.Name}
 	for n, s := range m.Sides {
 		if c.Positions[n] >= 0 {
-			names = append(names, s.Schema.Columns[c.Positions[n]].Name)
+			own := s.Schema.Columns[c.Positions[n]].Name
+			names = append(names, own, cmp.Or(s.Schema.Repeats[own], own))
 		}
 	}
 	return names

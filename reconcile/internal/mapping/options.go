@@ -27,6 +27,9 @@ type Options struct {
 // It returns, for each column, whether the options select it. Narrow comes next.
 func (m *Mapping) Apply(options Options) (selected []bool, err error) {
 	m.secret = options.Secret
+	if err := m.checkPositions(); err != nil {
+		return nil, err
+	}
 	if err := m.applyMasks(options.Rules, options.Lenient); err != nil {
 		return nil, err
 	}
@@ -38,7 +41,8 @@ func (m *Mapping) Apply(options Options) (selected []bool, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range selected {
+	for i, c := range m.Columns {
+		ignored[i] = ignored[i] || m.repeatsAny(c, options.Ignore)
 		selected[i] = (selected[i] || len(options.Columns) == 0) && !ignored[i]
 	}
 	if len(options.Key) == 0 {

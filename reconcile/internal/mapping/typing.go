@@ -45,8 +45,9 @@ func (m *Mapping) prepareTyping() error {
 		}
 		hints := infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma}
 		s.text = &fileText{parsers: make([]infer.Parser, len(m.Columns))}
-		for i := range m.Columns {
+		for i, c := range m.Columns {
 			kind := m.textDomain(s, i, value.Untyped).Kind
+			hints.Unit = s.namedTypes[c.Positions[n]].unit
 			s.text.stats = append(s.text.stats, infer.NewColumnStats(kind, hints))
 		}
 	}
@@ -141,6 +142,11 @@ func (m *Mapping) Observe(s *Side, cells value.Cells) {
 		s.text.guessed = true
 		m.guessKey(s)
 	}
+}
+
+// Unparsed reports whether a typed cell of a file failed to become the number, date or truth value that column i holds.
+func (s *Side) Unparsed(i int, v value.Value) bool {
+	return s.text != nil && s.text.parsers[i].Missed(v)
 }
 
 // HasText reports whether the side has text that must be given types.

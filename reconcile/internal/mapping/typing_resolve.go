@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/internal/infer"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -62,6 +63,8 @@ func (m *Mapping) resolveColumn(i int, purpose Purpose) error {
 			files = append(files, &s.text.stats[i])
 		}
 	}
+	infer.ShareCurrency(files)
+	m.warnOfUnits(i)
 	inferred, kind := c.domain.Kind == value.Untyped, c.domain.Kind
 	if inferred {
 		kind = infer.Kind(files, infer.Role{Key: slices.Contains(m.Key, i)})
@@ -122,6 +125,20 @@ func (m *Mapping) warnOfText(i int, inferred value.Kind) {
 	}
 }
 
+// warnOfUnits warns of percentages among numbers, and of numbers among dates, which only a type can make sense of.
+func (m *Mapping) warnOfUnits(i int) {
+	for _, s := range m.Sides {
+		if s.text == nil {
+			continue
+		}
+		if types := s.text.stats[i].UnreadUnits(); types != nil {
+			format := m.spelling.Text("column %q of %s has values that need a type to be read: --type %[1]s=%[3]s, or %s")
+			m.Warnings = append(m.Warnings,
+				fmt.Sprintf(format, m.Columns[i].Name, s.Dataset, types[0], strings.Join(types[1:], " or ")))
+		}
+	}
+}
+
 // setParsers gives every file its parser for column i. For an ambiguous format, its error names the option to set.
 func (m *Mapping) setParsers(i int, inferred value.Kind) (err error) {
 	for _, s := range m.Sides {
@@ -138,8 +155,8 @@ func (m *Mapping) setParsers(i int, inferred value.Kind) (err error) {
 		}
 		if err != nil {
 			return m.spelling.Errorf(
-				"column %q of %s: %w; set date_format, as in --date-format %s:DD/MM/YYYY or MM/DD/YYYY",
-				m.Columns[i].Name, s.Dataset, err, s.Label(),
+				"column %q of %s: %w; set date_format, as in --date-format %s:%s",
+				m.Columns[i].Name, s.Dataset, err, s.Label(), strings.Join(s.text.stats[i].DateFormats(), " or "),
 			)
 		}
 	}

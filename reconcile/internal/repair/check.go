@@ -77,7 +77,7 @@ func (c *checker) coerce(arena *value.Cells, f *diff.Row) (change dataset.Change
 		held, column := v, &c.pass.table.info.Columns[i]
 		if (!c.sameType[i] || v.Kind == value.Null) && !column.Generated &&
 			(c.pass.operation == dataset.Insert || slices.Contains(change.Columns, i)) {
-			held, err = c.pass.table.writer.Coerce(i, v)
+			held, err = c.store(i, v)
 			if err != nil {
 				return change, fmt.Errorf("column %q: %w", column.Name, err)
 			}
@@ -95,6 +95,19 @@ func (c *checker) coerce(arena *value.Cells, f *diff.Row) (change dataset.Change
 		}
 	}
 	return change, nil
+}
+
+// store returns a value as column i would hold it. It refuses a file's text that could not be read as the column's
+// type, although SQLite would take it.
+func (c *checker) store(i int, v value.Value) (value.Value, error) {
+	t := c.pass.table
+	held, err := t.writer.Coerce(i, v)
+	declared := t.info.Columns[i].Type
+	if err == nil && declared.Kind != value.Text && declared.Kind != value.Mixed &&
+		t.columns.Sides[mapping.Source].Unparsed(i, v) {
+		err = fmt.Errorf("the %s is no value of type %s", v.Kind, declared)
+	}
+	return held, err
 }
 
 // fault says why the rows now stored under a key are not what a write should have left.

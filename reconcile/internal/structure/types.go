@@ -33,7 +33,12 @@ func (p *Pair) compareTypes() {
 		a, b := columnType{fromCapacity.Declared, fromCapacity}, columnType{to.Type, toCapacity}
 		loss, known := lossOf(a, b)
 		shown := drift.TypeDiff{Column: p.column(i).Name, Source: source.showType(i), Target: target.showType(i)}
-		equivalent := a.Engine != b.Engine && family(a.Kind) == family(b.Declared.Kind) && loss == ""
+		// The width with which MariaDB shows an integer means nothing.
+		sameInteger := a.IntegerBits > 0 && a.IntegerBits == b.Declared.IntegerBits && a.Unsigned == b.Unsigned
+		equivalent := loss == "" && (sameInteger || a.Engine != b.Engine && family(a.Kind) == family(b.Declared.Kind))
+		if loss != "" && a.Charset != b.Charset && b.Charset != "" {
+			shown.Target += " in " + b.Charset
+		}
 		d := drift.StructureDiff{
 			Kind: drift.Type, Columns: []string{shown.Column}, Reason: loss,
 			Source: from.Name + " " + shown.Source, Target: to.Name + " " + shown.Target,

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
@@ -28,42 +26,20 @@ var (
 	// ErrChanged says that another program wrote to the file during the run.
 	ErrChanged = errors.New("the file changed while it was being read")
 	// ErrEncoding says that the file is not text in the expected character set.
-	ErrEncoding = errors.New("bytes that are not valid in the file's encoding, UTF-8 by default: " +
-		"set encoding, as in --encoding windows-1252")
+	ErrEncoding = errors.New("bytes that are not valid in the file's encoding")
+	// ErrWideText is the [ErrEncoding] of UTF-16 that has no byte order mark.
+	ErrWideText = fmt.Errorf("%w", ErrEncoding)
 )
 
 // Source is a file to be read. Each of its Open methods starts again from the beginning.
 type Source struct {
 	dataset.File
-	// Info is the state of the file when it was first read. [Source.Identify] sets it.
-	Info fs.FileInfo
-}
-
-// Identify records the file's size and time of change, and returns a name that is the same for every path to the
-// file.
-func (s *Source) Identify() (string, error) {
-	var err error
-	s.Info, err = os.Stat(s.Path)
-	if err != nil {
-		return "", errors.Unwrap(err) // The caller names the path.
-	}
-	if !s.Info.Mode().IsRegular() {
-		return "", errors.New("not a regular file")
-	}
-	path, err := filepath.Abs(s.Path)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	return "file:" + path, err
-}
-
-// CheckUnchanged returns [ErrChanged] if the file has changed since [Source.Identify].
-func (s *Source) CheckUnchanged() error {
-	now, err := os.Stat(s.Path)
-	if err == nil && (now.Size() != s.Info.Size() || !now.ModTime().Equal(s.Info.ModTime())) {
-		return ErrChanged
-	}
-	return err
+	// Content is what the file holds, after any zip archive has been unpacked.
+	Content Content
+	// Compression is .gz or .zst for content that is compressed as a whole, and else empty.
+	Compression string
+	// Spool takes any copy that a reader must make.
+	Spool *Spool
 }
 
 // WithContext returns a reader that fails with the context's error once the context is done.
@@ -89,24 +65,26 @@ type readCloser struct {
 	io.Closer
 }
 
-// OpenBytes returns the file's content, decompressed if its name ends in .gz. Reads fail once the context is done.
+// OpenBytes returns the file's content, decompressed. Reads fail once the context is done.
 func (s *Source) OpenBytes(ctx context.Context) (io.ReadCloser, error) {
 	return s.open(ctx, nil)
 }
 
 // open is OpenBytes, with the content passed through decoder unless that is nil.
 func (s *Source) open(ctx context.Context, decoder transform.Transformer) (io.ReadCloser, error) {
-	file, err := os.Open(s.Path)
+	file, err := s.Content.Open()
 	if err != nil {
-		return nil, errors.Unwrap(err) // The caller names the path.
+		return nil, err
 	}
 	var content io.Reader = bufio.NewReaderSize(file, BufferSize)
-	_, _, gzipped := s.SplitName()
-	if gzipped {
+	switch s.Compression {
+	case ".gz":
 		content, err = gzip.NewReader(content)
-		if err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
+	case ".zst": // With one decoder it starts no goroutine, and so needs no closing.
+		content, err = zstd.NewReader(content, zstd.WithDecoderConcurrency(1))
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	if decoder != nil {
 		content = transform.NewReader(content, decoder)

@@ -17,13 +17,6 @@ import (
 // separator is the ASCII character between the fields of delimited text.
 type separator byte
 
-// fieldSyntax is how a file separates its fields.
-type fieldSyntax struct {
-	separator separator
-	// spaced is set if a space follows every separator, and is part of it rather than of the value.
-	spaced bool
-}
-
 // separators are the candidates for detection. Where two suit a file equally well the earlier one wins, because it
 // is the less likely to occur within a value.
 const separators = "\t;,|"
@@ -43,20 +36,40 @@ type layout struct {
 	stated separator
 }
 
-// findLayout picks the field syntax in which the most rows have as many fields as the header.
+// findLayout picks the separator by which the most rows have as many fields as the header, and then the quoting.
 func (r *reader) findLayout(ctx context.Context) (layout, error) {
-	best, err := r.sample(ctx, fieldSyntax{separator: r.byExtension})
+	best, err := r.findSeparator(ctx)
+	if err != nil || errors.Is(best.err, codec.ErrRecordSize) {
+		return best, err
+	}
+	syntax := best.fieldSyntax
+	if syntax.separator == '\t' && r.source.Quote == "" && !syntax.unquoted {
+		if syntax.unquoted, err = r.hasBareQuotes(ctx, syntax); err != nil {
+			return best, err
+		}
+	}
+	syntax.spaced = best.stated == 0 && syntax.nulls == nil
+	spaced, err := r.sample(ctx, syntax)
+	if err != nil || spaced.spaced {
+		return spaced, err
+	}
+	syntax.spaced = false
+	return r.sample(ctx, syntax)
+}
+
+func (r *reader) findSeparator(ctx context.Context) (layout, error) {
+	best, err := r.sampleBetween(ctx, r.byExtension)
 	if err != nil || errors.Is(best.err, codec.ErrRecordSize) {
 		return best, err
 	}
 	if best.stated != 0 {
-		return r.sample(ctx, fieldSyntax{separator: best.stated})
+		return r.sampleBetween(ctx, best.stated)
 	}
 	for _, sep := range slices.Backward([]separator(separators)) {
 		if sep == r.byExtension {
 			continue
 		}
-		other, err := r.sample(ctx, fieldSyntax{separator: sep})
+		other, err := r.sampleBetween(ctx, sep)
 		if err != nil {
 			return best, err
 		}
@@ -64,11 +77,22 @@ func (r *reader) findLayout(ctx context.Context) (layout, error) {
 			best = other
 		}
 	}
-	spaced, err := r.sample(ctx, fieldSyntax{separator: best.separator, spaced: true})
-	if err != nil || spaced.spaced {
-		return spaced, err
-	}
 	return best, nil
+}
+
+// sampleBetween reads the start of the file with a separator. Between tabs, quotes that do not parse may be text.
+func (r *reader) sampleBetween(ctx context.Context, sep separator) (layout, error) {
+	syntax, err := r.syntaxFor(ctx, sep)
+	if err != nil {
+		return layout{}, err
+	}
+	l, err := r.sample(ctx, syntax)
+	if sep == '\t' && r.source.Quote == "" && isQuoteFault(l.err) {
+		syntax.unquoted = true
+		l, err = r.sample(ctx, syntax)
+		l.unquoted = false // The whole file decides that.
+	}
+	return l, err
 }
 
 // rank returns a value by which [slices.Compare] orders layouts from worst to best. One column ranks lowest.
@@ -89,10 +113,6 @@ func (l layout) rank() []int {
 // the text goes into the layout's err. The layout is spaced only if the syntax is, and the text bears that out.
 func (r *reader) sample(ctx context.Context, syntax fieldSyntax) (layout, error) {
 	l := layout{fieldSyntax: syntax}
-	headerLine, err := r.statedHeaderLine()
-	if err != nil {
-		return l, err
-	}
 	text, err := r.source.OpenText(ctx)
 	if err != nil {
 		return l, err
@@ -102,31 +122,33 @@ func (r *reader) sample(ctx context.Context, syntax fieldSyntax) (layout, error)
 	spacedLines := map[int]bool{}
 	for len(l.rows) < grid.SampleRows && (len(l.rows) <= grid.MaxTitleRows || l.size < 8*codec.BufferSize) {
 		if err := s.next(); err != nil {
-			if !errors.Is(err, io.EOF) {
+			if !errors.Is(err, io.EOF) && !r.inFooter(s.line) {
 				l.err = codec.AtLine(s.line, err)
 			}
+			break
+		}
+		if r.inFooter(s.line) {
 			break
 		}
 		l.size += len(s.raw) + 1
 		stated := separatorLine.FindSubmatch(s.raw)
 		if s.line == 1 && stated != nil {
 			l.stated = separator(stated[1][0])
-		} else if s.line >= headerLine && !value.IsBlank(s.raw) {
-			l.rows.Add(s.line, s.cells.Values(nil))
+		} else if s.line >= r.headerLine && !value.IsBlank(s.raw) && !s.isBlank(1) {
+			l.rows = append(l.rows, grid.NewRow(s.line, s.cells.Values(nil)))
 			spacedLines[s.line] = s.lastSpaced == s.line
 		}
 	}
-	if headerLine == 0 {
-		l.rows = l.rows.SkipTitles()
-	}
+	l.rows = l.rows.FromHeader(r.headerLine)
 	l.spaced = len(l.rows) > 1 && spacedLines[l.rows[0].Line] && s.lastUnspaced < l.rows[0].Line
 	return l, nil
 }
 
-// statedHeaderLine returns the header's line number if the user gave one, as in export.csv#4, or else 0.
+// statedHeaderLine returns the header's line number if the user gave one, as in export.csv#4, or else
+// [dataset.File.Header].
 func (r *reader) statedHeaderLine() (int, error) {
 	if r.source.Part == "" {
-		return 0, nil
+		return r.source.Header, nil
 	}
 	line, err := strconv.Atoi(r.source.Part)
 	if err != nil || line < 1 {

@@ -15,9 +15,9 @@ import (
 )
 
 // Pack uses a record's own text as its packed form. It falls back to the cells if the text holds columns that are
-// not wanted, if there is only one column, or if a space follows each separator.
+// not wanted, if there is only one column, or if the fields are not as in RFC 4180.
 func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
-	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced {
+	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced || !r.isStandard() {
 		return codec.PackCells(r, "csv", wanted, key)
 	}
 	return &dataset.RawScan{
@@ -59,7 +59,7 @@ type lineScanner struct {
 func (l *lineScanner) next(s *splitter) error {
 	line, size := s.peekLine()
 	// A line shorter than the width is blank, or has too few fields.
-	if len(line) < l.width || bytes.Count(line, []byte{byte(s.separator)}) != l.width-1 {
+	if len(line) < l.width || s.suspect || bytes.Count(line, []byte{byte(s.separator)}) != l.width-1 {
 		return s.next()
 	}
 	s.cells, s.raw, s.width = s.cells[:0], line, l.width

@@ -2,6 +2,7 @@ package csvfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ type reader struct {
 	source *codec.Source
 	// byExtension is the separator that the file's extension stands for.
 	byExtension separator
+	// headerLine is the line that the user has stated, if any, and footer the first that is left out, or 0.
+	headerLine, footer int
 	layout
 	header grid.Header
 }
@@ -28,21 +31,24 @@ func NewReader(src *codec.Source) codec.Reader { return &reader{source: src, byE
 func NewTSVReader(src *codec.Source) codec.Reader { return &reader{source: src, byExtension: '\t'} }
 
 func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
-	r.layout, err = r.findLayout(ctx)
-	if err != nil {
+	if r.headerLine, err = r.statedHeaderLine(); err != nil {
 		return schema, err
 	}
-	if r.err != nil {
-		return schema, r.err
+	if r.footer, err = r.findFooter(ctx); err != nil {
+		return schema, err
 	}
-	r.header, err = r.rows.Header()
+	r.layout, err = r.findLayout(ctx)
+	if err != nil || r.err != nil {
+		return schema, r.advise(cmp.Or(err, r.err))
+	}
+	r.header, err = r.rows.Header(r.source, r.headerLine)
 	if err != nil {
 		return schema, codec.AtLine(r.header.Line, err)
 	}
-	schema.Columns, schema.DecimalComma = codec.UntypedColumns(r.header.Names), r.separator != ','
-	schema.Rows = int64(max(len(r.rows)-1, 0))
+	schema = r.header.Schema(r.source, r.rows)
+	schema.DecimalComma, schema.Warnings = r.separator != ',', append(schema.Warnings, r.warnOfMarkers()...)
 	if r.rows.MayBePartial() {
-		schema.Rows = max(schema.Rows, r.source.Info.Size()*schema.Rows/int64(r.size))
+		schema.Rows = max(schema.Rows, r.source.Content.Size()*schema.Rows/int64(r.size))
 	}
 	return schema, nil
 }
@@ -63,11 +69,26 @@ func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) erro
 	})
 }
 
-// readRecords calls visit for each record after the header. It calls next to advance the splitter by one record.
+// readRecords calls visit for each record between the header and the footer, and then checks that the last is no
+// total. It calls next to advance the splitter by one record.
 func (r *reader) readRecords(ctx context.Context, next, visit func(*splitter) error) error {
+	last, err := r.eachRecord(ctx, next, visit)
+	if err != nil || len(last.text) == 0 {
+		return err
+	}
+	return r.checkTotal(ctx, last.line, last.text)
+}
+
+// rawRecord is the text of a record, and the line that it starts on.
+type rawRecord struct {
+	text []byte
+	line int
+}
+
+func (r *reader) eachRecord(ctx context.Context, next, visit func(*splitter) error) (last rawRecord, err error) {
 	text, err := r.source.OpenText(ctx)
 	if err != nil {
-		return err
+		return last, err
 	}
 	defer text.Close()
 	s := &splitter{text: text, fieldSyntax: r.fieldSyntax}
@@ -75,16 +96,19 @@ func (r *reader) readRecords(ctx context.Context, next, visit func(*splitter) er
 		err = s.next()
 	}
 	if err == nil {
-		err = r.readBody(s, next, visit)
+		s.refuse(r.refusedMarkers())
+		last.line, err = r.readBody(s, next, visit)
 	}
 	if err != nil {
-		return codec.AtLine(s.line, err)
+		return last, codec.AtLine(s.line, r.advise(err))
 	}
-	return nil
+	last.text = s.kept
+	return last, nil
 }
 
-func (r *reader) readBody(s *splitter, next, visit func(*splitter) error) error {
-	headerText, width := string(s.raw), s.width
+// readBody returns the line of the last record, whose text it leaves in s.kept.
+func (r *reader) readBody(s *splitter, next, visit func(*splitter) error) (keptLine int, err error) {
+	headerText, width := string(s.raw), len(r.rows[0].Cells)
 	for {
 		lastLine := s.linesRead
 		err := next(s)
@@ -92,36 +116,49 @@ func (r *reader) readBody(s *splitter, next, visit func(*splitter) error) error 
 			err = next(s)
 		}
 		switch {
-		case err != nil && errors.Is(err, io.EOF):
-			return nil
+		case r.inFooter(s.line), err != nil && errors.Is(err, io.EOF):
+			return keptLine, nil
 		case err != nil:
-			return err
 		case s.width != width:
-			return r.errWidth(s.width, width)
+			err = r.errWidth(s.width, width)
 		case width == 1:
-			// With one column, an empty line before a value is the only way to write NULL.
-			line, cells := s.line, s.cells
-			for s.line = lastLine + 1; s.line < line; s.line++ {
-				s.cells = value.Row(value.Value{})
-				if err := visit(s); err != nil {
-					return err
-				}
-			}
-			s.cells = cells
+			err = visitEmptyLines(s, lastLine+1, visit)
 		case string(bytes.TrimPrefix(s.raw, []byte("\uFEFF"))) == headerText:
-			return errors.New("the header is repeated")
+			err = errors.New("the header is repeated")
 		}
-		if err := visit(s); err != nil {
-			return err
+		if err == nil {
+			s.kept, keptLine = s.raw, s.line
+			err = visit(s)
+		}
+		if err != nil {
+			return 0, err
 		}
 	}
 }
 
-func (r *reader) errWidth(got, want int) error {
-	if got < want {
-		return fmt.Errorf("too few fields: %d, where the header on line %d has %d", got, r.header.Line, want)
+// visitEmptyLines passes NULL for each line from first up to the current record. In a file of one column, an empty
+// line is the only way to write it.
+func visitEmptyLines(s *splitter, first int, visit func(*splitter) error) error {
+	line, cells := s.line, s.cells
+	for s.line = first; s.line < line; s.line++ {
+		s.cells = value.Row(value.Value{})
+		if err := visit(s); err != nil {
+			return err
+		}
 	}
-	return fmt.Errorf("too many fields: %d, where the header on line %d has %d: "+
-		"quote any value that holds %q, or give the header's line as %s#LINE",
-		got, r.header.Line, want, r.separator, r.source.Path)
+	s.cells = cells
+	return nil
+}
+
+func (r *reader) errWidth(got, want int) error {
+	model := fmt.Sprintf("the header on line %d", r.header.Line)
+	if r.header.Line == 0 {
+		model = fmt.Sprintf("line %d", r.rows[0].Line)
+	}
+	if got < want {
+		return fmt.Errorf("too few fields: %d, where %s has %d; if a footer starts here, leave it out as with %s",
+			got, model, want, r.source.Option("skip-footer", "1"))
+	}
+	return fmt.Errorf("too many fields: %d, where %s has %d: quote any value that holds %q, "+
+		"or give the header's line as with %s", got, model, want, r.separator, r.source.Option("header", "2"))
 }

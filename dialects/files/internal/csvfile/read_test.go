@@ -46,7 +46,7 @@ func TestDelimitedLayouts(t *testing.T) {
 		{"only a header", "a.csv", "id,name\n", "id|name"},
 		{"empty", "a.csv", "", ""},
 
-		{"repeated name", "a.csv", "\nid,a, a\n1,2,3\n", `!line 2: the header repeats the column name "a"`},
+		{"repeated name", "a.csv", "\nid,a, a\n1,2,3\n", "id|a|a_2 / 1|2|3"},
 		{"repeated header", "a.csv", "id,a\n1,2\nid,a\n", "!line 3: the header is repeated"},
 		{"short line", "a.csv", "id,a\n1,\"x\ny\"\n2\n", "!line 4: too few fields"},
 		{"long line", "a.csv", "id,a\n1,x\n2,x,y\n", "!line 3: too many fields"},

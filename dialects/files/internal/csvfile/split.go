@@ -15,7 +15,7 @@ import (
 
 var (
 	errOpenQuote  = errors.New("a quoted field is never closed")
-	errAfterQuote = errors.New(`text follows a closing quote: write a quote inside a quoted field as ""`)
+	errAfterQuote = errors.New("text follows a closing quote")
 	// errPartial says that the buffer ends within a record.
 	errPartial = errors.New("partial record")
 )
@@ -32,6 +32,9 @@ type splitter struct {
 	// In a spaced field syntax, lastSpaced is the line of the latest record with a space after a separator,
 	// and lastUnspaced that of the latest with an unquoted value straight after one.
 	lastSpaced, lastUnspaced int
+	// refused has the texts that are an error as unquoted fields. suspect is set while the buffer may hold one.
+	refused []string
+	suspect bool
 
 	// cells is the current record, and raw its text. It has width fields and starts on the given line.
 	// Both slices are valid only until the next record is read.
@@ -47,6 +50,8 @@ type splitter struct {
 	readErr       error
 	linesRead     int
 	unescaped     []byte
+	// kept is a record that the caller wants to outlast the buffer. Once it would not, it is copied to keptCopy.
+	kept, keptCopy []byte
 }
 
 // next moves to the next record. It returns io.EOF after the last.
@@ -72,6 +77,8 @@ func (s *splitter) next() error {
 
 // fill moves the unread text to the start of the buffer, and reads more after it.
 func (s *splitter) fill() {
+	s.keptCopy = append(s.keptCopy[:0], s.kept...)
+	s.kept = s.keptCopy
 	rest := s.buf[s.start:s.end]
 	s.reserve(min(max(2*len(rest), codec.BufferSize), codec.MaxRecord+2))
 	s.start, s.end, s.quoteAt, s.crAt = 0, copy(s.buf, rest), -1, -1
@@ -82,6 +89,15 @@ func (s *splitter) fill() {
 		s.end += n
 	}
 	copy(s.buf[s.end:], sentinel)
+	s.refuse(s.refused)
+}
+
+// refuse makes some texts an error as unquoted fields, from the next record on.
+func (s *splitter) refuse(markers []string) {
+	s.refused = markers
+	s.suspect = slices.ContainsFunc(markers, func(marker string) bool {
+		return bytes.Contains(s.buf[s.start:s.end], []byte(marker))
+	})
 }
 
 // reserve makes room for size bytes of text. If it has to replace the buffer, it does not copy the old content.
@@ -95,14 +111,22 @@ func (s *splitter) reserve(size int) {
 // split reads the record at s.start.
 func (s *splitter) split() error {
 	buf, at, cells, quoted := s.buf, s.start, s.cells[:0], false
+	careful := s.suspect || !s.isStandard()
 	for s.width = 1; ; s.width++ {
-		if buf[at] == '"' {
+		switch {
+		case careful:
+			field, after, err := s.field(at)
+			if err != nil {
+				return err
+			}
+			cells, at, quoted = cells.Append(field.Kind, field.Bytes), after, true
+		case buf[at] == '"':
 			text, after, err := s.unquote(at + 1)
 			if err != nil {
 				return err
 			}
 			cells, at, quoted = cells.Append(value.Untyped, text), after, true
-		} else {
+		default:
 			cells, at = s.copyFields(cells, at)
 		}
 		if s.width > codec.MaxColumns+1 {
@@ -116,7 +140,13 @@ func (s *splitter) split() error {
 			at = s.skipSpace(at)
 		}
 	}
-	next := at + 1
+	return s.endRecord(cells, at, quoted)
+}
+
+// endRecord takes the line end at a position, and makes cells the current record. Only one that is quoted or escaped
+// can have several lines.
+func (s *splitter) endRecord(cells value.Cells, at int, quoted bool) error {
+	buf, next := s.buf, at+1
 	switch {
 	case at == s.end && !errors.Is(s.readErr, io.EOF), next == s.end && buf[at] == '\r' && s.readErr == nil:
 		return errPartial
@@ -134,8 +164,9 @@ func (s *splitter) split() error {
 }
 
 // isBlank reports whether the record has only NULLs. In a file of several columns, a line of spaces is blank too.
+// Where NULL has a marker, only that is.
 func (s *splitter) isBlank(columns int) bool {
-	return len(s.cells) == value.ShortHead*s.width && grid.AllNull(s.cells.Values(nil)) ||
+	return len(s.cells) == value.ShortHead*s.width && s.nulls == nil && grid.AllNull(s.cells.Values(nil)) ||
 		columns > 1 && s.width == 1 && value.IsBlank(s.raw)
 }
 

@@ -104,7 +104,7 @@ func (e *encoder) needsQuotes(text []byte) bool {
 		}
 	}
 	first, _ := utf8.DecodeRune(text)
-	return len(text) == 0 || unicode.IsSpace(first)
+	return len(text) == 0 || unicode.IsSpace(first) || string(text) == backslashNull || string(text) == wordNull
 }
 
 func appendQuotedField(line, text []byte) []byte {

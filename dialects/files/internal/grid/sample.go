@@ -33,9 +33,13 @@ type Sample []Row
 
 // Add appends a row, unless all its fields are NULL.
 func (s *Sample) Add(line int, fields []value.Value) {
-	if AllNull(fields) {
-		return
+	if !AllNull(fields) {
+		*s = append(*s, NewRow(line, fields))
 	}
+}
+
+// NewRow copies some fields.
+func NewRow(line int, fields []value.Value) Row {
 	row := Row{Line: line, Cells: make([]string, len(fields))}
 	for i, field := range fields {
 		text := bytes.TrimSpace(field.Bytes)
@@ -44,7 +48,7 @@ func (s *Sample) Add(line int, fields []value.Value) {
 			row.Filled++
 		}
 	}
-	*s = append(*s, row)
+	return row
 }
 
 // AllNull reports whether a row has no value at all.
@@ -139,3 +143,8 @@ func (r Row) lacksOnlyIndex() bool { return r.Cells[0] == "" && r.Filled == len(
 func isName(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) }
 
 func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
+
+// Above returns the rows before a line, or all of them if that is 0.
+func (s Sample) Above(line int) Sample {
+	return slices.DeleteFunc(s, func(row Row) bool { return line > 0 && row.Line >= line })
+}

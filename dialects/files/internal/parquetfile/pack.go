@@ -34,7 +34,7 @@ type packedColumn struct {
 
 // Pack returns nil for a selection that it cannot pack: one with a nested field, with a column of the Null type,
 // which has no physical type, or with a key column in which equal values may have different bytes.
-func (r reader) Pack(wanted, key []int) *dataset.RawScan {
+func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 	layout := &recordLayout{fixed: (len(wanted) + 7) / 8}
 	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {

@@ -1,10 +1,10 @@
 package parquetfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -14,22 +14,25 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-type reader struct{ source *codec.Source }
+type reader struct {
+	source *codec.Source
+	// content is the source's, or a copy that the library can read.
+	content codec.Content
+}
 
 // NewReader returns a reader for a Parquet file.
-func NewReader(src *codec.Source) codec.Reader { return reader{src} }
+func NewReader(src *codec.Source) codec.Reader { return &reader{source: src} }
 
 // withFile calls use on the open file.
-func (r reader) withFile(use func(*parquet.File) error) error {
-	handle, err := os.Open(r.source.Path)
+func (r *reader) withFile(use func(*parquet.File) error) error {
+	handle, err := r.content.Open()
 	if err != nil {
-		return errors.Unwrap(err)
+		return err
 	}
 	defer handle.Close()
 	var file *parquet.File
-	size := r.source.Info.Size()
 	err = callLibrary(func() (err error) {
-		file, err = parquet.OpenFile(handle, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		file, err = parquet.OpenFile(handle, r.content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		return err
 	})
 	if err != nil {
@@ -38,15 +41,20 @@ func (r reader) withFile(use func(*parquet.File) error) error {
 	return use(file)
 }
 
-func (r reader) Describe(context.Context) (schema dataset.Schema, err error) {
+func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
 	if r.source.Part != "" {
 		return schema, errors.New("a Parquet file has no parts to name after a #")
+	}
+	if err := r.makeReadable(ctx); err != nil {
+		return schema, err
 	}
 	err = r.withFile(func(file *parquet.File) error {
 		for _, group := range file.RowGroups() {
 			schema.Rows += group.NumRows()
 		}
-		if schema.Rows != file.NumRows() || schema.Rows < 0 || schema.Rows > 0 && len(file.Root().Columns()) == 0 {
+		// Some writers leave the file's own count at 0.
+		if schema.Rows != cmp.Or(file.NumRows(), schema.Rows) || schema.Rows < 0 ||
+			schema.Rows > 0 && len(file.Root().Columns()) == 0 {
 			return errRowCount
 		}
 		seen := map[string]bool{}
@@ -70,12 +78,12 @@ func (r reader) Describe(context.Context) (schema dataset.Schema, err error) {
 	return schema, err
 }
 
-func (r reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
+func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	return r.readGroups(ctx, wanted, func(s *fileScan, rows int64) error { return s.readRows(rows, sink) })
 }
 
 // readGroups opens the wanted columns of each row group in turn, and calls read to consume its rows.
-func (r reader) readGroups(ctx context.Context, wanted []int, read func(s *fileScan, rows int64) error) error {
+func (r *reader) readGroups(ctx context.Context, wanted []int, read func(s *fileScan, rows int64) error) error {
 	return r.withFile(func(file *parquet.File) error {
 		s := &fileScan{file: file, cancelled: ctx.Err}
 		for _, position := range wanted {

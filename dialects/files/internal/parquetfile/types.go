@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
@@ -128,12 +129,8 @@ func newFormatter(t value.Type, data encoding.Values) (formatter, error) {
 	case encoding.Int64:
 		return integerFormatter(t, data.Int64(), buf), nil
 	case encoding.Int96:
-		const unixEpochJulianDay = 2440588
 		times := data.Int96()
-		return func(i int) []byte {
-			days := int64(int32(times[i][2])) - unixEpochJulianDay
-			return value.AppendTimeWithEra(buf, time.Unix(days*secondsPerDay, times[i].Int64()), t.Kind)
-		}, nil
+		return func(i int) []byte { return value.AppendTimeWithEra(buf, int96Time(times[i]), t.Kind) }, nil
 	case encoding.Float:
 		floats := data.Float()
 		return func(i int) []byte { return value.AppendFloat(buf, float64(floats[i]), 32) }, nil
@@ -227,4 +224,15 @@ func insertPoint(digits []byte, scale int) []byte {
 	copy(digits[point+1:], digits[point:])
 	digits[point] = '.'
 	return digits
+}
+
+// int96Time converts a Julian day and the nanoseconds within it. Spark counts the day from 64 bits of microseconds,
+// which overflow for a time in the far future. The same arithmetic here overflows back.
+func int96Time(stored deprecated.Int96) time.Time {
+	const unixEpochJulianDay = 2440588
+	days, nanoseconds := int64(int32(stored[2]))-unixEpochJulianDay, stored.Int64()
+	if days >= -unixEpochJulianDay {
+		return time.Unix(days*secondsPerDay, nanoseconds)
+	}
+	return time.UnixMicro(days*secondsPerDay*1e6 + nanoseconds/1e3).Add(time.Duration(nanoseconds % 1e3))
 }

@@ -37,10 +37,12 @@ func (r *sheetRow) readCell(start xml.StartElement) error {
 	err := r.parser.Content(nil, func(e xml.StartElement) (err error) {
 		switch e.Name.Local {
 		case "v":
-			r.stored, err = appendCellText(r.stored, r.parser)
+			if !inline { // Some writers repeat an inline string here.
+				r.stored, err = appendCellText(r.stored, r.parser)
+			}
 		case "is":
 			inline = true
-			r.stored, err = appendRichText(r.stored, r.parser)
+			r.stored, err = appendRichText(r.stored[:0], r.parser)
 		case "f":
 			r.formula, err = r.parser.AppendText(append(r.formula, '='))
 		}

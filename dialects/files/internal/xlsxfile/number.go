@@ -39,6 +39,9 @@ func styleOfFormat(code string) numberStyle {
 	var fields string
 	parser := nfp.NumberFormatParser()
 	for _, section := range parser.Parse(code[:min(len(code), maxFormat)]) {
+		if showsDigits(section.Items) {
+			break
+		}
 		for _, token := range section.Items {
 			switch token.TType {
 			case nfp.TokenTypeElapsedDateTimes:
@@ -58,6 +61,21 @@ func styleOfFormat(code string) numberStyle {
 		return dateStyle
 	}
 	return plainStyle
+}
+
+// showsDigits reports whether a format has a place for the digits of a number, other than the decimals of a second.
+// Its letters are then a unit, as in 0.00 USD.
+func showsDigits(tokens []nfp.Token) bool {
+	for i, token := range tokens {
+		ofSecond := i > 1 && strings.Contains(".,", tokens[i-1].TValue) && strings.ContainsAny(tokens[i-2].TValue, "sS")
+		switch token.TType {
+		case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
+			if !ofSecond {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // builtInStyle returns the style of one of the formats that ECMA-376 numbers.

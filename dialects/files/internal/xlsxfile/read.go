@@ -31,13 +31,16 @@ type reader struct {
 	book   *workbook
 	sheet  sheet
 	header grid.Header
+	// rows is the sample, and footer the number of the first row that is left out at the end, or 0.
+	rows   grid.Sample
+	footer int
 }
 
 // NewReader returns a reader for a workbook.
 func NewReader(src *codec.Source) codec.Reader { return &reader{source: src} }
 
 func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
-	file, err := openArchive(r.source.Path)
+	file, err := openArchive(r.source.Content)
 	if err != nil {
 		return schema, err
 	}
@@ -64,22 +67,38 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 			break
 		}
 	}
-	if len(sheets) > 1 {
-		warning := fmt.Sprintf("%s has %d sheets, and only %q was read: name one after a #",
-			r.source.Path, len(sheets), r.sheet.name)
-		schema.Warnings = []string{warning}
+	if r.footer, err = r.findFooter(ctx, file); err != nil {
+		return schema, err
 	}
-	r.header, err = rows.Header()
+	r.rows = rows.Above(r.footer)
+	r.header, err = r.rows.Header(r.source, r.source.Header)
 	if err != nil {
 		return schema, r.sheet.atRow(r.header.Line, err)
 	}
-	schema.Columns, schema.Identity = codec.UntypedColumns(r.header.Names), r.sheet.name
-	schema.Rows = int64(max(len(rows)-1, 0))
-	if rows.MayBePartial() {
+	schema = r.header.Schema(r.source, r.rows)
+	schema.Identity = r.sheet.name
+	if len(sheets) > 1 {
+		schema.Warnings = append(schema.Warnings, fmt.Sprintf(
+			"%s has %d sheets, and only %q was read: name one after a #", r.source.Path, len(sheets), r.sheet.name))
+	}
+	if r.rows.MayBePartial() {
 		const compressedCellBytes = 6
-		schema.Rows = max(schema.Rows, r.source.Info.Size()/int64(compressedCellBytes*len(rows[0].Cells)))
+		schema.Rows = max(schema.Rows, r.source.Content.Size()/int64(compressedCellBytes*len(rows[0].Cells)))
 	}
 	return schema, nil
+}
+
+// findFooter counts the rows to leave out back from the last that has a value.
+func (r *reader) findFooter(ctx context.Context, file archive) (first int, err error) {
+	skipped := r.source.SkipFooter
+	if skipped == nil || *skipped == 0 || r.sheet.part == "" {
+		return 0, nil
+	}
+	err = r.book.readRows(ctx, file, r.sheet, func(number int, _ []value.Value) error {
+		first = max(number-*skipped+1, 1)
+		return nil
+	})
+	return first, err
 }
 
 // candidates returns the sheet that was named, or else the visible ones.
@@ -103,6 +122,9 @@ func (r *reader) sample(ctx context.Context, file archive, sheet sheet) (grid.Sa
 	var rows grid.Sample
 	width := 0
 	err := r.book.readRows(ctx, file, sheet, func(number int, cells []value.Value) error {
+		if number < r.source.Header {
+			return nil
+		}
 		rows.Add(number, cells)
 		width = max(width, len(cells))
 		if len(rows) == grid.SampleRows {
@@ -116,25 +138,51 @@ func (r *reader) sample(ctx context.Context, file archive, sheet sheet) (grid.Sa
 	for i, row := range rows {
 		rows[i].Cells = slices.Concat(row.Cells, make([]string, width-len(row.Cells)))
 	}
-	return rows.SkipTitles(), nil
+	return rows.FromHeader(r.source.Header), nil
 }
 
 func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
 	emit := codec.Project(wanted, sink)
-	file, err := openArchive(r.source.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return r.book.readRows(ctx, file, r.sheet, func(number int, cells []value.Value) error {
-		if number <= r.header.Line {
-			return nil
+	var lastNumber int
+	var last value.Cells
+	err := r.readBody(ctx, func(number int, cells []value.Value) error {
+		lastNumber, last = number, last[:0]
+		for i, cell := range cells {
+			if cell.Kind.Textual() && slices.Contains(r.source.Null, string(cell.Bytes)) {
+				cells[i] = value.Value{}
+			}
+			last = last.Append(cell.Kind, cell.Bytes)
 		}
 		record, err := r.header.Record(cells)
 		if err != nil {
 			return err
 		}
 		return emit(record)
+	})
+	if err != nil {
+		return err
+	}
+	scan := func(visit func([]value.Value) error) error {
+		return r.readBody(ctx, func(_ int, cells []value.Value) error { return visit(cells) })
+	}
+	if err := r.header.CheckTotal(r.source, r.rows, grid.NewRow(lastNumber, last.Values(nil)), scan); err != nil {
+		return r.sheet.atRow(lastNumber, err)
+	}
+	return nil
+}
+
+// readBody calls visit for each row between the header and the footer.
+func (r *reader) readBody(ctx context.Context, visit func(number int, cells []value.Value) error) error {
+	file, err := openArchive(r.source.Content)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return r.book.readRows(ctx, file, r.sheet, func(number int, cells []value.Value) error {
+		if number <= r.header.Line || r.footer > 0 && number >= r.footer {
+			return nil
+		}
+		return visit(number, cells)
 	})
 }
 

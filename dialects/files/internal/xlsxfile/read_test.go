@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/filetest"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 func TestXLSXCells(t *testing.T) {
@@ -27,6 +28,8 @@ func TestXLSXCells(t *testing.T) {
 		{cell: `<c t="d"><v>2024-01-15T10:00:00</v></c>`, want: "timestamp:2024-01-15T10:00:00"},
 		{cell: `<c t="b"><v>1</v></c>`, want: "boolean:true"},
 		{cell: `<c t="s"><v>1</v></c>`, want: " a\rb"},
+		{cell: `<c t="inlineStr"><v>1.0</v><is><t>1.</t></is></c>`, want: "1."},
+		{cell: `<c t="inlineStr"><is><t>1.</t></is><v>1.0</v></c>`, want: "1."},
 		{cell: `<c t="e"><v>#N/A</v></c>`, want: "#N/A"},
 		{cell: `<c><f>1+1</f><v>2</v></c>`, want: "number:2"},
 		{cell: `<c><f>1+1</f><v/></c>`, want: "=1+1"},
@@ -61,7 +64,21 @@ func TestXLSXLayouts(t *testing.T) {
 			"id|name|column_3 / 1|Ada|NULL / 2|NULL|NULL / 3|Cy|x"},
 		{"empty", "a.xlsx", sheets(""), ""},
 		{"wrong sheet", "a.xlsx#x", sheets(table), `!no such sheet: the workbook has ["s1"]`},
-		{"repeated name", "a.xlsx", sheets(filetest.TextRow("a", "a")), "!row 1: the header repeats"},
+		{"repeated name", "a.xlsx", sheets(filetest.TextRow("a", "a")), "a|a_2"},
 		{"not a workbook", "a.xlsx", "id,name\n", "!not an XLSX workbook"},
 	})
+}
+
+func TestXLSXOptions(t *testing.T) {
+	row, one := filetest.TextRow, 1
+	book := filetest.Workbook{Sheets: []string{row("7", "2") + row("8", "NA") + row("9", "3") + row("Total", "3")}}
+	for want, options := range map[string]dataset.File{
+		"!row 1: it is ambiguous whether this is a header": {},
+		"!row 4: the last row is a total":                  {Header: 1},
+		"8|NA / 9|3":                                       {Header: 2, SkipFooter: &one},
+		"column_1|column_2 / 7|2 / 8|NULL / 9|3":           {Header: dataset.NoHeader, SkipFooter: &one, Null: []string{"NA"}},
+	} {
+		options.Path = filetest.Save(t, "a.xlsx", book.Zip(t)).Path
+		filetest.Expect(t, options, want)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -48,26 +49,36 @@ type sheet struct {
 }
 
 // archive is an open XLSX file: a zip of XML documents, which are called parts.
-type archive struct{ *zip.ReadCloser }
+type archive struct {
+	*zip.Reader
+	io.Closer
+}
 
-func openArchive(file string) (archive, error) {
-	zipped, err := zip.OpenReader(file)
+func openArchive(content codec.Content) (archive, error) {
+	file, err := content.Open()
 	if err != nil {
-		return archive{}, fmt.Errorf("not an XLSX workbook, or one with a password: %w", err)
+		return archive{}, err
+	}
+	zipped, err := zip.NewReader(file, content.Size())
+	if err != nil {
+		return archive{}, errors.Join(fmt.Errorf("not an XLSX workbook, or one with a password: %w", err), file.Close())
 	}
 	// The stated sizes can be trusted: the zip reader fails on a part that is larger than stated.
 	var size uint64
 	for _, part := range zipped.File {
 		size += min(part.UncompressedSize64, maxWorkbook+1)
 		if size > maxWorkbook {
-			return archive{}, cmp.Or(errWorkbookSize, zipped.Close())
+			return archive{}, cmp.Or(errWorkbookSize, file.Close())
 		}
 	}
-	return archive{zipped}, nil
+	return archive{zipped, file}, nil
 }
 
 func (a archive) find(name string) (*zip.File, error) {
-	i := slices.IndexFunc(a.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, name) })
+	// Some writers on Windows put backslashes between the folders.
+	i := slices.IndexFunc(a.File, func(f *zip.File) bool {
+		return strings.EqualFold(strings.ReplaceAll(f.Name, `\`, "/"), name)
+	})
 	if i < 0 {
 		return nil, fmt.Errorf("damaged workbook: it has no part %q", name)
 	}

@@ -45,7 +45,7 @@ func readElement(
 		return plain, fields, err
 	}
 	selfClosed := p.InputOffset() == opened
-	if !selfClosed && (run != nil || xmltext.Attribute(start, "nil") != "true") {
+	if !selfClosed && (run != nil || !isNil(start)) {
 		plain = value.Value{Kind: value.Untyped, Bytes: run}
 	}
 	return plain, fields, err
@@ -134,4 +134,10 @@ func fieldName(start xml.StartElement) string {
 		return xmltext.Attribute(start, "name")
 	}
 	return xmltext.UnescapeHex(start.Name.Local)
+}
+
+// isNil reports whether xsi:nil is true, in either of the ways that XML Schema spells that.
+func isNil(start xml.StartElement) bool {
+	stated := strings.TrimSpace(xmltext.Attribute(start, "nil"))
+	return stated == "true" || stated == "1"
 }

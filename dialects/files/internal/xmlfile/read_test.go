@@ -17,6 +17,7 @@ func TestXMLLayouts(t *testing.T) {
 		{"path", "a.xml#b/p", "<doc><a><p x='1'/><p x='2'/></a><b>" + rows + "</b></doc>", clean},
 		{"named fields", "a.xml", `<set><row><field name="id">1</field><field name="v" xsi:nil="true"></field></row>` +
 			`</set>`, "id|v / 1|NULL"},
+		{"nil as 1", "a.xml", `<all><p><id>1</id><v xsi:nil="1"></v></p></all>`, "id|v / 1|NULL"},
 		{"one record", "a.xml", "<all><p><id>1</id></p></all>", "id / 1"},
 		{"one record with a list", "a.xml", `<all><p><id>1</id><i n="1"/><i n="2"/></p></all>`,
 			`id|i / 1|json:[{"n":"1"},{"n":"2"}]`},

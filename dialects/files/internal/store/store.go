@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
+)
+
+// Store is the files at one address.
+type Store interface {
+	// List returns them in the order of their paths.
+	List(ctx context.Context) ([]File, error)
+	// Load returns the content of a file as it was listed.
+	Load(ctx context.Context, file File, spool *codec.Spool) (codec.Content, error)
+}
+
+// File is one file of a [Store].
+type File struct {
+	Path string
+	// Version changes when the content does.
+	Version string
+	Size    int64
+	// Named is set if the address is that of this one file.
+	Named bool
+}
+
+// Open returns the store at an address, without reading it. It returns nil for the path of one local file.
+func Open(address string) (Store, error) {
+	if strings.HasPrefix(address, s3Scheme) {
+		return openS3(address)
+	}
+	info, err := os.Stat(address)
+	if err == nil && !info.IsDir() || err != nil && !strings.ContainsAny(address, wildcards) {
+		return nil, nil
+	}
+	if err == nil {
+		return folder{root: address}, nil
+	}
+	root, glob, err := splitGlob(filepath.ToSlash(address))
+	return folder{filepath.FromSlash(root), glob}, err
+}
+
+const wildcards = "*?["
+
+// pattern is the names of a glob, from the first that has a wildcard. "**" stands for any number of folders. All that
+// is below a folder which matches does too, so the empty pattern matches everything.
+type pattern []string
+
+// splitGlob returns the folder before the first wildcard, with its slash, and the rest.
+func splitGlob(address string) (root string, glob pattern, err error) {
+	root = address[:strings.LastIndexByte(address[:strings.IndexAny(address, wildcards)], '/')+1]
+	glob = strings.Split(strings.TrimSuffix(address[len(root):], "/"), "/")
+	for _, name := range glob {
+		if _, err := path.Match(name, ""); err != nil {
+			return "", nil, errors.New("no such file, and the name is no valid glob")
+		}
+	}
+	return root, glob, nil
+}
+
+// match reports whether the names of a path match, and whether a path below it could.
+func (p pattern) match(names []string) (matches, couldMatch bool) {
+	switch {
+	case len(p) == 0:
+		return true, true
+	case len(names) == 0:
+		return false, true
+	case p[0] == "**":
+		matches, _ = p[1:].match(names)
+		deeper, _ := p.match(names[1:])
+		return matches || deeper, true
+	}
+	if matches, _ = path.Match(p[0], names[0]); !matches {
+		return false, false
+	}
+	return p[1:].match(names[1:])
+}
+
+// hides reports whether a name is that of a hidden file, or of one that a writer keeps for itself, such as _SUCCESS.
+// A glob may ask for such names by starting like them.
+func (p pattern) hides(name string) bool {
+	asked := slices.ContainsFunc(p, func(glob string) bool { return glob != "" && glob[0] == name[0] })
+	return !asked && (name[0] == '.' || name[0] == '_' && !strings.Contains(name, "="))
+}
+
+// deltaLog is the folder in which a Delta Lake table says which of its files count.
+const deltaLog = "_delta_log"
+
+var errDelta = errors.New("this is a Delta Lake table, whose files also hold deleted rows: read it through Trino")
+
+// reachesDeltaLog reports whether a path is in the log of a Delta Lake table whose files could match.
+func (p pattern) reachesDeltaLog(names []string) bool {
+	at := slices.Index(names, deltaLog)
+	_, couldMatch := p.match(names[:max(at, 0)])
+	return at >= 0 && couldMatch
+}

@@ -1,0 +1,291 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
+	"github.com/reconcile/reconcile/dialects/files/internal/store"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+var errPartsChanged = errors.New("its files changed while they were being read")
+
+// parts is the files of a folder, a glob or an S3 address as one dataset, whose columns are matched by name.
+type parts struct {
+	file  dataset.File
+	store store.Store
+
+	// mu guards the first listing and the first Describe, which set the fields below it.
+	mu     sync.Mutex
+	listed []store.File
+	parts  []part
+	schema *dataset.Schema
+}
+
+// part is one of the files.
+type part struct {
+	*dataFile
+	// own has the file's name for each of the dataset's columns that it holds, and fixed the value that its folders give
+	// to others. Any remaining column is NULL.
+	own   map[string]string
+	fixed map[string]value.Value
+}
+
+var _ interface {
+	dataset.Parted
+	dataset.RawScanner
+} = (*parts)(nil)
+
+// openParts returns nil for the path of one local file.
+func openParts(file dataset.File) (dataset.Dataset, error) {
+	found, err := store.Open(file.Path)
+	if found == nil || err != nil {
+		return nil, err
+	}
+	return &parts{file: file, store: found}, nil
+}
+
+func (p *parts) String() string { return address(p.file) }
+
+// Parts implements [dataset.Parted].
+func (p *parts) Parts(ctx context.Context) (paths []string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err = p.list(ctx)
+	for _, file := range p.listed {
+		if !file.Named {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths, inFile(p.String(), err)
+}
+
+func (p *parts) list(ctx context.Context) (err error) {
+	if p.listed == nil {
+		p.listed, err = p.store.List(ctx)
+	}
+	if err == nil && len(p.listed) == 0 {
+		return errors.New("no file is there")
+	}
+	return err
+}
+
+func (p *parts) Describe(ctx context.Context) (dataset.Schema, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.schema == nil {
+		if err := p.list(ctx); err != nil {
+			return dataset.Schema{}, inFile(p.String(), err)
+		}
+		schema, err := p.describe(ctx)
+		if err != nil {
+			return schema, err
+		}
+		p.schema = &schema
+	}
+	schema := *p.schema
+	schema.Columns, schema.Warnings = slices.Clone(schema.Columns), slices.Clone(schema.Warnings)
+	return schema, nil
+}
+
+func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
+	all = dataset.Schema{Identity: "parts:" + p.String(), Static: true, Repeats: map[string]string{}}
+	all.Name, _, _ = p.file.SplitName()
+	p.parts = nil
+	spool := &codec.Spool{Dir: p.file.TempDir}
+	for _, listed := range p.listed {
+		file := p.file
+		file.Path = listed.Path
+		one := part{dataFile: newDataFile(file, spool), own: map[string]string{}}
+		one.load = func(ctx context.Context) (codec.Content, string, error) {
+			content, err := p.store.Load(ctx, listed, spool)
+			return content, listed.Path, err
+		}
+		schema, err := one.Describe(ctx)
+		if err == nil {
+			err = one.withPath(one.addTo(&all, schema))
+		}
+		if err != nil {
+			return all, err
+		}
+		p.parts = append(p.parts, one)
+	}
+	for i, listed := range p.listed {
+		if !listed.Named {
+			p.parts[i].addFolders(&all)
+		}
+	}
+	all.Warnings = append(all.Warnings, p.warnOfGaps(all)...)
+	return all, nil
+}
+
+// addTo adds the part's columns and rows to those of the others.
+func (f part) addTo(all *dataset.Schema, own dataset.Schema) error {
+	for _, c := range own.Columns {
+		i := naming.Find(dataset.ColumnNames(all.Columns), c.Name)
+		if i < 0 || f.own[all.Columns[i].Name] != "" {
+			i, all.Columns = len(all.Columns), append(all.Columns, c)
+		}
+		joint := &all.Columns[i]
+		if (joint.Type.Kind == value.Untyped) != (c.Type.Kind == value.Untyped) {
+			return errors.New("the parts cannot mix Parquet with other formats: use a glob such as *.parquet")
+		}
+		joint.Type, joint.Nullable = value.Widen(joint.Type, c.Type), true
+		f.own[joint.Name] = c.Name
+	}
+	maps.Copy(all.Repeats, own.Repeats)
+	all.Rows += own.Rows
+	all.Positional, all.DecimalComma = all.Positional || own.Positional, all.DecimalComma || own.DecimalComma
+	if own.Rows > 0 && len(all.Warnings) < maxWarnings { // An empty part is nothing to warn of.
+		all.Warnings = append(all.Warnings, own.Warnings...)
+	}
+	return nil
+}
+
+const maxWarnings = 5
+
+// hiveNull is the value in the name of a folder whose rows have NULL.
+const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+
+// addFolders adds a column for each folder such as day=2024-01-01 that the part is in, up to the first that is not
+// named so. A column that the file itself has wins.
+func (f *part) addFolders(all *dataset.Schema) {
+	f.fixed = map[string]value.Value{}
+	folders := strings.Split(filepath.ToSlash(filepath.Dir(f.source.Path)), "/")
+	first := len(folders)
+	for first > 0 && strings.Index(folders[first-1], "=") > 0 {
+		first--
+	}
+	for _, folder := range folders[first:] {
+		name, text, _ := strings.Cut(folder, "=")
+		if unescaped, err := url.PathUnescape(text); err == nil {
+			text = unescaped
+		}
+		i := naming.Find(dataset.ColumnNames(all.Columns), name)
+		if i < 0 {
+			i, all.Columns = len(all.Columns), append(all.Columns, codec.UntypedColumns([]string{name})...)
+		}
+		f.fixed[all.Columns[i].Name] = value.Of(value.Untyped, text)
+		if text == hiveNull {
+			f.fixed[all.Columns[i].Name] = value.Value{}
+		}
+	}
+}
+
+// warnOfGaps names the first part with rows that lacks a column.
+func (p *parts) warnOfGaps(all dataset.Schema) []string {
+	if all.Rows == 0 {
+		return []string{p.String() + " is empty: it has no rows"}
+	}
+	for _, f := range p.parts {
+		for _, c := range all.Columns {
+			if _, fixed := f.fixed[c.Name]; f.schema.Rows > 0 && f.own[c.Name] == "" && !fixed {
+				return []string{fmt.Sprintf("%s lacks the column %q, which is NULL in such parts", f, c.Name)}
+			}
+		}
+	}
+	return nil
+}
+
+func (p *parts) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
+	schema, err := p.Describe(ctx)
+	for _, name := range sel.Columns {
+		if err == nil && schema.Rows > 0 && !slices.Contains(dataset.ColumnNames(schema.Columns), name) {
+			err = fmt.Errorf("%s: no column %q", p, name)
+		}
+	}
+	for i := 0; i < len(p.parts) && err == nil; i++ {
+		err = p.parts[i].scan(ctx, sel, sink)
+	}
+	if err != nil {
+		return err
+	}
+	return p.checkUnchanged(ctx)
+}
+
+func (p *parts) checkUnchanged(ctx context.Context) error {
+	now, err := p.store.List(ctx)
+	if err == nil && !slices.Equal(now, p.listed) {
+		err = errPartsChanged
+	}
+	return inFile(p.String(), err)
+}
+
+// selection returns those of the selected columns that the file holds.
+func (f part) selection(sel dataset.Selection) dataset.Selection {
+	own := sel
+	own.Columns = nil
+	for _, name := range sel.Columns {
+		if f.own[name] != "" {
+			own.Columns = append(own.Columns, f.own[name])
+		}
+	}
+	return own
+}
+
+func (f part) scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
+	own := f.selection(sel)
+	if len(own.Columns) == len(sel.Columns) {
+		return f.Scan(ctx, own, sink)
+	}
+	held, others := make([]bool, len(sel.Columns)), make([]value.Value, len(sel.Columns))
+	for i, name := range sel.Columns {
+		held[i], others[i] = f.own[name] != "", f.fixed[name]
+	}
+	var row value.Cells
+	return f.Scan(ctx, own, func(cells value.Cells) error {
+		row = row[:0]
+		for i, v := range others {
+			if held[i] {
+				v, cells = cells.Next()
+			}
+			row = row.Append(v.Kind, v.Bytes)
+		}
+		return sink(row)
+	})
+}
+
+// RawScan implements [dataset.RawScanner] where every part holds all the columns, and stores them alike.
+func (p *parts) RawScan(ctx context.Context, sel dataset.Selection) *dataset.RawScan {
+	if _, err := p.Describe(ctx); err != nil {
+		return nil
+	}
+	var scans []*dataset.RawScan
+	for _, f := range p.parts {
+		if f.schema.Rows == 0 {
+			continue
+		}
+		own := f.selection(sel)
+		if len(own.Columns) != len(sel.Columns) {
+			return nil
+		}
+		scan := f.RawScan(ctx, own)
+		if scans = append(scans, scan); scan == nil || scan.Format != scans[0].Format {
+			return nil
+		}
+	}
+	if scans == nil {
+		return nil
+	}
+	joint := *scans[0]
+	joint.Scan = func(ctx context.Context, sink dataset.RawSink) (err error) {
+		for i := 0; i < len(scans) && err == nil; i++ {
+			err = scans[i].Scan(ctx, sink)
+		}
+		if err != nil {
+			return err
+		}
+		return p.checkUnchanged(ctx)
+	}
+	return &joint
+}
