@@ -92,7 +92,7 @@ func needsQuotes(kind value.Kind, text string) bool {
 	switch {
 	case kind == value.Null || kind == value.Masked:
 		return false
-	case text == "" || text == "NULL" || text == value.MaskedText:
+	case text == "" || text == "NULL":
 		return true
 	case kind != value.JSON && text[0] == '"' && text[len(text)-1] == '"':
 		return true
