@@ -22,11 +22,11 @@ type reportPage struct {
 	tab context.Context
 }
 
-// open runs a command that writes report.html, and shows that in a window of some width.
-func (p *reportPage) open(width int64, arguments string) {
+// open runs a command that writes report.html, and shows that in a desktop's window.
+func (p *reportPage) open(arguments string) {
 	p.t.Helper()
 	p.run("reconcile "+arguments+" --out report.html", "")
-	p.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate("file://"+filepath.Join(p.dir, "report.html")))
+	p.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate("file://"+filepath.Join(p.dir, "report.html")))
 }
 
 func (p *reportPage) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -104,7 +104,8 @@ func reportTables(target bool) string {
 	}
 	var script strings.Builder
 	table := func(name, columns, rows string) {
-		fmt.Fprintf(&script, `create table "%s" (id integer primary key%s); insert into "%[1]s" %[3]s;`, name, columns, rows)
+		fmt.Fprintf(&script, `create table "%s" (id integer primary key%s); insert into "%[1]s" %[3]s;`,
+			name, columns, rows)
 	}
 	series := func(rows int, values string) string {
 		return fmt.Sprintf("with s(i) as (values (1) union all select i + 1 from s where i < %d) select i, %s from s",
@@ -118,7 +119,8 @@ func reportTables(target bool) string {
 		columns, values = columns+fmt.Sprintf(", c%d text", i), values+fmt.Sprintf(", 'v%d'", i)
 	}
 	changes := strings.NewReplacer("v57", pick("v57", "w57"), "v72", pick("v72", "w72"))
-	table("wide", columns, "values (1"+changes.Replace(values)+")"+pick(", (2"+strings.ReplaceAll(values, "v", "u")+")", ""))
+	missing := pick(", (2"+strings.ReplaceAll(values, "v", "u")+")", "")
+	table("wide", columns, "values (1"+changes.Replace(values)+")"+missing)
 	filler := strings.Repeat("and so on ", 100)
 	table("texts", ", body text, doc json", pick(
 		"values (1, 'one "+filler+"two', '{\"a\":\""+filler+"\",\"m\":1}'), (2, '\u0410', null), (3, '\"\"', null),"+
@@ -134,11 +136,12 @@ func reportTables(target bool) string {
 func TestHTMLReportInABrowser(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	p := &reportPage{reader{t: t, dir: dir, env: []string{"PATH=" + searchPath(t), "HOME=" + dir}}, browsertest.Start(t)}
+	env := []string{"PATH=" + searchPath(t), "HOME=" + dir}
+	p := &reportPage{reader{t: t, dir: dir, env: env}, browsertest.Start(t)}
 	p.follow("sql", "sqlite", "a.db", reportTables(false))
 	p.follow("sql", "sqlite", "b.db", reportTables(true))
 
-	p.open(1280, "diff"+bothFiles)
+	p.open("diff" + bothFiles)
 	p.want(`texts("#overview h2")`, "120 pairs: 114 equal, 6 with drift")
 	p.want(`all("#overview a").filter(a => a.getBoundingClientRect().bottom < innerHeight).length`, "6")
 	p.want(`document.body.innerText.includes("equal000")`, "false")
@@ -169,10 +172,11 @@ func TestHTMLReportInABrowser(t *testing.T) {
 	p.want(`all("#pair-4 :is(del, ins)").every(e => e.getBoundingClientRect().right < innerWidth)`, "true")
 	p.want(`texts("#pair-4 td ins")`, "w57|w72")
 
-	const outcomes = `Object.entries(Object.groupBy(all(".rows .tag"), e => e.innerText)).map(([k, v]) => v.length + " " + k)`
-	p.open(1280, "sync"+bothFiles+" --tables 'unique,equal00*' --dry-run")
+	const outcomes = `Object.entries(Object.groupBy(all(".rows .tag"), e => e.innerText))
+		.map(([k, v]) => v.length + " " + k)`
+	p.open("sync" + bothFiles + " --tables 'unique,equal00*' --dry-run")
 	p.want(outcomes, "9 to insert,20 to reject")
-	p.open(1280, "sync"+bothFiles+" --tables 'unique,equal00*'")
+	p.open("sync" + bothFiles + " --tables 'unique,equal00*'")
 	p.want(outcomes, "9 inserted,20 rejected")
 	p.want(`texts("#overview .counts div:nth-child(n+6)").replaceAll("\n", " ")`, "9 inserted|20 rejected|20 remain")
 	p.want(`texts(".list td").startsWith("20 rows: ") && all(".list td").length`, "1")
@@ -181,7 +185,7 @@ func TestHTMLReportInABrowser(t *testing.T) {
 	p.write("crm.csv", "id,tier\n1,gold\n2,tin\n")
 	p.write("billing.csv", "id,tier\n1,silver\n")
 	p.write("reconcile.yaml", "jobs: {all: {compare: {mode: merge, on: [id], datasets: [crm.csv, billing.csv]}}}")
-	p.open(1280, "run")
+	p.open("run")
 	p.want(`texts(".list:not(:has(th)) td:nth-child(2)")`, "2 records|1 record|1|1|1")
 	p.want(`texts(".list:has(th) td")`, "id=1|tier|crm: gold|billing: silver")
 }

@@ -37,19 +37,19 @@ func TestReportsStateTheirTermsAndNoSecret(t *testing.T) {
 		if strings.HasPrefix(admin, "postgres://postgres@") { // A server that needs no password takes any.
 			admin = db.As("postgres", password)
 		}
-		stranger := db.As("stranger", password) + "#a"
+		a, b, stranger := admin+"#a", admin+"#b", db.As("stranger", password)+"#a"
 		for _, c := range []struct {
 			arguments []string
 			want      []string
 		}{
 			{
-				[]string{"diff", admin + "#a", admin + "#b", "--where", "id > 0", "--tolerance", "n=5%", "--ignore", "note"},
+				[]string{"diff", a, b, "--where", "id > 0", "--tolerance", "n=5%", "--ignore", "note"},
 				[]string{"v0.0.0-test", db.Addr() + "/" + db.Name + "#b", "both sides", "5%", "note", "email"},
 			},
-			{[]string{"sync", admin + "#a", admin + "#b"}, []string{"rejected"}},
-			{[]string{"diff", admin + "#a", admin + "#b", "--where", "email = '" + masked + "' or )"}, []string{"filter"}},
-			{[]string{"diff", admin + "#a", admin + "#b", "--where", "nosuch = 1 or EMAIL = '" + masked + "'"}, nil},
-			{[]string{"diff", stranger, admin + "#b"}, []string{"stranger"}},
+			{[]string{"sync", a, b}, []string{"rejected"}},
+			{[]string{"diff", a, b, "--where", "email = '" + masked + "' or )"}, []string{"filter"}},
+			{[]string{"diff", a, b, "--where", "nosuch = 1 or EMAIL = '" + masked + "'"}, nil},
+			{[]string{"diff", stranger, b}, []string{"stranger"}},
 			{[]string{"diff", db.As("stranger", password), admin}, []string{"stranger"}},
 		} {
 			for _, format := range []report.Format{report.Text, report.JSON, report.HTML, report.Markdown} {

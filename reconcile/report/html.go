@@ -135,7 +135,8 @@ func (p htmlPair) appendFields(dst []byte, row shownRow, names []string) []byte 
 				others++
 				continue
 			}
-			dst = appendAll(appendHTMLCell(appendAll(dst, "<div><small>", names[i], "</small>"), row.cells[i]), "</div>")
+			dst = appendAll(dst, "<div><small>", names[i], "</small>")
+			dst = appendAll(appendHTMLCell(dst, row.cells[i]), "</div>")
 		}
 		dst = appendAll(dst, "</div>")
 		return others

@@ -51,7 +51,8 @@ func (p pair) Rejected() []list {
 			if more := group.Rows - int64(len(keys)); more > 0 {
 				examples += " and " + humanize.Comma(more) + " more"
 			}
-			rejected.Rows = append(rejected.Rows, []string{countOf(group.Rows, "row") + ": " + group.Reason + "\n" + indent + examples})
+			line := countOf(group.Rows, "row") + ": " + group.Reason + "\n" + indent + examples
+			rejected.Rows = append(rejected.Rows, []string{line})
 		}
 	}
 	return withRows(rejected)

@@ -107,7 +107,9 @@ func (m *markdown) pair(heading string, p pair, scope []string) error {
 	m.block(heading + " " + statusMarks[p.Tone()].text + " " + prose(p.Title) + ": " + prose(p.Verdict()))
 	if p.Compared() {
 		c := p.Counts
-		counts := list{Header: []string{"source", "target", p.EqualWord(), "changed", "missing", "extra"}, Rows: [][]string{nil}}
+		counts := list{
+			Header: []string{"source", "target", p.EqualWord(), "changed", "missing", "extra"}, Rows: [][]string{nil},
+		}
 		for _, n := range []int64{c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra} {
 			counts.Rows[0] = append(counts.Rows[0], humanize.Comma(n))
 		}

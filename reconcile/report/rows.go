@@ -144,7 +144,7 @@ func (p pair) unlistedNote(listed reconcile.Amounts, byColumn map[string]int64) 
 		}
 	}
 	if changed := p.Counts.Changed - listed.Changed; changed > 0 {
-		left = strings.TrimSuffix(fmt.Sprintf("%s (%s), %s", countOf(changed, "changed row"), shortNames(columns), left), ", ")
+		left = strings.TrimSuffix(countOf(changed, "changed row")+" ("+shortNames(columns)+"), "+left, ", ")
 	}
 	return fmt.Sprintf("%s of %s listed; --limit and --which choose others\nnot listed: %s",
 		humanize.Comma(listed.Total()), countOf(p.differing(), "differing row"), left)

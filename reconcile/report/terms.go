@@ -12,6 +12,15 @@ import (
 // term is one line of the terms.
 type term struct{ Label, Text string }
 
+// IsLongList reports whether the term is one of [countedNames] that would fill several lines.
+func (t term) IsLongList() bool {
+	const long = 300
+	return len(t.Text) > long && (t.Label == "compared" || t.Label == "left out")
+}
+
+// Parts returns the count and the names of such a list.
+func (t term) Parts() []string { return strings.SplitN(t.Text, ": ", 2) }
+
 // Terms returns the terms of a report. Those of a single pair are whole. Where there are several, each is named with
 // the pairs that it applies to, and the columns are left to [pair.Details].
 func (r report) Terms() []term {

@@ -9,8 +9,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/memtable"
 )
 
-func TestSampleHasSomeOfEachKind(t *testing.T) {
-	t.Parallel()
+// mostlyPrices returns a pair with 1,990 changed prices, 2 changed names, 5 missing rows and 3 extra ones.
+func mostlyPrices() reconcile.Pair {
 	var rows [2][]row
 	for id := range 2000 {
 		key, price, name := strconv.Itoa(id), "2", "same"
@@ -24,7 +24,13 @@ func TestSampleHasSomeOfEachKind(t *testing.T) {
 			rows[1] = append(rows[1], row{key, price, name})
 		}
 	}
-	pair := pairOf(memtable.New("t", "price", "name").Add(rows[0]...), memtable.New("t", "price", "name").Add(rows[1]...))
+	products := func(rows []row) *memtable.Table { return memtable.New("t", "price", "name").Add(rows...) }
+	return pairOf(products(rows[0]), products(rows[1]))
+}
+
+func TestSampleHasSomeOfEachKind(t *testing.T) {
+	t.Parallel()
+	pair := mostlyPrices()
 	for _, pair.Limit = range []int{0, 20, 50} {
 		for _, pair.Strategy = range []reconcile.Strategy{reconcile.Ranges, reconcile.Scan} {
 			result, kinds := run(t, pair), map[string]int{}

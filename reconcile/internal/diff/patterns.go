@@ -56,7 +56,9 @@ func (c *Comparison) observeFindings(equal int64) error {
 	walk.Begin(c.order.Restart(equal))
 	comparer := mapping.NewComparer(c.columns)
 	var changed []int
-	streams := []extsort.Stream{c.findings.differences.Stream(), c.findings.inFlight.Stream(), c.findings.accepted.Stream()}
+	streams := []extsort.Stream{
+		c.findings.differences.Stream(), c.findings.inFlight.Stream(), c.findings.accepted.Stream(),
+	}
 	return extsort.Each(extsort.MergeStreams(streams), func(r extsort.Record) error {
 		f := DecodeRow(r.Key(), r.Cells())
 		if f.InFlight || f.Accepted || f.Repeated || f.Status == drift.Changed {

@@ -73,7 +73,7 @@ func firstEdits(parts []part, most int) (first []part, more int) {
 			continue
 		}
 		if most--; most == -1 {
-			first = append(parts[:i:i], part{texts: [2]string{ellipsis, ellipsis}})
+			first = slices.Concat(parts[:i], []part{{texts: [2]string{ellipsis, ellipsis}}})
 		}
 		if most < 0 {
 			more++

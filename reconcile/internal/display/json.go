@@ -50,7 +50,8 @@ func canonicalJSON(text string) ([]byte, bool) {
 		}
 	}
 	document := jsontext.Value(out.Bytes())
-	err := document.Format(jsontext.ReorderRawObjects(true), jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
+	err := document.Format(jsontext.ReorderRawObjects(true),
+		jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 	return document, err == nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
-	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/option"
 )
 
@@ -43,7 +42,7 @@ func MasksOf(rules []option.Rule, inputs ...option.Input) (masks Masks) {
 		masks = append(masks, rule.Column)
 		for _, in := range inputs {
 			for from, to := range in.Rename {
-				if naming.Matches(rule.Column, from) || naming.Matches(rule.Column, to) || (Masks{rule.Column}).namedIn(to) {
+				if own := (Masks{rule.Column}); own.namedIn(from) || own.namedIn(to) {
 					masks = append(masks, from, to)
 				}
 			}

@@ -18,7 +18,8 @@ func TestFiltersThatMayQuoteMaskedValuesAreWithheld(t *testing.T) {
 		"people::text like '%Ada%'":        false,
 		"f('host=h password=hunter2') = 1": false,
 	} {
-		if got := masks.AppendFilter(nil, "source", condition)[0].Condition; (got == condition) != shown || !shown && got != "" {
+		got := masks.AppendFilter(nil, "source", condition)[0].Condition
+		if (got == condition) != shown || !shown && got != "" {
 			t.Errorf("%s is stated as %q", condition, got)
 		}
 	}

@@ -117,7 +117,8 @@ func choose(candidates []candidate, changed int64) (chosen []candidate) {
 	unexplained := changed
 	for _, c := range candidates {
 		// Once a pattern that may hold by chance is chosen, the rows of a weaker one may well be among its own.
-		overlaps := c.chance == often && slices.ContainsFunc(chosen, func(o candidate) bool { return o.chance == often })
+		overlaps := c.chance == often &&
+			slices.ContainsFunc(chosen, func(o candidate) bool { return o.chance == often })
 		if !overlaps && c.chance.convinces(c.rows, changed, unexplained) {
 			chosen, unexplained = append(chosen, c), unexplained-c.rows
 		}

@@ -75,10 +75,11 @@ func (d decimal) reduced() decimal {
 func (c *columnCounts) addNumbers(cells *[2]value.Value) bool {
 	var numbers [2]decimal
 	for n := range cells {
-		text, ok := cells[n].Bytes, false
+		text := cells[n].Bytes
 		if cells[n].Kind == value.Float32 {
 			text = value.AppendText(nil, cells[n])
 		}
+		var ok bool
 		if numbers[n], ok = parseDecimal(text); !ok {
 			return false
 		}

@@ -45,8 +45,9 @@ func filesOf(t *testing.T, row cells) reconcile.Pair {
 	}
 	same, _ := row(0)
 	return reconcile.Pair{
-		Source: fixture.TextFile(t, "a", texts[0]+"|100,"+same), Target: fixture.TextFile(t, "b", texts[1]+"|100,"+same),
-		Key: []string{"id"},
+		Source: fixture.TextFile(t, "a", texts[0]+"|100,"+same),
+		Target: fixture.TextFile(t, "b", texts[1]+"|100,"+same),
+		Key:    []string{"id"},
 	}
 }
 
@@ -199,11 +200,12 @@ func TestPatternsThatStartLateAreFound(t *testing.T) {
 	source, target := []string{"id,v,n"}, []string{"id,v,n"}
 	for i := range 9000 {
 		source = append(source, fmt.Sprintf("%d,a%[1]d,%d", i, i+1))
-		if i == 1500 {
+		switch {
+		case i == 1500:
 			target = append(target, `1500,"",0`)
-		} else if i < 2000 {
+		case i < 2000:
 			target = append(target, fmt.Sprintf("%d,b%[1]d,%d", i, i+7919))
-		} else {
+		default:
 			target = append(target, fmt.Sprintf("%d,none,%d", i, 100*(i+1)))
 		}
 	}
