@@ -87,6 +87,8 @@ type Pair struct {
 	FullEvery time.Duration `yaml:"full_every"`
 	// KeysOnly compares only which keys exist.
 	KeysOnly *bool `yaml:"keys_only"`
+	// MinRows makes it an error if the source has fewer rows.
+	MinRows *int64 `yaml:"min_rows"`
 	// Rules apply to columns, by name or glob.
 	Rules map[string]Rule `yaml:"rules" holds:"glob"`
 	// Settle is the wait before differing rows are read again. The default is 5s.

@@ -40,6 +40,8 @@ type Pair struct {
 	Since *Since
 	// KeysOnly compares only which keys exist. Rows are still written whole.
 	KeysOnly bool
+	// MinRows fails the pair, before any write, if the source has fewer rows within its filters.
+	MinRows int64
 	// State, if set, keeps the pair's checkpoint between runs, and the marks that Incremental needs.
 	State *state.Slot
 	// Revision stands for the settings that decide the pair's rows but are hidden in its datasets, such as the text of

@@ -131,7 +131,10 @@ func (p *pairRun) compare(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.comparison.Read(ctx)
+	if err := p.comparison.Read(ctx); err != nil {
+		return err
+	}
+	return p.checkMinRows(ctx)
 }
 
 // probe tests the privileges to read, and those to write.
@@ -161,6 +164,7 @@ func (p *pairRun) describe() Summary {
 		s.Member = p.member.Name
 	}
 	p.addNames(&s)
+	s.Warnings = append(s.Warnings, p.adviseOnColumns(s.Schema)...)
 	p.addStructure(&s)
 	return s
 }

@@ -51,6 +51,9 @@ func (p *pairRun) conclude() *PairResult {
 		r.CountsAfter, left = &after, p.driftAfter(left)
 	}
 	left.Schema += int64(len(r.Schema.Structure))
+	if r.Err == nil && r.Schema.Absent == "" {
+		r.Warnings = append(r.Warnings, p.adviseOnRows(left, r.Patterns)...)
+	}
 	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
 	switch {
 	case r.Err != nil:

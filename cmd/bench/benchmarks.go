@@ -18,6 +18,8 @@ type benchmark struct {
 	writes bool
 	// nights, if set, edits copies of the datasets before each run of ours.
 	nights *nights
+	// tenancy, if set, gives each of many tenants a copy of the datasets.
+	tenancy tenancy
 	// delay is the length of a round trip to the servers.
 	delay time.Duration
 	// link is the bits per second of each server's link, or 0 for no limit.
@@ -61,7 +63,7 @@ func (b benchmark) writing(flags string) benchmark {
 }
 
 func allBenchmarks(rows int) []benchmark {
-	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), plannerBenchmarks(rows),
+	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), plannerBenchmarks(rows), tenantBenchmarks(),
 		otherBenchmarks(rows))
 }
 

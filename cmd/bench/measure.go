@@ -51,6 +51,12 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		locations, r.bytes = append(locations, loc), r.bytes+size
 	}
 
+	if b.tenancy != "" {
+		r.bytes *= tenantCount
+		if err := b.tenancy.ensure(h, locations); err != nil {
+			return r, err
+		}
+	}
 	if b.nights != nil {
 		var err error
 		if locations, err = h.setUpNights(b, locations); err != nil {

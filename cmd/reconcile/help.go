@@ -14,7 +14,7 @@ var flagGroups = []struct{ heading, names string }{
 	{"What to compare", "job member mode on key tables columns compare-fields ignore map map-table match-names " +
 		"where source-where target-where " +
 		"since keys-only missing-key"},
-	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on"},
+	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on min-rows"},
 	{"Merging", "prefer newest require-all conflicts"},
 	{"Reading files", "type date-format encoding header skip-footer null quote escape"},
 	{"Writing", "update delete max-deletes no-key write-to-replica if-exists allow-empty state"},

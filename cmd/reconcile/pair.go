@@ -59,6 +59,12 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.StringSliceVar(&j.FailOn, "fail-on", nil,
 		"the `kinds` of drift that count: missing, changed, extra, schema, in_flight (default: all but in_flight)")
 	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema", "in_flight")
+	flags.Func("min-rows", "fail, and write nothing, if the source has fewer than `N` rows", func(text string) error {
+		var rows count
+		err := rows.Set(text)
+		j.MinRows = new(int64(rows))
+		return err
+	})
 
 	flags.StringSliceVar(&j.Which, "which", nil,
 		"the `rows` to list: missing, extra, changed, equal, in_flight, left_only, right_only, both")

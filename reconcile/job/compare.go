@@ -100,6 +100,7 @@ func (r *Runner) validateCompare(job *config.Job) error {
 		"match_names":  job.MatchNames != "",
 		"structure":    job.Structure != nil,
 		"fail_on":      job.FailOn != nil,
+		"min_rows":     job.MinRows != nil,
 		"which":        job.Which != nil,
 		"since":        job.Since.Column != "",
 	} {

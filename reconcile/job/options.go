@@ -56,6 +56,9 @@ func pairOptions(settings config.Pair) (pair reconcile.Pair, err error) {
 		Structure: settings.Structure != nil && *settings.Structure,
 		KeysOnly:  settings.IsKeysOnly(),
 	}
+	if settings.MinRows != nil {
+		pair.MinRows = *settings.MinRows
+	}
 	if err := settings.CheckScope(); err != nil {
 		return pair, err
 	}

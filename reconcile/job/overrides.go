@@ -32,6 +32,7 @@ func override(base, top config.Pair) config.Pair {
 		Incremental: cmp.Or(top.Incremental, base.Incremental),
 		FullEvery:   cmp.Or(top.FullEvery, base.FullEvery),
 		KeysOnly:    cmp.Or(top.KeysOnly, base.KeysOnly),
+		MinRows:     cmp.Or(top.MinRows, base.MinRows),
 		Rules:       overrideRules(base.Rules, top.Rules),
 		Settle:      cmp.Or(top.Settle, base.Settle),
 		FailOn:      orList(top.FailOn, base.FailOn),

@@ -137,7 +137,7 @@ func maxRuntime(job *config.Job, opts Options) time.Duration {
 func revision(settings config.Pair, locations ...location) string {
 	// These change no row's status.
 	settings.Settle, settings.FailOn, settings.Which, settings.Strategy = nil, nil, nil, ""
-	settings.ChunkRows, settings.FullEvery = 0, 0
+	settings.ChunkRows, settings.FullEvery, settings.MinRows = 0, 0, nil
 	text, _ := json.Marshal(settings) // It holds only text, numbers and times.
 	for _, loc := range locations {
 		text = fmt.Appendf(text, "%q %v %v %q", loc.query, loc.readOptions, loc.connection.Timezone.Location,

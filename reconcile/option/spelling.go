@@ -32,6 +32,7 @@ var spellings = map[string]struct{ key, field string }{
 	"match-names":      {"match_names", "Pair.MatchNames"},
 	"max-deletes":      {"max_deletes", "WriteOptions.MaxDeletes"},
 	"max-runtime":      {"max_runtime", "Tuning.MaxRuntime"},
+	"min-rows":         {"min_rows", "Pair.MinRows"},
 	"missing-key":      {"missing_key", "Operation.SkipMissingKeys"},
 	"newest":           {"newest", "Operation.Newest"},
 	"no-key":           {"no_key", "WriteOptions.NoKey"},
@@ -41,7 +42,9 @@ var spellings = map[string]struct{ key, field string }{
 	"settle":           {"settle", "Pair.Settle"},
 	"since":            {"since", "Pair.Since"},
 	"strategy":         {"strategy", "Pair.Strategy"},
+	"source-where":     {"source_where", "Source.Where"},
 	"tables":           {"tables", "Job.Tables"},
+	"target-where":     {"target_where", "Target.Where"},
 	"temp-dir":         {"temp_dir", "Tuning.TempDir"},
 	"type":             {"types", "Input.Types"},
 	"write-to-replica": {"to_replica", "WriteOptions.ToReplica"},
@@ -80,4 +83,16 @@ func (s Spelling) Text(message string) string {
 // Errorf is [fmt.Errorf] for a format that names options as flags.
 func (s Spelling) Errorf(format string, args ...any) error {
 	return fmt.Errorf(s.Text(format), args...)
+}
+
+// Setting returns a flag, which is named without its dashes, with a value, in this spelling.
+func (s Spelling) Setting(flag, value string) string {
+	switch s {
+	case Flags:
+		return "--" + flag + " " + value
+	case ConfigKeys:
+		return spellings[flag].key + ": " + value
+	default:
+		return spellings[flag].field + ": " + value
+	}
 }

@@ -44,14 +44,38 @@ func (r report) Terms() []term {
 	slices.SortStableFunc(shared, func(a, b term) int {
 		return cmp.Compare(slices.Index(termOrder, a.Label), slices.Index(termOrder, b.Label))
 	})
-	for _, t := range shared {
+	ofMembers := slices.ContainsFunc(r.Pairs, func(p pair) bool { return p.Member != "" })
+	for i, t := range shared {
 		// A table that one side lacks has no address there, which the single job's databases make plain.
-		if isAddress := t.Label == "source" || t.Label == "target"; !isAddress || len(r.sections) > 1 {
-			t.Text += inPairs(names[t], len(r.Pairs))
+		switch isAddress := t.Label == "source" || t.Label == "target"; {
+		case isAddress && len(r.sections) == 1:
+		case ofMembers && len(names[t]) < len(r.Pairs):
+			shared[i].Text += " (in " + shortNames(names[t]) + ")"
+		default:
+			shared[i].Text += inPairs(names[t], len(r.Pairs))
 		}
-		terms = append(terms, t)
 	}
-	return terms
+	if ofMembers {
+		shared = shortenTerms(shared)
+	}
+	return append(terms, shared...)
+}
+
+// shortenTerms keeps the first few of each label, since every member may have an address and a filter of its own. The
+// terms of one label adjoin.
+func shortenTerms(terms []term) (short []term) {
+	for len(terms) > 0 {
+		n := 1
+		for n < len(terms) && terms[n].Label == terms[0].Label {
+			n++
+		}
+		short = append(short, terms[:min(n, maxListed)]...)
+		if n > maxListed {
+			short = append(short, term{terms[0].Label, fmt.Sprintf("and %d more", n-maxListed)})
+		}
+		terms = terms[n:]
+	}
+	return short
 }
 
 // runTerms says when the run was made, and by what.

@@ -85,7 +85,7 @@ func describeOutcome(s reconcile.Summary) string {
 	case drifted && s.CountsAfter != nil && before == 0 && differing(*s.CountsAfter) > 0:
 		return rowsDiffer(differing(*s.CountsAfter)) + " after the run's writes, though none did before"
 	case drifted && (s.Writes.Written() > 0 || s.Status == reconcile.StatusRepaired):
-		return "partly repaired, drift remains"
+		return describePartialRepair(s)
 	case s.Status == reconcile.StatusRepaired:
 		return "repaired" + inScope(s)
 	case s.Schema.Absent != "":
@@ -104,6 +104,23 @@ func describeOutcome(s reconcile.Summary) string {
 		return noRowCompared + ": " + whyNoRows(s)
 	}
 	return agreement(s)
+}
+
+// describePartialRepair names what is left where that is only what a warehouse may have on purpose.
+func describePartialRepair(s reconcile.Summary) string {
+	left := RowsLeft(s)
+	var rest []string
+	if left.Extra > 0 {
+		rest = append(rest, "the extra rows")
+	}
+	if len(s.Schema.TargetOnly) > 0 {
+		rest = append(rest, "the unpaired columns")
+	}
+	if rest == nil || left.Missing+left.Changed+s.Writes.Rejected > 0 || s.Unfinished ||
+		len(s.Schema.Structure)+len(s.Schema.SourceOnly) > 0 {
+		return "partly repaired, drift remains"
+	}
+	return "repaired" + inScope(s) + " but for " + strings.Join(rest, " and ")
 }
 
 func alsoStructure(s reconcile.Summary) string {
