@@ -195,6 +195,7 @@ func (c *Comparison) findOneSidedKeys(ctx context.Context, visit func(value.Cell
 	options := c.options
 	options.KeysOnly, options.Incremental, options.State = true, nil, nil
 	options.Which, options.Limit, options.Strategy = 0, 0, option.Auto
+	options.Review = nil
 	keys := New(c.env.WithoutDeadline(), options)
 	if err := keys.Plan(ctx); err != nil {
 		return 0, err

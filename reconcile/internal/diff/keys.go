@@ -3,11 +3,13 @@ package diff
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/pattern"
+	"github.com/reconcile/reconcile/reconcile/option"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -118,4 +120,12 @@ func (c *Comparison) ReadKeysOf(ctx context.Context, keys *Comparison, kinds dri
 		return err
 	}
 	return c.findings.finish()
+}
+
+// readsIndexAlone reports whether a plan hashes nothing but one index of each side, which no other strategy can beat.
+func (c *Comparison) readsIndexAlone(plan readPlan) bool {
+	return c.comparesKeysOnly() && plan.strategy == option.Ranges && plan.chunking.Digests && c.window == nil &&
+		!slices.ContainsFunc(c.columns.Sides, func(s *mapping.Side) bool {
+			return s.Selection.Where != "" || len(s.Schema.Descendants) > 0
+		})
 }

@@ -39,6 +39,9 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 		c.readPlan.chunking,
 		sizer.New(c.options.ChunkRows, max(a.Schema.RowBytes, b.Schema.RowBytes), a.Limiter),
 	}
+	if c.comparesKeysOnly() {
+		r.sizer = sizer.ForKeys(c.options.ChunkRows, a.Limiter)
+	}
 	batches := make(chan rangeBatch)
 	return work.Parallel(ctx, 1+c.env.Workers, func(ctx context.Context, i int) error {
 		if i == 0 {

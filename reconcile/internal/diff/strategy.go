@@ -80,7 +80,7 @@ func (c *Comparison) chooseReadPlan(ctx context.Context) (readPlan, error) {
 	if asked == option.Cluster {
 		plan.why = "no cluster can join the two sides"
 	}
-	plan.provisional = asked == option.Auto && !c.isSmall()
+	plan.provisional = asked == option.Auto && !c.isSmall() && !c.readsIndexAlone(plan)
 	return plan, err
 }
 

@@ -52,6 +52,14 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 	return s
 }
 
+// ForKeys is [New] for statements that read a table's keys alone, which can be larger from the start.
+func ForKeys(fixedChunkRows int, limiter *rate.Limiter) *Sizer {
+	const keyBytes = 16
+	s := New(fixedChunkRows, keyBytes, limiter)
+	s.statementRows = min(4*firstStatementRows, s.maxRows)
+	return s
+}
+
 // StartWithin limits the rows of the first statement.
 func (s *Sizer) StartWithin(rows int) {
 	s.mu.Lock()
