@@ -62,7 +62,9 @@ type Dataset struct {
 	// Query is a SELECT statement to run in the database that From names.
 	Query string `yaml:"query" holds:"sql"`
 	// Where is an SQL condition on this dataset alone.
-	Where   string `yaml:"where" holds:"sql"`
+	Where string `yaml:"where" holds:"sql"`
+	// Members is the number of tables or files that a glob in From must match. Deleting needs it.
+	Members int `yaml:"members"`
 	Reading `yaml:",inline"`
 }
 
@@ -72,10 +74,15 @@ func (d *Dataset) UnmarshalText(address []byte) error {
 	return nil
 }
 
-// Reading holds the options for reading a dataset: renames of its columns and, for a file, how its text is parsed.
+// Reading holds the options for reading a dataset: the columns to rename and to add and, for a file, how its text is
+// parsed.
 type Reading struct {
 	// Map renames columns, from the dataset's name to the name they are matched by.
 	Map map[string]string `yaml:"map"`
+	// Set adds constant columns. One in the key limits the target to the rows that have its value.
+	Set map[string]*string `yaml:"set"`
+	// Compute adds columns from SQL expressions. One that has the name of a column replaces it.
+	Compute map[string]string `yaml:"compute" holds:"source"`
 	// Types gives columns of a file a type, by name or glob.
 	Types map[string]string `yaml:"types" holds:"glob"`
 	// DateFormat is the spelling of a file's dates, such as DD/MM/YYYY.

@@ -174,5 +174,5 @@ func (j *Job) sourceDatasets() []Dataset {
 	if j.Compare != nil {
 		return j.Compare.Datasets
 	}
-	return []Dataset{j.Source}
+	return append([]Dataset{j.Source}, j.Sources...)
 }

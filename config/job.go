@@ -37,6 +37,8 @@ type Job struct {
 
 	// Source holds the rows as they should be.
 	Source Dataset `yaml:"source"`
+	// Sources stands in place of Source for several tables, queries or files, whose rows are compared as one.
+	Sources []Dataset `yaml:"sources"`
 	// Target is checked against the source, and is the only side ever written to.
 	Target Dataset `yaml:"target"`
 	Pair   `yaml:",inline"`
@@ -44,8 +46,8 @@ type Job struct {
 	Tables []string `yaml:"tables" holds:"glob"`
 	// MapTables pairs tables of different names, from the source's name to the target's.
 	MapTables map[string]string `yaml:"map_tables"`
-	// Overrides replaces keys of the job for the tables that a name or glob matches. Its rules, map and types are
-	// added to those of the job.
+	// Overrides replaces keys of the job for the tables that a name or glob matches. Its rules, map, set, compute
+	// and types are added to those of the job.
 	Overrides map[string]Pair `yaml:"overrides" holds:"glob"`
 	// Compare runs a set operation, a field analysis or a merge, in place of a source and a target.
 	Compare *Compare `yaml:"compare"`
@@ -71,7 +73,7 @@ type Pair struct {
 	MatchNames string `yaml:"match_names" enum:"auto,loose,strict"`
 	// Structure also compares keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences.
 	Structure *bool `yaml:"structure"`
-	// In Reading, Map applies to the source, and the other options apply to every file.
+	// In Reading, Map, Set and Compute apply to the source, and the other options apply to every file.
 	Reading `yaml:",inline"`
 	// Where is an SQL condition on both tables.
 	Where string `yaml:"where" holds:"sql"`
@@ -176,7 +178,7 @@ func (j *Job) validate() error {
 	if err := j.validateForEach(); err != nil {
 		return err
 	}
-	paired := j.Source.From != "" || j.Target.From != ""
+	paired := j.Source.From != "" || j.Sources != nil || j.Target.From != ""
 	switch {
 	case j.Compare != nil && (paired || j.Write != nil):
 		return errors.New(`"compare" cannot stand beside "source", "target" or "write"`)
@@ -184,7 +186,9 @@ func (j *Job) validate() error {
 		return errors.New(`"compare" cannot stand beside "incremental", "keys_only" or "max_runtime"`)
 	case j.Compare != nil:
 		return nil
-	case j.Source.From == "" || j.Target.From == "":
+	case j.Sources != nil && j.Source.From != "":
+		return errors.New(`has both "source" and "sources"`)
+	case j.Source.From == "" && len(j.Sources) == 0 || j.Target.From == "":
 		return errors.New(`needs "source" and "target", or else "compare"`)
 	case j.Format != "" && j.Out == "":
 		return Under("format", errors.New(`needs "out", the file to write`))

@@ -35,7 +35,9 @@ func newSharedTargets(members []*memberRun) sharedTargets {
 
 func (p *pairRun) target() *mapping.Side { return p.comparison.Mapping().Sides[mapping.Target] }
 
-func (p *pairRun) deletes() bool { return p.repair != nil && p.pair.Write.Delete }
+func (p *pairRun) deletes() bool {
+	return p.repair != nil && p.pair.Write.Delete && p.comparison.Describe().Schema.Absent != "source"
+}
 
 const undivided = "the target is shared with other members, and no filter or constant in the key divides it"
 

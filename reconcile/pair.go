@@ -47,6 +47,9 @@ type Pair struct {
 	// Revision stands for the settings that decide the pair's rows but are hidden in its datasets, such as the text of
 	// a query or a connection's time zone. When it changes, the State is void.
 	Revision string
+	// AddedColumns and SourceFilters are such settings of datasets from package compose. They are only reported.
+	AddedColumns  []AddedColumn
+	SourceFilters []Filter
 	// Incremental, if set, compares only what has changed. It has no effect beside Since or KeysOnly.
 	Incremental *Incremental
 	// Review, if set, sets accepted differences apart, and lets the result give hashes of the others.

@@ -30,6 +30,8 @@ type pairRun struct {
 	outcome *repair.Outcome
 	// again is the pair as it was compared after the run's writes, if it was.
 	again *diff.Comparison
+	// sources is for [Summary.Sources].
+	sources []SourceCounts
 	// shortcuts is for [Explanation.Shortcuts].
 	shortcuts []string
 	// structure is nil until the tables' definitions are compared, and where one is absent.
@@ -135,6 +137,12 @@ func (p *pairRun) compare(ctx context.Context) error {
 		return err
 	}
 	return p.checkMinRows(ctx)
+}
+
+// countBySource comes before any write, while the sources are as they were compared.
+func (p *pairRun) countBySource(ctx context.Context) (err error) {
+	p.sources, err = p.comparison.CountBySource(ctx)
+	return err
 }
 
 // probe tests the privileges to read, and those to write.

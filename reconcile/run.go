@@ -114,6 +114,7 @@ func settleOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		return err
 	})
 	runPhase(ctx, env, runs, func(p *pairRun, _ context.Context) error { return p.comparison.SetAcceptedApart() })
+	runPhase(ctx, env, runs, (*pairRun).countBySource)
 }
 
 // recheckAll goes round the pairs for each further reading, so that their waits overlap.

@@ -44,6 +44,8 @@ type Summary struct {
 	Replication []Replication `json:"replication,omitempty"`
 	// Counts describes the data before any write.
 	Counts Counts `json:"counts"`
+	// Sources divides them among the sources, if there are several.
+	Sources []SourceCounts `json:"sources,omitempty"`
 	// CountsAfter is set when the pair was compared again after the run's writes. It then decides the status.
 	CountsAfter *Counts `json:"counts_after,omitempty"`
 	Writes      Writes  `json:"writes"`

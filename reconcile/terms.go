@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"slices"
+
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 )
 
@@ -26,6 +28,15 @@ func (p *pairRun) terms(masks mapping.Masks) (terms Terms) {
 	pair := p.pair
 	if p.task.Err == nil || p.outcome != nil {
 		terms = p.comparison.Mapping().Terms()
+	}
+	if columns := p.comparison.Mapping(); columns != nil {
+		masks = slices.Concat(masks, columns.MaskedNames())
+	}
+	for _, column := range pair.AddedColumns {
+		terms.Added = masks.AppendAdded(terms.Added, column)
+	}
+	for _, filter := range pair.SourceFilters {
+		terms.Filters = masks.AppendFilter(terms.Filters, filter.On, filter.Condition)
 	}
 	terms.Source, terms.Target = address(pair.Source), address(pair.Target)
 	terms.Filters = masks.AppendFilter(terms.Filters, "both sides", pair.Where)

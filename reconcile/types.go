@@ -113,6 +113,11 @@ type (
 	Pattern = drift.Pattern
 	// Terms is what was compared, and under which options.
 	Terms = drift.Terms
+	// Filter is an SQL condition among the [Terms], and AddedColumn a constant or a computed column.
+	Filter      = drift.Filter
+	AddedColumn = drift.AddedColumn
+	// SourceCounts is the counts of one of several sources.
+	SourceCounts = drift.SourceCounts
 	// LeftOut is what the options kept out of a comparison.
 	LeftOut = drift.LeftOut
 	// Replication says that replication writes to one side of a pair.

@@ -21,6 +21,7 @@ type datasetFlags struct {
 	renames, types, dateFormats, encodings   []string
 	headers, footers, nulls, quotes, escapes []string
 	tolerances, trim, ignoreCase, mask       []string
+	constants, expressions                   []string
 }
 
 func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
@@ -28,6 +29,8 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 	flags.StringSliceVar(&j.Columns, "columns", nil, "compare only these `columns`, by name or glob")
 	flags.StringSliceVar(&j.Ignore, "ignore", nil, "neither compare nor write these `columns`")
 	flags.StringSliceVar(&f.renames, "map", nil, "rename a column, as `from=to` or dataset:from=to")
+	flags.StringArrayVar(&f.constants, "set", nil, "add a constant, as `column=value` or dataset:column=value")
+	flags.StringArrayVar(&f.expressions, "compute", nil, "add a column, as `column=SQL` or dataset:column=SQL")
 	flags.StringSliceVar(&f.tolerances, "tolerance", nil, "allow a gap: `column=amount`, such as 0.01, 1% or 2s")
 	flags.StringSliceVar(&f.trim, "trim", nil, "ignore white space around the text of these `columns`")
 	flags.StringSliceVar(&f.ignoreCase, "ignore-case", nil, "ignore letter case in these `columns`")
@@ -58,12 +61,17 @@ func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*conf
 	if j.Compare == nil {
 		scopes["source"], scopes["target"] = []*config.Reading{&j.Source.Reading}, []*config.Reading{&j.Target.Reading}
 	}
+	if j.Sources != nil {
+		scopes["source"] = []*config.Reading{&j.Reading}
+	}
 	for _, flag := range []struct {
 		name   string
 		values []string
 		set    func(*config.Reading, string) error
 	}{
 		{"map", f.renames, func(r *config.Reading, v string) error { return assign(&r.Map, v) }},
+		{"set", f.constants, assignConstant},
+		{"compute", f.expressions, func(r *config.Reading, v string) error { return assign(&r.Compute, v) }},
 		{"type", f.types, func(r *config.Reading, v string) error { return assign(&r.Types, v) }},
 		{"date-format", f.dateFormats, func(r *config.Reading, v string) error { r.DateFormat = v; return nil }},
 		{"encoding", f.encodings, func(r *config.Reading, v string) error { r.Encoding = v; return nil }},
@@ -119,6 +127,18 @@ func assign(into *map[string]string, assignment string) error {
 	all := map[string]string{}
 	maps.Copy(all, *into)
 	all[column], *into = value, all
+	return nil
+}
+
+// assignConstant is [assign] for a constant, which may be empty.
+func assignConstant(r *config.Reading, assignment string) error {
+	column, value, found := strings.Cut(assignment, "=")
+	if column == "" || !found {
+		return fmt.Errorf("want column=value, not %q", assignment)
+	}
+	all := map[string]*string{}
+	maps.Copy(all, r.Set)
+	all[column], r.Set = &value, all
 	return nil
 }
 

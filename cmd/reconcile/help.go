@@ -11,9 +11,9 @@ import (
 
 // flagGroups are the headings of a long list of flags, in order, each with the names of its flags.
 var flagGroups = []struct{ heading, names string }{
-	{"What to compare", "job member mode on key tables columns compare-fields ignore map map-table match-names " +
-		"where source-where target-where " +
-		"since keys-only missing-key"},
+	{"What to compare", "job member mode on key tables columns compare-fields ignore map set compute " +
+		"map-table match-names where source-where target-where " +
+		"since keys-only missing-key members"},
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on min-rows"},
 	{"Merging", "prefer newest require-all conflicts"},
 	{"Reading files", "type date-format encoding header skip-footer null quote escape"},

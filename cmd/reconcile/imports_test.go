@@ -14,9 +14,10 @@ const module = "github.com/reconcile/reconcile/"
 // Any of them may also import value and naming, unless it is among the leaves.
 var core = map[string]string{
 	"":                   "dataset option drift progress state combine work resources mapping diff repair pattern structure",
+	"compose":            "dataset work",
 	"combine":            "dataset option drift work resources extsort mapping load",
 	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
-	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern",
+	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern compose",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
 	"internal/mapping":   "dataset option drift work infer",
@@ -65,7 +66,7 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/report"] = callers("reconcile/drift", "reconcile/internal/display")
 	rules["reconcile/alert"] = callers("reconcile/report")
 	rules["reconcile/history"] = callers("reconcile/report")
-	rules["reconcile/job"] = callers("config", "reconcile/report")
+	rules["reconcile/job"] = callers("config", "reconcile/report", "reconcile/compose")
 	rules["reconcile/daemon"] = callers(
 		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history",
 		"reconcile/internal/display")

@@ -35,6 +35,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
+	flags.Var((*count)(&j.Source.Members), "members", "the number of tables or files that a glob as the source must match")
 	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
 	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")
 	flags.Func("since",
@@ -147,7 +148,7 @@ func asFlagError(err error) error {
 	path := strings.Split(keyErr.Key, ".")
 	key := path[len(path)-1]
 	switch key {
-	case "source", "target", "datasets":
+	case "source", "sources", "target", "datasets":
 		return err
 	case "map_tables":
 		return fmt.Errorf("--map-table: %w", keyErr.Err)

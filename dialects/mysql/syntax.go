@@ -21,6 +21,7 @@ func (d dialect) Syntax() sqltable.Syntax {
 		IndexHint:     d.forceIndex,
 		CompareTuples: compareTuples,
 		Boundaries:    selectBoundaries,
+		ExactType:     exactType,
 		LooseOffsets:  true,
 
 		RowLock: "FOR UPDATE",

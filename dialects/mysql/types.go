@@ -115,6 +115,19 @@ func read(c *sqltable.Column) string {
 	return c.Quoted
 }
 
+// exactType is [sqltable.Syntax.ExactType]. IF(a, 1.50, 10) declares two decimals, yet may be printed as 10.
+func exactType(expression string, c *sqltable.Column) string {
+	switch c.Base {
+	case "decimal":
+		return fmt.Sprintf("CAST(%s AS DECIMAL(%d,%d))", expression, maxDigits, c.Type.Scale)
+	case "datetime", "timestamp":
+		return "CAST(" + expression + " AS DATETIME(6))"
+	case "time":
+		return "CAST(" + expression + " AS TIME(6))"
+	}
+	return expression
+}
+
 // rawIfLossy returns a [sqltable.Column.Normalize] that reads as binary the text that read has marked with 0xFF.
 func rawIfLossy(kind value.Kind) func([]byte) value.Value {
 	return func(raw []byte) value.Value {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,8 @@ func (t *Table) MarkVersions(ctx context.Context, sel dataset.Selection) (mark d
 		return mark, dataset.Untracked("a view or a query has no row versions")
 	case !readsOnlyItsRow(sel.Where, view.Relation):
 		return mark, dataset.Untracked("its filter may depend on more than the row, such as on the time")
+	case slices.ContainsFunc(view.Columns, func(c *Column) bool { return c.volatile }):
+		return mark, dataset.Untracked("a computed column may depend on more than the row, such as on the time")
 	}
 	err = view.session(ctx, func(s *Session) (err error) {
 		mark, err = versioner.MarkVersions(ctx, s, view.Relation)
@@ -80,7 +83,9 @@ func (v *View) highest(ctx context.Context, condition string, n int, visit func(
 	c := v.Columns[0]
 	// A bare name would mean the column as it is selected, which may be text.
 	name := v.Relation.From + "." + c.Quoted
-	if v.table.query != "" {
+	if c.computed() {
+		name = c.Quoted
+	} else if v.table.query != "" {
 		name = "q." + c.Quoted
 	}
 	statement := fmt.Sprintf("SELECT %s FROM %s%s ORDER BY %s DESC LIMIT %d",

@@ -11,7 +11,7 @@ import (
 type Column struct {
 	// Column has the type as the server stores it, before the connection's time zone is applied.
 	dataset.Column
-	// Quoted is the column's identifier, and Read the expression that selects its value.
+	// Quoted is the column's identifier, or the SQL of a computed one. Read is the expression that selects its value.
 	Quoted, Read string
 	// Normalize turns the bytes that Read selects into a value. If it is nil, they are taken as they are, with the
 	// column's kind. The result may point into raw.
@@ -48,6 +48,11 @@ type Column struct {
 	zone *time.Location
 	// parts is set for an expression in which [Syntax.Pack] has joined several columns. It holds those columns.
 	parts []*Column
+	// expression is the user's SQL for a computed column, and inputs names the columns that it may read.
+	expression string
+	inputs     []string
+	// volatile is set unless that expression is sure to keep its value for as long as the row stays the same.
+	volatile bool
 }
 
 // Append appends to row the cell for raw, which holds what Read selected and is not NULL.

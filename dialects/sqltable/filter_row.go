@@ -14,7 +14,8 @@ var (
 	// pureWords are keywords, types and functions whose result depends on their operands alone.
 	pureWords = strings.Fields(`and or not in is null true false between like ilike distinct from any all array case when
 		then else end cast as date timestamp timestamptz interval text int integer bigint numeric boolean uuid
-		coalesce nullif greatest least lower upper length left right trim abs mod`)
+		coalesce nullif greatest least lower upper length left right trim abs mod round floor ceil trunc
+		concat substr substring replace md5 collate "c"`)
 )
 
 // readsOnlyItsRow reports whether a condition is sure to give the same answer for as long as a row stays the same.

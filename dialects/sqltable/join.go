@@ -35,7 +35,7 @@ func (t *Table) Join(
 ) (dataset.ClusterJoin, error) {
 	cluster, clustered := t.db.dialect.(ClusterJoiner)
 	other, ok := peer.(*Table)
-	if !clustered || !ok {
+	if !clustered || !ok || len(t.expressions)+len(other.expressions) > 0 {
 		return nil, nil
 	}
 	source, err := t.View(ctx, sel)

@@ -37,6 +37,7 @@ func (t *Table) Chunk(
 	why = setDigestSpecs(a, b)
 	return dataset.Chunking{
 		Readers: [2]dataset.RangeReader{a, b}, Digests: why == "", Why: why, InValueOrder: a.inValueOrder(),
+		KeyOrder: a.positions,
 	}, nil
 }
 
@@ -52,6 +53,8 @@ func clusterChunking(source, target *View) (dataset.Chunking, bool) {
 		return dataset.Chunking{Why: "only the source is in a cluster, whose tables have no index"}, true
 	case !sourceInCluster:
 		return dataset.Chunking{Why: "only the target is in a cluster, whose tables have no index"}, true
+	case len(source.table.expressions)+len(target.table.expressions) > 0:
+		return dataset.Chunking{Why: "a cluster's join takes no computed column"}, true
 	}
 	_, runsOn, whyNot := cluster.Join(source, target)
 	if runsOn == nil {

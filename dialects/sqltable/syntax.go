@@ -46,6 +46,9 @@ type Syntax struct {
 	// Since returns the condition for the times from a cutoff on, which is given both in UTC and in local time. It is
 	// for an engine that stores times as text or numbers. By default the column is compared with a literal.
 	Since func(c *Column, utc, local string) string
+	// ExactType returns an expression, converted to exactly the type of the column that describes it. It is for an
+	// engine that may print an expression's values with other decimals than its type declares.
+	ExactType func(expression string, c *Column) string
 	// LooseOffsets is set for an engine that may disregard the offset in a literal for an instant, or convert it to the
 	// session's zone. What it does depends on the server's version.
 	LooseOffsets bool

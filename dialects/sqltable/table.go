@@ -19,6 +19,8 @@ type Table struct {
 	schema, name string
 	// query is the user's SELECT statement, and empty for a table.
 	query string
+	// expressions has the SQL of the computed columns, by name.
+	expressions map[string]string
 
 	mu       sync.Mutex
 	relation *Relation
@@ -71,6 +73,15 @@ func (t *Table) Relation(ctx context.Context) (*Relation, error) {
 }
 
 func (t *Table) describe(ctx context.Context) (*Relation, error) {
+	relation, err := t.describeOwn(ctx)
+	if err != nil || len(t.expressions) == 0 {
+		return relation, err
+	}
+	return t.addComputed(ctx, relation)
+}
+
+// describeOwn leaves out the computed columns.
+func (t *Table) describeOwn(ctx context.Context) (*Relation, error) {
 	if t.query == "" {
 		return t.db.relation(ctx, t.schema, t.name)
 	}
@@ -127,6 +138,7 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 		FindLimit:   t.db.syntax.FindLimit,
 		Inherited:   relation.Only != "",
 		Descendants: relation.Descendants,
+		Inputs:      relation.computedInputs(),
 	}
 	for _, c := range relation.Columns {
 		if !c.Internal {

@@ -38,6 +38,9 @@ func (t *Table) View(ctx context.Context, sel dataset.Selection) (*View, error) 
 	if err != nil {
 		return nil, err
 	}
+	if sel.Pinned != nil {
+		relation = relation.withoutPinned(sel.Pinned)
+	}
 	view := &View{Relation: relation, From: relation.From, table: t, secret: sel.Secret}
 	if sel.OwnRows && relation.Only != "" {
 		view.From = relation.Only
@@ -71,7 +74,7 @@ func (v *View) setFilter(ctx context.Context, sel dataset.Selection) error {
 			return err
 		}
 	}
-	if filtered || v.Relation.Derived {
+	if filtered || v.Relation.Derived || len(v.table.expressions) > 0 {
 		if err := v.localize(ctx, sel); err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // define lays out the table to create.
@@ -13,23 +15,8 @@ func (w *writer) define(ctx context.Context) error {
 	specs := make([]NewColumn, len(table.Columns))
 	for i, c := range table.Columns {
 		specs[i] = NewColumn{ColumnSpec: c, Key: slices.Contains(key, i)}
-		from, ok := table.Source.(*Table)
-		if ok && from.query == "" && t.db.sameEngine(from.db) {
-			relation, err := from.Relation(ctx)
-			if err != nil {
-				return err
-			}
-			if relation.Uncopyable != nil {
-				return relation.Uncopyable
-			}
-			like := *relation.Column(c.Name)
-			like.zone, like.Orders, like.Renderings = nil, nil, nil
-			specs[i].Like = &like
-			specs[i].Unique = slices.ContainsFunc(relation.Indexes, func(index Index) bool {
-				return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool {
-					return !slices.ContainsFunc(key, func(k int) bool { return table.Columns[k].Name == name })
-				})
-			})
+		if err := w.copyDeclaration(ctx, &specs[i]); err != nil {
+			return err
 		}
 		specs[i].Name = w.plan.Selection.Columns[i]
 	}
@@ -74,6 +61,33 @@ func (w *writer) define(ctx context.Context) error {
 		w.createSchema, err = creator.CreateSchema(ctx, t.db, t.schema)
 	}
 	return err
+}
+
+// copyDeclaration sets Like and Unique for a column that comes from one table of the same engine.
+func (w *writer) copyDeclaration(ctx context.Context, spec *NewColumn) error {
+	table := w.plan.NewTable
+	bases := dataset.Bases(table.Source)
+	from, ok := bases[0].(*Table)
+	if !ok || len(bases) > 1 || from.query != "" || !w.table.db.sameEngine(from.db) {
+		return nil
+	}
+	relation, err := from.Relation(ctx)
+	if err != nil {
+		return err
+	}
+	own := relation.Column(spec.Name)
+	if relation.Uncopyable != nil || own == nil || own.computed() {
+		return relation.Uncopyable
+	}
+	like := *own
+	like.zone, like.Orders, like.Renderings = nil, nil, nil
+	spec.Like = &like
+	spec.Unique = slices.ContainsFunc(relation.Indexes, func(index Index) bool {
+		return index.Unique && !slices.ContainsFunc(index.Columns, func(name string) bool {
+			return !slices.ContainsFunc(w.plan.Selection.Key, func(k int) bool { return table.Columns[k].Name == name })
+		})
+	})
+	return nil
 }
 
 // creation returns the SQL that creates the new table, less the last semicolon.

@@ -31,6 +31,8 @@ type Mark struct {
 	Definition string `json:"definition,omitempty"`
 	// Parts identifies the table and each of its partitions.
 	Parts []string `json:"parts,omitempty"`
+	// Members has a mark for each member of a [Composite].
+	Members []Mark `json:"members,omitempty"`
 }
 
 // Overlap is how far before a column's mark a run looks, so as to see the rows that were committed late.

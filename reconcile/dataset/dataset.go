@@ -33,6 +33,8 @@ type Selection struct {
 	Key []int
 	// Where is the user's SQL condition. A dataset that cannot apply one fails.
 	Where string
+	// Pinned names the columns to which Where allows only one value each. An index then serves the key without them.
+	Pinned []string
 	// Since, if set, narrows the rows to those whose time in a column is at or after a cutoff.
 	// The column is spelt as in the [Schema]. Only a [Zoned] dataset is asked for this.
 	Since *Window
@@ -66,6 +68,13 @@ type Schema struct {
 	Descendants []Descendant
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
+	// PartlyStatic is set for a dataset of which some members are files, and some are not.
+	PartlyStatic bool
+	// Overlapping is set for a [Composite] whose members may share a key, though each has a unique index on it.
+	Overlapping bool
+	// Inputs has, for each column that is computed or renamed, the names of the columns that its values may come from.
+	// The name * stands for any.
+	Inputs map[string][]string
 	// Positional is set for a file without a header, whose columns are paired by their position.
 	Positional bool
 	// Repeats has the heading of each column of a file that was numbered, as name_2, since an earlier one has it too.
@@ -171,6 +180,11 @@ type Chunking struct {
 	Readers [2]RangeReader
 	// Digests is set when the readers' digests can be compared with each other.
 	Digests bool
+	// DigestBoth, if set, gives the source's and the target's digests in place of the readers. It is for a source whose
+	// members each have their own way of hashing, so that the target's digests depend on the source's.
+	DigestBoth func(ctx context.Context, ranges []Range, chunkRows int) ([2][]Digest, error)
+	// KeyOrder holds the positions in the key of its columns, in the order in which they sort the ranges.
+	KeyOrder []int
 	// InValueOrder is set when the servers order keys as [value.Domain.AppendKey] does, and not by a collation.
 	InValueOrder bool
 	// Why tells a person why there are no Readers or no Digests, and what would change that.
@@ -199,6 +213,11 @@ type Digest struct {
 	Bytes int64
 	// Sum is empty when the server could not hash the range whole.
 	Sum string
+}
+
+// Proves reports whether two digests prove their ranges equal.
+func (d Digest) Proves(other Digest) bool {
+	return d.Sum != "" && d.Sum == other.Sum && d.Rows == other.Rows
 }
 
 // Joiner is a dataset in a query cluster, such as Trino, which can join it to another so

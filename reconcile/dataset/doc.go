@@ -1,7 +1,7 @@
 // Package dataset declares what the core needs from a table, a query or a file. The packages under dialects
 // implement it.
 //
-// Every [Dataset] can describe itself and be scanned. Further abilities are optional interfaces. All but the last two
+// Every [Dataset] can describe itself and be scanned. Further abilities are optional interfaces. All but the last four
 // only save work or allow a safety check:
 //
 //	[Finder]      looks rows up by key
@@ -16,6 +16,9 @@
 //	[LocalClock]  tells how far its local time is from UTC
 //	[Replicated]  tells whether replication writes to it, and waits for that
 //	[Tracked]     tells which rows have changed since an earlier run
+//	[Matcher]     spells a filter for given values
+//	[Computer]    adds columns from SQL expressions
+//	[Composite]   is made of other datasets
 //	[Structured]  describes its constraints, indexes and sequences
 //	[Writable]    takes writes
 //

@@ -7,6 +7,8 @@ type LeftOut struct {
 	// Filtered names the sides that had a filter: "source" and "target", or the datasets that were combined.
 	// The filter's text is not kept, since it may hold a masked value.
 	Filtered []string `json:"filtered,omitempty"`
+	// Constants names the columns of the key that the source sets. The target's rows with other values were left out.
+	Constants []string `json:"constants,omitempty"`
 }
 
 // SchemaDiff is how the two sides differ in shape. Ignored columns are left out.

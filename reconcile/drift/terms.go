@@ -8,6 +8,8 @@ type Terms struct {
 	// Zones has an entry such as "source: Europe/Berlin" for each connection that was given a time zone.
 	Zones   []string `json:"zones,omitempty"`
 	Filters []Filter `json:"filters,omitempty"`
+	// Added has the constants and the computed columns.
+	Added []AddedColumn `json:"added,omitempty"`
 	// Columns names the columns that were compared, the key's among them.
 	Columns []string `json:"columns,omitempty"`
 	// Renamed has an entry "from=to" for each column that a map renamed.
@@ -23,10 +25,23 @@ type Terms struct {
 
 // Filter is an SQL condition that rows had to meet.
 type Filter struct {
-	// On is "source", "target" or "both sides", or else the name of a dataset that was combined.
+	// On is "source", "target" or "both sides", or else the name of a dataset that was combined or is one of
+	// several sources.
 	On string `json:"on"`
 	// Condition is empty where it may hold a masked value or a password.
 	Condition string `json:"condition,omitempty"`
+}
+
+// AddedColumn is a constant or a computed column.
+type AddedColumn struct {
+	// On is "source", "target" or the name of one of several sources.
+	On     string `json:"on"`
+	Column string `json:"column"`
+	// Value is the constant, or the SQL expression if Computed is set. It is empty if it is Withheld, as it may hold a
+	// masked value.
+	Value    string `json:"value"`
+	Computed bool   `json:"computed,omitzero"`
+	Withheld bool   `json:"withheld,omitzero"`
 }
 
 // ColumnRule is the rules that applied to one column.

@@ -36,6 +36,8 @@ type table struct {
 	schema, name string
 	// all is set for * and schema.*.
 	all bool
+	// glob is set if the table or its schema has a wildcard, and no quotes. Only a source is read as one.
+	glob bool
 }
 
 // parseTable reads table or schema.table. Either name may be quoted as in SQL.
@@ -44,6 +46,7 @@ func parseTable(fragment string) (table, error) {
 		return table{}, errTable
 	}
 	var t table
+	quotesWildcard := false
 	for parts := 0; fragment != ""; parts++ {
 		part := namePart.FindStringSubmatch(fragment)
 		if part == nil || parts == 2 || t.all {
@@ -53,10 +56,13 @@ func parseTable(fragment string) (table, error) {
 		t.schema = t.name
 		t.name = strings.ReplaceAll(part[1], `""`, `"`) + strings.ReplaceAll(part[2], "``", "`") + part[3]
 		t.all = part[3] == "*"
+		t.glob = (t.glob || hasWildcard(part[3])) && !t.all && !quotesWildcard
+		quotesWildcard = hasWildcard(part[1] + part[2])
 		if t.all {
 			t.name = ""
 		}
 	}
+	t.glob = t.glob && !quotesWildcard
 	return t, nil
 }
 

@@ -1,15 +1,12 @@
 package job
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
@@ -79,17 +76,4 @@ func (loc location) wouldHold(path string) bool {
 		}
 	}
 	return false
-}
-
-// checkPartDeletes refuses to delete on the strength of a folder or a glob.
-func (run *jobRun) checkPartDeletes(ctx context.Context, source reconcile.Dataset) error {
-	parted, ok := source.(dataset.Parted)
-	if !ok || run.job.Write == nil || !run.job.Write.Delete {
-		return nil
-	}
-	paths, err := parted.Parts(ctx)
-	if err == nil && paths != nil {
-		err = fmt.Errorf("the rows of any file that %s lacks would be deleted: name one file", source)
-	}
-	return config.Under("source", err)
 }

@@ -95,7 +95,7 @@ func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *r
 	}
 	pairs, err := run.pairs(ctx, opts)
 	if err != nil {
-		name, _ := r.Name(job.Source, job.Dir) // If the address is bad, err already says so.
+		name, _ := r.Name(sourcesOf(job)[0], job.Dir) // If the address is bad, err already says so.
 		return run.stamp(Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err)))
 	}
 	pairs = opts.prepare(pairs)

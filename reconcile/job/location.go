@@ -27,13 +27,20 @@ type location struct {
 	query       string
 	where       string
 	readOptions config.Reading
+	// connectionName is set for a connection of the configuration.
+	connectionName string
+	// members is the number of matches that a glob must have, or 0.
+	members int
+	// parts is set, in place of a file or a connection, for several sources or a glob. written is then their addresses.
+	parts   []location
+	written string
 }
 
 func (loc location) isFile() bool { return loc.file.Path != "" }
 
 // isDatabase reports whether the location is a whole database or schema, rather than one table, query or file.
 func (loc location) isDatabase() bool {
-	return !loc.isFile() && loc.query == "" && loc.table.name == ""
+	return !loc.isFile() && loc.query == "" && loc.table.name == "" && loc.parts == nil
 }
 
 // path returns the path of the data file or SQLite database, and "" for a database server.
@@ -97,7 +104,7 @@ func (r *Runner) resolve(data config.Dataset, dir string, visited []string) (loc
 		return location{}, config.Under("query", errors.New(`needs "from" to be a database, with no #table`))
 	}
 	loc.name = cmp.Or(data.Name, label, loc.name)
-	loc.query = cmp.Or(data.Query, loc.query)
+	loc.query, loc.members = cmp.Or(data.Query, loc.query), cmp.Or(data.Members, loc.members)
 	loc.where = dataset.AllOf(loc.where, data.Where)
 	loc.readOptions = mergeReadOptions(loc.readOptions, data.Reading)
 	return loc, nil
@@ -117,6 +124,7 @@ func (r *Runner) parseAddress(address, dir string) (loc location, err error) {
 	case isFile && !named:
 		return fileLocation(file), nil
 	case named:
+		loc.connectionName = base
 		loc.connection, err = withURLChecked(connection, r.Config.Dir)
 		err = cmp.Or(r.Config.Unset(config.InConnections, base), err)
 	case scheme.MatchString(address) && !exists:

@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -70,6 +71,12 @@ func (m member) footprint(glob string) (f footprint) {
 	}
 	settings := override(m.job.Pair, m.job.Overrides[glob])
 	f.filter = dataset.AllOf(target.where, settings.TargetWhere, settings.Where)
+	if source, err := m.locateSource(m.job); err == nil && m.job.Compare == nil {
+		for _, part := range append(source.parts, source) {
+			constants, _ := json.Marshal(mergeMaps(settings.Set, part.readOptions.Set)) // It holds only text.
+			f.constants += string(constants)
+		}
+	}
 	return f
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
@@ -14,15 +15,21 @@ import (
 
 // locateSides resolves a job's source and target, and checks that the job's settings suit them.
 func (r *Runner) locateSides(job *config.Job) (source, target location, err error) {
-	source, err = r.locate(job.Source, job.Dir)
+	source, err = r.locateSource(job)
 	if err != nil {
-		return source, target, config.Under("source", err)
+		return source, target, err
 	}
 	target, err = r.locate(job.Target, job.Dir)
 	if err != nil {
 		return source, target, config.Under("target", err)
 	}
+	if source.parts != nil {
+		source, target, err = nameTables(source, target)
+	}
 	switch {
+	case err != nil:
+	case job.Write != nil && addsColumns(target.readOptions):
+		err = config.Under("target", errors.New("one with added columns can only be audited: add them to the source"))
 	case job.Write != nil && (target.isFile() || target.query != ""):
 		err = config.Under("target", fmt.Errorf("a file or a query %w", dataset.ErrNotWritable))
 	case source.isDatabase() && target.isDatabase():
@@ -35,7 +42,8 @@ func (r *Runner) locateSides(job *config.Job) (source, target location, err erro
 	case source.isDatabase() && target.stem() == "", target.isDatabase() && source.stem() == "":
 		err = errors.New("a query or standard input has no name to give the other side's table: add a #table")
 	}
-	return source, target, cmp.Or(err, checkFileSettings(sharedReadOptions(job.Pair), source, target))
+	return source, target, cmp.Or(err,
+		checkFileSettings(sharedReadOptions(job.Pair), slices.Concat(source.parts, []location{source, target})...))
 }
 
 // pairs opens the job's datasets, and returns the pairs to compare.
@@ -48,6 +56,8 @@ func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, e
 	var found partner
 	switch {
 	case err != nil:
+	case source.parts != nil:
+		source, err = run.listSources(ctx, source, target, opts)
 	case source.isDatabase() && target.isDatabase():
 		return run.tablePairs(ctx, source, target, opts)
 	case target.isDatabase():
@@ -63,7 +73,7 @@ func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, e
 	pair, err := run.pair(source, target, run.job.Pair, opts)
 	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.name), found.loose, found.advice
 	if err == nil {
-		err = run.checkPartDeletes(ctx, pair.Source.Dataset)
+		err = run.checkParts(ctx, pair.Source.Dataset, source, target, opts)
 	}
 	return []reconcile.Pair{pair}, err
 }
@@ -102,7 +112,7 @@ func (run *jobRun) pair(source, target location, settings config.Pair, opts Opti
 		return pair, err
 	}
 	pair.Limit, pair.Since = opts.Limit, run.since(settings.Since)
-	pair.Revision = revision(settings, source, target)
+	pair.Revision = revision(settings, slices.Concat([]location{source, target}, source.parts)...)
 	if pair.Incremental != nil {
 		pair.Incremental.Full = opts.Full
 	}
@@ -123,15 +133,17 @@ func (run *jobRun) pair(source, target location, settings config.Pair, opts Opti
 		source.file.Scope, target.file.Scope = "source", "target"
 	}
 	shared := sharedReadOptions(settings)
-	pair.Source, err = run.input(source, shared)
-	if err != nil {
-		return pair, fmt.Errorf("source: %w", err)
-	}
-	shared.Map = nil
-	pair.Target, err = run.input(target, shared)
+	ofTarget := shared
+	ofTarget.Map, ofTarget.Set, ofTarget.Compute = nil, nil, nil
+	pair.Target, err = run.input(target, ofTarget)
 	if err != nil {
 		return pair, fmt.Errorf("target: %w", err)
 	}
+	pair.Source, err = run.openSource(source, shared, pair.Target)
+	if err != nil {
+		return pair, fmt.Errorf("source: %w", err)
+	}
+	describeParts(&pair, source, target, shared)
 	return pair, nil
 }
 

@@ -16,6 +16,7 @@ import (
 func mergeReadOptions(base, top config.Reading) config.Reading {
 	return config.Reading{
 		Map: mergeMaps(base.Map, top.Map), Types: mergeMaps(base.Types, top.Types),
+		Set: mergeMaps(base.Set, top.Set), Compute: mergeMaps(base.Compute, top.Compute),
 		DateFormat: cmp.Or(top.DateFormat, base.DateFormat), Encoding: cmp.Or(top.Encoding, base.Encoding),
 		Header: cmp.Or(top.Header, base.Header), SkipFooter: cmp.Or(top.SkipFooter, base.SkipFooter),
 		Null: orList(top.Null, base.Null), Quote: cmp.Or(top.Quote, base.Quote), Escape: cmp.Or(top.Escape, base.Escape),
@@ -23,6 +24,9 @@ func mergeReadOptions(base, top config.Reading) config.Reading {
 }
 
 func checkReadOptions(readOptions config.Reading) error {
+	if err := checkAddedColumns(readOptions); err != nil {
+		return err
+	}
 	for _, column := range globsFirst(readOptions.Types) {
 		if err := reconcile.CheckType(readOptions.Types[column]); err != nil {
 			return config.Under("types", err)

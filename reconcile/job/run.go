@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/compose"
 )
 
 // jobRun is the state of one run of a job. Datasets on the same connection share a pool, which stays open until
@@ -62,10 +63,15 @@ func (run *jobRun) openDatabase(c config.Connection, sibling reconcile.Database)
 }
 
 // input opens one dataset. shared holds the job's read options, which the dataset's own override. Of the shared
-// ones, only the renames apply to a table or query.
-func (run *jobRun) input(loc location, shared config.Reading) (in reconcile.Input, err error) {
+// ones, only the renames and the added columns apply to a table or query.
+func (run *jobRun) input(loc location, shared config.Reading) (reconcile.Input, error) {
+	return run.inputLike(loc, shared, compose.Target{})
+}
+
+// inputLike is [jobRun.input] for a dataset whose constants are to suit a target.
+func (run *jobRun) inputLike(loc location, shared config.Reading, like compose.Target) (in reconcile.Input, err error) {
 	if !loc.isFile() {
-		shared = config.Reading{Map: shared.Map}
+		shared = config.Reading{Map: shared.Map, Set: shared.Set, Compute: shared.Compute}
 	}
 	readOptions := mergeReadOptions(shared, loc.readOptions)
 	in = reconcile.Input{
@@ -75,20 +81,32 @@ func (run *jobRun) input(loc location, shared config.Reading) (in reconcile.Inpu
 		Types:      readOptions.Types,
 		DateFormat: readOptions.DateFormat,
 	}
+	in.Dataset, err = run.open(loc, readOptions)
+	if err == nil && len(readOptions.Set) > 0 {
+		like.UnionRename = in.Rename
+		only := compose.Member{Dataset: in.Dataset, Name: loc.name, IsFile: loc.isFile(), Set: readOptions.Set}
+		in.Dataset = compose.Union(in.Dataset.String(), []compose.Member{only}, like)
+	}
+	return in, err
+}
+
+// open returns a file, or a table or a query with its computed columns.
+func (run *jobRun) open(loc location, readOptions config.Reading) (reconcile.Dataset, error) {
 	if loc.isFile() {
-		in.Dataset, err = run.openFile(loc, readOptions)
-		return in, err
+		file, err := run.openFile(loc, readOptions)
+		if err != nil {
+			return nil, err
+		}
+		return addColumns(file, readOptions)
 	}
 	db, err := run.database(loc.connection)
 	switch {
 	case err != nil:
-		return in, err
+		return nil, err
 	case loc.isDatabase():
-		return in, fmt.Errorf("%s is a whole database: name a table after a #", db)
+		return nil, fmt.Errorf("%s is a whole database: name a table after a #", db)
 	case loc.query != "":
-		in.Dataset = db.Query(loc.query)
-	default:
-		in.Dataset = db.Table(loc.table.schema, loc.table.name)
+		return addColumns(db.Query(loc.query), readOptions)
 	}
-	return in, nil
+	return addColumns(db.Table(loc.table.schema, loc.table.name), readOptions)
 }

@@ -140,8 +140,9 @@ func revision(settings config.Pair, locations ...location) string {
 	settings.ChunkRows, settings.FullEvery, settings.MinRows = 0, 0, nil
 	text, _ := json.Marshal(settings) // It holds only text, numbers and times.
 	for _, loc := range locations {
-		text = fmt.Appendf(text, "%q %v %v %q", loc.query, loc.readOptions, loc.connection.Timezone.Location,
-			loc.connection.ZeroDates)
+		readOptions, _ := json.Marshal(loc.readOptions)
+		text = fmt.Appendf(text, "%q %q %q %q %s %v %q", loc.name, loc.table.schema, loc.query, loc.where, readOptions,
+			loc.connection.Timezone.Location, loc.connection.ZeroDates)
 	}
 	return string(text)
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,9 +18,10 @@ func (run *jobRun) stamp(result *reconcile.Result) *reconcile.Result {
 		return result
 	}
 	var zones []string
-	for n, loc := range []location{source, target} {
+	source.name, target.name = "source", "target"
+	for _, loc := range slices.Concat(source.parts, []location{source, target}) {
 		if zone := loc.connection.Timezone.Location; zone != nil {
-			zones = append(zones, fmt.Sprint([]string{"source", "target"}[n], ": ", zone))
+			zones = append(zones, fmt.Sprint(loc.name, ": ", zone))
 		}
 	}
 	for _, pair := range result.Pairs {
@@ -34,6 +36,13 @@ func (run *jobRun) stamp(result *reconcile.Result) *reconcile.Result {
 
 // address returns a location as reports show it, or "" if its URL cannot be read. It does not connect.
 func (run *jobRun) address(loc location) string {
+	if loc.parts != nil {
+		var addresses []string
+		for _, part := range loc.parts {
+			addresses = append(addresses, run.address(part))
+		}
+		return strings.Join(addresses, sourceSeparator)
+	}
 	if loc.isFile() {
 		return loc.file.Path
 	}
@@ -49,6 +58,9 @@ func (run *jobRun) address(loc location) string {
 
 // absolute returns a dataset's address with any path in it made absolute.
 func absolute(address string) string {
+	if first, others, several := strings.Cut(address, sourceSeparator); several && !isFile(address) {
+		return absolute(first) + sourceSeparator + absolute(others)
+	}
 	if address == "" || serverURL.MatchString(address) || formatPrefix.MatchString(address) {
 		return address
 	}

@@ -39,8 +39,12 @@ func (run *jobRun) allSettings() []config.Pair {
 func (run *jobRun) writtenSQL() (written []string) {
 	for _, settings := range run.allSettings() {
 		written = append(written, settings.Where, settings.SourceWhere, settings.TargetWhere)
+		written = slices.AppendSeq(written, maps.Values(settings.Compute))
 	}
-	addDataset := func(d config.Dataset) { written = append(written, d.Where, strings.TrimRight(d.Query, "; \t\r\n")) }
+	addDataset := func(d config.Dataset) {
+		written = append(written, d.Where, strings.TrimRight(d.Query, "; \t\r\n"))
+		written = slices.AppendSeq(written, maps.Values(d.Compute))
+	}
 	for _, d := range datasetsOf(run.job) {
 		addDataset(d)
 	}

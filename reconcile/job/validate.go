@@ -79,9 +79,16 @@ func (r *Runner) checkSupported(loc location, err error) error {
 func datasetsOf(job *config.Job) iter.Seq2[string, config.Dataset] {
 	return func(yield func(string, config.Dataset) bool) {
 		if job.Compare == nil {
-			if yield("source", job.Source) {
-				yield("target", job.Target)
+			key := "sources"
+			if job.Sources == nil {
+				key = "source"
 			}
+			for _, source := range sourcesOf(job) {
+				if !yield(key, source) {
+					return
+				}
+			}
+			yield("target", job.Target)
 			return
 		}
 		for _, dataset := range job.Compare.Datasets {

@@ -32,6 +32,7 @@ var spellings = map[string]struct{ key, field string }{
 	"match-names":      {"match_names", "Pair.MatchNames"},
 	"max-deletes":      {"max_deletes", "WriteOptions.MaxDeletes"},
 	"max-runtime":      {"max_runtime", "Tuning.MaxRuntime"},
+	"members":          {"members", "Members"},
 	"min-rows":         {"min_rows", "Pair.MinRows"},
 	"missing-key":      {"missing_key", "Operation.SkipMissingKeys"},
 	"newest":           {"newest", "Operation.Newest"},

@@ -66,10 +66,10 @@ func spellKey(names []string, key value.Cells) string {
 	return strings.Join(parts, " ")
 }
 
-// Figures returns the lists on the result of a compare job.
+// Figures returns the lists on the result of a compare job, or else on several sources.
 func (p pair) Figures() []list {
 	if p.Comparison == nil {
-		return nil
+		return withRows(sourceList(p.Sources))
 	}
 	conflicts := list{Title: "Conflicts", Header: []string{"key", "field", "selected", "passed over"}}
 	for _, c := range p.Conflicts {

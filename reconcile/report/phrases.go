@@ -49,8 +49,14 @@ func (p pair) Compared() bool {
 		p.Counts != reconcile.Counts{}
 }
 
-// SourceAddress returns the source's address, or "(none)" for a table that only the target has.
-func (p pair) SourceAddress() string { return cmp.Or(p.Source, "(none)") }
+// SourceAddress returns the source's address, or "(none)" for a table that only the target has. Several sources
+// are only counted, since the terms have their addresses.
+func (p pair) SourceAddress() string {
+	if len(p.Sources) > 1 {
+		return countOf(int64(len(p.Sources)), "source")
+	}
+	return cmp.Or(p.Source, "(none)")
+}
 
 // Method says how the pair was compared.
 func (p pair) Method() string {

@@ -29,6 +29,10 @@ func rowScope(s reconcile.Summary) []string {
 	if len(s.LeftOut.Filtered) > 0 {
 		lines = append(lines, "left out the rows outside a filter on: "+shortNames(s.LeftOut.Filtered))
 	}
+	if len(s.LeftOut.Constants) > 0 {
+		lines = append(lines,
+			"compared only the target's rows that have the source's constant in: "+shortNames(s.LeftOut.Constants))
+	}
 	for _, follower := range s.Replication {
 		line := "the " + follower.Side + " is a " + follower.Role
 		if follower.FollowsOther {

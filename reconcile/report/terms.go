@@ -91,7 +91,7 @@ func (r report) runTerms() []term {
 }
 
 var termOrder = []string{
-	"source", "target", "time zone", "filter", "renamed", "tolerance", "trimmed", "any case", "masked", "settle",
+	"source", "target", "time zone", "filter", "set", "computed", "renamed", "tolerance", "trimmed", "any case", "masked", "settle",
 	"counts", "writes",
 }
 
@@ -135,6 +135,16 @@ func (p pair) options() (terms []term) {
 	add("time zone", stated.Zones...)
 	for _, filter := range stated.Filters {
 		add("filter", filter.On+": "+cmp.Or(filter.Condition, "withheld, as it may hold a masked value"))
+	}
+	for _, column := range stated.Added {
+		label, text := "set", column.Column+"="+column.Value
+		if column.Computed {
+			label = "computed"
+		}
+		if column.Withheld {
+			text = column.Column + ", withheld, as it may hold a masked value"
+		}
+		add(label, column.On+": "+text)
 	}
 	add("renamed", stated.Renamed...)
 	var trimmed, folded, masked []string

@@ -164,7 +164,7 @@ func whyNoRows(s reconcile.Summary) string {
 		return "none is recent"
 	case s.ChangeColumn != "":
 		return "none has changed"
-	case len(s.LeftOut.Filtered) > 0:
+	case len(s.LeftOut.Filtered)+len(s.LeftOut.Constants) > 0:
 		return "the filter matched none"
 	}
 	return "both sides are empty"

@@ -83,6 +83,8 @@ type Comparison struct {
 	motion *motion
 	// accepted has the hashes of the keys that have been set apart.
 	accepted map[drift.Hash]bool
+	// sourceRows has the rows that the first reading took from each of several sources.
+	sourceRows []int64
 	// readAt is when the latest reading ended.
 	readAt time.Time
 }

@@ -61,6 +61,8 @@ type workload struct {
 	hasRanges, rangesHash, hasBuckets bool
 	// findsRepeats is set where buckets need a search for repeated keys.
 	findsRepeats bool
+	// rangesSelect marks a side whose ranges go through only its selected rows.
+	rangesSelect [2]bool
 }
 
 // cheapest returns the strategy to choose.
@@ -148,7 +150,9 @@ func (w workload) rangesOverhead(n int) (o overhead) {
 	if e.FilterOnKey {
 		visited = float64(e.Examined)
 	}
-	if e.Rows < e.TableRows {
+	if w.rangesSelect[n] {
+		visited = float64(e.Rows)
+	} else if e.Rows < e.TableRows {
 		o.filter = visited * indexCost
 	}
 	o.scatter = visited * e.Scatter * scatterCost

@@ -67,7 +67,7 @@ func (c *Comparison) newFindings() *Findings {
 		accepted:  memory.NewSorter(),
 		pastLimit: make([][]byte, kindClasses+len(c.columns.Columns)), comparer: mapping.NewComparer(c.columns),
 	}
-	if c.rechecks() || c.options.ForWriting || c.options.State != nil || c.options.Review != nil {
+	if c.rechecks() || c.options.ForWriting || c.options.State != nil || c.options.Review != nil || c.sources() != nil {
 		f.kinds, f.limit = f.kinds|differing, 0
 	}
 	if c.window != nil && c.window.everyKey {

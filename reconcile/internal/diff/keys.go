@@ -105,7 +105,7 @@ func (c *Comparison) maxCandidates() int64 {
 // pair's keys alone has found to have one of some statuses. It reads a file whole, since that gives its columns
 // their types.
 func (c *Comparison) ReadKeysOf(ctx context.Context, keys *Comparison, kinds drift.Kind) error {
-	if !c.bothLive() {
+	if !c.hasNoFile() {
 		return c.Read(ctx)
 	}
 	c.startFindings()

@@ -24,7 +24,9 @@ const checkpointLife = option.DefaultFullEvery
 // planned strategy. At the run's deadline it stops without an error, and leaves the pass unfinished.
 func (c *Comparison) Read(ctx context.Context) error {
 	c.startFindings()
+	c.takeSourceRows() // Those of an earlier comparison do not count.
 	err := c.readUntilDeadline(ctx)
+	c.takeSourceRows()
 	if err == nil {
 		err = c.findings.finish()
 	}
@@ -110,7 +112,7 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 	if c.window != nil {
 		p.checkpoint.Cutoff = c.window.cutoff
 	}
-	if slot := c.options.State; slot != nil && c.bothLive() {
+	if slot := c.options.State; slot != nil && c.hasNoFile() {
 		stored := slot.Load()
 		p.slot, p.fingerprint = slot, c.fingerprint()
 		p.outdated = stored.Fingerprint != p.fingerprint && stored.Baseline != nil

@@ -114,6 +114,9 @@ func (c *Comparison) planFilters(ctx context.Context) error {
 	for _, s := range c.columns.Sides {
 		s.Selection.Where, s.Selection.OwnRows = dataset.AllOf(s.Where, c.options.Where), c.options.OneOfMany
 	}
+	if err := c.limitTarget(ctx); err != nil {
+		return err
+	}
 	if err := c.columns.CheckSharedFilter(ctx, c.options.Where); err != nil {
 		return err
 	}

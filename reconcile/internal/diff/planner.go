@@ -73,6 +73,7 @@ func (c *Comparison) workload(ctx context.Context) (workload, error) {
 		}
 		e.RowBytes = cmp.Or(e.RowBytes, known[1-n].RowBytes, assumedRowBytes)
 	}
+	c.allowForConstants(&w)
 	if limiter := c.columns.Sides[mapping.Source].Limiter; limiter != nil {
 		w.rowsPerSecond = float64(limiter.Limit())
 	}

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,11 +16,7 @@ import (
 func (c *Comparison) planReplication(ctx context.Context) error {
 	sides := c.columns.Sides
 	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
-		if table, ok := sides[n].Dataset.(dataset.Replicated); ok {
-			c.followers[n], err = work.Retry(ctx, func() (*dataset.Follower, error) {
-				return table.Follower(ctx, sides[1-n].Dataset)
-			})
-		}
+		c.followers[n], err = findFollower(ctx, sides[n].Dataset, sides[1-n].Dataset)
 		return err
 	})
 	for n, follower := range c.followers {
@@ -32,10 +29,10 @@ func (c *Comparison) planReplication(ctx context.Context) error {
 		if follower.Stopped {
 			c.description.Warnings = append(c.description.Warnings, "the "+side+"'s replication is not running")
 		}
-		if follower.Hidden != "" {
+		if hidden := cmp.Or(follower.Hidden, follower.PartlyHidden); hidden != "" {
 			c.description.Warnings = append(c.description.Warnings,
 				c.env.Spelling.Text("the "+side+"'s lag is unknown, so only --settle keeps rows on their way from "+
-					"showing as drift: ")+follower.Hidden)
+					"showing as drift: ")+hidden)
 		}
 	}
 	return err

@@ -70,7 +70,7 @@ func (c *Comparison) planWindow(ctx context.Context) error {
 			}
 		case zoned:
 			w.selections[n].Since = &dataset.Window{Column: s.Schema.Columns[at[n]].Name, Cutoff: cutoff}
-			w.everyKey = w.everyKey || !s.UniqueKey() || columns.FoldsKey()
+			w.everyKey = w.everyKey || !s.UniqueKey() || s.Schema.Overlapping || columns.FoldsKey()
 		case w.position < 0:
 			return fmt.Errorf("since: column %q of %s must be among the columns that are compared", name, s.Dataset)
 		}

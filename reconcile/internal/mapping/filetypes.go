@@ -59,7 +59,7 @@ func CheckType(name string) error {
 // applyTypes gives the files' columns the types that the user has named. It comes before setDomains.
 func (m *Mapping) applyTypes(lenient bool) error {
 	for n, s := range m.Sides {
-		if !s.Schema.Static {
+		if !s.Schema.Static && !s.Schema.PartlyStatic {
 			continue
 		}
 		s.Schema.Columns, s.namedTypes = slices.Clone(s.Schema.Columns), map[int]fileType{}

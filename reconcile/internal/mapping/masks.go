@@ -32,7 +32,46 @@ func (m *Mapping) applyMasks(rules []option.Rule, lenient bool) error {
 			return fmt.Errorf("mask: no column %q%s", rule.Column, naming.DidYouMean(rule.Column, m.Names()))
 		}
 	}
+	m.maskDerived(rules)
 	return nil
+}
+
+// maskDerived marks the columns whose values may come from a masked one, until no more follow.
+func (m *Mapping) maskDerived(rules []option.Rule) {
+	isMasked := func(input string) bool {
+		byRule := func(rule option.Rule) bool { return rule.Mask && (input == "*" || naming.Matches(rule.Column, input)) }
+		return slices.ContainsFunc(rules, byRule) || slices.ContainsFunc(m.Columns, func(c Column) bool {
+			return c.Masked && slices.Contains(m.namesOf(c), input)
+		})
+	}
+	for again := m.secret; again; {
+		again = false
+		for i, c := range m.Columns {
+			if !c.Masked && slices.ContainsFunc(m.inputsOf(c), isMasked) {
+				m.Columns[i].Masked, again = true, true
+			}
+		}
+	}
+}
+
+// inputsOf returns the names that any side gives as [dataset.Schema.Inputs] of a column.
+func (m *Mapping) inputsOf(c Column) (inputs []string) {
+	for n, s := range m.Sides {
+		if at := c.Positions[n]; at >= 0 {
+			inputs = append(inputs, s.Schema.Inputs[s.Schema.Columns[at].Name]...)
+		}
+	}
+	return inputs
+}
+
+// MaskedNames returns every name of every masked column, even of those that are not compared.
+func (m *Mapping) MaskedNames() (names Masks) {
+	for _, c := range m.all {
+		if c.Masked {
+			names = append(names, m.namesOf(c)...)
+		}
+	}
+	return names
 }
 
 // namesOf returns the name that a column is paired by, and its name and heading in each dataset that has it.

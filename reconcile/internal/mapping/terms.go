@@ -71,6 +71,16 @@ func (m Masks) AppendFilter(filters []drift.Filter, on, condition string) []drif
 	return append(filters, drift.Filter{On: on, Condition: condition})
 }
 
+// AppendAdded adds a constant or a computed column. It withholds the value of one that is masked, and an expression
+// that may quote a masked value.
+func (m Masks) AppendAdded(added []drift.AddedColumn, column drift.AddedColumn) []drift.AddedColumn {
+	shown := m.AppendFilter(nil, column.On, column.Value)
+	if m.namedIn(column.Column) || column.Computed && len(shown) > 0 && shown[0].Condition == "" {
+		column.Value, column.Withheld = "", true
+	}
+	return append(added, column)
+}
+
 // namedIn reports whether a text may hold the name of a masked column, however that is quoted or spelt.
 func (m Masks) namedIn(text string) bool {
 	text = lettersOf(text)

@@ -1,0 +1,81 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/reconcile/reconcile/reconcile/compose"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+)
+
+// constants returns those of some columns that the source sets to a constant, with their positions in the mapping.
+func (c *Comparison) constants(columns []int) dataset.Constants {
+	source := c.columns.Sides[mapping.Source]
+	composite, ok := source.Dataset.(dataset.Composite)
+	if !ok || source.HasNoColumns() {
+		return dataset.Constants{}
+	}
+	constants := composite.Constants(namesAt(source, columns))
+	for i, position := range constants.Positions {
+		constants.Positions[i] = columns[position]
+	}
+	return constants
+}
+
+func namesAt(s *mapping.Side, positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = s.Columns[position].Name
+	}
+	return names
+}
+
+func (c *Comparison) allColumns() []int {
+	positions := make([]int, len(c.columns.Columns))
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions
+}
+
+// limitTarget narrows the target to the rows that have the source's constants in their key. No other row could match
+// one of the source's, so they are another source's, and must not pass for extra. Where whole rows are matched, the key
+// is every column.
+func (c *Comparison) limitTarget(ctx context.Context) error {
+	key, target := c.columns.Key, c.columns.Sides[mapping.Target]
+	if len(key) == 0 {
+		key = c.allColumns()
+	}
+	constants := c.constants(key)
+	if constants.Positions == nil || target.HasNoColumns() {
+		return nil
+	}
+	names := namesAt(target, constants.Positions)
+	c.description.LeftOut.Constants = names
+	table, ok := target.Dataset.(dataset.Matcher)
+	if !ok {
+		target.Dataset = compose.Limit(target.Dataset, names, constants.Values)
+		return nil
+	}
+	condition, err := work.Retry(ctx, func() (string, error) { return table.Matching(ctx, names, constants.Values) })
+	if err != nil {
+		return fmt.Errorf("target: %w", err)
+	}
+	target.Selection.Where = dataset.AllOf(target.Selection.Where, condition)
+	return nil
+}
+
+// allowForConstants corrects what the target's server expects where constants limit its rows. It judges the stored
+// order by the key's first column, which says nothing once that is constant: the rows of each source are taken to be
+// stored as that source stores them. And the constants are in the key's index, so ranges read no other rows.
+func (c *Comparison) allowForConstants(w *workload) {
+	if c.description.LeftOut.Constants == nil {
+		return
+	}
+	source, target := w.sides[mapping.Source], &w.sides[mapping.Target]
+	target.Scatter = min(target.Scatter, source.Scatter)
+	w.rangesSelect[mapping.Target] = !slices.Contains(c.description.LeftOut.Filtered, mapping.SideNames[mapping.Target])
+}
