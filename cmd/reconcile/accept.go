@@ -112,6 +112,8 @@ func (a *app) listOrWithdraw(ctx context.Context, manual *daemon.Manual, name st
 	switch {
 	case err != nil:
 		return err
+	case f.withdraw && len(acceptances) == 0:
+		return errors.New("there is nothing to withdraw; --list shows what is accepted")
 	case f.format == "json":
 		return a.printJSON(acceptances)
 	case f.withdraw:

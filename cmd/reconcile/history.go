@@ -140,7 +140,7 @@ func (a *app) showPair(ctx context.Context, pair history.Pair) error {
 	err := style.Write(ctx, a.stdout, report.Section{Result: result})
 	var rows [][]string
 	for _, sample := range pair.Samples {
-		rows = append(rows, []string{sample.Status, sample.Key.Text(pair.Key), strings.Join(sample.Columns, ", ")})
+		rows = append(rows, []string{sample.Label(), sample.Key.Text(pair.Key), strings.Join(sample.Columns, ", ")})
 	}
 	for _, rejection := range pair.Rejections {
 		rows = append(rows, []string{"rejected", rejection.Key.Text(pair.Key), rejection.Reason})

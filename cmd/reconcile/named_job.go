@@ -34,6 +34,10 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 	if f.members != nil && configured.ForEach == nil {
 		return fmt.Errorf("--member: %s has no for_each", configured.Name)
 	}
+	format, _ := f.output.chosenFormat()
+	if format != report.SQL {
+		withholdScriptedWrites(configured)
+	}
 	j, err := a.withFlags(cmd, runner, *configured, writes)
 	if err != nil {
 		return err
@@ -53,7 +57,6 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 	if err := runner.ValidateJob(j); err != nil {
 		return asFlagError(err)
 	}
-	format, _ := f.output.chosenFormat()
 	run, finish, err := a.openAside(cmd, runner, j.Name, writes && !a.dryRun && format != report.SQL)
 	if err != nil {
 		return err
@@ -67,6 +70,19 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 		return run(ctx, j, options)
 	}
 	return a.report(cmd.Context(), runner, []*config.Job{j}, f.output, f.aside(narrowed))
+}
+
+// withholdScriptedWrites drops the updates and deletes of a job that only writes them to a script, for review. To make
+// them then takes the flags.
+func withholdScriptedWrites(j *config.Job) {
+	if format, _ := report.ChooseFormat(j.Format, string(j.Out)); format != report.SQL {
+		return
+	}
+	for _, settings := range append(slices.Collect(maps.Values(j.Overrides)), j.Pair) {
+		if w := settings.Write; w != nil {
+			w.Update, w.Delete = false, false
+		}
+	}
 }
 
 // loadJob returns one job of the configuration, and its runner.
@@ -195,8 +211,8 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 	}
 	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
 	if err == nil && len(accepted) > 0 {
-		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be overwritten: "+
-			"drop the flag, leave that table out, or withdraw them", flags[given], accepted[0].Table)
+		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be "+
+			"overwritten: drop the flag, leave that table out, or withdraw them", flags[given], accepted[0].Table)
 	}
 	return err
 }

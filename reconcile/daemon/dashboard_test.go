@@ -275,4 +275,14 @@ jobs:
 	d.reload()
 	d.awaitLog("configuration reloaded", 1)
 	b.awaitNotice("the token has changed")
+
+	// The token that only reads, as a browser's password.
+	b.open(strings.Replace(proxy.URL, "//", "//me:read@", 1) + "/reconcile/jobs/j")
+	s.run("j", false)
+	b.refresh()
+	b.awaitText("main", "#2", "Sign in to run it")
+	s.configure("action_token: another" + strings.Replace(settings, "token: read", "token: changed", 1))
+	d.reload()
+	d.awaitLog("configuration reloaded", 2)
+	b.awaitNotice("the token has changed")
 }

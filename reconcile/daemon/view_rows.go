@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -45,7 +46,9 @@ type rowsView struct {
 	Whole   bool
 	Settled int
 	Total   int64
-	Rows    []liveRow
+	// Unpaired names the columns that one side lacks now, and whose values are therefore not compared.
+	Unpaired []string
+	Rows     []liveRow
 	paging
 }
 
@@ -111,7 +114,11 @@ func (d *daemon) rowsView(r *http.Request) (view rowsView, err error) {
 
 // fill takes the page's rows from a pair that has just been compared.
 func (v *rowsView) fill(pair *reconcile.PairResult, remembered []history.Difference) error {
+	if side := pair.Schema.Absent; side != "" {
+		return fmt.Errorf("the %s has no table %s now", side, pair.Name)
+	}
 	more := false
+	v.Unpaired = slices.Concat(pair.Schema.SourceOnly, pair.Schema.TargetOnly)
 	v.Total = report.RowsLeft(pair.Summary).Total()
 	if !v.Whole {
 		v.Total, more = report.RowsCounted(v.Latest.Summary).Total(), v.Offset+pageRows < int64(len(remembered))

@@ -56,6 +56,8 @@ function morph(fresh) {
 
 async function refresh() {
   const mine = ++latest;
+  // A page that is an error is not asked for again, since that could mean reading the databases.
+  if (document.getElementById("cause")) return;
   // A page that is costly to draw names a cheaper one, for its notices.
   const address = new URL(document.querySelector("[data-static]")?.dataset.static || location.href, document.baseURI);
   address.username = address.password = "";
