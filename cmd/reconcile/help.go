@@ -9,6 +9,13 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// The flags that change nothing about how a row is read.
+const (
+	writingFlagNames = "update delete max-deletes no-key write-to-replica if-exists allow-empty state"
+	outputFlagNames  = "format out limit which mask raw"
+	speedFlagNames   = "strategy workers chunk-rows max-rows-per-second memory temp-dir checkpoint max-runtime"
+)
+
 // flagGroups are the headings of a long list of flags, in order, each with the names of its flags.
 var flagGroups = []struct{ heading, names string }{
 	{"What to compare", "job member mode on key tables columns compare-fields ignore map set compute " +
@@ -17,9 +24,9 @@ var flagGroups = []struct{ heading, names string }{
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on min-rows"},
 	{"Merging", "prefer newest require-all conflicts"},
 	{"Reading files", "type date-format encoding header skip-footer null quote escape"},
-	{"Writing", "update delete max-deletes no-key write-to-replica if-exists allow-empty state"},
-	{"Output", "format out limit which mask raw"},
-	{"Speed and load", "strategy workers chunk-rows max-rows-per-second memory temp-dir checkpoint max-runtime"},
+	{"Writing", writingFlagNames},
+	{"Output", outputFlagNames},
+	{"Speed and load", speedFlagNames},
 }
 
 // groupFlagsInHelp has the commands' help list their flags under headings.

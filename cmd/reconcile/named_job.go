@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
 	"github.com/reconcile/reconcile/config"
@@ -199,20 +200,29 @@ func (a *app) openAside(
 // checkAcceptancesHold fails for a flag under which rows look otherwise than when they were accepted, since a sync
 // would then take them for drift, and overwrite them.
 func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string) error {
-	const reshaping = "key columns ignore map match-names keys-only trim ignore-case type date-format encoding"
-	flags := strings.Fields(reshaping)
-	given := slices.IndexFunc(flags, cmd.Flags().Changed)
-	if given < 0 {
+	// The harmless flags are listed, so that one that is added later is refused until it is known to be so.
+	harmless := strings.Fields("job config verbose dry-run member tables where source-where target-where since " +
+		"structure tolerance settle max-lag fail-on min-rows " +
+		writingFlagNames + " " + outputFlagNames + " " + speedFlagNames)
+	var reshaping string
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(harmless, flag.Name) {
+			reshaping = flag.Name
+		}
+	})
+	if reshaping == "" {
 		return nil
 	}
 	tables, _ := cmd.Flags().GetStringSlice("tables")
 	for _, glob := range tables {
-		tables = append(tables, "*/"+glob) // The same table of a member.
+		if !strings.HasPrefix(glob, "!") {
+			tables = append(tables, "*/"+glob) // The same table of a member.
+		}
 	}
 	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
 	if err == nil && len(accepted) > 0 {
 		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be "+
-			"overwritten: drop the flag, leave that table out, or withdraw them", flags[given], accepted[0].Table)
+			"overwritten: drop the flag, leave that table out, or withdraw them", reshaping, accepted[0].Table)
 	}
 	return err
 }

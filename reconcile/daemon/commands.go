@@ -27,7 +27,8 @@ func (s *setup) commands(j *config.Job, run history.Run) (c alert.Commands) {
 	var left reconcile.Amounts
 	for _, pair := range run.Pairs {
 		if pair.Status == reconcile.StatusDrift {
-			tables, members = append(tables, strings.TrimPrefix(pair.Name, pair.Member+"/")), append(members, pair.Member)
+			tables = append(tables, strings.TrimPrefix(pair.Name, pair.Member+"/"))
+			members = append(members, pair.Member)
 			rows := report.RowsCounted(pair.Summary)
 			left.Missing += rows.Missing
 			left.Changed += rows.Changed
