@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -42,7 +43,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 		spelling := strings.TrimSuffix(seconds+"."+(decimals + "000000")[:c.Type.Scale], ".")
 		return "TIME'" + spelling + "'", clock.Match(v.Bytes) && sqltable.SecondDecimals(v) <= c.Type.Scale
 	default:
-		return inCharset(c, quoteText(string(v.Bytes))), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
+		return textLiteral(c, string(v.Bytes)), utf8.Valid(v.Bytes) && fits(utf8.RuneCount(v.Bytes))
 	}
 }
 
@@ -50,6 +51,16 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 func bitsLiteral(v value.Value) (string, bool) {
 	n, err := strconv.ParseUint("0"+string(v.Bytes), 2, 64)
 	return strconv.FormatUint(n, 10), err == nil
+}
+
+// textLiteral spares the server a conversion where the text is spelt alike in the column's character set.
+func textLiteral(c *sqltable.Column, text string) string {
+	sameBytes := slices.Contains([]string{"latin1", "utf8", "utf8mb3"}, c.Charset) &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' })
+	if sameBytes {
+		return "_" + c.Charset + quoteText(text)
+	}
+	return inCharset(c, quoteText(text))
 }
 
 // inCharset converts a literal beforehand. Left to the server, a character that

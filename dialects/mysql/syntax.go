@@ -18,6 +18,7 @@ func (d dialect) Syntax() sqltable.Syntax {
 		ListDatabases: listDatabases,
 		ListSchemas:   listDatabases,
 
+		MatchKeys:     matchKeys,
 		IndexHint:     d.forceIndex,
 		CompareTuples: compareTuples,
 		Boundaries:    selectBoundaries,

@@ -46,10 +46,7 @@ func forEach(p sqltable.Path, ranges []sqltable.Bounds, query func(condition str
 		row := fmt.Sprintf("(%d, %s, %s)", i, strings.Join(b.From, ", "), strings.Join(b.To, ", "))
 		byShared[b.Shared] = append(byShared[b.Shared], row)
 	}
-	// A first row of NULLs gives the bounds the types and collations of the key.
-	typed := sqltable.List(p.Order, func(c *sqltable.Column) string {
-		return "(SELECT " + c.Quoted + " FROM " + p.From + " LIMIT 0)"
-	})
+	typed := typedNulls(p.From, p.Order)
 	from, to := numbered(`"from %d"`, len(p.Order)), numbered(`"to %d"`, len(p.Order))
 	for shared, rows := range byShared {
 		if rows != nil {

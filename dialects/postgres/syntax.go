@@ -25,6 +25,7 @@ func (d dialect) Syntax() sqltable.Syntax {
 
 		Boundaries:  selectBoundaries,
 		Correlation: selectCorrelation,
+		MatchKeys:   matchKeys,
 		Pack:        packColumns,
 
 		Override:    " OVERRIDING SYSTEM VALUE",

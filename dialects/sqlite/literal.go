@@ -3,7 +3,9 @@ package sqlite
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -40,21 +42,36 @@ func number(v value.Value) (string, bool) {
 
 // matchKeys is [sqltable.Syntax.MatchKeys]. It looks for text also as a blob, and for a blob also as text, since a
 // column may hold either and the two compare as equal here.
-func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
-	// Halving keeps the expression shallow, where SQLite limits its depth.
-	half := len(tuples) / 2
-	if half > 0 && len(columns) > 1 {
-		return "(" + matchKeys(columns, tuples[:half]) + " OR " + matchKeys(columns, tuples[half:]) + ")"
+func matchKeys(from string, columns []*sqltable.Column, tuples [][]string) string {
+	if len(columns) == 1 || len(tuples) == 1 {
+		conditions := make([]string, len(columns))
+		for i, c := range columns {
+			conditions[i] = c.Quoted + " IN (" + sqltable.List(tuples, func(tuple []string) string {
+				if strings.Contains(tuple[i], "'") {
+					return asTextAndBlob(tuple[i])
+				}
+				return tuple[i]
+			}) + ")"
+		}
+		return "(" + strings.Join(conditions, " AND ") + ")"
 	}
-	conditions := make([]string, len(columns))
+	// The join finds the keys as they are stored. A condition for each would take longer to prepare than to run.
+	stored, conditions := make([]string, len(columns)), make([]string, len(columns))
 	for i, c := range columns {
-		conditions[i] = c.Quoted + " IN (" + sqltable.List(tuples, func(tuple []string) string {
-			literal := tuple[i]
-			if strings.Contains(literal, "'") {
-				return "CAST(" + literal + " AS TEXT), CAST(" + literal + " AS BLOB)"
-			}
-			return tuple[i]
-		}) + ")"
+		stored[i] = "stored." + c.Quoted
+		given := fmt.Sprint("given.column", i+1)
+		spellings := "+" + given
+		if slices.ContainsFunc(tuples, func(tuple []string) bool { return strings.Contains(tuple[i], "'") }) {
+			spellings = fmt.Sprintf("iif(typeof(%[1]s) = 'blob', CAST(%[1]s AS TEXT), %[1]s), "+
+				"iif(typeof(%[1]s) = 'text', CAST(%[1]s AS BLOB), %[1]s)", given)
+		}
+		conditions[i] = stored[i] + " IN (" + spellings + ")"
 	}
-	return "(" + strings.Join(conditions, " AND ") + ")"
+	return fmt.Sprintf("(%s) IN (SELECT %s FROM (VALUES %s) AS given CROSS JOIN %s AS stored WHERE %s)",
+		sqltable.Names(columns), strings.Join(stored, ", "), sqltable.List(tuples, sqltable.Tuple), from,
+		strings.Join(conditions, " AND "))
+}
+
+func asTextAndBlob(literal string) string {
+	return "CAST(" + literal + " AS TEXT), CAST(" + literal + " AS BLOB)"
 }

@@ -28,11 +28,13 @@ func (d dialect) Inspect(
 	plan dataset.WritePlan,
 ) (*sqltable.Constraints, error) {
 	name := sqltable.QuoteWith("'", r.Name)
-	var views []bool
-	if err := s.Select(ctx, &views, "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = "+name); err != nil {
+	var definitions []struct{ View, Collates bool }
+	err := s.Select(ctx, &definitions, `SELECT type = 'view' AS "view", sql LIKE '%collate%' AS collates
+		FROM sqlite_schema WHERE type IN ('table', 'view') AND name = `+name)
+	if err != nil {
 		return nil, err
 	}
-	if len(views) > 0 {
+	if len(definitions) > 0 && definitions[0].View {
 		return nil, errors.New("it is a view, whose writes cannot be checked: name the table behind it")
 	}
 	wanted := "child.name = " + name
@@ -46,10 +48,10 @@ func (d dialect) Inspect(
 	for i, part := range parts {
 		parts[i].Child, parts[i].Parent = d.Quote(part.Child), d.Quote(part.Parent)
 	}
-	found := &sqltable.Constraints{}
+	found := &sqltable.Constraints{LooseKeys: len(definitions) == 0 || definitions[0].Collates}
 	found.Link(r.From, parts)
 	var triggers []string
-	err := s.Select(ctx, &triggers,
+	err = s.Select(ctx, &triggers,
 		"SELECT sql || '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = "+name+" COLLATE NOCASE")
 	if err != nil {
 		return nil, err

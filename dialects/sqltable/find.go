@@ -68,10 +68,14 @@ func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink da
 	if condition, ok := v.denseRange(keys); ok {
 		return read(condition, sink)
 	}
-	batches := v.lookups(keys)
+	left, err := v.findRun(ctx, s, keys, sink)
+	if err != nil {
+		return err
+	}
+	batches := v.lookups(left)
 	for i, batch := range batches {
 		batchSink := sink
-		if len(batches) > 1 {
+		if len(batches) > 1 || len(left) < len(keys) {
 			batchSink = v.onlyKeysOfBatch(batches, i, sink)
 		}
 		if err := read(v.match(batch), batchSink); err != nil {
@@ -156,23 +160,31 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 // onlyKeysOfBatch returns a sink that drops the rows whose exact key is not in batch i. Under a collation that ignores
 // case or accents, several statements can find the same row, and it must be passed on only once.
 func (v *View) onlyKeysOfBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Sink {
-	positions := make([]int, len(v.Key))
-	for k, c := range v.Key {
-		positions[k] = slices.Index(v.Columns, c)
-	}
-	var key value.Cells
+	keyOf := v.keyNamer()
 	return func(row value.Cells) error {
-		key = row.Pick(key[:0], positions)
-		if !batches[i].names[v.canonical(key)] {
+		if !batches[i].names[keyOf(row)] {
 			return nil
 		}
 		return sink(row)
 	}
 }
 
+// keyNamer returns a function that gives the canonical form of a row's key.
+func (v *View) keyNamer() func(row value.Cells) string {
+	positions := make([]int, len(v.Key))
+	for k, c := range v.Key {
+		positions[k] = slices.Index(v.Columns, c)
+	}
+	var key value.Cells
+	return func(row value.Cells) string {
+		key = row.Pick(key[:0], positions)
+		return v.canonical(key)
+	}
+}
+
 // canonical returns a form of a key that is the same exactly for equal keys.
 func (v *View) canonical(key value.Cells) string {
-	var name []byte
+	name := make([]byte, 0, 64)
 	for i, cell := range key.All() {
 		name = v.Key[i].described().Type.Domain().AppendKey(name, cell)
 	}
@@ -203,10 +215,21 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 func (v *View) match(batch *lookup) string {
 	conditions := batch.nulls
 	if batch.known != nil {
-		conditions = append(conditions, v.table.db.syntax.MatchKeys(batch.known, batch.tuples))
+		conditions = append(conditions, v.table.db.syntax.MatchKeys(v.Relation.From, batch.known, batch.tuples))
 	}
 	return "(" + strings.Join(conditions, " AND ") + ")"
 }
 
 // Tuple puts some expressions in parentheses.
 func Tuple(parts []string) string { return "(" + strings.Join(parts, ", ") + ")" }
+
+// GroupByPrefix divides tuples into runs that are equal in all but their last literal.
+func GroupByPrefix(tuples [][]string) (groups [][][]string) {
+	last, start := len(tuples[0])-1, 0
+	for i := 1; i <= len(tuples); i++ {
+		if i == len(tuples) || !slices.Equal(tuples[i][:last], tuples[start][:last]) {
+			groups, start = append(groups, tuples[start:i]), i
+		}
+	}
+	return groups
+}

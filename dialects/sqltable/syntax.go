@@ -20,8 +20,9 @@ type Syntax struct {
 	ListDatabases, ListSchemas string
 
 	// MatchKeys returns a condition for the rows whose columns equal one of the tuples of literals. It is for an engine
-	// in which the default, an IN list, would miss some keys or not use an index.
-	MatchKeys func(columns []*Column, tuples [][]string) string
+	// in which the default, an IN list, would miss some keys, not use an index, or take long to plan. from is the
+	// table's [Relation.From].
+	MatchKeys func(from string, columns []*Column, tuples [][]string) string
 	// FindLimit is set for an engine that has no indexes, yet looks up this many keys faster than it sends every row.
 	// By default keys are looked up only through an index, and without a limit.
 	FindLimit int64
@@ -85,7 +86,7 @@ type ReadTx struct {
 // withDefaults fills in standard SQL. The fields that stay empty are abilities that the engine lacks.
 func (s Syntax) withDefaults() Syntax {
 	if s.MatchKeys == nil {
-		s.MatchKeys = inList
+		s.MatchKeys = InList
 	}
 	if s.CompareTuples == nil {
 		s.CompareTuples = compareTuples
@@ -95,7 +96,8 @@ func (s Syntax) withDefaults() Syntax {
 	return s
 }
 
-func inList(columns []*Column, tuples [][]string) string {
+// InList is the default [Syntax.MatchKeys].
+func InList(_ string, columns []*Column, tuples [][]string) string {
 	if len(columns) == 1 {
 		return columns[0].Quoted + " IN (" + List(tuples, func(tuple []string) string { return tuple[0] }) + ")"
 	}

@@ -26,6 +26,7 @@ type Table struct {
 	relation *Relation
 	// checkedFilters holds the filters that the server has shown to be one condition each.
 	checkedFilters sync.Map
+	runs           runChance
 }
 
 // The abilities of a table are optional to the core, so a changed signature would otherwise turn one off in silence.

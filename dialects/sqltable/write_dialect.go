@@ -102,6 +102,8 @@ type Constraints struct {
 	// column, why Coerce cannot tell what it will store.
 	NonTransactional bool
 	Unpredictable    map[string]string
+	// LooseKeys is set where "=" on a column may take values for equal that its unique index tells apart.
+	LooseKeys bool
 	// InChild is the condition for a row that is stored in a table which inherits from this one.
 	// It is empty if there is none.
 	InChild string

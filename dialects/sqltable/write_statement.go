@@ -138,26 +138,33 @@ func (w *writer) holds(row value.Cells, positions []int) string {
 // matching returns a condition for exactly some rows of the table, and for each a condition
 // that tells it from the others.
 func (b *statements) matching(rows []value.Cells) (all string, each []string) {
-	key := b.plan.Selection.Key
-	keys, exact := make([]value.Cells, len(rows)), make([]string, len(rows))
+	key, keys := b.plan.Selection.Key, make([]value.Cells, len(rows))
 	for i, row := range rows {
-		keys[i], each = row.Pick(nil, key), append(each, b.holds(row, key))
+		keys[i] = row.Pick(nil, key)
+	}
+	// An exact comparison of text uses no index, so a lookup narrows the rows first.
+	var lookups []string
+	batches, listed := b.view.lookups(keys), 0
+	for _, batch := range batches {
+		lookups, listed = append(lookups, b.view.match(batch)), listed+len(batch.tuples)
+	}
+	lookup := "(" + strings.Join(lookups, " OR ") + ")"
+	findable := listed == len(keys) && !slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable })
+	if findable && b.identifies(batches) {
+		return lookup, b.tellApart(rows, batches[0])
+	}
+	exact := make([]string, len(rows))
+	for i, row := range rows {
+		each = append(each, b.holds(row, key))
 		exact[i] = each[i]
 		if len(b.distinguishing) > 0 {
 			exact[i] += " AND " + b.holds(row, b.distinguishing)
 		}
 	}
 	all = "(" + strings.Join(exact, " OR ") + ")"
-	// An exact comparison of text uses no index, so a lookup narrows the rows first.
-	var lookups []string
-	listed := 0
-	for _, batch := range b.view.lookups(keys) {
-		lookups, listed = append(lookups, b.view.match(batch)), listed+len(batch.tuples)
-	}
-	if listed != len(keys) || slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable }) {
+	switch {
+	case !findable:
 		return b.asStored(keys) + all, each
-	}
-	switch lookup := "(" + strings.Join(lookups, " OR ") + ")"; {
 	case b.script && strings.Contains(lookup, "\r"): // A client may drop it.
 		return all, each
 	case len(b.distinguishing) > 0,
@@ -166,6 +173,35 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 	default:
 		return lookup, each
 	}
+}
+
+// identifies reports whether a lookup can find only the rows whose keys it was made from. It does if they have just
+// been read, and a unique index lets no other row have a key that the server takes for equal.
+func (b *statements) identifies(batches []*lookup) bool {
+	if b.script || b.LooseKeys || b.inherited() || len(b.distinguishing) > 0 ||
+		len(batches) != 1 || batches[0].nulls != nil {
+		return false
+	}
+	return slices.ContainsFunc(b.view.Relation.Indexes, func(index Index) bool {
+		return index.Unique && index.Ordered && b.view.keyHas(index.Columns)
+	})
+}
+
+// tellApart returns a condition for each of the rows that a lookup identifies. The server tries them in turn, so each
+// starts with the key's last column, in which neighbours are likeliest to differ.
+func (b *statements) tellApart(rows []value.Cells, batch *lookup) []string {
+	each, terms := make([]string, len(rows)), make([]string, len(b.view.Key))
+	for i, row := range rows {
+		for k, c := range b.view.Key {
+			term := c.Quoted + " = " + batch.tuples[i][k]
+			if c.MixedKinds {
+				term = b.equals(c, row.At(b.plan.Selection.Key[k]))
+			}
+			terms[len(terms)-1-k] = term
+		}
+		each[i] = strings.Join(terms, " AND ")
+	}
+	return each
 }
 
 func (w *writer) equals(c *Column, v value.Value) string {

@@ -38,7 +38,7 @@ func (dialect) Literal(c *sqltable.Column, v value.Value) (string, bool) {
 // their database but not a list of tuples. It may therefore find extra rows. Text that is not UTF-8 has no literal, so
 // a column in which such text is sought gets no list. A stored value that the column's Trino type cannot hold always
 // matches.
-func matchKeys(columns []*sqltable.Column, tuples [][]string) string {
+func matchKeys(_ string, columns []*sqltable.Column, tuples [][]string) string {
 	conditions := []string{"true"}
 	for i, c := range columns {
 		literals := make([]string, len(tuples))
