@@ -95,7 +95,11 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 		}
 	}
 	input := joinRows(row.text, spec.Separator)
-	if spec.SameEngine {
+	switch {
+	case spec.SameEngine && len(row.cells) > maxAggregates:
+		// A record's binary form has the length of each value.
+		input = "string_agg(record_send(ROW" + sqltable.Tuple(row.cells) + "), '')"
+	case spec.SameEngine:
 		input = byColumn(row.cells, spec)
 	}
 	limit := 3*chunkRows + 100
@@ -185,6 +189,9 @@ func joinCells(cells []string, separator string) string {
 func joinRows(row, separator string) string {
 	return fmt.Sprintf("textsend(string_agg(%s, '%s'))", row, separator)
 }
+
+// maxAggregates is the most columns that are hashed each by itself. The time to plan that grows as their square.
+const maxAggregates = 250
 
 // byColumn hashes each column by itself, which is safe since the aggregates of one query all see the rows in one order.
 func byColumn(cells []string, spec sqltable.DigestSpec) string {

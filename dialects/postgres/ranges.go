@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lib/pq"
-
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
@@ -23,13 +21,6 @@ func selectBoundaries(p sqltable.Path, after []string, skip, chunkRows, n int) s
 		strings.Join(previous, ", "), p.Ordered(sqltable.Names(p.Order), p.After(after)), skip,
 		p.Ordered(sqltable.Names(p.Order), p.After(previous)), chunkRows-1, n,
 		sqltable.Reads(p.Key), sqltable.Names(p.Order))
-}
-
-// selectCorrelation is [sqltable.Syntax.Correlation].
-func selectCorrelation(r *sqltable.Relation, c *sqltable.Column) string {
-	return fmt.Sprintf("SELECT correlation FROM pg_stats WHERE schemaname = %s AND tablename = %s AND attname = %s "+
-		"AND NOT inherited AND correlation IS NOT NULL",
-		pq.QuoteLiteral(r.Schema), pq.QuoteLiteral(r.Name), pq.QuoteLiteral(c.Name))
 }
 
 // forEach returns a statement that runs a one-row query for each range, and

@@ -23,10 +23,9 @@ func (d dialect) Syntax() sqltable.Syntax {
 		ListDatabases: "SELECT datname FROM pg_database WHERE NOT datistemplate AND datname <> 'postgres'",
 		ListSchemas:   "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'",
 
-		Boundaries:  selectBoundaries,
-		Correlation: selectCorrelation,
-		MatchKeys:   matchKeys,
-		Pack:        packColumns,
+		Boundaries: selectBoundaries,
+		MatchKeys:  matchKeys,
+		Pack:       packColumns,
 
 		Override:    " OVERRIDING SYSTEM VALUE",
 		RowLock:     "FOR UPDATE",

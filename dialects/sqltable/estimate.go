@@ -24,24 +24,28 @@ var _ interface {
 } = (*Table)(nil)
 
 // Estimate implements [dataset.Estimator].
-func (t *Table) Estimate(ctx context.Context, sel dataset.Selection) (estimate dataset.Estimate, err error) {
-	estimator, ok := t.db.dialect.(Estimator)
+func (t *Table) Estimate(ctx context.Context, sel dataset.Selection) (dataset.Estimate, error) {
+	view, err := t.View(ctx, sel)
+	if err != nil {
+		return dataset.Estimate{}, err
+	}
+	return view.estimate(ctx)
+}
+
+func (v *View) estimate(ctx context.Context) (estimate dataset.Estimate, err error) {
+	estimator, ok := v.Dialect().(Estimator)
 	if !ok {
 		return estimate, nil
 	}
-	view, err := t.View(ctx, sel)
-	if err != nil {
-		return estimate, err
-	}
 	var keyIndex *Index
-	for _, index := range view.Relation.Indexes {
-		if keyIndex == nil && index.Ordered && view.keyInIndexOrder(index) != nil {
+	for _, index := range v.Relation.Indexes {
+		if keyIndex == nil && index.Ordered && v.keyInIndexOrder(index) != nil {
 			keyIndex = &index
 		}
 	}
-	err = view.session(ctx, func(s *Session) error {
-		return s.inZone(ctx, view.zone, func() error {
-			estimate, err = estimator.Estimate(ctx, s, view, keyIndex)
+	err = v.session(ctx, func(s *Session) error {
+		return s.inZone(ctx, v.zone, func() error {
+			estimate, err = estimator.Estimate(ctx, s, v, keyIndex)
 			return err
 		})
 	})

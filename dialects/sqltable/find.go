@@ -121,9 +121,11 @@ type lookup struct {
 // lookups divides keys among statements. It leaves out repeated keys, and those that the columns cannot hold.
 func (v *View) lookups(keys []value.Cells) []*lookup {
 	var batches []*lookup
+	var values []value.Value
 	seen, open := make(map[string]bool, len(keys)), map[string]*lookup{}
 	for _, key := range keys {
-		tuple, ok := v.literals(v.Key, key.Values(nil))
+		values = key.Values(values[:0])
+		tuple, ok := v.literals(v.Key, values)
 		name := v.canonical(key)
 		if !ok || seen[name] {
 			continue

@@ -13,7 +13,7 @@ const PackSeparator = '|'
 // into one expression, together with a text column that follows the run. Text comes only last, so it may contain the
 // separator.
 func (s *Syntax) packColumns(columns []*Column) (packed []*Column) {
-	if s.Pack == nil {
+	if s.Pack == nil || len(columns) > maxPackedWidth {
 		return columns
 	}
 	for len(columns) > 0 {
@@ -32,6 +32,10 @@ func (s *Syntax) packColumns(columns []*Column) (packed []*Column) {
 	}
 	return packed
 }
+
+// maxPackedWidth is the number of columns past which the server takes longer to plan a statement that packs them than
+// the driver would to read them singly. Packing names each several times, and each name is sought among them all.
+const maxPackedWidth = 400
 
 // maxPackedColumns keeps an expression within the number of arguments that an SQL function may have.
 const maxPackedColumns = 40

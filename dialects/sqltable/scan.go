@@ -2,7 +2,6 @@ package sqltable
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -17,8 +16,8 @@ const (
 	scanStatementTime, maxScanGrowth = 500 * time.Millisecond, 6
 	// cachedBytes is the size up to which a table is taken to stay in the server's cache while it is read.
 	cachedBytes = 16 << 20
-	// minCorrelation is how closely the stored order must follow an index for reading along it to be sequential.
-	minCorrelation = 0.9
+	// maxScatter is the [dataset.Estimate.Scatter] up to which reading along an index is about sequential.
+	maxScatter = 0.2
 )
 
 // Scan reads every selected row. Where it can, it does so in short statements along an index on the key.
@@ -66,23 +65,14 @@ func (v *View) scanReader(ctx context.Context) (*rangeReader, error) {
 // asCheapAsOneStatement is false where ranges would pass over a filter's own index, visit every partition for each
 // statement, or read the pages of a large table at random.
 func (r *rangeReader) asCheapAsOneStatement(ctx context.Context) (bool, error) {
-	relation, correlation := r.Relation, r.table.db.syntax.Correlation
-	switch {
+	switch relation := r.Relation; {
 	case r.Filter != "" || len(relation.Descendants) > 0 && r.View.From != relation.Only:
 		return false, nil
 	case relation.Rows > 0 && relation.Rows*relation.RowBytes <= cachedBytes:
 		return true, nil
-	case correlation == nil:
-		return slices.ContainsFunc(relation.Indexes, func(index Index) bool {
-			return index.Primary && slices.Equal(r.keyInIndexOrder(index), r.Order)
-		}), nil
 	}
-	var known []float64
-	err := r.session(ctx, func(s *Session) error { return s.Select(ctx, &known, correlation(relation, r.Order[0])) })
-	if len(known) == 0 {
-		return err == nil && r.Order[0].Type.IntegerBits > 0, err // Most integer keys are given out in order.
-	}
-	return math.Abs(known[0]) >= minCorrelation, err
+	estimate, err := r.estimate(ctx)
+	return err == nil && (estimate.Scatter <= maxScatter || estimate.TableBytes <= cachedBytes), err
 }
 
 func (r *rangeReader) scan(ctx context.Context, sink dataset.Sink) error {

@@ -36,9 +36,6 @@ type Syntax struct {
 	// order. Of the rows above the key after, it passes over skip, takes the next, and from there takes one in every
 	// chunkRows. By default each boundary takes a query of its own, with LIMIT and OFFSET.
 	Boundaries func(p Path, after []string, skip, chunkRows, n int) string
-	// Correlation returns a query for how closely the stored order of a table's rows follows a column, from -1 to 1. It
-	// gives no row if that is not known. By default rows are taken to be stored in the order of the primary key.
-	Correlation func(r *Relation, c *Column) string
 
 	// Pack returns one expression for the text of several columns, joined by [PackSeparator]. A NULL is empty, and a
 	// last column that is NULL has no separator before it. It is for a driver that spends more time per value than per

@@ -96,8 +96,8 @@ func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []refere
 // Ignored columns are left out, as triggers may set them.
 func (w *writer) affected(change dataset.Change) (positions []int) {
 	for i, c := range w.view.Columns {
-		wholeRow := change.Operation() != dataset.Update
-		if !c.Generated && !slices.Contains(w.view.Key, c) && (wholeRow || slices.Contains(change.Columns, i)) {
+		_, set := slices.BinarySearch(change.Columns, i)
+		if !c.Generated && !slices.Contains(w.view.Key, c) && (set || change.Operation() != dataset.Update) {
 			positions = append(positions, i)
 		}
 	}

@@ -1,6 +1,7 @@
 package sqltable
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -73,26 +74,59 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 	if changes[0].Operation() == dataset.Delete {
 		return append(dst, "DELETE FROM "+b.view.From+" WHERE "+condition...), n
 	}
-	var settings []string
-	for _, i := range changes[0].Columns {
-		c := b.columns[i]
-		if n == 1 {
-			settings = append(settings, c.Quoted+" = "+b.literal(i, changes[0].New))
-			continue
-		}
-		var cases strings.Builder
-		for k, change := range changes[:n] {
-			cases.WriteString(" WHEN " + each[k] + " THEN " + b.literal(i, change.New))
-		}
-		// The ELSE is never reached: it gives the literals the column's type.
-		settings = append(settings, c.Quoted+" = CASE"+cases.String()+" ELSE "+c.Quoted+" END")
-	}
+	settings := b.settings(changes[:n], each)
 	for i, c := range b.columns {
 		if slices.Contains(b.OnUpdateColumns, c.Name) && !slices.Contains(changes[0].Columns, i) {
 			settings = append(settings, keepValue(c))
 		}
 	}
 	return append(dst, b.syntax.Update+" "+b.view.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
+}
+
+// settings returns the assignments of an update. The changes are of the same columns, and each has their conditions.
+func (b *statements) settings(changes []dataset.Change, each []string) (settings []string) {
+	rows := make([][]value.Value, len(changes))
+	for k, change := range changes {
+		rows[k] = change.New.Values(nil)
+	}
+	operand, whens := "", each
+	if key := b.view.Key[0]; len(b.view.Key) == 1 && key.Type.IntegerBits > 0 && !key.MixedKinds {
+		// In a wide table, the server takes long to find each name. This names the key once for each column.
+		if literals, ok := trimAll(each, key.Quoted+" = "); ok {
+			operand, whens = " "+key.Quoted, literals
+		}
+	}
+	var sql []byte
+	for _, i := range changes[0].Columns {
+		c := b.columns[i]
+		sql = append(sql[:0], c.Quoted+" = "...)
+		if !slices.ContainsFunc(rows, func(row []value.Value) bool { return !sameBytes(row[i], rows[0][i]) }) {
+			settings = append(settings, string(b.dialect.AppendValue(sql, c, c.inZone(rows[0][i]), b.script)))
+			continue
+		}
+		sql = append(sql, "CASE"+operand...)
+		for k, row := range rows {
+			sql = append(append(append(sql, " WHEN "...), whens[k]...), " THEN "...)
+			sql = b.dialect.AppendValue(sql, c, c.inZone(row[i]), b.script)
+		}
+		// The ELSE is never reached: it gives the literals the column's type.
+		settings = append(settings, string(append(sql, " ELSE "+c.Quoted+" END"...)))
+	}
+	return settings
+}
+
+func sameBytes(a, b value.Value) bool { return a.Kind == b.Kind && bytes.Equal(a.Bytes, b.Bytes) }
+
+// trimAll removes a prefix from each of some texts, and reports whether they all had it.
+func trimAll(texts []string, prefix string) ([]string, bool) {
+	trimmed := make([]string, len(texts))
+	for i, text := range texts {
+		var ok bool
+		if trimmed[i], ok = strings.CutPrefix(text, prefix); !ok {
+			return nil, false
+		}
+	}
+	return trimmed, true
 }
 
 // statementSize returns how many of the first changes one statement can name row by row. It is at least 1.
@@ -128,9 +162,9 @@ func oldRows(changes []dataset.Change) []value.Cells {
 
 // holds returns the condition that a row of the table has the values of another at some positions.
 func (w *writer) holds(row value.Cells, positions []int) string {
-	terms := make([]string, len(positions))
+	terms, values := make([]string, len(positions)), row.Values(make([]value.Value, 0, 16))
 	for n, i := range positions {
-		terms[n] = w.equals(w.columns[i], row.At(i))
+		terms[n] = w.equals(w.columns[i], values[i])
 	}
 	return strings.Join(terms, " AND ")
 }

@@ -157,7 +157,7 @@ type Transaction interface {
 type Change struct {
 	// Old is nil for an insert, and New for a delete.
 	Old, New value.Cells
-	// Columns holds the positions that an update sets.
+	// Columns holds the positions that an update sets, in ascending order.
 	Columns []int
 }
 

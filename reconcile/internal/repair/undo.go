@@ -97,11 +97,16 @@ func (p *writePass) overwritten(now, was value.Cells) (positions []int) {
 	return positions
 }
 
-// withValues returns a row with the values of another at some positions.
-func withValues(row, other value.Cells, positions []int) (mixed value.Cells) {
+// withValues returns a row with the values of another at some positions, which ascend.
+func withValues(row, other value.Cells, positions []int) value.Cells {
+	mixed := make(value.Cells, 0, len(row))
+	var replacement value.Value
 	for i, v := range row.All() {
-		if slices.Contains(positions, i) {
-			v = other.At(i)
+		if len(positions) > 0 {
+			replacement, other = other.Next()
+			if positions[0] == i {
+				v, positions = replacement, positions[1:]
+			}
 		}
 		mixed = mixed.Append(v.Kind, v.Bytes)
 	}
