@@ -24,6 +24,9 @@ import (
 // errOptions stands in for the driver's errors, which quote the options, where a key may be.
 var errOptions = errors.New("SQLite refused one of the address's options")
 
+// maxMemory is what a connection may take. The driver's default is too little for a statement with a large value.
+const maxMemory = 2 << 30
+
 // accessMode is a way to open the file. The value of a read-only mode is the name of its VFS.
 type accessMode string
 
@@ -76,7 +79,7 @@ func (c connector) open(ctx context.Context, mode accessMode) (driver.Conn, erro
 	if err != nil {
 		return nil, errOptions
 	}
-	opened, err := opener.Connect(ctx)
+	opened, err := opener.Connect(sqlite3.WithMaxMemory(ctx, maxMemory))
 	if errors.Is(err, sqlite3.ERROR) {
 		return nil, errOptions
 	}

@@ -14,7 +14,7 @@ type Column struct {
 	// Quoted is the column's identifier, or the SQL of a computed one. Read is the expression that selects its value.
 	Quoted, Read string
 	// Normalize turns the bytes that Read selects into a value. If it is nil, they are taken as they are, with the
-	// column's kind. The result may point into raw.
+	// column's kind. The result may point into raw, which must not be changed.
 	Normalize func(raw []byte) value.Value
 	// Base names the type without its length or other modifiers.
 	Base string

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strconv"
 	"time"
+	"unsafe"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -81,7 +82,9 @@ func passRows(ctx context.Context, rows driver.Rows, columns []*Column, sink dat
 				row = c.Append(row, c.Type.Kind, v)
 				continue
 			case string:
-				text = append(text[:0], v...)
+				// The bytes are only read, and a copy of a large value would count.
+				row = c.Append(row, c.Type.Kind, unsafe.Slice(unsafe.StringData(v), len(v)))
+				continue
 			case int64:
 				text = strconv.AppendInt(text[:0], v, 10)
 			case bool:

@@ -192,14 +192,16 @@ func (tx *transaction) attempt(ctx context.Context, useSavepoint bool, work func
 	return &why, tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile")
 }
 
-// minLoadRows is the least number of rows that are worth a [BulkLoader] dialect's further round trips.
+// minLoadRows is the least number of rows that are worth a [BulkLoader] dialect's further round trips, unless
+// they are large.
 const minLoadRows = 8
 
 func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error {
 	tooWide := func(c dataset.Change) bool {
 		return tx.MaxStatementBytes > 0 && len(c.New) > tx.MaxStatementBytes/MaxLoadRows/4
 	}
-	loadable := changes[0].Operation() == dataset.Insert && len(changes) >= minLoadRows && !tx.view.Relation.PlainWrites
+	worthLoading := len(changes) >= minLoadRows || len(changes[0].New) > statementBytes
+	loadable := changes[0].Operation() == dataset.Insert && worthLoading && !tx.view.Relation.PlainWrites
 	if loader, ok := tx.dialect.(BulkLoader); ok && loadable && !slices.ContainsFunc(changes, tooWide) {
 		row := func(i int) []value.Value { return tx.row(changes[i].New) }
 		start := time.Now()

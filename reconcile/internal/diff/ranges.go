@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -137,10 +138,7 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 	for len(toFetch) > 0 {
 		n := min(len(toFetch), r.sizer.RangesPerFetch(b.chunkRows))
 		start, drifted, ranges := time.Now(), w.driftedKeys, mergeAdjacent(toFetch[:n])
-		err := w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
-			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
-		})
-		if err != nil {
+		if err := r.fetch(ctx, w, ranges); err != nil {
 			return err
 		}
 		sourceRows, sourceBytes := w.loaders[mapping.Source].Received()
@@ -153,6 +151,21 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 		toFetch = toFetch[n:]
 	}
 	return nil
+}
+
+// fetch compares the rows of some ranges. Very large rows are read from one side at a time.
+func (r rangeRead) fetch(ctx context.Context, w *worker, ranges []dataset.Range) error {
+	env, rowBytes := r.pair.env, r.sizer.RowBytes()
+	var oneSide sync.Mutex
+	return env.WithRoomFor(ctx, rowBytes, func() error {
+		return w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
+			if env.FillsBudget(rowBytes) {
+				oneSide.Lock()
+				defer oneSide.Unlock()
+			}
+			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
+		})
+	})
 }
 
 // compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.

@@ -38,6 +38,11 @@ const (
 
 // AppendTo encodes all but the key, to serve as a record's cells.
 func (f *Row) AppendTo(dst []byte) []byte {
+	return append(append(f.appendHead(dst), f.Rows[mapping.Source]...), f.Rows[mapping.Target]...)
+}
+
+// appendHead encodes what comes before the rows.
+func (f *Row) appendHead(dst []byte) []byte {
 	var flags byte
 	if f.Repeated {
 		flags |= repeatedFlag
@@ -53,8 +58,7 @@ func (f *Row) AppendTo(dst []byte) []byte {
 	for _, position := range f.InFlightCells {
 		dst = binary.AppendUvarint(dst, uint64(position))
 	}
-	dst = binary.AppendUvarint(dst, uint64(len(f.Rows[mapping.Source])))
-	return append(append(dst, f.Rows[mapping.Source]...), f.Rows[mapping.Target]...)
+	return binary.AppendUvarint(dst, uint64(len(f.Rows[mapping.Source])))
 }
 
 // DecodeRow returns the finding that [Row.AppendTo] has encoded. It shares the bytes.
@@ -106,6 +110,9 @@ func (f *Row) AnyRow() value.Cells {
 
 // AddTo adds the finding to a sorter under its key. It encodes it in *buffer.
 func (f *Row) AddTo(s *extsort.Sorter, buffer *[]byte) error {
+	if source, target := f.Rows[mapping.Source], f.Rows[mapping.Target]; len(source)+len(target) > extsort.MaxBlock {
+		return s.AddParts(f.Key, f.appendHead(nil), source, target)
+	}
 	*buffer = f.AppendTo((*buffer)[:0])
 	return s.Add(f.Key, *buffer)
 }

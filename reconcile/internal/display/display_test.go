@@ -32,6 +32,10 @@ func TestDifferencesCanBeSeen(t *testing.T) {
 		{text("a\u200cb"), text("ab"), `"a\u200cb" ab`},
 		{text("a\x1b[2J\u202e"), text("\xff"), `"a\x1b[2J\u202e" "\xff"`},
 		{text(long + "a"), text(long + "b"), `…éééééééééé⟦a⟧ …éééééééééé⟦b⟧`},
+		{
+			text(strings.Repeat(long, 2000) + "a"), text(strings.Repeat(long, 2000) + "b"),
+			`…éééééééééé⟦a⟧ …éééééééééé⟦b⟧`,
+		},
 		{text(long), text(long + "b"), `…éééééééééé⟦⟧ …éééééééééé⟦b⟧`},
 		{
 			text("one " + filler + "two"), text("1 " + filler + "2"),

@@ -41,6 +41,9 @@ func (m Marked) String() string {
 // Value shortens a value to about width terminal cells. It quotes one that could be misread, such as empty text, the
 // word NULL or text with space around it.
 func Value(v value.Value, width int) string {
+	if v.Kind == value.Text || v.Kind == value.Binary {
+		v.Bytes = v.Bytes[:min(len(v.Bytes), unshown)]
+	}
 	return whole(v.Kind, v.String(), width, nil)
 }
 

@@ -15,7 +15,10 @@ func Join(ctx context.Context, streams []Stream, visit func(key []byte, groups [
 	groups := make([]Group, len(streams))
 	for i, source := range streams {
 		groups[i].source = source
-		groups[i].ahead.take(source)
+		if large, ok := source.(*largeStream); ok {
+			groups[i].source, groups[i].large = large.references, large
+		}
+		groups[i].ahead.take(groups[i].source)
 		groups[i].advance()
 	}
 	var key []byte
@@ -67,6 +70,8 @@ type Group struct {
 	present, repeats bool
 
 	source Stream
+	// large is set where source has references, which are resolved only once they are the head.
+	large *largeStream
 	// head is the first unread record, and ahead the one after it.
 	head, ahead head
 	err         error
@@ -107,6 +112,17 @@ func (g *Group) advance() {
 		g.repeats = g.head.prefix == g.ahead.prefix && g.head.compareTie(&g.ahead) == 0
 	} else {
 		g.repeats, g.err = false, g.source.failure()
+	}
+	if g.large != nil {
+		g.resolveHead()
+	}
+}
+
+// resolveHead ends the stream if the row cannot be read.
+func (g *Group) resolveHead() {
+	g.head.Record = g.large.resolve(g.head.Record)
+	if g.large.err != nil {
+		g.present, g.repeats, g.ahead.Record, g.err = false, false, nil, g.large.err
 	}
 }
 

@@ -1,7 +1,16 @@
 package extsort
 
+import "slices"
+
 // MergeStreams interleaves streams into one. Of records with one key, those of an earlier stream come first.
 func MergeStreams(streams []Stream) Stream {
+	streams = slices.DeleteFunc(slices.Clone(streams), func(s Stream) bool {
+		inMemory, ok := s.(*blockStream)
+		return ok && len(inMemory.blocks) == 0
+	})
+	if len(streams) == 1 {
+		return streams[0]
+	}
 	m := &mergedStream{}
 	for rank, source := range streams {
 		in := &mergeInput{source: source, rank: rank}

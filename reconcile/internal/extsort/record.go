@@ -24,7 +24,7 @@ func AppendRecord(dst, key []byte, cells value.Cells) []byte {
 
 // encodedSize returns the size of the record whose header starts b.
 func encodedSize(b []byte) int {
-	sizes := binary.LittleEndian.Uint64(b)
+	sizes := binary.LittleEndian.Uint64(b) &^ referenceFlag
 	return RecordHeader + int(uint32(sizes)) + int(sizes>>32)
 }
 

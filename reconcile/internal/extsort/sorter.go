@@ -31,7 +31,8 @@ type Sorter struct {
 	unsorted bool
 	// order indexes blocks once sorted. It stays nil for records that came in order.
 	order []entry
-	spill *spillFile
+	// spill has the sorted runs, and large the rows that references stand for.
+	spill, large *spillFile
 	// Sorters are filled in parallel, and must not share a cache line.
 	_ cpu.CacheLinePad
 }
@@ -42,8 +43,16 @@ func (m *Memory) NewSorter() *Sorter { return &Sorter{memory: m} }
 // Len is the number of records added.
 func (s *Sorter) Len() int64 { return s.count }
 
-// Size is the number of bytes that the sorter holds in memory.
-func (s *Sorter) Size() int64 { return s.held }
+// Size is about the number of bytes that the records take, in memory and on disk.
+func (s *Sorter) Size() int64 {
+	size := s.held
+	for _, file := range []*spillFile{s.spill, s.large} {
+		if file != nil {
+			size += file.size
+		}
+	}
+	return size
+}
 
 var errRowSize = errors.New("a row is larger than 2 GiB")
 
@@ -51,6 +60,9 @@ var errRowSize = errors.New("a row is larger than 2 GiB")
 func (s *Sorter) Add(key []byte, cells value.Cells) error {
 	last, size := len(s.blocks)-1, RecordHeader+len(key)+len(cells)
 	if last < 0 || cap(s.blocks[last])-len(s.blocks[last]) < size {
+		if s.isLarge(len(cells)) {
+			return s.addLarge(key, len(cells), cells)
+		}
 		if err := s.grow(size); err != nil {
 			return err
 		}
@@ -137,7 +149,7 @@ func (s *Sorter) freeBlocks() {
 	}
 	clear(s.blocks)
 	s.charge(-s.held)
-	*s = Sorter{memory: s.memory, count: s.count, spill: s.spill, blocks: s.blocks[:0]}
+	*s = Sorter{memory: s.memory, count: s.count, spill: s.spill, large: s.large, blocks: s.blocks[:0]}
 }
 
 // Finish sorts the records. Call it after the last Add, and before reading.
@@ -167,6 +179,14 @@ func (s *Sorter) Stream() Stream { return s.streamNear(nil) }
 
 // streamNear starts at a key or some way before it, and for nil at the first record.
 func (s *Sorter) streamNear(from []byte) Stream {
+	if s.large != nil {
+		return &largeStream{references: s.storedNear(from), file: s.large}
+	}
+	return s.storedNear(from)
+}
+
+// storedNear is streamNear with the references left as they are.
+func (s *Sorter) storedNear(from []byte) Stream {
 	inMemory := &blockStream{blocks: s.blocks, order: s.order}
 	if from != nil {
 		at := int(seek(s.marks(), from))
@@ -197,10 +217,12 @@ func Each(records Stream, visit func(Record) error) error {
 
 // Reset drops every record and frees what they took. The sorter can be used again.
 func (s *Sorter) Reset() {
-	if s.spill != nil {
-		s.spill.close()
+	for _, file := range []*spillFile{s.spill, s.large} {
+		if file != nil {
+			file.close()
+		}
 	}
-	s.spill, s.count = nil, 0
+	s.spill, s.large, s.count = nil, nil, 0
 	s.freeBlocks()
 }
 

@@ -135,3 +135,28 @@ func TestJoinEndsWhenASpillFileIsCutShort(t *testing.T) {
 		t.Errorf("got %v, want a read error", err)
 	}
 }
+
+func TestLargeRowsStayOnDisk(t *testing.T) {
+	budget := &Memory{limit: 4 << 20, tempDir: t.TempDir()}
+	s, part := budget.NewSorter(), bytes.Repeat([]byte("x"), 1<<19)
+	defer s.Reset()
+	for i := range 20 {
+		if err := s.AddParts(textKey(strconv.Itoa(i/2)), part, part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := s.Finish(); err != nil || budget.Used() > 1<<19 || s.Size() < 20<<20 {
+		t.Fatalf("%d bytes of %d are in memory: %v", budget.Used(), s.Size(), err)
+	}
+	if err := s.large.file.Truncate(s.large.size - 1); err != nil {
+		t.Fatal(err)
+	}
+	var rows int64
+	err := Join(t.Context(), []Stream{s.Stream()}, func(_ []byte, groups []Group) error {
+		rows += groups[0].Count()
+		return nil
+	})
+	if rows != 19 || err == nil || !strings.Contains(err.Error(), "read spilled rows") {
+		t.Errorf("got %d rows and %v, want a read error at the last", rows, err)
+	}
+}

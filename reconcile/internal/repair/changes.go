@@ -72,12 +72,12 @@ func (c *changeGroup) copy(b []byte) []byte {
 
 // inGroups checks that each finding fits, passes those that do to apply, and notes in counts what became of them all.
 func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func(*changeGroup) error) error {
-	rows := min(findings.Len(), maxGroupRows)
+	rows, meanSize := min(findings.Len(), maxGroupRows), findings.Size()/max(findings.Len(), 1)
 	c := &changeGroup{
 		refusals: map[int]dataset.Refusal{},
 		changes:  make([]dataset.Change, 0, rows),
 		findings: make([]diff.Row, 0, rows),
-		arena:    make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock)),
+		arena:    make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock+meanSize)),
 	}
 	flush := func() error {
 		if len(c.changes) == 0 {

@@ -138,12 +138,30 @@ func (p *writePass) write(ctx context.Context, pending *extsort.Sorter) error {
 	if p.operation != dataset.Insert {
 		batchSizer.StartWithin(firstLockingRows)
 	}
+	if rowBytes := pending.Size() / max(pending.Len(), 1); p.table.env.FillsBudget(rowBytes) {
+		// No batch is made ahead, since it would be in memory beside the one that is written.
+		p.bulk.Store(false)
+		return p.table.env.WithRoomFor(ctx, rowBytes, func() error {
+			return p.sendBatches(ctx, pending, batchSizer, func(b *writeBatch) error {
+				defer b.release()
+				return p.commitTimed(ctx, b, batchSizer)
+			})
+		})
+	}
 	batches := make(chan *writeBatch)
 	var commitErr error
 	err := work.Parallel(ctx, 2, func(ctx context.Context, i int) error {
 		if i == 0 {
 			defer close(batches)
-			return p.sendBatches(ctx, pending, batchSizer, batches)
+			return p.sendBatches(ctx, pending, batchSizer, func(b *writeBatch) error {
+				select {
+				case batches <- b:
+					return nil
+				case <-ctx.Done():
+					b.release()
+					return context.Cause(ctx)
+				}
+			})
 		}
 		commitErr = p.commitAll(ctx, batches, batchSizer)
 		return commitErr
@@ -170,11 +188,12 @@ func (p *writePass) gather(ctx context.Context, b *writeBatch, pending *extsort.
 	return p.rereadSource(ctx, b)
 }
 
+// sendBatches divides the findings into batches, and passes each to take, which sees to its release.
 func (p *writePass) sendBatches(
 	ctx context.Context,
 	pending *extsort.Sorter,
 	batchSizer *sizer.Sizer,
-	batches chan<- *writeBatch,
+	take func(*writeBatch) error,
 ) error {
 	b, rows, left := p.newBatch(), batchSizer.BatchRows(), p.table.found.Missing
 	defer func() { b.release() }()
@@ -193,13 +212,9 @@ func (p *writePass) sendBatches(
 		if err != nil {
 			return err
 		}
-		select {
-		case batches <- b:
-			b, rows = p.newBatch(), batchSizer.BatchRows()
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
+		err = take(b)
+		b, rows = p.newBatch(), batchSizer.BatchRows()
+		return err
 	}
 	err := p.inOrder(pending, func(f *diff.Row, _ uint32) error {
 		// A bulk insert needs a key to end before, so the very last row goes by itself.

@@ -71,10 +71,12 @@ func (p *writePass) saveUndo(written *extsort.Sorter) error {
 			}
 		}
 		last = level
-		change := dataset.Change{Old: c.copy(f.Rows[mapping.Source]), New: c.copy(f.Rows[mapping.Target])}
+		change := dataset.Change{Old: f.Rows[mapping.Source], New: c.copy(f.Rows[mapping.Target])}
 		if p.operation == dataset.Update {
 			change.Columns = p.overwritten(f.Rows[mapping.Source], f.Rows[mapping.Target])
-			change.Old = c.copy(withValues(change.New, change.Old, change.Columns))
+			change.Old = withValues(change.New, change.Old, change.Columns)
+		} else {
+			change.Old = c.copy(change.Old)
 		}
 		c.changes = append(c.changes, change)
 		return nil

@@ -31,6 +31,8 @@ type Set struct {
 	Started, Deadline time.Time
 	// slots caps the reads in progress, across pairs.
 	slots *semaphore.Weighted
+	// largeRows shares out the budget among the work on rows that are large beside it.
+	largeRows *semaphore.Weighted
 	// Limiters cap the rows read per second: the first from all sources, and the second from all targets. They are
 	// nil where there is no limit.
 	Limiters [2]*rate.Limiter
@@ -51,6 +53,7 @@ func New(tuning option.Tuning) *Set {
 		s.Deadline = s.Started.Add(tuning.MaxRuntime)
 	}
 	s.slots = semaphore.NewWeighted(int64(s.Workers))
+	s.largeRows = semaphore.NewWeighted(budget)
 	for i := range s.Limiters {
 		if tuning.MaxRowsPerSecond > 0 {
 			s.Limiters[i] = rate.NewLimiter(rate.Limit(tuning.MaxRowsPerSecond), tuning.MaxRowsPerSecond/10+1)
@@ -66,6 +69,29 @@ func (s *Set) WithWorker(ctx context.Context, work func() error) error {
 		return context.Cause(ctx)
 	}
 	defer s.slots.Release(1)
+	return work()
+}
+
+// rowCopies is about how often a row is in memory while it is read and compared: on each side, in the driver and
+// on its way to a sorter.
+const rowCopies = 8
+
+// FillsBudget reports whether the work on one row of some size takes all of the budget.
+func (s *Set) FillsBudget(rowBytes int64) bool {
+	return rowBytes > extsort.MaxBlock && rowCopies*rowBytes >= s.Memory.Limit()
+}
+
+// WithRoomFor runs work on rows of some size once the other work on large rows leaves room for it in the budget. Rows
+// that fill the budget are worked on alone.
+func (s *Set) WithRoomFor(ctx context.Context, rowBytes int64, work func() error) error {
+	if rowBytes <= extsort.MaxBlock {
+		return work()
+	}
+	room := min(rowCopies*rowBytes, s.Memory.Limit())
+	if s.largeRows.Acquire(ctx, room) != nil {
+		return context.Cause(ctx)
+	}
+	defer s.largeRows.Release(room)
 	return work()
 }
 

@@ -67,6 +67,13 @@ func (s *Sizer) StartWithin(rows int) {
 	s.statementRows = min(s.statementRows, rows)
 }
 
+// RowBytes is the estimate of a row's size.
+func (s *Sizer) RowBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int64(s.rowBytes)
+}
+
 // ChunkRows is the number of rows in a range.
 func (s *Sizer) ChunkRows() int {
 	s.mu.Lock()

@@ -1,0 +1,79 @@
+package dialects_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile"
+)
+
+// So many keys are read as a run, looked up as a join and updated together. The servers order them otherwise than the
+// client does, and some are equal by a collation but not by their bytes.
+func TestManyRowsOfACompositeTextKey(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		for _, prefixes := range []int{3, 400} {
+			var source, target []string
+			for i := range 900 {
+				key := fmt.Sprintf("'%c%d', 'é''%d'", "aZ"[i%2], i%prefixes, i)
+				if i%10 != 1 {
+					source = append(source, fmt.Sprintf("(%s, %d)", key, i))
+				}
+				if i%10 != 2 {
+					target = append(target, fmt.Sprintf("(%s, %d)", key, i+min(i%10, 1)))
+				}
+			}
+			const columns = "a varchar(9), b varchar(9), v int, primary key (a, b)"
+			from := table{columns: columns, rows: strings.Join(source, ",")}.create(db)
+			to := table{columns: columns, rows: strings.Join(target, ",")}.create(db)
+			before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+			wantWritten(t, result, "repaired: 90 inserted, 630 updated, 90 deleted")
+			wantContents(t, db, to, contents(db, from))
+			undo(t, db, result)
+			wantContents(t, db, to, before)
+		}
+	})
+}
+
+func TestAKeyThatOnlyItsIndexTellsApart(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.SQLite)
+	const columns = "a text not null collate nocase, b text not null, v int, unique (a collate binary, b)"
+	from := table{columns: columns, rows: "('x','1',1),('X','1',2),('y','1',3)"}.create(db)
+	to := table{columns: columns, rows: "('x','1',0),('X','1',2),('y','1',0)"}.create(db)
+	wantWritten(t, run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{}), "repaired: 2 updated")
+	wantContents(t, db, to, contents(db, from))
+}
+
+func TestAVeryWideTableIsHashedAndUpdated(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		wide := table{columns: id + "a text, b text", after: "INSERT INTO {t} (id, a, b) VALUES (1,'x',''),(2,'x',''),(3,'x','')"}
+		for i := range 410 {
+			wide.columns += fmt.Sprintf(", c%d int default 0", i)
+		}
+		from, to := wide.create(db), wide.create(db)
+		db.Exec("UPDATE "+from+" SET c409 = id, c7 = NULL WHERE id < 3", "UPDATE "+from+" SET a = '', b = 'x' WHERE id = 3")
+		pair := pairOf(t, db, from, db, to, mirror(t))
+		pair.Strategy, pair.ChunkRows = reconcile.Ranges, 1
+		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 3 updated")
+		wantContents(t, db, to, contents(db, from))
+	})
+}
+
+func TestValuesLargerThanTheBudget(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		columns, large := id+"v text", strings.Repeat("é\t", 100_000)
+		if db.Engine == dialecttest.MariaDB || db.Engine == dialecttest.MySQL {
+			columns = id + "v longtext"
+		}
+		from := table{columns: columns, rows: fmt.Sprintf("(1,'%sa'),(2,'%[1]sb'),(3,'%[1]sc')", large)}.create(db)
+		to := table{columns: columns, rows: fmt.Sprintf("(2,'%sb'),(3,'%[1]sx'),(4,'%[1]sd')", large)}.create(db)
+		result := run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{Memory: 1 << 20})
+		wantWritten(t, result, "repaired: 1 inserted, 1 updated, 1 deleted")
+		wantContents(t, db, to, contents(db, from))
+	})
+}
