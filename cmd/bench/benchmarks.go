@@ -64,7 +64,7 @@ func (b benchmark) writing(flags string) benchmark {
 
 func allBenchmarks(rows int) []benchmark {
 	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), plannerBenchmarks(rows), tenantBenchmarks(),
-		otherBenchmarks(rows))
+		keyBenchmarks(rows), otherBenchmarks(rows))
 }
 
 // headlineBenchmarks returns the benchmarks that have a performance target of their own.
@@ -80,6 +80,10 @@ func headlineBenchmarks(rows int) (all []benchmark) {
 		for _, d := range []drift{equal, sparse(rows), dense(rows)} {
 			name := fmt.Sprintf("tables/%s-%s/%s", pair.from, pair.to, d.name)
 			all = append(all, diff(name, orders, rows, pair.from, pair.to, d, pair.peers...))
+		}
+		for _, d := range []drift{equal, sparse(rows)} {
+			name := fmt.Sprintf("events/%s-%s/%s", pair.from, pair.to, d.name)
+			all = append(all, diff(name, events, rows, pair.from, pair.to, d, pair.peers...))
 		}
 	}
 	merge := diff("files/merge", orders, rows, "csv", "csv", sparse(rows), duckDBMerge)

@@ -206,12 +206,18 @@ func (h *harness) freshCopy(loc location, database string) (location, error) {
 		return loc, err
 	}
 	scratch := loc
-	scratch.db, scratch.url = db, db.Via(loc.parsedURL().Host)
+	scratch.db, scratch.url = db, db.URL
+	if db.Engine != dialecttest.SQLite {
+		scratch.url = db.Via(loc.parsedURL().Host)
+	}
 	if _, err := db.SQL.Exec("DROP TABLE IF EXISTS " + loc.table); err != nil {
 		return loc, err
 	}
 	if db.Engine == dialecttest.Postgres {
 		return scratch, generateTables(scratch)
+	}
+	if db.Engine == dialecttest.SQLite {
+		return scratch, copySQLiteTable(loc, scratch)
 	}
 	const copyRows = "CREATE TABLE %s LIKE %s.%[1]s; INSERT INTO %[1]s SELECT * FROM %[2]s.%[1]s"
 	_, err = db.SQL.Exec(fmt.Sprintf(copyRows, loc.table, loc.db.Name))

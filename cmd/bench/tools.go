@@ -75,10 +75,11 @@ var ptTableSync = tool{
 			return quote(fmt.Sprintf("h=%s,P=%s,u=%s,p=%s,D=%s,t=%s",
 				u.Hostname(), u.Port(), u.User.Username(), password, loc.db.Name, loc.table))
 		}
-		return "pt-table-sync --print " + dsn(locations[0]) + " " + dsn(locations[1])
+		return "pt-table-sync --no-version-check --print " + dsn(locations[0]) + " " + dsn(locations[1])
 	},
 }
 
+// ace is given every core. By default it takes half of them.
 var ace = tool{name: "ACE", program: "ace", diffStatus: 1, check: checkACE, script: func(locations []location) string {
 	services := "[bench]\n"
 	for i, loc := range locations {
@@ -88,7 +89,7 @@ var ace = tool{name: "ACE", program: "ace", diffStatus: 1, check: checkACE, scri
 			u.Port(), u.User.Username(), password, loc.db.Name)
 	}
 	return fmt.Sprintf(`[ -e ace.yaml ] || ace config init --path ace.yaml >/dev/null; echo %s >services
-		ACE_PGSERVICEFILE=services ace table-diff --ensure-pgcrypto bench public.%s 2>&1`,
+		ACE_PGSERVICEFILE=services ace table-diff -c 1 --ensure-pgcrypto bench public.%s 2>&1`,
 		quote(services), locations[0].table)
 }}
 

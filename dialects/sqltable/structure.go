@@ -53,8 +53,13 @@ var _ dataset.Structured = (*Table)(nil)
 // structures is the [dataset.Catalogue] of a database.
 type structures struct{ db *Database }
 
+// related is a [Table], or a dataset that embeds one.
+type related interface {
+	Relation(ctx context.Context) (*Relation, error)
+}
+
 func (c structures) Capacity(ctx context.Context, table dataset.Dataset, name string) (dataset.Capacity, error) {
-	relation, err := table.(*Table).Relation(ctx)
+	relation, err := table.(related).Relation(ctx)
 	if err != nil {
 		return dataset.Capacity{}, err
 	}
@@ -68,7 +73,7 @@ func (c structures) Capacity(ctx context.Context, table dataset.Dataset, name st
 func relationsOf(ctx context.Context, tables []dataset.Dataset) (relations []*Relation, err error) {
 	relations = make([]*Relation, len(tables))
 	for i := 0; i < len(tables) && err == nil; i++ {
-		relations[i], err = tables[i].(*Table).Relation(ctx)
+		relations[i], err = tables[i].(related).Relation(ctx)
 	}
 	return relations, err
 }
