@@ -44,18 +44,13 @@ func (r report) Terms() []term {
 	slices.SortStableFunc(shared, func(a, b term) int {
 		return cmp.Compare(slices.Index(termOrder, a.Label), slices.Index(termOrder, b.Label))
 	})
-	ofMembers := slices.ContainsFunc(r.Pairs, func(p pair) bool { return p.Member != "" })
 	for i, t := range shared {
 		// A table that one side lacks has no address there, which the single job's databases make plain.
-		switch isAddress := t.Label == "source" || t.Label == "target"; {
-		case isAddress && len(r.sections) == 1:
-		case ofMembers && len(names[t]) < len(r.Pairs):
-			shared[i].Text += " (in " + shortNames(names[t]) + ")"
-		default:
+		if isAddress := t.Label == "source" || t.Label == "target"; !isAddress || len(r.sections) > 1 {
 			shared[i].Text += inPairs(names[t], len(r.Pairs))
 		}
 	}
-	if ofMembers {
+	if slices.ContainsFunc(r.Pairs, func(p pair) bool { return p.Member != "" }) {
 		shared = shortenTerms(shared)
 	}
 	return append(terms, shared...)
