@@ -28,7 +28,8 @@ func inSchema(schema string) string {
 	if schema == "" {
 		return "pg_table_is_visible(c.oid)"
 	}
-	return "n.nspname = " + pq.QuoteLiteral(schema)
+	// By its id, the tables of other schemas are dropped before any costlier condition is tested on them.
+	return "c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = " + pq.QuoteLiteral(schema) + ")"
 }
 
 func (dialect) Tables(ctx context.Context, s *sqltable.Session, schema string) (names []string, err error) {
