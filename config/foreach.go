@@ -26,9 +26,6 @@ type Values struct {
 	position int
 }
 
-// Varies reports whether there may be more than one value.
-func (v Values) Varies() bool { return len(v.List) != 1 }
-
 const namePattern = `[A-Za-z_]\w*`
 
 var (
@@ -70,6 +67,12 @@ func (j *Job) Names() []string {
 	return slices.SortedFunc(maps.Keys(j.ForEach), func(a, b string) int {
 		return cmp.Or(j.ForEach[a].position-j.ForEach[b].position, cmp.Compare(a, b))
 	})
+}
+
+// PicksTablesByValue reports whether the job's tables are only those that globs with a {{name}} pick.
+func (j *Job) PicksTablesByValue() bool {
+	wanted := slices.DeleteFunc(slices.Clone(j.Tables), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(glob string) bool { return !placeholder.MatchString(glob) })
 }
 
 func (j *Job) validateForEach() error {

@@ -20,6 +20,8 @@ const maxMembers = 10_000
 type member struct {
 	// jobRun has the member's own job and configuration, and the pools of the whole run. It is nil if err is set.
 	*jobRun
+	// ownTables is set if the job picks only tables whose names hold a value.
+	ownTables bool
 	// name is the member's values, joined by slashes.
 	name   string
 	values map[string]string
@@ -44,7 +46,7 @@ type lister func(name string, earlier map[string]string) ([]string, error)
 
 // expand returns a member for each combination of the job's values.
 func (run *jobRun) expand(list lister) ([]member, error) {
-	members := []member{{}}
+	members := []member{{ownTables: run.job.PicksTablesByValue()}}
 	for _, name := range run.job.Names() {
 		var longer []member
 		for _, m := range members {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/reconcile/reconcile/config"
@@ -63,6 +64,9 @@ func (m member) footprint(glob string) (f footprint) {
 	}
 	f.database = target.connection.URL.Reveal()
 	f.target = fmt.Sprintf("%q %v %v %q", f.database, target.file, target.table, target.query)
+	if m.ownTables {
+		f.target += fmt.Sprintf("%q", m.job.Tables)
+	}
 	if target.isDatabase() && m.job.Compare == nil {
 		// The target's tables are named after the source's.
 		if source, _, err := m.locateSides(m.job); err == nil && !source.isDatabase() {
@@ -85,6 +89,9 @@ var errSameOutput = errors.New("is the same for several members: put a {{name}} 
 // checkDistinct refuses members that would undo each other's work.
 func checkDistinct(members []member) error {
 	job := members[0].job
+	if last := members[len(members)-1]; len(members) > 1 && isSameWork(members[0], last) {
+		return config.Under("for_each", errors.New("the members are all alike: put a {{name}} in the job"))
+	}
 	if c := job.Compare; c != nil {
 		sameConflicts := func(m member) bool { return m.job.Compare.Conflicts == c.Conflicts }
 		switch {
@@ -104,6 +111,11 @@ func checkDistinct(members []member) error {
 		}
 	}
 	return nil
+}
+
+func isSameWork(a, b member) bool {
+	return reflect.DeepEqual(a.job, b.job) && reflect.DeepEqual(a.Config.Connections, b.Config.Connections) &&
+		reflect.DeepEqual(a.Config.Datasets, b.Config.Datasets)
 }
 
 func (f footprint) ofTarget() footprint { return footprint{target: f.target} }

@@ -27,7 +27,9 @@ func (run *jobRun) chosenMembers(ctx context.Context, opts Options) ([]member, e
 	}
 	databases := map[string]bool{}
 	for i, m := range members {
-		members[i].skipped = !slices.Contains(names, m.name) || !opts.Review.covers(m.name)
+		// A glob might match one of the members that could not be listed.
+		unlisted := len(m.values) < len(run.job.ForEach) && slices.ContainsFunc(opts.Members, hasWildcard)
+		members[i].skipped = !slices.Contains(names, m.name) && !unlisted || !opts.Review.covers(m.name)
 		if database := m.footprint("").database; !members[i].skipped && database != "" {
 			databases[database] = true
 		}
