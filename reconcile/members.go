@@ -22,6 +22,8 @@ type Member struct {
 	Target, Filter string
 	// NeedsConstant is set where the target is shared and no filter divides it, so that a constant in the key must.
 	NeedsConstant bool
+	// Constants names the source's constant columns that tell the members apart.
+	Constants []string
 }
 
 // memberRun is the state of one member.

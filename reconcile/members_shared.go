@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // sharedTargets knows which members have the same target table, in which one's rows could pass for another's extra
@@ -86,8 +87,10 @@ func (s sharedTargets) checkDeletes(p *pairRun, ctx context.Context) error {
 // isUndivided reports whether a pair shares its target, and it or another member takes all its rows.
 func (s sharedTargets) isUndivided(p *pairRun) bool {
 	own, others := p.target().Selection.Where, s.otherFilters(p)
-	byConstant := own != dataset.AllOf(p.pair.Target.Where, p.pair.Where)
-	return p.member.NeedsConstant && !byConstant ||
+	isOwn := func(column string) bool { return naming.Find(p.member.Constants, column) >= 0 }
+	key := p.comparison.Describe().Key // Without one, whole rows are matched, and every constant limits the target.
+	byConstant := p.member.Constants != nil && (len(key) == 0 || slices.ContainsFunc(key, isOwn))
+	return p.member.NeedsConstant && (!byConstant || own == "") ||
 		len(others) > 0 && own == "" || slices.Contains(others, "") || slices.Contains(others, own)
 }
 

@@ -75,13 +75,37 @@ func (m member) footprint(glob string) (f footprint) {
 	}
 	settings := override(m.job.Pair, m.job.Overrides[glob])
 	f.filter = dataset.AllOf(target.where, settings.TargetWhere, settings.Where)
+	f.constants = fmt.Sprintf("%q", m.constants(settings))
+	return f
+}
+
+// constants returns the values that the member's sources give to each constant column, as JSON.
+func (m member) constants(settings config.Pair) map[string]string {
+	values := map[string]string{}
 	if source, err := m.locateSource(m.job); err == nil && m.job.Compare == nil {
 		for _, part := range append(source.parts, source) {
-			constants, _ := json.Marshal(mergeMaps(settings.Set, part.readOptions.Set)) // It holds only text.
-			f.constants += string(constants)
+			for column, value := range mergeMaps(settings.Set, part.readOptions.Set) {
+				text, _ := json.Marshal(value) // It is text, or nil.
+				values[column] += string(text)
+			}
 		}
 	}
-	return f
+	return values
+}
+
+// varyingConstants names the constant columns whose values are not the same for all the members.
+func varyingConstants(members []member) (columns []string) {
+	for _, m := range members {
+		for _, glob := range append(globsFirst(m.job.Overrides), "") {
+			first := members[0].constants(override(members[0].job.Pair, members[0].job.Overrides[glob]))
+			for column, value := range m.constants(override(m.job.Pair, m.job.Overrides[glob])) {
+				if value != first[column] && !slices.Contains(columns, column) {
+					columns = append(columns, column)
+				}
+			}
+		}
+	}
+	return columns
 }
 
 var errSameOutput = errors.New("is the same for several members: put a {{name}} in it")
@@ -146,8 +170,9 @@ func (r *Runner) describeSharing(job *config.Job) func(member) reconcile.Member 
 	shared := repeats(samples, func(m member) footprint { return m.footprint("").ofTarget() })
 	filtered := byFilter("")
 	needsConstant := !filtered && !slices.ContainsFunc(globsFirst(job.Overrides), byFilter)
+	constants := varyingConstants(runnable(samples))
 	return func(m member) reconcile.Member {
-		described := reconcile.Member{Name: m.name, NeedsConstant: needsConstant}
+		described := reconcile.Member{Name: m.name, NeedsConstant: needsConstant, Constants: constants}
 		if f := m.footprint(""); shared && filtered {
 			described.Target, described.Filter = f.target, f.filter
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -117,7 +118,32 @@ func (run *jobRun) runMembers(ctx context.Context, opts Options) *reconcile.Resu
 		result.Pairs = append(result.Pairs, own.Pairs...)
 	}
 	result.Pairs, result.LeftOut = append(result.Pairs, byMember[""]...), leftOutOfAny(members)
+	result.LeftOut = append(result.LeftOut, run.vanishedMembers(members, opts)...)
 	return run.stamp(result)
+}
+
+// vanishedMembers lists those that the last run had, and remembers this run's. A tenant that is dropped, or that the
+// account can no longer see, would otherwise leave the job in silence.
+func (run *jobRun) vanishedMembers(members []member, opts Options) (vanished []reconcile.Omission) {
+	path := run.globPath("for_each:")
+	if path == "" {
+		return nil
+	}
+	stored, _ := os.ReadFile(path) // Without the file, as on a first run, there is nothing to miss.
+	before, now := state.ParseGlob(stored), state.Glob{}
+	for _, m := range members {
+		if len(m.values) < len(run.job.ForEach) {
+			return nil // Some could not be listed, which is reported.
+		}
+		now.Members = append(now.Members, m.name)
+	}
+	for _, name := range before.Vanished(now) {
+		vanished = append(vanished, reconcile.Omission{Name: name, Kind: "vanished member"})
+	}
+	if !opts.DryRun && !opts.Aside && !before.Equal(now) {
+		_ = run.saveState(path, now.Document()) // The next run then says the same again.
+	}
+	return vanished
 }
 
 // forgetFormerMembers drops the marks of the members that the job no longer has. Those that fail keep theirs.
