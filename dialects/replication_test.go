@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/compose"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
@@ -157,10 +159,23 @@ func (r replicaPair) checkLagIsNotDrift(t *testing.T) {
 	wantWritten(t, run(t, impatient, reconcile.Tuning{}), "error: max_lag")
 
 	result := r.whileCatchingUp(t, pairOf(t, r.leader, "t", r.follower, "t", nil))
+	sharded := run(t, asSecondSource(t, pairOf(t, r.leader, "t", r.follower, "t", nil)), reconcile.Tuning{})
+	if !slices.Equal(sharded.Replication, result.Replication) {
+		t.Errorf("with the leader among several sources: %+v", sharded.Replication)
+	}
 	want := reconcile.Replication{Side: "target", Role: r.role, FollowsOther: true}
 	if got := outcome(t, result); got != "3 equal" || len(result.Replication) != 1 || result.Replication[0] != want {
 		t.Errorf("%s, with %+v", got, result.Replication)
 	}
+}
+
+// asSecondSource puts an empty table before a pair's source.
+func asSecondSource(t *testing.T, pair reconcile.Pair) reconcile.Pair {
+	empty := dialecttest.New(t, dialecttest.SQLite)
+	empty.Exec(replicatedTable)
+	members := []compose.Member{{Dataset: input(t, empty.URL, "t").Dataset}, {Dataset: pair.Source.Dataset}}
+	pair.Source.Dataset = compose.Union("sources", members, compose.Target{})
+	return pair
 }
 
 func (r replicaPair) checkBehindSourceIsRefused(t *testing.T) {
@@ -169,6 +184,8 @@ func (r replicaPair) checkBehindSourceIsRefused(t *testing.T) {
 	copied := dialecttest.New(t, dialecttest.SQLite)
 	copied.Exec(replicatedTable, "INSERT INTO t VALUES (1,10),(3,3),(4,4),(5,5)")
 	result := run(t, pairOf(t, r.follower, "t", copied, "t", mirror(t)), reconcile.Tuning{})
+	wantWritten(t, result, "error: need a source that is up to date")
+	result = run(t, asSecondSource(t, pairOf(t, r.follower, "t", copied, "t", mirror(t))), reconcile.Tuning{})
 	wantWritten(t, result, "error: need a source that is up to date")
 	wantContents(t, copied, "t", contents(r.leader, "t"))
 

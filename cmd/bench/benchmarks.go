@@ -14,6 +14,8 @@ type benchmark struct {
 	data  []dataset
 	ours  tool
 	peers []tool
+	// peerData is further datasets, which only the peers read.
+	peerData []dataset
 	// writes has the tools write to a fresh copy of the second dataset.
 	writes bool
 	// nights, if set, edits copies of the datasets before each run of ours.
@@ -64,7 +66,7 @@ func (b benchmark) writing(flags string) benchmark {
 
 func allBenchmarks(rows int) []benchmark {
 	return slices.Concat(headlineBenchmarks(rows), nightlyBenchmarks(rows), plannerBenchmarks(rows), tenantBenchmarks(),
-		keyBenchmarks(rows), otherBenchmarks(rows))
+		shardBenchmarks(rows), keyBenchmarks(rows), otherBenchmarks(rows))
 }
 
 // headlineBenchmarks returns the benchmarks that have a performance target of their own.

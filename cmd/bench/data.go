@@ -14,6 +14,8 @@ type shape struct {
 	// view puts a view in front of the table, and partitions divides it by a hash of the key. Only PostgreSQL has them.
 	view       bool
 	partitions int
+	// shards is the number of further tables among which PostgreSQL divides the rows, by their shard column.
+	shards int
 	// postgresAfter and mysqlAfter are statements that complete the table, in which %s is its name.
 	postgresAfter, mysqlAfter string
 }

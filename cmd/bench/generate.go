@@ -112,6 +112,7 @@ func (d dataset) statements(name string) []string {
 	if s.view {
 		statements = append(statements, "CREATE VIEW "+name+" AS SELECT * FROM "+table)
 	}
+	statements = append(statements, shardStatements(table, s.shards)...)
 	return append(statements, "VACUUM (FREEZE, ANALYZE) "+table)
 }
 

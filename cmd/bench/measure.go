@@ -35,20 +35,28 @@ func (r *timings) isFarBehind(other *timings) bool {
 	return len(r.times) > 0 && len(other.times) > 0 && r.median() > 2*other.median()
 }
 
+// ensureAll returns the locations of a benchmark's datasets, and the size of those that ours reads.
+func (h *harness) ensureAll(b benchmark) (locations []location, total float64, err error) {
+	for i, d := range slices.Concat(b.data, b.peerData) {
+		loc, err := h.ensure(d)
+		var size float64
+		if err == nil && i < len(b.data) {
+			size, err = h.size(d)
+		}
+		if err != nil {
+			return nil, 0, err
+		}
+		locations, total = append(locations, loc), total+size
+	}
+	return locations, total, nil
+}
+
 // measure runs each tool of a benchmark the given number of times, alternating between them.
 func (h *harness) measure(b benchmark, turns int) (result, error) {
 	r := result{name: b.name}
-	var locations []location
-	for _, d := range b.data {
-		loc, err := h.ensure(d)
-		if err != nil {
-			return r, err
-		}
-		size, err := h.size(d)
-		if err != nil {
-			return r, err
-		}
-		locations, r.bytes = append(locations, loc), r.bytes+size
+	locations, size, err := h.ensureAll(b)
+	if r.bytes = size; err != nil {
+		return r, err
 	}
 
 	if b.tenancy != "" {
@@ -58,7 +66,6 @@ func (h *harness) measure(b benchmark, turns int) (result, error) {
 		}
 	}
 	if b.nights != nil {
-		var err error
 		if locations, err = h.setUpNights(b, locations); err != nil {
 			return r, err
 		}

@@ -141,7 +141,15 @@ func (a *app) withFlags(cmd *cobra.Command, runner *job.Runner, base config.Job,
 	if writes {
 		j.Write = &f.write
 	}
-	return j, f.datasets.fill(j, runner, &j.Source, &j.Target)
+	datasets := []*config.Dataset{&j.Source, &j.Target}
+	j.Sources = slices.Clone(j.Sources)
+	for i := range j.Sources {
+		datasets = append(datasets, &j.Sources[i])
+	}
+	if given("members") && j.Sources != nil {
+		return nil, errors.New(`--members is for one source: give each glob in "sources" its "members"`)
+	}
+	return j, f.datasets.fill(j, runner, datasets...)
 }
 
 // overrideWithFlags is [app.withFlags] for a job whose settings are those of an override. What the override does not

@@ -22,7 +22,8 @@ func (l *layout) addConstants(members []*member, target targetSchema) error {
 			if _, taken := l.origins[m.number][name]; taken {
 				return fmt.Errorf("set: %s has a column %q already; to replace it, use compute", m.Dataset, name)
 			}
-			column := dataset.Column{Name: name, Type: constantType(name, members, target), Nullable: m.Set[written] == nil}
+			column := dataset.Column{Name: name, Nullable: m.Set[written] == nil}
+			column.Type = constantType(name, members, target)
 			var constant value.Value
 			if !column.Nullable {
 				var ok bool

@@ -21,7 +21,8 @@ func (u tables) Estimate(ctx context.Context, sel dataset.Selection) (total data
 		if rows := total.TableRows + e.TableRows; rows > 0 {
 			total.Scatter += (e.Scatter - total.Scatter) * float64(e.TableRows) / float64(rows)
 		}
-		total.Rows, total.TableRows, total.Examined = total.Rows+e.Rows, total.TableRows+e.TableRows, total.Examined+e.Examined
+		total.Rows, total.TableRows = total.Rows+e.Rows, total.TableRows+e.TableRows
+		total.Examined += e.Examined
 		total.RowBytes, total.FilterOnKey = max(total.RowBytes, e.RowBytes), total.FilterOnKey && e.FilterOnKey
 		total.Partitions = max(total.Partitions, e.Partitions)
 		total.PartitionsPerRange = max(total.PartitionsPerRange, e.PartitionsPerRange)

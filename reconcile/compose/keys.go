@@ -66,6 +66,12 @@ func (l *layout) constantsInKey(key []string, target targetSchema) (constants []
 	if keys == nil {
 		return constants
 	}
+	lacksColumn := func(theirs []string) bool {
+		return slices.ContainsFunc(key, func(name string) bool { return !slices.Contains(theirs, name) })
+	}
+	if wider := slices.DeleteFunc(slices.Clone(keys), lacksColumn); len(wider) > 0 {
+		keys = wider
+	}
 	return slices.DeleteFunc(constants, func(name string) bool {
 		return !slices.ContainsFunc(keys, func(key []string) bool { return slices.Contains(key, name) })
 	})

@@ -50,7 +50,9 @@ func (u tables) CanFind(ctx context.Context, sel dataset.Selection) (bool, error
 // Find asks every member that could have a key, so that one which two of them share is seen to repeat.
 func (u tables) Find(ctx context.Context, sel dataset.Selection, keys []value.Cells, sink dataset.Sink) error {
 	sink = inTurn(sink)
-	return each(ctx, u.members, func(ctx context.Context, _ int, m *member) error { return m.Find(ctx, sel, keys, sink) })
+	return each(ctx, u.members, func(ctx context.Context, _ int, m *member) error {
+		return m.Find(ctx, sel, keys, sink)
+	})
 }
 
 // askEach calls ask with each member's ability, and its part in a selection.
@@ -67,7 +69,8 @@ func askEach[T any](
 			return err
 		}
 		err = ask(ctx, m, able, s)
-		if reason, ok := errors.AsType[dataset.Untracked](err); ok && !errors.As(err, new(sinkError)) && len(u.members) > 1 {
+		reason, untracked := errors.AsType[dataset.Untracked](err)
+		if untracked && !errors.As(err, new(sinkError)) && len(u.members) > 1 {
 			return dataset.Untracked(fmt.Sprintf("%s (%s)", reason, m.Name))
 		}
 		return err
@@ -131,7 +134,8 @@ func (u tables) CutoffOffset(ctx context.Context, window dataset.Window) (time.D
 
 func (u tables) MarkVersions(ctx context.Context, sel dataset.Selection) (dataset.Mark, error) {
 	mark := dataset.Mark{Members: make([]dataset.Mark, len(u.members))}
-	return mark, askEach(ctx, u, sel, func(ctx context.Context, m *member, t dataset.Tracked, s *selection) (err error) {
+	return mark, askEach(ctx, u, sel, func(ctx context.Context, m *member, t dataset.Tracked, s *selection) error {
+		var err error
 		mark.Members[m.number], err = t.MarkVersions(ctx, s.own)
 		return err
 	})

@@ -134,7 +134,8 @@ func (run *jobRun) matches(ctx context.Context, glob location) (members []locati
 		return nil, err
 	}
 	tables, err := listForGlob(ctx, db, glob.table.schema)
-	if exact := func(t reconcile.TableName) bool { return t.Name == glob.table.name }; slices.ContainsFunc(tables, exact) {
+	exact := func(t reconcile.TableName) bool { return t.Name == glob.table.name }
+	if slices.ContainsFunc(tables, exact) {
 		tables = slices.DeleteFunc(tables, func(t reconcile.TableName) bool { return !exact(t) })
 	}
 	for _, t := range tables {
@@ -175,7 +176,7 @@ func (run *jobRun) withoutTarget(ctx context.Context, members []location, target
 	if err != nil {
 		return nil, fmt.Errorf("find the target among the glob's members: %w", err)
 	}
-	rows := append(own.Descendants, dataset.Descendant{Name: own.Name, Identity: own.Identity})
+	rows := append([]dataset.Descendant{{Name: own.Name, Identity: own.Identity}}, own.Descendants...)
 	var kept []location
 	for _, m := range members {
 		var schema reconcile.Schema

@@ -32,7 +32,8 @@ func (r *Runner) locateSource(job *config.Job) (location, error) {
 		if err != nil || !loc.table.glob {
 			return loc, config.Under("source", cmp.Or(err, loc.checkMembers()))
 		}
-		return location{name: loc.name, parts: []location{loc}}, config.Under("source", checkGlobDeletes(job, loc, loc.name))
+		err = checkGlobDeletes(job, loc, loc.name)
+		return location{name: loc.name, parts: []location{loc}}, config.Under("source", err)
 	}
 	var all location
 	for _, source := range job.Sources {
@@ -70,7 +71,7 @@ func nameTables(source, target location) (_, _ location, err error) {
 		err = config.Under("sources", errors.New("each needs a #table, unless the target names the one that they have"))
 	case !target.isDatabase():
 	case len(stems) > 1 || stems[0] == "" || source.parts[0].table.glob:
-		err = config.Under("target", errors.New("name a table after a #, since the sources have no one name to give it"))
+		err = config.Under("target", errors.New("name a table after a #, as the sources have no one name for it"))
 	default:
 		target = target.withTable(stems[0])
 	}
@@ -169,7 +170,8 @@ func addedColumns(on string, readOptions config.Reading) (added []reconcile.Adde
 		added = append(added, reconcile.AddedColumn{On: on, Column: name, Value: constant})
 	}
 	for _, name := range slices.Sorted(maps.Keys(readOptions.Compute)) {
-		added = append(added, reconcile.AddedColumn{On: on, Column: name, Value: readOptions.Compute[name], Computed: true})
+		expression := readOptions.Compute[name]
+		added = append(added, reconcile.AddedColumn{On: on, Column: name, Value: expression, Computed: true})
 	}
 	return added
 }

@@ -168,17 +168,28 @@ func (r rangeRead) fetch(ctx context.Context, w *worker, ranges []dataset.Range)
 	})
 }
 
-// compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.
-func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (toFetch []dataset.Range, err error) {
-	var digests [2][]dataset.Digest
-	start := time.Now()
+// digests returns the source's and the target's digests of a batch.
+func (r rangeRead) digests(ctx context.Context, b rangeBatch) (digests [2][]dataset.Digest, err error) {
+	if both := r.chunking.DigestBoth; both != nil {
+		return work.Retry(ctx, func() ([2][]dataset.Digest, error) { return both(ctx, b.ranges, b.chunkRows) })
+	}
 	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
 		digests[n], err = work.Retry(ctx, func() ([]dataset.Digest, error) {
 			return r.chunking.Readers[n].Digests(ctx, b.ranges, b.chunkRows)
 		})
-		if err != nil {
-			return err
-		}
+		return err
+	})
+	return digests, err
+}
+
+// compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.
+func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (toFetch []dataset.Range, err error) {
+	start := time.Now()
+	digests, err := r.digests(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	err = mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		var rows, size int64
 		for _, d := range digests[n] {
 			rows, size = rows+d.Rows, size+d.Bytes
@@ -192,7 +203,7 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 	r.sizer.ObserveStatement(len(b.ranges)*b.chunkRows, time.Since(start))
 	for i, keys := range b.ranges {
 		x, y := digests[mapping.Source][i], digests[mapping.Target][i]
-		if x.Sum != "" && x.Sum == y.Sum && x.Rows == y.Rows {
+		if x.Proves(y) {
 			w.tally.agree(x.Rows)
 			w.skipRange(r.chunking, keys, x.Rows)
 			r.pair.env.Meter.Add(2 * x.Rows)

@@ -88,7 +88,8 @@ func (c *Comparison) countByOwner(
 	ctx context.Context, counts []drift.SourceCounts, owner func(value.Cells) (int, bool),
 ) error {
 	repeated := map[int]bool{}
-	return extsort.Join(ctx, []extsort.Stream{c.Differences().Stream()}, func(key []byte, groups []extsort.Group) error {
+	streams := []extsort.Stream{c.Differences().Stream()}
+	return extsort.Join(ctx, streams, func(key []byte, groups []extsort.Group) error {
 		clear(repeated)
 		for encoded := range groups[0].Rows() {
 			f := DecodeRow(key, encoded)

@@ -39,7 +39,9 @@ func (m *Mapping) applyMasks(rules []option.Rule, lenient bool) error {
 // maskDerived marks the columns whose values may come from a masked one, until no more follow.
 func (m *Mapping) maskDerived(rules []option.Rule) {
 	isMasked := func(input string) bool {
-		byRule := func(rule option.Rule) bool { return rule.Mask && (input == "*" || naming.Matches(rule.Column, input)) }
+		byRule := func(rule option.Rule) bool {
+			return rule.Mask && (input == "*" || naming.Matches(rule.Column, input))
+		}
 		return slices.ContainsFunc(rules, byRule) || slices.ContainsFunc(m.Columns, func(c Column) bool {
 			return c.Masked && slices.Contains(m.namesOf(c), input)
 		})

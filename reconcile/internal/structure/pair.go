@@ -107,6 +107,10 @@ func (p *Pair) explainNoTable() {
 	}
 	p.Findings.Unread = "the structure was not compared, as the " + mapping.SideNames[side] +
 		" is not a table of PostgreSQL, MySQL, MariaDB or SQLite"
+	if _, composite := p.Mapping.Sides[side].Dataset.(dataset.Composite); composite {
+		p.Findings.Unread = "the structure was not compared, as the " + mapping.SideNames[side] +
+			" has constants or several members"
+	}
 }
 
 // differ records a difference: as drift if the whole structure is compared, and otherwise as a note.
