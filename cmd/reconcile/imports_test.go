@@ -19,7 +19,7 @@ var core = map[string]string{
 	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
 	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern compose",
 	"internal/pattern":   "option drift mapping ascii",
-	"internal/load":      "dataset work resources extsort mapping hashmatch infer",
+	"internal/load":      "dataset work resources extsort mapping hashmatch infer ascii",
 	"internal/mapping":   "dataset option drift work infer",
 	"internal/structure": "dataset drift sqltext work mapping",
 	"internal/hashmatch": "extsort",

@@ -3,8 +3,11 @@ package load
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -22,9 +25,31 @@ const keptMatchRows, keptMatchBytes = 50_000, 4 << 20
 type keyTrace struct {
 	// least and greatest are among the side's sort keys. They stay nil where keys are hashed as they are stored.
 	least, greatest []byte
+	// short holds the same for keys of fewer than eight bytes, each as a number that ends in its length. The least is
+	// inverted, so that both start at 0.
+	short [2]uint64
 	// matches has the matched records end to end, unless dropped is set.
 	matches []byte
 	dropped bool
+}
+
+// observe is [keyTrace.addKey] for every record of a file, and so has a fast path. Call finish after the last.
+func (t *keyTrace) observe(key []byte) {
+	if len(key) >= 8 {
+		t.addKey(key)
+		return
+	}
+	number := bits.ReverseBytes64(ascii.Word(key)) | uint64(len(key))
+	t.short[0], t.short[1] = max(t.short[0], ^number), max(t.short[1], number)
+}
+
+func (t *keyTrace) finish() {
+	if t.short[1] == 0 {
+		return
+	}
+	for _, number := range []uint64{^t.short[0], t.short[1]} {
+		t.addKey(binary.BigEndian.AppendUint64(nil, number)[:byte(number)])
+	}
 }
 
 func (t *keyTrace) addKey(key []byte) {
@@ -53,6 +78,8 @@ func matchedKeys(matchers [2]*sideMatcher) MatchedKeys {
 			return a.keysOf(append(a.trace.matches, b.trace.matches...), keys)
 		}
 	}
+	a.trace.finish()
+	b.trace.finish()
 	if a.trace.least == nil || b.trace.least == nil {
 		return nil
 	}

@@ -95,7 +95,7 @@ func (s *sideMatcher) hash(key value.Cells) uint64 {
 		v, key = key.Next()
 		s.addToKey(i, v)
 	}
-	s.trace.addKey(s.key)
+	s.trace.observe(s.key)
 	return maphash.Bytes(s.match.seed, s.key)
 }
 

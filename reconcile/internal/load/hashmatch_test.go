@@ -63,7 +63,7 @@ func askDiff(t *testing.T) question {
 		if r.Err != nil {
 			return "", r.Err
 		}
-		r.Seconds = 0
+		r.Seconds, r.LastFull = 0, time.Time{}
 		summary, err := json.Marshal(r.Summary)
 		if err != nil {
 			t.Fatal(err)

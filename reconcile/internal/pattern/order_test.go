@@ -122,3 +122,26 @@ func TestRowsThatSettleAreInNoPattern(t *testing.T) {
 		t.Errorf("under a mask: %v", masked)
 	}
 }
+
+func TestOrderInLargeFiles(t *testing.T) {
+	t.Parallel()
+	for format, want := range map[string]string{"%d": "tail 500, gap 200, head 100", "key-%06d": "tail 500, head 100"} {
+		source, target := []string{"id"}, []string{"id"}
+		for i := range 70_000 {
+			key := fmt.Sprintf(format, 1+i)
+			if i >= 100 {
+				source = append(source, key)
+			}
+			if i < 69_500 && i/200 != 100 {
+				target = append(target, key)
+			}
+		}
+		patterns := run(t, reconcile.Pair{
+			Source: fixture.TextFile(t, "a", strings.Join(source, "|")),
+			Target: fixture.TextFile(t, "b", strings.Join(target, "|")), Key: []string{"id"},
+		}).Patterns
+		if got := summarize(patterns); got != want {
+			t.Errorf("keys such as %s: got %s, want %s", format, got, want)
+		}
+	}
+}
