@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 )
 
@@ -14,6 +15,9 @@ type Connection struct {
 	Password Secret `yaml:"password" holds:"literal"`
 	// PasswordFile holds the password. It is read again for each run.
 	PasswordFile Path `yaml:"password_file" holds:"path"`
+	// PasswordCommand is a program and its arguments, which is run without a shell for each new connection to
+	// PostgreSQL, MySQL or MariaDB. It prints the password.
+	PasswordCommand *Command `yaml:"password_command"`
 	// MaxConnections caps the connections that one job opens.
 	MaxConnections int `yaml:"max_connections"`
 	// MaxLag makes it an error to use a replica that is further behind. Work that has begun pauses first. It is also
@@ -29,6 +33,9 @@ type Connection struct {
 	ZeroDates ZeroDates `yaml:"zero_dates"`
 }
 
+// Command is a program and its arguments.
+type Command []string
+
 // ZeroDates is "keep", the default, or "null".
 type ZeroDates string
 
@@ -41,12 +48,20 @@ func (c *Connection) UnmarshalText(url []byte) error {
 	return nil
 }
 
+var takesPasswordCommand = regexp.MustCompile(`^(?i)(postgres(ql)?|mysql|mariadb):`)
+
 func (c Connection) validate() error {
 	switch {
 	case c.URL == "":
 		return errors.New(`needs "url"`)
 	case c.Password != "" && c.PasswordFile != "":
 		return errors.New(`has both "password" and "password_file"`)
+	case c.PasswordCommand != nil && (c.Password != "" || c.PasswordFile != ""):
+		return errors.New(`has both "password_command" and another password`)
+	case c.PasswordCommand != nil && len(*c.PasswordCommand) == 0:
+		return Under("password_command", errors.New("needs a program"))
+	case c.PasswordCommand != nil && !takesPasswordCommand.MatchString(c.URL.Reveal()):
+		return Under("password_command", errors.New("is for PostgreSQL, MySQL and MariaDB"))
 	case c.ZeroDates != "" && c.ZeroDates != "keep" && c.ZeroDates != ZeroDatesNull:
 		return Under("zero_dates", fmt.Errorf("want keep or null, not %q", c.ZeroDates))
 	}

@@ -108,6 +108,8 @@ func (d *decoder) value(node *yaml.Node, path string, into reflect.Value) error 
 		return d.valuesOfName(node, path, into.Addr().Interface().(*Values))
 	case node.Kind == yaml.MappingNode && (into.Kind() == reflect.Map || into.Kind() == reflect.Struct):
 		return d.mapping(node, path, into)
+	case node.Kind == yaml.ScalarNode && into.Type() == reflect.TypeFor[Command]():
+		return d.errorAt(node, path, errors.New("want a list such as [program, argument], since no shell reads it"))
 	case node.Kind != yaml.MappingNode && into.Kind() == reflect.Slice:
 		return d.list(node, path, into)
 	case node.Kind == yaml.MappingNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode:

@@ -2,43 +2,34 @@ package mysql
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// tlsModes turns the modes of the engines' own clients into the driver's option tls.
-var tlsModes = map[string]string{
-	"disable": "false", "disabled": "false", "prefer": "preferred", "preferred": "preferred",
-	"require": "skip-verify", "required": "skip-verify", "verify-full": "true", "verify_identity": "true",
+func take(options url.Values, name string) string {
+	defer options.Del(name)
+	return sqltable.LastOption(options, name)
 }
 
-// configure turns a URL into the driver's settings. It adds the options socket, sslmode and ssl-ca to the driver's own.
+// configure turns a URL into the driver's settings. It adds the option socket and those for TLS to the driver's own.
 // Its errors quote no option's value.
 func configure(u *url.URL) (*mysql.Config, error) {
 	options := u.Query()
-	take := func(name string) string {
-		defer options.Del(name)
-		return options.Get(name)
+	encryption, err := takeTLSOptions(options)
+	if err != nil {
+		return nil, err
 	}
-	socket, authority, mode := take("socket"), take("ssl-ca"), cmp.Or(take("sslmode"), take("ssl-mode"))
-	switch known := tlsModes[strings.ToLower(mode)]; {
-	case known != "":
-		options.Set("tls", known)
-	case mode != "":
-		return nil, errors.New("sslmode should be disable, prefer, require or verify-full")
-	case !options.Has("tls") && socket == "":
-		options.Set("tls", "preferred")
-	}
+	socket := take(options, "socket")
 	// Every session sets its own.
 	options.Del("charset")
 	options.Del("collation")
@@ -50,18 +41,14 @@ func configure(u *url.URL) (*mysql.Config, error) {
 	if err != nil {
 		return nil, errors.New("the URL's host or options are not valid for go-sql-driver")
 	}
-	if authority != "" {
-		config.AllowFallbackToPlaintext = false
-		config.TLS, err = tlsTrusting(authority, host)
-		if err != nil {
-			return nil, fmt.Errorf("ssl-ca: %w", err)
-		}
+	if err := encryption.apply(config, host); err != nil {
+		return nil, err
 	}
 	if socket != "" {
 		config.Net, config.Addr = "unix", socket
 	}
 	password, _ := u.User.Password()
-	config.User, config.Passwd = u.User.Username(), cmp.Or(password, os.Getenv("MYSQL_PWD"))
+	config.User, config.Passwd = u.User.Username(), password
 	config.DBName = strings.TrimPrefix(u.Path, "/")
 	// Parsed times lose zero dates, and a second statement must never run.
 	config.ParseTime, config.MultiStatements, config.ColumnsWithAlias = false, false, false
@@ -73,7 +60,7 @@ func configure(u *url.URL) (*mysql.Config, error) {
 func checkOptions(options url.Values) error {
 	for name, values := range options {
 		switch {
-		case sqltable.NamesSecret(name): // The driver would send it to the server as a variable.
+		case sqltable.NamesSecret(name):
 			return sqltable.ErrSecretOption
 		case name == "strict": // The driver panics.
 			return errors.New("the option strict is not supported")
@@ -85,24 +72,24 @@ func checkOptions(options url.Values) error {
 	return nil
 }
 
-// shown returns the address to report, which names the socket where one replaces the host.
-func shown(address sqltable.Address, config *mysql.Config) string {
-	if config.Net != "unix" {
-		return address.Shown
+// refuseUnknown fails for an option that the driver would set as a variable of the session. It names the option, unless
+// that may be the rest of a password with a bare & in it.
+func refuseUnknown(config *mysql.Config, address string) error {
+	if len(config.Params) == 0 {
+		return nil
 	}
-	u := url.URL{Scheme: address.URL.Scheme, Path: "/" + config.DBName, RawQuery: "socket=" + config.Addr}
-	return sqltable.Show(u, config.User)
+	name := slices.Min(slices.Collect(maps.Keys(config.Params)))
+	known := []string{"sslmode", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key", "socket", "timeout", "stall_timeout"}
+	if _, options, _ := strings.Cut(address, "?"); sqltable.HoldsSecret(options) {
+		return errors.New("the URL has an unknown option; in a password, write & as %26")
+	}
+	return fmt.Errorf("the URL has the unknown option %s%s", name, naming.DidYouMean(name, known))
 }
 
-// tlsTrusting verifies the host's certificate against those in a PEM file.
-func tlsTrusting(path, host string) (*tls.Config, error) {
-	certificates, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// shown returns the address to report, which names the socket where one replaces the host.
+func shown(u *url.URL, config *mysql.Config) string {
+	if config.Net != "unix" {
+		return sqltable.Show(url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}, config.User)
 	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return &tls.Config{RootCAs: roots, ServerName: host}, nil
+	return sqltable.Show(url.URL{Scheme: u.Scheme, Path: "/" + config.DBName, RawQuery: "socket=" + config.Addr}, config.User)
 }

@@ -78,6 +78,8 @@ type connector struct {
 	config   *mysql.Config
 	stall    time.Duration
 	settings []string
+	// password is [dataset.Connection.NewPassword].
+	password func(context.Context) (string, error)
 }
 
 // connect opens a session for the pool.
@@ -108,6 +110,12 @@ func (c connector) connectOutsidePool(ctx context.Context) (driver.Conn, error) 
 
 func (c connector) open(ctx context.Context) (driver.Conn, *sessionSocket, error) {
 	socket, config := &sessionSocket{}, c.config.Clone()
+	if c.password != nil {
+		var err error
+		if config.Passwd, err = c.password(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
 		socket.Socket, err = watchdog.Dial(ctx, network, address, c.stall)
 		return socket, err

@@ -39,16 +39,21 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := configure(address.URL)
+	defaults, err := readOptionFile()
+	if err != nil {
+		return nil, err
+	}
+	u := withDefaults(*address.URL, defaults)
+	config, err := configure(u)
+	if err == nil {
+		err = refuseUnknown(config, c.URL)
+	}
 	if err != nil {
 		return nil, err
 	}
 	d := dialect{c.ZeroDatesNull, sqltable.LockWait(c)}
-	connect := sqltable.Connector(connector{config, address.Stall, d.readSettings()}.connect)
-	if len(config.Params) > 0 {
-		connect = sqltable.WithholdOptions(d, connect)
-	}
-	return sqltable.Open(d, connect, shown(address, config), c), nil
+	connect := sqltable.Connector(connector{config, address.Stall, d.readSettings(), c.NewPassword}.connect)
+	return sqltable.Open(d, connect, shown(u, config), c), nil
 }
 
 func (dialect) Quote(name string) string { return sqltable.QuoteWith("`", name) }

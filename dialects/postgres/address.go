@@ -53,17 +53,12 @@ func resolve(u *url.URL) (parameters, error) {
 }
 
 func fromURL(u *url.URL) parameters {
-	var hosts, ports []string
-	for server := range strings.SplitSeq(u.Host, ",") {
-		part := url.URL{Host: server}
-		hosts, ports = append(hosts, part.Hostname()), append(ports, part.Port())
-	}
 	password, _ := u.User.Password()
 	p, options := parameters{}, u.Query()
 	p.set("user", u.User.Username())
 	p.set("password", password)
-	p.set("host", strings.Join(hosts, ","))
-	p.set("port", strings.Join(ports, ","))
+	p.set("host", u.Hostname())
+	p.set("port", u.Port())
 	p.set("dbname", strings.TrimPrefix(u.Path, "/"))
 	for name := range options {
 		p.set(name, sqltable.LastOption(options, name))
@@ -96,10 +91,9 @@ func (p parameters) fillFrom(defaults parameters) {
 
 // shown returns the address that the parameters lead to, without secrets. config is what they were turned into.
 func (p parameters) shown(scheme string, config pq.Config) string {
-	first := pq.ConfigMultihost{Host: config.Host, Hostaddr: config.Hostaddr, Port: config.Port}
 	var hosts, ports, servers []string
 	sockets := false
-	for _, server := range append([]pq.ConfigMultihost{first}, config.Multi...) {
+	for _, server := range hostsOf(config) {
 		host, port := server.Host, strconv.Itoa(int(server.Port))
 		if server.Hostaddr.IsValid() {
 			host = server.Hostaddr.String()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/netip"
 	"os"
 	"os/user"
@@ -86,6 +87,24 @@ func (p parameters) config() (pq.Config, error) {
 	}
 	config.SSLMode, err = sslMode(config, servers)
 	return config, err
+}
+
+// takeKeepAlive removes the parameters for TCP keep-alives. What they leave out, or set to 0, gets Go's default.
+func (p parameters) takeKeepAlive() (net.KeepAliveConfig, error) {
+	var numbers [4]int
+	names := []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"}
+	p[names[0]] = cmp.Or(p[names[0]], "1")
+	for i, name := range names {
+		n, err := strconv.ParseUint(cmp.Or(p.take(name), "0"), 10, 15)
+		if err != nil {
+			return net.KeepAliveConfig{}, fmt.Errorf("%s should be a number up to 32767", name)
+		}
+		numbers[i] = int(n)
+	}
+	return net.KeepAliveConfig{
+		Enable: numbers[0] != 0, Count: numbers[3],
+		Idle: time.Duration(numbers[1]) * time.Second, Interval: time.Duration(numbers[2]) * time.Second,
+	}, nil
 }
 
 // check refuses the parameters that cannot be honoured. Its errors quote no value.

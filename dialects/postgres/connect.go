@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -32,8 +33,12 @@ var loginRefusal = regexp.MustCompile(
 const serverIdentity = "extract(epoch FROM pg_postmaster_start_time())::text"
 
 type connector struct {
-	config pq.Config
-	stall  time.Duration
+	config    pq.Config
+	stall     time.Duration
+	keepAlive net.KeepAliveConfig
+	// password is [dataset.Connection.NewPassword].
+	password func(context.Context) (string, error)
+	hosts    *hostChoice
 }
 
 // connect opens a session for the pool. The watchdog finds the session by a random tag in its application name, since a
@@ -74,12 +79,40 @@ func (c connector) connectOutsidePool(ctx context.Context) (driver.Conn, error) 
 	return conn, err
 }
 
-func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
+func (c connector) open(ctx context.Context, config pq.Config) (_ driver.Conn, _ *watchdog.Socket, err error) {
+	if c.password != nil {
+		if config.Password, err = c.password(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	return c.hosts.open(ctx, config, c.openPreferringTLS)
+}
+
+// openPreferringTLS tries again without TLS, as psql does, if that is allowed and pg_hba.conf refuses the first try.
+// lib/pq does so only if the server has no TLS at all.
+func (c connector) openPreferringTLS(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
+	refused := func(err error) bool {
+		answer, ok := errors.AsType[*pq.Error](err)
+		return ok && answer.Code == "28000"
+	}
+	conn, socket, err := c.dial(ctx, config)
+	if config.SSLMode != pq.SSLModePrefer || !refused(err) {
+		return conn, socket, err
+	}
+	config.SSLMode = pq.SSLModeDisable
+	conn, socket, plainErr := c.dial(ctx, config)
+	if refused(plainErr) {
+		return nil, nil, err
+	}
+	return conn, socket, plainErr
+}
+
+func (c connector) dial(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
 	opener, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &dialer{stall: c.stall}
+	d := &dialer{stall: c.stall, keepAlive: c.keepAlive}
 	opener.Dialer(d)
 	// lib/pq heeds the context only while it dials.
 	defer context.AfterFunc(ctx, d.hangUp)()
@@ -95,6 +128,7 @@ func (c connector) open(ctx context.Context, config pq.Config) (driver.Conn, *wa
 // dialer makes the sockets of one connection.
 type dialer struct {
 	stall     time.Duration
+	keepAlive net.KeepAliveConfig
 	socket    atomic.Pointer[watchdog.Socket]
 	connected atomic.Bool
 }
@@ -111,6 +145,9 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 	socket, err := watchdog.Dial(ctx, network, address, d.stall)
 	if err != nil {
 		return nil, err
+	}
+	if tcp, ok := socket.Conn.(*net.TCPConn); ok {
+		_ = tcp.SetKeepAliveConfig(d.keepAlive) // As in libpq, a system that lacks a setting does without it.
 	}
 	if !cancelling {
 		d.socket.Store(socket)

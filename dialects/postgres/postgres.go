@@ -34,6 +34,7 @@ func limitLockWaits(wait time.Duration) string {
 
 // Open returns the database at a postgres:// URL, without connecting.
 func Open(c dataset.Connection) (*sqltable.Database, error) {
+	c.URL = hostsAsOptions(c.URL)
 	address, err := sqltable.ParseAddress(c)
 	if err != nil {
 		return nil, err
@@ -42,11 +43,17 @@ func Open(c dataset.Connection) (*sqltable.Database, error) {
 	if err != nil {
 		return nil, err
 	}
+	keepAlive, err := given.takeKeepAlive()
+	if err != nil {
+		return nil, err
+	}
 	config, err := given.config()
 	if err != nil {
 		return nil, err
 	}
-	d, connect := dialect{sqltable.LockWait(c)}, sqltable.Connector(connector{config, address.Stall}.connect)
+	d, connect := dialect{sqltable.LockWait(c)}, sqltable.Connector(connector{
+		config: config, stall: address.Stall, keepAlive: keepAlive, password: c.NewPassword, hosts: &hostChoice{},
+	}.connect)
 	if len(config.Runtime) > 0 || config.Options != "" {
 		connect = sqltable.WithholdOptions(d, connect)
 	}

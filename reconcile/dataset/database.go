@@ -13,6 +13,8 @@ type Connection struct {
 	URL string
 	// Password replaces the URL's when set.
 	Password string
+	// NewPassword, if set, gives the password for each new connection to PostgreSQL, MySQL or MariaDB.
+	NewPassword func(context.Context) (string, error)
 	// MaxConnections caps the pool. 0 is the engine's default.
 	MaxConnections int
 	// SharesLimitWith, if set, is an open database whose MaxConnections is to cap this pool and its own together.

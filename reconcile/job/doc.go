@@ -4,5 +4,5 @@
 //
 // It owns the connection pools of a run, and closes them when the run ends. It imports no database engine or file
 // format: it opens datasets and creates files only through the functions of its [Runner]. By itself it only reads
-// password files and checks whether paths exist.
+// password files, runs password commands and checks whether paths exist.
 package job

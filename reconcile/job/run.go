@@ -56,6 +56,9 @@ func (run *jobRun) openDatabase(c config.Connection, sibling reconcile.Database)
 		Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
 		Trace: run.tracer(), SharesLimitWith: sibling,
 	}
+	if c.PasswordCommand != nil {
+		connection.NewPassword = passwordCommand(*c.PasswordCommand, run.Config.Dir)
+	}
 	if run.options != nil {
 		connection.MaxLoad, connection.Pauses = c.MaxLoad, run.options.Meter
 	}
