@@ -3,7 +3,8 @@
 // records and columns are. Giving types to its text is left to the comparison.
 //
 // This package picks the format by the file's extension, and does what is the same for all formats: compression,
-// pipes, datasets of several parts, atomic replacement, and putting the path into errors. Each format is a package under internal.
+// pipes, datasets of several parts, atomic replacement, and putting the path into errors.
+// Each format is a package under internal.
 //
 // To add a format:
 //

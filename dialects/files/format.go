@@ -67,10 +67,11 @@ func formatOf(file dataset.File) (Format, error) {
 	case format == "xls" || format == "xlsb" || format == "ods":
 		return "", fmt.Errorf("a .%s workbook cannot be read: save it as .xlsx or .csv", format)
 	case !known:
-		return "", errors.New("unknown file type: the name must end in .csv, .tsv, .txt, .json, .jsonl, .ndjson, .xml, " +
-			".parquet, .xlsx or .xlsm, or have the format before it, as in csv:export.dat")
+		return "", errors.New("unknown file type: the name must end in .csv, .tsv, .txt, .json, .jsonl, .ndjson, " +
+			".xml, .parquet, .xlsx or .xlsm, or have the format before it, as in csv:export.dat")
 	case impl.compressed && compressed && file.Compression() != zipped:
-		return "", fmt.Errorf("unknown file type: %s is compressed already, and has no %s form", format, file.Compression())
+		return "", fmt.Errorf("unknown file type: %s is compressed already, and has no %s form",
+			format, file.Compression())
 	}
 	return format, nil
 }

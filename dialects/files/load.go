@@ -88,7 +88,8 @@ func unzip(ctx context.Context, source *codec.Source) (name string, err error) {
 		return strings.HasSuffix(f.Name, "/") || strings.HasPrefix(path.Base(f.Name), ".")
 	})
 	if len(members) != 1 {
-		return "", fmt.Errorf("the archive has %d files, and not one: unpack it, and name a file or the folder", len(members))
+		return "", fmt.Errorf("the archive has %d files, and not one: unpack it, and name a file or the folder",
+			len(members))
 	}
 	member, err := members[0].Open()
 	if err != nil {

@@ -35,8 +35,8 @@ type parts struct {
 // part is one of the files.
 type part struct {
 	*dataFile
-	// own has the file's name for each of the dataset's columns that it holds, and fixed the value that its folders give
-	// to others. Any remaining column is NULL.
+	// own has the file's name for each of the dataset's columns that it holds, and fixed the value that its folders
+	// give to others. Any remaining column is NULL.
 	own   map[string]string
 	fixed map[string]value.Value
 }

@@ -25,8 +25,9 @@ func checkParts(t *testing.T, root string, put func(name, content string)) {
 	for name, content := range map[string]string{
 		"orders/a.csv": "id,v\n1,x\n", "orders/b.tsv": "V\tid\ny\t2\n", "orders/c.csv": "",
 		"orders/_SUCCESS": "ok", "orders/.a.csv.crc": "?", "orders/_temporary/d.csv": "id,v\n9,z\n",
-		"orders_old.csv":                     "id\n7\n",
-		"days/day=2024-01-01/at=a%2Fb/0.csv": "id\n1\n", "days/day=__HIVE_DEFAULT_PARTITION__/at=c/0.csv": "id,w\n2,z\n",
+		"orders_old.csv":                                 "id\n7\n",
+		"days/day=2024-01-01/at=a%2Fb/0.csv":             "id\n1\n",
+		"days/day=__HIVE_DEFAULT_PARTITION__/at=c/0.csv": "id,w\n2,z\n",
 		"odd/a.csv": "id\n1\n", "odd/README": "id\n2\n", "lake/a.csv": "id\n1\n", "lake/_delta_log/0.json": "{}",
 	} {
 		put(name, content)

@@ -91,5 +91,6 @@ func shown(u *url.URL, config *mysql.Config) string {
 	if config.Net != "unix" {
 		return sqltable.Show(url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}, config.User)
 	}
-	return sqltable.Show(url.URL{Scheme: u.Scheme, Path: "/" + config.DBName, RawQuery: "socket=" + config.Addr}, config.User)
+	bySocket := url.URL{Scheme: u.Scheme, Path: "/" + config.DBName, RawQuery: "socket=" + config.Addr}
+	return sqltable.Show(bySocket, config.User)
 }

@@ -34,7 +34,8 @@ func TestAddressesThatTheClientTakes(t *testing.T) {
 	_, port, _ := net.SplitHostPort(db.Addr())
 	wantUser := func(url, want string) {
 		t.Helper()
-		dialecttest.WantRows(t, dialecttest.Open(t, mysql.Open, url).Query("SELECT SUBSTRING_INDEX(USER(), '@', 1) AS u"), want)
+		const user = "SELECT SUBSTRING_INDEX(USER(), '@', 1) AS u"
+		dialecttest.WantRows(t, dialecttest.Open(t, mysql.Open, url).Query(user), want)
 	}
 	home := t.TempDir()
 	t.Setenv("HOME", home)
@@ -53,7 +54,8 @@ func TestAddressesThatTheClientTakes(t *testing.T) {
 	wantRefused(t, db.URL+"?sslmod=require", `unknown option sslmod; did you mean "sslmode"`)
 
 	options := fmt.Sprintf("[mysqld]\nuser=mysql\n[client]\nhost = 127.0.0.1\nport=%s # Ours.\nuser=app\n"+
-		"password=\"a#b\\\\ c\"\nssl_cert=%s\nssl-key=%s\nno-beep\n[mysql]\ndatabase=%s\n", port, certificate, key, db.Name)
+		"password=\"a#b\\\\ c\"\nssl_cert=%s\nssl-key=%s\nno-beep\n[mysql]\ndatabase=%s\n",
+		port, certificate, key, db.Name)
 	if err := os.WriteFile(filepath.Join(home, ".my.cnf"), []byte(options), 0o600); err != nil {
 		t.Fatal(err)
 	}

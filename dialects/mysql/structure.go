@@ -140,9 +140,8 @@ func isInternal(r *sqltable.Relation, index dataset.IndexDefinition) bool {
 // or, if the key was given none, that of its first column.
 func isMadeFor(index dataset.IndexDefinition, indexName string, key dataset.ForeignKey, keyName string) bool {
 	named := indexName == keyName || strings.Contains(keyName, "_ibfk_") && strings.HasPrefix(indexName, key.Columns[0])
-	return named && !index.Unique && slices.EqualFunc(index.Parts, key.Columns, func(part dataset.IndexPart, name string) bool {
-		return part.Expression.String() == name
-	})
+	isColumn := func(part dataset.IndexPart, name string) bool { return part.Expression.String() == name }
+	return named && !index.Unique && slices.EqualFunc(index.Parts, key.Columns, isColumn)
 }
 
 func addColumn(s *dataset.Structure, line sqltext.Tokens) {

@@ -28,8 +28,9 @@ type tlsOptions struct{ mode, authority, certificate, key string }
 
 // takeTLSOptions removes them from a URL's, and sets the driver's option tls.
 func takeTLSOptions(options url.Values) (tlsOptions, error) {
+	mode := cmp.Or(take(options, "sslmode"), take(options, "ssl-mode"))
 	o := tlsOptions{
-		mode:      strings.ReplaceAll(strings.ToLower(cmp.Or(take(options, "sslmode"), take(options, "ssl-mode"))), "_", "-"),
+		mode:      strings.ReplaceAll(strings.ToLower(mode), "_", "-"),
 		authority: take(options, "ssl-ca"), certificate: take(options, "ssl-cert"), key: take(options, "ssl-key"),
 	}
 	switch known := tlsModes[o.mode]; {
@@ -48,7 +49,7 @@ func takeTLSOptions(options url.Values) (tlsOptions, error) {
 	return o, nil
 }
 
-// apply completes the driver's settings. With an authority, the host's name is verified too unless the mode is verify-ca.
+// apply completes the driver's settings. With an authority, the host's name is verified too, except by verify-ca.
 func (o tlsOptions) apply(config *mysql.Config, host string) error {
 	if o.authority != "" {
 		certificates, err := os.ReadFile(o.authority)

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -84,7 +83,7 @@ func (h *hostChoice) open(ctx context.Context, config pq.Config, open opener) (d
 				h.chosen = &host
 				return conn, socket, nil
 			}
-			failures = append(failures, fmt.Errorf("%s: %w", net.JoinHostPort(host.Host, strconv.Itoa(int(host.Port))), err))
+			failures = append(failures, fmt.Errorf("%s, port %d: %w", host.Host, host.Port, err))
 		}
 	}
 	return nil, nil, errors.Join(failures...)

@@ -18,7 +18,8 @@ func TestAddressesThatPsqlTakes(t *testing.T) {
 	certificate, key := dialecttest.Certificate(t)
 	dir := filepath.Dir(certificate)
 	rules := filepath.Join(dir, "hba")
-	if err := os.WriteFile(rules, []byte("local all all trust\nhostnossl all all 127.0.0.1/32 trust\n"), 0o644); err != nil {
+	const withoutTLS = "local all all trust\nhostnossl all all 127.0.0.1/32 trust\n"
+	if err := os.WriteFile(rules, []byte(withoutTLS), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	server := dialecttest.Start(t, dialecttest.Postgres, "--ssl=on", "--ssl_cert_file="+certificate,
@@ -36,7 +37,8 @@ func TestAddressesThatPsqlTakes(t *testing.T) {
 	} {
 		dialecttest.WantRows(t, dialecttest.Open(t, postgres.Open, "postgres://postgres@"+hosts).Query(serving), want)
 	}
-	_, err := dialecttest.Open(t, postgres.Open, "postgres://postgres@"+own.Addr()+"/?sslmode=require").Tables(t.Context(), "")
+	strict := dialecttest.Open(t, postgres.Open, "postgres://postgres@"+own.Addr()+"/?sslmode=require")
+	_, err := strict.Tables(t.Context(), "")
 	if err == nil || !strings.Contains(err.Error(), "pg_hba.conf") {
 		t.Errorf("with sslmode=require: got %v", err)
 	}

@@ -18,7 +18,8 @@ const numberingSequences = `SELECT objid FROM pg_depend WHERE classid = 'pg_clas
 
 // findSequences keeps the planner from reading all of pg_sequence for each column. The function that serves the view
 // pg_sequences costs half of what a query on the sequence does, but tells nothing of one that is yet to be called.
-const findSequences = `SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_seqscan = off;
+const findSequences = `SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_seqscan = off;
 SELECT n AS "table", attname AS "column", seqrelid::bigint AS id, seqrelid::regclass::text AS name,
 	seqincrement AS step, CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS last,
 	CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') THEN pg_sequence_last_value(seqrelid) END IS NOT NULL

@@ -49,7 +49,8 @@ SELECT json_build_object(
 				SELECT oid, typbasetype, typnotnull FROM pg_type WHERE oid = atttypid AND typtype = 'd'
 				UNION ALL SELECT t.oid, t.typbasetype, t.typnotnull FROM chain, pg_type t
 					WHERE t.oid = chain.typbasetype AND t.typtype = 'd')
-			SELECT coalesce(bool_or(typnotnull), false) AS required, json_agg(def) FILTER (WHERE def IS NOT NULL) AS checks
+			SELECT coalesce(bool_or(typnotnull), false) AS required,
+				json_agg(def) FILTER (WHERE def IS NOT NULL) AS checks
 			FROM chain LEFT JOIN LATERAL (SELECT pg_get_constraintdef(k.oid) AS def FROM pg_constraint k
 				WHERE contypid = chain.oid AND contype = 'c') k ON true) domain
 		WHERE attrelid = id AND attnum > 0 AND NOT attisdropped),
@@ -151,7 +152,8 @@ func (d indexDefinition) parse() dataset.IndexDefinition {
 	parts, rest := rest.FirstParentheses()
 	for _, part := range parts.List() {
 		// An expression is a call, or stands in parentheses. A collation, an operator class and an order follow it.
-		length := 1 + max(0, slices.IndexFunc(part, func(t sqltext.Token) bool { return t.Kind == sqltext.Parentheses }))
+		parentheses := slices.IndexFunc(part, func(t sqltext.Token) bool { return t.Kind == sqltext.Parentheses })
+		length := 1 + max(0, parentheses)
 		if length > 2 && !part.At(1).Is(".") {
 			length = 1
 		}

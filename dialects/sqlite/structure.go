@@ -146,7 +146,8 @@ func (r *structureReader) readIndexes(ctx context.Context) error {
 		if i == 0 || row.Name != rows[i-1].Name {
 			parts, rest := quoting.Parse(r.definitions[row.Name]).FirstParentheses()
 			_, where, _ := rest.Cut("where")
-			r.Indexes = append(r.Indexes, dataset.IndexDefinition{Primary: row.Primary, Unique: row.IsUnique, Where: where})
+			r.Indexes = append(r.Indexes,
+				dataset.IndexDefinition{Primary: row.Primary, Unique: row.IsUnique, Where: where})
 			declared = parts.List()
 		}
 		index := &r.Indexes[len(r.Indexes)-1]

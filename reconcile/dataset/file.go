@@ -33,7 +33,7 @@ type File struct {
 
 	// Copied is set if the file's values may be written to a table, so that text which may stand for NULL is an error.
 	Copied bool
-	// Scope is the name that limits a flag to this file, for advice. Without it, advice names keys of the configuration.
+	// Scope is the name that limits a flag to this file, for advice. Without it, advice names the config's keys.
 	Scope string
 }
 

@@ -120,7 +120,7 @@ type Default struct {
 	// Expression gives the value of a column that an insert leaves out or, if Generated is set, of every row.
 	Expression sqltext.Tokens
 	Generated  bool
-	// Numbered is set for a column that takes the next number. Implied is set too if its declaration did not ask for it.
+	// Numbered is set for a column that takes the next number. Implied is set too if that was not declared.
 	Numbered, Implied bool
 	// OnUpdate gives the value that an update sets of its own accord.
 	OnUpdate sqltext.Tokens

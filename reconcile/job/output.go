@@ -72,7 +72,7 @@ func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
 	}
 	out, err := os.Stat(path)
 	if err != nil {
-		return nil //nolint:nilerr // There is nothing to lose, and creating the file reports any other fault.
+		return nil // There is nothing to lose, and creating the file reports any other fault.
 	}
 	for _, input := range inputs {
 		in, err := os.Stat(input)

@@ -18,7 +18,8 @@ const passwordTimeout = 30 * time.Second
 // that nor the command's arguments and messages, since any of them may be secret.
 func passwordCommand(command config.Command, dir string) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, passwordTimeout, fmt.Errorf("it took more than %s", passwordTimeout))
+		ctx, cancel := context.WithTimeoutCause(ctx, passwordTimeout,
+			fmt.Errorf("it took more than %s", passwordTimeout))
 		defer cancel()
 		program := exec.CommandContext(ctx, command[0], command[1:]...)
 		program.Dir, program.WaitDelay = dir, time.Second

@@ -19,7 +19,8 @@ func mergeReadOptions(base, top config.Reading) config.Reading {
 		Set: mergeMaps(base.Set, top.Set), Compute: mergeMaps(base.Compute, top.Compute),
 		DateFormat: cmp.Or(top.DateFormat, base.DateFormat), Encoding: cmp.Or(top.Encoding, base.Encoding),
 		Header: cmp.Or(top.Header, base.Header), SkipFooter: cmp.Or(top.SkipFooter, base.SkipFooter),
-		Null: orList(top.Null, base.Null), Quote: cmp.Or(top.Quote, base.Quote), Escape: cmp.Or(top.Escape, base.Escape),
+		Null: orList(top.Null, base.Null), Quote: cmp.Or(top.Quote, base.Quote),
+		Escape: cmp.Or(top.Escape, base.Escape),
 	}
 }
 

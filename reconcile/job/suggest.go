@@ -164,5 +164,5 @@ func (l listing) suggestElsewhere(ctx context.Context, name string, other listin
 		return "", err
 	}
 	slices.Sort(found)
-	return "another schema has a table of this name: to use it, end the address with " + strings.Join(found, " or "), nil
+	return "another schema has such a table: to use it, end the address with " + strings.Join(found, " or "), nil
 }

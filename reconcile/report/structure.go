@@ -112,7 +112,8 @@ func looseNames(pairs ...reconcile.Summary) (lines []string) {
 					continue
 				}
 				count++
-				if name := loose.Source + " ↔ " + loose.Target; len(names) > maxListed || !slices.Contains(names, name) {
+				name := loose.Source + " ↔ " + loose.Target
+				if len(names) > maxListed || !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 			}

@@ -51,7 +51,8 @@ func (m *Mapping) matchAll(option string, patterns []string, lenient bool) ([]bo
 func (m *Mapping) repeatsAny(c Column, names []string) bool {
 	for n, s := range m.Sides {
 		if at := c.Positions[n]; at >= 0 {
-			if heading, repeated := s.Schema.Repeats[s.Schema.Columns[at].Name]; repeated && naming.Find(names, heading) >= 0 {
+			heading, repeated := s.Schema.Repeats[s.Schema.Columns[at].Name]
+			if repeated && naming.Find(names, heading) >= 0 {
 				return true
 			}
 		}

@@ -17,7 +17,9 @@ func matchColumns(sides []*Side, loose bool) []Column {
 		// take gives each unpaired name of the side to the first column without one that is alike.
 		take := func(alike func(column, name string) bool) {
 			unpaired = slices.DeleteFunc(unpaired, func(name string) bool {
-				free := slices.IndexFunc(columns, func(c Column) bool { return c.Positions[n] < 0 && alike(c.Name, name) })
+				free := slices.IndexFunc(columns, func(c Column) bool {
+					return c.Positions[n] < 0 && alike(c.Name, name)
+				})
 				if free >= 0 {
 					columns[free].Positions[n] = slices.Index(s.names, name)
 				}

@@ -97,7 +97,8 @@ func (t *table) showIndex(index dataset.IndexDefinition, columns []int) string {
 	} else if index.Unique {
 		kind = "UNIQUE"
 	}
-	return phrase(index.Method, kind, "("+strings.Join(parts, ", ")+")", when(index.NullsNotDistinct, "NULLS NOT DISTINCT"),
+	return phrase(index.Method, kind, "("+strings.Join(parts, ", ")+")",
+		when(index.NullsNotDistinct, "NULLS NOT DISTINCT"),
 		index.Options.String(), when(index.Where != nil, "WHERE "+t.show(index.Where, columns...)),
 		when(index.Invalid, "INVALID"))
 }

@@ -118,7 +118,8 @@ func conversionLoss(a, b columnType) (loss string, known bool) {
 		a.Kind == value.Bool && b.Kind == value.Bits,
 		a.Kind == value.UUID && b.Kind == value.Binary && !shorter(uuidBytes, b.Length),
 		a.Kind == value.Text && b.Kind == value.Binary && !shorter(a.Length*utf8.UTFMax, b.Length),
-		a.Kind == value.Set && b.Elem == value.Text, (a.Kind == value.Set || a.Kind == value.Array) && b.Kind == value.JSON:
+		a.Kind == value.Set && b.Elem == value.Text,
+		(a.Kind == value.Set || a.Kind == value.Array) && b.Kind == value.JSON:
 		return "", true
 	case a.Kind == value.Mixed:
 		return "", false
@@ -208,7 +209,8 @@ func numberLoss(a, b columnType) string {
 	case b.Kind != value.Number:
 		return when(floatRounds(a, b.Kind), rounds)
 	case b.Digits > 0:
-		return when(a.Kind == value.Number && a.Digits == 0 && bits == 0 && (unlimited || a.Precision > b.Digits), rounds)
+		exactDecimal := a.Kind == value.Number && a.Digits == 0 && bits == 0
+		return when(exactDecimal && (unlimited || a.Precision > b.Digits), rounds)
 	case b.IntegerBits == 0 && b.Precision == 0:
 		return ""
 	case unlimited, a.Scale > b.Scale:

@@ -32,7 +32,8 @@ func (r *reader) withFile(use func(*parquet.File) error) error {
 	defer handle.Close()
 	var file *parquet.File
 	err = callLibrary(func() (err error) {
-		file, err = parquet.OpenFile(handle, r.content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		file, err = parquet.OpenFile(handle, r.content.Size(),
+			parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 		return err
 	})
 	if err != nil {

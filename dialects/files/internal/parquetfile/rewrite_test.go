@@ -48,7 +48,7 @@ func newOnePage(t *testing.T, values ...*int64) onePage {
 }
 
 // join returns the file, with values that are said to be compressed by a codec.
-func (p onePage) join(t *testing.T, codec format.CompressionCodec, values []byte, edit func(footer []byte) []byte) string {
+func (p onePage) join(t *testing.T, codec format.CompressionCodec, values []byte, edit func([]byte) []byte) string {
 	p.header.CRC, p.header.CompressedPageSize = 0, int32(len(p.levels)+len(values))
 	p.header.DataPageHeaderV2.V.IsCompressed = thrift.New(true)
 	header, _ := thrift.Marshal(new(thrift.CompactProtocol), &p.header)

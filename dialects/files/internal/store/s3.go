@@ -85,7 +85,8 @@ func (b bucket) listBelow(ctx context.Context) (files []File, err error) {
 		}
 		prefix = root
 	}
-	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	options := minio.ListObjectsOptions{Prefix: prefix, Recursive: true}
+	for object := range b.client.ListObjectsIter(ctx, b.name, options) {
 		below, isBelow := strings.CutPrefix(object.Key, root)
 		names := strings.FieldsFunc(below, func(r rune) bool { return r == '/' })
 		switch matches, _ := glob.match(names); {

@@ -67,7 +67,8 @@ func styleOfFormat(code string) numberStyle {
 // Its letters are then a unit, as in 0.00 USD.
 func showsDigits(tokens []nfp.Token) bool {
 	for i, token := range tokens {
-		ofSecond := i > 1 && strings.Contains(".,", tokens[i-1].TValue) && strings.ContainsAny(tokens[i-2].TValue, "sS")
+		ofSecond := i > 1 && (tokens[i-1].TValue == "." || tokens[i-1].TValue == ",") &&
+			strings.ContainsAny(tokens[i-2].TValue, "sS")
 		switch token.TType {
 		case nfp.TokenTypeZeroPlaceHolder, nfp.TokenTypeHashPlaceHolder, nfp.TokenTypeDigitalPlaceHolder:
 			if !ofSecond {

@@ -76,7 +76,9 @@ func TestXLSXOptions(t *testing.T) {
 		"!row 1: it is ambiguous whether this is a header": {},
 		"!row 4: the last row is a total":                  {Header: 1},
 		"8|NA / 9|3":                                       {Header: 2, SkipFooter: &one},
-		"column_1|column_2 / 7|2 / 8|NULL / 9|3":           {Header: dataset.NoHeader, SkipFooter: &one, Null: []string{"NA"}},
+		"column_1|column_2 / 7|2 / 8|NULL / 9|3": {
+			Header: dataset.NoHeader, SkipFooter: &one, Null: []string{"NA"},
+		},
 	} {
 		options.Path = filetest.Save(t, "a.xlsx", book.Zip(t)).Path
 		filetest.Expect(t, options, want)
