@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -59,11 +60,11 @@ const (
 
 // setBuckets gives both readers the SQL for a row's bucket. That comes from the key, or with no key from a few columns.
 // It should be cheap, since both passes compute it for every row. It reports false if no column can serve.
-func setBuckets(ctx context.Context, a, b *bucketReader, domains []value.Domain) (divided bool, err error) {
+func setBuckets(ctx context.Context, a, b *bucketReader, options dataset.BucketOptions) (divided bool, err error) {
 	var columns []bucketColumn
 	hash := OwnHash
 	for i, c := range a.Columns {
-		column, ok := newBucketColumn(c, b.Columns[i], domains[i])
+		column, ok := newBucketColumn(c, b.Columns[i], options.Domains[i])
 		if !ok || len(a.Key) > 0 && !slices.Contains(a.Key, c) || len(columns) == sampleColumns {
 			continue
 		}
@@ -78,7 +79,13 @@ func setBuckets(ctx context.Context, a, b *bucketReader, domains []value.Domain)
 		}
 	}
 	for n, r := range []*bucketReader{a, b} {
-		r.bucket = bucketOf(r.integers(columns, n, hash), r.count)
+		integers := r.integers(columns, n, hash)
+		// Neighbouring integer keys share a bucket, since rows that are lost together were mostly written together.
+		if run := min(options.RowsEach, int64(r.count-1)); len(r.Key) == 1 && run > 1 && len(columns) == 1 &&
+			columns[0].integer {
+			integers[0] = fmt.Sprintf("(%s - %[1]s %% %d)", integers[0], run)
+		}
+		r.bucket = bucketOf(integers, r.count)
 	}
 	return len(columns) > 0, nil
 }

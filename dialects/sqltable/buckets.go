@@ -38,8 +38,7 @@ func (t *Table) Bucket(
 	sel dataset.Selection,
 	peer dataset.Dataset,
 	peerSel dataset.Selection,
-	domains []value.Domain,
-	count int,
+	options dataset.BucketOptions,
 ) (dataset.Bucketing, error) {
 	other, ok := peer.(*Table)
 	if !ok {
@@ -55,12 +54,14 @@ func (t *Table) Bucket(
 		if !ok {
 			return dataset.Bucketing{Why: view.Columns[0].Type.Engine + " cannot hash its rows"}, nil
 		}
-		readers[n] = &bucketReader{pieceReader: pieceReader{View: view}, digester: digester, count: count}
+		readers[n] = &bucketReader{pieceReader: pieceReader{View: view}, digester: digester, count: options.Count}
 	}
-	return pairBucketReaders(ctx, readers[0], readers[1], domains)
+	return pairBucketReaders(ctx, readers[0], readers[1], options)
 }
 
-func pairBucketReaders(ctx context.Context, a, b *bucketReader, domains []value.Domain) (dataset.Bucketing, error) {
+func pairBucketReaders(
+	ctx context.Context, a, b *bucketReader, options dataset.BucketOptions,
+) (dataset.Bucketing, error) {
 	bucketing := dataset.Bucketing{
 		Readers: [2]dataset.BucketReader{a, b},
 		InSnapshots: func(ctx context.Context, read func() error) error {
@@ -72,14 +73,14 @@ func pairBucketReaders(ctx context.Context, a, b *bucketReader, domains []value.
 	switch {
 	case why != "":
 	case len(a.Key) > 0:
-		bucketing.Repeated, why = repeatedKeyFinder(a, b, domains)
+		bucketing.Repeated, why = repeatedKeyFinder(a, b, options.Domains)
 	case !canPin(&a.pieceReader, &b.pieceReader):
 		why = "with no key each side holds a connection for its snapshot, and max_connections leaves none to spare"
 	}
 	if why != "" {
 		return dataset.Bucketing{Why: why}, nil
 	}
-	divided, err := setBuckets(ctx, a, b, domains)
+	divided, err := setBuckets(ctx, a, b, options)
 	if !divided {
 		bucketing.Undivided = true
 		bucketing.Why = "rows are matched only by columns in which one value can have several spellings"

@@ -26,7 +26,8 @@ func bucket(t *testing.T, a, b dataset.Dataset, sel dataset.Selection, count int
 			domains[i] = value.Common(domains[i], c.Type.Domain())
 		}
 	}
-	bucketing, err := a.(dataset.Bucketer).Bucket(t.Context(), sel, b, sel, domains, count)
+	bucketing, err := a.(dataset.Bucketer).Bucket(t.Context(), sel, b, sel,
+		dataset.BucketOptions{Count: count, Domains: domains})
 	must(t, err)
 	if bucketing.Why != "" {
 		t.Fatal(bucketing.Why)

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -89,7 +88,8 @@ func (r *pieceReader) checkStorage(ctx context.Context, before Storage, passErr 
 // visitPieces visits the division's pieces in a snapshot, or for nil each in a transaction of its own. The caller's
 // goroutine can visit them all, so helpers that find no worker or no connection delay nothing.
 func (r *pieceReader) visitPieces(ctx context.Context, pace dataset.Pace, in *snapshot, visit pieceVisitor) error {
-	tasks, ctx := errgroup.WithContext(ctx)
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	var taken atomic.Int64
 	visitRest := func(run runner) error {
 		for {
@@ -104,36 +104,43 @@ func (r *pieceReader) visitPieces(ctx context.Context, pace dataset.Pace, in *sn
 	}
 	waiting, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
+	var helpers sync.WaitGroup
 	if in == nil || in.name != "" {
 		for range min(int64(pace.Helpers), pieceCount(pace)-1) {
-			tasks.Go(func() error { return r.help(ctx, waiting, pace, in, visitRest) })
+			helpers.Go(func() {
+				if err := r.help(ctx, waiting, pace, in, visitRest); err != nil {
+					fail(err)
+				}
+			})
 		}
 	}
-	tasks.Go(func() error {
-		defer stopWaiting()
-		if in != nil {
-			return visitRest(in.run)
-		}
-		return visitRest(r.session)
-	})
-	return tasks.Wait()
+	run := r.session
+	if in != nil {
+		run = in.run
+	}
+	if err := visitRest(run); err != nil {
+		fail(err)
+	}
+	stopWaiting()
+	helpers.Wait()
+	return context.Cause(ctx)
 }
 
 // help calls visitRest once it has a worker and a way into the snapshot, unless the context waiting ends first. It is
 // no failure if it finds no way in, as behind a load balancer.
 func (r *pieceReader) help(
 	ctx, waiting context.Context, pace dataset.Pace, in *snapshot, visitRest func(runner) error,
-) (err error) {
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	started := context.AfterFunc(waiting, cancel)
+	inTime, started := context.AfterFunc(waiting, cancel), false
 	start := func(run runner) error {
-		if started() {
-			err = visitRest(run)
+		if started = inTime(); !started {
+			return nil
 		}
-		return err
+		return visitRest(run)
 	}
-	_ = pace.WithWorker(ctx, func() error {
+	err := pace.WithWorker(ctx, func() error {
 		if in == nil {
 			return start(r.session)
 		}
@@ -141,7 +148,10 @@ func (r *pieceReader) help(
 			return r.inSnapshot(ctx, in.name, func(s *snapshot) error { return start(s.run) })
 		})
 	})
-	return err
+	if started {
+		return err
+	}
+	return nil
 }
 
 // pinning lets one pair at a time wait for a second connection while it holds a first, so that no two wait for

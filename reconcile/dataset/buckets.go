@@ -10,12 +10,18 @@ import (
 // Bucketer is a dataset whose server can divide its rows among buckets, and sum the hashes of each bucket's rows. That
 // needs no index, order or key.
 type Bucketer interface {
-	// Bucket returns readers of count buckets for the receiver and for peer. domains has, for each column, the terms
-	// on which its values are compared. On each side, all the rows of one key fall in one bucket. So do equal rows,
-	// where there is no key.
-	Bucket(
-		ctx context.Context, sel Selection, peer Dataset, peerSel Selection, domains []value.Domain, count int,
-	) (Bucketing, error)
+	// Bucket returns readers for the receiver and for peer. On each side, all the rows of one key fall in one bucket.
+	// So do equal rows, where there is no key.
+	Bucket(ctx context.Context, sel Selection, peer Dataset, peerSel Selection, options BucketOptions) (Bucketing, error)
+}
+
+// BucketOptions says how rows are to be divided among buckets.
+type BucketOptions struct {
+	// Count is the number of buckets, and RowsEach about how many rows each will hold.
+	Count    int
+	RowsEach int64
+	// Domains has, for each column, the terms on which its values are compared.
+	Domains []value.Domain
 }
 
 // Bucketing is a source and a target that are ready to be read by the same buckets.

@@ -49,6 +49,7 @@ func (r *Runner) openState(job *config.Job, opts Options) (*state.Store, error) 
 		}
 		return store, nil
 	}
+	store.CheckpointsFirst = true
 	err = errors.Join(readErr, err)
 	if err == nil && opts.Script != nil {
 		err = errors.New("a script is made in one run")

@@ -34,6 +34,8 @@ type Store struct {
 	Save func(document []byte) error
 	// NoCheckpoints is set for a run that must make a whole pass by itself.
 	NoCheckpoints bool
+	// CheckpointsFirst is set where the user has asked for checkpoints, so that they are worth a slower reading.
+	CheckpointsFirst bool
 
 	mu    sync.Mutex
 	pairs map[string]Pair
@@ -138,6 +140,9 @@ func (s *Slot) Put(pair Pair) {
 
 // Resumes reports whether checkpoints are taken and used.
 func (s *Slot) Resumes() bool { return !s.store.NoCheckpoints }
+
+// CheckpointsFirst returns [Store.CheckpointsFirst].
+func (s *Slot) CheckpointsFirst() bool { return s.store.CheckpointsFirst }
 
 // Room is the number of bytes of keys that the pair may keep.
 func (s *Slot) Room() int { return s.room }

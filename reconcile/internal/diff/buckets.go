@@ -15,7 +15,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 const howBucketsRead = "each server hashes its rows into buckets, and only buckets that differ are fetched"
@@ -58,13 +57,14 @@ func (c *Comparison) planBuckets(ctx context.Context, w workload) (plan bucketPl
 	for n, e := range w.sides {
 		plan.paces[n] = c.pace(n, e)
 	}
-	domains := make([]value.Domain, len(c.columns.Columns))
-	for i := range domains {
-		domains[i] = c.columns.Columns[i].Domain()
+	options := dataset.BucketOptions{Count: c.bucketCount(w, plan.paces)}
+	options.RowsEach = min(w.sides[mapping.Source].Rows, w.sides[mapping.Target].Rows) / int64(options.Count)
+	for i := range c.columns.Columns {
+		options.Domains = append(options.Domains, c.columns.Columns[i].Domain())
 	}
 	plan.Bucketing, err = work.Retry(ctx, func() (dataset.Bucketing, error) {
 		return bucketer.Bucket(ctx, c.firstSelection(mapping.Source), target.Dataset, c.firstSelection(mapping.Target),
-			domains, c.bucketCount(w, plan.paces))
+			options)
 	})
 	return plan, err
 }
@@ -72,7 +72,10 @@ func (c *Comparison) planBuckets(ctx context.Context, w workload) (plan bucketPl
 // pace sizes a side's statements. Where an index finds the selected rows, one statement reads them, since pieces would
 // go through the whole table.
 func (c *Comparison) pace(n int, e dataset.Estimate) dataset.Pace {
-	pace := dataset.Pace{Rows: e.TableRows, Helpers: c.env.Workers - 1, WithWorker: c.env.WithWorker}
+	pace := dataset.Pace{Rows: e.TableRows, Helpers: c.env.Workers - 1}
+	pace.WithWorker = func(ctx context.Context, help func() error) error {
+		return c.env.WithWorker(ctx, func() error { return work.Recover(help) })
+	}
 	if 4*e.Examined < e.TableRows {
 		return pace
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -95,10 +96,9 @@ func (c *Comparison) measureLinks(ctx context.Context, w *workload) error {
 }
 
 // weighCosts makes a provisional plan final. It is put off until the whole pair is to be read, which an incremental
-// run, or one that goes on from a checkpoint, may not need. Ranges stay where the reading has to stop partway, or has.
+// run, or one that goes on from a checkpoint, may not need.
 func (c *Comparison) weighCosts(ctx context.Context) error {
-	resumed := c.pass != nil && c.pass.resumed
-	if !c.readPlan.provisional || c.canResume() && (resumed || !c.env.Deadline.IsZero()) {
+	if !c.readPlan.provisional {
 		return nil
 	}
 	plan, err := c.planByCost(ctx, c.readPlan)
@@ -107,6 +107,19 @@ func (c *Comparison) weighCosts(ctx context.Context) error {
 		c.setPlan(plan)
 	}
 	return err
+}
+
+// stopsPartway reports whether the reading should be one that a later run can go on with: that was asked for, is under
+// way, or the run's timeout may come before any other would end.
+func (c *Comparison) stopsPartway(ctx context.Context, w workload) bool {
+	const margin = 4
+	slot := c.options.State
+	if !c.env.Deadline.IsZero() || c.pass != nil && c.pass.resumed || slot != nil && slot.CheckpointsFirst() {
+		return true
+	}
+	timeout, limited := ctx.Deadline()
+	return limited && slot != nil && slot.Resumes() &&
+		time.Until(timeout).Seconds() < margin*min(w.scanTime(), w.bucketsTime())
 }
 
 // planByCost chooses among ranges, buckets and a scan. byRanges is the plan for ranges, or for a scan where there are
@@ -119,6 +132,10 @@ func (c *Comparison) planByCost(ctx context.Context, byRanges readPlan) (readPla
 	w.hasRanges, w.rangesHash, w.hasBuckets = byRanges.strategy == option.Ranges, byRanges.chunking.Digests, true
 	if w.cheapest() == option.Ranges {
 		return byRanges, nil // On a slower link they would win by more.
+	}
+	if c.canResume() && c.stopsPartway(ctx, w) {
+		byRanges.why = "only ranges can stop partway, and go on in the next run"
+		return byRanges, nil
 	}
 	if err := c.measureLinks(ctx, &w); err != nil {
 		return byRanges, err
