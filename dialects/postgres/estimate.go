@@ -37,8 +37,12 @@ const estimateTable = `SELECT ` + serverIdentity + ` AS server,
 		WHERE relkind <> 'p' AND (id = c.oid OR NOT %[3]t)) m
 	WHERE c.oid = to_regclass(%[1]s)`
 
-// tupleOverhead is the bytes of a row in a page that are not its values.
-const tupleOverhead = 28
+const (
+	// tupleOverhead is the bytes of a row in a page that are not its values.
+	tupleOverhead = 28
+	// textGrowth is about how much longer the text of values is than their stored form.
+	textGrowth = 1.3
+)
 
 func (dialect) Estimate(
 	ctx context.Context, s *sqltable.Session, v *sqltable.View, index *sqltable.Index,
@@ -84,7 +88,7 @@ func tableEstimate(
 		CacheBytes: t.CacheBytes, Server: t.Server,
 	}
 	if t.Rows > 0 {
-		e.RowBytes = max((t.Bytes+t.ToastBytes)/t.Rows-tupleOverhead, 8)
+		e.RowBytes = int64(textGrowth * float64(max((t.Bytes+t.ToastBytes)/t.Rows-tupleOverhead, 8)))
 	}
 	if t.Tables > 1 {
 		e.Partitions, e.PartitionsPerRange = t.Tables, max(t.Tables/max(t.PartitionsByKey, 1), 1)
@@ -117,8 +121,7 @@ func withPlan(e dataset.Estimate, lines []string, derived bool, first *sqltable.
 	e.Rows = int64(min(numbers[1], most))
 	examined := max(int64(min(numbers[0]/costPerRow, most)), e.Rows)
 	if derived {
-		// A value's text is longer than its stored form.
-		e.TableRows, e.Examined, e.RowBytes = e.Rows, examined, int64(1.4*numbers[2])
+		e.TableRows, e.Examined, e.RowBytes = e.Rows, examined, int64(textGrowth*numbers[2])
 		return e
 	}
 	e.Examined = e.Rows

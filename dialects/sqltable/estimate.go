@@ -63,7 +63,9 @@ type measuredLink struct {
 const (
 	// The first transfer has firstTransfer bytes. Later ones grow, until one takes longTransfer.
 	firstTransfer = 32 << 10
-	longTransfer  = 30 * time.Millisecond
+	longTransfer  = 8 * time.Millisecond
+	// longTries is how often a long transfer is tried.
+	longTries = 3
 	// maxTransfers bounds the bytes of all the transfers. It keeps each within the packet that any server allows.
 	maxTransfers = 3 << 20
 )
@@ -91,8 +93,8 @@ func (t *Table) Bandwidth(ctx context.Context, limit int64) (float64, error) {
 	return l.bandwidth, nil
 }
 
-// measureBandwidth times ever larger transfers, less the time of a round trip. Only the last counts, since the smaller
-// ones may fit in a burst that the link allows. A long one is tried again, as other work may have held it up.
+// measureBandwidth times ever larger transfers, less the time of a round trip. Only the largest counts, since the
+// others may fit in a burst that the link allows. A long one is tried again, as other work may have held it up.
 func (s *Session) measureBandwidth(ctx context.Context, limit int64) (bandwidth float64, err error) {
 	transfer := func(size int64) (time.Duration, error) {
 		start := time.Now()
@@ -108,22 +110,19 @@ func (s *Session) measureBandwidth(ctx context.Context, limit int64) (bandwidth 
 		}
 		roundTrip = min(roundTrip, took)
 	}
-	for size, again := int64(firstTransfer), false; size <= limit; {
+	for size, long := int64(firstTransfer), 0; size <= limit && long < longTries; {
 		took, err := transfer(size)
 		if err != nil {
 			return 0, err
 		}
 		took, limit = max(took-roundTrip, time.Microsecond), limit-size
-		measured := float64(size) / took.Seconds()
-		switch {
-		case again && took > longTransfer:
-			return max(bandwidth, measured), nil
-		case took > longTransfer:
-			again = true
-		default:
-			size, again = max(min(4*size, limit), size), false
+		if long == 0 {
+			bandwidth = 0
 		}
-		bandwidth = measured
+		bandwidth = max(bandwidth, float64(size)/took.Seconds())
+		if long++; took < longTransfer {
+			size, long = 4*size, 0
+		}
 	}
 	return bandwidth, nil
 }

@@ -42,7 +42,10 @@ func (t *printer) explanation(e reconcile.Explanation) {
 			method += " · " + humanize.Bytes(uint64(e.Bytes)) + " to compare"
 		}
 		if e.SentBytes > 0 {
-			method += ", " + humanize.Bytes(uint64(e.SentBytes)) + " to fetch if few rows differ"
+			method += ", " + humanize.Bytes(uint64(e.SentBytes)) + " to fetch"
+		}
+		if e.SentBytes > 0 && e.Strategy != reconcile.Scan && e.SentBytes < e.Bytes {
+			method += " if few rows differ"
 		}
 		t.marked(blank(2), method)
 	}

@@ -20,6 +20,9 @@ const (
 	// A table of at most smallRows rows and smallBytes is read faster than its server is asked about it.
 	smallRows  = 10_000
 	smallBytes = 4 << 20
+	// One of at most tinyRows rows and tinyBytes is sent faster than it is hashed.
+	tinyRows  = 1000
+	tinyBytes = 64 << 10
 	// A side of which nothing is known is taken to have assumedRows rows of assumedRowBytes.
 	assumedRows     = 1_000_000
 	assumedRowBytes = 128
@@ -36,6 +39,15 @@ func (c *Comparison) isSmall() bool {
 		}
 		return s.Schema.Rows > smallRows || s.Schema.Rows*s.Schema.RowBytes > smallBytes
 	})
+}
+
+// isTiny reports whether the pair is one of many, and is known to be so small that ranges would only add statements.
+func (c *Comparison) isTiny() bool {
+	return c.options.OneOfMany && c.options.ChunkRows == 0 &&
+		!slices.ContainsFunc(c.columns.Sides, func(s *mapping.Side) bool {
+			size := s.Schema.Rows * s.Schema.RowBytes
+			return size == 0 || size > tinyBytes || s.Schema.Rows > tinyRows
+		})
 }
 
 // estimate returns what each side's server expects of the first reading. It asks only once.
@@ -194,7 +206,9 @@ func (w workload) describeLink() string {
 	if slowest == 0 {
 		return ""
 	}
-	return humanize.SIWithDigits(math.Round(8*slowest/1e5)*1e5, 1, "bit/s")
+	const bitsPerByte = 8
+	secondDigit := math.Pow10(int(math.Log10(bitsPerByte*slowest)) - 1)
+	return humanize.SI(math.Round(bitsPerByte*slowest/secondDigit)*secondDigit, "bit/s")
 }
 
 func (w workload) whyNotScan() string {
@@ -231,6 +245,8 @@ func (c *Comparison) Expect(ctx context.Context) (Expectation, error) {
 	expected := Expectation{Rows: estimates[mapping.Source].Rows}
 	w, share := workload{sides: estimates}, fetchedShare
 	switch plan := c.readPlan; {
+	case plan.strategy == option.Cluster:
+		share = 0
 	case plan.strategy == option.Buckets:
 		share = bucketsShare
 	case plan.strategy == option.Ranges && plan.chunking.Digests && !w.lopsided():
@@ -240,7 +256,8 @@ func (c *Comparison) Expect(ctx context.Context) (Expectation, error) {
 		size := float64(e.Rows) * float64(cmp.Or(e.RowBytes, estimates[1-n].RowBytes))
 		expected.Bytes += int64(size)
 		if !c.columns.Sides[n].Schema.Static {
-			expected.SentBytes += int64(share * size)
+			const leastDigests = 1000
+			expected.SentBytes += int64(max(share*size, min(leastDigests, size)))
 		}
 	}
 	return expected, err
