@@ -22,7 +22,7 @@ test-unit:
 # Where .ci/tools puts the oldest supported servers.
 OLDEST := $(if $(filter 0,$(shell id -u)),/var/cache/reconcile,$(CACHE))/oldest
 # The tests of ./dialects that reach the SQL which depends on a server's version.
-OLDEST_TESTS := Conformance|OneValueInTwoTypes|FullRows|EqualRows|WideTable|Hidden|AFilterDefines|Rejections
+OLDEST_TESTS := Conformance|OneValueInTwoTypes|FullRows|EqualRows|WideTable|Hidden|AFilterDefines|Rejections|Buckets|Planner
 OLDEST_TESTS := $(OLDEST_TESTS)|WrittenAndUndone|Created|Cascade|OrderOfTheirKeys|LeastGrants|Triggers|BinaryLog|HoldsNoRow|GivesWay
 
 test-oldest: tools
@@ -32,7 +32,7 @@ test-oldest: tools
 	go test ./dialects -run '$(OLDEST_TESTS)' -skip '/(mariadb|sqlite)'
 
 # The tests of ./dialects in which goroutines meet: concurrent writes, lost connections and cancellation.
-RACE_TESTS := NaiveComparison|Racing|Dense|ApplicationWrites|LostConnections|UnreadTail|ServerRestart|NoAnswer|Cancel|HoldsNoRow|GivesWay
+RACE_TESTS := NaiveComparison|ConcurrentWrites|Racing|Dense|ApplicationWrites|LostConnections|UnreadTail|ServerRestart|NoAnswer|Cancel|HoldsNoRow|GivesWay
 
 test-race: tools
 	CGO_ENABLED=1 go test -race -short ./reconcile/...

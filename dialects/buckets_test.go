@@ -55,7 +55,8 @@ func TestBucketsUnderConcurrentWrites(t *testing.T) {
 		defer stop()
 		for n, db := range dbs {
 			writers.Go(func() {
-				for random := rand.New(rand.NewPCG(*seed, uint64(n))); ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+				random := rand.New(rand.NewPCG(*seed, uint64(n)))
+				for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 					_, err := db.SQL.Exec(fmt.Sprintf("UPDATE %s SET place = -1 - place WHERE id %% 100 = %d",
 						names[n], random.IntN(100)))
 					if err != nil {

@@ -21,7 +21,8 @@ func wantPlan(t *testing.T, pair reconcile.Pair, strategy reconcile.Strategy, wh
 func TestThePlannerAsksTheServers(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
-		const rows, columns, list = 20_000, "(id int PRIMARY KEY, tag int, v varchar(250))", "i, i % 100, repeat('x', 240)"
+		const rows = 20_000
+		const columns, list = "(id int PRIMARY KEY, tag int, v varchar(250))", "i, i % 100, repeat('x', 240)"
 		source, target := loadNumbers(db, columns, list, rows), loadNumbers(db, columns, list, rows)
 		db.Exec("CREATE INDEX a ON "+source+" (tag)", "CREATE INDEX b ON "+target+" (tag)",
 			"UPDATE "+target+" SET v = 'y' WHERE id = 7", "CREATE VIEW seen AS SELECT * FROM "+source)
@@ -44,8 +45,8 @@ func TestThePlannerAsksTheServers(t *testing.T) {
 		}
 		parted := pair
 		parted.Target = input(t, db.URL, loadNumbers(db, "(id int PRIMARY KEY)"+partitions, "i", rows))
-		if e := explain(t, parted); e.Strategy == reconcile.Ranges || !strings.Contains(e.Why, "100 partitions") {
-			t.Errorf("planned %s, since %s (%v)", e.Strategy, e.Why, e.Err)
+		if e := wantPlan(t, parted, reconcile.Scan, "100 partitions"); e.Bytes > 2e6 {
+			t.Errorf("expects %d bytes of keys alone", e.Bytes)
 		}
 
 		// The account may not be told the view's plan. The recheck must not scan the view either.

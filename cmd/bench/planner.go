@@ -28,8 +28,8 @@ const slowLink = 100e6
 
 // plannerBenchmarks returns the pairs that ranges do not suit. Each is timed beside every strategy that can be forced.
 func plannerBenchmarks(rows int) []benchmark {
-	line := func(name string, s shape, from, to, flags string) benchmark {
-		b := diff("planner/"+name, s, rows, from, to, sparse(rows))
+	line := func(name string, s shape, to, flags string) benchmark {
+		b := diff("planner/"+name, s, rows, postgres, to, sparse(rows))
 		return b.withTool(ourDiff(flags)).besideForced()
 	}
 	// A temporary folder that cannot be used fails any run that needs one.
@@ -37,10 +37,10 @@ func plannerBenchmarks(rows int) []benchmark {
 		b.name, b.link, b.ours = b.name+"/100Mbit", slowLink, b.ours.withFlags("--temp-dir /dev/null")
 		return b
 	}
-	uncached := line("uuid-past-cache", uuidKey, postgres, postgres, "")
+	uncached := line("uuid-past-cache", uuidKey, postgres, "")
 	uncached.counter = &pagesRead
 	uncached.data[0].smallCache, uncached.data[1].smallCache = true, true
-	parted := line("1000-partitions", partitioned, postgres, postgres, "")
+	parted := line("1000-partitions", partitioned, postgres, "")
 	filtered := func(engine string) benchmark {
 		b := diff("planner/1%-filter/"+engine, indexed, rows, engine, engine, sparse(rows))
 		b.counter = &rowsRead
@@ -49,10 +49,10 @@ func plannerBenchmarks(rows int) []benchmark {
 	}
 	return []benchmark{
 		uncached, far(uncached),
-		far(line("text-key/postgres-mariadb", collatedKey, postgres, mariadb, "")),
-		far(line("text-key/postgres-mysql", collatedKey, postgres, mysql, "")),
-		far(line("view", viewed, postgres, postgres, "--key id")),
-		far(line("no-key", keyless, postgres, postgres, "")),
+		far(line("text-key/postgres-mariadb", collatedKey, mariadb, "")),
+		far(line("text-key/postgres-mysql", collatedKey, mysql, "")),
+		far(line("view", viewed, postgres, "--key id")),
+		far(line("no-key", keyless, postgres, "")),
 		parted, far(parted),
 		filtered(postgres), filtered(mysql),
 	}

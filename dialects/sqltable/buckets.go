@@ -18,7 +18,7 @@ import (
 // joined by [DigestSpec.Separator]. The cells are those of a [Digester].
 type BucketDigester interface {
 	Divider
-	// BucketDigests returns a statement that selects texts of numbers in hex, with a space between them. There are three
+	// BucketDigests returns a statement that selects texts of numbers in hex, with spaces between. There are three
 	// for each bucket that has rows: its number, the number of its rows, and the sum of their hashes modulo 2^64.
 	// bucket is the SQL for a row's bucket, and rows what follows FROM. A row that cannot be hashed whole must get a
 	// hash that no row of the other side has.
@@ -172,7 +172,8 @@ func repeatedKeyFinder(
 		inexact := func(c *Column) bool {
 			i := slices.Index(r.Columns, c)
 			kind := c.Type.Kind
-			sameFloats := (kind == value.Float || kind == value.Float32) && a.Columns[i].Type.Kind == b.Columns[i].Type.Kind
+			isFloat := kind == value.Float || kind == value.Float32
+			sameFloats := isFloat && a.Columns[i].Type.Kind == b.Columns[i].Type.Kind
 			return domains[i].IgnoresSpaceOrCase() || !domains[i].OneSpelling(kind) && !sameFloats
 		}
 		if slices.ContainsFunc(r.Key, inexact) {
@@ -212,7 +213,8 @@ func (r *bucketReader) repeated(ctx context.Context) (buckets []int, err error) 
 	}
 	buckets = nil
 	number := r.Dialect().Quote("bucket number")
-	statement = fmt.Sprintf("SELECT DISTINCT %s FROM (SELECT %s AS %[1]s FROM %[3]s GROUP BY 1, %s HAVING count(*) > 1) r",
+	statement = fmt.Sprintf(
+		"SELECT DISTINCT %s FROM (SELECT %s AS %[1]s FROM %[3]s GROUP BY 1, %s HAVING count(*) > 1) r",
 		number, r.bucket, rows, key)
 	err = r.stream(ctx, statement, []*Column{numberColumn}, collect)
 	return buckets, err

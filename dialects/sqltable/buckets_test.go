@@ -155,7 +155,9 @@ func TestBothPassesWithNoKeyShareASnapshot(t *testing.T) {
 				return err
 			}
 			db.Exec("UPDATE t SET id = id + 5000 WHERE id < 100")
-			got, err := gather(func(sink dataset.Sink) error { return reader.Fetch(t.Context(), pace, []int{0, 1, 2}, sink) })
+			got, err := gather(func(sink dataset.Sink) error {
+				return reader.Fetch(t.Context(), pace, []int{0, 1, 2}, sink)
+			})
 			if !slices.Equal(got, want) {
 				t.Errorf("the second pass has %d rows, and not those of the first", len(got))
 			}

@@ -50,7 +50,7 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 	}
 }
 
-// bucketsAgree compares the buckets of two tables whose key is an integer. Each key below count has a bucket of its own.
+// bucketsAgree compares the buckets of two tables. Each integer key below count has a bucket of its own.
 func bucketsAgree(t *testing.T, source, target dataset.Dataset, sel dataset.Selection, count int) []bool {
 	t.Helper()
 	readers := bucket(t, source, target, sel, count).Readers

@@ -1,6 +1,7 @@
 package sqltable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -49,7 +50,32 @@ func (v *View) estimate(ctx context.Context) (estimate dataset.Estimate, err err
 			return err
 		})
 	})
+	if !v.Relation.Derived {
+		estimate.RowBytes = v.selectedBytes(estimate.RowBytes)
+	}
 	return estimate, err
+}
+
+// selectedBytes guesses how much of a row's size lies in the view's columns. What the columns of a fixed size leave is
+// shared among the others by their declared lengths.
+func (v *View) selectedBytes(rowBytes int64) int64 {
+	const fixedBytes, longest = 10, 1000
+	measure := func(columns []*Column) (fixed, declared int64) {
+		for _, c := range columns {
+			if lacksSeparator(c.Type.Kind) {
+				fixed += fixedBytes
+			} else {
+				declared += min(cmp.Or(c.Type.Length, longest), longest)
+			}
+		}
+		return fixed, declared
+	}
+	if len(v.Columns) == len(v.Relation.Columns) {
+		return rowBytes
+	}
+	fixed, declared := measure(v.Columns)
+	allFixed, allDeclared := measure(v.Relation.Columns)
+	return min(fixed+max(rowBytes-allFixed, allDeclared/100)*declared/max(allDeclared, 1), rowBytes)
 }
 
 // measuredLink is what has been measured of the way from the server.

@@ -86,8 +86,8 @@ func (s *snapshot) run(ctx context.Context, read func(*Session) error) error {
 	return table.wrap(err)
 }
 
-// holdableConnections is the number of the pool's connections that snapshots may hold. One is always left, since whoever
-// holds a snapshot also needs a connection for short statements, such as the check of a replica's lag.
+// holdableConnections is the number of the pool's connections that snapshots may hold. One is always left, since
+// whoever holds a snapshot also needs a connection for short statements, as to check a replica's lag.
 func (d *Database) holdableConnections() int { return d.limit.size - 1 }
 
 // withHeldConnection waits until a connection may be held, and keeps that right during work.

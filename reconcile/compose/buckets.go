@@ -6,14 +6,13 @@ import (
 	"sync/atomic"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Bucket implements [dataset.Bucketer] where the constants in the key give each member its own rows of the target. A
 // bucket is then the buckets of that number in all those pairs, and its digest the sum of theirs.
 func (u tables) Bucket(
 	ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection,
-	domains []value.Domain, count int,
+	options dataset.BucketOptions,
 ) (dataset.Bucketing, error) {
 	selections, err := u.selectAll(ctx, sel)
 	if err != nil {
@@ -26,15 +25,15 @@ func (u tables) Bucket(
 	parts := make([]dataset.Bucketing, len(u.members))
 	err = askEach(ctx, u, sel, func(ctx context.Context, m *member, table dataset.Bucketer, s *selection) error {
 		positions, values := s.columns.constants()
-		var own []value.Domain
-		for i, domain := range domains {
+		own := dataset.BucketOptions{Count: options.Count, RowsEach: options.RowsEach / int64(len(u.members))}
+		for i, domain := range options.Domains {
 			if !slices.Contains(positions, i) {
-				own = append(own, domain)
+				own.Domains = append(own.Domains, domain)
 			}
 		}
 		theirs, err := c.pinned(ctx, positions, values)
 		if err == nil {
-			parts[m.number], err = table.Bucket(ctx, s.own, peer, theirs, own, count)
+			parts[m.number], err = table.Bucket(ctx, s.own, peer, theirs, own)
 		}
 		return err
 	})

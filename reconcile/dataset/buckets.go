@@ -12,7 +12,9 @@ import (
 type Bucketer interface {
 	// Bucket returns readers for the receiver and for peer. On each side, all the rows of one key fall in one bucket.
 	// So do equal rows, where there is no key.
-	Bucket(ctx context.Context, sel Selection, peer Dataset, peerSel Selection, options BucketOptions) (Bucketing, error)
+	Bucket(
+		ctx context.Context, sel Selection, peer Dataset, peerSel Selection, options BucketOptions,
+	) (Bucketing, error)
 }
 
 // BucketOptions says how rows are to be divided among buckets.

@@ -201,8 +201,8 @@ func (r *bucketRead) read(ctx context.Context) error {
 	})
 }
 
-// digests returns each side's digests, and in order the buckets that have a repeated key. Those are fetched even if they
-// agree, so that such keys are counted as in a scan.
+// digests returns each side's digests, and in order the buckets that have a repeated key. Those are fetched even if
+// they agree, so that such keys are counted as in a scan.
 func (r *bucketRead) digests(ctx context.Context) (digests [2][]dataset.BucketDigest, repeated []int, err error) {
 	hash := func(ctx context.Context, n int) (err error) {
 		pace := r.plan.paces[n]

@@ -24,11 +24,15 @@ func TestTheCheapestStrategy(t *testing.T) {
 		"too large to sort": {func(e *estimate) {
 			e.Scatter, e.Rows, e.TableRows, e.Examined, e.TableBytes = 1, 1e9, 1e9, 1e9, 150e9
 		}, loopback, option.Buckets},
-		"a few partitions":  {func(e *estimate) { e.Partitions, e.PartitionsPerRange = 8, 8 }, loopback, option.Ranges},
-		"many partitions":   {func(e *estimate) { e.Partitions, e.PartitionsPerRange = 1000, 1000 }, loopback, option.Scan},
-		"partitions by key": {func(e *estimate) { e.Partitions, e.PartitionsPerRange = 100, 1 }, loopback, option.Ranges},
-		"a narrow filter":   {func(e *estimate) { e.Rows, e.Examined = 20e3, 20e3 }, loopback, option.Scan},
-		"a wide filter":     {func(e *estimate) { e.Rows = 1.8e6 }, loopback, option.Ranges},
+		"8 partitions": {func(e *estimate) { e.Partitions, e.PartitionsPerRange = 8, 8 }, loopback, option.Ranges},
+		"many partitions": {
+			func(e *estimate) { e.Partitions, e.PartitionsPerRange = 1000, 1000 }, loopback, option.Scan,
+		},
+		"partitions by key": {
+			func(e *estimate) { e.Partitions, e.PartitionsPerRange = 100, 1 }, loopback, option.Ranges,
+		},
+		"a narrow filter": {func(e *estimate) { e.Rows, e.Examined = 20e3, 20e3 }, loopback, option.Scan},
+		"a wide filter":   {func(e *estimate) { e.Rows = 1.8e6 }, loopback, option.Ranges},
 		"a filter on the key": {
 			func(e *estimate) { e.Rows, e.Examined, e.FilterOnKey = 200e3, 200e3, true }, loopback, option.Ranges,
 		},
