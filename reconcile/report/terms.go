@@ -86,7 +86,8 @@ func (r report) runTerms() []term {
 }
 
 var termOrder = []string{
-	"source", "target", "time zone", "filter", "set", "computed", "renamed", "tolerance", "trimmed", "any case", "masked", "settle",
+	"source", "target", "time zone", "filter", "set", "computed", "renamed", "tolerance", "trimmed", "any case",
+	"masked", "settle",
 	"counts", "writes",
 }
 
