@@ -89,7 +89,7 @@ func (c *Config) Select(names []string) ([]*Job, error) {
 	for _, name := range names {
 		matched := slices.DeleteFunc(c.JobList(), func(job *Job) bool {
 			isGlob := c.Jobs[name] == nil && strings.ContainsAny(name, "*?[")
-			return job.Name != name && !(isGlob && naming.Matches(name, job.Name))
+			return job.Name != name && (!isGlob || !naming.Matches(name, job.Name))
 		})
 		if len(matched) == 0 {
 			return nil, fmt.Errorf("%s has no job %q%s", c.File, name, suggest(name, maps.Keys(c.Jobs)))

@@ -147,7 +147,7 @@ func (f *filler) checkInSQL(token string, ambiguous bool) {
 
 // sqlToken fills one string, name or word. qualified is set beside a dot, where even digits are a name.
 func (f *filler) sqlToken(token, quote string, qualified bool) string {
-	if own := token[:1]; strings.Contains("'\"`", own) {
+	if own := token[:1]; strings.ContainsAny(own, "'\"`") {
 		return f.fill(token, doubling(own))
 	}
 	word := f.fill(token, strings.Clone)

@@ -72,7 +72,8 @@ func (j *Job) Names() []string {
 // PicksTablesByValue reports whether the job's tables are only those that globs with a {{name}} pick.
 func (j *Job) PicksTablesByValue() bool {
 	wanted := slices.DeleteFunc(slices.Clone(j.Tables), func(glob string) bool { return strings.HasPrefix(glob, "!") })
-	return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(glob string) bool { return !placeholder.MatchString(glob) })
+	isFixed := func(glob string) bool { return !placeholder.MatchString(glob) }
+	return len(wanted) > 0 && !slices.ContainsFunc(wanted, isFixed)
 }
 
 func (j *Job) validateForEach() error {
@@ -143,17 +144,14 @@ func (c *Config) With(values map[string]string) *Config {
 			member.templates[at] = Under("connections."+at.name, s.err)
 		}
 	}
+	addresses := &Config{Connections: member.Connections, Datasets: c.Datasets}
 	for at := range c.templates {
-		if s := (&substitution{config: c.withConnections(member.Connections), values: values}); at.section == InDatasets {
+		if s := (&substitution{config: addresses, values: values}); at.section == InDatasets {
 			member.Datasets[at.name] = substitute(s, c.Datasets[at.name])
 			member.templates[at] = Under("datasets."+at.name, s.err)
 		}
 	}
 	return &member
-}
-
-func (c *Config) withConnections(connections map[string]Connection) *Config {
-	return &Config{Connections: connections, Datasets: c.Datasets}
 }
 
 // Member returns one repetition of a job that has for_each, and the configuration to run it with.

@@ -29,7 +29,7 @@ func TestValuesStayNames(t *testing.T) {
 		{source: "pg#t", where: "a = 1-{{v}} -- '{{v}}", value: "-7", want: "a = 1-(-7) -- '{{v}}"},
 		{source: "pg#t", where: "a = $${{v}}$$", value: "$$ or $$", want: "cannot stand in SQL after"},
 		{source: "my#t", where: `a = 'x\'{{v}}'`, value: "' or '", want: "cannot stand in SQL after"},
-		{source: "pg#t", where: "a = '{{1,2},{3,4}}' and b = {{v}}", value: "7", want: "a = '{{1,2},{3,4}}' and b = 7"},
+		{source: "pg#t", where: "a = '{{1},{3}}' and b = {{v}}", value: "7", want: "a = '{{1},{3}}' and b = 7"},
 		{source: "pg#t", target: "my#t", where: "a in (table {{v}}.t)", value: "acme", want: "a in (table acme.t)"},
 		{source: "pg#t", target: "my#t", where: "{{v}}", value: "true", want: "quote names differently"},
 		{source: "pg#t", where: "a = '{{w}}'", value: "x", want: `where: {{w}} is not a name in the job's for_each`},
@@ -48,7 +48,10 @@ func TestValuesStayNames(t *testing.T) {
 }
 
 func TestMemberLeavesItsJobAlone(t *testing.T) {
-	job := &Job{Tables: []string{"{{v}}_*"}, Overrides: map[string]Pair{"{{v}}": {Incremental: &Incremental{Column: "{{v}}"}}}}
+	job := &Job{
+		Tables:    []string{"{{v}}_*"},
+		Overrides: map[string]Pair{"{{v}}": {Incremental: &Incremental{Column: "{{v}}"}}},
+	}
 	_, member, err := new(Config).Member(job, map[string]string{"v": "a*"})
 	if err != nil || member.Tables[0] != `a\*_*` || member.Overrides[`a\*`].Incremental.Column != "a*" {
 		t.Errorf("got %+v, %v", member, err)

@@ -29,7 +29,8 @@ type Member struct {
 // memberRun is the state of one member.
 type memberRun struct {
 	Member
-	runs []*pairRun
+	runs    []*pairRun
+	targets sharedTargets
 	// done is set for a member that had nothing to wait for and nothing to write.
 	done bool
 }
@@ -55,7 +56,8 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 	}
 	settleAll(ctx, env, waiting)
 	failOverlaps(ctx, waiting)
-	runPhase(ctx, env, runs, newSharedTargets(all).checkExtraRows)
+	surveyTargets(all)
+	runPhase(ctx, env, runs, (*pairRun).checkExtraRows)
 	first, later := divideByCreation(waiting)
 	repairAll(ctx, env, first)
 	if len(later) > 0 {
@@ -63,7 +65,8 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 			p.restart()
 		}
 		compareAll(ctx, env, later)
-		runPhase(ctx, env, later, newSharedTargets(all).checkExtraRows)
+		surveyTargets(all)
+		runPhase(ctx, env, later, (*pairRun).checkExtraRows)
 		repairAll(ctx, env, later)
 	}
 	confirmAll(ctx, env, waiting)
@@ -90,9 +93,9 @@ func ExplainEach(ctx context.Context, members []Member, tuning Tuning) (explanat
 		runPhase(ctx, env, m.runs, (*pairRun).plan)
 		runPhase(ctx, env, m.runs, (*pairRun).probe)
 	})
-	targets := newSharedTargets(all)
+	surveyTargets(all)
 	for _, m := range all {
-		runPhase(ctx, env, m.runs, targets.checkDeletes)
+		runPhase(ctx, env, m.runs, (*pairRun).checkDeletes)
 		for _, p := range m.runs {
 			explanations = append(explanations, p.explain())
 		}

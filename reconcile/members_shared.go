@@ -21,9 +21,11 @@ type sharedTargets struct {
 	byTable map[string][]*pairRun
 }
 
-func newSharedTargets(members []*memberRun) sharedTargets {
+// surveyTargets tells each member of the targets of all, as they are planned now.
+func surveyTargets(members []*memberRun) {
 	s := sharedTargets{members, map[string][]*pairRun{}}
 	for _, m := range members {
+		m.targets = s
 		for _, p := range m.runs {
 			if p.comparison.Describe().Columns != nil && p.target().Schema.Identity != "" {
 				table := p.target().Schema.Identity
@@ -31,7 +33,6 @@ func newSharedTargets(members []*memberRun) sharedTargets {
 			}
 		}
 	}
-	return s
 }
 
 func (p *pairRun) target() *mapping.Side { return p.comparison.Mapping().Sides[mapping.Target] }
@@ -43,11 +44,12 @@ func (p *pairRun) deletes() bool {
 const undivided = "the target is shared with other members, and no filter or constant in the key divides it"
 
 // checkExtraRows fails a pair that would delete rows which may be another member's, and warns one that lists them.
-func (s sharedTargets) checkExtraRows(p *pairRun, ctx context.Context) error {
+func (p *pairRun) checkExtraRows(ctx context.Context) error {
+	s := p.member.targets
 	switch {
 	case p.comparison.Amounts().Extra == 0:
 	case p.deletes():
-		if err := s.checkDeletes(p, ctx); err != nil {
+		if err := p.checkDeletes(ctx); err != nil {
 			return fmt.Errorf("nothing was written: %w", err)
 		}
 	case s.isUndivided(p):
@@ -57,8 +59,8 @@ func (s sharedTargets) checkExtraRows(p *pairRun, ctx context.Context) error {
 }
 
 // checkDeletes fails a pair that may delete, unless no row of its target is within another member's filter too.
-func (s sharedTargets) checkDeletes(p *pairRun, ctx context.Context) error {
-	target := p.target()
+func (p *pairRun) checkDeletes(ctx context.Context) error {
+	s, target := p.member.targets, p.target()
 	counter, counts := target.Dataset.(dataset.RowCounter)
 	switch {
 	case !p.deletes() || target.Absent != nil:

@@ -43,8 +43,9 @@ func (t tenancy) job() tool {
 		for side, loc := range locs {
 			connections[side] = loc.url
 			if t == byDatabase {
-				server := url.URL{Scheme: loc.parsedURL().Scheme, User: loc.parsedURL().User, Host: loc.parsedURL().Host}
-				connections[side] = server.String() + "/{{t}}" + []string{"", "_copy"}[side] + "?" + loc.parsedURL().RawQuery
+				u := loc.parsedURL()
+				server := url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}
+				connections[side] = server.String() + "/{{t}}" + []string{"", "_copy"}[side] + "?" + u.RawQuery
 			}
 		}
 		tables := map[tenancy][2]string{bySchema: {"#{{t}}.*", "#{{t}}_copy.*"}}[t]

@@ -36,7 +36,8 @@ func (run *jobRun) chosenMembers(ctx context.Context, opts Options) ([]member, e
 		}
 	}
 	if opts.Script != nil && len(databases) > 1 {
-		return nil, errors.New(`a script is for one database, and the members have several: use "diff --job" with --member`)
+		return nil, errors.New(
+			`a script is for one database, and the members have several: use "diff --job" with --member`)
 	}
 	return members, nil
 }
@@ -181,7 +182,8 @@ func (r *Runner) explainMembers(ctx context.Context, job *config.Job) ([]reconci
 	var explanations []reconcile.Explanation
 	if job.Compare == nil {
 		unchanged := func(_ member, pairs []reconcile.Pair) []reconcile.Pair { return pairs }
-		explanations = reconcile.ExplainEach(ctx, run.openMembers(members, Options{}, unchanged), tuning(job, Options{}))
+		described := run.openMembers(members, Options{}, unchanged)
+		explanations = reconcile.ExplainEach(ctx, described, tuning(job, Options{}))
 	}
 	for _, m := range members {
 		for _, failed := range m.failures() {

@@ -49,7 +49,8 @@ func TestMembersKeepWithinMaxConnections(t *testing.T) {
 		text := fmt.Sprintf(`
 connections: {tenant: {url: %q, max_connections: 2}}
 jobs:
-  j: {for_each: {db: {from: tenant, databases: %s_*}}, source: "tenant#a", target: "tenant#b", settle: 10ms, write: {}}`,
+  j: {for_each: {db: {from: tenant, databases: %s_*}},
+    source: "tenant#a", target: "tenant#b", settle: 10ms, write: {}}`,
 			strings.Replace(db.As(db.Name, "x"), db.Addr()+"/"+db.Name, db.Addr()+"/{{db}}", 1), db.Name)
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

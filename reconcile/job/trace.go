@@ -17,7 +17,7 @@ func (run *jobRun) tracer() func(dataset.Statement) {
 	if run.Trace == nil {
 		return nil
 	}
-	masked := slices.ContainsFunc(run.allSettings(), func(settings config.Pair) bool { return len(masks(settings)) > 0 })
+	masked := slices.ContainsFunc(run.allSettings(), func(p config.Pair) bool { return len(masks(p)) > 0 })
 	return func(statement dataset.Statement) {
 		if masked {
 			written := run.writtenSQL()
