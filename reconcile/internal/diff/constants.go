@@ -41,15 +41,35 @@ func (c *Comparison) allColumns() []int {
 	return positions
 }
 
-// limitTarget narrows the target to the rows that have the source's constants in their key. No other row could match
-// one of the source's, so they are another source's, and must not pass for extra. Where whole rows are matched, the key
+// beyondKey returns the compared columns that the target needs beside the key to tell its rows apart, as where the key
+// that was named is only a shard's own.
+func (c *Comparison) beyondKey() (columns []int) {
+	target := c.columns.Sides[mapping.Target]
+	if len(c.columns.Key) == 0 || target.UniqueKey() {
+		return nil
+	}
+	key := namesAt(target, c.columns.Key)
+	for i, column := range target.Columns {
+		widensKey := func(index dataset.Index) bool {
+			absent := func(name string) bool { return !slices.Contains(index.Columns, name) }
+			return index.Unique && !absent(column.Name) && !slices.ContainsFunc(key, absent)
+		}
+		if !slices.Contains(c.columns.Key, i) && slices.ContainsFunc(target.Schema.Indexes, widensKey) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// limitTarget narrows the target to the rows that have the source's constants in the key, or in the target's own
+// wider key. The other rows are another source's, and must not pass for extra. Where whole rows are matched, the key
 // is every column.
 func (c *Comparison) limitTarget(ctx context.Context) error {
 	key, target := c.columns.Key, c.columns.Sides[mapping.Target]
 	if len(key) == 0 {
 		key = c.allColumns()
 	}
-	constants := c.constants(key)
+	constants := c.constants(slices.Concat(key, c.beyondKey()))
 	if constants.Positions == nil || target.HasNoColumns() {
 		return nil
 	}
