@@ -73,7 +73,10 @@ func (p *pairRun) checkDeletes(ctx context.Context) error {
 	const filtersAtOnce = 100
 	for filters := range slices.Chunk(s.otherFilters(p), filtersAtOnce) {
 		both := target.Selection
-		both.Where = dataset.AllOf(both.Where, "("+strings.Join(filters, "\n) OR (")+"\n)")
+		for i, filter := range filters {
+			filters[i] = dataset.Operand(filter)
+		}
+		both.Where = dataset.AllOf(both.Where, strings.Join(filters, " OR "))
 		rows, err := work.Retry(ctx, func() (int64, error) { return counter.Count(ctx, both) })
 		if err != nil {
 			return fmt.Errorf("check that the filters divide the target: %w", err)

@@ -70,8 +70,10 @@ func (v *View) setFilter(ctx context.Context, sel dataset.Selection) error {
 	if filtered {
 		// The line break ends any comment at the end of the user's condition.
 		v.Filter = "(" + sel.Where + "\n)"
-		if err := v.checkFilter(ctx, sel.Where); err != nil {
-			return err
+		for _, condition := range dataset.Conditions(sel.Where) {
+			if err := v.checkFilter(ctx, condition); err != nil {
+				return err
+			}
 		}
 	}
 	if filtered || v.Relation.Derived || len(v.table.expressions) > 0 {
@@ -99,7 +101,7 @@ func (v *View) checkFilter(ctx context.Context, condition string) error {
 	head := "SELECT 1 FROM " + v.Relation.From + " WHERE "
 	malformed := false
 	err := v.table.db.Session(ctx, v.secret, func(s *Session) error {
-		err := s.parse(ctx, head+v.Filter, head+condition)
+		err := s.parse(ctx, head+"("+condition+"\n)", head+condition)
 		malformed = v.table.db.isMalformed(ctx, err)
 		return err
 	})

@@ -25,7 +25,7 @@ func (t *Table) deleteGuard() (condition string, shared bool) {
 	case common == "":
 		return "", false
 	}
-	return fmt.Sprintf("CASE WHEN (%s\n) THEN (%s\n) ELSE 1 = 1 END", common, own), true
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE 1 = 1 END", dataset.Operand(common), dataset.Operand(own)), true
 }
 
 // dropHeld rejects the findings whose key a lookup finds, and returns the others in place of findings. A target row
