@@ -58,7 +58,7 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 	if err := runner.ValidateJob(j); err != nil {
 		return asFlagError(err)
 	}
-	run, finish, err := a.openAside(cmd, runner, j.Name, writes && !a.dryRun && format != report.SQL)
+	run, finish, err := a.openAside(cmd, runner, j.Name, writes || format == report.SQL)
 	if err != nil {
 		return err
 	}
@@ -183,7 +183,8 @@ func widenTables(configured, asked []string) []string {
 	return slices.Concat(configured, slices.DeleteFunc(slices.Clone(asked), excludes))
 }
 
-// openAside returns a function that runs a job beside its recorded runs. Call finish afterwards.
+// openAside returns a function that runs a job beside its recorded runs. Call finish afterwards. writes is
+// set for a script and a dry run too, which must fail where the writes that they stand for would.
 func (a *app) openAside(
 	cmd *cobra.Command, runner *job.Runner, name string, writes bool,
 ) (run runFunc, finish func(), err error) {
@@ -209,7 +210,7 @@ func (a *app) openAside(
 // would then take them for drift, and overwrite them.
 func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string) error {
 	// The harmless flags are listed, so that one that is added later is refused until it is known to be so.
-	harmless := strings.Fields("job config verbose dry-run member tables where source-where target-where since " +
+	harmless := strings.Fields("job config verbose dry-run member tables where since " +
 		"structure tolerance settle max-lag fail-on min-rows " +
 		writingFlagNames + " " + outputFlagNames + " " + speedFlagNames)
 	var reshaping string
@@ -218,7 +219,7 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 			reshaping = flag.Name
 		}
 	})
-	if reshaping == "" {
+	if reshaping == "" && !cmd.Flags().Changed("where") {
 		return nil
 	}
 	tables, _ := cmd.Flags().GetStringSlice("tables")
@@ -228,6 +229,11 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 		}
 	}
 	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
+	if reshaping == "" {
+		// No write touches a key that a side has outside a shared filter. But that can select some rows of a key.
+		reshaping = "where"
+		accepted = slices.DeleteFunc(accepted, func(a history.Acceptance) bool { return !a.Repeated && a.Rows == 1 })
+	}
 	if err == nil && len(accepted) > 0 {
 		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be "+
 			"overwritten: drop the flag, leave that table out, or withdraw them", reshaping, accepted[0].Table)
