@@ -54,7 +54,7 @@ func (d *daemon) handler() http.Handler {
 
 // healthz needs no token, so it does not say what is wrong with the folder, or where that is.
 func (d *daemon) healthz(w http.ResponseWriter, r *http.Request) {
-	if d.stateFault(r.Context()) != nil {
+	if d.checkState(r.Context(), false) != nil {
 		http.Error(w, "the state folder cannot be used", http.StatusServiceUnavailable)
 		return
 	}

@@ -111,7 +111,7 @@ func (jobGauges) Describe(chan<- *prometheus.Desc) {}
 func (g jobGauges) Collect(out chan<- prometheus.Metric) {
 	ctx := context.Background()
 	gauges{out, nil}.flag("reconcile_state_healthy", "1 unless the state folder is lost or cannot be written.",
-		g.stateFault(ctx) == nil)
+		g.checkState(ctx, false) == nil)
 	statuses, err := g.jobStatuses(ctx)
 	for _, status := range statuses {
 		job := gauges{out, prometheus.Labels{"job": status.Name}}

@@ -40,8 +40,12 @@ jobs:
     write: {update: true, delete: true, max_deletes: 100%}}`)
 			d := s.start()
 			advance(90 * time.Minute)
+			d.awaitText("/healthz", "ok")
 			if err := os.Rename(s.stateDir(), s.stateDir()+".old"); err != nil {
 				t.Fatal(err)
+			}
+			if status, _ := d.get("/healthz"); status != 503 {
+				t.Errorf("/healthz gave %d at once", status)
 			}
 			s.db.Exec("delete from b where id = 1", "update b set note = 'edit' where id = 2",
 				"insert into b values (9, '')")

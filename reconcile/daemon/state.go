@@ -14,7 +14,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
-// The state folder is checked before each run, at each tick, and for each request that shows its health.
+// The state folder is checked before each run, at each tick, and for /healthz and /metrics. Pages, which ask all the
+// time, share a check for a moment.
 const (
 	stateCheckEvery = time.Minute
 	stateCheckLasts = time.Second
