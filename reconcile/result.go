@@ -71,6 +71,8 @@ type PairResult struct {
 	Terms Terms
 	// Conflicts holds the first conflicts in each field, for a job that merges.
 	Conflicts []Conflict
+	// Sightings has an entry for each key of [Review.Accepted] that was compared, as it was before any write.
+	Sightings map[Hash]Sighting
 
 	keySamples func() KeySamples
 	rows       iter.Seq2[Finding, error]

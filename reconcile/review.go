@@ -14,6 +14,8 @@ type (
 	Hash = drift.Hash
 	// Difference is a key whose rows are drift.
 	Difference = drift.Difference
+	// Sighting is what a run has found of an accepted key.
+	Sighting = drift.Sighting
 	// Trend compares a pair's drift with that of earlier runs.
 	Trend = drift.Trend
 )

@@ -33,7 +33,7 @@ func (p *pairRun) conclude() *PairResult {
 		return r
 	}
 	r.rows, r.sample, r.remaining, r.Counts = c.Rows(), c.Sample, c.Remaining, c.Counts()
-	r.Sources = p.sources
+	r.Sources, r.Sightings = p.sources, c.Sightings()
 	for i, rows := range c.ChangedRows() {
 		if rows > 0 {
 			r.ChangedColumns = append(r.ChangedColumns, ColumnCount{Column: r.Columns[i].Name, Rows: rows})

@@ -16,6 +16,7 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -60,10 +61,19 @@ func (a *app) historyCommand() *cobra.Command {
 	return cmd
 }
 
+// openHistory opens the state folder, and hides in it what the jobs mask now.
+func openHistory(ctx context.Context, cfg *config.Config) (*history.Store, error) {
+	store, err := history.Open(ctx, string(cfg.State))
+	if err == nil {
+		store.SetMasks((&job.Runner{Config: cfg}).Masks)
+	}
+	return store, err
+}
+
 func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, flags historyFlags) error {
 	runs := []history.Run{}
 	if history.Exists(string(cfg.State)) {
-		store, err := history.Open(ctx, string(cfg.State))
+		store, err := openHistory(ctx, cfg)
 		if err != nil {
 			return err
 		}
@@ -109,7 +119,7 @@ func (a *app) showRun(ctx context.Context, cfg *config.Config, flags historyFlag
 	if !history.Exists(string(cfg.State)) {
 		return fmt.Errorf("run %d: %w", flags.run, history.ErrNoRun)
 	}
-	store, err := history.Open(ctx, string(cfg.State))
+	store, err := openHistory(ctx, cfg)
 	if err != nil {
 		return err
 	}

@@ -109,6 +109,7 @@ func open(ctx context.Context, options Options) (*daemon, error) {
 		return nil, err
 	}
 	d.setup.Store(setup)
+	store.SetMasks(func(name string) map[string][]string { return d.setup.Load().Masks(name) })
 	d.renewActionToken()
 	d.metrics = newMetrics(d)
 	d.recorder = recorder{store, alert.NewNotifier(store, d.Log, d.metrics.deliveryFailed), d.Log, d}

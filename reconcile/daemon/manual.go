@@ -28,6 +28,7 @@ func OpenManual(ctx context.Context, jobs *job.Runner, log *zap.Logger) (*Manual
 	if err != nil {
 		return nil, err
 	}
+	store.SetMasks(jobs.Masks)
 	notifier := alert.NewNotifier(store, log, func(string) {})
 	return &Manual{recorder{store: store, notifier: notifier, log: log}, setup}, nil
 }

@@ -20,6 +20,14 @@ type Review struct {
 	Keys []value.Cells
 }
 
+// Sighting is what a run has found of an accepted key. A key that it has not compared has none.
+type Sighting struct {
+	// Kinds has the statuses of the key's rows that differ. It is 0 if none does.
+	Kinds Kind
+	// AsAccepted is set if they are just as they were accepted.
+	AsAccepted bool
+}
+
 // Difference is a key whose rows are drift.
 type Difference struct {
 	// Finding is the first of the rows, and Rows their number, which is 1 unless the key repeats.

@@ -30,13 +30,14 @@ type Acceptance struct {
 	Until time.Time `json:"until,omitzero"`
 
 	keyHash, rowsHash reconcile.Hash
+	filters           []byte
 }
 
 // NewAcceptance describes a difference of a pair. The caller adds why it is accepted, and by whom.
 func NewAcceptance(pair *reconcile.PairResult, d reconcile.Difference) Acceptance {
 	return Acceptance{
 		ID: KeyID(d.KeyHash), Table: pair.Name, Sample: newSample(pair, d.Finding), KeyColumns: pair.Key, Rows: d.Rows,
-		Accepted: now(), keyHash: d.KeyHash, rowsHash: d.RowsHash,
+		Accepted: now(), keyHash: d.KeyHash, rowsHash: d.RowsHash, filters: filtersHash(pair),
 	}
 }
 
@@ -49,9 +50,9 @@ func (s *Store) Accept(ctx context.Context, job string, acceptances []Acceptance
 		for _, a := range acceptances {
 			detail, err := json.Marshal(a)
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?)`,
-					job, a.Table, a.keyHash[:],
-					a.rowsHash[:], sql.NullInt64{Int64: a.Until.UnixMilli(), Valid: !a.Until.IsZero()}, string(detail))
+				_, err = tx.ExecContext(ctx, `REPLACE INTO acceptances VALUES (?, ?, ?, ?, ?, ?, ?)`,
+					job, a.Table, a.keyHash[:], a.rowsHash[:], a.filters,
+					sql.NullInt64{Int64: a.Until.UnixMilli(), Valid: !a.Until.IsZero()}, string(detail))
 			}
 			if err != nil {
 				return err
@@ -71,11 +72,12 @@ func (s *Store) Acceptances(ctx context.Context, job string) ([]Acceptance, erro
 	if err != nil {
 		return nil, err
 	}
-	all := make([]Acceptance, len(details))
+	all, masks := make([]Acceptance, len(details)), s.masksOf(job)
 	for i, detail := range details {
 		if err := json.Unmarshal(detail, &all[i]); err != nil {
 			return nil, err
 		}
+		all[i].Key.hide(masks, all[i].Table)
 	}
 	return all, nil
 }

@@ -57,7 +57,7 @@ func selectDifferences(ctx context.Context, db sqlx.QueryerContext, job, pair st
 }
 
 // Follow replaces what is remembered of the pairs that a result has compared, and gives each its [reconcile.Trend].
-// The run must have been made with the store's salt.
+// It ends the acceptances that no longer describe their keys. The run must have been made with the store's salt.
 func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error {
 	room := maxJobDifferences
 	return r.store.transact(ctx, func(tx *sqlx.Tx) error {
@@ -68,6 +68,9 @@ func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error 
 			found, err := differencesOf(pair, r.ID, min(room, MaxPairDifferences))
 			if err == nil {
 				err = r.follow(ctx, tx, pair, found)
+			}
+			if err == nil {
+				err = r.endOutlived(ctx, tx, pair)
 			}
 			if err != nil {
 				return err

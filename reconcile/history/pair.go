@@ -23,6 +23,8 @@ type Pair struct {
 	reconcile.Summary
 	Samples    []Sample    `json:"samples,omitempty"`
 	Rejections []Rejection `json:"rejections,omitempty"`
+	// KeyMasked is set if a column of the key was masked, so that no text quotes a value.
+	KeyMasked bool `json:"key_masked,omitzero"`
 }
 
 // Label is the word for the pair's status.

@@ -81,6 +81,7 @@ func (s *Store) FindPair(ctx context.Context, name string, filter Filter) ([]Run
 		if err := cmp.Or(err, json.Unmarshal(detail, &pair)); err != nil {
 			return nil, fmt.Errorf("run %d: %w", run.ID, err)
 		}
+		pair.hide(s.masksOf(run.Job))
 		runs[i] = run.narrowedTo(pair)
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
@@ -110,10 +111,12 @@ func (s *Store) Run(ctx context.Context, id int64) (Run, error) {
 		return Run{}, fmt.Errorf("run %d: %w", id, err)
 	}
 	run.Pairs = make([]Pair, len(details))
+	masks := s.masksOf(run.Job)
 	for i, detail := range details {
 		if err := json.Unmarshal([]byte(detail), &run.Pairs[i]); err != nil {
 			return Run{}, fmt.Errorf("run %d: %w", id, err)
 		}
+		run.Pairs[i].hide(masks)
 	}
 	return run, nil
 }
@@ -199,5 +202,13 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 		}
 		runs = append(runs, r)
 	}
-	return runs, rows.Err()
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	for i := range runs {
+		if err := s.hideError(ctx, &runs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
 }

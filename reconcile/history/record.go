@@ -57,8 +57,22 @@ func (r *Recording) Finish(ctx context.Context, result *reconcile.Result) error 
 	defer r.unlock()
 	r.Conclude(ctx, result)
 	ctx = context.WithoutCancel(ctx)
-	if err := r.store.transact(ctx, func(tx *sqlx.Tx) error { return r.save(ctx, tx) }); err != nil {
+	masks, purged := r.masksOfRun(result), false
+	for i := range r.Pairs {
+		r.Pairs[i].KeyMasked = masks.coversKey(r.Pairs[i].Summary)
+	}
+	err := r.store.transact(ctx, func(tx *sqlx.Tx) (err error) {
+		if purged, err = r.purge(ctx, tx, masks); err != nil {
+			return err
+		}
+		return r.save(ctx, tx)
+	})
+	if err != nil {
 		return fmt.Errorf("record run: %w", err)
+	}
+	if purged {
+		// The journal has the old pages. If a reader keeps it from being emptied now, they are overwritten later.
+		_, _ = r.store.db.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
 	}
 	return nil
 }

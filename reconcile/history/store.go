@@ -31,6 +31,8 @@ type Store struct {
 	db  *sqlx.DB
 	// file is the database that db has open.
 	file atomic.Pointer[fs.FileInfo]
+	// masks is nil until [Store.SetMasks] is called.
+	masks func(job string) map[string][]string
 }
 
 // Exists reports whether anything has been recorded in the folder.
@@ -44,7 +46,10 @@ func Exists(dir string) bool {
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path := filepath.Join(dir, fileName)
 	options := url.Values{
-		"_pragma": {"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)"},
+		"_pragma": {
+			"busy_timeout(30000)", "journal_mode(wal)", "synchronous(normal)", "foreign_keys(on)",
+			"secure_delete(on)", // A key that is purged must not stay in a free page.
+		},
 		"_txlock": {"immediate"},
 		"mode":    {"rw"}, // A new connection must not put an empty file in the place of a lost one.
 		"modeof":  {path}, // for the journal files

@@ -73,7 +73,14 @@ CREATE TABLE acceptances (
     pair      TEXT NOT NULL,
     key_hash  BLOB NOT NULL,
     rows_hash BLOB NOT NULL,
+    filters   BLOB, -- a hash of the filters under which the rows were last seen
     until     INTEGER,
     detail    TEXT NOT NULL, -- as `reconcile accept --list` prints it in JSON
     UNIQUE (job, pair, key_hash)
+) STRICT;
+
+-- The masks, as JSON, under which a job's stored keys were last purged.
+CREATE TABLE purges (
+    job   TEXT PRIMARY KEY,
+    masks TEXT NOT NULL
 ) STRICT;

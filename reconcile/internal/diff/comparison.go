@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -83,6 +84,9 @@ type Comparison struct {
 	motion *motion
 	// accepted has the hashes of the keys that have been set apart.
 	accepted map[drift.Hash]bool
+	// agreed has, as keys, the hashes of the accepted keys that a differ has found no difference in.
+	agreed    sync.Map
+	sightings map[drift.Hash]drift.Sighting
 	// sourceRows has the rows that the first reading took from each of several sources.
 	sourceRows []int64
 	// readAt is when the latest reading ended.

@@ -22,6 +22,8 @@ type differ struct {
 	flushed int64
 	// keys, if set, collects the keys that differ.
 	keys *keyList
+	// onAgreed, if set, is given each key without a difference.
+	onAgreed func(key []byte)
 	// driftedKeys counts the keys with any difference.
 	driftedKeys int64
 
@@ -46,6 +48,7 @@ func (c *Comparison) newDiffer(found *Findings) *differ {
 		copies:    sorters(),
 		leftovers: sorters(),
 		walk:      c.order.NewWalk(),
+		onAgreed:  c.watchAccepted(),
 	}
 	if !c.rechecks() {
 		d.tally.values = pattern.NewValues(c.columns)
@@ -63,6 +66,7 @@ func (d *differ) compareKey(ctx context.Context, key []byte, a, b *extsort.Group
 	case d.found.kinds&drift.Equal == 0 && d.columns.Identical(a.First(), b.First()):
 		d.tally.agree(1)
 		d.walk.Shared(key, 1)
+		d.noteAgreed(key)
 		return nil
 	default:
 		err = d.compareRows(Row{Key: key, Rows: [2]value.Cells{
@@ -72,11 +76,18 @@ func (d *differ) compareKey(ctx context.Context, key []byte, a, b *extsort.Group
 	}
 	if d.counts.Changed+d.counts.Missing+d.counts.Extra == 0 {
 		d.tally.agreed.Add(d.counts)
+		d.noteAgreed(key)
 	} else {
 		d.tally.drifted.Add(d.counts)
 		d.driftedKeys++
 	}
 	return err
+}
+
+func (d *differ) noteAgreed(key []byte) {
+	if d.onAgreed != nil {
+		d.onAgreed(key)
+	}
 }
 
 // compareRows gives a status to a row or a pair of rows, and records it.

@@ -72,9 +72,11 @@ func (c *Comparison) SetAcceptedApart() error {
 		return nil
 	}
 	h, accepted, found := c.newHasher(), c.options.Review.Accepted, map[drift.Hash]drift.Hash{}
+	kinds := map[drift.Hash]drift.Kind{}
 	err := EachRow(c.findings.differences, func(f *Row) error {
 		key := h.sum(f.Key)
 		if _, listed := accepted[key]; listed {
+			kinds[key] |= f.Status & differing
 			rows := found[key]
 			h.addRows(&rows, f)
 			found[key] = rows
@@ -89,6 +91,9 @@ func (c *Comparison) SetAcceptedApart() error {
 		if accepted[key] == rows {
 			c.accepted[key] = true
 		}
+	}
+	if err := c.sight(kinds); err != nil {
+		return err
 	}
 	return c.setApart(c.accepted)
 }

@@ -1,0 +1,73 @@
+package job
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile/naming"
+)
+
+// Masks returns the globs of the columns that a job masks, as far as the configuration tells, by the glob of the
+// tables that they apply to. It has none for an unknown job.
+func (r *Runner) Masks(name string) map[string][]string {
+	job := r.Config.Jobs[name]
+	if job == nil {
+		return nil
+	}
+	var readings []config.Reading
+	for _, d := range append([]config.Dataset{job.Source, job.Target}, job.Sources...) {
+		readings = append(readings, d.Reading, r.Config.Datasets[d.From.Reveal()].Reading)
+	}
+	masks := map[string][]string{}
+	add := func(table string, settings config.Pair) {
+		if columns := maskedColumns(settings.Rules, append(readings, settings.Reading)); columns != nil {
+			masks[table] = slices.Compact(slices.Sorted(slices.Values(append(columns, masks[table]...))))
+		}
+	}
+	add("*", job.Pair)
+	for glob, top := range job.Overrides {
+		settings := override(job.Pair, top)
+		add(glob, settings)
+		for from, to := range job.MapTables {
+			if naming.Matches(glob, to) {
+				add(from, settings)
+			}
+		}
+	}
+	return masks
+}
+
+// maskedColumns returns the masks among some rules, their columns' other names, and the columns computed from those.
+func maskedColumns(rules map[string]config.Rule, readings []config.Reading) []string {
+	masked := map[string]bool{}
+	for column, rule := range rules {
+		if rule.Mask {
+			masked[column] = true
+		}
+	}
+	isMasked := func(name string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(masked)), func(glob string) bool {
+			return naming.Matches(glob, name)
+		})
+	}
+	outsideName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for known := 0; known < len(masked); {
+		known = len(masked)
+		for _, reading := range readings {
+			for from, to := range reading.Map {
+				if isMasked(from) || isMasked(to) {
+					masked[from], masked[to] = true, true
+				}
+			}
+			for column, expression := range reading.Compute {
+				if slices.ContainsFunc(strings.FieldsFunc(expression, outsideName), isMasked) {
+					masked[column] = true
+				}
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(masked))
+}
