@@ -61,7 +61,7 @@ func TestAddresses(t *testing.T) {
 		"a#1.xlsx#Sheet #2":            {name: "a#1", file: reconcile.File{Path: "a#1.xlsx", Part: "Sheet #2"}},
 	} {
 		got, err := testRunner().locate(config.Dataset{From: config.Secret(address)}, "")
-		got.readOptions = (config.Reading{})
+		got.readOptions, got.connectionName = config.Reading{}, ""
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngave %+v at %s, %v\nwant %+v", address, got, got.connection.URL.Reveal(), err, want)
 		}
