@@ -50,12 +50,16 @@ func TestAKeyThatOnlyItsIndexTellsApart(t *testing.T) {
 func TestAVeryWideTableIsHashedAndUpdated(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
-		wide := table{columns: id + "a text, b text", after: "INSERT INTO {t} (id, a, b) VALUES (1,'x',''),(2,'x',''),(3,'x','')"}
+		wide := table{
+			columns: id + "a text, b text",
+			after:   "INSERT INTO {t} (id, a, b) VALUES (1,'x',''),(2,'x',''),(3,'x','')",
+		}
 		for i := range 410 {
 			wide.columns += fmt.Sprintf(", c%d int default 0", i)
 		}
 		from, to := wide.create(db), wide.create(db)
-		db.Exec("UPDATE "+from+" SET c409 = id, c7 = NULL WHERE id < 3", "UPDATE "+from+" SET a = '', b = 'x' WHERE id = 3")
+		db.Exec("UPDATE "+from+" SET c409 = id, c7 = NULL WHERE id < 3",
+			"UPDATE "+from+" SET a = '', b = 'x' WHERE id = 3")
 		pair := pairOf(t, db, from, db, to, mirror(t))
 		pair.Strategy, pair.ChunkRows = reconcile.Ranges, 1
 		wantWritten(t, run(t, pair, reconcile.Tuning{}), "repaired: 3 updated")

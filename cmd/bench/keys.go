@@ -26,7 +26,9 @@ func keyBenchmarks(rows int) (all []benchmark) {
 	for _, engine := range []string{postgres, mariadb, mysql, sqlite} {
 		for _, size := range []int{rows / 100, rows / 10} {
 			for _, s := range []shape{byInteger, byTexts} {
-				name := func(write string) string { return fmt.Sprintf("keys/%s/%s/%d/%s", engine, write, size, s.name) }
+				name := func(write string) string {
+					return fmt.Sprintf("keys/%s/%s/%d/%s", engine, write, size, s.name)
+				}
 				update := diff(name("update"), s, size, engine, engine, original).writing("--update")
 				update.data[0].drift = everyRow(size)
 				all = append(all, diff(name("fill"), s, size, "csv", engine, allMissing(size)).writing(""), update)
