@@ -193,7 +193,8 @@ func (r *Recording) purgePair(ctx context.Context, tx *sqlx.Tx, masks Masks, row
 
 func (r *Recording) purgeAcceptances(ctx context.Context, tx *sqlx.Tx, masks Masks) error {
 	var all []storedDetail
-	if err := tx.SelectContext(ctx, &all, `SELECT rowid AS id, detail FROM acceptances WHERE job = ?`, r.Job); err != nil {
+	err := tx.SelectContext(ctx, &all, `SELECT rowid AS id, detail FROM acceptances WHERE job = ?`, r.Job)
+	if err != nil {
 		return err
 	}
 	for _, row := range all {

@@ -44,7 +44,8 @@ func (r *Recording) endOutlived(ctx context.Context, tx *sqlx.Tx, pair *reconcil
 		switch sameFilters := bytes.Equal(row.Filters, filters); {
 		case !compared, a.Accepted.After(r.Started):
 		case sighting.AsAccepted && !sameFilters:
-			_, err = tx.ExecContext(ctx, `UPDATE acceptances SET filters = ?`+ofKey, filters, r.Job, pair.Name, row.Hash)
+			_, err = tx.ExecContext(ctx, `UPDATE acceptances SET filters = ?`+ofKey,
+				filters, r.Job, pair.Name, row.Hash)
 		case sameFilters && a.isOutlived(sighting, pair.Scope):
 			_, err = tx.ExecContext(ctx, `DELETE FROM acceptances`+ofKey, r.Job, pair.Name, row.Hash)
 		}
