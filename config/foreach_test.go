@@ -24,7 +24,10 @@ func TestValuesStayNames(t *testing.T) {
 		{source: "pg#t", where: "a = '{{v}}'", value: "o'neil", want: "a = 'o''neil'"},
 		{source: "pg#t", where: "a = '{{v}}'", value: `a\`, want: "cannot stand in SQL"},
 		{source: "pg#t", where: "a = {{v}}", value: "1 or true", want: `a = "1 or true"`},
-		{source: "my#t", where: "a in (select a from x_{{v}}.t)", value: "a`b", want: "a in (select a from `x_a``b`.t)"},
+		{
+			source: "my#t", where: "a in (select a from x_{{v}}.t)", value: "a`b",
+			want: "a in (select a from `x_a``b`.t)",
+		},
 		{source: "pg#t", where: "a in (table {{v}}.t)", value: "7", want: `a in (table "7".t)`},
 		{source: "pg#t", where: "a = 1-{{v}} -- '{{v}}", value: "-7", want: "a = 1-(-7) -- '{{v}}"},
 		{source: "pg#t", where: "a = $${{v}}$$", value: "$$ or $$", want: "cannot stand in SQL after"},

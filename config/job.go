@@ -143,7 +143,8 @@ type Output struct {
 	Out Path `yaml:"out"`
 	// Format is the format of Out. The default comes from its extension.
 	Format string `yaml:"format" enum:"text,json,jsonl,csv,html,markdown,sql"`
-	// Limit is the number of rows to list for each pair. The default is 20 in text and Markdown, 1,000 in HTML, else all.
+	// Limit is the number of rows to list for each pair. The default is 20 in text and Markdown, 1,000 in HTML,
+	// else all.
 	Limit *int `yaml:"limit"`
 	// Raw leaves CSV text that looks like a formula as it is.
 	Raw bool `yaml:"raw"`

@@ -108,7 +108,8 @@ func (g generator) value(of reflect.Type, tag reflect.StructTag) schema {
 	case kind == reflect.Slice:
 		return either(schema{"type": "array", "items": g.value(of.Elem(), tag)}, text)
 	case of == reflect.TypeFor[map[string]*string]():
-		return schema{"type": "object", "additionalProperties": schema{"type": []string{"string", "number", "boolean", "null"}}}
+		scalar := schema{"type": []string{"string", "number", "boolean", "null"}}
+		return schema{"type": "object", "additionalProperties": scalar}
 	case kind == reflect.Map:
 		return schema{"type": "object", "additionalProperties": g.value(of.Elem(), "")}
 	case kind == reflect.Struct && len(fields(of)) > 0:

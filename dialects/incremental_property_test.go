@@ -63,13 +63,13 @@ func (d *randomDays) upheaval(day int) {
 	case 0:
 		d.exec(d.someSides(), "VACUUM FULL t")
 	case 1:
-		d.exec(d.someSides(), "ALTER TYPE mood RENAME VALUE 'calm' TO 'x'; ALTER TYPE mood RENAME VALUE 'wild' TO 'calm';"+
-			"ALTER TYPE mood RENAME VALUE 'x' TO 'wild'")
+		d.exec(d.someSides(), "ALTER TYPE mood RENAME VALUE 'calm' TO 'x';"+
+			"ALTER TYPE mood RENAME VALUE 'wild' TO 'calm'; ALTER TYPE mood RENAME VALUE 'x' TO 'wild'")
 	case 2:
-		for n, db := range both {
+		for n := range both {
 			for _, table := range []string{"t", "spare", "high"} {
 				if table != "high" || !d.attached {
-					d.exec([]*dialecttest.DB{db}, fmt.Sprintf("ALTER TABLE %s DROP v, ADD v int DEFAULT %d", table, n*day%2))
+					d.exec(both[n:n+1], fmt.Sprintf("ALTER TABLE %s DROP v, ADD v int DEFAULT %d", table, n*day%2))
 				}
 			}
 		}
@@ -80,8 +80,9 @@ func (d *randomDays) upheaval(day int) {
 			d.exec(both, "ALTER TABLE t DETACH PARTITION high")
 		}
 	case 4:
-		d.exec(both, "ALTER TABLE t DETACH PARTITION low; ALTER TABLE low RENAME TO x; ALTER TABLE spare RENAME TO low;"+
-			"ALTER TABLE x RENAME TO spare; ALTER TABLE t ATTACH PARTITION low FOR VALUES FROM (0) TO (300)")
+		d.exec(both, "ALTER TABLE t DETACH PARTITION low; ALTER TABLE low RENAME TO x;"+
+			"ALTER TABLE spare RENAME TO low; ALTER TABLE x RENAME TO spare;"+
+			"ALTER TABLE t ATTACH PARTITION low FOR VALUES FROM (0) TO (300)")
 	case 5:
 		d.server.Kill()
 		fallthrough
@@ -105,7 +106,8 @@ func (d *randomDays) pass(day int) {
 		d.upheaval(day)
 	case d.open == nil && roll < 6:
 		id := 250 + day%50
-		d.exec([]*dialecttest.DB{d.source, d.target}, fmt.Sprintf("INSERT INTO t (id) VALUES (%d) ON CONFLICT DO NOTHING", id))
+		d.exec([]*dialecttest.DB{d.source, d.target},
+			fmt.Sprintf("INSERT INTO t (id) VALUES (%d) ON CONFLICT DO NOTHING", id))
 		d.open, d.log = d.someSides()[0].SQL.MustBegin(), append(d.log, fmt.Sprint("begin ", id))
 		d.open.MustExec(fmt.Sprintf("UPDATE t SET v = %d WHERE id = %d", day, id))
 	case roll < 8:
@@ -137,8 +139,10 @@ func TestRandomNightsByVersionsFindWhatFullRunsDo(t *testing.T) {
 				d.tuning.MaxRuntime = 0
 			}
 			result := d.run()
-			if got, want := outcome(t, result), outcome(t, d.runPair(reconcile.Pair{})); got != want || result.Err != nil {
-				t.Fatalf("seed %d, %s run: %s\nwant %s\n%s", *seed+trial, result.Scope, got, want, strings.Join(d.log, "\n"))
+			got, want := outcome(t, result), outcome(t, d.runPair(reconcile.Pair{}))
+			if got != want || result.Err != nil {
+				t.Fatalf("seed %d, %s run: %s\nwant %s\n%s",
+					*seed+trial, result.Scope, got, want, strings.Join(d.log, "\n"))
 			}
 			if nights++; result.Scope == reconcile.ScopeIncremental {
 				incremental++

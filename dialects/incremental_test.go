@@ -80,7 +80,8 @@ func (n *nightly) wantDrift(scope reconcile.Scope, want string) *reconcile.PairR
 
 func (n *nightly) wantFull(why string) {
 	n.t.Helper()
-	if result := n.run(); result.Err != nil || result.Scope != reconcile.ScopeFull || !strings.Contains(result.WhyFull, why) {
+	result := n.run()
+	if result.Err != nil || result.Scope != reconcile.ScopeFull || !strings.Contains(result.WhyFull, why) {
 		n.t.Fatalf("got %s (%s) %s, want a full run as %s", result.Scope, result.WhyFull, result.Error, why)
 	}
 }
@@ -312,7 +313,8 @@ func TestAPassTakesSeveralRuns(t *testing.T) {
 		first := n.run()
 		last, runs := first, 1
 		for ; last.Unfinished && runs < 100; runs++ {
-			if last.Status == reconcile.StatusEqual || last.Status == reconcile.StatusRepaired || last.Writes.Deleted > 0 {
+			if last.Status == reconcile.StatusEqual || last.Status == reconcile.StatusRepaired ||
+				last.Writes.Deleted > 0 {
 				t.Fatalf("an unfinished pass: %+v", last.Summary)
 			}
 			last = n.run()

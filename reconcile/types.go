@@ -113,8 +113,9 @@ type (
 	Pattern = drift.Pattern
 	// Terms is what was compared, and under which options.
 	Terms = drift.Terms
-	// Filter is an SQL condition among the [Terms], and AddedColumn a constant or a computed column.
-	Filter      = drift.Filter
+	// Filter is an SQL condition among the [Terms].
+	Filter = drift.Filter
+	// AddedColumn is a constant or a computed column among them.
 	AddedColumn = drift.AddedColumn
 	// SourceCounts is the counts of one of several sources.
 	SourceCounts = drift.SourceCounts

@@ -135,7 +135,8 @@ func (n *nights) passDay(locs []location) error {
 		}
 		columns[slices.Index(columns, "id")] = fmt.Sprint("id + ", loc.rows+(n.passed-1)*(n.appends+lateRows))
 		columns[slices.Index(columns, "created_at")] = stamp
-		_, err = loc.db.SQL.Exec(fmt.Sprintf(`UPDATE %[1]s SET quantity = quantity + 1, created_at = %s WHERE id IN (%s);
+		_, err = loc.db.SQL.Exec(fmt.Sprintf(`UPDATE %[1]s SET quantity = quantity + 1, created_at = %s
+			WHERE id IN (%s);
 			INSERT INTO %[1]s SELECT %[4]s FROM %[1]s WHERE id <= %[5]d`,
 			loc.table, stamp, strings.Join(ids, ","), strings.Join(columns, ", "), n.appends+lateRows*(1-side)))
 		if err != nil {

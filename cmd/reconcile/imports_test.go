@@ -13,11 +13,13 @@ const module = "github.com/reconcile/reconcile/"
 // core has, for each package under reconcile that does the comparing, the others that it may import.
 // Any of them may also import value and naming, unless it is among the leaves.
 var core = map[string]string{
-	"":                   "dataset option drift progress state combine work resources mapping diff repair pattern structure",
-	"compose":            "dataset work",
-	"combine":            "dataset option drift work resources extsort mapping load",
-	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
-	"internal/diff":      "dataset option drift progress state work resources extsort mapping load sizer pattern compose",
+	"": "dataset option drift progress state combine work resources mapping diff repair " +
+		"pattern structure",
+	"compose":         "dataset work",
+	"combine":         "dataset option drift work resources extsort mapping load",
+	"internal/repair": "dataset option drift progress work resources extsort mapping load sizer diff undo",
+	"internal/diff": "dataset option drift progress state work resources extsort mapping load sizer " +
+		"pattern compose",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer ascii",
 	"internal/mapping":   "dataset option drift work infer",

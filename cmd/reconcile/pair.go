@@ -30,25 +30,29 @@ type pairFlags struct {
 func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags, j := cmd.Flags(), &f.job
 	flags.SortFlags = false
-	flags.StringVar(&f.jobName, "job", "", "take the addresses and settings of the config's `job`; other flags go on top")
-	flags.StringSliceVar(&f.members, "member", nil, "for a job with for_each: `globs` of members, and !globs to leave out")
+	flags.StringVar(&f.jobName, "job", "",
+		"take the addresses and settings of the config's `job`; other flags go on top")
+	flags.StringSliceVar(&f.members, "member", nil,
+		"for a job with for_each: `globs` of members, and !globs to leave out")
 	flags.StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
-	flags.Var((*count)(&j.Source.Members), "members", "the number of tables or files that a glob as the source must match")
+	flags.Var((*count)(&j.Source.Members), "members",
+		"the number of tables or files that a glob as the source must match")
 	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
 	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")
 	flags.Func("since",
 		"compare only the keys that are recent on either side: `column=span`, such as 3d, or column=date",
 		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
-	flags.BoolFunc("keys-only", "compare only which keys exist; sync still appends whole rows", func(text string) error {
+	flags.BoolFunc("keys-only", "compare only which keys exist, but append whole rows", func(text string) error {
 		keysOnly, err := strconv.ParseBool(text)
 		j.KeysOnly = &keysOnly
 		return err
 	})
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	bindNames(cmd, j)
-	flags.BoolFunc("structure", "also compare keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences",
+	flags.BoolFunc("structure",
+		"also compare keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences",
 		func(text string) error {
 			structure, err := strconv.ParseBool(text)
 			j.Structure = &structure

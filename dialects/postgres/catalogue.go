@@ -78,7 +78,8 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
-	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid, c.relfilenode) AS generation,
+	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid,
+		c.relfilenode) AS generation,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
 			'Identity', ` + identityPrefix + ` || id)), '[]')

@@ -80,7 +80,8 @@ func (dialect) NewerThan(from, to dataset.Mark) (string, error) {
 		return "", dataset.Untracked("its transaction ids have moved too far since the last run")
 	}
 	// A row is visible only if its transaction began before the statement, so an age below 0 is that of an old row.
-	condition := fmt.Sprintf("age(xmin) <= (SELECT age('%d'::xid)) AND age(xmin) >= 0", max(uint32(start), firstNormalID))
+	condition := fmt.Sprintf("age(xmin) <= (SELECT age('%d'::xid)) AND age(xmin) >= 0",
+		max(uint32(start), firstNormalID))
 	var attached []string
 	for _, part := range to.Parts {
 		if !slices.Contains(from.Parts, part) {

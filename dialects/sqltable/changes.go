@@ -189,7 +189,7 @@ func (t *Table) ChangedKeys(
 func (t *Table) newerKeys(ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink) error {
 	switch {
 	case from.Server != to.Server:
-		return dataset.Untracked("its server has been restarted or replaced, after which row versions may be used again")
+		return dataset.Untracked("its server has been restarted or replaced, which can take commits back")
 	case from.Definition != to.Definition:
 		return dataset.Untracked("the table has been altered or rewritten, or a type of its columns has")
 	}
@@ -215,7 +215,8 @@ func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions 
 	if from.Start == "" {
 		return []string{""}, nil
 	}
-	condition, wentBack := "", to.Position == ""
+	var condition string
+	var wentBack bool
 	if start, isNumber := new(big.Int).SetString(from.Start, 10); isNumber {
 		position, ok := new(big.Int).SetString(to.Position, 10)
 		condition, wentBack = c.Quoted+" >= "+start.String(), !ok || position.Cmp(start) < 0
@@ -224,7 +225,7 @@ func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions 
 		if window.Cutoff, err = time.Parse(time.RFC3339, from.Start); err != nil {
 			return nil, dataset.Untracked("its mark is damaged")
 		}
-		wentBack = wentBack || to.Position < from.Start
+		wentBack = to.Position < from.Start
 		condition, err = v.recent(ctx, window)
 	}
 	switch {

@@ -14,7 +14,9 @@ const everyInteger = "every integer"
 func (v *View) selectsOnlyIntegerKey() bool {
 	ownRows := v.Relation.Only == "" || v.From == v.Relation.Only
 	return len(v.Columns) == 1 && len(v.Key) == 1 && v.Key[0].Type.IntegerBits > 0 && !v.Key[0].MixedKinds && ownRows &&
-		slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool { return index.Primary && v.keyHas(index.Columns) })
+		slices.ContainsFunc(v.Relation.Indexes, func(index Index) bool {
+			return index.Primary && v.keyHas(index.Columns)
+		})
 }
 
 // keyDigests is [rangeReader.Digests] for distinct integers. Counting them takes half as long as hashing them, and

@@ -12,8 +12,8 @@ var (
 	// sqlWord matches a name or a keyword, and the parenthesis that would make it a call.
 	sqlWord = regexp.MustCompile(`("[^"]*"|\b[\pL_][\pL\pN_]*|[^\x00-\x7f]+)(\s*\()?`)
 	// pureWords are keywords, types and functions whose result depends on their operands alone.
-	pureWords = strings.Fields(`and or not in is null true false between like ilike distinct from any all array case when
-		then else end cast as date timestamp timestamptz interval text int integer bigint numeric boolean uuid
+	pureWords = strings.Fields(`and or not in is null true false between like ilike distinct from any all array
+		case when then else end cast as date timestamp timestamptz interval text int integer bigint numeric boolean uuid
 		coalesce nullif greatest least lower upper length left right trim abs mod round floor ceil trunc
 		concat substr substring replace md5 collate "c"`)
 )
@@ -22,7 +22,8 @@ var (
 // It goes by the words, and takes any that it does not know for a dependence on something else.
 func readsOnlyItsRow(condition string, relation *Relation) bool {
 	text := sqlComment.ReplaceAllString(strings.ToLower(condition), "$1 ")
-	if strings.ContainsAny(text, `\$`) || slices.ContainsFunc(sqlText.FindAllString(text, -1), movingLiteral.MatchString) {
+	if strings.ContainsAny(text, `\$`) ||
+		slices.ContainsFunc(sqlText.FindAllString(text, -1), movingLiteral.MatchString) {
 		return false
 	}
 	for _, match := range sqlWord.FindAllStringSubmatch(sqlText.ReplaceAllString(text, " "), -1) {

@@ -26,6 +26,13 @@ func (s *site) expectQuiet() {
 	}
 }
 
+func wantUnhealthy(t *testing.T, d *running) {
+	t.Helper()
+	if status, _ := d.get("/healthz"); status != 503 {
+		t.Errorf("/healthz gave %d", status)
+	}
+}
+
 func TestLostStateFolder(t *testing.T) {
 	t.Parallel()
 	for recovery, mend := range map[string]func(dir string, d *running){
@@ -44,9 +51,7 @@ jobs:
 			if err := os.Rename(s.stateDir(), s.stateDir()+".old"); err != nil {
 				t.Fatal(err)
 			}
-			if status, _ := d.get("/healthz"); status != 503 {
-				t.Errorf("/healthz gave %d at once", status)
-			}
+			wantUnhealthy(t, d)
 			s.db.Exec("delete from b where id = 1", "update b set note = 'edit' where id = 2",
 				"insert into b values (9, '')")
 			advance(3 * time.Hour)
@@ -55,9 +60,7 @@ jobs:
 			}
 			s.expectEvent(alert.Drift)
 			s.expectQuiet()
-			if status, _ := d.get("/healthz"); status != 503 {
-				t.Errorf("/healthz gave %d", status)
-			}
+			wantUnhealthy(t, d)
 			d.awaitText("/metrics", "reconcile_state_healthy 0", `reconcile_drift_remaining{job="j",table="j"} 2`)
 			rows := s.db.Rows("select * from b order by id")
 			if !slices.Equal(rows, []string{"1|x", "2|edit", "3|z", "9|"}) {

@@ -41,8 +41,8 @@ func TestPair(t *testing.T) {
 
 func TestSimilar(t *testing.T) {
 	for _, c := range []struct{ names, others, want string }{
-		{"customer,Category,addres", "tbl_customer,categories,address",
-			"customer=tbl_customer,Category=categories,addres=address"},
+		{"customer,Category,invoic", "tbl_customer,categories,invoice",
+			"customer=tbl_customer,Category=categories,invoic=invoice"},
 		{"sales_2023,id,name", "sales_2024,uid,first_name,last_name", ""},
 		{"orders_old,orders_new", "orders", ""},
 	} {

@@ -23,7 +23,7 @@ const errManyChanges = dataset.Untracked("so many rows have changed that this is
 // onSide names the side in the reason for which it cannot tell its changes.
 func onSide(n int, err error) error {
 	if reason, ok := errors.AsType[dataset.Untracked](err); ok && reason != errManyChanges {
-		return dataset.Untracked(fmt.Sprintf("the %s cannot tell what has changed, as %s", mapping.SideNames[n], reason))
+		return dataset.Untracked("the "+mapping.SideNames[n]+" cannot tell what has changed, as ") + reason
 	}
 	return err
 }

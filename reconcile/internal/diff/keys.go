@@ -98,7 +98,8 @@ func (c *Comparison) compareCandidates(ctx context.Context, k *candidates, d *di
 // maxCandidates is the number of keys past which reading every row costs less than looking them up.
 func (c *Comparison) maxCandidates() int64 {
 	const always, share = 20_000, 10
-	return max(always, c.columns.Sides[mapping.Source].Schema.Rows/share, c.columns.Sides[mapping.Target].Schema.Rows/share)
+	rows := max(c.columns.Sides[mapping.Source].Schema.Rows, c.columns.Sides[mapping.Target].Schema.Rows)
+	return max(always, rows/share)
 }
 
 // ReadKeysOf takes the place of [Comparison.Read]. It compares the whole rows of the keys that a comparison of the same

@@ -108,7 +108,9 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 	if c.canResume() {
 		p.deadline = c.env.Deadline
 	}
-	p.checkpoint = state.Checkpoint{Began: c.env.Started, Writes: p.writes, Coverage: drift.Coverage{Scope: c.plannedScope()}}
+	p.checkpoint = state.Checkpoint{
+		Began: c.env.Started, Writes: p.writes, Coverage: drift.Coverage{Scope: c.plannedScope()},
+	}
 	if c.window != nil {
 		p.checkpoint.Cutoff = c.window.cutoff
 	}

@@ -28,7 +28,7 @@ func TestRowsThatSettleAreNotDrift(t *testing.T) {
 		pair.Settle = time.Minute
 		expect(t, run(t, pair), 48, "changed 2", "changed 20", "extra 52")
 		if sent := source.Sent(memtable.Find); sent != 4+2*(source.Calls(memtable.Find)-1) {
-			t.Errorf("%d of the source's rows were read again, want the 4 that differed, and then the 2 that still did", sent)
+			t.Errorf("%d of the source's rows were read again, want the 4 that differed and then 2", sent)
 		}
 	})
 }
