@@ -42,7 +42,7 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 		"the `charset` of a text file, such as windows-1252 or crm:utf-16")
 	flags.StringArrayVar(&f.headers, "header", nil,
 		"the `line` that names a file's columns, or none to pair them by position")
-	flags.StringArrayVar(&f.footers, "skip-footer", nil, "leave out this `number` of lines at the end of a file")
+	flags.StringArrayVar(&f.footers, "skip-footer", nil, "leave out this `number` of rows at the end of a file")
 	flags.StringArrayVar(&f.nulls, "null", nil, "the `text` that stands for NULL in a file, such as \\N")
 	flags.StringArrayVar(&f.quotes, "quote", nil, "the `way` that a file quotes its fields: double or none")
 	flags.StringArrayVar(&f.escapes, "escape", nil, "the `way` that a file escapes characters: backslash or none")

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,7 +126,8 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 			p.parts[i].addFolders(&all)
 		}
 	}
-	all.Warnings = append(all.Warnings, p.warnOfGaps(all)...)
+	p.noteEmptyParts(&all)
+	p.noteGaps(&all)
 	return all, nil
 }
 
@@ -146,7 +148,7 @@ func (f part) addTo(all *dataset.Schema, own dataset.Schema) error {
 	maps.Copy(all.Repeats, own.Repeats)
 	all.Rows += own.Rows
 	all.Positional, all.DecimalComma = all.Positional || own.Positional, all.DecimalComma || own.DecimalComma
-	if own.Rows > 0 && len(all.Warnings) < maxWarnings { // An empty part is nothing to warn of.
+	if own.Rows > 0 && len(all.Warnings) < maxWarnings { // A part with only a header is nothing to warn of.
 		all.Warnings = append(all.Warnings, own.Warnings...)
 	}
 	return nil
@@ -182,19 +184,39 @@ func (f *part) addFolders(all *dataset.Schema) {
 	}
 }
 
-// warnOfGaps names the first part with rows that lacks a column.
-func (p *parts) warnOfGaps(all dataset.Schema) []string {
+// noteEmptyParts warns of the parts of 0 bytes, which is what a failed export leaves.
+func (p *parts) noteEmptyParts(all *dataset.Schema) {
+	var empty []string
+	for i, f := range p.parts {
+		if f.source.Content.Size() == 0 && !p.listed[i].Named {
+			empty = append(empty, f.String())
+		}
+	}
+	for _, name := range empty[:min(len(empty), maxWarnings)] {
+		all.EmptyPart, all.Warnings = empty[0], append(all.Warnings, name+" is empty: it has 0 bytes")
+	}
+	if more := len(empty) - maxWarnings; more > 0 {
+		all.Warnings = append(all.Warnings, fmt.Sprintf("%s has %d more of 0 bytes", p, more))
+	}
+}
+
+// noteGaps marks the columns that a part with rows lacks, and warns of the first.
+func (p *parts) noteGaps(all *dataset.Schema) {
+	var warning string
 	if all.Rows == 0 {
-		return []string{p.String() + " is empty: it has no rows"}
+		warning = p.String() + " is empty: it has no rows"
 	}
 	for _, f := range p.parts {
-		for _, c := range all.Columns {
-			if _, fixed := f.fixed[c.Name]; f.schema.Rows > 0 && f.own[c.Name] == "" && !fixed {
-				return []string{fmt.Sprintf("%s lacks the column %q, which is NULL in such parts", f, c.Name)}
+		for i, c := range all.Columns {
+			if _, fixed := f.fixed[c.Name]; f.schema.Rows > 0 && f.own[c.Name] == "" && !fixed && c.LackedBy == "" {
+				all.Columns[i].LackedBy = f.String()
+				warning = cmp.Or(warning, fmt.Sprintf("%s lacks the column %q, which is NULL in such parts", f, c.Name))
 			}
 		}
 	}
-	return nil
+	if warning != "" {
+		all.Warnings = append(all.Warnings, warning)
+	}
 }
 
 func (p *parts) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {

@@ -3,6 +3,7 @@ package compose
 import (
 	"fmt"
 	"maps"
+	"math/big"
 	"regexp"
 	"slices"
 
@@ -39,20 +40,24 @@ func (l *layout) addConstants(members []*member, target targetSchema) error {
 	return nil
 }
 
-// parseConstant gives equal values one spelling, so that members can be told apart by their bytes.
+// parseConstant gives equal values one spelling, so that members can be told apart by their bytes. For a number it is
+// the one that servers use, with no exponent and no padding.
 func parseConstant(text string, t value.Type) (value.Value, bool) {
 	v, ok := t.Domain().Convert(value.Of(value.Text, text))
-	if match := paddedNumber.FindSubmatch(v.Bytes); match != nil && v.Kind == value.Number {
-		v.Bytes = slices.Concat(match[1], match[2])
+	if !ok || v.Kind != value.Number {
+		return v, ok
 	}
-	return v, ok
+	if number, finite := new(big.Rat).SetString(string(v.Bytes)); finite {
+		decimals, _ := number.FloatPrec()
+		v.Bytes = []byte(number.FloatString(decimals))
+	}
+	return v, true
 }
 
 var (
-	paddedNumber = regexp.MustCompile(`^(?:\+|(-))?0*(\d+(?:\.\d*[1-9])?)(?:\.0*|0*)$`)
-	integerText  = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
-	decimalText  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d*[1-9])?$`)
-	booleanText  = regexp.MustCompile(`^(true|false)$`)
+	integerText = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
+	decimalText = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d*[1-9])?$`)
+	booleanText = regexp.MustCompile(`^(true|false)$`)
 )
 
 // constantType returns the kind of the target's column. Where that has none, it goes by how every member spells the

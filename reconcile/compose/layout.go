@@ -99,6 +99,7 @@ func mergeSchemas(own []dataset.Schema) dataset.Schema {
 		schema.Inherited = schema.Inherited || s.Inherited
 		schema.Static, schema.PartlyStatic = schema.Static && s.Static, schema.PartlyStatic || s.Static
 		schema.DecimalComma = schema.DecimalComma || s.DecimalComma
+		schema.EmptyPart = cmp.Or(schema.EmptyPart, s.EmptyPart)
 		schema.Warnings = append(schema.Warnings, s.Warnings...)
 	}
 	schema.PartlyStatic = schema.PartlyStatic && !schema.Static
@@ -154,6 +155,7 @@ func (l *layout) include(c dataset.Column) {
 	}
 	known := &l.schema.Columns[at]
 	known.Type, known.Nullable = widen(known.Type, c.Type), known.Nullable || c.Nullable
+	known.LackedBy = cmp.Or(known.LackedBy, c.LackedBy)
 }
 
 // widen returns the type of a column that two members declare differently. Values of unlike kinds keep their own, so

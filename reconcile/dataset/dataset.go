@@ -82,6 +82,8 @@ type Schema struct {
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
 	// file whose fields are separated by semicolons.
 	DecimalComma bool
+	// EmptyPart names a file of 0 bytes in a folder or a glob. Its rows may have been lost, so nothing is deleted.
+	EmptyPart string
 	// Warnings are shown with the result.
 	Warnings []string
 }
@@ -102,6 +104,8 @@ type Column struct {
 	Generated bool
 	// HasDefault is set when an insert may leave the column out, auto-numbering included.
 	HasDefault bool
+	// LackedBy names a file of a folder or a glob that has rows but not this column, which is NULL in them.
+	LackedBy string
 }
 
 // Index is an index or a key constraint.

@@ -22,7 +22,7 @@ type File struct {
 
 	// Header is the line of delimited text, or the row of a sheet, that names the columns. With 0 it is looked for.
 	Header int
-	// SkipFooter is the number of lines or rows to leave out at the end. If it is nil, a last row that sums the others
+	// SkipFooter is the number of records to leave out at the end. If it is nil, a last row that sums the others
 	// is an error.
 	SkipFooter *int
 	// Null has the texts that stand for NULL in delimited text, unless they are quoted, and in a sheet. If it is nil,

@@ -24,6 +24,7 @@ var spellings = map[string]struct{ key, field string }{
 	"compare-fields":   {"compare_fields", "Operation.Fields"},
 	"date-format":      {"date_format", "Input.DateFormat"},
 	"fail-on":          {"fail_on", "Pair.FailOn"},
+	"header":           {"header", "File.Header"},
 	"ignore":           {"ignore", "Ignore"},
 	"key":              {"key", "Pair.Key"},
 	"keys-only":        {"keys_only", "Pair.KeysOnly"},

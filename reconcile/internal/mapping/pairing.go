@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/option"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // matchColumns pairs the sides' columns by name: exactly first, then without regard to letter case, and then, if loose
@@ -38,6 +40,32 @@ func matchColumns(sides []*Side, loose bool) []Column {
 		}
 	}
 	return columns
+}
+
+// warnOfCase names the headings of text files that were paired only by ignoring letter case. If the files have no
+// header, these are values that differ.
+func warnOfCase(sides []*Side, columns []Column, spelling option.Spelling) []string {
+	var pairs []string
+	for _, c := range columns {
+		var headings []string
+		for n, s := range sides {
+			at := c.Positions[n]
+			if at < 0 || !s.Schema.Static || s.Schema.Columns[at].Type.Kind != value.Untyped {
+				continue
+			}
+			if own := s.Schema.Columns[at].Name; strings.EqualFold(own, c.Name) && !slices.Contains(headings, own) {
+				headings = append(headings, own)
+			}
+		}
+		if len(headings) > 1 {
+			pairs = append(pairs, strings.Join(headings, "="))
+		}
+	}
+	if pairs == nil {
+		return nil
+	}
+	const warning = "headings were paired by ignoring letter case: %s; if the first rows are data, use --header none"
+	return []string{fmt.Sprintf(spelling.Text(warning), strings.Join(pairs, ", "))}
 }
 
 // lackedBy returns the names of the columns that side n does not have.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -41,7 +42,30 @@ func (t *Table) Validate() error {
 	case keyless && !options.NoKey:
 		return t.env.Spelling.Errorf(needsKey)
 	}
-	return t.validateReplica()
+	return cmp.Or(t.validateParts(), t.validateReplica())
+}
+
+// validateParts refuses to take what a file of the source lacks for deleted rows, or for NULL.
+func (t *Table) validateParts() error {
+	source := t.columns.Sides[mapping.Source].Schema
+	if t.options.Delete && source.EmptyPart != "" {
+		return t.env.Spelling.Errorf("source: %s has 0 bytes, so its rows would seem to be deleted: "+
+			"export it again, or remove it and lower --members", source.EmptyPart)
+	}
+	for i, c := range t.columns.Columns {
+		at := c.Positions[mapping.Source]
+		if at < 0 || source.Columns[at].LackedBy == "" {
+			continue
+		}
+		switch part, inKey := source.Columns[at].LackedBy, slices.Contains(t.columns.Key, i); {
+		case inKey && (t.options.Update || t.options.Delete):
+			return fmt.Errorf("source: %s lacks the key's column %q, so its rows cannot be matched", part, c.Name)
+		case t.options.Update:
+			return t.env.Spelling.Errorf("source: %s lacks the column %q, so an update would write NULL over its "+
+				"values: add the column to that file, or --ignore it", part, c.Name)
+		}
+	}
+	return nil
 }
 
 // allowed returns the operations that the options and the key allow.

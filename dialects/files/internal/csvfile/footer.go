@@ -10,13 +10,53 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// findFooter returns the first line to leave out, or 0. It counts lines, and not records, since a footer need not
-// parse. It counts them back from the last that has more than separators.
-func (r *reader) findFooter(ctx context.Context) (int, error) {
-	skipped := r.source.SkipFooter
-	if skipped == nil || *skipped == 0 {
-		return 0, nil
+// findFooterAndLayout sets both, as each depends on the other. The footer is first counted in lines, which is near
+// enough to find the layout by which it can be counted in records.
+func (r *reader) findFooterAndLayout(ctx context.Context) (err error) {
+	skipped, last := 0, 0
+	if r.source.SkipFooter != nil && *r.source.SkipFooter > 0 {
+		if last, err = r.findLastLine(ctx); err != nil {
+			return err
+		}
+		skipped = *r.source.SkipFooter
+		r.footer = max(last-skipped+1, 1)
 	}
+	if r.layout, err = r.findLayout(ctx); err != nil || skipped == 0 {
+		return err
+	}
+	first, err := r.findFooter(ctx, last, skipped)
+	if err == nil && first != r.footer {
+		r.footer = first
+		r.layout, err = r.findLayout(ctx)
+	}
+	return err
+}
+
+// findFooter returns the line on which the footer starts, given its last line and its number of records. A footer
+// need not parse: from a fault on, each line counts as a record.
+func (r *reader) findFooter(ctx context.Context, last, skipped int) (int, error) {
+	text, err := r.source.OpenText(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer text.Close()
+	s := splitter{text: text, fieldSyntax: r.fieldSyntax}
+	var starts []int
+	keep := func(line int) { starts = append(starts[max(len(starts)-skipped+1, 0):], line) }
+	for s.linesRead < last && s.next() == nil {
+		keep(s.line)
+	}
+	for line := s.linesRead + 1; line <= last; line++ {
+		keep(line)
+	}
+	if starts == nil {
+		return 1, ctx.Err()
+	}
+	return starts[0], ctx.Err()
+}
+
+// findLastLine returns the last line that has more than separators.
+func (r *reader) findLastLine(ctx context.Context) (int, error) {
 	text, err := r.source.OpenText(ctx)
 	if err != nil {
 		return 0, err
@@ -34,7 +74,7 @@ func (r *reader) findFooter(ctx context.Context) (int, error) {
 	if err := lines.Err(); err != nil {
 		return 0, codec.AtLine(line, err)
 	}
-	return max(last-*skipped+1, 1), nil
+	return last, nil
 }
 
 // scanLines is [bufio.ScanLines] for lines that may also end in CR alone.

@@ -52,6 +52,13 @@ func TestNullMarkersAndEscapes(t *testing.T) {
 		{"escaped quotes", "a.csv", "id,v\n1,\"a\\\"b\\c\"\n", options{Escape: "backslash"}, `id|v / 1|a"b\c`},
 		{"unexplained escape", "a.csv", "id,v\n1,\"a\\\"b\"\n", options{}, "!--escape a:backslash"},
 
+		{"escapes to be copied", "a.tsv", "id\tv\n1\tC:\\new\n2\tx\\ny\n", options{Copied: true},
+			"!line 3: a backslash may start an escape: if it does, use --escape a:backslash"},
+		{"escaped path", "a.tsv", "id\tv\n1\tC:\\\\new\n", options{Copied: true}, "!--escape a:backslash"},
+		{"paths to be copied", "a.tsv", "id\tv\n1\tC:\\new\\table\n2\t\\\\nas\\temp\n", options{Copied: true},
+			`id|v / 1|C:\new\table / 2|\\nas\temp`},
+		{"not all escapes", "a.tsv", "id\tv\n1\tx\\ny\n2\tx\\y\n", options{Copied: true}, `id|v / 1|x\ny / 2|x\y`},
+
 		{"unexplained marker", "a.csv", "id,v\n" + commas + "1,\\N\n", options{}, `!use --null 'a:\N'`},
 		{"unexplained word", "a.tsv", "id\tv\n1\tNULL", options{}, "!line 2: the unquoted field NULL"},
 		{"word to be copied", "a.csv", "id,v\nNULL,1\n", options{Copied: true}, "!use --null a:NULL"},
@@ -113,6 +120,8 @@ func TestFooters(t *testing.T) {
 		{"skipped", "a.csv", "v,n\r\na,1\r\nTotal,1\r\n\r\n\"2 rows\r\n,\r\n", skip(3), "v|n / a|1"},
 		{"skipped past a buffer", "a.csv", "n,v\n" + commas + "(many rows)", skip(1), "n|v" + shown},
 		{"skipped with CR", "a.csv", "v,n\ra,1\rb,2\r", skip(1), "v|n / a|1"},
+		{"a record of two lines", "a.csv", "v,n\na,1\n\"b\nc\",2\n", skip(1), "v|n / a|1"},
+		{"records and a fault", "a.csv", "v,n\n\"a\nb\",1\n\"c\n\nd\",2\n\"end\n", skip(2), "v|n / a\nb|1"},
 		{"all skipped", "a.csv", "v,n\na,1\n", skip(1), "v|n"},
 	})
 }

@@ -34,11 +34,7 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 	if r.headerLine, err = r.statedHeaderLine(); err != nil {
 		return schema, err
 	}
-	if r.footer, err = r.findFooter(ctx); err != nil {
-		return schema, err
-	}
-	r.layout, err = r.findLayout(ctx)
-	if err != nil || r.err != nil {
+	if err = r.findFooterAndLayout(ctx); err != nil || r.err != nil {
 		return schema, r.advise(cmp.Or(err, r.err))
 	}
 	r.header, err = r.rows.Header(r.source, r.headerLine)
@@ -47,6 +43,11 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 	}
 	schema = r.header.Schema(r.source, r.rows)
 	schema.DecimalComma, schema.Warnings = r.separator != ',', append(schema.Warnings, r.warnOfMarkers()...)
+	warnings, err := r.checkEscapes(ctx)
+	if err != nil {
+		return schema, err
+	}
+	schema.Warnings = append(schema.Warnings, warnings...)
 	if r.rows.MayBePartial() {
 		schema.Rows = max(schema.Rows, r.source.Content.Size()*schema.Rows/int64(r.size))
 	}

@@ -66,7 +66,7 @@ func (h *Header) Schema(source *codec.Source, s Sample) dataset.Schema {
 	schema := dataset.Schema{Columns: codec.UntypedColumns(h.Names), Positional: h.Line == 0 && len(s) > 0}
 	schema.Rows, schema.Repeats = int64(len(h.body(s))), h.repeats
 	if skipped := source.SkipFooter; skipped != nil && *skipped > 0 {
-		schema.Warnings = []string{"left out the last " + english.Plural(*skipped, "line", "") + " of " + source.Path}
+		schema.Warnings = []string{"left out the last " + english.Plural(*skipped, "row", "") + " of " + source.Path}
 	}
 	if len(h.repeats) > 0 {
 		schema.Warnings = append(schema.Warnings, fmt.Sprintf("%s repeats headings, whose later columns are named %s",

@@ -1,0 +1,77 @@
+package csvfile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/reconcile/reconcile/dialects/files/internal/codec"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+)
+
+// windowsPath matches a field with a path from a drive, a server or the current folder, whose backslashes are single.
+var windowsPath = regexp.MustCompile(`(?:\b[A-Z]:|^"?(?:[a-z]:|\.\.?|%\w+%|\\\\[\w.$-]+))\\[^\\]`)
+
+// checkEscapes looks for a file of tabs that is read without escapes, but may have been written with them. That is an
+// error if its values may be written to a table, and otherwise a warning.
+func (r *reader) checkEscapes(ctx context.Context) (warnings []string, err error) {
+	if r.separator != '\t' || r.source.Escape != "" || r.escapes != noEscapes {
+		return nil, nil
+	}
+	line, err := r.findEscape(ctx)
+	if err != nil || line == 0 {
+		return nil, err
+	}
+	advice := fmt.Sprintf("if it does, use %s, and if it is text, %s",
+		r.source.Option("escape", dataset.Backslash), r.source.Option("escape", dataset.None))
+	if r.source.Copied {
+		return nil, codec.AtLine(line, fmt.Errorf("a backslash may start an escape: %s", advice))
+	}
+	const warning = "a backslash is read as text in %s, line %d, but may start an escape: %s"
+	return []string{fmt.Sprintf(warning, r.source.Path, line, advice)}, nil
+}
+
+// findEscape returns the first line that seems to have an escape. It returns 0 if there is none, or if any backslash in
+// the file cannot start one.
+func (r *reader) findEscape(ctx context.Context) (first int, err error) {
+	if found, err := r.hasByte(ctx, '\\'); err != nil || !found {
+		return 0, err
+	}
+	text, err := r.source.OpenText(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer text.Close()
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, codec.BufferSize), codec.MaxRecord)
+	lines.Split(scanLines)
+	for line := 1; lines.Scan() && !r.inFooter(line); line++ {
+		for field := range bytes.SplitSeq(lines.Bytes(), []byte{'\t'}) {
+			likely, possible := r.judgeBackslashes(field)
+			if !possible {
+				return 0, nil
+			}
+			if first == 0 && likely && !windowsPath.Match(field) {
+				first = line
+			}
+		}
+	}
+	return first, ctx.Err() // Reading the records reports any other fault.
+}
+
+// judgeBackslashes reports whether a field has an escape that COPY writes, and whether each backslash can start one.
+func (f *fieldSyntax) judgeBackslashes(field []byte) (likely, possible bool) {
+	for {
+		_, rest, _ := bytes.Cut(field, []byte{'\\'})
+		if len(rest) == 0 {
+			return likely, true
+		}
+		if _, known := f.unescape(rest[0]); !known {
+			return false, false
+		}
+		likely, field = likely || strings.IndexByte(`\tnrbfv`, rest[0]) >= 0, rest[1:]
+	}
+}
