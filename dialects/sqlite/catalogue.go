@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,7 +50,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	if err != nil {
 		return nil, err
 	}
-	file, err := filepath.EvalSymlinks(d.path)
+	file, err := fileIdentity(d.path)
 	if err != nil {
 		return nil, err
 	}
