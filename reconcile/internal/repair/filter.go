@@ -63,7 +63,13 @@ func (p *writePass) alwaysDistinct() bool {
 		!slices.ContainsFunc(p.table.info.WiderKey, func(i int) bool { return p.table.info.Columns[i].Nullable })
 }
 
-// withSinceAdvice completes the reason for a rejection that a filter on time would cause night after night.
+// withSinceAdvice completes the reason for a rejection that a filter on time would cause night after night. Where
+// the source has a constant, the row is more likely another source's, and there is no advice.
 func (t *Table) withSinceAdvice(reason string) string {
+	source := t.columns.Sides[mapping.Source]
+	composite, ok := source.Dataset.(dataset.Composite)
+	if ok && composite.Constants(dataset.ColumnNames(source.Columns)).Positions != nil {
+		return reason
+	}
 	return reason + t.env.Spelling.Text("; to compare a time window, use --since")
 }
