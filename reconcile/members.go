@@ -15,15 +15,25 @@ type Member struct {
 	// Name is the [Summary.Member] of its pairs.
 	Name string
 	// Pairs is called when the member's turn comes, beside that of other members. It returns none for a member that
-	// cannot run or is left out, whose rows in a shared target are still kept from the others' deletes.
+	// cannot run or is left out, whose rows in a shared target are still kept from the others' writes.
 	Pairs func(context.Context) []Pair
-	// Target is the same for members that are known to share their target tables, and Filter is the SQL condition that
-	// picks this one's rows of them. They stand in for its pairs where those cannot be planned, and may be empty.
-	Target, Filter string
+	// Claim stands in for the pairs that are left out or cannot be planned. It returns the member's claim to the target
+	// table of another member, or nil if it has none. It may be nil itself, and is called concurrently.
+	Claim func(ctx context.Context, other string, table Schema) *Claim
 	// NeedsConstant is set where the target is shared and no filter divides it, so that a constant in the key must.
 	NeedsConstant bool
 	// Constants names the source's constant columns that tell the members apart.
 	Constants []string
+}
+
+// Claim tells which rows of a table are a member's.
+type Claim struct {
+	// Filter is the SQL condition that picks them, or empty.
+	Filter string
+	// Constants names the constant columns whose values differ from the other member's.
+	Constants []string
+	// Err is why the member's target could not be identified. It then may be that table.
+	Err error
 }
 
 // memberRun is the state of one member.
@@ -37,7 +47,7 @@ type memberRun struct {
 
 // RunEach is [Run] for the pairs of many members. It takes a few members at a time, so that few databases need be
 // connected at once. Those with rows to read again or to write wait for the rest, so that they all settle together
-// and no row is deleted before it is known which members share a target.
+// and no row is changed before it is known which members share a target.
 func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 	started, env := time.Now(), resources.New(tuning)
 	env.Meter.Begin("comparing", 0)
@@ -57,7 +67,7 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 	settleAll(ctx, env, waiting)
 	failOverlaps(ctx, waiting)
 	surveyTargets(all)
-	runPhase(ctx, env, runs, (*pairRun).checkExtraRows)
+	runPhase(ctx, env, runs, (*pairRun).checkSharedRows)
 	first, later := divideByCreation(waiting)
 	repairAll(ctx, env, first)
 	if len(later) > 0 {
@@ -66,7 +76,7 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 		}
 		compareAll(ctx, env, later)
 		surveyTargets(all)
-		runPhase(ctx, env, later, (*pairRun).checkExtraRows)
+		runPhase(ctx, env, later, (*pairRun).checkSharedRows)
 		repairAll(ctx, env, later)
 	}
 	confirmAll(ctx, env, waiting)
@@ -95,7 +105,7 @@ func ExplainEach(ctx context.Context, members []Member, tuning Tuning) (explanat
 	})
 	surveyTargets(all)
 	for _, m := range all {
-		runPhase(ctx, env, m.runs, (*pairRun).checkDeletes)
+		runPhase(ctx, env, m.runs, (*pairRun).checkDivision)
 		for _, p := range m.runs {
 			explanations = append(explanations, p.explain())
 		}

@@ -16,22 +16,30 @@ import (
 // sharedTargets knows which members have the same target table, in which one's rows could pass for another's extra
 // rows.
 type sharedTargets struct {
-	members []*memberRun
+	// unplanned has the members that are left out, or of which a pair could not be planned.
+	unplanned []*memberRun
 	// byTable has the pairs that have been planned, by the identity of their target.
 	byTable map[string][]*pairRun
 }
 
 // surveyTargets tells each member of the targets of all, as they are planned now.
 func surveyTargets(members []*memberRun) {
-	s := sharedTargets{members, map[string][]*pairRun{}}
+	s := sharedTargets{byTable: map[string][]*pairRun{}}
 	for _, m := range members {
-		m.targets = s
+		planned := len(m.runs) > 0
 		for _, p := range m.runs {
-			if p.comparison.Describe().Columns != nil && p.target().Schema.Identity != "" {
-				table := p.target().Schema.Identity
+			if p.comparison.Describe().Columns == nil {
+				planned = planned && p.task.Err == nil
+			} else if table := p.target().Schema.Identity; table != "" {
 				s.byTable[table] = append(s.byTable[table], p)
 			}
 		}
+		if !planned && m.Claim != nil {
+			s.unplanned = append(s.unplanned, m)
+		}
+	}
+	for _, m := range members {
+		m.targets = s
 	}
 }
 
@@ -41,37 +49,49 @@ func (p *pairRun) deletes() bool {
 	return p.repair != nil && p.pair.Write.Delete && p.comparison.Describe().Schema.Absent != "source"
 }
 
+func (p *pairRun) updates() bool {
+	return p.repair != nil && p.pair.Write.Update && !p.pair.KeysOnly && p.comparison.Describe().Schema.Absent == ""
+}
+
 const undivided = "the target is shared with other members, and no filter or constant in the key divides it"
 
-// checkExtraRows fails a pair that would delete rows which may be another member's, and warns one that lists them.
-func (p *pairRun) checkExtraRows(ctx context.Context) error {
-	s := p.member.targets
-	switch {
-	case p.comparison.Amounts().Extra == 0:
-	case p.deletes():
-		if err := p.checkDeletes(ctx); err != nil {
+// checkSharedRows fails a pair that would delete or update rows which may be another member's, and warns one that
+// lists them as extra.
+func (p *pairRun) checkSharedRows(ctx context.Context) error {
+	switch found := p.comparison.Amounts(); {
+	case found.Extra > 0 && p.deletes(), found.Changed > 0 && p.updates():
+		if err := p.checkDivision(ctx); err != nil {
 			return fmt.Errorf("nothing was written: %w", err)
 		}
-	case s.isUndivided(p):
+	case found.Extra > 0 && p.isUndivided(p.plannedFilters()):
 		p.warnings = append(p.warnings, undivided+", so their rows count as extra")
 	}
 	return nil
 }
 
-// checkDeletes fails a pair that may delete, unless no row of its target is within another member's filter too.
-func (p *pairRun) checkDeletes(ctx context.Context) error {
-	s, target := p.member.targets, p.target()
+// checkDivision fails a pair that may delete or update, unless no row of its target is within another member's filter
+// too.
+func (p *pairRun) checkDivision(ctx context.Context) error {
+	if !p.deletes() && !p.updates() || p.target().Absent != nil {
+		return nil
+	}
+	target, harm := p.target(), "overwritten"
+	if p.deletes() {
+		harm = "deleted"
+	}
+	claimed, err := p.claimedFilters(ctx)
+	others := append(p.plannedFilters(), claimed...)
 	counter, counts := target.Dataset.(dataset.RowCounter)
 	switch {
-	case !p.deletes() || target.Absent != nil:
-		return nil
-	case s.isUndivided(p):
-		return errors.New(undivided + ", so their rows would be deleted")
+	case err != nil:
+		return err
+	case p.isUndivided(others):
+		return errors.New(undivided + ", so their rows would be " + harm)
 	case !counts:
 		return nil
 	}
 	const filtersAtOnce = 100
-	for filters := range slices.Chunk(s.otherFilters(p), filtersAtOnce) {
+	for filters := range slices.Chunk(others, filtersAtOnce) {
 		both := target.Selection
 		for i, filter := range filters {
 			filters[i] = dataset.Operand(filter)
@@ -83,34 +103,58 @@ func (p *pairRun) checkDeletes(ctx context.Context) error {
 		}
 		if rows > 0 {
 			return fmt.Errorf("the filters do not divide the target: another member's selects %d of this one's "+
-				"rows too, which could be deleted", rows)
+				"rows too, which could be %s", rows, harm)
 		}
 	}
 	return nil
 }
 
-// isUndivided reports whether a pair shares its target, and it or another member takes all its rows.
-func (s sharedTargets) isUndivided(p *pairRun) bool {
-	own, others := p.target().Selection.Where, s.otherFilters(p)
-	isOwn := func(column string) bool { return naming.Find(p.member.Constants, column) >= 0 }
-	key := p.comparison.Describe().Key // Without one, whole rows are matched, and every constant limits the target.
-	byConstant := p.member.Constants != nil && (len(key) == 0 || slices.ContainsFunc(key, isOwn))
-	return p.member.NeedsConstant && (!byConstant || own == "") ||
+// isUndivided reports whether a pair shares its target, and it or another member takes all its rows. others has the
+// other members' filters.
+func (p *pairRun) isUndivided(others []string) bool {
+	own := p.target().Selection.Where
+	return p.member.NeedsConstant && !p.isLimitedBy(p.member.Constants) ||
 		len(others) > 0 && own == "" || slices.Contains(others, "") || slices.Contains(others, own)
 }
 
-// otherFilters returns the conditions by which the other members pick their rows of a pair's target.
-func (s sharedTargets) otherFilters(p *pairRun) (filters []string) {
-	planned := map[*memberRun]bool{p.member: true}
-	for _, other := range s.byTable[p.target().Schema.Identity] {
-		if planned[other.member] = true; other.member != p.member {
+// isLimitedBy reports whether one of some constant columns limits the pair's target.
+func (p *pairRun) isLimitedBy(constants []string) bool {
+	isConstant := func(column string) bool { return naming.Find(constants, column) >= 0 }
+	planned := p.comparison.Describe()
+	limiting := planned.LeftOut.Constants // These are the target's names, and the key may have the source's.
+	return len(limiting) > 0 && slices.ContainsFunc(slices.Concat(limiting, planned.Key), isConstant)
+}
+
+// plannedFilters returns the conditions by which the other members' planned pairs pick their rows of a pair's target.
+func (p *pairRun) plannedFilters() (filters []string) {
+	for _, other := range p.member.targets.byTable[p.target().Schema.Identity] {
+		if other.member != p.member {
 			filters = append(filters, other.target().Selection.Where)
 		}
 	}
-	for _, m := range s.members {
-		if !planned[m] && m.Target != "" && m.Target == p.member.Target {
-			filters = append(filters, m.Filter)
+	return filters
+}
+
+// claimedFilters is plannedFilters for the members that have no planned pair for the target. It fails for one whose
+// target cannot be identified, and which would take all the rows if it were this one.
+func (p *pairRun) claimedFilters(ctx context.Context) (filters []string, err error) {
+	s, table := p.member.targets, p.target().Schema
+	planned := map[*memberRun]bool{}
+	for _, other := range s.byTable[table.Identity] {
+		planned[other.member] = true
+	}
+	for _, m := range s.unplanned {
+		if planned[m] || m == p.member {
+			continue
+		}
+		switch claim := m.Claim(ctx, p.member.Name, table); {
+		case claim == nil || p.isLimitedBy(claim.Constants):
+		case claim.Err != nil && p.isUndivided([]string{claim.Filter}):
+			return nil, fmt.Errorf("the target of member %s may be the same table, and cannot be identified: %w",
+				m.Name, claim.Err)
+		default:
+			filters = append(filters, claim.Filter)
 		}
 	}
-	return filters
+	return filters, nil
 }

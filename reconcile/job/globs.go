@@ -124,7 +124,11 @@ func (run *jobRun) globPath(address string) string {
 	if run.job.Name == "" || run.Config.State == "" {
 		return ""
 	}
-	name := sha256.Sum256([]byte(run.job.Name + "\x00" + absolute(address)))
+	owner := run.job.Name
+	if run.memberName != "" {
+		owner += "\x00" + run.memberName
+	}
+	name := sha256.Sum256([]byte(owner + "\x00" + absolute(address)))
 	return filepath.Join(string(run.Config.State), "members", fmt.Sprintf("%.8x.json", name))
 }
 
@@ -167,7 +171,7 @@ func listForGlob(ctx context.Context, db reconcile.Database, schema string) (tab
 }
 
 // withoutTarget drops the target from among a glob's matches, however it is addressed, and the tables that hold its
-// rows.
+// rows. In a job with for_each it drops the targets of all the members.
 func (run *jobRun) withoutTarget(ctx context.Context, members []location, target location) ([]location, error) {
 	if target.isFile() {
 		return members, nil
@@ -176,7 +180,14 @@ func (run *jobRun) withoutTarget(ctx context.Context, members []location, target
 	if err != nil {
 		return nil, fmt.Errorf("find the target among the glob's members: %w", err)
 	}
-	rows := append([]dataset.Descendant{{Name: own.Name, Identity: own.Identity}}, own.Descendants...)
+	rows := tablesOf(own)
+	for _, other := range run.memberTargets(ctx) {
+		mayBeIt := func(m location) bool { return mayBeOneTable(m, other.location) }
+		if other.err != nil && slices.ContainsFunc(members, mayBeIt) {
+			return nil, fmt.Errorf("find another member's target among the glob's matches: %w", other.err)
+		}
+		rows = append(rows, tablesOf(other.schema)...)
+	}
 	var kept []location
 	for _, m := range members {
 		var schema reconcile.Schema
@@ -192,6 +203,31 @@ func (run *jobRun) withoutTarget(ctx context.Context, members []location, target
 		}
 	}
 	return kept, nil
+}
+
+// tablesOf returns a table and those that hold its rows.
+func tablesOf(schema reconcile.Schema) []dataset.Descendant {
+	return append([]dataset.Descendant{{Name: schema.Name, Identity: schema.Identity}}, schema.Descendants...)
+}
+
+// describedTarget is a member's target table with its schema, or else with why that is not known.
+type describedTarget struct {
+	location
+	schema reconcile.Schema
+	err    error
+}
+
+// memberTargets returns the target tables of all the members of a job with for_each, also of those left out.
+func (run *jobRun) memberTargets(ctx context.Context) []describedTarget {
+	run.pools.describeTargets.Do(func() {
+		for _, m := range run.pools.members {
+			if target, err := m.locate(m.job.Target, m.job.Dir); err == nil && target.table.name != "" {
+				schema, err := m.describe(ctx, target)
+				run.pools.targets = append(run.pools.targets, describedTarget{target, schema, err})
+			}
+		}
+	})
+	return run.pools.targets
 }
 
 // describe returns the zero schema for a table that does not exist.

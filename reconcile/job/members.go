@@ -72,19 +72,19 @@ func (run *jobRun) expand(list lister) ([]member, error) {
 	}
 	for i := range members {
 		if m := &members[i]; m.err == nil {
-			m.jobRun, m.err = run.forMember(m.values)
+			m.jobRun, m.err = run.forMember(m.name, m.values)
 		}
 	}
 	return members, nil
 }
 
-func (run *jobRun) forMember(values map[string]string) (*jobRun, error) {
+func (run *jobRun) forMember(name string, values map[string]string) (*jobRun, error) {
 	cfg, job, err := run.Config.Member(run.job, values)
 	if err != nil {
 		return nil, err
 	}
 	runner, own := *run.Runner, *run
-	runner.Config, own.Runner, own.job = cfg, &runner, job
+	runner.Config, own.Runner, own.job, own.memberName = cfg, &runner, job, name
 	run.pools.members = append(run.pools.members, &own)
 	return &own, nil
 }

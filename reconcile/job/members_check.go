@@ -167,16 +167,10 @@ func (r *Runner) describeSharing(job *config.Job) func(member) reconcile.Member 
 			return footprint{target: f.target, filter: f.filter}
 		})
 	}
-	shared := repeats(samples, func(m member) footprint { return m.footprint("").ofTarget() })
-	filtered := byFilter("")
-	needsConstant := !filtered && !slices.ContainsFunc(globsFirst(job.Overrides), byFilter)
+	needsConstant := !byFilter("") && !slices.ContainsFunc(globsFirst(job.Overrides), byFilter)
 	constants := varyingConstants(runnable(samples))
 	return func(m member) reconcile.Member {
-		described := reconcile.Member{Name: m.name, NeedsConstant: needsConstant, Constants: constants}
-		if f := m.footprint(""); shared && filtered {
-			described.Target, described.Filter = f.target, f.filter
-		}
-		return described
+		return reconcile.Member{Name: m.name, NeedsConstant: needsConstant, Constants: constants}
 	}
 }
 

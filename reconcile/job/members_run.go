@@ -47,9 +47,14 @@ func (run *jobRun) openMembers(
 	members []member, opts Options, prepare func(member, []reconcile.Pair) []reconcile.Pair,
 ) []reconcile.Member {
 	describe, described := run.describeSharing(run.job), make([]reconcile.Member, len(members))
+	byName := map[string]member{}
 	for i := range members {
 		m := &members[i]
-		described[i] = describe(*m)
+		described[i], byName[m.name] = describe(*m), *m
+		claims := &claimant{member: *m, unlisted: len(m.values) < len(run.job.ForEach)}
+		described[i].Claim = func(ctx context.Context, other string, table reconcile.Schema) *reconcile.Claim {
+			return claims.claim(ctx, byName[other], table)
+		}
 		described[i].Pairs = func(ctx context.Context) []reconcile.Pair {
 			if m.err != nil || m.skipped {
 				return nil

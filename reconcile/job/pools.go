@@ -12,6 +12,9 @@ import (
 type pools struct {
 	// members has a run for each member of a job with for_each. It is complete before any of them starts.
 	members []*jobRun
+	// targets has the members' targets, which are described when a glob first needs them.
+	targets         []describedTarget
+	describeTargets sync.Once
 
 	mu           sync.Mutex
 	byConnection map[config.Connection]reconcile.Database

@@ -19,6 +19,8 @@ type jobRun struct {
 	job     *config.Job
 	pools   *pools
 	started time.Time
+	// memberName is set for a member of a job with for_each.
+	memberName string
 	// options is nil for a run that only explains.
 	options *Options
 	// leftOut lists the views and tables of whole databases that are not compared. tablePairs sets it.
