@@ -54,7 +54,6 @@ func (run *jobRun) globMembers(ctx context.Context, glob, target location, opts 
 }
 
 // checkParts does for the folders and globs of files in a source what [jobRun.globMembers] does for those of tables.
-// A folder's own files are not remembered, as the programs that write one name them anew each time.
 func (run *jobRun) checkParts(
 	ctx context.Context, opened reconcile.Dataset, source, target location, opts Options,
 ) error {
@@ -68,10 +67,7 @@ func (run *jobRun) checkParts(
 		if parted, ok := bases[i].(dataset.Parted); ok {
 			paths, err = parted.Parts(ctx)
 		}
-		address, memory := loc.file.Path, ""
-		if run.job.Sources != nil && hasWildcard(address) {
-			memory = run.globPath(address)
-		}
+		address := loc.file.Path
 		switch isTarget := func(path string) bool { return target.isFile() && samePath(path, target.file.Path) }; {
 		case err != nil:
 		case paths == nil && loc.isFile() && loc.members > 0:
@@ -80,7 +76,8 @@ func (run *jobRun) checkParts(
 			err = fmt.Errorf("%s holds the target: move it, or narrow the glob", address)
 		case paths != nil:
 			err = cmp.Or(checkGlobDeletes(run.job, loc, address),
-				run.checkGlob(address, state.Glob{Stated: loc.members, Members: paths}, memory, opts))
+				run.checkGlob(address, state.Glob{Stated: loc.members, Members: paths},
+					run.partsPath(address, opts), opts))
 		}
 		if err != nil {
 			return config.Under("source", err)
@@ -89,11 +86,27 @@ func (run *jobRun) checkParts(
 	return nil
 }
 
+// partsPath is [jobRun.globPath] for files. Programs often name them anew each time, so they are remembered only where
+// the job deletes, or for a glob among its sources. Any other run forgets them.
+func (run *jobRun) partsPath(address string, opts Options) string {
+	path := run.globPath(address)
+	if run.job.Write != nil && run.job.Write.Delete || run.job.Sources != nil && hasWildcard(address) {
+		return path
+	}
+	if path != "" && run.options != nil && !opts.DryRun && !opts.Aside {
+		_ = os.Remove(path) // If it stays, a run that deletes is refused, which is safe.
+	}
+	return ""
+}
+
 // checkGlob fails unless a glob has the members that it should. It remembers them in a file, if it is given one.
 func (run *jobRun) checkGlob(address string, now state.Glob, path string, opts Options) error {
 	stored, _ := os.ReadFile(path) // Without the file, as on a first run, there is nothing to miss.
 	before := state.ParseGlob(stored)
 	switch vanished, count := before.Vanished(now), len(now.Members); {
+	case vanished != nil && count == now.Stated:
+		return fmt.Errorf("%s no longer matches %s, whose rows would seem to be deleted; if that is as it should be, "+
+			"run the job once without members and write.delete", address, shortList(vanished))
 	case vanished != nil:
 		return spelling(run.job).Errorf("%s no longer matches %s, whose rows would seem to be deleted; "+
 			"if that is as it should be, change --members (it matches %d)", address, shortList(vanished), count)
