@@ -37,7 +37,11 @@ func nightlyBenchmarks(rows int) []benchmark {
 	const byTime, byID = "incremental: {column: created_at}", "incremental: {column: id}"
 	nightly := func(name, engine string, s shape, size int, setting string, n nights) benchmark {
 		full := n.job("full run", "")
-		b := diff("nightly/"+name, s, size, engine, engine, sparse(size), full)
+		standing := sparse(size)
+		if size < rows { // A table of fewer rows has its share of the drift.
+			standing = drift{"share", standing.changed * size / rows, standing.missing * size / rows}
+		}
+		b := diff("nightly/"+name, s, size, engine, engine, standing, full)
 		b.ours, b.nights = n.job("reconcile", setting), &n
 		return b
 	}

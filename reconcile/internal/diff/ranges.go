@@ -40,11 +40,17 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 		c.readPlan.chunking,
 		sizer.New(c.options.ChunkRows, max(a.Schema.RowBytes, b.Schema.RowBytes), a.Limiter),
 	}
+	workers := c.env.Workers
 	if c.comparesKeysOnly() {
 		r.sizer = sizer.ForKeys(c.options.ChunkRows, a.Limiter)
+		// A further worker opens a connection to each side, which takes longer than hashing so many keys.
+		const keysPerWorker = 500_000
+		if rows := max(a.Schema.Rows, b.Schema.Rows); rows > 0 {
+			workers = min(workers, int(rows/keysPerWorker)+1)
+		}
 	}
 	batches := make(chan rangeBatch)
-	return work.Parallel(ctx, 1+c.env.Workers, func(ctx context.Context, i int) error {
+	return work.Parallel(ctx, 1+workers, func(ctx context.Context, i int) error {
 		if i == 0 {
 			defer close(batches)
 			err := r.sendRanges(ctx, batches)
