@@ -40,6 +40,8 @@ type span struct {
 	status      drift.Kind
 	keys, rows  int64
 	first, last value.Cells
+	// mayBeAtEnd is set for a run on one side of which no other key was seen, though one may lie there.
+	mayBeAtEnd bool
 }
 
 // NewOrder returns an order that knows no key yet.
@@ -147,17 +149,18 @@ func (o *Order) places(status drift.Kind, allLocated bool) map[drift.PatternKind
 	runs := o.runs(status, unbroken)
 	places := map[drift.PatternKind][]span{}
 	for i, run := range runs {
-		if len(others) == 0 || !unbroken(run) {
+		if len(others) == 0 && allLocated || !unbroken(run) {
 			continue
 		}
-		first := i == 0 && bytes.Compare(run.From, others[0].From) <= 0
-		last := i == len(runs)-1 && !others[len(others)-1].endsAfter(run.To)
+		first := i == 0 && (len(others) == 0 || bytes.Compare(run.From, others[0].From) <= 0)
+		last := i == len(runs)-1 && (len(others) == 0 || !others[len(others)-1].endsAfter(run.To))
 		switch {
-		case !first && !last:
+		case !first && !last, !allLocated:
+			run.mayBeAtEnd = first || last
 			places[drift.Gap] = append(places[drift.Gap], run)
-		case allLocated && !first:
+		case !first:
 			places[drift.Tail] = []span{run}
-		case allLocated && !last:
+		case !last:
 			places[drift.Head] = []span{run}
 		}
 	}
@@ -219,6 +222,9 @@ func (o *Order) word(kind drift.PatternKind, runs []span, spelling option.Spelli
 			humanize.Comma(int64(len(runs))), humanize.Comma(longest.rows))
 	}
 	cause := ", " + spelling.Text(orderCauses[longest.status][kind])
+	if longest.mayBeAtEnd {
+		cause = ", perhaps at an end of the table" + cause
+	}
 	found := Found{Pattern: drift.Pattern{
 		Kind: kind, Column: strings.Join(o.mapping.KeyNames(), ","), Detail: fact + cause,
 	}}

@@ -54,16 +54,39 @@ func (c *columnCounts) looseMatch(a, b []byte) (trait, bool) {
 	switch {
 	case bytes.Equal(trimmedA, trimmedB):
 		return spaceAtEnds, !bytes.Equal(a, b)
-	case !bytes.EqualFold(trimmedA, trimmedB):
+	case !equalFold(trimmedA, trimmedB):
 		return 0, false
 	case !utf8.Valid(a) || !utf8.Valid(b): // EqualFold takes any two invalid bytes to be the same.
 		return 0, false
 	case c.domain.Fold:
 		return spaceAtEnds, !c.domain.Trim
-	case len(a)+len(b) == len(trimmedA)+len(trimmedB) || bytes.EqualFold(a, b):
+	case len(a)+len(b) == len(trimmedA)+len(trimmedB) || equalFold(a, b):
 		return letterCase, true
 	}
 	return caseAndSpace, true
+}
+
+// equalFold reports whether two texts are equal in a column that ignores case. That takes the slow, full folding only
+// where one character may stand for several, as ß does for ss.
+func equalFold(a, b []byte) bool {
+	if bytes.EqualFold(a, b) {
+		return true
+	}
+	if !bytes.ContainsFunc(a, mayFoldToSeveral) && !bytes.ContainsFunc(b, mayFoldToSeveral) {
+		return false
+	}
+	var scratch []byte
+	folded := value.Domain{Kind: value.Text, Fold: true}
+	return folded.Equal(value.Value{Kind: value.Text, Bytes: a}, value.Value{Kind: value.Text, Bytes: b}, &scratch)
+}
+
+// mayFoldToSeveral is true for every character that Unicode folds to more than one, and for some of their neighbours.
+func mayFoldToSeveral(r rune) bool {
+	switch r {
+	case 'ß', 'İ', 'ŉ', 'ǰ', 0x390, 0x3B0, 0x587:
+		return true
+	}
+	return r >= 0x1E96 && r <= 0x1E9E || r >= 0x1F50 && r <= 0x1FFC || r >= 0xFB00 && r <= 0xFB17
 }
 
 // commonPrefix returns the number of bytes in the characters that two texts start with alike.

@@ -122,6 +122,7 @@ var valueCases = []struct {
 	{formats("n#", `"n#  "`), "whitespace 100", "at the ends"},
 	{formats("a b#", "a\u00a0b#"), "whitespace 100", "within"},
 	{formats("École#", "éCOLE#"), "case 100", "only the letter case"},
+	{formats("straße#", "STRASSE#"), "case 100", "only the letter case"},
 	{formats("ab#", `" AB#"`), "case 100", "and white space"},
 	{formats(`""`, ""), "null_empty 100", "NULL"},
 	{formats("café €#", "cafÃ© â‚¬#"), "encoding 100", "target has UTF-8 that was read as Latin-1"},
