@@ -38,6 +38,12 @@ func TestThePlannerAsksTheServers(t *testing.T) {
 			t.Errorf("expects %d rows of the filter's 200", e.Rows)
 		}
 
+		view := filtered
+		view.Source = input(t, db.URL, "seen")
+		if e := wantPlan(t, view, reconcile.Scan, "buckets"); e.SentBytes != e.Bytes {
+			t.Errorf("expects to fetch %d of %d bytes", e.SentBytes, e.Bytes)
+		}
+
 		partitions := " PARTITION BY HASH (id) PARTITIONS 100"
 		if db.Engine == dialecttest.Postgres {
 			partitions = ` PARTITION BY HASH (id); DO $$ BEGIN FOR n IN 0..99 LOOP EXECUTE format(
@@ -77,4 +83,19 @@ func TestAForcedStrategyFailsWhereItCannotRead(t *testing.T) {
 			t.Errorf("by %s: %s %s", strategy, result.Status, result.Error)
 		}
 	}
+}
+
+func TestBucketsFindARunOfIntegersAtAnEnd(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
+		source, target := loadNumbers(db, "(id int PRIMARY KEY)", "i", 1000), loadNumbers(db, "(id int UNIQUE)", "i", 1000)
+		db.Exec("DELETE FROM "+source+" WHERE id >= 30", "DELETE FROM "+target+" WHERE id >= 20")
+		pair := reconcile.Pair{
+			Source: input(t, db.URL, source), Target: input(t, db.URL, target), Strategy: reconcile.Buckets,
+		}
+		found := run(t, pair, reconcile.Tuning{}).Patterns
+		if len(found) != 1 || found[0].Rows != 10 || !strings.Contains(found[0].Detail, "perhaps at an end") {
+			t.Errorf("got %+v", found)
+		}
+	})
 }

@@ -218,12 +218,16 @@ func (w workload) whyNotScan() string {
 	return "the link carries about " + w.describeLink()
 }
 
+const tooSmallForBuckets = "there is too little data for buckets to save time"
+
 func (w workload) whyNotBuckets() string {
 	switch {
-	case w.describeLink() == "":
-		return ""
+	case w.bytes() <= smallBytes/2 && w.describeLink() == "":
+		return tooSmallForBuckets
 	case w.lopsided():
 		return "one side lacks most of the rows"
+	case w.describeLink() == "":
+		return "buckets are not expected to be faster"
 	}
 	return "at about " + w.describeLink() + ", fetching the rows takes less time than hashing them"
 }
@@ -232,7 +236,7 @@ func (w workload) whyNotBuckets() string {
 type Expectation struct {
 	// Rows is the number of the source's selected rows.
 	Rows int64
-	// Bytes is the size of both sides' selected rows, and SentBytes what the servers send if few of those differ.
+	// Bytes is the size of both sides' selected rows, and SentBytes how much of that is fetched if few rows differ.
 	Bytes, SentBytes int64
 }
 
@@ -243,7 +247,7 @@ func (c *Comparison) Expect(ctx context.Context) (Expectation, error) {
 	}
 	estimates, err := c.estimate(ctx)
 	expected := Expectation{Rows: estimates[mapping.Source].Rows}
-	w, share := workload{sides: estimates}, fetchedShare
+	w, share := workload{sides: estimates}, 1.0
 	switch plan := c.readPlan; {
 	case plan.strategy == option.Cluster:
 		share = 0

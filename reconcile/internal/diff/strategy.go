@@ -80,6 +80,9 @@ func (c *Comparison) chooseReadPlan(ctx context.Context) (readPlan, error) {
 	if asked == option.Cluster {
 		plan.why = "no cluster can join the two sides"
 	}
+	if asked == option.Auto && plan.strategy == option.Scan && c.isSmall() {
+		plan.why += "; " + tooSmallForBuckets
+	}
 	if asked == option.Auto && plan.strategy == option.Ranges && c.isTiny() && c.env.Deadline.IsZero() {
 		plan.strategy, plan.why, plan.advice = option.Scan, "so few rows are sent faster than they are hashed", ""
 	}
