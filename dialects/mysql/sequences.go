@@ -21,15 +21,16 @@ func (dialect) Sequences(
 				continue
 			}
 			read := readSequence(ctx, s, c.Name, c.Sequence)
-			q := sqltable.ColumnSequence{Table: n, Descending: read.Step < 0, Last: read.Max}
-			if q.Descending {
+			q := sqltable.ColumnSequence{Table: n}
+			q.Step, q.Last, q.Cycles = read.Step, read.Max, read.Cycles
+			if q.Step < 0 {
 				q.Last = read.Min
 			}
 			q.Column, q.Name = c.Name, quoting.Parse(c.Sequence).String()
-			q.Next = "SELECT next_not_cached_value FROM " + c.Sequence + " WHERE NOT cycle_option"
+			q.Next = "SELECT next_not_cached_value FROM " + c.Sequence
 			switch {
 			case errorNumber(read.Denied) == errTableDenied:
-				q.Unknown = "the account may not read it: GRANT SELECT ON " + c.Sequence
+				q.Step, q.Unknown = 0, "the account may not read it: GRANT SELECT ON "+c.Sequence
 			case read.Denied != nil:
 				return nil, errors.Unwrap(read.Denied)
 			}

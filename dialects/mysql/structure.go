@@ -19,8 +19,11 @@ var _ interface {
 
 var quoting = sqltext.Quoting{Backslashes: true}
 
+// textBytes has the limits of the text types that count bytes.
+var textBytes = map[string]int64{"tinytext": 1<<8 - 1, "text": 1<<16 - 1, "mediumtext": 1<<24 - 1}
+
 func (dialect) Capacity(c *sqltable.Column) dataset.Capacity {
-	capacity := dataset.Capacity{Declared: c.Type, UnixTime: c.Base == "timestamp"}
+	capacity := dataset.Capacity{Declared: c.Type, Bytes: textBytes[c.Base], UnixTime: c.Base == "timestamp"}
 	switch c.Charset {
 	case "utf8mb4", "utf16", "utf16le", "utf32", "gb18030", "binary":
 	case "utf8", "utf8mb3", "ucs2":

@@ -125,9 +125,12 @@ func inspectDefaults(
 // readSequence reads a sequence of MariaDB.
 // SETVAL never moves one back, but takes any number, so it is given one of the sequence's own.
 func readSequence(ctx context.Context, s *sqltable.Session, column, sequence string) sqltable.Sequence {
-	var q struct{ Step, Least, Most, Next int64 }
+	var q struct {
+		Step, Least, Most, Next int64
+		Cycles                  bool
+	}
 	err := s.Conn.GetContext(ctx, &q, "SELECT increment AS step, minimum_value AS `least`, maximum_value AS most, "+
-		"next_not_cached_value AS `next` FROM "+sequence)
+		"next_not_cached_value AS `next`, cycle_option AS cycles FROM "+sequence)
 	if err != nil {
 		err = fmt.Errorf("the application's next insert could collide unless the sequence of %q is moved on: "+
 			"GRANT SELECT, INSERT ON %s: %w", column, sequence, err)
@@ -138,6 +141,7 @@ func readSequence(ctx context.Context, s *sqltable.Session, column, sequence str
 		Step:   step,
 		Min:    q.Least,
 		Max:    q.Most,
+		Cycles: q.Cycles,
 		Denied: err,
 		Advance: func(past int64) string {
 			overshoot := (past%step - q.Next%step + 2*step) % step

@@ -24,12 +24,14 @@ SELECT n AS "table", attname AS "column", seqrelid::bigint AS id, seqrelid::regc
 	seqincrement AS step, CASE WHEN seqincrement > 0 THEN seqmax ELSE seqmin END AS last,
 	CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') THEN pg_sequence_last_value(seqrelid) END IS NOT NULL
 		AS called,
+	seqcycle AS cycles, NOT seqcycle AND CASE WHEN has_sequence_privilege(seqrelid, 'SELECT, USAGE') THEN
+		pg_sequence_last_value(seqrelid)::numeric + seqincrement NOT BETWEEN seqmin AND seqmax END IS TRUE AS usedup,
 	has_sequence_privilege(seqrelid, 'SELECT')
 		AND (SELECT has_schema_privilege(relnamespace, 'USAGE') FROM pg_class WHERE oid = seqrelid) AS readable
 	FROM %s JOIN pg_class c ON c.oid = given.id
 	JOIN pg_attribute a ON attrelid = c.oid AND NOT attisdropped AND (atthasdef OR attidentity <> '')
 		AND has_column_privilege(c.oid, attnum, 'SELECT'),
-	LATERAL (` + numberingSequences + `) used (id) JOIN pg_sequence ON seqrelid = used.id WHERE NOT seqcycle`
+	LATERAL (` + numberingSequences + `) used (id) JOIN pg_sequence ON seqrelid = used.id`
 
 func (dialect) MayHaveSequence(c *sqltable.Column) bool { return c.HasDefault && takesSequence(c) }
 
@@ -40,7 +42,7 @@ func (dialect) Sequences(
 ) (sequences []sqltable.ColumnSequence, err error) {
 	var found []struct {
 		sqltable.ColumnSequence
-		ID, Step         int64
+		ID               int64
 		Called, Readable bool
 	}
 	err = s.Select(ctx, &found, fmt.Sprintf(findSequences, givenTables(tables)))
@@ -48,8 +50,8 @@ func (dialect) Sequences(
 		if c := tables[q.Table].Column(q.Column); c == nil || !takesSequence(c) {
 			continue
 		}
-		q.Descending = q.Step < 0
 		switch {
+		case q.Cycles:
 		case q.Called:
 			q.Next = fmt.Sprintf("pg_sequence_last_value(%d) + (%d.0)", q.ID, q.Step)
 		case q.Readable:

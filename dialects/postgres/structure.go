@@ -21,10 +21,16 @@ var _ interface {
 
 var quoting sqltext.Quoting
 
+// nameBytes is the size to which the type name cuts its values.
+const nameBytes = 63
+
 func (dialect) Capacity(c *sqltable.Column) dataset.Capacity {
 	capacity := dataset.Capacity{Declared: c.Type, Labels: c.Labels}
 	if c.Charset != "UTF8" && c.Charset != "SQL_ASCII" { // The latter stores any bytes.
 		capacity.Charset = strings.ToLower(c.Charset)
+	}
+	if c.Base == "name" {
+		capacity.Bytes, capacity.Declared.Length = nameBytes, nameBytes
 	}
 	return capacity
 }

@@ -23,7 +23,7 @@ type StructureDialect interface {
 type SequenceDialect interface {
 	// MayHaveSequence reports whether a column is worth asking Sequences about.
 	MayHaveSequence(c *Column) bool
-	// Sequences finds the sequences of some tables, but for those that cycle.
+	// Sequences finds the sequences of some tables.
 	Sequences(ctx context.Context, s *Session, tables []*Relation) ([]ColumnSequence, error)
 }
 
@@ -32,11 +32,8 @@ type ColumnSequence struct {
 	dataset.Sequence
 	// Table is a position among the tables that were asked about.
 	Table int
-	// Next is a query or an expression for the sequence's next number. It is not run if Unknown is set.
+	// Next is a query or an expression for the sequence's next number. It is not run if Unknown or Cycles is set.
 	Next string
-	// Descending is set for a sequence that counts down, and Last is the bound that it ends at.
-	Descending bool
-	Last       int64
 }
 
 // Catalogue implements [dataset.Structured].
@@ -131,7 +128,7 @@ const sampledRows = 10_000
 func markBehind(ctx context.Context, s *Session, tables []*Relation, sequences []ColumnSequence, thorough bool) error {
 	var tests []string
 	for n, sequence := range sequences {
-		if r := tables[sequence.Table]; sequence.Unknown == "" && r.Column(sequence.Column) != nil {
+		if r := tables[sequence.Table]; sequence.Unknown == "" && !sequence.Cycles && r.Column(sequence.Column) != nil {
 			tests = append(tests, fmt.Sprintf("CASE WHEN %s THEN '%d ' ELSE '' END", sequence.behind(r, thorough), n))
 		}
 	}
@@ -159,13 +156,13 @@ func (q ColumnSequence) behind(r *Relation, thorough bool) string {
 		from = fmt.Sprintf("(SELECT %s FROM %s LIMIT %d) sample", c.Quoted, from, sampledRows)
 	}
 	order, within, reached := "DESC", "<=", ">="
-	if q.Descending {
+	if q.Step < 0 {
 		order, within, reached = "ASC", ">=", "<="
 	}
 	// A number beyond the sequence's last cannot be repeated by it. Planning the bound takes time, so it is left out
 	// where the type has no such number.
 	condition := fmt.Sprintf("%s %s %d", c.Quoted, within, q.Last)
-	if bits := c.Type.IntegerBits; bits > 0 && !c.Type.Unsigned && !q.Descending && q.Last >= math.MaxInt64>>(64-bits) {
+	if bits := c.Type.IntegerBits; bits > 0 && !c.Type.Unsigned && q.Step >= 0 && q.Last >= math.MaxInt64>>(64-bits) {
 		condition = c.Quoted + " IS NOT NULL"
 	}
 	return fmt.Sprintf("(SELECT %s FROM %s WHERE %s ORDER BY 1 %s LIMIT 1) %s (%s)",

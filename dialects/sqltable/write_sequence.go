@@ -14,6 +14,8 @@ type Sequence struct {
 	Column string
 	// Step is the sequence's increment, and Min and Max are its bounds.
 	Step, Min, Max int64
+	// Cycles is set if it starts again at its other bound.
+	Cycles bool
 	// Advance returns a statement that moves the sequence past a number, by whole steps and never back.
 	Advance func(past int64) string
 	// Denied says why the account may not run it. It is nil if it may.

@@ -32,6 +32,8 @@ type Capacity struct {
 	Declared value.Type
 	// Digits is the number of significant digits that a decimal keeps, where it is stored as a float.
 	Digits int
+	// Bytes is the limit of text that is measured in bytes, and so holds fewer characters outside ASCII.
+	Bytes int64
 	// Charset is the character set, in lower case, of text that cannot be any Unicode. It is [CharsetBMP] for any that
 	// holds the Basic Multilingual Plane.
 	Charset string
@@ -129,6 +131,10 @@ type Default struct {
 // Sequence is a sequence that numbers a column.
 type Sequence struct {
 	Column, Name string
+	// Step is what it adds for each number, or 0 if that is not known. Last is the bound that it counts towards.
+	Step, Last int64
+	// Cycles is set if it starts again after Last. Otherwise UsedUp is set once it has no number left.
+	Cycles, UsedUp bool
 	// Behind is set if the column already holds the sequence's next number, or one beyond it.
 	Behind bool
 	// Unknown says why that could not be told, if so.

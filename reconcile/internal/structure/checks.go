@@ -14,7 +14,7 @@ func (t *table) checkRules() (rules []rule) {
 		parsed, columns := t.parse(check.Condition)
 		r := rule{kind: drift.Check, columns: columns, subject: fmt.Sprint(columns), foreign: t.foreignness(parsed)}
 		r.text = phrase("CHECK ("+t.show(check.Condition, columns...)+")", when(check.NotValid, "NOT VALID"))
-		for _, part := range condition(parsed).split("and") {
+		for _, part := range asCheck(condition(parsed)).split("and") {
 			r.needs = append(r.needs, part.String()+when(check.NotValid, " not valid"))
 		}
 		rules = append(rules, r)

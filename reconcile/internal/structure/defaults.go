@@ -30,6 +30,7 @@ func (t *table) columnDefault(i int) columnDefault {
 	switch {
 	case d.Numbered:
 		d.term, d.text = term{op: "#numbered"}, c.Name+" numbered automatically"
+		d.text = phrase(d.text, when(!t.pair.masks(i), t.numbering(i).String()))
 	case d.Generated:
 		d.term, d.text = term{op: "#generated", args: []term{d.term}}, c.Name+" GENERATED AS ("+shown+")"
 	case d.term.op != opNull:
@@ -49,6 +50,10 @@ func (p *Pair) compareDefaults() {
 		case source.Implied && target.text == "", target.Implied && source.text == "":
 		case !p.sameValue(i, source.term, target.term):
 			p.judge(source.rule, target.rule)
+		case source.Numbered && p.tables[mapping.Source].numbering(i).differs(p.tables[mapping.Target].numbering(i)):
+			p.differ(p.describe(source.rule, target.rule))
+		case !source.term.isLiteral():
+			p.doubt(source.rule, target.rule)
 		}
 	}
 }

@@ -175,7 +175,7 @@ func (p *Pair) noteLostKey() {
 	}
 }
 
-// checkSequences finds the sequences that are behind. Only the target's are drift.
+// checkSequences finds the sequences that are behind or used up. Only the target's are drift.
 func (p *Pair) checkSequences() {
 	for n, t := range p.tables {
 		for _, sequence := range t.sequences {
@@ -186,12 +186,15 @@ func (p *Pair) checkSequences() {
 			d := drift.StructureDiff{Kind: drift.Sequence, Columns: p.names([]int{i})}
 			*[]*string{&d.Source, &d.Target}[n] = sequence.Name
 			d.Reason = "it is behind " + sequence.Column + ", so an insert may repeat a number"
-			switch {
+			if sequence.UsedUp {
+				d.Reason = "it has no number left for " + sequence.Column + ", so an insert fails"
+			}
+			switch faulty := sequence.Behind || sequence.UsedUp; {
 			case sequence.Unknown != "":
 				p.skip(d, sequence.Unknown)
-			case sequence.Behind && n == mapping.Target:
+			case faulty && n == mapping.Target:
 				p.differ(d)
-			case sequence.Behind:
+			case faulty:
 				p.note(d)
 			}
 		}

@@ -65,6 +65,7 @@ func TestConditionsCompareByMeaning(t *testing.T) {
 func TestOnlyPortableConditionsAreUnderstood(t *testing.T) {
 	for sql, want := range map[string]bool{
 		"abs(n) < 5 or s is null": true, "s ~ 'a'": false, "my.check(s)": false, "n / 2 > 1": false, "n >": false,
+		"(n + 1) % 2 = 0": true, "p % 2 = 0": false, "current_date - 1 > p": false,
 	} {
 		if got := canonical(sql).understood(); got != want {
 			t.Errorf("%s: understood is %t", sql, got)
@@ -81,6 +82,27 @@ func TestConditionsWithUnknownSyntaxAreNotTakenForOthers(t *testing.T) {
 					t.Errorf("%q is taken for %q", cut, sql)
 				}
 			}
+		}
+	}
+}
+
+func TestACheckAcceptsNullWithoutSayingSo(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		same bool
+	}{
+		{"n > 0 or n is null", "n > 0", true},
+		{"n is null or m is null or n < m", "n < m", true},
+		{"s is null or length(trim(s)) between 1 and 5", "length(trim(s)) between 1 and 5", true},
+		{"(s is null or s in ('a', 'b')) and (ok or ok is null)", "s in ('a', 'b') and ok", true},
+		{"n > 0 or m is null", "n > 0", false},
+		{"n is null or n > 0 and m > 0", "n > 0 and m > 0", false},
+		{"n is null or coalesce(n, 0) > 0", "coalesce(n, 0) > 0", false},
+		{"n is null or n is not null", "n is not null", false},
+		{"n is null or m is null", "n is null", false},
+	} {
+		if same := asCheck(canonical(c.a)).String() == asCheck(canonical(c.b)).String(); same != c.same {
+			t.Errorf("%s against %s: same is %t", c.a, c.b, same)
 		}
 	}
 }

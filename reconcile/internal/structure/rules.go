@@ -28,6 +28,7 @@ type rule struct {
 // The reasons for which a rule is not compared.
 const (
 	unknownExpression = "the engines may write this expression in different ways"
+	unknownMeaning    = "the engines may give this expression different meanings"
 	noEquivalent      = "the other engine has no such declaration"
 )
 
@@ -45,6 +46,7 @@ func (p *Pair) compareRules(parents parents) {
 			}
 		}
 	}
+	declared := slices.Clone(rules[mapping.Target])
 	for n := range rules {
 		seen := map[string]bool{}
 		rules[n] = slices.DeleteFunc(rules[n], func(r rule) bool {
@@ -53,6 +55,9 @@ func (p *Pair) compareRules(parents parents) {
 			for _, form := range r.needs {
 				seen[form] = true
 			}
+			if !unmet && n == mapping.Source && !p.ignores(r.columns...) {
+				p.doubt(r, r.spelledAlike(declared))
+			}
 			return !unmet || p.ignores(r.columns...)
 		})
 	}
@@ -60,6 +65,25 @@ func (p *Pair) compareRules(parents parents) {
 		p.judge(both[mapping.Source], both[mapping.Target])
 	}
 	p.compareDefaults()
+}
+
+// spelledAlike returns the first of some rules that gives a form which r needs, and is as foreign, or the zero rule.
+func (r rule) spelledAlike(others []rule) rule {
+	needed := func(form string) bool { return slices.Contains(r.needs, form) }
+	for _, other := range others {
+		if other.foreign == r.foreign && slices.ContainsFunc(slices.Concat(other.needs, other.gives), needed) {
+			return other
+		}
+	}
+	return rule{}
+}
+
+// doubt records two rules of one form as not compared, if each engine may read that form in its own way.
+func (p *Pair) doubt(source, target rule) {
+	if source.foreign == unknownExpression && target.foreign == unknownExpression &&
+		!p.tables[mapping.Source].sameEngine() {
+		p.skip(p.describe(source, target), unknownMeaning)
+	}
 }
 
 // resemblances has the ways in which two rules of a kind can be counterparts, the closest first.

@@ -53,10 +53,13 @@ func (t *table) columnTerm(i int) term {
 	other, _ := t.other().column(i)
 	return term{
 		op: opColumn, text: strconv.Itoa(i),
-		integer: own.Type.IntegerBits > 0 && other.Type.IntegerBits > 0,
-		boolean: own.Type.Kind == value.Bool || other.Type.Kind == value.Bool,
+		integer:  own.Type.IntegerBits > 0 && other.Type.IntegerBits > 0,
+		boolean:  own.Type.Kind == value.Bool || other.Type.Kind == value.Bool,
+		temporal: isTemporal(own.Type.Kind) || isTemporal(other.Type.Kind),
 	}
 }
+
+func isTemporal(kind value.Kind) bool { return kind.Dated() || kind == value.Time }
 
 // parse returns an expression's term, and the columns that it names.
 func (t *table) parse(tokens sqltext.Tokens) (parsed term, columns []int) {

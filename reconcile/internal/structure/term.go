@@ -20,6 +20,8 @@ type term struct {
 	opaque bool
 	// integer and boolean are set for a column that is such on both sides.
 	integer, boolean bool
+	// temporal is set for a column that holds dates or times on either side.
+	temporal bool
 	// widened is set where a cast to a type with decimals was dropped.
 	widened bool
 }
@@ -185,10 +187,10 @@ var synonyms = map[string]string{
 	"gen_random_uuid": "uuid", "uuid_generate_v4": "uuid",
 }
 
-// portable has the operators and functions that mean the same on every engine. Division is not among them, since some
-// engines round it.
+// portable has the operators and functions that mean the same on every engine, whatever their operands. Division is not
+// among them, since some engines round it.
 var portable = []string{
-	"+", "-", "*", "%", "abs", "coalesce", "length", "lower", "upper", "trim", "uuid",
+	"*", "abs", "coalesce", "length", "lower", "upper", "trim", "uuid",
 	"now", "current_date", "current_time",
 }
 
@@ -217,7 +219,32 @@ func operation(op string, args ...term) term {
 	case op == "/" && slices.ContainsFunc(args, func(arg term) bool { return arg.widened }):
 		op = "/ with decimals"
 	}
-	return term{op: op, args: args, opaque: !slices.Contains(portable, op)}
+	return term{op: op, args: args, opaque: !isPortable(op, args)}
+}
+
+// isPortable also looks at the operands. Only PostgreSQL adds and subtracts times as such, and SQLite takes the
+// remainder of whole numbers only.
+func isPortable(op string, args []term) bool {
+	switch op {
+	case "+", "-":
+		return !slices.ContainsFunc(args, term.isTime)
+	case "%":
+		return term{op: op, args: args}.isWhole()
+	}
+	return slices.Contains(portable, op)
+}
+
+func (t term) isTime() bool {
+	return t.temporal || t.op == "now" || t.op == "current_date" || t.op == "current_time"
+}
+
+func (t term) isWhole() bool {
+	switch t.op {
+	case "+", "-", "*", "%", "abs":
+		return !slices.ContainsFunc(t.args, func(arg term) bool { return !arg.isWhole() })
+	}
+	n, ok := t.number()
+	return t.integer || t.op == "length" || ok && n.IsInt()
 }
 
 var (

@@ -143,12 +143,30 @@ func textLoss(a, b columnType) (loss string, known bool) {
 	switch {
 	case a.Kind == value.Binary:
 		return "the target takes only text", true
-	case known && shorter(length, b.Length):
+	case known && (shorter(length, b.Length) || shorter(textBytes(a, b, length), b.Bytes)):
 		return "the target takes shorter text", true
 	case (a.Kind == value.Text || a.Kind == value.JSON) && a.Labels == nil && fewerCharacters(a.Charset, b.Charset):
 		return "the target takes only the characters of " + b.Charset, true
 	}
-	return "", known || !shorter(0, b.Length)
+	return "", known || !shorter(0, b.Length) && !shorter(0, b.Bytes)
+}
+
+// textBytes returns the size in b of a's longest text, which has some length, or 0 if there is no limit.
+func textBytes(a, b columnType, length int64) (size int64) {
+	switch {
+	case a.Bytes > 0:
+		return a.Bytes
+	case a.Kind == value.Text && a.Labels != nil:
+		for _, label := range a.Labels {
+			size = max(size, int64(len(label)))
+		}
+		return max(size, 1)
+	case a.Kind != value.Text, a.Charset == dataset.CharsetASCII, b.Charset != "" && b.Charset != dataset.CharsetBMP:
+		return length
+	case a.Charset != "", b.Charset != "":
+		return length * (utf8.UTFMax - 1)
+	}
+	return length * utf8.UTFMax
 }
 
 func fewerCharacters(a, b string) bool {
@@ -242,6 +260,5 @@ func timeLoss(a, b columnType) string {
 	case a.Scale > b.Scale:
 		return "the target keeps fewer decimals of a second"
 	}
-	// An instant has no other type to go to in such an engine.
-	return when(b.UnixTime && !a.UnixTime && a.Kind != value.Instant, "the target takes no time before 1970")
+	return when(b.UnixTime && !a.UnixTime, "the target takes no time before 1970, or far in the future")
 }
