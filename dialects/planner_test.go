@@ -88,7 +88,8 @@ func TestAForcedStrategyFailsWhereItCannotRead(t *testing.T) {
 func TestBucketsFindARunOfIntegersAtAnEnd(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
-		source, target := loadNumbers(db, "(id int PRIMARY KEY)", "i", 1000), loadNumbers(db, "(id int UNIQUE)", "i", 1000)
+		source := loadNumbers(db, "(id int PRIMARY KEY)", "i", 1000)
+		target := loadNumbers(db, "(id int UNIQUE)", "i", 1000)
 		db.Exec("DELETE FROM "+source+" WHERE id >= 30", "DELETE FROM "+target+" WHERE id >= 20")
 		pair := reconcile.Pair{
 			Source: input(t, db.URL, source), Target: input(t, db.URL, target), Strategy: reconcile.Buckets,
