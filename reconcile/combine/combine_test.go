@@ -219,10 +219,7 @@ func TestARepeatedKeyNamesItsLineButNotItsValue(t *testing.T) {
 }
 
 func TestMakingRecordsAllocatesNothingPerRow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the race detector, which runs with -short, makes pools drop their items")
-	}
-	const rows = 5000
+	const rows = 20_000
 	var inputs []reconcile.Input
 	for n := range 2 {
 		lines := []string{"k,name,price,day"}
