@@ -66,7 +66,11 @@ func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind, 
 	// Work that has begun pauses instead.
 	wait := background(t.Context(), t, begun, reconcile.Tuning{})
 	awaitPause(t, &meter, dataset.PausedForLag, "behind")
-	replica.Exec(catchUp)
+	// The replay that this statement starts may cancel the statement itself.
+	eventually(t, "the replica goes on", func() bool {
+		_, err := replica.SQL.Exec(catchUp)
+		return err == nil
+	})
 	wantDrifted(t, wait())
 }
 
