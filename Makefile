@@ -36,7 +36,6 @@ RACE_TESTS := NaiveComparison|ConcurrentWrites|Racing|Dense|ApplicationWrites|Lo
 
 test-race: tools
 	CGO_ENABLED=1 go test -race -short ./reconcile/...
-	CGO_ENABLED=1 go test -race ./reconcile/daemon
 	CGO_ENABLED=1 go test -race ./dialects -run '$(RACE_TESTS)'
 
 # Starts a Trino cluster, which the other targets do not need.

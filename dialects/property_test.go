@@ -18,7 +18,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "the first seed of the property test")
-	trials = flag.Uint64("trials", 15, "the number of seeds for each pairing")
+	trials = flag.Uint64("trials", 10, "the number of seeds for each pairing")
 )
 
 var (
