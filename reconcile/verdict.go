@@ -22,8 +22,6 @@ func (p *pairRun) conclude() *PairResult {
 	r.Seconds = p.task.Elapsed.Seconds()
 	if r.Err == nil {
 		r.keySamples = c.KeySamples
-	}
-	if r.Err == nil {
 		r.Err = r.addPatterns(c)
 	}
 	if r.Err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -53,10 +54,8 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 			return err
 		}
 	}
-	select {
-	case <-time.After(time.Until(c.readAt.Add(c.recheckDelay()))):
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := work.Sleep(ctx, time.Until(c.readAt.Add(c.recheckDelay()))); err != nil {
+		return err
 	}
 	order, waits := c.readInReplicationOrder, c.motion.readings < waitingReadings
 	if !waits {

@@ -87,11 +87,9 @@ func (s *Side) Throttle(ctx context.Context, rows int64) error {
 	for ; s.Limiter != nil && rows > 0; rows -= int64(s.Limiter.Burst()) {
 		// The limiter's own wait would fail before a deadline, and not with its cause.
 		turn := s.Limiter.ReserveN(time.Now(), int(min(rows, int64(s.Limiter.Burst()))))
-		select {
-		case <-time.After(turn.Delay()):
-		case <-ctx.Done():
+		if err := work.Sleep(ctx, turn.Delay()); err != nil {
 			turn.Cancel()
-			return context.Cause(ctx)
+			return err
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
 const (
@@ -87,12 +88,7 @@ func (p *writePass) giveWay(ctx context.Context, b *writeBatch, cause error) err
 	if resume != nil {
 		resume()
 	}
-	select {
-	case <-time.After(retryInterval):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return work.Sleep(ctx, retryInterval)
 }
 
 // divide keeps the first part of a batch's findings, in the order of writing, and puts the others off.

@@ -36,3 +36,13 @@ func RetryCall(ctx context.Context, call func() error) error {
 	_, err := Retry(ctx, func() (struct{}, error) { return struct{}{}, call() })
 	return err
 }
+
+// Sleep waits for a time. If the context ends first, it returns the cause.
+func Sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
