@@ -124,7 +124,12 @@ func (s *Server) Open(t testing.TB, name string) *DB {
 	return &DB{database, t}
 }
 
-func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:12]) }
+// uniqueName returns a name for a database. Its letters spell no word or number, so a test that looks
+// for one in a report cannot find it in an address.
+func uniqueName() string {
+	const letters = "gjkqvwxz"
+	return "test_" + strings.Map(func(r rune) rune { return rune(letters[int(r)%len(letters)]) }, rand.Text()[:12])
+}
 
 // Each runs a parallel subtest with a new database for each engine.
 func Each(t *testing.T, engines []Engine, test func(*testing.T, *DB)) {
