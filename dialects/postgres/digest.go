@@ -82,9 +82,9 @@ func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 // Digests gives up on a range with far more rows than it should have, which bounds the server's memory.
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, chunkRows int) string {
 	if spec.CountOnly {
-		return forEach(p, ranges, func(condition string) string {
-			// The order keeps the planner to the index.
-			return "SELECT count(*), 0, NULL FROM (" + p.Ordered("1", condition) + ") r"
+		// Elsewhere an ORDER BY keeps the planner to the index, but that would make a count take half as long again.
+		return "SET LOCAL enable_seqscan = off; " + forEach(p, ranges, func(condition string) string {
+			return "SELECT count(*), 0, NULL FROM " + p.From + p.Where(condition)
 		})
 	}
 	row := newDigestRow(p.Columns, spec)

@@ -15,6 +15,15 @@ import (
 func (r *rangeReader) Boundaries(
 	ctx context.Context, after value.Cells, chunkRows, n int,
 ) ([]value.Cells, error) {
+	if after == nil && r.mayComputeBoundaries(n-1) {
+		// Arithmetic needs a key to start from.
+		first, err := r.countedBoundaries(ctx, nil, chunkRows, 1)
+		if err != nil || len(first) == 0 {
+			return nil, err
+		}
+		rest, err := r.Boundaries(ctx, first[0], chunkRows, n-1)
+		return append(first, rest...), err
+	}
 	boundaries, err := r.arithmeticBoundaries(ctx, after, chunkRows, n)
 	if err != nil || len(boundaries) > 0 {
 		return boundaries, err
@@ -55,14 +64,20 @@ func (r *rangeReader) countedBoundaries(
 	return slices.CompactFunc(boundaries, func(a, b value.Cells) bool { return bytes.Equal(a, b) }), err
 }
 
+// mayComputeBoundaries reports whether it is worth trying [rangeReader.arithmeticBoundaries] for n boundaries.
+func (r *rangeReader) mayComputeBoundaries(n int) bool {
+	const fewest = 4
+	isInteger := len(r.Key) == 1 && r.Key[0].Type.IntegerBits > 0
+	return n >= fewest && isInteger && r.Filter == "" && !r.sparse.Load() && r.uniqueKey()
+}
+
 // arithmeticBoundaries computes evenly spaced boundaries where the keys are unique integers with few gaps, which saves
 // the server a pass over the index. It samples one chunk at each end of the span, and returns none if either is sparse.
 // Whatever lies between the samples, a range cannot hold more rows than it is wide.
 func (r *rangeReader) arithmeticBoundaries(
 	ctx context.Context, after value.Cells, chunkRows, n int,
 ) ([]value.Cells, error) {
-	isInteger := len(r.Key) == 1 && r.Key[0].Type.IntegerBits > 0
-	if after == nil || n < 4 || !isInteger || r.Filter != "" || r.sparse.Load() || !r.uniqueKey() {
+	if after == nil || !r.mayComputeBoundaries(n) {
 		return nil, nil
 	}
 	near, ok := integer(after.At(0))

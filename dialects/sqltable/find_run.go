@@ -15,6 +15,8 @@ const (
 	minRunKeys = 200
 	// maxRunRowBytes keeps the rows small that are fetched on the chance that they are wanted.
 	maxRunRowBytes = 2 << 10
+	// trialRunRows is the length of a run until one has paid.
+	trialRunRows = 32
 	// maxRunGap is the most lookups that pass without a try of [View.findRun].
 	maxRunGap = 64
 )
@@ -24,6 +26,18 @@ type runChance struct {
 	mu sync.Mutex
 	// gap is the number of lookups to pass over after a failure, and left the number still to come.
 	gap, left int
+	// paid is set if most rows of the last run were wanted.
+	paid bool
+}
+
+// rows returns the length of the next run, for so many keys.
+func (c *runChance) rows(keys int) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.paid {
+		return keys
+	}
+	return trialRunRows
 }
 
 func (c *runChance) due() bool {
@@ -39,7 +53,7 @@ func (c *runChance) note(paid bool) {
 	if c.gap = min(4*c.gap+1, maxRunGap); paid {
 		c.gap = 0
 	}
-	c.left = c.gap
+	c.left, c.paid = c.gap, paid
 }
 
 // findRun reads on along a unique index from the first of some keys, passes to sink the rows that have one of them, and
@@ -63,7 +77,8 @@ func (v *View) findRun(
 	}
 	columns, keyOf, wasted := v.table.db.syntax.packColumns(v.Columns), v.keyNamer(), 0
 	statement := reader.Ordered(Reads(columns), reader.Within(Bounds{From: first}))
-	err = v.streamOn(ctx, s, fmt.Sprint(statement, " LIMIT ", len(keys)), columns, func(row value.Cells) error {
+	rows := v.table.runs.rows(len(keys))
+	err = v.streamOn(ctx, s, fmt.Sprint(statement, " LIMIT ", rows), columns, func(row value.Cells) error {
 		name := keyOf(row)
 		if !wanted[name] {
 			wasted++
@@ -72,7 +87,7 @@ func (v *View) findRun(
 		delete(wanted, name)
 		return sink(row)
 	})
-	v.table.runs.note(wasted < len(keys)/2)
+	v.table.runs.note(wasted < rows/2)
 	for i, key := range keys {
 		if wanted[names[i]] {
 			left = append(left, key)

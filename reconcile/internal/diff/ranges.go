@@ -49,34 +49,59 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 			workers = min(workers, int(rows/keysPerWorker)+1)
 		}
 	}
+	if c.comparesKeysOnly() && workers == 1 {
+		// Looking for the next bounds meanwhile would open another connection too.
+		w := c.newWorker(1)
+		defer w.close()
+		return r.eachBatch(ctx, func(b rangeBatch) error { return r.finishBatch(ctx, w, b) })
+	}
 	batches := make(chan rangeBatch)
 	return work.Parallel(ctx, 1+workers, func(ctx context.Context, i int) error {
 		if i == 0 {
 			defer close(batches)
-			err := r.sendRanges(ctx, batches)
-			c.pass.unfinished = errors.Is(err, work.ErrStop)
-			return work.IgnoreStop(err)
+			return r.eachBatch(ctx, func(b rangeBatch) error {
+				select {
+				case batches <- b:
+					return nil
+				case <-ctx.Done():
+					return context.Cause(ctx)
+				}
+			})
 		}
 		w := c.newWorker(1)
 		defer w.close()
-		for next := range batches {
-			w.keys = c.pass.newKeyList()
-			if err := c.env.WithWorker(ctx, func() error { return r.compareBatch(ctx, w, next) }); err != nil {
+		for b := range batches {
+			if err := r.finishBatch(ctx, w, b); err != nil {
 				return err
-			}
-			if end := next.ranges[len(next.ranges)-1].To; end != nil {
-				c.pass.advance(next.number, section{tally: w.flush(), keys: w.keys, next: end})
-			} else {
-				w.flush()
 			}
 		}
 		return nil
 	})
 }
 
+// finishBatch compares a batch, and lets the checkpoint move past it.
+func (r rangeRead) finishBatch(ctx context.Context, w *worker, b rangeBatch) error {
+	w.keys = r.pair.pass.newKeyList()
+	if err := r.pair.env.WithWorker(ctx, func() error { return r.compareBatch(ctx, w, b) }); err != nil {
+		return err
+	}
+	found := w.flush()
+	if end := b.ranges[len(b.ranges)-1].To; end != nil {
+		r.pair.pass.advance(b.number, section{tally: found, keys: w.keys, next: end})
+	}
+	return nil
+}
+
+// eachBatch visits the batches in key order. When time is up it stops, and leaves the pass unfinished.
+func (r rangeRead) eachBatch(ctx context.Context, visit func(rangeBatch) error) error {
+	err := r.sendRanges(ctx, visit)
+	r.pair.pass.unfinished = errors.Is(err, work.ErrStop)
+	return work.IgnoreStop(err)
+}
+
 // sendRanges sends ranges that cover every key from the checkpoint on once. The bounds are the source's keys, and past
 // its last one the target's, so that no range is large at the end. It returns [work.ErrStop] when time is up.
-func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) error {
+func (r rangeRead) sendRanges(ctx context.Context, visit func(rangeBatch) error) error {
 	var (
 		after     = r.pair.pass.checkpoint.Next
 		sent      int
@@ -89,12 +114,10 @@ func (r rangeRead) sendRanges(ctx context.Context, batches chan<- rangeBatch) er
 				return work.ErrStop
 			}
 			n := min(len(pending), r.sizer.RangesPerStatement(chunkRows))
-			select {
-			case batches <- rangeBatch{pending[:n:n], chunkRows, sent}:
-				pending, sent = pending[n:], sent+1
-			case <-ctx.Done():
-				return context.Cause(ctx)
+			if err := visit(rangeBatch{pending[:n:n], chunkRows, sent}); err != nil {
+				return err
 			}
+			pending, sent = pending[n:], sent+1
 		}
 		return nil
 	}

@@ -33,6 +33,8 @@ type Sizer struct {
 	rowBytes int
 	// statementRows is the number of rows that the next statement should cover, and maxRows caps it.
 	statementRows, maxRows int
+	// growth is the most by which statementRows is multiplied from one statement to the next.
+	growth float64
 	// differing is the recent share of ranges that differed.
 	differing float64
 }
@@ -44,6 +46,7 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 		fixedChunkRows: max(fixedChunkRows, 0),
 		rowBytes:       cmp.Or(int(rowBytes), assumedRowBytes),
 		maxRows:        maxStatementRows,
+		growth:         1.5,
 	}
 	if limiter != nil {
 		s.maxRows = min(s.maxRows, limiter.Burst())
@@ -52,11 +55,14 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 	return s
 }
 
-// ForKeys is [New] for statements that read a table's keys alone, which can be larger from the start.
+// ForKeys is [New] for statements that read a table's keys alone, which are larger and grow faster.
 func ForKeys(fixedChunkRows int, limiter *rate.Limiter) *Sizer {
 	const keyBytes = 16
 	s := New(fixedChunkRows, keyBytes, limiter)
-	s.statementRows = min(4*firstStatementRows, s.maxRows)
+	if limiter == nil {
+		s.maxRows = maxRanges * defaultChunkRows
+	}
+	s.statementRows, s.growth = min(4*firstStatementRows, s.maxRows), 4
 	return s
 }
 
@@ -103,13 +109,13 @@ func (s *Sizer) DigestsHelp() bool {
 	return s.differing < 0.5
 }
 
-// ObserveStatement records how long a statement took for some rows. Later statements grow by at most half each time,
-// but shrink at once.
+// ObserveStatement records how long a statement took for some rows. Later statements grow step by step, but shrink
+// at once.
 func (s *Sizer) ObserveStatement(rows int, took time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fitting := float64(rows) * float64(statementTime) / float64(max(took, time.Microsecond))
-	s.statementRows = max(int(min(fitting, float64(s.statementRows)*1.5+1, float64(s.maxRows))), 1)
+	s.statementRows = max(int(min(fitting, float64(s.statementRows)*s.growth+1, float64(s.maxRows))), 1)
 }
 
 // ObserveScanBatch records a write batch that needed a full scan of the source: scan is the time of that scan, and
