@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,40 +19,62 @@ var (
 	fence    = regexp.MustCompile("(?ms)^```(\\w+)(?: (\\w+)=(\\S+))?\n(.*?)^```$")
 	example  = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?:[^$\n].*)?\n)*)`)
 	variable = regexp.MustCompile(`\$\{(\w+)\}`)
+	// serverAddress matches the start of a database's URL: what comes before the host, and the host with any port.
+	serverAddress = regexp.MustCompile(`((?:postgres|mysql|mariadb)://(?:\w+@)?)([\w.:]+)`)
 	// ellipsis matches a line of "..." in text that [regexp.QuoteMeta] has quoted.
-	ellipsis  = regexp.MustCompile(`(?m)^ *\\\.\\\.\\\.\n`)
-	unsettled = regexp.MustCompile(`(· |"seconds":)[\d.e-]+(m?s)?|(next run \w+ )\S+ \S+ \w+`)
+	ellipsis = regexp.MustCompile(`(?m)^ *\\\.\\\.\\\.\n`)
+	// varying matches what changes from one run to the next: a duration, and the time of a job's next run.
+	varying = regexp.MustCompile(`(· )(?:[\d.]+(?:ms|s|m) ?)+$|(next run ).*`)
+	padding = regexp.MustCompile(`(\S)  +`)
 )
+
+// manualPages returns the paths of the README, the changelog and every page under docs.
+func manualPages(t *testing.T) []string {
+	var pages []string
+	for _, glob := range []string{"../../*.md", "../../docs/*.md", "../../docs/guides/*.md"} {
+		found, err := filepath.Glob(glob)
+		if err != nil || len(found) == 0 {
+			t.Fatalf("found no page at %s: %v", glob, err)
+		}
+		pages = append(pages, found...)
+	}
+	return pages
+}
+
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
 
 // TestDocs runs the examples of each page of the manual, in a folder for that page:
 //
-//	```csv file=a.csv     writes a file
-//	```sql sqlite=a.db    runs in a SQLite file
-//	```yaml               with jobs, must pass check --offline
-//	```console            runs each "$ " line, whose output must be the lines below it, if any; "..." is any lines
+//	```csv file=a.csv                    writes a file
+//	```sql sqlite=a.db                   runs in a SQLite file
+//	```sql database=postgres://db1/shop  runs as the administrator, on a server that is started to stand for db1
+//	```yaml                              with jobs, must pass check --offline
+//	```console                           runs each "$ " line, whose output must be the lines below it, if any
+//
+// In the output that a page shows, a line of "..." stands for any lines.
 func TestDocs(t *testing.T) {
+	t.Parallel()
 	path := searchPath(t)
-	pages, err := filepath.Glob("../../docs/*.md")
-	if err != nil || len(pages) == 0 {
-		t.Fatalf("found no page of the manual: %v", err)
-	}
 	examples := 0
-	for _, page := range append(pages, "../../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		blocks := fence.FindAllStringSubmatch(string(text), -1)
+	for _, page := range manualPages(t) {
+		text := readText(t, page)
+		blocks := fence.FindAllStringSubmatch(text, -1)
 		found := countExamples(blocks)
-		shown := strings.Count("\n"+string(text), "\n$ ")
+		shown := strings.Count("\n"+text, "\n$ ")
 		if found != shown {
 			t.Errorf("%s shows %d commands, of which %d are in blocks that this test runs", page, shown, found)
 		}
 		examples += found
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			dir := t.TempDir()
-			reader := &reader{t: t, dir: dir, env: []string{"PATH=" + path, "HOME=" + dir}}
+			reader := newReader(t, path, text)
 			for _, block := range blocks {
 				reader.follow(block[1], block[2], block[3], block[4])
 			}
@@ -75,14 +100,42 @@ type reader struct {
 	t   *testing.T
 	dir string
 	env []string
+	// servers holds the server that stands for each host of the page, and databases the databases by their URL there.
+	servers   map[string]*dialecttest.Server
+	databases map[string]*dialecttest.DB
 	// status is that of the last command.
 	status int
+}
+
+// newReader sets the environment variables that a page's configs name. Every password is "secret",
+// and alerts go to a receiver that takes anything.
+func newReader(t *testing.T, path, page string) *reader {
+	dir := t.TempDir()
+	r := &reader{
+		t: t, dir: dir, env: []string{"PATH=" + path, "HOME=" + dir},
+		servers: map[string]*dialecttest.Server{}, databases: map[string]*dialecttest.DB{},
+	}
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(receiver.Close)
+	for _, reference := range variable.FindAllStringSubmatch(page, -1) {
+		name, value := reference[1], "postgres://localhost/example"
+		switch {
+		case strings.Contains(name, "PASSWORD"):
+			value = "secret"
+		case strings.Contains(name, "SLACK"):
+			value = "generic+" + receiver.URL
+		case strings.Contains(name, "HOOK"), strings.Contains(name, "HEARTBEAT"):
+			value = receiver.URL
+		}
+		r.env = append(r.env, name+"="+value)
+	}
+	return r
 }
 
 func (r *reader) follow(language, attribute, name, body string) {
 	switch {
 	case attribute == "file":
-		r.write(name, body)
+		r.write(name, r.toRealHosts(body))
 	case attribute == "sqlite":
 		db, err := dialecttest.SQLiteFile(filepath.Join(r.dir, name))
 		if err != nil {
@@ -92,29 +145,53 @@ func (r *reader) follow(language, attribute, name, body string) {
 		if _, err := db.SQL.Exec(body); err != nil {
 			r.t.Fatal(err)
 		}
+	case attribute == "database":
+		r.database(name).Apply(r.toRealHosts(body))
 	case language == "yaml" && strings.Contains("\n"+body, "\njobs:"):
 		r.write("fragment.yaml", body)
-		var settings string
-		for _, reference := range variable.FindAllStringSubmatch(body, -1) {
-			settings += reference[1] + "=" + plausible(reference[1]) + " "
-		}
-		r.run(settings+"reconcile check --offline -c fragment.yaml", "")
+		r.run("reconcile check --offline -c fragment.yaml", "")
 	case language == "console":
 		for _, command := range example.FindAllStringSubmatch(body, -1) {
-			r.run(command[1], command[2])
+			r.run(r.toRealHosts(command[1]), command[2])
 		}
 	}
 }
 
-// plausible returns a value for an environment variable of a page.
-func plausible(name string) string {
-	switch {
-	case strings.Contains(name, "SLACK"), strings.Contains(name, "NOTIFY"):
-		return "generic://localhost/hook"
-	case strings.Contains(name, "HOOK"), strings.Contains(name, "HEARTBEAT"):
-		return "https://localhost/hook"
+// database returns the database that a URL of the page names. It starts the server and creates the database
+// the first time. The servers are the page's own, so that its databases and accounts can have the names it gives them.
+func (r *reader) database(address string) *dialecttest.DB {
+	if db := r.databases[address]; db != nil {
+		return db
 	}
-	return "postgres://localhost/example"
+	u, err := url.Parse(address)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	if r.servers[u.Host] == nil {
+		var options []string
+		if u.Scheme == "postgres" {
+			options = []string{"--wal_level=logical", "--wal_retrieve_retry_interval=100"}
+		}
+		r.servers[u.Host] = dialecttest.Start(r.t, dialecttest.Engine(u.Scheme), options...)
+	}
+	server, name := r.servers[u.Host], strings.TrimPrefix(u.Path, "/")
+	if _, err := server.Admin.Exec("CREATE DATABASE " + name); err != nil {
+		r.t.Fatal(err)
+	}
+	r.databases[address] = server.Open(r.t, name)
+	return r.databases[address]
+}
+
+// toRealHosts points the URLs in some text at the page's servers. No example may connect anywhere else.
+func (r *reader) toRealHosts(text string) string {
+	return serverAddress.ReplaceAllStringFunc(text, func(address string) string {
+		parts := serverAddress.FindStringSubmatch(address)
+		server := r.servers[parts[2]]
+		if server == nil {
+			r.t.Fatalf("no earlier block has set up a database on the host of %s", address)
+		}
+		return parts[1] + server.Addr()
+	})
 }
 
 func (r *reader) write(name, content string) {
@@ -135,11 +212,21 @@ func (r *reader) run(command, shown string) {
 	if strings.TrimSpace(shown) == "" && (r.status == exitAgree || r.status == exitDrift) {
 		return
 	}
-	settle := func(text string) string {
-		return unsettled.ReplaceAllString(strings.TrimRight(text, "\n"), "$1$3") + "\n"
-	}
-	pattern := ellipsis.ReplaceAllLiteralString(regexp.QuoteMeta(settle(shown)), `(?:.*\n)*`)
-	if strings.TrimSpace(shown) == "" || !regexp.MustCompile(`^`+pattern+`$`).MatchString(settle(string(output))) {
+	pattern := ellipsis.ReplaceAllLiteralString(regexp.QuoteMeta(r.normalize(shown)), `(?:.*\n)*`)
+	if strings.TrimSpace(shown) == "" || !regexp.MustCompile(`^`+pattern+`$`).MatchString(r.normalize(string(output))) {
 		r.t.Errorf("$ %s\nexits %d and prints:\n%s\nbut the page shows:\n%s", command, r.status, output, shown)
 	}
+}
+
+// normalize takes out of a command's output what differs between runs, and gives the servers their hosts on the page.
+func (r *reader) normalize(output string) string {
+	for host, server := range r.servers {
+		output = regexp.MustCompile(regexp.QuoteMeta(server.Addr())+`\b`).ReplaceAllLiteralString(output, host)
+		output = padding.ReplaceAllString(output, "$1  ") // Columns were aligned for the real addresses.
+	}
+	var lines strings.Builder
+	for line := range strings.SplitSeq(strings.TrimRight(output, "\n"), "\n") {
+		lines.WriteString(varying.ReplaceAllString(line, "$1$2") + "\n")
+	}
+	return lines.String()
 }

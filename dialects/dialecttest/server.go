@@ -20,6 +20,7 @@ type Server struct {
 	// Admin is the administrator's pool.
 	Admin *sqlx.DB
 
+	host string
 	// box is nil for a server that was already running.
 	box  *sandbox
 	line []string
@@ -92,7 +93,7 @@ func attach(engine Engine, address string) (*Server, error) {
 		return nil, err
 	}
 	admin.SetMaxIdleConns(0) // So that none goes stale in a restart.
-	return &Server{Engine: engine, URL: address, Admin: admin}, nil
+	return &Server{Engine: engine, URL: address, Admin: admin, host: u.Host}, nil
 }
 
 // shared holds the servers of [New], each started on first use.
@@ -101,6 +102,9 @@ var shared = map[Engine]func() (*Server, error){
 	MariaDB:  sync.OnceValues(func() (*Server, error) { return Obtain(MariaDB) }),
 	MySQL:    sync.OnceValues(func() (*Server, error) { return Obtain(MySQL) }),
 }
+
+// Addr returns the server's host and port.
+func (s *Server) Addr() string { return s.host }
 
 // Stop shuts a private server down cleanly.
 func (s *Server) Stop() { s.box.end(recipes[s.Engine].stop) }

@@ -51,7 +51,7 @@ func diagnoseQuery(errorName string) sqltable.Fault {
 	case "CATALOG_NOT_FOUND":
 		fault.Advice = "the catalog is the part of the address after the port"
 	case "PERMISSION_DENIED":
-		fault.Advice = "the user needs SELECT on every column, and the session properties in docs/scaling.md"
+		fault.Advice = "the user needs SELECT on every column, and the session properties in docs/trino.md"
 	}
 	fault.QuotesNoValue = fault.Transient || fault.Advice != ""
 	return fault
