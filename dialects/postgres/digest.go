@@ -13,8 +13,11 @@ import (
 // less than printing the value.
 const binaryFormPrefix = "postgres binary "
 
-var binaryFormTypes = []string{
-	"int2", "int4", "int8", "numeric", "float4", "float8", "bool", "date", "time", "timestamp", "timestamptz", "uuid",
+// sendFunctions has the function that gives that form, for the types whose values have one length or start with theirs.
+var sendFunctions = map[string]string{
+	"int2": "int2send", "int4": "int4send", "int8": "int8send", "numeric": "numeric_send",
+	"float4": "float4send", "float8": "float8send", "bool": "boolsend", "uuid": "uuid_send",
+	"date": "date_send", "time": "time_send", "timestamp": "timestamp_send", "timestamptz": "timestamptz_send",
 }
 
 // trimmedNumber returns the format of [sqltable.RenderNumber]. Before PostgreSQL 13 there is no trim_scale.
@@ -30,7 +33,7 @@ func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 	add := func(name, format string) {
 		all = append(all, sqltable.Rendering{Name: name, SQL: fmt.Sprintf(format, c.Quoted)})
 	}
-	if c.Type.Kind != value.Other && slices.Contains(binaryFormTypes, c.Base) {
+	if c.Type.Kind != value.Other && sendFunctions[c.Base] != "" {
 		add(binaryFormPrefix+c.Base, "%s::pg_catalog."+c.Base)
 		all[0].Raw = true
 	}
@@ -100,7 +103,7 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 		// A record's binary form has the length of each value.
 		input = "string_agg(record_send(ROW" + sqltable.Tuple(row.cells) + "), '')"
 	case spec.SameEngine:
-		input = byColumn(row.cells, spec)
+		input = byColumn(p.Columns, row.cells, spec)
 	}
 	limit := 3*chunkRows + 100
 	return forEach(p, ranges, func(condition string) string {
@@ -194,14 +197,15 @@ func joinRows(row, separator string) string {
 const maxAggregates = 250
 
 // byColumn hashes each column by itself, which is safe since the aggregates of one query all see the rows in one order.
-func byColumn(cells []string, spec sqltable.DigestSpec) string {
+func byColumn(columns []*sqltable.Column, cells []string, spec sqltable.DigestSpec) string {
 	sums := make([]string, len(cells))
 	for i, cell := range cells {
+		input := joinRows(cell, spec.Separator)
 		if spec.Renderings[i].Raw {
-			sums[i] = "sha256(array_send(array_agg(" + cell + ")))"
-		} else {
-			sums[i] = "sha256(" + joinRows(cell, spec.Separator) + ")"
+			// Binary forms need no separator, since each shows where it ends.
+			input = fmt.Sprintf("string_agg(coalesce(%s(%s), '%s'), NULL)", sendFunctions[columns[i].Base], cell, spec.Null)
 		}
+		sums[i] = "sha256(" + input + ")"
 	}
 	return strings.Join(sums, " || ")
 }
