@@ -18,6 +18,8 @@ var errWhere = errors.New("a file cannot be filtered by SQL: use --source-where 
 // dataFile is a file of any format. It describes the file once, and puts the path into every error.
 type dataFile struct {
 	source *codec.Source
+	// spool takes a copy of content that cannot be read in place.
+	spool *codec.Spool
 	// load returns the file's content, and a name that is the same for every path to it.
 	load func(context.Context) (content codec.Content, identity string, err error)
 
@@ -42,7 +44,7 @@ func Open(file dataset.File) (dataset.Dataset, error) {
 }
 
 func newDataFile(file dataset.File, spool *codec.Spool) *dataFile {
-	return &dataFile{source: &codec.Source{File: file, Compression: file.Compression(), Spool: spool}}
+	return &dataFile{source: &codec.Source{File: file, Compression: file.Compression()}, spool: spool}
 }
 
 func (d *dataFile) String() string { return address(d.source.File) }
@@ -77,7 +79,7 @@ func (d *dataFile) describe(ctx context.Context) (dataset.Schema, error) {
 	d.loaded, d.source.Content = content, content
 	named := d.source.File
 	if named.Compression() == zipped {
-		if named.Path, err = unzip(ctx, d.source); err != nil {
+		if named.Path, err = unzip(ctx, d.source, d.spool); err != nil {
 			return dataset.Schema{}, err
 		}
 	}

@@ -32,7 +32,7 @@ func (d *dataFile) loadLocal(ctx context.Context) (content codec.Content, identi
 		if stdinTaken.Swap(true) {
 			return nil, "", errors.New("standard input can be read only once")
 		}
-		content, err = copyPipe(ctx, d.source.Spool, func() (*os.File, error) { return os.Stdin, nil })
+		content, err = copyPipe(ctx, d.spool, func() (*os.File, error) { return os.Stdin, nil })
 		return content, "stdin", err
 	}
 	info, err := os.Stat(name)
@@ -40,7 +40,7 @@ func (d *dataFile) loadLocal(ctx context.Context) (content codec.Content, identi
 	case err != nil:
 		return nil, "", errors.Unwrap(err) // The caller names the path.
 	case info.Mode()&fs.ModeNamedPipe != 0 && d.source.Format != "":
-		content, err = copyPipe(ctx, d.source.Spool, func() (*os.File, error) { return os.Open(name) })
+		content, err = copyPipe(ctx, d.spool, func() (*os.File, error) { return os.Open(name) })
 		return content, "pipe:" + name, err
 	case !info.Mode().IsRegular():
 		return nil, "", errors.New("not a regular file")
@@ -73,7 +73,7 @@ func copyPipe(ctx context.Context, spool *codec.Spool, open func() (*os.File, er
 }
 
 // unzip replaces the content of an archive by that of the one file in it, and returns that file's name.
-func unzip(ctx context.Context, source *codec.Source) (name string, err error) {
+func unzip(ctx context.Context, source *codec.Source, spool *codec.Spool) (name string, err error) {
 	file, err := source.Content.Open()
 	if err != nil {
 		return "", err
@@ -100,6 +100,6 @@ func unzip(ctx context.Context, source *codec.Source) (name string, err error) {
 	if source.Compression == zipped {
 		return "", errors.New("the archive holds another: unpack it")
 	}
-	source.Content, err = source.Spool.Copy(codec.WithContext(ctx, member))
+	source.Content, err = spool.Copy(codec.WithContext(ctx, member))
 	return members[0].Name, err
 }

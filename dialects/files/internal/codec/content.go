@@ -54,8 +54,8 @@ type Spool struct {
 	file *os.File
 }
 
-// Add keeps what write gives it.
-func (s *Spool) Add(write func(io.Writer) error) (Content, error) {
+// Copy keeps all that r gives.
+func (s *Spool) Copy(r io.Reader) (Content, error) {
 	if s.file == nil {
 		file, err := os.CreateTemp(s.Dir, "reconcile-*.copy")
 		if err != nil {
@@ -65,22 +65,11 @@ func (s *Spool) Add(write func(io.Writer) error) (Content, error) {
 		s.file = file
 	}
 	start, err := s.file.Seek(0, io.SeekEnd)
-	if err == nil {
-		err = write(s.file)
-	}
 	if err != nil {
 		return nil, err
 	}
-	end, err := s.file.Seek(0, io.SeekCurrent)
-	return spooled{io.NewSectionReader(s.file, start, end-start)}, err
-}
-
-// Copy keeps all that r gives.
-func (s *Spool) Copy(r io.Reader) (Content, error) {
-	return s.Add(func(w io.Writer) error {
-		_, err := io.Copy(w, r)
-		return err
-	})
+	size, err := io.Copy(s.file, r)
+	return spooled{io.NewSectionReader(s.file, start, size)}, err
 }
 
 // spooled is both a content in a [Spool] and a handle on it.

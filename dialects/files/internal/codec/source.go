@@ -38,8 +38,6 @@ type Source struct {
 	Content Content
 	// Compression is .gz or .zst for content that is compressed as a whole, and else empty.
 	Compression string
-	// Spool takes any copy that a reader must make.
-	Spool *Spool
 }
 
 // WithContext returns a reader that fails with the context's error once the context is done.

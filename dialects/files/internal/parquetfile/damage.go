@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -46,46 +45,27 @@ func callLibrary(call func() error) (err error) {
 
 // checkPageSizes reads a column chunk's page headers in advance, because the library allocates whatever they ask for.
 func checkPageSizes(file *parquet.File, chunk *format.ColumnMetaData) error {
-	for _, err := range storedPages(file, chunk) {
+	section := io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset),
+		chunk.TotalCompressedSize)
+	buffer := bufio.NewReaderSize(section, 1024)
+	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffer))
+	for offset := int64(0); offset < section.Size(); buffer.Reset(section) {
+		var page format.PageHeader
+		err := callLibrary(func() error { return decoder.Decode(&page) })
+		entries := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues,
+			page.DictionaryPageHeader.V.NumValues)
+		switch {
+		case err != nil || page.CompressedPageSize < 0:
+			return errPageHeader
+		case max(page.CompressedPageSize, page.UncompressedPageSize) > maxPageBytes || entries > maxPageBytes/8:
+			return errPageSize
+		}
+		offset, err = section.Seek(int64(page.CompressedPageSize)-int64(buffer.Buffered()), io.SeekCurrent)
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// storedPage is a page as the file has it.
-type storedPage struct {
-	format.PageHeader
-	data *io.SectionReader
-}
-
-// storedPages yields the pages of a column chunk, or an error at the first whose header cannot be trusted.
-func storedPages(file io.ReaderAt, chunk *format.ColumnMetaData) iter.Seq2[storedPage, error] {
-	return func(yield func(storedPage, error) bool) {
-		section := io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset),
-			chunk.TotalCompressedSize)
-		buffer := bufio.NewReaderSize(section, 1024)
-		decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffer))
-		for offset := int64(0); offset < section.Size(); buffer.Reset(section) {
-			var page storedPage
-			err := callLibrary(func() error { return decoder.Decode(&page.PageHeader) })
-			entries := max(page.DataPageHeader.V.NumValues, page.DataPageHeaderV2.V.NumValues,
-				page.DictionaryPageHeader.V.NumValues)
-			switch size := int64(page.CompressedPageSize); {
-			case err != nil || size < 0:
-				err = errPageHeader
-			case max(page.CompressedPageSize, page.UncompressedPageSize) > maxPageBytes || entries > maxPageBytes/8:
-				err = errPageSize
-			default:
-				offset, err = section.Seek(size-int64(buffer.Buffered()), io.SeekCurrent)
-				page.data = io.NewSectionReader(section, offset-size, size)
-			}
-			if !yield(page, err) || err != nil {
-				return
-			}
-		}
-	}
 }
 
 // decodedPage is what the library has decoded of one page.

@@ -22,7 +22,7 @@ type fieldReader struct {
 func (s *fileScan) newField(column *parquet.Column) *fieldReader {
 	f, first := &fieldReader{Column: column}, len(s.leaves)
 	if column.Leaf() {
-		valueType, err := typeOfLeaf(s.file, column)
+		valueType, err := typeOfLeaf(column)
 		s.fail(err)
 		s.leaves = append(s.leaves, &leafCursor{
 			scan: s, column: column, valueType: valueType, defined: byte(column.MaxDefinitionLevel()),
@@ -98,7 +98,10 @@ func (f *fieldReader) appendPresent(dst []byte) []byte {
 			}
 			return items.appendField(dst)
 		case *format.MapType:
-			if len(items.children) == 2 {
+			switch len(items.children) {
+			case 1: // A map may have only keys. Arrow reads that as a list too.
+				return items.appendRepeats(dst, "[]", items.children[0].appendField)
+			case 2:
 				return items.appendRepeats(dst, "{}", items.appendMapEntry)
 			}
 		}

@@ -40,7 +40,7 @@ func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 		for _, position := range wanted {
 			field := file.Root().Columns()[position]
 			if field.Leaf() && !field.Repeated() && field.Type().Kind() >= 0 {
-				valueType, err := typeOfLeaf(file, field)
+				valueType, err := typeOfLeaf(field)
 				if err != nil {
 					return err
 				}

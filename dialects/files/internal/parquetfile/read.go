@@ -14,26 +14,22 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-type reader struct {
-	source *codec.Source
-	// content is the source's, or a copy that the library can read.
-	content codec.Content
-}
+type reader struct{ source *codec.Source }
 
 // NewReader returns a reader for a Parquet file.
 func NewReader(src *codec.Source) codec.Reader { return &reader{source: src} }
 
 // withFile calls use on the open file.
 func (r *reader) withFile(use func(*parquet.File) error) error {
-	handle, err := r.content.Open()
+	handle, err := r.source.Content.Open()
 	if err != nil {
 		return err
 	}
 	defer handle.Close()
 	var file *parquet.File
 	err = callLibrary(func() (err error) {
-		file, err = parquet.OpenFile(handle, r.content.Size(),
-			parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		file, err = parquet.OpenFile(handle, r.source.Content.Size(),
+			parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), pageCodecs)
 		return err
 	})
 	if err != nil {
@@ -42,12 +38,9 @@ func (r *reader) withFile(use func(*parquet.File) error) error {
 	return use(file)
 }
 
-func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error) {
+func (r *reader) Describe(context.Context) (schema dataset.Schema, err error) {
 	if r.source.Part != "" {
 		return schema, errors.New("a Parquet file has no parts to name after a #")
-	}
-	if err := r.makeReadable(ctx); err != nil {
-		return schema, err
 	}
 	err = r.withFile(func(file *parquet.File) error {
 		for _, group := range file.RowGroups() {
@@ -67,7 +60,7 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 			column := dataset.Column{Name: field.Name(), Nullable: field.Optional()}
 			column.Type.Kind = value.JSON // Lists, maps and structs are read as JSON.
 			if field.Leaf() && !field.Repeated() {
-				column.Type, err = typeOfLeaf(file, field)
+				column.Type, err = typeOfLeaf(field)
 				if err != nil {
 					return err
 				}

@@ -34,21 +34,17 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 }
 
 // typeOfLeaf returns the type of a leaf column. A logical type that is not known here is read as its physical type.
-func typeOfLeaf(file *parquet.File, column *parquet.Column) (value.Type, error) {
+func typeOfLeaf(column *parquet.Column) (value.Type, error) {
 	var (
 		physical parquet.Kind
-		length   int
 		logical  format.LogicalTypeValue
 	)
 	err := callLibrary(func() error {
-		physical, length, logical = column.Type().Kind(), column.Type().Length(), logicalType(column.Type())
+		physical, logical = column.Type().Kind(), logicalType(column.Type())
 		return nil
 	})
 	if err != nil {
 		return value.Type{}, err
-	}
-	if physical == parquet.FixedLenByteArray && length == 2 && isFloat16(file, column) {
-		return value.Type{Kind: value.Float32}, nil
 	}
 	switch logical := logical.(type) {
 	case *format.StringType, *format.EnumType:
@@ -59,6 +55,8 @@ func typeOfLeaf(file *parquet.File, column *parquet.Column) (value.Type, error) 
 		return value.Type{Kind: value.JSON}, nil
 	case *format.UUIDType:
 		return value.Type{Kind: value.UUID}, nil
+	case *format.Float16Type:
+		return value.Type{Kind: value.Float32}, nil
 	case *format.IntType:
 		return value.Type{Kind: value.Number, IntegerBits: int(logical.BitWidth), Unsigned: !logical.IsSigned}, nil
 	case *format.DecimalType:
@@ -85,17 +83,6 @@ func timeType(kind value.Kind, unit format.TimeUnit) (value.Type, error) {
 	}
 	perSecond := int(time.Second / unit.Value.Duration())
 	return value.Type{Kind: kind, Scale: len(strconv.Itoa(perSecond)) - 1}, nil
-}
-
-// isFloat16 asks the file's own schema, since the library drops that annotation from a column's type.
-func isFloat16(file *parquet.File, column *parquet.Column) bool {
-	isGroup := func(e format.SchemaElement) bool { return !e.Type.Valid }
-	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), isGroup)
-	if column.Index() < 0 || column.Index() >= len(leaves) {
-		return false
-	}
-	_, is := leaves[column.Index()].LogicalType.Value.(*format.Float16Type)
-	return is
 }
 
 var physicalTypes = [...]value.Type{

@@ -63,7 +63,7 @@ func (p onePage) join(t *testing.T, codec format.CompressionCodec, values []byte
 	return "PAR1" + string(slices.Concat(page, binary.LittleEndian.AppendUint32(footer, uint32(len(footer))))) + "PAR1"
 }
 
-func TestWhatTheLibraryRefuses(t *testing.T) {
+func TestPagesOfOtherWriters(t *testing.T) {
 	const want = "n / number:7 / NULL"
 	p := newOnePage(t, new(int64(7)), nil)
 	block := make([]byte, lz4.CompressBlockBound(len(p.values)))
@@ -73,7 +73,10 @@ func TestWhatTheLibraryRefuses(t *testing.T) {
 	cases := []filetest.Case{
 		{"LZ4", "a.parquet", p.join(t, format.Lz4, block, bytes.Clone), want},
 		{"Hadoop's LZ4", "a.parquet", p.join(t, format.Lz4, append(sizes, block...), bytes.Clone), want},
-		{"damaged LZ4", "a.parquet", p.join(t, format.Lz4, block[:size-1], bytes.Clone), "!not valid LZ4"},
+		{"LZ4_RAW", "a.parquet", p.join(t, format.Lz4Raw, block, bytes.Clone), want},
+		{"damaged LZ4", "a.parquet", p.join(t, format.Lz4, block[:size-1], bytes.Clone), "!decompressing"},
+		{"damaged LZ4_RAW", "a.parquet", p.join(t, format.Lz4Raw, block[:size-1], bytes.Clone), "!decompressing"},
+		{"too few values", "a.parquet", p.join(t, format.Uncompressed, nil, bytes.Clone), `!row 1: column "n"`},
 		{"only NULLs", "a.parquet", newOnePage(t, nil).join(t, format.Snappy, nil, bytes.Clone), "n / NULL"},
 	}
 	p.metadata.NumRows = 0
