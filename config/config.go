@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
@@ -88,7 +87,7 @@ func (c *Config) Select(names []string) ([]*Job, error) {
 	var jobs []*Job
 	for _, name := range names {
 		matched := slices.DeleteFunc(c.JobList(), func(job *Job) bool {
-			isGlob := c.Jobs[name] == nil && strings.ContainsAny(name, "*?[")
+			isGlob := c.Jobs[name] == nil && naming.HasWildcard(name)
 			return job.Name != name && (!isGlob || !naming.Matches(name, job.Name))
 		})
 		if len(matched) == 0 {

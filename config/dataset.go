@@ -78,9 +78,9 @@ type Dataset struct {
 	Query string `yaml:"query" holds:"sql"`
 	// Where is an SQL condition on this dataset alone.
 	Where string `yaml:"where" holds:"sql"`
-	// Members is the number of tables or files that a glob in From must match. Deleting needs it.
-	Members int `yaml:"members"`
-	Reading `yaml:",inline"`
+	// ExpectMatches is the number of tables or files that a glob in From must match. Deleting needs it.
+	ExpectMatches int `yaml:"expect_matches"`
+	Reading       `yaml:",inline"`
 }
 
 // UnmarshalText takes a dataset that is only an address.
@@ -118,3 +118,6 @@ type Reading struct {
 
 // NullMarkers is a list of texts. If it is given as the word NULL, that is the text, and not the lack of a value.
 type NullMarkers []string
+
+// AddsColumns reports whether there are constants or computed columns.
+func (r Reading) AddsColumns() bool { return len(r.Set)+len(r.Compute) > 0 }

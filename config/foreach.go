@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // Values is what one name of a job's for_each stands for: a list, or else the databases or schemas that some globs
@@ -71,7 +73,7 @@ func (j *Job) Names() []string {
 
 // PicksTablesByValue reports whether the job's tables are only those that globs with a {{name}} pick.
 func (j *Job) PicksTablesByValue() bool {
-	wanted := slices.DeleteFunc(slices.Clone(j.Tables), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+	wanted, _ := naming.SplitGlobs(j.Tables)
 	isFixed := func(glob string) bool { return !placeholder.MatchString(glob) }
 	return len(wanted) > 0 && !slices.ContainsFunc(wanted, isFixed)
 }
@@ -159,7 +161,7 @@ func (c *Config) Member(job *Job, values map[string]string) (*Config, *Job, erro
 	cfg, template := c.With(values), *job
 	template.ForEach = nil
 	s := &substitution{config: cfg, values: values}
-	s.sides = map[string][]Dataset{"source": job.sourceDatasets(), "target": {job.Target}}
+	s.sides = map[string][]Dataset{"source": job.SourceList(), "target": {job.Target}}
 	member := substitute(s, template)
 	return cfg, &member, s.err
 }
@@ -168,12 +170,4 @@ func (c *Config) Member(job *Job, values map[string]string) (*Config, *Job, erro
 func (c *Config) Address(address Secret, values map[string]string) (Secret, error) {
 	s := &substitution{config: c, values: values}
 	return substitute(s, Dataset{From: address}).From, s.err
-}
-
-// sourceDatasets returns all that the job reads, except its target.
-func (j *Job) sourceDatasets() []Dataset {
-	if j.Compare != nil {
-		return j.Compare.Datasets
-	}
-	return append([]Dataset{j.Source}, j.Sources...)
 }

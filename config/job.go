@@ -3,7 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
 // DefaultSettle is the [Pair.Settle] of a job in a configuration file.
@@ -196,3 +201,61 @@ func (j *Job) validate() error {
 	}
 	return nil
 }
+
+// Masks returns the names and globs of the columns that the rules mask.
+func (p Pair) Masks() []string {
+	unmasked := func(column string) bool { return !p.Rules[column].Mask }
+	return slices.DeleteFunc(naming.GlobsFirst(p.Rules), unmasked)
+}
+
+// SharedReading returns the options that apply to all of a job's datasets, with the column types that its rules set.
+func (p Pair) SharedReading() Reading {
+	types := map[string]string{}
+	for column, rule := range p.Rules {
+		if rule.Type != "" {
+			types[column] = rule.Type
+		}
+	}
+	return p.Reading.Override(Reading{Types: types})
+}
+
+// SourceList returns all that the job reads, except its target.
+func (j *Job) SourceList() []Dataset {
+	switch {
+	case j.Compare != nil:
+		return j.Compare.Datasets
+	case j.Sources != nil:
+		return j.Sources
+	}
+	return []Dataset{j.Source}
+}
+
+// Datasets yields the datasets that the job reads, each with its key.
+func (j *Job) Datasets() iter.Seq2[string, Dataset] {
+	key := "source"
+	if j.Compare != nil {
+		key = "compare.datasets"
+	} else if j.Sources != nil {
+		key = "sources"
+	}
+	return func(yield func(string, Dataset) bool) {
+		for _, source := range j.SourceList() {
+			if !yield(key, source) {
+				return
+			}
+		}
+		if j.Compare == nil {
+			yield("target", j.Target)
+		}
+	}
+}
+
+// Writes reports whether the job, or one of its overrides, writes to the target.
+func (j *Job) Writes() bool {
+	return j.Write != nil || slices.ContainsFunc(slices.Collect(maps.Values(j.Overrides)), func(p Pair) bool {
+		return p.Write != nil
+	})
+}
+
+// Deletes reports whether the settings delete extra rows.
+func (p Pair) Deletes() bool { return p.Write != nil && p.Write.Delete }

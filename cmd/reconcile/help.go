@@ -20,7 +20,7 @@ const (
 var flagGroups = []struct{ heading, names string }{
 	{"What to compare", "job member mode on key tables columns compare-fields ignore map set compute " +
 		"map-table match-names where source-where target-where " +
-		"since keys-only missing-key members"},
+		"since keys-only missing-key expect-matches"},
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on min-rows"},
 	{"Merging", "prefer newest require-all conflicts"},
 	{"Reading files", "type date-format encoding header skip-footer null quote escape"},

@@ -37,6 +37,18 @@ var core = map[string]string{
 	"value":              "ascii",
 }
 
+// jobParts has, for each package under job/internal, what it may import beside config and the core's public packages.
+var jobParts = map[string]string{
+	"settings": "",
+	"statedir": "report",
+	"address":  "settings",
+	"open":     "settings address compose",
+	"tables":   "settings address open",
+	"globs":    "settings address open statedir",
+	"members":  "address open tables",
+	"compare":  "settings address open report",
+}
+
 // leaves import nothing of the project.
 var leaves = []string{
 	"reconcile/naming", "reconcile/progress", "reconcile/internal/sizer", "reconcile/internal/undo",
@@ -68,7 +80,16 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/report"] = callers("reconcile/drift", "reconcile/internal/display")
 	rules["reconcile/alert"] = callers("reconcile/report")
 	rules["reconcile/history"] = callers("reconcile/report")
-	rules["reconcile/job"] = callers("config", "reconcile/report", "reconcile/compose")
+	const job = "reconcile/job/internal/"
+	rules["reconcile/job"] = callers("config", "reconcile/report")
+	rules["reconcile/job/starter"] = []string{"config", job + "address"}
+	for name, imports := range jobParts {
+		rules[job+name] = callers("config")
+		for imported := range strings.FieldsSeq(imports) {
+			rules[job+name] = append(rules[job+name], job+imported, "reconcile/"+imported)
+		}
+		rules["reconcile/job"] = append(rules["reconcile/job"], job+name)
+	}
 	rules["reconcile/daemon"] = callers(
 		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history",
 		"reconcile/internal/display")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/starter"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -51,7 +52,7 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	if err := runner.ValidateJob(j); err != nil {
 		return asFlagError(err)
 	}
-	starter, err := runner.Starter(j, filepath.Dir(a.configPath))
+	first, err := starter.New(j, filepath.Dir(a.configPath))
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	if !slices.ContainsFunc(pairs, func(pair reconcile.Explanation) bool { return pair.Err == nil }) {
 		return fmt.Errorf("no config was written: %w", pairs[0].Err)
 	}
-	if err := styleFor(a.stdout).WritePlan(a.stdout, starter.Job, report.Omissions(leftOut), pairs); err != nil {
+	if err := styleFor(a.stdout).WritePlan(a.stdout, first.Job, report.Omissions(leftOut), pairs); err != nil {
 		return err
 	}
 
@@ -69,13 +70,13 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(starter.Text)
+	_, err = file.WriteString(first.Text)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(a.configPath))
 	}
 	fmt.Fprintln(a.stdout, "Wrote", a.configPath)
-	if len(starter.Variables) > 0 {
-		fmt.Fprintln(a.stdout, "It holds no password, so set", strings.Join(starter.Variables, " and "))
+	if len(first.Variables) > 0 {
+		fmt.Fprintln(a.stdout, "It holds no password, so set", strings.Join(first.Variables, " and "))
 	}
 	option := ""
 	if a.configPath != defaultConfig {

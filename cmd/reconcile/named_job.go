@@ -19,6 +19,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -146,8 +147,8 @@ func (a *app) withFlags(cmd *cobra.Command, runner *job.Runner, base config.Job,
 	for i := range j.Sources {
 		datasets = append(datasets, &j.Sources[i])
 	}
-	if given("members") && j.Sources != nil {
-		return nil, errors.New(`--members is for one source: give each glob in "sources" its "members"`)
+	if given("expect-matches") && j.Sources != nil {
+		return nil, errors.New(`--expect-matches is for one source: give each glob in "sources" its "expect_matches"`)
 	}
 	return j, f.datasets.fill(j, runner, datasets...)
 }
@@ -176,11 +177,11 @@ func (a *app) overrideWithFlags(
 
 // widenTables returns a job's globs, with those that --tables includes. [job.Options.Tables] then picks among them.
 func widenTables(configured, asked []string) []string {
-	excludes := func(glob string) bool { return strings.HasPrefix(glob, "!") }
-	if !slices.ContainsFunc(configured, func(glob string) bool { return !excludes(glob) }) {
+	if wanted, _ := naming.SplitGlobs(configured); wanted == nil {
 		return append([]string{}, configured...)
 	}
-	return slices.Concat(configured, slices.DeleteFunc(slices.Clone(asked), excludes))
+	added, _ := naming.SplitGlobs(asked)
+	return slices.Concat(configured, added)
 }
 
 // openAside returns a function that runs a job beside its recorded runs. Call finish afterwards. writes is
@@ -223,10 +224,9 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 		return nil
 	}
 	tables, _ := cmd.Flags().GetStringSlice("tables")
-	for _, glob := range tables {
-		if !strings.HasPrefix(glob, "!") {
-			tables = append(tables, "*/"+glob) // The same table of a member.
-		}
+	wanted, _ := naming.SplitGlobs(tables)
+	for _, glob := range wanted {
+		tables = append(tables, "*/"+glob) // The same table of a member.
 	}
 	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
 	if reshaping == "" {

@@ -37,7 +37,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.StringSliceVarP(&j.Key, "key", "k", nil,
 		"the `columns` that identify a row (default: the primary or a unique key)")
 	f.datasets.bind(cmd, j)
-	flags.Var((*count)(&j.Source.Members), "members",
+	flags.Var((*count)(&j.Source.ExpectMatches), "expect-matches",
 		"the number of tables or files that a glob as the source must match")
 	flags.StringVar(&j.SourceWhere, "source-where", "", "filter the source by an `SQL` condition")
 	flags.StringVar(&j.TargetWhere, "target-where", "", "filter the target by an `SQL` condition")

@@ -24,16 +24,8 @@ type Selection struct {
 }
 
 func (s Selection) hasTable(name string) bool {
-	included, anyIncluded := false, false
-	for _, glob := range s.Tables {
-		excluded, negated := strings.CutPrefix(glob, "!")
-		if negated && naming.Matches(excluded, name) {
-			return false
-		}
-		anyIncluded = anyIncluded || !negated
-		included = included || !negated && naming.Matches(glob, name)
-	}
-	return (included || !anyIncluded) && (s.Table == "" || s.Table == name)
+	matches := func(glob string) bool { return naming.Matches(glob, name) }
+	return naming.Picks(s.Tables, matches) && (s.Table == "" || s.Table == name)
 }
 
 // pick returns the selected acceptances. A key that picks none is an error, which ends with why.

@@ -1,8 +1,15 @@
-// Package job runs one [config.Job] and returns its [reconcile.Result]. It resolves addresses to files and tables,
-// pairs the tables of whole databases, turns the job's settings into the options of package reconcile, and writes
-// the job's output.
+// Package job runs one [config.Job] and returns its [reconcile.Result]. It takes the job through these packages, under
+// internal, hands the pairs to package reconcile, and writes the job's report:
 //
-// It owns the connection pools of a run, and closes them when the run ends. It imports no database engine or file
-// format: it opens datasets and creates files only through the functions of its [Runner]. By itself it only reads
-// password files, runs password commands and checks whether paths exist.
+//	settings   turns the job's settings into options
+//	address    resolves addresses to files and tables
+//	members    repeats a job that has for_each
+//	tables     pairs the tables of whole databases
+//	globs      finds and checks the matches of a glob among the sources
+//	open       owns the connection pools, and opens datasets
+//	statedir   owns the job's files in the state folder
+//	compare    runs a set operation or a merge
+//
+// None of them imports a database engine or a file format: they open datasets and create files only through the
+// functions of a [Runner].
 package job

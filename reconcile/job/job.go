@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,8 +8,9 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/job/internal/compare"
+	"github.com/reconcile/reconcile/reconcile/job/internal/tables"
 	"github.com/reconcile/reconcile/reconcile/report"
-	"github.com/reconcile/reconcile/reconcile/state"
 )
 
 // Runner runs jobs. Its methods may be called from several goroutines at once.
@@ -63,6 +63,9 @@ type Options struct {
 	Paired func(name string)
 }
 
+// RejectionError reports that the output table of a compare job rejected some records.
+type RejectionError = compare.RejectionError
+
 // Run runs a job and closes its connections. Whatever fails is a pair with
 // [reconcile.StatusError]. The caller closes the result.
 func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
@@ -75,54 +78,25 @@ func (r *Runner) Run(ctx context.Context, job *config.Job, opts Options) *reconc
 			fmt.Errorf("stopped at the job's timeout of %s", job.Timeout))
 		defer cancel()
 	}
-	if job.Compare != nil && job.ForEach != nil {
-		return r.compareMembers(ctx, job, opts)
-	}
-	if job.Compare != nil {
-		return r.runCompare(ctx, job, opts)
-	}
-	if job.Out == "" || opts.DryRun {
-		return r.runPairs(ctx, job, opts)
+	if job.Out == "" || job.Compare != nil || opts.DryRun {
+		return r.run(ctx, job, opts)
 	}
 	return r.runToFile(ctx, job, opts)
 }
 
-func (r *Runner) runPairs(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
-	run := r.newJobRun(job, &opts)
+// run is [Runner.Run] without the job's report.
+func (r *Runner) run(ctx context.Context, job *config.Job, opts Options) *reconcile.Result {
+	run := r.newJobRun(job, opts)
 	defer run.close()
-	if job.ForEach != nil {
-		return run.runMembers(ctx, opts)
+	switch {
+	case job.Compare != nil && job.ForEach != nil:
+		return run.stamp(run.compareMembers(ctx))
+	case job.Compare != nil:
+		return run.stamp(&reconcile.Result{Pairs: []*reconcile.PairResult{run.compareJob().Run(ctx)}})
+	case job.ForEach != nil:
+		return run.stamp(run.runMembers(ctx))
 	}
-	pairs, err := run.pairs(ctx, opts)
-	if err != nil {
-		name, _ := r.Name(sourcesOf(job)[0], job.Dir) // If the address is bad, err already says so.
-		return run.stamp(Failed(cmp.Or(job.Name, name), cmp.Or(context.Cause(ctx), err)))
-	}
-	pairs = opts.prepare(pairs)
-	result := run.withState(opts, func(store *state.Store) *reconcile.Result {
-		assignSlots(store, "", pairs, 1)
-		return reconcile.Run(ctx, pairs, tuning(job, opts))
-	})
-	suggestShortcuts(job, pairs, result)
-	if opts.Concluded != nil {
-		opts.Concluded(result)
-	}
-	result.Pairs, result.LeftOut = append(result.Pairs, run.failed...), run.leftOut
-	return run.stamp(result)
-}
-
-// prepare returns the pairs to compare, with the options that depend on their names.
-func (opts Options) prepare(pairs []reconcile.Pair) []reconcile.Pair {
-	pairs = opts.Review.apply(pairs)
-	for _, pair := range pairs {
-		if opts.Paired != nil {
-			opts.Paired(pair.Name)
-		}
-		if w := pair.Write; w != nil && opts.AppendOnly && opts.Script == nil {
-			w.Update, w.Delete = false, false
-		}
-	}
-	return pairs
+	return run.stamp(run.runPairs(ctx))
 }
 
 // Explain connects, and returns the plan for each pair of a job without comparing any row,
@@ -131,23 +105,21 @@ func (r *Runner) Explain(ctx context.Context, job *config.Job) ([]reconcile.Expl
 	if err := r.Config.Unset(config.InJobs, job.Name); err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
-	if job.ForEach != nil {
-		return r.explainMembers(ctx, job)
-	}
-	if job.Compare != nil {
-		return r.explainCompare(ctx, job), nil
-	}
-	run := r.newJobRun(job, nil)
+	run := r.newJobRun(job, Options{Aside: true})
 	defer run.close()
-	pairs, err := run.pairs(ctx, Options{})
+	run.datasets.Pools.GivesWay = false
+	switch {
+	case job.ForEach != nil:
+		return run.explainMembers(ctx)
+	case job.Compare != nil:
+		return []reconcile.Explanation{run.compareJob().Explain(ctx)}, nil
+	}
+	opened, err := run.openPairs(ctx)
 	if err != nil {
 		return []reconcile.Explanation{{Name: job.Name, Err: err}}, nil
 	}
-	explanations := reconcile.Explain(ctx, pairs, tuning(job, Options{}))
-	for _, failed := range run.failed {
-		explanations = append(explanations, reconcile.Explanation{Name: failed.Name, Err: failed.Err})
-	}
-	return explanations, run.leftOut
+	explanations := reconcile.Explain(ctx, opened.Pairs, run.tuning())
+	return append(explanations, explainFailures(opened.Failures)...), opened.LeftOut
 }
 
 // Failed returns the result of a job that could not run.
@@ -155,4 +127,18 @@ func Failed(name string, err error) *reconcile.Result {
 	failed := &reconcile.PairResult{Err: err, Summary: reconcile.NewSummary(name)}
 	failed.Status, failed.Error = reconcile.StatusError, err.Error()
 	return &reconcile.Result{Pairs: []*reconcile.PairResult{failed}}
+}
+
+func failedPairs(failures []tables.Failure) (pairs []*reconcile.PairResult) {
+	for _, failure := range failures {
+		pairs = append(pairs, Failed(failure.Name, failure.Err).Pairs...)
+	}
+	return pairs
+}
+
+func explainFailures(failures []tables.Failure) (explanations []reconcile.Explanation) {
+	for _, failure := range failures {
+		explanations = append(explanations, reconcile.Explanation{Name: failure.Name, Err: failure.Err})
+	}
+	return explanations
 }

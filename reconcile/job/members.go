@@ -1,197 +1,240 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/internal/members"
+	"github.com/reconcile/reconcile/reconcile/job/internal/tables"
 	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/state"
 )
 
-// maxMembers keeps a product of lists from exhausting the memory.
-const maxMembers = 10_000
-
-// member is one repetition of a job that has for_each.
-type member struct {
-	// jobRun has the member's own job and configuration, and the pools of the whole run. It is nil if err is set.
-	*jobRun
-	// ownTables is set if the job picks only tables whose names hold a value.
-	ownTables bool
-	// name is the member's values, joined by slashes.
-	name   string
-	values map[string]string
-	// err is why the member cannot run. It may stand for several, whose values could not be listed.
-	err error
+// memberRun is the run of one member of a job that has for_each.
+type memberRun struct {
+	members.Member
+	// run is nil if the member's values could not be put in place.
+	run *jobRun
 	// skipped is set for a member that this run leaves out.
 	skipped bool
+	// opened is set once the member's turn has come.
+	opened tables.Pairing
 }
 
-// with returns the member with a value for one more name.
-func (m member) with(name, value string) member {
-	m.values = mergeMaps(m.values, map[string]string{name: value})
-	if strings.ContainsAny(value, `/"`) {
-		value = strconv.Quote(value)
-	}
-	m.name = strings.TrimPrefix(m.name+"/"+value, "/")
-	return m
-}
-
-// lister returns the values of one name of for_each, given those of the names before it.
-type lister func(name string, earlier map[string]string) ([]string, error)
-
-// expand returns a member for each combination of the job's values.
-func (run *jobRun) expand(list lister) ([]member, error) {
-	members := []member{{ownTables: run.job.PicksTablesByValue()}}
-	for _, name := range run.job.Names() {
-		var longer []member
-		for _, m := range members {
-			values := run.job.ForEach[name].List
-			if values == nil && m.err == nil {
-				values, m.err = list(name, m.values)
-				m.err = config.Under("for_each."+name, m.err)
-			}
-			if m.err != nil {
-				longer, values = append(longer, m), nil
-			}
-			for _, value := range values {
-				longer = append(longer, m.with(name, value))
-			}
-			if len(longer) > maxMembers {
-				return nil, config.Under("for_each", fmt.Errorf("has more than %d members", maxMembers))
-			}
-		}
-		members = longer
-	}
-	if members[0].name == "" {
-		return nil, members[0].err
-	}
-	for i := range members {
-		if m := &members[i]; m.err == nil {
-			m.jobRun, m.err = run.forMember(m.name, m.values)
-		}
-	}
-	return members, nil
-}
-
-func (run *jobRun) forMember(name string, values map[string]string) (*jobRun, error) {
-	cfg, job, err := run.Config.Member(run.job, values)
+// listMembers returns the job's members as they are now.
+func (run *jobRun) listMembers(ctx context.Context) ([]*memberRun, error) {
+	listed, err := members.List(ctx, run.Config, run.job, run.datasets.Pools)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	runner, own := *run.Runner, *run
-	runner.Config, own.Runner, own.job, own.memberName = cfg, &runner, job, name
-	run.pools.members = append(run.pools.members, &own)
-	return &own, nil
+	targets, all := members.Targets(run.datasets, listed), make([]*memberRun, len(listed))
+	for i, m := range listed {
+		all[i] = &memberRun{Member: m}
+		if m.Job == nil {
+			continue
+		}
+		own := *run
+		own.Runner, own.job, own.datasets = run.withConfig(m.Config), m.Job, run.datasets.For(m.Job)
+		own.state.Member, own.memberTargets = m.Name, targets
+		all[i].run = &own
+		if tracer := run.datasets.Pools.Tracer; tracer != nil {
+			tracer.Add(m.Config, m.Job)
+		}
+	}
+	return all, nil
 }
 
-// members lists the job's members as they are now.
-func (run *jobRun) members(ctx context.Context) ([]member, error) {
-	return run.expand(func(name string, earlier map[string]string) ([]string, error) {
-		return run.listValues(ctx, name, earlier)
+// skipMembers marks the members that the options leave out.
+func (opts Options) skipMembers(all []*memberRun) error {
+	names := make([]string, len(all))
+	for i, m := range all {
+		names[i] = m.Name
+	}
+	picked, err := naming.PickNames(names, opts.Members, "member")
+	if err != nil {
+		return err
+	}
+	databases := map[string]bool{}
+	for _, m := range all {
+		mayBePicked := m.Unlisted && slices.ContainsFunc(opts.Members, naming.HasWildcard)
+		m.skipped = !slices.Contains(picked, m.Name) && !mayBePicked || !opts.Review.covers(m.Member)
+		if database := m.TargetDatabase(); !m.skipped && database != "" {
+			databases[database] = true
+		}
+	}
+	if opts.Script != nil && len(databases) > 1 {
+		return errors.New(`a script is for one database, and the members have several: use "diff --job" with --member`)
+	}
+	return nil
+}
+
+// describeMembers returns the members for package reconcile, whose pairs pass through prepare once opened.
+func (run *jobRun) describeMembers(
+	all []*memberRun, prepare func(*memberRun) []reconcile.Pair,
+) []reconcile.Member {
+	listed := make([]members.Member, len(all))
+	for i, m := range all {
+		listed[i] = m.Member
+	}
+	described := members.Describe(run.Config, run.datasets, listed)
+	for i, m := range all {
+		described[i].Pairs = func(ctx context.Context) []reconcile.Pair {
+			if !m.open(ctx) {
+				return nil
+			}
+			return prepare(m)
+		}
+	}
+	return described
+}
+
+// open opens the member's pairs, and names them after it. It returns false if the member fails or is skipped.
+func (m *memberRun) open(ctx context.Context) bool {
+	if m.Err != nil || m.skipped {
+		return false
+	}
+	opened, err := m.run.openPairs(ctx)
+	if err != nil {
+		m.Err = cmp.Or(context.Cause(ctx), err)
+		return false
+	}
+	for i, pair := range opened.Pairs {
+		opened.Pairs[i].Name = m.Name
+		if pair.OneOfMany {
+			opened.Pairs[i].Name += "/" + pair.Name
+		}
+	}
+	for i, failure := range opened.Failures {
+		opened.Failures[i].Name = m.Name + "/" + failure.Name
+	}
+	m.opened = opened
+	return true
+}
+
+// failures returns whatever of the member could not be compared.
+func (m *memberRun) failures() []tables.Failure {
+	if m.Err != nil && !m.skipped {
+		return []tables.Failure{{Name: m.Name, Err: m.Err}}
+	}
+	return m.opened.Failures
+}
+
+// runMembers is [jobRun.runPairs] for a job with for_each.
+func (run *jobRun) runMembers(ctx context.Context) *reconcile.Result {
+	all, err := run.listMembers(ctx)
+	if err == nil {
+		err = run.opts.skipMembers(all)
+	}
+	if err != nil {
+		return Failed(run.job.Name, err)
+	}
+	result := run.withMarks(func(store *state.Store) *reconcile.Result {
+		forgetFormerMembers(store, all)
+		described := run.describeMembers(all, func(m *memberRun) []reconcile.Pair {
+			pairs := run.opts.prepare(m.opened.Pairs)
+			assignSlots(store, m.Name+"/", pairs, len(all))
+			return pairs
+		})
+		return reconcile.RunEach(ctx, described, run.tuning())
 	})
+	if run.opts.Concluded != nil {
+		run.opts.Concluded(result)
+	}
+
+	byMember := map[string][]*reconcile.PairResult{}
+	for _, pair := range result.Pairs {
+		byMember[pair.Member] = append(byMember[pair.Member], pair)
+	}
+	result.Pairs = nil
+	for _, m := range all {
+		own := &reconcile.Result{Pairs: append(byMember[m.Name], failedPairs(m.failures())...)}
+		for _, pair := range own.Pairs {
+			pair.Member = m.Name
+		}
+		if m.run != nil {
+			m.run.stamp(own)
+		}
+		result.Pairs = append(result.Pairs, own.Pairs...)
+	}
+	result.Pairs = append(result.Pairs, byMember[""]...)
+	result.LeftOut = append(leftOutOfAny(all), run.vanishedMembers(all)...)
+	return result
 }
 
-// sampleMembers returns a job's members without connecting. Two made-up values stand for those of each glob.
-func (r *Runner) sampleMembers(job *config.Job) ([]member, error) {
-	run := r.newJobRun(job, nil)
-	return run.expand(func(name string, earlier map[string]string) ([]string, error) {
-		_, err := run.locateServer(job.ForEach[name], name, earlier)
-		return []string{name + "_1", name + "_2"}, err
-	})
+// vanishedMembers lists those that the last run had, and remembers this run's. A tenant that is dropped, or that the
+// account can no longer see, would otherwise leave the job in silence.
+func (run *jobRun) vanishedMembers(all []*memberRun) (vanished []reconcile.Omission) {
+	var now state.Glob
+	for _, m := range all {
+		if m.Unlisted {
+			return nil // That is reported as a failure.
+		}
+		now.Matches = append(now.Matches, m.Name)
+	}
+	record := run.state.Members()
+	for _, name := range record.Last.Vanished(now) {
+		vanished = append(vanished, reconcile.Omission{Name: name, Kind: "vanished member"})
+	}
+	_ = record.Save(now) // The next run then says the same again.
+	return vanished
 }
 
-// locateServer resolves the connection whose databases or schemas are to be listed. If the name that they are for
-// stands as the database in its URL, the engine's own database takes that place.
-func (run *jobRun) locateServer(values config.Values, name string, earlier map[string]string) (location, error) {
-	const absent = "reconcile-unnamed"
-	given := mergeMaps(earlier, map[string]string{name: absent})
-	runner := *run.Runner
-	runner.Config = run.Config.With(given)
-	address, err := runner.Config.Address(values.From, given)
-	if err != nil {
-		return location{}, err
+// forgetFormerMembers drops the marks of the members that the job no longer has. Those that fail keep theirs.
+func forgetFormerMembers(store *state.Store, all []*memberRun) {
+	if store != nil {
+		store.Forget(func(pair string) bool {
+			return !slices.ContainsFunc(all, func(m *memberRun) bool { return m.Owns(pair) })
+		})
 	}
-	loc, err := runner.locate(config.Dataset{From: address}, run.job.Dir)
-	if err != nil {
-		return loc, config.Under("from", err)
+}
+
+// leftOutOfAny lists, once each, the views and tables that any member leaves out.
+func leftOutOfAny(all []*memberRun) (leftOut []reconcile.Omission) {
+	for _, m := range all {
+		leftOut = append(leftOut, m.opened.LeftOut...)
 	}
-	server, database, options := splitURL(loc.connection.URL.Reveal())
-	if strings.Contains(database, absent) && values.Databases != nil {
-		database = "/"
-		if strings.HasPrefix(strings.ToLower(server), "postgres") {
-			database = "/postgres" // PostgreSQL takes no connection without a database.
+	return tables.SortOmissions(leftOut)
+}
+
+// explainMembers is [Runner.Explain] for a job with for_each.
+func (run *jobRun) explainMembers(ctx context.Context) ([]reconcile.Explanation, []reconcile.Omission) {
+	all, err := run.listMembers(ctx)
+	if err != nil {
+		return []reconcile.Explanation{{Name: run.job.Name, Err: err}}, nil
+	}
+	var explanations []reconcile.Explanation
+	if run.job.Compare == nil {
+		described := run.describeMembers(all, func(m *memberRun) []reconcile.Pair { return m.opened.Pairs })
+		explanations = reconcile.ExplainEach(ctx, described, run.tuning())
+	}
+	for _, m := range all {
+		explanations = append(explanations, explainFailures(m.failures())...)
+		if run.job.Compare != nil && m.Err == nil {
+			e := m.run.compareJob().Explain(ctx)
+			e.Name = m.Name
+			explanations = append(explanations, e)
 		}
 	}
-	loc.connection.URL = config.Secret(server + database + options)
-	switch {
-	case !loc.isDatabase() || loc.table != table{}:
-		err = errors.New("want a connection or a URL, with no #table")
-	case strings.Contains(loc.connection.URL.Reveal()+string(loc.connection.PasswordFile), absent):
-		err = fmt.Errorf("the connection needs {{%s}}, which it is to list: name another", name)
-	}
-	return loc, config.Under("from", err)
+	return explanations, leftOutOfAny(all)
 }
 
-// listValues asks a server for the databases or schemas that some globs match.
-func (run *jobRun) listValues(ctx context.Context, name string, earlier map[string]string) ([]string, error) {
-	values := run.job.ForEach[name]
-	loc, err := run.locateServer(values, name, earlier)
+// compareMembers runs a compare job for each member in turn.
+func (run *jobRun) compareMembers(ctx context.Context) *reconcile.Result {
+	all, err := run.listMembers(ctx)
 	if err != nil {
-		return nil, err
+		return Failed(run.job.Name, err)
 	}
-	db, err := run.database(loc.connection)
-	if err != nil {
-		return nil, err
-	}
-	kind, globs, list := "database", values.Databases, dataset.ServerLister.Databases
-	if globs == nil {
-		kind, globs, list = "schema", values.Schemas, dataset.ServerLister.Schemas
-	}
-	all, err := []string(nil), errors.ErrUnsupported
-	if server, ok := db.(dataset.ServerLister); ok {
-		all, err = list(server, ctx)
-	}
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, fmt.Errorf("%s has no %ss to list: write out the values, as in [a, b]", db, kind)
-	}
-	if err != nil {
-		return nil, err
-	}
-	picked, err := pickNames(all, globs, kind)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", db, err)
-	}
-	return picked, nil
-}
-
-// pickNames returns the names that match one of the plain globs, if there are any, and none of those that start with
-// "!". It fails for a plain glob that matches nothing, and if no name is left. kind is the word for what is named.
-func pickNames(all, globs []string, kind string) ([]string, error) {
-	wanted, unwanted := map[string]bool{}, map[string]bool{}
-	for _, glob := range globs {
-		pattern, negated := strings.CutPrefix(glob, "!")
-		positions, _ := naming.FindPattern(all, pattern)
-		if positions == nil && !negated {
-			return nil, fmt.Errorf("%q matches no %s%s", glob, kind, naming.DidYouMean(glob, all))
+	result := &reconcile.Result{}
+	for _, m := range all {
+		pairs := failedPairs(m.failures())
+		if pairs == nil {
+			pairs = append(pairs, m.run.compareJob().Run(ctx))
 		}
-		for _, i := range positions {
-			if negated {
-				unwanted[all[i]] = true
-			} else {
-				wanted[all[i]] = true
-			}
-		}
+		pairs[0].Name, pairs[0].Member = m.Name, m.Name
+		result.Pairs = append(result.Pairs, pairs[0])
 	}
-	picked := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-		return unwanted[name] || len(wanted) > 0 && !wanted[name]
-	})
-	if len(picked) == 0 {
-		return nil, fmt.Errorf("%s leaves no %s", strings.Join(globs, ","), kind)
-	}
-	return picked, nil
+	return result
 }

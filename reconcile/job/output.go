@@ -2,12 +2,12 @@ package job
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+	"github.com/reconcile/reconcile/reconcile/job/internal/members"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -30,7 +30,7 @@ func (r *Runner) runToFile(ctx context.Context, job *config.Job, opts Options) *
 		opts.Script = file
 	}
 	opts.Limit = report.WiderLimit(opts.Limit, format.Limit())
-	result := r.runPairs(ctx, job, opts)
+	result := r.run(ctx, job, opts)
 	style := report.Style{Format: format, Raw: job.Raw, Encoders: r.Encoders}
 	if err := style.Save(ctx, file, Section(job, result)); err != nil {
 		result.Pairs = append(result.Pairs, Failed(job.Name, config.Under("out", err)).Pairs...)
@@ -50,34 +50,11 @@ func Section(job *config.Job, result *reconcile.Result) report.Section {
 
 // ProtectInputs fails if writing to path would replace a file that a job reads, under whatever name.
 func (r *Runner) ProtectInputs(path string, jobs ...*config.Job) error {
-	inputs := []string{r.Config.File}
 	for _, job := range jobs {
-		if job.ForEach != nil {
-			members, _ := r.sampleMembers(job) // Validation reports any error.
-			for _, m := range runnable(members) {
-				if err := m.ProtectInputs(path, m.job); err != nil {
-					return err
-				}
+		for _, m := range append(r.samples(job), members.Member{Config: r.Config, Job: job}) {
+			if err := address.ProtectInputs(m.Config, m.Job, path); err != nil {
+				return err
 			}
-		}
-		for _, dataset := range datasetsOf(job) {
-			loc, err := r.locate(dataset, job.Dir)
-			if err == nil && path != "" && loc.wouldHold(path) {
-				return fmt.Errorf("%s would become a part of %s: write to another folder", path, loc.file.Path)
-			}
-			if err == nil {
-				inputs = append(inputs, loc.path(), string(loc.connection.PasswordFile))
-			}
-		}
-	}
-	out, err := os.Stat(path)
-	if err != nil {
-		return nil // There is nothing to lose, and creating the file reports any other fault.
-	}
-	for _, input := range inputs {
-		in, err := os.Stat(input)
-		if err == nil && os.SameFile(in, out) {
-			return fmt.Errorf("%s is also an input, and is left alone: write to another file", path)
 		}
 	}
 	return nil

@@ -3,143 +3,91 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+	"github.com/reconcile/reconcile/reconcile/job/internal/globs"
+	"github.com/reconcile/reconcile/reconcile/job/internal/settings"
+	"github.com/reconcile/reconcile/reconcile/job/internal/tables"
 )
 
-// locateSides resolves a job's source and target, and checks that the job's settings suit them.
-func (r *Runner) locateSides(job *config.Job) (source, target location, err error) {
-	source, err = r.locateSource(job)
+// openPairs opens the job's datasets, and returns the pairs to compare.
+func (run *jobRun) openPairs(ctx context.Context) (tables.Pairing, error) {
+	source, target, err := address.Sides(run.Config, run.job)
 	if err != nil {
-		return source, target, err
+		return tables.Pairing{}, err
 	}
-	target, err = r.locate(job.Target, job.Dir)
-	if err != nil {
-		return source, target, config.Under("target", err)
+	finder := tables.Finder{Pools: run.datasets.Pools, Job: run.job}
+	if target, err = finder.NarrowToSchema(ctx, target, source); err != nil {
+		return tables.Pairing{}, config.Under("target", err)
 	}
-	if source.parts != nil {
-		source, target, err = nameTables(source, target)
-	}
+	sourceGlobs := globs.Globs{Datasets: run.datasets, State: run.state, MemberTargets: run.memberTargets}
+	var partner tables.Partner
 	switch {
-	case err != nil:
-	case job.Write != nil && addsColumns(target.readOptions):
-		err = config.Under("target", errors.New("one with added columns can only be audited: add them to the source"))
-	case job.Write != nil && (target.isFile() || target.query != ""):
-		err = config.Under("target", fmt.Errorf("a file or a query %w", dataset.ErrNotWritable))
-	case source.isDatabase() && target.isDatabase():
-	case job.Tables != nil || job.Overrides != nil:
-		err = errors.New("tables and overrides are for whole databases, where neither address has a #table")
-	case job.MapTables != nil && !source.isDatabase() && !target.isDatabase():
-		err = config.Under("map_tables", errors.New("has nothing to pair, since both addresses name a table or a file"))
-	case source.table.all:
-		err = errors.New("the source is a whole schema, so the target must be a database with no #table")
-	case source.isDatabase() && target.stem() == "", target.isDatabase() && source.stem() == "":
-		err = errors.New("a query or standard input has no name to give the other side's table: add a #table")
-	}
-	return source, target, cmp.Or(err,
-		checkFileSettings(sharedReadOptions(job.Pair), slices.Concat(source.parts, []location{source, target})...))
-}
-
-// pairs opens the job's datasets, and returns the pairs to compare.
-func (run *jobRun) pairs(ctx context.Context, opts Options) ([]reconcile.Pair, error) {
-	source, target, err := run.locateSides(run.job)
-	if err == nil {
-		target, err = run.narrowToSchema(ctx, target, source)
-		err = config.Under("target", err)
-	}
-	var found partner
-	switch {
-	case err != nil:
-	case source.parts != nil:
-		source, err = run.listSources(ctx, source, target, opts)
-	case source.isDatabase() && target.isDatabase():
-		return run.tablePairs(ctx, source, target, opts)
-	case target.isDatabase():
-		found, err = run.findPartner(ctx, source, target)
-		target = target.withTable(found.name)
-	case source.isDatabase():
-		found, err = run.findPartner(ctx, source, target)
-		source = source.withTable(found.name)
+	case source.Parts != nil:
+		source, err = sourceGlobs.Expand(ctx, source, target)
+	case source.IsDatabase() && target.IsDatabase():
+		return finder.PairAll(ctx, source, target, run.opts.Tables, run.openPair)
+	case target.IsDatabase():
+		partner, err = finder.Partner(ctx, source, target)
+		target = target.WithTable(partner.Name)
+	case source.IsDatabase():
+		partner, err = finder.Partner(ctx, source, target)
+		source = source.WithTable(partner.Name)
 	}
 	if err != nil {
-		return nil, err
+		return tables.Pairing{}, err
 	}
-	pair, err := run.pair(source, target, run.job.Pair, opts)
-	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.name), found.loose, found.advice
-	if err == nil {
-		err = run.checkParts(ctx, pair.Source.Dataset, source, target, opts)
-	}
-	return []reconcile.Pair{pair}, err
-}
-
-// narrowToSchema restricts a whole database to the schema that the other side's address names. It does so only if
-// this database has the other side's table in that schema or, where the other address is schema.*, any table in it.
-func (run *jobRun) narrowToSchema(ctx context.Context, loc, other location) (location, error) {
-	if !loc.isDatabase() || loc.table.schema != "" || other.table.schema == "" || loc.connection == other.connection {
-		return loc, nil
-	}
-	db, err := run.database(loc.connection)
+	pair, err := run.openPair(source, target, run.job.Pair)
 	if err != nil {
-		return loc, err
+		return tables.Pairing{}, err
 	}
-	all, err := db.AllTables(ctx)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return loc, nil
-	}
-	for _, t := range all {
-		sameName := len(naming.Pair([]string{t.Name}, []string{other.table.name}, pairsLoosely(run.job))) > 0
-		if t.Schema == other.table.schema && (other.isDatabase() || sameName) {
-			loc.table.schema = t.Schema
-		}
-	}
-	return loc, err
+	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.Name), partner.Loose, partner.Advice
+	err = sourceGlobs.CheckFiles(ctx, pair.Source.Dataset, source, target)
+	return tables.Pairing{Pairs: []reconcile.Pair{pair}}, err
 }
 
-func (loc location) withTable(name string) location {
-	loc.table = table{schema: loc.table.schema, name: name}
-	return loc
-}
-
-func (run *jobRun) pair(source, target location, settings config.Pair, opts Options) (reconcile.Pair, error) {
-	pair, err := pairOptions(settings)
+// openPair is a [tables.OpenPair].
+func (run *jobRun) openPair(source, target address.Location, given config.Pair) (reconcile.Pair, error) {
+	pair, err := settings.Pair(given)
 	if err != nil {
 		return pair, err
 	}
-	pair.Limit, pair.Since = opts.Limit, run.since(settings.Since)
-	pair.Revision = revision(settings, slices.Concat([]location{source, target}, source.parts)...)
+	pair.Limit, pair.Since = run.opts.Limit, run.since(given.Since)
+	pair.Revision = revision(given, slices.Concat([]address.Location{source, target}, source.Parts)...)
 	if pair.Incremental != nil {
-		pair.Incremental.Full = opts.Full
+		pair.Incremental.Full = run.opts.Full
 	}
 	pair.RenamedTables = run.job.MapTables
 	if run.job.Limit != nil {
 		pair.Limit = cmp.Or(*run.job.Limit, reconcile.NoRows)
 	}
-	if pair.Write == nil && opts.Script != nil {
+	if pair.Write == nil && run.opts.Script != nil {
 		pair.Write = &reconcile.WriteOptions{}
 	}
 	if pair.Write != nil {
-		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = opts.DryRun, opts.Script, run.undoDir()
+		pair.Write.DryRun, pair.Write.Script, pair.Write.UndoDir = run.opts.DryRun, run.opts.Script, run.undoDir()
 	}
 
-	source.where = dataset.AllOf(source.where, settings.SourceWhere)
-	target.where = dataset.AllOf(target.where, settings.TargetWhere)
-	if source.name == target.name && run.job.Name == "" {
-		source.file.Scope, target.file.Scope = "source", "target"
+	source.Where = dataset.AllOf(source.Where, given.SourceWhere)
+	target.Where = dataset.AllOf(target.Where, given.TargetWhere)
+	if source.Name == target.Name && run.job.Name == "" {
+		source.File.Scope, target.File.Scope = "source", "target"
 	}
-	shared := sharedReadOptions(settings)
+	shared := given.SharedReading()
 	ofTarget := shared
 	ofTarget.Map, ofTarget.Set, ofTarget.Compute = nil, nil, nil
-	pair.Target, err = run.input(target, ofTarget)
+	pair.Target, err = run.datasets.Input(target, ofTarget)
 	if err != nil {
 		return pair, fmt.Errorf("target: %w", err)
 	}
-	pair.Source, err = run.openSource(source, shared, pair.Target)
+	pair.Source, err = run.datasets.Source(source, shared, pair.Target)
 	if err != nil {
 		return pair, fmt.Errorf("source: %w", err)
 	}
@@ -157,4 +105,38 @@ func (run *jobRun) since(since config.Since) *reconcile.Since {
 		return &reconcile.Since{Column: since.Column, Cutoff: run.started.Add(-since.Span)}
 	}
 	return &reconcile.Since{Column: since.Column, Cutoff: since.Time, Local: since.Local}
+}
+
+// describeParts tells a pair what its datasets hide: the columns that they add, and the filters of several sources.
+func describeParts(pair *reconcile.Pair, source, target address.Location, shared config.Reading) {
+	pair.AddedColumns = slices.Concat(settings.AddedColumns("source", shared.Override(source.Reading)),
+		settings.AddedColumns("target", target.Reading))
+	for i, part := range source.Parts {
+		name := pair.Source.Dataset.(dataset.Composite).Members()[i].Name
+		pair.AddedColumns = append(pair.AddedColumns, settings.AddedColumns(name, part.Reading)...)
+		if part.Where != "" {
+			pair.SourceFilters = append(pair.SourceFilters, reconcile.Filter{On: name, Condition: part.Where})
+		}
+	}
+}
+
+// revision returns the [reconcile.Pair.Revision] for some settings and locations.
+func revision(given config.Pair, locations ...address.Location) string {
+	// These change no row's status.
+	given.Settle, given.FailOn, given.Which, given.Strategy = nil, nil, nil, ""
+	given.ChunkRows, given.FullEvery, given.MinRows = 0, 0, nil
+	text, _ := json.Marshal(given) // It holds only text, numbers and times.
+	for _, loc := range locations {
+		reading, _ := json.Marshal(loc.Reading)
+		text = fmt.Appendf(text, "%q %q %q %q %s %v %q", loc.Name, loc.Table.Schema, loc.Query, loc.Where, reading,
+			loc.Connection.Timezone.Location, loc.Connection.ZeroDates)
+	}
+	return string(text)
+}
+
+func (r *Runner) undoDir() string {
+	if r.Config.State == "" {
+		return ""
+	}
+	return filepath.Join(string(r.Config.State), "undo")
 }

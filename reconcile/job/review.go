@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/internal/members"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -40,12 +41,12 @@ func (r *Review) apply(pairs []reconcile.Pair) []reconcile.Pair {
 }
 
 // covers reports whether any pair of a member is to be compared. The review may be nil.
-func (r *Review) covers(member string) bool {
+func (r *Review) covers(m members.Member) bool {
 	if r == nil || r.Only == nil {
 		return true
 	}
 	for pair := range r.Only {
-		if isWithin(pair, member) {
+		if m.Owns(pair) {
 			return true
 		}
 	}

@@ -2,116 +2,134 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"os"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/compose"
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+	"github.com/reconcile/reconcile/reconcile/job/internal/compare"
+	"github.com/reconcile/reconcile/reconcile/job/internal/open"
+	"github.com/reconcile/reconcile/reconcile/job/internal/settings"
+	"github.com/reconcile/reconcile/reconcile/job/internal/statedir"
+	"github.com/reconcile/reconcile/reconcile/state"
 )
 
-// jobRun is the state of one run of a job. Datasets on the same connection share a pool, which stays open until
-// close is called.
+// jobRun is one run of a job, or of one of its members.
 type jobRun struct {
 	*Runner
 	job     *config.Job
-	pools   *pools
+	opts    Options
 	started time.Time
-	// memberName is set for a member of a job with for_each.
-	memberName string
-	// options is nil for a run that only explains.
-	options *Options
-	// leftOut lists the views and tables of whole databases that are not compared. tablePairs sets it.
-	leftOut []reconcile.Omission
-	// failed has a pair for each table whose name is ambiguous, and for each side whose account may not see all of its
-	// tables. tablePairs sets it.
-	failed []*reconcile.PairResult
+	// The members of a job share the pools of its datasets.
+	datasets open.Datasets
+	state    statedir.Folder
+	// memberTargets is [globs.Globs.MemberTargets].
+	memberTargets func(context.Context) []open.Described
 }
 
-func (r *Runner) newJobRun(job *config.Job, options *Options) *jobRun {
-	return &jobRun{Runner: r, job: job, options: options, started: time.Now(), pools: newPools(job)}
+func (r *Runner) newJobRun(job *config.Job, opts Options) *jobRun {
+	pools := &open.Pools{Open: r.OpenDatabase, Job: job, Dir: r.Config.Dir, GivesWay: true, Meter: opts.Meter}
+	if r.Trace != nil {
+		pools.Tracer = open.NewTracer(r.Config, job, func(s dataset.Statement) { r.Trace(job.Name, s) })
+	}
+	return &jobRun{
+		Runner: r, job: job, opts: opts, started: time.Now(),
+		datasets: open.Datasets{Pools: pools, OpenFile: r.OpenFile, Job: job},
+		state: statedir.Folder{
+			Dir: string(r.Config.State), Job: job.Name, CreateFile: r.Encoders.CreateFile,
+			ReadOnly: opts.DryRun || opts.Aside,
+		},
+	}
 }
 
-func (run *jobRun) close() { run.pools.close() }
+// withConfig returns the runner for the configuration of one member.
+func (r *Runner) withConfig(cfg *config.Config) *Runner {
+	runner := *r
+	runner.Config = cfg
+	return &runner
+}
 
-// database returns the pool for a connection, and opens it on first use.
-func (run *jobRun) database(c config.Connection) (reconcile.Database, error) {
-	return run.pools.get(c, func(sibling reconcile.Database) (reconcile.Database, error) {
-		return run.openDatabase(c, sibling)
+func (run *jobRun) close() { run.datasets.Pools.Close() }
+
+// runPairs compares the pairs of a job without for_each.
+func (run *jobRun) runPairs(ctx context.Context) *reconcile.Result {
+	opened, err := run.openPairs(ctx)
+	if err != nil {
+		name, _ := run.Name(run.job.SourceList()[0], run.job.Dir) // If the address is bad, err already says so.
+		return Failed(cmp.Or(run.job.Name, name), cmp.Or(context.Cause(ctx), err))
+	}
+	pairs := run.opts.prepare(opened.Pairs)
+	result := run.withMarks(func(store *state.Store) *reconcile.Result {
+		assignSlots(store, "", pairs, 1)
+		return reconcile.Run(ctx, pairs, run.tuning())
 	})
+	suggestShortcuts(run.job, pairs, result)
+	if run.opts.Concluded != nil {
+		run.opts.Concluded(result)
+	}
+	result.Pairs, result.LeftOut = append(result.Pairs, failedPairs(opened.Failures)...), opened.LeftOut
+	return result
 }
 
-func (run *jobRun) openDatabase(c config.Connection, sibling reconcile.Database) (reconcile.Database, error) {
-	password := c.Password.Reveal()
-	if c.PasswordFile != "" {
-		content, err := os.ReadFile(string(c.PasswordFile))
-		if err != nil {
-			return nil, fmt.Errorf("password_file: %w", err)
+// prepare returns the pairs to compare, with the options that depend on their names.
+func (opts Options) prepare(pairs []reconcile.Pair) []reconcile.Pair {
+	pairs = opts.Review.apply(pairs)
+	for _, pair := range pairs {
+		if opts.Paired != nil {
+			opts.Paired(pair.Name)
 		}
-		password = strings.TrimRight(string(content), "\r\n")
-	}
-	connection := reconcile.Connection{
-		URL: c.URL.Reveal(), Password: password, MaxConnections: c.MaxConnections,
-		MaxLag: cmp.Or(run.job.MaxLag, c.MaxLag), MaxLockWait: c.MaxLockWait,
-		Zone: c.Timezone.Location, ZeroDatesNull: c.ZeroDates == config.ZeroDatesNull,
-		Trace: run.tracer(), SharesLimitWith: sibling,
-	}
-	if c.PasswordCommand != nil {
-		connection.NewPassword = passwordCommand(*c.PasswordCommand, run.Config.Dir)
-	}
-	if run.options != nil {
-		connection.MaxLoad, connection.Pauses = c.MaxLoad, run.options.Meter
-	}
-	return run.OpenDatabase(connection)
-}
-
-// input opens one dataset. shared holds the job's read options, which the dataset's own override. Of the shared
-// ones, only the renames and the added columns apply to a table or query.
-func (run *jobRun) input(loc location, shared config.Reading) (reconcile.Input, error) {
-	return run.inputLike(loc, shared, compose.Target{})
-}
-
-// inputLike is [jobRun.input] for a dataset whose constants are to suit a target.
-func (run *jobRun) inputLike(loc location, shared config.Reading, like compose.Target) (in reconcile.Input, err error) {
-	if !loc.isFile() {
-		shared = config.Reading{Map: shared.Map, Set: shared.Set, Compute: shared.Compute}
-	}
-	readOptions := mergeReadOptions(shared, loc.readOptions)
-	in = reconcile.Input{
-		Name:       loc.name,
-		Where:      loc.where,
-		Rename:     readOptions.Map,
-		Types:      readOptions.Types,
-		DateFormat: readOptions.DateFormat,
-	}
-	in.Dataset, err = run.open(loc, readOptions)
-	if err == nil && len(readOptions.Set) > 0 {
-		like.UnionRename = in.Rename
-		only := compose.Member{Dataset: in.Dataset, Name: loc.name, IsFile: loc.isFile(), Set: readOptions.Set}
-		in.Dataset = compose.Union(in.Dataset.String(), []compose.Member{only}, like)
-	}
-	return in, err
-}
-
-// open returns a file, or a table or a query with its computed columns.
-func (run *jobRun) open(loc location, readOptions config.Reading) (reconcile.Dataset, error) {
-	if loc.isFile() {
-		file, err := run.openFile(loc, readOptions)
-		if err != nil {
-			return nil, err
+		if w := pair.Write; w != nil && opts.AppendOnly && opts.Script == nil {
+			w.Update, w.Delete = false, false
 		}
-		return addColumns(file, readOptions)
 	}
-	db, err := run.database(loc.connection)
-	switch {
-	case err != nil:
-		return nil, err
-	case loc.isDatabase():
-		return nil, fmt.Errorf("%s is a whole database: name a table after a #", db)
-	case loc.query != "":
-		return addColumns(db.Query(loc.query), readOptions)
+	return pairs
+}
+
+func (run *jobRun) compareJob() compare.Job {
+	return compare.Job{
+		Config: run.Config, Datasets: run.datasets, Tuning: run.tuning(),
+		CreateRecords: run.CreateFile, CreateFile: run.Encoders.CreateFile,
+		DryRun: run.opts.DryRun, Print: run.opts.Print,
 	}
-	return addColumns(db.Table(loc.table.schema, loc.table.name), readOptions)
+}
+
+func (run *jobRun) tuning() reconcile.Tuning {
+	job, opts := run.job, run.opts
+	tuning := reconcile.Tuning{
+		Workers: job.Workers, Memory: int64(job.Memory), TempDir: string(job.TempDir),
+		MaxRowsPerSecond: job.MaxRowsPerSecond, Meter: opts.Meter, Spelling: settings.Spelling(job),
+	}
+	// A script must be whole, and a run without a checkpoint could not be resumed.
+	if opts.Script == nil && (!opts.Aside || opts.Checkpoint != "") {
+		tuning.MaxRuntime = job.MaxRuntime
+	}
+	return tuning
+}
+
+// stamp completes the terms of a run's result with what only the job knows.
+func (run *jobRun) stamp(result *reconcile.Result) *reconcile.Result {
+	result.Version, result.Started, result.Finished = run.Version, run.started, time.Now()
+	source, target, err := address.Sides(run.Config, run.job)
+	if err != nil || run.job.Compare != nil || run.job.ForEach != nil {
+		return result
+	}
+	var zones []string
+	source.Name, target.Name = "source", "target"
+	for _, loc := range slices.Concat(source.Parts, []address.Location{source, target}) {
+		if zone := loc.Connection.Timezone.Location; zone != nil {
+			zones = append(zones, fmt.Sprint(loc.Name, ": ", zone))
+		}
+	}
+	for _, pair := range result.Pairs {
+		terms := &pair.Terms
+		if terms.Source == "" && terms.Target == "" { // The job failed before it had a pair.
+			terms.Source, terms.Target = run.datasets.Address(source), run.datasets.Address(target)
+		}
+		terms.Source, terms.Target, terms.Zones = address.Absolute(terms.Source), address.Absolute(terms.Target), zones
+	}
+	return result
 }

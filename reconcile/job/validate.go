@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"iter"
 	"maps"
 	"slices"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+	"github.com/reconcile/reconcile/reconcile/job/internal/members"
+	"github.com/reconcile/reconcile/reconcile/job/internal/settings"
+	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -18,12 +21,12 @@ import (
 func (r *Runner) Validate() error {
 	cfg := r.Config
 	for _, name := range slices.Sorted(maps.Keys(cfg.Connections)) {
-		if err := r.checkSupported(r.parseAddress(name, cfg.Dir)); isEntryFault(err) {
+		if err := r.checkSupported(address.OfConnection(cfg, name)); isEntryFault(err) {
 			return cfg.At("connections."+name+".url", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Datasets)) {
-		err := r.checkSupported(r.resolve(cfg.Datasets[name], cfg.Dir, []string{name}))
+		err := r.checkSupported(address.OfDataset(cfg, name))
 		if isEntryFault(err) && cfg.Unset(config.InDatasets, name) == nil {
 			return cfg.At("datasets."+name, err)
 		}
@@ -49,23 +52,23 @@ func (r *Runner) CheckJob(job *config.Job) error {
 		return cmp.Or(r.Config.Unset(config.InJobs, job.Name), r.checkMembers(job, (*Runner).CheckJob))
 	}
 	err := cmp.Or(r.Config.Unset(config.InJobs, job.Name), r.ValidateJob(job))
-	for key, dataset := range datasetsOf(job) {
-		err = cmp.Or(err, config.Under(key, r.checkSupported(r.locate(dataset, job.Dir))))
+	for key, dataset := range job.Datasets() {
+		err = cmp.Or(err, config.Under(key, r.checkSupported(address.Locate(r.Config, dataset, job.Dir))))
 	}
 	return err
 }
 
 // checkSupported takes the results of resolving an address, and fails if that failed or if no engine or file format
 // supports the location. It does not connect or read data.
-func (r *Runner) checkSupported(loc location, err error) error {
+func (r *Runner) checkSupported(loc address.Location, err error) error {
 	if err != nil {
 		return err
 	}
-	if loc.isFile() {
-		_, err = r.OpenFile(loc.file)
+	if loc.IsFile() {
+		_, err = r.OpenFile(loc.File)
 		return err
 	}
-	db, err := r.OpenDatabase(reconcile.Connection{URL: loc.connection.URL.Reveal()})
+	db, err := r.OpenDatabase(reconcile.Connection{URL: loc.Connection.URL.Reveal()})
 	if err == nil {
 		return db.Close()
 	}
@@ -75,68 +78,24 @@ func (r *Runner) checkSupported(loc location, err error) error {
 	return err
 }
 
-// datasetsOf yields the datasets that a job reads, each with its configuration key.
-func datasetsOf(job *config.Job) iter.Seq2[string, config.Dataset] {
-	return func(yield func(string, config.Dataset) bool) {
-		if job.Compare == nil {
-			key := "sources"
-			if job.Sources == nil {
-				key = "source"
-			}
-			for _, source := range sourcesOf(job) {
-				if !yield(key, source) {
-					return
-				}
-			}
-			yield("target", job.Target)
-			return
-		}
-		for _, dataset := range job.Compare.Datasets {
-			if !yield("compare.datasets", dataset) {
-				return
-			}
-		}
-	}
-}
-
-// checkFileSettings fails if an option that only files use, such as a date format, applies to no file and so would
-// be silently ignored. A flag such as --type name:column=type applies to every dataset of that name, so a table may
-// have such an option if a file shares its name.
-func checkFileSettings(shared config.Reading, locations ...location) error {
-	if !slices.ContainsFunc(locations, location.isFile) {
-		if err := refuseFileSettings(shared, "no dataset here is one"); err != nil {
-			return err
-		}
-	}
-	for _, loc := range locations {
-		isFileOfSameName := func(other location) bool { return other.isFile() && other.name == loc.name }
-		if !slices.ContainsFunc(locations, isFileOfSameName) {
-			if err := refuseFileSettings(loc.readOptions, "is given for a table"); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // ValidateJob is [Runner.Validate] for one job. A fault in one key is a [config.KeyError].
 func (r *Runner) ValidateJob(job *config.Job) error {
 	if job.ForEach != nil {
 		return r.checkMembers(job, (*Runner).ValidateJob)
 	}
-	if _, err := pairOptions(job.Pair); err != nil {
+	if _, err := settings.Pair(job.Pair); err != nil {
 		return err
 	}
 	if job.Compare != nil {
-		return r.validateCompare(job)
+		return r.newJobRun(job, Options{}).compareJob().Validate()
 	}
-	for _, glob := range globsFirst(job.Overrides) {
-		_, err := pairOptions(job.Overrides[glob])
-		if err := cmp.Or(err, override(job.Pair, job.Overrides[glob]).CheckScope()); err != nil {
+	for _, glob := range naming.GlobsFirst(job.Overrides) {
+		_, err := settings.Pair(job.Overrides[glob])
+		if err := cmp.Or(err, job.Pair.Override(job.Overrides[glob]).CheckScope()); err != nil {
 			return config.Under("overrides."+glob, err)
 		}
 	}
-	if _, _, err := r.locateSides(job); err != nil {
+	if _, _, err := address.Sides(r.Config, job); err != nil {
 		return err
 	}
 	if job.Out == "" {
@@ -146,4 +105,11 @@ func (r *Runner) ValidateJob(job *config.Job) error {
 		return config.Under("format", err)
 	}
 	return config.Under("out", r.ProtectInputs(string(job.Out), job))
+}
+
+// checkMembers makes a check of a job for each of its members.
+func (r *Runner) checkMembers(job *config.Job, check func(*Runner, *config.Job) error) error {
+	return members.Check(r.Config, job, func(cfg *config.Config, member *config.Job) error {
+		return check(r.withConfig(cfg), member)
+	})
 }

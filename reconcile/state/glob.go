@@ -7,12 +7,12 @@ import (
 
 // Glob is what a glob of tables or files matched in one run. It is a document of its own.
 type Glob struct {
-	// Stated is the number of members that the job gave, or 0.
-	Stated  int      `json:"stated"`
-	Members []string `json:"members"`
+	// Expected is the number of matches that the job expects, or 0.
+	Expected int      `json:"expected"`
+	Matches  []string `json:"matches"`
 }
 
-// ParseGlob reads a [Glob.Document]. One that is empty or damaged has no members.
+// ParseGlob reads a [Glob.Document]. One that is empty or damaged has no matches.
 func ParseGlob(document []byte) (g Glob) {
 	if json.Unmarshal(document, &g) != nil {
 		return Glob{}
@@ -28,14 +28,14 @@ func (g Glob) Document() []byte {
 
 // Equal reports whether nothing has changed.
 func (g Glob) Equal(now Glob) bool {
-	return g.Stated == now.Stated && slices.Equal(g.Members, now.Members)
+	return g.Expected == now.Expected && slices.Equal(g.Matches, now.Matches)
 }
 
-// Vanished returns the members that a later run lacks. It returns none if the stated number has changed since, which is
+// Vanished returns the matches that a later run lacks. It returns none if the expected number has changed since, which is
 // how a user says that they are meant to be gone.
 func (g Glob) Vanished(now Glob) (names []string) {
-	for _, name := range g.Members {
-		if g.Stated == now.Stated && !slices.Contains(now.Members, name) {
+	for _, name := range g.Matches {
+		if g.Expected == now.Expected && !slices.Contains(now.Matches, name) {
 			names = append(names, name)
 		}
 	}

@@ -50,7 +50,7 @@ func (t *Table) validateParts() error {
 	source := t.columns.Sides[mapping.Source].Schema
 	if t.options.Delete && source.EmptyPart != "" {
 		return t.env.Spelling.Errorf("source: %s has 0 bytes, so its rows would seem to be deleted: "+
-			"export it again, or remove it and lower --members", source.EmptyPart)
+			"export it again, or remove it and lower --expect-matches", source.EmptyPart)
 	}
 	for i, c := range t.columns.Columns {
 		at := c.Positions[mapping.Source]

@@ -1,0 +1,58 @@
+package members
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+	"github.com/reconcile/reconcile/reconcile/job/internal/open"
+	"github.com/reconcile/reconcile/reconcile/naming"
+)
+
+// Describe tells package reconcile how the members of a job share their targets. The caller adds their pairs.
+func Describe(cfg *config.Config, datasets open.Datasets, all []Member) []reconcile.Member {
+	// The samples decide, since a glob that has one match today may have had more, whose rows are still there.
+	samples, _ := Samples(cfg, datasets.Job) // Validation reports any error.
+	dividedByFilter := func(override string) bool {
+		return !repeats(samples, func(m Member) footprint {
+			f := m.footprint(override)
+			return footprint{target: f.target, filter: f.filter}
+		})
+	}
+	needsConstant := !dividedByFilter("") && !slices.ContainsFunc(naming.GlobsFirst(datasets.Job.Overrides), dividedByFilter)
+	constants := varyingConstants(Runnable(samples))
+
+	described, byName := make([]reconcile.Member, len(all)), map[string]Member{}
+	for i, m := range all {
+		byName[m.Name] = m
+		finder := &targetFinder{Member: m, datasets: datasets.For(m.Job)}
+		described[i] = reconcile.Member{
+			Name: m.Name, NeedsConstant: needsConstant, Constants: constants,
+			Claim: func(ctx context.Context, other string, table reconcile.Schema) *reconcile.Claim {
+				return finder.claim(ctx, byName[other], table)
+			},
+		}
+	}
+	return described
+}
+
+// Targets returns a function that gives the target tables of all the members. It describes them on its first call.
+func Targets(datasets open.Datasets, all []Member) func(context.Context) []open.Described {
+	var once sync.Once
+	var targets []open.Described
+	return func(ctx context.Context) []open.Described {
+		once.Do(func() {
+			for _, m := range Runnable(all) {
+				target, err := address.Locate(m.Config, m.Job.Target, m.Job.Dir)
+				if err == nil && target.Table.Name != "" {
+					schema, err := datasets.For(m.Job).Describe(ctx, target)
+					targets = append(targets, open.Described{Location: target, Schema: schema, Err: err})
+				}
+			}
+		})
+		return targets
+	}
+}

@@ -1,0 +1,61 @@
+package open
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/compose"
+	"github.com/reconcile/reconcile/reconcile/job/internal/address"
+)
+
+// Source opens a pair's source, which may be made of several. shared holds the job's read options.
+func (d Datasets) Source(loc address.Location, shared config.Reading, target reconcile.Input) (reconcile.Input, error) {
+	like := compose.Target{Dataset: target.Dataset, Rename: target.Rename}
+	if loc.Parts == nil {
+		return d.inputLike(loc, shared, like)
+	}
+	in := reconcile.Input{Name: loc.Name, Where: loc.Where, Rename: shared.Map}
+	var members []compose.Member
+	var ofFiles *config.Reading
+	for _, part := range loc.Parts {
+		own := shared.Override(part.Reading)
+		if part.IsFile() {
+			if ofFiles != nil && (!maps.Equal(own.Types, ofFiles.Types) || own.DateFormat != ofFiles.DateFormat) {
+				return in, errors.New("files are read as one, so all must have the same types and date_format")
+			}
+			ofFiles, in.Types, in.DateFormat = &own, own.Types, own.DateFormat
+		}
+		opened, err := d.open(part, own)
+		if err != nil {
+			return in, err
+		}
+		members = append(members, compose.Member{
+			Dataset: opened, Name: part.Name, IsFile: part.IsFile(), Where: part.Where,
+			Rename: part.Reading.Map, Set: own.Set,
+		})
+	}
+	nameApart(members, loc.Parts)
+	like.UnionRename = in.Rename
+	in.Dataset = compose.Union(loc.Written, members, like)
+	return in, nil
+}
+
+// nameApart calls the members that have the same name by their connections too, or else by their addresses.
+func nameApart(members []compose.Member, parts []address.Location) {
+	byConnection := func(i int) string { return strings.Trim(parts[i].ConnectionName+"#"+members[i].Name, "#") }
+	byAddress := func(i int) string { return members[i].Dataset.String() }
+	for _, rename := range []func(int) string{byConnection, byAddress} {
+		uses := map[string]int{"": 1}
+		for _, m := range members {
+			uses[m.Name]++
+		}
+		for i, m := range members {
+			if uses[m.Name] > 1 {
+				members[i].Name = rename(i)
+			}
+		}
+	}
+}
