@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 )
 
@@ -27,43 +25,12 @@ func confirmAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		case p.outcome == nil || !p.outcome.Attempted:
 			return nil
 		}
-		changed, err := p.changedOtherwise(ctx, writtenAt)
+		changed, err := p.tally().ChangedOtherwise(ctx, writtenAt)
 		if err != nil || !changed {
 			return err
 		}
 		return p.compareAgain(ctx)
 	})
-}
-
-// expectedRows returns the number of rows that each side has if nothing has changed it that the run does not know of.
-func (p *pairRun) expectedRows() [2]int64 {
-	counts := p.comparison.Counts()
-	if p.outcome == nil {
-		return [2]int64{counts.Source, counts.Target}
-	}
-	return [2]int64{counts.Source + p.outcome.Growth[mapping.Source], counts.Target + p.outcome.Growth[mapping.Target]}
-}
-
-// changedOtherwise reports whether a side has been altered or has lost rows, as by
-// TRUNCATE, or whether an update took a row out of the target's filter.
-func (p *pairRun) changedOtherwise(ctx context.Context, asOf time.Time) (bool, error) {
-	if p.outcome.LeftFilter > 0 {
-		return true, nil
-	}
-	altered, err := p.comparison.Altered(ctx, asOf)
-	if altered || err != nil {
-		return altered, err
-	}
-	if coverage := p.comparison.Coverage(); coverage.ChangeColumn != "" || !coverage.PassBegan.IsZero() {
-		return false, nil // The counts are not those of the tables as this run found them.
-	}
-	expected := p.expectedRows()
-	if recent, windowed := p.comparison.RecentTargetRows(); windowed {
-		// Only recent rows are counted. A row that is written takes its time from the source.
-		writes := p.outcome.Writes
-		expected = [2]int64{writes.Inserted, recent + writes.Inserted - writes.Updated - writes.Deleted}
-	}
-	return p.comparison.HasFewerRows(ctx, expected)
 }
 
 // compareAgain audits the pair afresh, and keeps only the counts.
@@ -84,19 +51,4 @@ func (p *pairRun) compareAgain(ctx context.Context) error {
 	}
 	p.again = again.comparison
 	return nil
-}
-
-// driftAfter returns the drift that the second comparison found, given what the run expected to leave.
-// Rows that a live source has gained meanwhile are left to the next run, as they are without a second comparison.
-func (p *pairRun) driftAfter(expected Amounts) Amounts {
-	found, counts, rows := p.again.Amounts(), p.again.Counts(), p.expectedRows()
-	gained := counts.Source - rows[mapping.Source]
-	targetAsExpected := counts.Target == rows[mapping.Target] && found.Extra <= expected.Extra
-	// Within one database, a trigger of the target may have added the source's rows.
-	sourceDatabase, _, _ := strings.Cut(address(p.pair.Source), "#")
-	targetDatabase, _, _ := strings.Cut(address(p.pair.Target), "#")
-	if gained > 0 && targetAsExpected && sourceDatabase != targetDatabase {
-		found.Missing = max(found.Missing-gained, min(found.Missing, expected.Missing))
-	}
-	return found
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/sharing"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
@@ -17,30 +18,13 @@ type Member struct {
 	// Pairs is called when the member's turn comes, beside that of other members. It returns none for a member that
 	// cannot run or is left out, whose rows in a shared target are still kept from the others' writes.
 	Pairs func(context.Context) []Pair
-	// Claim stands in for the pairs that are left out or cannot be planned. It returns the member's claim to the target
-	// table of another member, or nil if it has none. It may be nil itself, and is called concurrently.
-	Claim func(ctx context.Context, other string, table Schema) *Claim
-	// NeedsConstant is set where the target is shared and no filter divides it, so that a constant in the key must.
-	NeedsConstant bool
-	// Constants names the source's constant columns that tell the members apart.
-	Constants []string
-}
-
-// Claim tells which rows of a table are a member's.
-type Claim struct {
-	// Filter is the SQL condition that picks them, or empty.
-	Filter string
-	// Constants names the constant columns whose values differ from the other member's.
-	Constants []string
-	// Err is why the member's target could not be identified. It then may be that table.
-	Err error
+	Sharing
 }
 
 // memberRun is the state of one member.
 type memberRun struct {
 	Member
-	runs    []*pairRun
-	targets sharedTargets
+	runs []*pairRun
 	// done is set for a member that had nothing to wait for and nothing to write.
 	done bool
 }
@@ -65,9 +49,8 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 		}
 	}
 	settleAll(ctx, env, waiting)
-	failOverlaps(ctx, waiting)
-	surveyTargets(all)
-	runPhase(ctx, env, runs, (*pairRun).checkSharedRows)
+	checkHierarchies(ctx, waiting)
+	checkSharing(ctx, env, all, runs, (*pairRun).checkSharedRows)
 	first, later := divideByCreation(waiting)
 	repairAll(ctx, env, first)
 	if len(later) > 0 {
@@ -75,8 +58,7 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 			p.restart()
 		}
 		compareAll(ctx, env, later)
-		surveyTargets(all)
-		runPhase(ctx, env, later, (*pairRun).checkSharedRows)
+		checkSharing(ctx, env, all, later, (*pairRun).checkSharedRows)
 		repairAll(ctx, env, later)
 	}
 	confirmAll(ctx, env, waiting)
@@ -90,27 +72,54 @@ func (m *memberRun) finishEarly(ctx context.Context, env *resources.Set) {
 	settleOnce(ctx, env, m.runs)
 	altered := func(p *pairRun) bool { return errors.Is(p.task.Err, errAlteredTable) }
 	if m.done = !slices.ContainsFunc(m.runs, altered); m.done {
-		failOverlaps(ctx, m.runs)
+		checkHierarchies(ctx, m.runs)
 		repairAll(ctx, env, m.runs)
 		compareStructures(ctx, env, m.runs)
 	}
 }
 
 // ExplainEach is [Explain] for the pairs of many members.
-func ExplainEach(ctx context.Context, members []Member, tuning Tuning) (explanations []Explanation) {
+func ExplainEach(ctx context.Context, members []Member, tuning Tuning) []Explanation {
 	env := resources.New(tuning)
 	all := eachMember(ctx, env, members, func(env *resources.Set, m *memberRun) {
 		runPhase(ctx, env, m.runs, (*pairRun).plan)
 		runPhase(ctx, env, m.runs, (*pairRun).probe)
 	})
-	surveyTargets(all)
+	var runs []*pairRun
 	for _, m := range all {
-		runPhase(ctx, env, m.runs, (*pairRun).checkDivision)
+		runs = append(runs, m.runs...)
+	}
+	checkSharing(ctx, env, all, runs, func(_ *pairRun, ctx context.Context, shared *sharing.Pair) error {
+		return shared.CheckDivision(ctx)
+	})
+	return explainAll(runs)
+}
+
+// checkSharing makes a check of some pairs, against the targets of all the members as they are planned now.
+func checkSharing(
+	ctx context.Context, env *resources.Set, all []*memberRun, runs []*pairRun,
+	check func(*pairRun, context.Context, *sharing.Pair) error,
+) {
+	members, shared := make([]*sharing.Member, len(all)), map[*pairRun]*sharing.Pair{}
+	for i, m := range all {
+		members[i] = &sharing.Member{Name: m.Name, Sharing: m.Sharing}
 		for _, p := range m.runs {
-			explanations = append(explanations, p.explain())
+			shared[p] = &sharing.Pair{
+				Comparison: p.comparison, Failed: p.task.Err != nil, Deletes: p.deletes(), Updates: p.updates(),
+			}
+			members[i].Pairs = append(members[i].Pairs, shared[p])
 		}
 	}
-	return explanations
+	sharing.Survey(members)
+	runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error { return check(p, ctx, shared[p]) })
+}
+
+func (p *pairRun) checkSharedRows(ctx context.Context, shared *sharing.Pair) error {
+	warning, err := shared.CheckFindings(ctx)
+	if warning != "" {
+		p.warn(warning)
+	}
+	return err
 }
 
 // eachMember opens the members and calls visit for each, several at a time. The run's workers are divided among them.
@@ -126,7 +135,7 @@ func eachMember(
 	work.ForEach(all, env.Pairs, func(m *memberRun) {
 		m.runs = newPairRuns(env, m.Pairs(ctx))
 		for _, p := range m.runs {
-			p.member = m
+			p.member = m.Name
 		}
 		visit(&share, m)
 	})
@@ -140,10 +149,6 @@ func (p *pairRun) hasMoreToDo() bool {
 	}
 	found := p.comparison.Amounts()
 	return p.comparison.NeedsRecheck() || p.creates() || p.repair != nil && found.Total() > found.Schema
-}
-
-func (p *pairRun) creates() bool {
-	return p.task.Err == nil && p.repair != nil && p.comparison.Describe().Schema.Absent == "target"
 }
 
 var errCreatedByScript = errors.New("the script creates the target for another member: apply it, and make a second")

@@ -5,10 +5,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/internal/advice"
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/structure"
+	"github.com/reconcile/reconcile/reconcile/internal/tally"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
@@ -17,8 +19,8 @@ type pairRun struct {
 	env  *resources.Set
 	pair Pair
 	task work.Task
-	// member is nil outside [RunEach] and [ExplainEach].
-	member *memberRun
+	// member is empty outside [RunEach] and [ExplainEach].
+	member string
 
 	comparison *diff.Comparison
 	// written is the comparison whose rows the repair takes. It is another one where comparison has only the keys.
@@ -81,6 +83,31 @@ func repairedKinds(w WriteOptions) Drift {
 	return kinds
 }
 
+func (p *pairRun) creates() bool {
+	return p.task.Err == nil && p.repair != nil && p.comparison.Describe().Schema.Absent == "target"
+}
+
+func (p *pairRun) deletes() bool {
+	return p.repair != nil && p.pair.Write.Delete && p.comparison.Describe().Schema.Absent != "source"
+}
+
+func (p *pairRun) updates() bool {
+	return p.repair != nil && p.pair.Write.Update && !p.pair.KeysOnly && p.comparison.Describe().Schema.Absent == ""
+}
+
+func (p *pairRun) warn(warning string) { p.warnings = append(p.warnings, warning) }
+
+func (p *pairRun) tally() tally.Tally {
+	return tally.Tally{Before: p.comparison, Outcome: p.outcome, After: p.again}
+}
+
+func (p *pairRun) advice() advice.Pair {
+	return advice.Pair{
+		Mapping: p.comparison.Mapping(), Spelling: p.env.Spelling, FailOn: p.pair.FailOn,
+		Writes: p.repair != nil, Deletes: p.deletes(), OthersRows: p.warnings != nil,
+	}
+}
+
 // plan pairs the columns, picks the strategy, and prepares the repair if one is asked for.
 func (p *pairRun) plan(ctx context.Context) error {
 	if err := p.comparison.Plan(ctx); err != nil || p.pair.Write == nil {
@@ -136,7 +163,7 @@ func (p *pairRun) compare(ctx context.Context) error {
 	if err := p.comparison.Read(ctx); err != nil {
 		return err
 	}
-	return p.checkMinRows(ctx)
+	return p.comparison.CheckMinRows(ctx, p.pair.MinRows)
 }
 
 // countBySource comes before any write, while the sources are as they were compared.
@@ -168,11 +195,11 @@ func (p *pairRun) describe() Summary {
 	s.Strategy, s.Key, s.Since, s.Replication = planned.Strategy, planned.Key, planned.Since, planned.Replication
 	s.Coverage = p.comparison.Coverage()
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
-	if p.member != nil {
-		s.Member = p.member.Name
-	}
+	s.Member = p.member
 	p.addNames(&s)
-	s.Warnings = append(s.Warnings, p.adviseOnColumns(s.Schema)...)
+	if p.task.Err == nil && p.comparison.Mapping() != nil {
+		s.Warnings = append(s.Warnings, p.advice().OnColumns(s.Schema)...)
+	}
 	p.addStructure(&s)
 	return s
 }

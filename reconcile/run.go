@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconcile/reconcile/reconcile/internal/hierarchy"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
+	"github.com/reconcile/reconcile/reconcile/internal/tally"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
@@ -17,7 +19,7 @@ func Run(ctx context.Context, pairs []Pair, tuning Tuning) *Result {
 	started, env := time.Now(), resources.New(tuning)
 	runs := newPairRuns(env, pairs)
 	compareAll(ctx, env, runs)
-	failOverlaps(ctx, runs)
+	checkHierarchies(ctx, runs)
 	repairAll(ctx, env, runs)
 	confirmAll(ctx, env, runs)
 	compareStructures(ctx, env, runs)
@@ -41,13 +43,34 @@ func concludeAll(ctx context.Context, runs []*pairRun, started time.Time) *Resul
 	return result
 }
 
+// endPass moves the marks of the pairs that have not failed, and drops their checkpoints. A run that was stopped
+// leaves every checkpoint as it is, also those of the pairs that it has finished.
+func endPass(ctx context.Context, runs []*pairRun) {
+	stopped := func(p *pairRun) bool {
+		return p.comparison.Coverage().Unfinished || p.task.Err != nil && ctx.Err() != nil
+	}
+	resumable := slices.ContainsFunc(runs, stopped)
+	for _, p := range runs {
+		switch {
+		case p.task.Err != nil && ctx.Err() == nil:
+			p.comparison.AbandonPass()
+		case !resumable:
+			keysKnown := p.outcome != nil && !p.written.Mapping().MasksKey()
+			p.task.Err = p.comparison.EndPass(p.tally().Repairs(keysKnown))
+		}
+	}
+}
+
 // Explain plans every pair and proves that both sides can be read, without comparing them.
 func Explain(ctx context.Context, pairs []Pair, tuning Tuning) []Explanation {
 	env := resources.New(tuning)
 	runs := newPairRuns(env, pairs)
 	runPhase(ctx, env, runs, (*pairRun).plan)
 	runPhase(ctx, env, runs, (*pairRun).probe)
+	return explainAll(runs)
+}
 
+func explainAll(runs []*pairRun) []Explanation {
 	explanations := make([]Explanation, len(runs))
 	for i, p := range runs {
 		explanations[i] = p.explain()
@@ -126,6 +149,18 @@ func recheckAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	}
 }
 
+// checkHierarchies fails the pairs of whole databases whose sides divide the same rows among tables in different ways.
+func checkHierarchies(ctx context.Context, runs []*pairRun) {
+	var pairs []*hierarchy.Pair
+	for _, p := range runs {
+		if p.pair.OneOfMany && p.comparison.Mapping() != nil {
+			pairs = append(pairs,
+				&hierarchy.Pair{Comparison: p.comparison, Task: &p.task, Writes: p.pair.Write != nil, Warn: p.warn})
+		}
+	}
+	hierarchy.Check(ctx, pairs)
+}
+
 // repairAll writes to the targets of the pairs that ask for it and were compared without a fault.
 func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	skipped := func(p *pairRun) bool {
@@ -153,23 +188,10 @@ func repairAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 		}
 		if p.written != p.comparison {
 			p.written.Findings().Release()
-			p.creditArrivals(&outcome)
+			tally.CreditSkipped(&outcome, repairedKinds(*p.pair.Write), p.comparison.Amounts(), p.written.Amounts())
 		}
 		p.outcome, p.task.Err = &outcome, outcome.Err
 		p.task.Elapsed += outcome.Elapsed
 		p.comparison.SetOutcomes(outcome.Rows)
-	}
-}
-
-// creditArrivals counts as skipped the keys that had come to be on both sides, or on neither, by the time that their
-// whole rows were read.
-func (p *pairRun) creditArrivals(outcome *repair.Outcome) {
-	byKeys, byRows := p.comparison.Amounts(), p.written.Amounts()
-	for _, kind := range []Drift{Missing, Extra} {
-		if repairedKinds(*p.pair.Write)&kind != 0 && !outcome.Planned {
-			arrived := max(*byKeys.Of(kind)-*byRows.Of(kind), 0)
-			*outcome.Repaired.Of(kind) += arrived
-			outcome.Writes.Skipped += arrived
-		}
 	}
 }

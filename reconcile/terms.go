@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/tally"
 )
 
 // masksOf returns the masks of all the pairs of a run, since a filter that they share may quote a value of any.
@@ -46,7 +47,7 @@ func (p *pairRun) terms(masks mapping.Masks) (terms Terms) {
 	if pair.Settle > 0 {
 		terms.Settle = pair.Settle.String()
 	}
-	for _, kind := range driftKinds {
+	for _, kind := range tally.Kinds {
 		if pair.FailOn&kind != 0 {
 			terms.FailOn = append(terms.FailOn, kind.String())
 		}

@@ -67,6 +67,10 @@ type (
 	DeleteLimit = option.DeleteLimit
 	// Tuning is the resources that all the pairs of a run share.
 	Tuning = option.Tuning
+	// Sharing says how a [Member] shares its target tables with the others.
+	Sharing = option.Sharing
+	// Claim tells which rows of a table are a member's.
+	Claim = option.Claim
 	// Meter follows a run's progress.
 	Meter = progress.Meter
 	// Progress is a reading of a [Meter].

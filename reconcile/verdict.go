@@ -3,10 +3,12 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/pattern"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
+	"github.com/reconcile/reconcile/reconcile/internal/tally"
 )
 
 // conclude gives the pair's result. A pair whose reading failed has no counts and no rows.
@@ -44,16 +46,17 @@ func (p *pairRun) conclude() *PairResult {
 		outcome = *p.outcome
 		r.addWrites(outcome)
 	}
-	left := p.leftByWrites()
+	sourceDatabase, _, _ := strings.Cut(r.Source, "#")
+	targetDatabase, _, _ := strings.Cut(r.Target, "#")
+	left := p.tally().Left(sourceDatabase == targetDatabase)
 	if p.again != nil {
-		after := p.again.Counts()
-		r.CountsAfter, left = &after, p.driftAfter(left)
+		r.CountsAfter = new(p.again.Counts())
 	}
 	left.Schema += int64(len(r.Schema.Structure))
 	if r.Err == nil && r.Schema.Absent == "" {
-		r.Warnings = append(r.Warnings, p.adviseOnRows(left, r.Patterns)...)
+		r.Warnings = append(r.Warnings, p.advice().OnRows(left, r.Patterns)...)
 	}
-	r.Remaining, r.NotCounted = countDrift(left, outcome.Unwritten, p.pair.FailOn)
+	r.Remaining, r.NotCounted = tally.Count(left, outcome.Unwritten, p.pair.FailOn)
 	switch {
 	case r.Err != nil:
 	case r.Remaining > 0:
@@ -89,20 +92,4 @@ func (r *PairResult) addWrites(outcome repair.Outcome) {
 	} else {
 		r.Writes = outcome.Writes
 	}
-}
-
-var driftKinds = []Drift{Missing, Changed, Extra, SchemaDrift, InFlight}
-
-// countDrift divides the drift that is left into what counts for the status and what does not.
-// A write that was rejected or only planned counts whatever its kind.
-func countDrift(left, unwritten Amounts, failOn Drift) (counted int64, notCounted Amounts) {
-	for _, kind := range driftKinds {
-		amount := *left.Of(kind)
-		if cmp.Or(failOn, ^InFlight)&kind == 0 {
-			amount = *unwritten.Of(kind)
-		}
-		counted += amount
-		*notCounted.Of(kind) = max(*left.Of(kind)-amount, 0)
-	}
-	return counted, notCounted
 }

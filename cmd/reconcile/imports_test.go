@@ -14,10 +14,14 @@ const module = "github.com/reconcile/reconcile/"
 // Any of them may also import value and naming, unless it is among the leaves.
 var core = map[string]string{
 	"": "dataset option drift progress state combine work resources mapping diff repair " +
-		"pattern structure",
-	"compose":         "dataset work",
-	"combine":         "dataset option drift work resources extsort mapping load",
-	"internal/repair": "dataset option drift progress work resources extsort mapping load sizer diff undo",
+		"pattern structure advice hierarchy sharing tally",
+	"internal/advice":    "dataset option drift mapping",
+	"internal/hierarchy": "dataset work mapping diff",
+	"internal/sharing":   "dataset option work mapping diff",
+	"internal/tally":     "drift mapping diff repair",
+	"compose":            "dataset work",
+	"combine":            "dataset option drift work resources extsort mapping load",
+	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
 	"internal/diff": "dataset option drift progress state work resources extsort mapping load sizer " +
 		"pattern compose",
 	"internal/pattern":   "option drift mapping ascii",

@@ -29,8 +29,9 @@ func Describe(cfg *config.Config, datasets open.Datasets, all []Member) []reconc
 	for i, m := range all {
 		byName[m.Name] = m
 		finder := &targetFinder{Member: m, datasets: datasets.For(m.Job)}
-		described[i] = reconcile.Member{
-			Name: m.Name, NeedsConstant: needsConstant, Constants: constants,
+		described[i].Name = m.Name
+		described[i].Sharing = reconcile.Sharing{
+			NeedsConstant: needsConstant, Constants: constants,
 			Claim: func(ctx context.Context, other string, table reconcile.Schema) *reconcile.Claim {
 				return finder.claim(ctx, byName[other], table)
 			},

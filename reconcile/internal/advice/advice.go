@@ -1,4 +1,4 @@
-package reconcile
+package advice
 
 import (
 	"cmp"
@@ -14,25 +14,35 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// This file names the option for each way in which a warehouse differs from its source on purpose.
+// Pair is a pair that has been planned.
+type Pair struct {
+	Mapping  *mapping.Mapping
+	Spelling option.Spelling
+	// FailOn is the kinds of drift that count, or 0 for all. There is no advice on the others.
+	FailOn drift.Kind
+	// Writes is set for a pair that is repaired, and Deletes if that removes extra rows.
+	Writes, Deletes bool
+	// OthersRows is set where extra rows are known to belong to other pairs.
+	OthersRows bool
+}
 
 // deletionMark matches the usual names of a column that marks a row as deleted. Its group is set for a time.
 var deletionMark = regexp.MustCompile(
 	`(?i)^(?:\w*_)?(?:is)?(?:deleted|removed|discarded)(?:_?flag|_?(at|on|date|time|ts))?$`)
 
-func (p *pairRun) counts(kind Drift) bool { return cmp.Or(p.pair.FailOn, kind)&kind != 0 }
+func (p Pair) counts(kind drift.Kind) bool { return cmp.Or(p.FailOn, kind)&kind != 0 }
 
-// adviseOnColumns returns advice on the columns that only one side has.
-func (p *pairRun) adviseOnColumns(schema SchemaDiff) (advice []string) {
-	columns := p.comparison.Mapping()
-	if columns == nil || p.task.Err != nil || !p.counts(SchemaDrift) {
+// OnColumns returns advice on the columns that only one side has.
+func (p Pair) OnColumns(schema drift.SchemaDiff) (advice []string) {
+	columns := p.Mapping
+	if !p.counts(drift.SchemaDrift) {
 		return nil
 	}
 	var filled, others []string
 	for side, names := range [][]string{schema.SourceOnly, schema.TargetOnly} {
 		for _, name := range names {
 			column := sideColumn(columns, side, name)
-			switch softDeletes := p.adviseOnMark(side, column); {
+			switch softDeletes := p.onMark(side, column); {
 			case softDeletes != "":
 				advice = append(advice, softDeletes+" with "+p.spellOption("ignore", []string{name}))
 			case side == mapping.Source:
@@ -65,10 +75,10 @@ func sideColumn(columns *mapping.Mapping, side int, name string) dataset.Column 
 	return dataset.Column{}
 }
 
-// adviseOnMark returns the filter that leaves out the rows which a column marks as deleted, in a sentence. It returns
+// onMark returns the filter that leaves out the rows which a column marks as deleted, in a sentence. It returns
 // "" for any other column, and if a filter names it already.
-func (p *pairRun) adviseOnMark(side int, column dataset.Column) string {
-	s, name := p.comparison.Mapping().Sides[side], column.Name
+func (p Pair) onMark(side int, column dataset.Column) string {
+	s, name := p.Mapping.Sides[side], column.Name
 	parts := deletionMark.FindStringSubmatch(name)
 	if parts == nil || s.Schema.Static || strings.Contains(strings.ToLower(s.Selection.Where), strings.ToLower(name)) {
 		return ""
@@ -89,23 +99,23 @@ func (p *pairRun) adviseOnMark(side int, column dataset.Column) string {
 	}
 	key := mapping.SideNames[side] + "-where"
 	return fmt.Sprintf("if the %s's %s marks deleted rows, use %s", mapping.SideNames[side], column.Name,
-		p.env.Spelling.Setting(key, "'"+live+"'"))
+		p.Spelling.Setting(key, "'"+live+"'"))
 }
 
-// adviseOnRows returns advice on the missing and extra rows that a run has left as drift.
-func (p *pairRun) adviseOnRows(left Amounts, patterns []Pattern) (advice []string) {
-	columns := p.comparison.Mapping()
-	for side, kind := range []Drift{Missing, Extra} {
+// OnRows returns advice on the missing and extra rows that a run has left as drift.
+func (p Pair) OnRows(left drift.Amounts, patterns []drift.Pattern) (advice []string) {
+	columns := p.Mapping
+	for side, kind := range []drift.Kind{drift.Missing, drift.Extra} {
 		for _, c := range columns.AllColumns() {
 			if *left.Of(kind) > 0 && p.counts(kind) && c.Ignored && c.Positions[1-side] < 0 {
-				advice = append(advice, p.adviseOnMark(side, sideColumn(columns, side, c.Name)))
+				advice = append(advice, p.onMark(side, sideColumn(columns, side, c.Name)))
 			}
 		}
 	}
 	advice = slices.DeleteFunc(advice, func(line string) bool { return line == "" })
-	onlyExtra := left.Extra > 0 && left.Missing+left.Changed == 0 && p.counts(Extra) && p.warnings == nil
-	oldest := slices.ContainsFunc(patterns, func(found Pattern) bool { return found.Kind == drift.Head })
-	if len(advice) == 0 && onlyExtra && !p.deletes() && (p.repair != nil || oldest) {
+	onlyExtra := left.Extra > 0 && left.Missing+left.Changed == 0 && p.counts(drift.Extra) && !p.OthersRows
+	oldest := slices.ContainsFunc(patterns, func(found drift.Pattern) bool { return found.Kind == drift.Head })
+	if len(advice) == 0 && onlyExtra && !p.Deletes && (p.Writes || oldest) {
 		advice = append(advice, "if the target is to keep the rows that the source has purged, use "+
 			p.spellOption("fail-on", []string{"missing", "changed", "schema"}))
 	}
@@ -113,9 +123,9 @@ func (p *pairRun) adviseOnRows(left Amounts, patterns []Pattern) (advice []strin
 }
 
 // spellOption returns a flag with a list as its value, as the user would write it.
-func (p *pairRun) spellOption(flag string, values []string) string {
-	if p.env.Spelling == option.Flags {
-		return p.env.Spelling.Setting(flag, strings.Join(values, ","))
+func (p Pair) spellOption(flag string, values []string) string {
+	if p.Spelling == option.Flags {
+		return p.Spelling.Setting(flag, strings.Join(values, ","))
 	}
-	return p.env.Spelling.Setting(flag, "["+strings.Join(values, ", ")+"]")
+	return p.Spelling.Setting(flag, "["+strings.Join(values, ", ")+"]")
 }

@@ -1,4 +1,4 @@
-package reconcile
+package sharing
 
 import (
 	"context"
@@ -8,75 +8,85 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/option"
 )
 
-// sharedTargets knows which members have the same target table, in which one's rows could pass for another's extra
-// rows.
-type sharedTargets struct {
-	// unplanned has the members that are left out, or of which a pair could not be planned.
-	unplanned []*memberRun
-	// byTable has the pairs that have been planned, by the identity of their target.
-	byTable map[string][]*pairRun
+// Member is one member of a run.
+type Member struct {
+	Name string
+	option.Sharing
+	// Pairs is empty for a member that could not be opened, or is left out.
+	Pairs []*Pair
 }
 
-// surveyTargets tells each member of the targets of all, as they are planned now.
-func surveyTargets(members []*memberRun) {
-	s := sharedTargets{byTable: map[string][]*pairRun{}}
+// Pair is one of a member's pairs.
+type Pair struct {
+	Comparison *diff.Comparison
+	Failed     bool
+	// Deletes and Updates say what the pair may do to rows that the target has.
+	Deletes, Updates bool
+
+	member  *Member
+	targets *targets
+}
+
+// targets knows which members have the same target table.
+type targets struct {
+	// unplanned has the members that are left out, or of which a pair could not be planned.
+	unplanned []*Member
+	// byTable has the pairs that have been planned, by the identity of their target.
+	byTable map[string][]*Pair
+}
+
+// Survey tells each pair of the targets of all the members, as they are planned now. It comes before any check.
+func Survey(members []*Member) {
+	all := &targets{byTable: map[string][]*Pair{}}
 	for _, m := range members {
-		planned := len(m.runs) > 0
-		for _, p := range m.runs {
-			if p.comparison.Describe().Columns == nil {
-				planned = planned && p.task.Err == nil
+		planned := len(m.Pairs) > 0
+		for _, p := range m.Pairs {
+			p.member, p.targets = m, all
+			if p.Comparison.Describe().Columns == nil {
+				planned = planned && !p.Failed
 			} else if table := p.target().Schema.Identity; table != "" {
-				s.byTable[table] = append(s.byTable[table], p)
+				all.byTable[table] = append(all.byTable[table], p)
 			}
 		}
 		if !planned && m.Claim != nil {
-			s.unplanned = append(s.unplanned, m)
+			all.unplanned = append(all.unplanned, m)
 		}
 	}
-	for _, m := range members {
-		m.targets = s
-	}
 }
 
-func (p *pairRun) target() *mapping.Side { return p.comparison.Mapping().Sides[mapping.Target] }
-
-func (p *pairRun) deletes() bool {
-	return p.repair != nil && p.pair.Write.Delete && p.comparison.Describe().Schema.Absent != "source"
-}
-
-func (p *pairRun) updates() bool {
-	return p.repair != nil && p.pair.Write.Update && !p.pair.KeysOnly && p.comparison.Describe().Schema.Absent == ""
-}
+func (p *Pair) target() *mapping.Side { return p.Comparison.Mapping().Sides[mapping.Target] }
 
 const undivided = "the target is shared with other members, and no filter or constant in the key divides it"
 
-// checkSharedRows fails a pair that would delete or update rows which may be another member's, and warns one that
+// CheckFindings fails a pair that would delete or update rows which may be another member's, and warns one that
 // lists them as extra.
-func (p *pairRun) checkSharedRows(ctx context.Context) error {
-	switch found := p.comparison.Amounts(); {
-	case found.Extra > 0 && p.deletes(), found.Changed > 0 && p.updates():
-		if err := p.checkDivision(ctx); err != nil {
-			return fmt.Errorf("nothing was written: %w", err)
+func (p *Pair) CheckFindings(ctx context.Context) (warning string, err error) {
+	switch found := p.Comparison.Amounts(); {
+	case found.Extra > 0 && p.Deletes, found.Changed > 0 && p.Updates:
+		if err := p.CheckDivision(ctx); err != nil {
+			return "", fmt.Errorf("nothing was written: %w", err)
 		}
 	case found.Extra > 0 && p.isUndivided(p.plannedFilters()):
-		p.warnings = append(p.warnings, undivided+", so their rows count as extra")
+		return undivided + ", so their rows count as extra", nil
 	}
-	return nil
+	return "", nil
 }
 
-// checkDivision fails a pair that may delete or update, unless no row of its target is within another member's filter
+// CheckDivision fails a pair that may delete or update, unless no row of its target is within another member's filter
 // too.
-func (p *pairRun) checkDivision(ctx context.Context) error {
-	if !p.deletes() && !p.updates() || p.target().Absent != nil {
+func (p *Pair) CheckDivision(ctx context.Context) error {
+	if !p.Deletes && !p.Updates || p.target().Absent != nil {
 		return nil
 	}
 	target, harm := p.target(), "overwritten"
-	if p.deletes() {
+	if p.Deletes {
 		harm = "deleted"
 	}
 	claimed, err := p.claimedFilters(ctx)
@@ -111,23 +121,23 @@ func (p *pairRun) checkDivision(ctx context.Context) error {
 
 // isUndivided reports whether a pair shares its target, and it or another member takes all its rows. others has the
 // other members' filters.
-func (p *pairRun) isUndivided(others []string) bool {
+func (p *Pair) isUndivided(others []string) bool {
 	own := p.target().Selection.Where
 	return p.member.NeedsConstant && !p.isLimitedBy(p.member.Constants) ||
 		len(others) > 0 && own == "" || slices.Contains(others, "") || slices.Contains(others, own)
 }
 
 // isLimitedBy reports whether one of some constant columns limits the pair's target.
-func (p *pairRun) isLimitedBy(constants []string) bool {
+func (p *Pair) isLimitedBy(constants []string) bool {
 	isConstant := func(column string) bool { return naming.Find(constants, column) >= 0 }
-	planned := p.comparison.Describe()
+	planned := p.Comparison.Describe()
 	limiting := planned.LeftOut.Constants // These are the target's names, and the key may have the source's.
 	return len(limiting) > 0 && slices.ContainsFunc(slices.Concat(limiting, planned.Key), isConstant)
 }
 
 // plannedFilters returns the conditions by which the other members' planned pairs pick their rows of a pair's target.
-func (p *pairRun) plannedFilters() (filters []string) {
-	for _, other := range p.member.targets.byTable[p.target().Schema.Identity] {
+func (p *Pair) plannedFilters() (filters []string) {
+	for _, other := range p.targets.byTable[p.target().Schema.Identity] {
 		if other.member != p.member {
 			filters = append(filters, other.target().Selection.Where)
 		}
@@ -137,9 +147,9 @@ func (p *pairRun) plannedFilters() (filters []string) {
 
 // claimedFilters is plannedFilters for the members that have no planned pair for the target. It fails for one whose
 // target cannot be identified, and which would take all the rows if it were this one.
-func (p *pairRun) claimedFilters(ctx context.Context) (filters []string, err error) {
-	s, table := p.member.targets, p.target().Schema
-	planned := map[*memberRun]bool{}
+func (p *Pair) claimedFilters(ctx context.Context) (filters []string, err error) {
+	s, table := p.targets, p.target().Schema
+	planned := map[*Member]bool{}
 	for _, other := range s.byTable[table.Identity] {
 		planned[other.member] = true
 	}

@@ -1,21 +1,22 @@
-package reconcile
+package diff
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// checkMinRows fails a pair that has been read if its source has fewer rows than [Pair.MinRows].
-func (p *pairRun) checkMinRows(ctx context.Context) (err error) {
-	rows, least := p.comparison.Counts().Source, p.pair.MinRows
+// CheckMinRows fails a pair that has been read if its source has fewer than least rows.
+func (c *Comparison) CheckMinRows(ctx context.Context, least int64) (err error) {
+	rows := c.Counts().Source
 	// Only a whole pass in one run has counted the source as it is now.
-	coverage := p.comparison.Coverage()
-	whole := coverage.PassBegan.IsZero() && (coverage.Scope == ScopeFull || coverage.Scope == ScopeKeys)
-	source := p.comparison.Mapping().Sides[mapping.Source]
+	coverage := c.Coverage()
+	whole := coverage.PassBegan.IsZero() && (coverage.Scope == drift.ScopeFull || coverage.Scope == drift.ScopeKeys)
+	source := c.Mapping().Sides[mapping.Source]
 	if least > 0 && (!whole && rows < least || !coverage.PassBegan.IsZero()) && !source.HasNoColumns() {
 		rows, err = work.Retry(ctx, func() (int64, error) { return countUpTo(ctx, source, least) })
 		if err != nil {
@@ -23,7 +24,7 @@ func (p *pairRun) checkMinRows(ctx context.Context) (err error) {
 		}
 	}
 	if rows < least {
-		return p.env.Spelling.Errorf("the source has too few rows: %d, where --min-rows is %d; "+
+		return c.env.Spelling.Errorf("the source has too few rows: %d, where --min-rows is %d; "+
 			"check that it was loaded whole", rows, least)
 	}
 	return nil
