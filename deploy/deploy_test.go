@@ -10,7 +10,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 )
 
 // check runs a tool, which must succeed. Without the tool the test is skipped, or fails when CI=true.
@@ -43,7 +43,7 @@ func TestContainerConfigs(t *testing.T) {
 	for _, file := range []string{"docker/reconcile.yaml", "kubernetes/base/reconcile.yaml"} {
 		cfg, err := config.Load(file)
 		if err == nil {
-			err = daemon.CheckExposure(cfg)
+			err = access.CheckExposure(cfg)
 		}
 		if err != nil {
 			t.Error(err)

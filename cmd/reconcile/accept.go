@@ -15,13 +15,14 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 type acceptFlags struct {
-	daemon.AcceptRequest
+	accept.Request
 	list, withdraw bool
 	format         string
 }
@@ -78,20 +79,21 @@ func (a *app) accept(ctx context.Context, name string, f acceptFlags) error {
 	if !history.Exists(string(runner.Config.State)) {
 		return fmt.Errorf("no job has run yet in %s", runner.Config.State)
 	}
-	manual, err := daemon.OpenManual(ctx, runner, a.logger(zap.WarnLevel))
+	records, err := recorder.Open(ctx, runner, a.logger(zap.WarnLevel), nil)
 	if err != nil {
 		return err
 	}
-	defer manual.Close()
+	defer records.Close()
 	if f.list || f.withdraw {
-		return a.listOrWithdraw(ctx, manual, name, f)
+		return a.listOrWithdraw(ctx, records, name, f)
 	}
 
 	if account, err := user.Current(); err == nil {
 		f.By = cmp.Or(os.Getenv("SUDO_USER"), account.Username)
 	}
+	f.DryRun = a.dryRun
 	limitMemory(jobs[0].Memory)
-	outcome, err := manual.Accept(ctx, jobs[0], f.AcceptRequest, a.dryRun)
+	outcome, err := accept.Differences(ctx, records, jobs[0], f.Request)
 	if err != nil {
 		return err
 	}
@@ -104,10 +106,10 @@ func (a *app) accept(ctx context.Context, name string, f acceptFlags) error {
 	return a.printAcceptances(outcome.Accepted, lines...)
 }
 
-func (a *app) listOrWithdraw(ctx context.Context, manual *daemon.Manual, name string, f acceptFlags) error {
-	acceptances, err := manual.Acceptances(ctx, name, f.Selection)
+func (a *app) listOrWithdraw(ctx context.Context, records *recorder.Recorder, name string, f acceptFlags) error {
+	acceptances, err := accept.List(ctx, records.Store, name, f.Selection)
 	if err == nil && f.withdraw && !a.dryRun {
-		err = manual.Withdraw(ctx, name, acceptances)
+		err = records.Store.Withdraw(ctx, name, acceptances)
 	}
 	switch {
 	case err != nil:
@@ -145,7 +147,7 @@ func (a *app) printAcceptances(acceptances []history.Acceptance, lines ...string
 			status += " ×" + strconv.FormatInt(accepted.Rows, 10)
 		}
 		rows = append(rows, []string{
-			accepted.ID[:daemon.ShortID], accepted.Table, status, accepted.Key.Text(accepted.KeyColumns),
+			accepted.ID[:accept.ShortID], accepted.Table, status, accepted.Key.Text(accepted.KeyColumns),
 			strings.Join(accepted.Columns, ", "), accepted.By, until, accepted.Reason,
 		})
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/daemon"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
@@ -52,7 +51,7 @@ func (a *app) newRunner(cfg *config.Config) *job.Runner {
 		Version:      buildVersion(),
 	}
 	if a.verbose {
-		runner.Trace = daemon.StatementLogger(a.logger(zap.DebugLevel))
+		runner.Trace = statementLogger(a.logger(zap.DebugLevel))
 	}
 	return runner
 }
@@ -62,7 +61,7 @@ func (a *app) logger(level zapcore.Level) *zap.Logger {
 	if a.verbose {
 		level = zap.DebugLevel
 	}
-	return daemon.NewLogger(a.stderr, level)
+	return newLogger(a.stderr, level)
 }
 
 // loadConfig returns a runner for the configuration, which it has validated in full.

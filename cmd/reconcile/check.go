@@ -15,7 +15,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -63,7 +63,7 @@ func (a *app) check(ctx context.Context, names []string, offline, sendTest bool)
 		if !offline {
 			pairs, leftOut = runner.Explain(ctx, j)
 		}
-		facts := append([]string{describeNextRun(j), describeEffects(j)}, report.Omissions(leftOut)...)
+		facts := append([]string{describeNextRun(j), describeEffects(j)}, wording.Omissions(leftOut)...)
 		if err := styleFor(a.stdout).WritePlan(a.stdout, j.Name, facts, pairs); err != nil {
 			return err
 		}

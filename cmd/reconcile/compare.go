@@ -16,6 +16,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/combine"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 // compareFlags are the flags of compare. They fill a [config.Job].
@@ -150,7 +151,7 @@ func (a *app) compare(ctx context.Context, f *compareFlags, addresses []string) 
 	case f.compare.Out.From == "" && style.Format.TellsStatus():
 		return nil
 	case f.compare.Out.From == "":
-		for _, line := range report.Scope(result.Summary) {
+		for _, line := range wording.Scope(result.Summary) {
 			a.printError(line)
 		}
 		return nil

@@ -11,8 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -40,10 +43,10 @@ SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then
 // openRecorder returns a function that runs a job, records it in the history and sends its alerts. Call finish after
 // the last job.
 func (a *app) openRecorder(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
-	manual, err := daemon.OpenManual(ctx, runner, a.logger(zap.WarnLevel))
+	records, err := recorder.Open(ctx, runner, a.logger(zap.WarnLevel), nil)
 	switch {
 	case err == nil:
-		return manual.Run, manual.Close, nil
+		return records.Run, records.Close, nil
 	case a.dryRun:
 		// A dry run must work even where the state folder cannot be written.
 		a.printError("this run is not recorded: " + err.Error())
@@ -55,15 +58,15 @@ func (a *app) openRecorder(ctx context.Context, runner *job.Runner) (run runFunc
 // checkDaemon reports problems that would stop the daemon from starting. If send is set, it also sends a test alert
 // to each destination.
 func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) error {
-	destinations, err := daemon.Destinations(runner.Config)
-	err = errors.Join(err, daemon.CheckExposure(runner.Config))
+	destinations, err := recorder.Destinations(runner.Config)
+	err = errors.Join(err, access.CheckExposure(runner.Config))
 	if err != nil || !send {
 		return err
 	}
 	if len(destinations) == 0 {
 		return fmt.Errorf(`%s has no "alerts" to try`, a.configPath)
 	}
-	outcomes := daemon.SendTestAlerts(ctx, destinations)
+	outcomes := alert.SendTest(ctx, destinations)
 	for i, destination := range destinations {
 		if outcomes[i] != nil {
 			outcomes[i] = fmt.Errorf("the test alert did not reach %s: %w", destination, outcomes[i])

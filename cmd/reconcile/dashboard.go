@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 )
 
 func (a *app) dashboardCommand() *cobra.Command {
@@ -20,7 +20,7 @@ values, accept them and start runs, so treat it as a password.`,
 			if err != nil {
 				return err
 			}
-			link, err := daemon.SignInLink(runner.Config)
+			link, err := access.SignInLink(runner.Config)
 			if err == nil {
 				_, err = fmt.Fprintln(a.stdout, link)
 			}

@@ -18,6 +18,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 type historyFlags struct {
@@ -134,7 +135,7 @@ func (a *app) showRun(ctx context.Context, cfg *config.Config, flags historyFlag
 	_, err = fmt.Fprintf(a.stdout, "Run %d of %s: %s (%s), started %s, took %s\n",
 		run.ID, report.Harmless(run.Job), run.Label(), run.Origin(),
 		run.Started.Format(time.DateTime+" MST"), run.Took())
-	for _, line := range report.Omissions(run.LeftOut) {
+	for _, line := range wording.Omissions(run.LeftOut) {
 		fmt.Fprintln(a.stdout, report.Harmless(line))
 	}
 	for _, pair := range run.Pairs {

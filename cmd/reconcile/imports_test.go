@@ -81,9 +81,19 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/internal/fixture"] = callers("dialects/files")
 	rules["reconcile/browsertest"] = []string{"dialects/dialecttest"}
 	rules["reconcile/internal/display"] = []string{"reconcile/value"}
-	rules["reconcile/report"] = callers("reconcile/drift", "reconcile/internal/display")
-	rules["reconcile/alert"] = callers("reconcile/report")
-	rules["reconcile/history"] = callers("reconcile/report")
+	rules["reconcile/wording"] = callers("reconcile/drift", "reconcile/internal/display")
+	rules["reconcile/alert"] = callers("reconcile/wording")
+	rules["reconcile/history"] = callers("reconcile/wording")
+
+	// The formats of a report share its view, and never import each other.
+	const formats = "reconcile/report/internal/"
+	rules[formats+"view"] = callers("reconcile/drift", "reconcile/wording", "reconcile/internal/display")
+	rules["reconcile/report"] = callers(formats+"view", "reconcile/internal/display")
+	for _, format := range []string{"textreport", "jsonreport", "csvreport", "htmlreport", "markdownreport"} {
+		rules[formats+format] = callers(formats+"view", "reconcile/wording", "reconcile/internal/display")
+		rules["reconcile/report"] = append(rules["reconcile/report"], formats+format)
+	}
+
 	const job = "reconcile/job/internal/"
 	rules["reconcile/job"] = callers("config", "reconcile/report")
 	rules["reconcile/job/starter"] = []string{"config", job + "address"}
@@ -94,9 +104,21 @@ var mayImport = func() map[string][]string {
 		}
 		rules["reconcile/job"] = append(rules["reconcile/job"], job+name)
 	}
-	rules["reconcile/daemon"] = callers(
-		"config", "reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history",
-		"reconcile/internal/display")
+	rules["reconcile/recorder"] = callers("config", "reconcile/job", "reconcile/wording", "reconcile/alert",
+		"reconcile/history", "reconcile/internal/work")
+	rules["reconcile/accept"] = callers("config", "reconcile/history", "reconcile/recorder")
+
+	// Each part of the daemon may import those before it.
+	earlier := []string{
+		"config", "reconcile/job", "reconcile/wording", "reconcile/alert", "reconcile/history", "reconcile/recorder",
+		"reconcile/accept", "reconcile/internal/work", "reconcile/internal/display",
+	}
+	for _, part := range []string{
+		"access", "internal/health", "internal/scheduler", "internal/metrics", "internal/api", "internal/dashboard", "",
+	} {
+		name := path.Join("reconcile/daemon", part)
+		rules[name], earlier = callers(slices.Clone(earlier)...), append(earlier, name)
+	}
 
 	// An adapter implements package dataset, and knows nothing of comparisons.
 	adapter := func(others ...string) []string {

@@ -15,7 +15,7 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/job/starter"
-	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -60,7 +60,7 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	if !slices.ContainsFunc(pairs, func(pair reconcile.Explanation) bool { return pair.Err == nil }) {
 		return fmt.Errorf("no config was written: %w", pairs[0].Err)
 	}
-	if err := styleFor(a.stdout).WritePlan(a.stdout, first.Job, report.Omissions(leftOut), pairs); err != nil {
+	if err := styleFor(a.stdout).WritePlan(a.stdout, first.Job, wording.Omissions(leftOut), pairs); err != nil {
 		return err
 	}
 
@@ -80,7 +80,7 @@ func (a *app) writeStarter(ctx context.Context, j *config.Job) error {
 	}
 	option := ""
 	if a.configPath != defaultConfig {
-		option = " --config " + report.ShellWord(a.configPath)
+		option = " --config " + wording.ShellWord(a.configPath)
 	}
 	_, err = fmt.Fprintf(a.stdout,
 		"Audit now with \"reconcile run%s\", or daily with \"reconcile daemon%[1]s\"\n", option)

@@ -15,11 +15,12 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/daemon"
+	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
 	"github.com/reconcile/reconcile/reconcile/naming"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -192,14 +193,14 @@ func (a *app) openAside(
 	if !history.Exists(string(runner.Config.State)) {
 		return runner.Run, func() {}, nil
 	}
-	manual, err := daemon.OpenManual(cmd.Context(), runner, a.logger(zap.WarnLevel))
+	records, err := recorder.Open(cmd.Context(), runner, a.logger(zap.WarnLevel), nil)
 	switch {
 	case err == nil:
-		if err := checkAcceptancesHold(cmd, manual, name); err != nil && writes {
-			manual.Close()
+		if err := checkAcceptancesHold(cmd, records, name); err != nil && writes {
+			records.Close()
 			return nil, nil, err
 		}
-		return manual.RunAside, manual.Close, nil
+		return records.RunAside, records.Close, nil
 	case writes:
 		return nil, nil, fmt.Errorf("%w; use the daemon's account", err)
 	}
@@ -209,7 +210,7 @@ func (a *app) openAside(
 
 // checkAcceptancesHold fails for a flag under which rows look otherwise than when they were accepted, since a sync
 // would then take them for drift, and overwrite them.
-func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string) error {
+func checkAcceptancesHold(cmd *cobra.Command, records *recorder.Recorder, name string) error {
 	// The harmless flags are listed, so that one that is added later is refused until it is known to be so.
 	harmless := strings.Fields("job config verbose dry-run member tables where since " +
 		"structure tolerance settle max-lag fail-on min-rows " +
@@ -228,7 +229,7 @@ func checkAcceptancesHold(cmd *cobra.Command, manual *daemon.Manual, name string
 	for _, glob := range wanted {
 		tables = append(tables, "*/"+glob) // The same table of a member.
 	}
-	accepted, err := manual.Acceptances(cmd.Context(), name, daemon.Selection{Tables: tables})
+	accepted, err := accept.List(cmd.Context(), records.Store, name, accept.Selection{Tables: tables})
 	if reshaping == "" {
 		// No write touches a key that a side has outside a shared filter. But that can select some rows of a key.
 		reshaping = "where"

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
 )
 
 // Rule says when a job alerts, and whom. Errors and schema drift always alert.
@@ -53,7 +52,7 @@ func (r Rule) drifting(pairs []reconcile.Summary) []reconcile.Summary {
 
 // countedDrift divides a pair's [reconcile.Summary.Remaining] by kind.
 func countedDrift(pair reconcile.Summary) reconcile.Amounts {
-	left := report.RowsCounted(pair)
+	left := pair.RowsCounted()
 	left.InFlight = pair.Counts.InFlight - pair.NotCounted.InFlight
 	if pair.Comparison == nil {
 		left.Schema = max(pair.Remaining-left.Missing-left.Changed-left.Extra-left.InFlight, 0)

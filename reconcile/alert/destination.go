@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -97,4 +98,15 @@ func pastedURL(address *url.URL) ([]Destination, error) {
 		return nil, errTeamsConnector
 	}
 	return nil, errors.New(`not a URL of Slack, Teams, PagerDuty or Telegram: to post JSON to it, put it in "webhook"`)
+}
+
+// SendTest tries each destination once, all at the same time, and returns the outcomes in their order.
+func SendTest(ctx context.Context, destinations []Destination) []error {
+	outcomes := make([]error, len(destinations))
+	var sends sync.WaitGroup
+	for i, destination := range destinations {
+		sends.Go(func() { outcomes[i] = destination.Send(ctx, TestEvent()) })
+	}
+	sends.Wait()
+	return outcomes
 }

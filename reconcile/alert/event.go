@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 // Kind is what an event announces.
@@ -112,6 +112,8 @@ type Pair struct {
 	Since       *reconcile.Window `json:"since,omitempty"`
 	CountsAfter *reconcile.Counts `json:"counts_after,omitempty"`
 	reconcile.Trend
+
+	patternLines []string
 }
 
 // TestEvent returns the event that is sent to test a destination.
@@ -126,13 +128,13 @@ func newEvent(kind Kind, run Run) Event {
 		event.Commands = Commands{History: run.Commands.History}
 	}
 	event.scope = slices.Concat(
-		report.SharedScope(run.Pairs), report.WithoutRows(run.Pairs), report.Omissions(run.LeftOut))
+		wording.SharedScope(run.Pairs), wording.WithoutRows(run.Pairs), wording.Omissions(run.LeftOut))
 	for _, s := range run.Pairs {
 		pair := Pair{
 			Name: s.Name, Status: s.Status, Error: s.Error, Counts: s.Counts, Writes: s.Writes,
-			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: report.Verdict(s),
+			Remaining: s.Remaining, Schema: s.Schema, Columns: []string{}, Verdict: wording.Verdict(s),
 			NotCounted: s.NotCounted, LeftOut: s.LeftOut, Since: s.Since, CountsAfter: s.CountsAfter, Trend: s.Trend,
-			Coverage: s.Coverage, Patterns: s.Patterns,
+			Coverage: s.Coverage, Patterns: s.Patterns, patternLines: wording.Patterns(s),
 		}
 		for _, changed := range s.ChangedColumns {
 			pair.Columns = append(pair.Columns, changed.Column)
@@ -186,7 +188,7 @@ func (e Event) findings() []string {
 	var failed, drifted, others []string
 	for _, pair := range e.Pairs {
 		line := oneLine("- " + pair.Name + ": " + pair.summary())
-		patterns := report.PatternLines(pair.Patterns)
+		patterns := pair.patternLines
 		for _, pattern := range patterns[:min(len(patterns), maxPatterns)] {
 			line += "\n  - " + oneLine(pattern)
 		}
@@ -195,7 +197,7 @@ func (e Event) findings() []string {
 			failed = append(failed, line)
 		case pair.Status == reconcile.StatusDrift:
 			drifted = append(drifted, line)
-		case report.Tone(pair.Status, 0) != reconcile.StatusEqual, pair.NotCounted.Total()+pair.Counts.Accepted > 0:
+		case wording.Tone(pair.Status, 0) != reconcile.StatusEqual, pair.NotCounted.Total()+pair.Counts.Accepted > 0:
 			others = append(others, line)
 		}
 	}
@@ -267,8 +269,8 @@ func (p Pair) summary() string {
 	list("differences in", p.Columns)
 	list("only the source has", p.Schema.SourceOnly)
 	list("only the target has", p.Schema.TargetOnly)
-	list("the structure differs in", report.StructureKinds(p.Schema.Structure))
-	if trend := report.Trend(reconcile.Summary{Trend: p.Trend}); trend != "" {
+	list("the structure differs in", wording.StructureKinds(p.Schema.Structure))
+	if trend := wording.Trend(reconcile.Summary{Trend: p.Trend}); trend != "" {
 		parts = append(parts, trend)
 	}
 	return strings.Join(parts, "; ")

@@ -55,7 +55,7 @@ func (k queueKey) storedAs() string {
 	return Destination{Name: k.destination, Recipient: k.recipient}.String()
 }
 
-// NewNotifier returns a notifier that calls failed after each attempt that fails.
+// NewNotifier returns a notifier that calls failed, if it is set, after each attempt that fails.
 func NewNotifier(store Store, log *zap.Logger, failed func(destination string)) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Notifier{
@@ -215,7 +215,9 @@ func (n *Notifier) retry(key queueKey, attempt func() error) (last error) {
 		if last == nil {
 			return struct{}{}, nil
 		}
-		n.failed(key.destination)
+		if n.failed != nil {
+			n.failed(key.destination)
+		}
 		if time.Since(start) > minRetryTime && n.superseded(key) {
 			return struct{}{}, backoff.Permanent(last)
 		}

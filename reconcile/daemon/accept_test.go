@@ -13,18 +13,20 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 )
 
 // accept does what `reconcile accept j` does, and returns the number of keys.
-func (s *site) accept(ask AcceptRequest) int {
+func (s *site) accept(ask accept.Request) int {
 	s.t.Helper()
 	jobs := must(s.load())
-	manual := must(OpenManual(s.t.Context(), jobs, zap.NewNop()))
-	defer manual.Close()
+	records := must(recorder.Open(s.t.Context(), jobs, zap.NewNop(), nil))
+	defer records.Close()
 	ask.Reason = "known"
-	outcome, err := manual.Accept(s.t.Context(), jobs.Config.Jobs["j"], ask, false)
+	outcome, err := accept.Differences(s.t.Context(), records, jobs.Config.Jobs["j"], ask)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -64,7 +66,7 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 			if pair := s.lastPair(true); pair.Error != "" {
 				t.Fatal(pair.Error)
 			}
-			s.accept(AcceptRequest{})
+			s.accept(accept.Request{})
 			// The second run of an incremental job must carry the accepted keys forward.
 			for id := 5; id <= 6; id++ {
 				db.Exec(fmt.Sprintf("insert into a values (%d, 'x')", id))
@@ -92,7 +94,7 @@ func TestAcceptedKeysOfAFileAreNotAppended(t *testing.T) {
 	write("id,note\n1,x\n2,y\n3,z\n")
 	s.configure(`jobs: {j: {source: a.csv, target: db#c, settle: 0s, keys_only: true, write: {}}}`)
 	s.run("j", true)
-	s.accept(AcceptRequest{})
+	s.accept(accept.Request{})
 	write("id,note\n1,x\n2,y\n3,z\n4,z\n")
 	s.run("j", false)
 	if got := s.db.Rows("select id from c order by id"); !slices.Equal(got, []string{"1", "2", "4"}) {
@@ -106,7 +108,7 @@ func TestAnotherCopyOfAnAcceptedRowIsDrift(t *testing.T) {
 	s.db.Exec("create table x (v)", "create table y (v)", "insert into x values (1), (1), (2)")
 	s.configure(`jobs: {j: {source: db#x, target: db#y, settle: 0s}}`)
 	s.run("j", false)
-	if keys := s.accept(AcceptRequest{}); keys != 2 {
+	if keys := s.accept(accept.Request{}); keys != 2 {
 		t.Errorf("accepted %d keys", keys)
 	}
 	s.db.Exec("insert into x values (1)")
@@ -127,7 +129,7 @@ func TestAcceptanceResolvesAnAlertUntilItExpires(t *testing.T) {
 		if first.New != nil || *second.New != 1 || !second.DriftedSince.Equal(first.DriftedSince) {
 			t.Errorf("got %+v, then %+v", first.Trend, second.Trend)
 		}
-		s.accept(AcceptRequest{Until: "2h"})
+		s.accept(accept.Request{Until: "2h"})
 		if pair := s.lastPair(false); pair.Label() != "accepted" || !pair.DriftedSince.IsZero() {
 			t.Errorf("got %+v", pair.Summary)
 		}
@@ -148,20 +150,5 @@ func TestMoreDifferencesThanAreRemembered(t *testing.T) {
 	s.db.Exec("insert into a values (20000, '')")
 	if pair := s.lastPair(false); *pair.New != 1 || !pair.NewIsMinimum {
 		t.Errorf("got %d, %+v", *pair.New, pair.Trend)
-	}
-}
-
-func TestNamesKey(t *testing.T) {
-	key := history.Key{"tenant": []byte(`"e,u\\"`), "id": []byte("7"), "email": []byte(`"***"`)}
-	a := history.Acceptance{
-		ID: "0123456789abcdef", Sample: history.Sample{Key: key}, KeyColumns: []string{"tenant", "id", "email"},
-	}
-	for text, want := range map[string]bool{
-		`tenant="e,u\\", id=7`: true, "ID=7": true, "0123456789ab": true,
-		"7": false, "": false, "id=70": false, "id=7,tenant=e": false, "email=***": false, "id=7,rest": false,
-	} {
-		if namesKey(text, a) != want {
-			t.Errorf("%s: want %t", text, want)
-		}
 	}
 }

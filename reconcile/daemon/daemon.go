@@ -1,25 +1,26 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/robfig/cron/v3"
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/reconcile/alert"
-	"github.com/reconcile/reconcile/reconcile/history"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/api"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/dashboard"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/health"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/metrics"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/scheduler"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 )
 
 // Options is what a daemon needs from the program around it.
@@ -35,97 +36,68 @@ type Options struct {
 	LimitMemory func(config.Size)
 }
 
+const (
+	// stopGrace is how long alerts that are still on their way may hold up the end of the process.
+	stopGrace = 3 * time.Second
+	// stateCheckEvery is the longest time for which the state folder goes unchecked.
+	stateCheckEvery = time.Minute
+)
+
 type daemon struct {
 	Options
-	recorder
-	started time.Time
-	setup   atomic.Pointer[setup]
-	metrics *metrics
-	cron    *cron.Cron
-	slots   *semaphore.Weighted
-	health  stateHealth
-	// reloadFault is why the latest reload was refused, if it was.
-	reloadFault atomic.Pointer[string]
-	actionToken atomic.Pointer[config.Secret]
-	// requested takes the runs that are asked for over HTTP, until stopping is closed.
-	requested chan func(context.Context)
-	stopping  chan struct{}
-	// reader is full while a request reads the databases.
-	reader chan struct{}
-
-	// mu guards what follows. The maps are by job.
-	mu      sync.Mutex
-	budget  config.Size
-	entries map[string]*entry
-	active  map[string]*activity
-	// unrecorded holds the latest run of a job, if the history could not take it.
-	unrecorded map[string]*history.Run
+	// current is the recorder of the configuration in force.
+	current  atomic.Pointer[recorder.Recorder]
+	counters *metrics.Counters
+	state    *health.Monitor
+	guard    access.Guard
+	jobs     *scheduler.Scheduler
+	// reloadFault points to why the latest reload was refused, or to nil.
+	reloadFault atomic.Pointer[error]
 }
 
 // Run runs the daemon until ctx is cancelled. The runs under way then commit the
 // batch in hand, and Run returns nil. No failure of a job ends it.
-func Run(ctx context.Context, options Options) error { return runOn(ctx, options, listen) }
+func Run(ctx context.Context, options Options) error { return runOn(ctx, options, access.Listen) }
 
 // runOn is [Run] with a way to open the listener.
-func runOn(ctx context.Context, options Options, listen func(*setup) (net.Listener, error)) error {
-	d, err := open(ctx, options)
+func runOn(ctx context.Context, options Options, listen func(*config.Config) (net.Listener, error)) error {
+	d := &daemon{Options: options, counters: metrics.New()}
+	runner, err := d.load()
 	if err != nil {
 		return err
 	}
-	if err := d.lockState(); err != nil {
-		d.close(0)
+	first, err := recorder.Open(context.WithoutCancel(ctx), runner, d.Log, d.counters.DeliveryFailed)
+	if err != nil {
 		return err
 	}
-	defer d.health.release()
+	d.putInForce(ctx, first)
+	if d.state, err = health.Open(d.current.Load, d.Log); err != nil {
+		first.CloseWithin(0)
+		return err
+	}
+	defer d.state.Release()
 	defer d.Log.Info("stopped")
-	defer d.close(stopGrace)
+	defer first.CloseWithin(stopGrace)
 
-	listener, err := listen(d.setup.Load())
+	listener, err := listen(first.Config)
 	if err != nil {
 		return err
 	}
+	d.Log.Info("daemon started", zap.String("dashboard", "http://"+listener.Addr().String()),
+		zap.String("state", string(first.Config.State)), zap.Bool("dry_run", d.DryRun))
 	return d.serve(ctx, listener)
 }
 
-func open(ctx context.Context, options Options) (*daemon, error) {
-	d := &daemon{
-		Options:    options,
-		started:    time.Now(),
-		cron:       cron.New(cron.WithLogger(cron.DiscardLogger)),
-		slots:      semaphore.NewWeighted(allSlots),
-		entries:    map[string]*entry{},
-		active:     map[string]*activity{},
-		reader:     make(chan struct{}, 1),
-		requested:  make(chan func(context.Context)),
-		stopping:   make(chan struct{}),
-		unrecorded: map[string]*history.Run{},
-	}
-	setup, err := d.load()
-	if err != nil {
-		return nil, err
-	}
-	store, err := history.Open(context.WithoutCancel(ctx), string(setup.Config.State))
-	if err != nil {
-		return nil, err
-	}
-	d.setup.Store(setup)
-	store.SetMasks(func(name string) map[string][]string { return d.setup.Load().Masks(name) })
-	d.renewActionToken()
-	d.metrics = newMetrics(d)
-	d.recorder = recorder{store, alert.NewNotifier(store, d.Log, d.metrics.deliveryFailed), d.Log, d}
-	return d, nil
-}
-
+// serve runs the jobs and answers requests, until ctx ends or the listener fails.
 func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	server := &http.Server{
-		Handler:      d.handler(),
-		ReadTimeout:  10 * time.Second,
-		WriteTimeout: maxReadingTime + time.Minute,
-		IdleTimeout:  2 * time.Minute,
-		ErrorLog:     zap.NewStdLog(d.Log),
-	}
+	d.state.Watch(ctx)
+	d.jobs = scheduler.Start(ctx, scheduler.Options{
+		Current: d.current.Load, State: d.state, Observer: d.counters,
+		Log: d.Log, DryRun: d.DryRun, LimitMemory: d.LimitMemory,
+	})
+	server := d.newServer()
 	served := make(chan error, 1)
 	go func() {
 		err := server.Serve(listener)
@@ -133,30 +105,19 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 		served <- err
 	}()
 
-	setup := d.setup.Load()
-	d.Log.Info("daemon started", zap.String("dashboard", "http://"+listener.Addr().String()),
-		zap.String("state", string(setup.Config.State)), zap.Bool("dry_run", d.DryRun))
-	d.watchState(ctx)
-	d.schedule(ctx, setup)
-	d.cron.Start()
-	var requested sync.WaitGroup
 	for tick := time.Tick(stateCheckEvery); ctx.Err() == nil; {
 		select {
-		case run := <-d.requested:
-			requested.Go(func() { run(ctx) })
 		case <-tick:
-			d.watchState(ctx)
+			d.state.Watch(ctx)
 		case <-d.Reload:
-			_ = d.checkState(ctx, true)
+			d.state.Renew(ctx)
 			d.reload(ctx)
 		case <-ctx.Done():
 		}
 	}
 
 	d.Log.Info("stopping")
-	close(d.stopping)
-	<-d.cron.Stop().Done()
-	requested.Wait()
+	d.jobs.Wait()
 	_ = server.Close()
 	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serve HTTP: %w", err)
@@ -164,41 +125,18 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// load returns the configuration if this daemon can run with it.
-func (d *daemon) load() (*setup, error) {
-	jobs, err := d.Load()
-	if err != nil {
-		return nil, err
+func (d *daemon) newServer() *http.Server {
+	const maxBody = 1 << 20
+	mux, answers := http.NewServeMux(), api.New(d.jobs, d.state, &d.guard)
+	answers.Register(mux)
+	pages := dashboard.Dashboard{Server: answers, ReloadFault: func() error { return *d.reloadFault.Load() }}
+	pages.Register(mux)
+	mux.Handle("GET /metrics", d.counters.Handler(d.jobs, d.Log))
+	return &http.Server{
+		Handler:      d.guard.Wrap(http.MaxBytesHandler(mux, maxBody)),
+		ReadTimeout:  10 * time.Second,
+		WriteTimeout: api.MaxReadingTime + time.Minute,
+		IdleTimeout:  2 * time.Minute,
+		ErrorLog:     zap.NewStdLog(d.Log),
 	}
-	if _, err := jobs.Config.Select(nil); err != nil {
-		return nil, err // A file that an editor has emptied must not silence every job.
-	}
-	if err := cmp.Or(jobs.Config.Unset(config.InDaemon, ""), CheckExposure(jobs.Config)); err != nil {
-		return nil, err
-	}
-	next, err := newSetup(jobs)
-	if err != nil {
-		return nil, err
-	}
-	if old := d.setup.Load(); old != nil && (old.Config.State != next.Config.State || old.listen() != next.listen()) {
-		return nil, errors.New(`"state" and "listen" change only with a restart`)
-	}
-	for _, unset := range jobs.Config.AllUnset() {
-		d.Log.Error("what uses this variable will fail", zap.Error(unset))
-	}
-	return next, nil
-}
-
-func (d *daemon) reload(ctx context.Context) {
-	setup, err := d.load()
-	if err != nil {
-		d.metrics.configValid.Set(0)
-		d.reloadFault.Store(new(err.Error()))
-		d.Log.Error("reload failed; keeping the old configuration", zap.Error(err))
-		return
-	}
-	d.reloadFault.Store(nil)
-	d.schedule(ctx, setup)
-	d.renewActionToken()
-	d.Log.Info("configuration reloaded", zap.Int("jobs", len(setup.Config.Jobs)))
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -234,7 +235,7 @@ jobs:
 	d := s.start()
 	upstream.Store(must(url.Parse(d.url)))
 
-	b.open(must(SignInLink(must(s.load()).Config)))
+	b.open(must(access.SignInLink(must(s.load()).Config)))
 	b.awaitText("body", "Sign out", "Dry run: nothing is written")
 	b.resize(1280, 300)
 	b.eval(`scrollTo(0, 1e6)`)

@@ -1,6 +1,5 @@
-// Package daemon runs jobs on their schedules or on request, records and announces each run, accepts the differences
-// that a run has found, and serves the metrics, the API and the dashboard.
+// Package daemon keeps a configuration's jobs running on their schedules, and serves what they find.
 //
-// A [Manual] does the same for a command, and may work beside a daemon. Only a recorded run, and the reading of its
-// differences, touches a database; pages and metrics come from the history.
+// It loads and reloads the configuration, and starts and stops its parts. Under internal, scheduler starts the runs and
+// health watches the state folder; api, dashboard and metrics answer the requests that package access admits.
 package daemon

@@ -25,8 +25,10 @@ import (
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/files"
 	"github.com/reconcile/reconcile/reconcile/alert"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -74,7 +76,7 @@ type pipeListener struct {
 	closed      chan struct{}
 }
 
-func (l pipeListener) listen(*setup) (net.Listener, error) { return l, nil }
+func (l pipeListener) listen(*config.Config) (net.Listener, error) { return l, nil }
 
 func (l pipeListener) Accept() (net.Conn, error) {
 	select {
@@ -149,9 +151,9 @@ func (s *site) load() (*job.Runner, error) {
 // run does what `reconcile run` does.
 func (s *site) run(name string, dryRun bool) {
 	jobs := must(s.load())
-	manual := must(OpenManual(s.t.Context(), jobs, zap.NewNop()))
-	defer manual.Close()
-	manual.Run(s.t.Context(), jobs.Config.Jobs[name], job.Options{DryRun: dryRun}).Close()
+	records := must(recorder.Open(s.t.Context(), jobs, zap.NewNop(), nil))
+	defer records.Close()
+	records.Run(s.t.Context(), jobs.Config.Jobs[name], job.Options{DryRun: dryRun}).Close()
 }
 
 // runs returns a job's runs, newest first.
@@ -184,7 +186,7 @@ type running struct {
 func (s *site) start() *running {
 	core, logs := observer.New(zap.InfoLevel)
 	r := &running{t: s.t, logs: logs, reloads: make(chan os.Signal), client: http.DefaultClient}
-	openListener := listen
+	openListener := access.Listen
 	if s.fakeClock {
 		pipes := pipeListener{connections: make(chan net.Conn), closed: make(chan struct{})}
 		openListener = pipes.listen

@@ -10,23 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/daemon/access"
 )
-
-func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
-	for listen, allowed := range map[string]bool{
-		"": true, "127.0.0.1:1": true, "[::1]:1": true, "localhost:1": true,
-		":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "localhost.example.org:1": false,
-	} {
-		if err := CheckExposure(&config.Config{Daemon: config.Daemon{Listen: listen}}); (err == nil) != allowed {
-			t.Errorf("%q: %v", listen, err)
-		}
-		if err := CheckExposure(&config.Config{Daemon: config.Daemon{Listen: listen, Token: "t"}}); err != nil {
-			t.Errorf("%q with a token: %v", listen, err)
-		}
-	}
-}
 
 func TestAccess(t *testing.T) {
 	t.Parallel()
@@ -72,7 +58,7 @@ func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
 	s := newSite(t)
 	s.configure("token: read\njobs: {j: {source: db#a, target: db#c, settle: 0s}}")
 	d := s.start()
-	_, token, _ := strings.Cut(must(SignInLink(must(s.load()).Config)), "#")
+	_, token, _ := strings.Cut(must(access.SignInLink(must(s.load()).Config)), "#")
 	for _, c := range []struct {
 		token, header, value string
 		want                 int

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
@@ -89,7 +89,7 @@ func TestReplacedStateOverwritesNoAcceptedRow(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		s.configure(`jobs: {j: {schedule: "@every 1h", source: db#a, target: db#c, settle: 0s, write: {update: true}}}`)
 		s.run("j", true)
-		s.accept(AcceptRequest{})
+		s.accept(accept.Request{})
 		d := s.start()
 		_ = os.RemoveAll(s.stateDir())
 		s.run("j", true) // This makes a new folder.
@@ -103,31 +103,31 @@ func TestReplacedStateOverwritesNoAcceptedRow(t *testing.T) {
 	})
 }
 
-// A trigger refuses the history's writes, as a full disk does.
-func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.configure(`jobs: {j: {schedule: "@yearly", source: db#a, target: db#c, settle: 0s,
-  write: {update: true}, alert: {}}}`)
-	ctx := context.Background()
-	d := must(open(ctx, Options{Load: s.load, Log: zap.NewNop()}))
-	d.schedule(ctx, d.setup.Load())
+// refuseStateWrites has triggers refuse the history's writes, as a full disk does.
+func (s *site) refuseStateWrites() {
 	state := must(dialecttest.SQLiteFile(filepath.Join(s.stateDir(), "history.db"))).SQL
 	defer state.Close()
 	for _, table := range []string{"runs", "alerts"} {
 		must(state.Exec("create trigger full_" + table + " before insert on " + table +
 			" begin select raise(fail, 'full'); end"))
 	}
-	for range 3 {
-		d.fire(ctx, "j", d.entries["j"])
-	}
-	d.close(time.Minute)
-	kinds := []alert.Kind{(<-s.events).Kind, (<-s.events).Kind}
-	s.expectQuiet()
-	if slices.Sort(kinds); !slices.Equal(kinds, []alert.Kind{alert.Drift, alert.State}) ||
-		s.db.Rows("select note from c where id = 2")[0] != "private" {
-		t.Errorf("got %q, or the row was updated", kinds)
-	}
+}
+
+func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`jobs: {j: {schedule: "@hourly", source: db#a, target: db#c, settle: 0s,
+  write: {update: true}, alert: {}}}`)
+		s.start()
+		s.refuseStateWrites()
+		advance(3 * time.Hour)
+		kinds := []alert.Kind{(<-s.events).Kind, (<-s.events).Kind}
+		s.expectQuiet()
+		if slices.Sort(kinds); !slices.Equal(kinds, []alert.Kind{alert.Drift, alert.State}) ||
+			s.db.Rows("select note from c where id = 2")[0] != "private" {
+			t.Errorf("got %q, or the row was updated", kinds)
+		}
+	})
 }
 
 func TestHungAndStarvedJobsAreOverdue(t *testing.T) {

@@ -2,18 +2,17 @@ package daemon
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"runtime"
 	"strconv"
 	"testing"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/daemon/internal/scheduler"
 )
 
 // footprint is what a leak would make grow.
@@ -40,21 +39,29 @@ func TestSoak(t *testing.T) {
 	s := newSite(t)
 	s.configure(fmt.Sprintf(`
 retention: 10s
+action_token: act
 jobs:
   audit: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s, alert: {}}
   append: {schedule: "@yearly", source: "%[1]s", target: "%[2]s", settle: 0s,
     write: {if_exists: append}, alert: {}, heartbeat: HOOK}`,
 		source.Table("t"), target.Table("t")))
 
-	// The test fires the jobs itself, as no schedule goes faster than once a second.
-	ctx := t.Context()
-	d := must(open(ctx, Options{Load: s.load, Log: zap.NewNop()}))
-	defer d.close(0)
-	d.schedule(ctx, d.setup.Load())
-	handler, verdicts := d.handler(), map[string]int{}
+	// The test asks for each run, as no schedule goes faster than once a second.
+	d, verdicts := s.start(), map[string]int{}
 	fire := func(name string) {
-		d.fire(ctx, name, d.entries[name])
-		verdicts[string(must(d.store.Standing(ctx, name)).Last.Status)]++
+		d.get("/api/jobs/"+name+"/run", func(r *http.Request) {
+			r.Method = http.MethodPost
+			r.SetBasicAuth("", "act")
+		})
+		status := scheduler.JobStatus{State: "queued"}
+		for ; status.Busy(); time.Sleep(5 * time.Millisecond) {
+			_, body := d.get("/api/jobs/" + name)
+			if err := json.Unmarshal([]byte(body), &status); err != nil {
+				t.Fatal(err)
+			}
+		}
+		verdicts[status.State]++
+		d.logs.TakeAll() // They would count as the daemon's memory.
 	}
 	measure := func() (f footprint) {
 		time.Sleep(300 * time.Millisecond)
@@ -87,15 +94,13 @@ jobs:
 		if err := <-restarted; err != nil {
 			t.Fatal(err)
 		}
-		d.reload(ctx)
+		d.reload()
 		for range runs / stages / 2 {
 			target.Exec("delete from t where id between 1000 and 1004")
 			fire("audit")
 			fire("append")
-			for _, path := range []string{"/metrics", "/"} {
-				handler.ServeHTTP(httptest.NewRecorder(),
-					httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil))
-			}
+			d.get("/metrics")
+			d.get("/")
 		}
 		footprints = append(footprints, measure())
 		t.Logf("%+v after %v", footprints[stage], verdicts)

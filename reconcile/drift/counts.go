@@ -47,6 +47,11 @@ type Counts struct {
 	Accepted int64 `json:"accepted"`
 }
 
+// Differing returns the rows that are changed, missing and extra.
+func (c Counts) Differing() Amounts {
+	return Amounts{Changed: c.Changed, Missing: c.Missing, Extra: c.Extra}
+}
+
 // Add adds other to c.
 func (c *Counts) Add(other Counts) {
 	c.Source += other.Source

@@ -10,7 +10,6 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -28,6 +27,17 @@ type Difference struct {
 	Rows     int64
 	// Key is nil if it cannot be looked up: it is masked or long, or the pair has none.
 	Key value.Cells
+}
+
+// Keys returns the keys by which differences can be looked up, or nil if one of them cannot.
+func Keys(differences []Difference) (keys []value.Cells) {
+	for _, d := range differences {
+		if d.Key == nil {
+			return nil
+		}
+		keys = append(keys, d.Key)
+	}
+	return keys
 }
 
 // Differences returns those of a pair, the newest first.
@@ -83,7 +93,7 @@ func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error 
 
 // CountedKinds returns the kinds of rows that are left as drift, and count for a pair's status.
 func CountedKinds(pair reconcile.Summary) (kinds reconcile.Drift) {
-	counted := report.RowsCounted(pair)
+	counted := pair.RowsCounted()
 	for _, kind := range []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra} {
 		if *counted.Of(kind) > 0 {
 			kinds |= kind
@@ -127,7 +137,7 @@ func (r *Recording) follow(ctx context.Context, tx *sqlx.Tx, pair *reconcile.Pai
 		return err
 	}
 
-	differing := report.RowsCounted(pair.Summary).Total()
+	differing := pair.RowsCounted().Total()
 	if before.Valid && differing > 0 {
 		if rowsOf(old) < before.Int64 {
 			newRows = 0 // A key that was not remembered may have differed all the same.

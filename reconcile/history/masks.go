@@ -21,15 +21,14 @@ type Masks map[string][]string
 
 const withheld = "withheld, as it may hold a masked value"
 
-// SetMasks gives the store the masks that each job has now. They hide keys that were stored before them too. Call it
-// before the store is shared.
-func (s *Store) SetMasks(of func(job string) map[string][]string) { s.masks = of }
+// SetMasks gives the store the masks that each job has now. They hide keys that were stored before them too.
+func (s *Store) SetMasks(of func(job string) map[string][]string) { s.masks.Store(&of) }
 
 func (s *Store) masksOf(job string) Masks {
-	if s.masks == nil {
-		return nil
+	if of := s.masks.Load(); of != nil {
+		return (*of)(job)
 	}
-	return s.masks(job)
+	return nil
 }
 
 func (m Masks) covers(pair, column string) bool {

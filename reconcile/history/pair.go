@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
 	"github.com/reconcile/reconcile/reconcile/value"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 const (
@@ -28,10 +28,10 @@ type Pair struct {
 }
 
 // Label is the word for the pair's status.
-func (p Pair) Label() string { return report.Label(p.Status, p.NotCounted.Total(), p.Counts) }
+func (p Pair) Label() string { return wording.Label(p.Status, p.NotCounted.Total(), p.Counts) }
 
 // Tone returns the status whose colour the pair is shown in.
-func (p Pair) Tone() reconcile.Status { return report.Tone(p.Status, p.NotCounted.Total()) }
+func (p Pair) Tone() reconcile.Status { return wording.Tone(p.Status, p.NotCounted.Total()) }
 
 // Sample is a row that differs.
 type Sample struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 // The statuses of a run that has no verdict.
@@ -53,7 +53,7 @@ type Run struct {
 	Writes     reconcile.Writes `json:"writes"`
 	Remaining  int64            `json:"remaining"`
 	NotCounted int64            `json:"not_counted,omitzero"`
-	// Note says in short what the status does not tell: see [report.Note].
+	// Note says in short what the status does not tell: see [wording.Note].
 	Note string `json:"note,omitempty"`
 	// LeftOut and Pairs are loaded by [Store.Run], but not by the methods that return several runs.
 	LeftOut []reconcile.Omission `json:"left_out,omitempty"`
@@ -89,10 +89,10 @@ func (r Run) Origin() string {
 }
 
 // Label is the word for the run's status.
-func (r Run) Label() string { return report.Label(r.Status, r.NotCounted, r.Counts) }
+func (r Run) Label() string { return wording.Label(r.Status, r.NotCounted, r.Counts) }
 
 // Tone returns the status whose colour the run is shown in.
-func (r Run) Tone() reconcile.Status { return report.Tone(r.Status, r.NotCounted) }
+func (r Run) Tone() reconcile.Status { return wording.Tone(r.Status, r.NotCounted) }
 
 // Completed reports whether the run came to its end, and no pair failed.
 func (r Run) Completed() bool {
@@ -111,9 +111,9 @@ func (r Run) Summaries() []reconcile.Summary {
 // RowsLeft returns the rows that still differ after the run's writes, by the totals over its pairs.
 func (r Run) RowsLeft() reconcile.Amounts {
 	if len(r.Pairs) == 1 {
-		return report.RowsLeft(r.Pairs[0].Summary)
+		return r.Pairs[0].RowsLeft()
 	}
-	return report.RowsLeft(reconcile.Summary{Counts: r.Counts, Writes: r.Writes})
+	return reconcile.Summary{Counts: r.Counts, Writes: r.Writes}.RowsLeft()
 }
 
 // Compared reports whether the run has counted rows or found drift, as one that failed may have in its other pairs.
@@ -128,14 +128,14 @@ func (r Run) narrowedTo(pair Pair) Run {
 	}
 	r.Pairs, r.Scope, r.LastFull = []Pair{pair}, cmp.Or(pair.Scope, reconcile.ScopeFull), pair.LastFull
 	r.Counts, r.Writes, r.Remaining, r.NotCounted = pair.Counts, pair.Writes, pair.Remaining, pair.NotCounted.Total()
-	r.Note = report.Note(&reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}})
+	r.Note = wording.Note(&reconcile.Result{Pairs: []*reconcile.PairResult{{Summary: pair.Summary}}})
 	return r
 }
 
 // Conclude fills in the run from its result. If ctx has been cancelled, a run that failed counts as interrupted.
 func (r *Run) Conclude(ctx context.Context, result *reconcile.Result) {
 	r.Finished, r.Status = now(), result.Status()
-	r.Note, r.LeftOut = report.Note(result), result.LeftOut
+	r.Note, r.LeftOut = wording.Note(result), result.LeftOut
 	r.Scope = reconcile.ScopeFull
 	for i, pair := range result.Pairs {
 		if r.Scope == reconcile.ScopeFull && pair.Scope != "" {

@@ -32,7 +32,7 @@ type Store struct {
 	// file is the database that db has open.
 	file atomic.Pointer[fs.FileInfo]
 	// masks is nil until [Store.SetMasks] is called.
-	masks func(job string) map[string][]string
+	masks atomic.Pointer[func(job string) map[string][]string]
 }
 
 // Exists reports whether anything has been recorded in the folder.

@@ -3,13 +3,11 @@ package report
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report/internal/jsonreport"
+	"github.com/reconcile/reconcile/reconcile/report/internal/view"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -48,9 +46,9 @@ func (s Style) WriteRecords(
 	}
 	switch s.Format {
 	case JSON:
-		err = writeComparison(out, ",\n", summary)
+		err = jsonreport.WriteComparison(out, summary, true)
 	case Text:
-		s.printer(out).comparison(summary, int64(listed))
+		err = s.printer(out).Comparison(summary, int64(listed), nil)
 	default:
 	}
 	if err != nil {
@@ -62,12 +60,9 @@ func (s Style) WriteRecords(
 // WriteComparison prints only the summary of a compare job, for one whose records were written to a file or table.
 func (s Style) WriteComparison(w io.Writer, result *reconcile.PairResult) error {
 	if s.Format == JSON {
-		return writeComparison(w, "{", *result.Comparison)
+		return jsonreport.WriteComparison(w, *result.Comparison, false)
 	}
-	t := s.printer(w)
-	t.comparison(*result.Comparison, 0)
-	t.paragraph(writeMark, pair{PairResult: result}.Written()...)
-	return t.err
+	return s.printer(w).Comparison(*result.Comparison, 0, view.Pair{PairResult: result}.Written())
 }
 
 func (s Style) recordWriter(out *bufio.Writer, columns []reconcile.Column) (reconcile.RowWriter, error) {
@@ -75,20 +70,18 @@ func (s Style) recordWriter(out *bufio.Writer, columns []reconcile.Column) (reco
 	case CSV:
 		return s.Encoders.CSV(out, columns, false)
 	case JSON:
-		_, err := out.WriteString(`{"data":`)
-		return &jsonRecords{objects: newObjectEncoder(columns), array: &jsonArray{out: out}, out: out}, err
+		return jsonreport.NewRecords(out, columns)
 	case JSONLines:
-		return &jsonRecords{objects: newObjectEncoder(columns), out: out}, nil
+		return jsonreport.NewRecordLines(out, columns), nil
 	default:
-		return &textRecords{printer: s.printer(out), columns: columns}, nil
+		return s.printer(out).Records(columns), nil
 	}
 }
 
-// writeComparison ends a JSON document with the summary.
-func writeComparison(w io.Writer, before string, summary reconcile.Comparison) error {
-	text, err := json.Marshal(summary, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\"comparison\":%s}\n", before, text)
-	}
-	return err
+// ConflictWriter streams the conflicts of a merge as a JSON array.
+type ConflictWriter = jsonreport.ConflictWriter
+
+// NewConflictWriter returns a writer for conflicts whose key has the given columns.
+func NewConflictWriter(w io.Writer, key []string) *ConflictWriter {
+	return jsonreport.NewConflictWriter(w, key)
 }

@@ -1,10 +1,13 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/report/internal/view"
 )
 
 // Format is a kind of report.
@@ -72,3 +75,7 @@ func WiderLimit(a, b int) int {
 func (f Format) TellsStatus() bool { return f == JSON || f.forPeople() }
 
 func (f Format) forPeople() bool { return f == Text || f == HTML || f == Markdown }
+
+func (f Format) view(ctx context.Context, sections []Section) view.Report {
+	return view.New(ctx, sections, f.Limit(), f.forPeople())
+}

@@ -2,16 +2,16 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"iter"
-	"slices"
-	"time"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/report/internal/csvreport"
+	"github.com/reconcile/reconcile/reconcile/report/internal/htmlreport"
+	"github.com/reconcile/reconcile/reconcile/report/internal/jsonreport"
+	"github.com/reconcile/reconcile/reconcile/report/internal/markdownreport"
+	"github.com/reconcile/reconcile/reconcile/report/internal/view"
 )
 
 // Style holds the options for printing a report.
@@ -42,35 +42,32 @@ type File interface {
 	Close() error
 }
 
-// Section is the result of one job.
-type Section struct {
-	// Job is empty for a job made from flags.
-	Job    string
-	Result *reconcile.Result
-	// Unlimited lists all the rows that the result holds, not just the format's [Format.Limit].
-	Unlimited bool
-	// NoLeft and NoRight drop the source's or the target's CSV line of a changed row.
-	NoLeft, NoRight bool
-}
+// Section is the result of one job, with the choices of which rows to list.
+type Section = view.Section
+
+// Status is the worst verdict in the sections.
+func Status(sections ...Section) reconcile.Status { return view.Status(sections...) }
 
 // Write prints a report. For [SQL] it prints nothing: the script is written during the run.
 func (s Style) Write(ctx context.Context, w io.Writer, sections ...Section) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	r := newReport(ctx, s.Format, sections)
+	r := s.Format.view(ctx, sections)
 	var err error
 	switch s.Format {
 	case Text:
-		err = s.printer(out).report(r)
+		err = s.printer(out).Report(r)
 	case JSON:
-		err = writeJSON(out, r)
+		err = jsonreport.Write(out, r)
 	case JSONLines:
-		err = writeJSONLines(out, r)
+		err = jsonreport.WriteLines(out, r)
 	case CSV:
-		err = s.writeCSV(out, r)
+		err = csvreport.Write(r, func(header []reconcile.Column) (reconcile.RowWriter, error) {
+			return s.Encoders.CSV(out, header, !s.Raw)
+		})
 	case HTML:
-		err = writeHTML(out, r)
+		err = htmlreport.Write(out, r)
 	case Markdown:
-		err = writeMarkdown(out, r)
+		err = markdownreport.Write(out, r)
 	case SQL:
 	}
 	if err != nil {
@@ -83,8 +80,8 @@ func (s Style) Write(ctx context.Context, w io.Writer, sections ...Section) erro
 // earlier file rather than leave a script that is cut short, or an empty list
 // of rows that would read as agreement.
 func (s Style) Save(ctx context.Context, file File, sections ...Section) error {
-	r := newReport(ctx, s.Format, sections)
-	failures := r.count(reconcile.StatusError)
+	r := s.Format.view(ctx, sections)
+	failures := r.Count(reconcile.StatusError)
 	if failures > 0 && (s.Format == SQL || !s.Format.TellsStatus() && failures == len(r.Pairs)) {
 		return nil
 	}
@@ -99,113 +96,4 @@ func (s Style) Save(ctx context.Context, file File, sections ...Section) error {
 		return err
 	}
 	return file.Commit()
-}
-
-// Status is the worst verdict in the sections.
-func Status(sections ...Section) reconcile.Status {
-	var all reconcile.Result
-	for _, section := range sections {
-		all.Pairs = append(all.Pairs, section.Result.Pairs...)
-	}
-	return all.Status()
-}
-
-// report is the pairs of all the sections. Its exported names are for the HTML template.
-type report struct {
-	Status reconcile.Status
-	Pairs  []pair
-
-	sections []Section
-	// started and finished span all the sections. They are zero for a result from the history.
-	started, finished time.Time
-	version           string
-	// notCounted is the total of the pairs' [reconcile.Summary.NotCounted], and counts that of their counts.
-	notCounted int64
-	counts     reconcile.Counts
-}
-
-// pair is one pair's result in a report. Its exported names are for the HTML template.
-type pair struct {
-	*reconcile.PairResult
-	section Section
-	// Title is the pair's name, prefixed with its job's if the report covers several jobs.
-	Title string
-	// rows yields the rows to list.
-	rows iter.Seq2[reconcile.Finding, error]
-}
-
-func newReport(ctx context.Context, format Format, sections []Section) report {
-	r := report{Status: Status(sections...), sections: sections}
-	for _, section := range sections {
-		limit := format.Limit()
-		if section.Unlimited {
-			limit = 0
-		}
-		r.started, r.version = cmp.Or(r.started, section.Result.Started), cmp.Or(r.version, section.Result.Version)
-		r.finished = cmp.Or(section.Result.Finished, r.finished)
-		for _, result := range section.Result.Pairs {
-			rows := result.Rows()
-			if format.forPeople() {
-				rows = result.Sample(limit)
-			}
-			p := pair{PairResult: result, section: section, Title: result.Name}
-			p.rows = p.firstRows(ctx, rows, limit)
-			if len(sections) > 1 && section.Job != result.Name {
-				p.Title = section.Job + "/" + result.Name
-			}
-			r.Pairs = append(r.Pairs, p)
-			r.notCounted += p.NotCounted.Total()
-			r.counts.Add(p.Counts)
-		}
-	}
-	return r
-}
-
-// firstRows yields up to limit of some rows, or all if limit is 0. It checks for cancellation every 1,024 rows.
-func (p pair) firstRows(
-	ctx context.Context, rows iter.Seq2[reconcile.Finding, error], limit int,
-) iter.Seq2[reconcile.Finding, error] {
-	return func(yield func(reconcile.Finding, error) bool) {
-		listed := 0
-		for row, err := range rows {
-			listed++
-			if err == nil && listed%1024 == 0 {
-				err = context.Cause(ctx)
-			}
-			if err != nil {
-				err = fmt.Errorf("listing the rows of %s: %w", p.Name, err)
-			}
-			if !yield(row, err) || listed == limit {
-				return
-			}
-		}
-	}
-}
-
-func (r report) count(status reconcile.Status) (n int) {
-	for _, p := range r.Pairs {
-		if p.Status == status {
-			n++
-		}
-	}
-	return n
-}
-
-// keyColumns is the columns that identify a row: all of them where there is no key.
-func (p pair) keyColumns() []int {
-	if len(p.KeyColumns) > 0 {
-		return p.KeyColumns
-	}
-	return p.keyFirst()
-}
-
-// keyFirst is the positions of all the columns, those of the key first.
-func (p pair) keyFirst() []int {
-	order := slices.Clone(p.KeyColumns)
-	for i := range p.Columns {
-		if !slices.Contains(p.KeyColumns, i) {
-			order = append(order, i)
-		}
-	}
-	return order
 }

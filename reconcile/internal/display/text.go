@@ -108,3 +108,24 @@ func tail(text string, width int) string {
 	}
 	return text[at:]
 }
+
+// Harmless escapes every control character in text except the line feed, so that the text cannot send commands to a
+// terminal.
+func Harmless(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = OneLine(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// LeftToRight is an invisible mark that plain text has on both sides of right-to-left words, to keep them in place.
+const LeftToRight = "\u200e"
+
+// IsolateValue marks a whole value, where [Isolate] would mark each of its phrases.
+func IsolateValue(value string) string {
+	if HasRightToLeft(value) {
+		return LeftToRight + value + LeftToRight
+	}
+	return value
+}

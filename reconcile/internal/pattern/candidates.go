@@ -286,11 +286,10 @@ func spellFactor(factor float64) string {
 	return string(value.AppendFloat(nil, rounded, 64))
 }
 
-// everyRow gives no cause where another pattern of the column does.
-func everyRow(rows int64, explained bool) candidate {
-	c := candidate{kind: drift.EveryRow, rows: rows, fact: "it differs in every row that both sides have"}
-	if !explained {
-		c.cause = "because each side sets it by itself"
+// everyRow is for a column that differs everywhere, in ways that the other patterns leave mostly unexplained.
+func everyRow(rows int64) candidate {
+	return candidate{
+		kind: drift.EveryRow, rows: rows, fact: "it differs in every row that both sides have",
+		cause: "because each side sets it by itself",
 	}
-	return c
 }

@@ -94,14 +94,15 @@ func (t *Totals) Patterns(matched int64, spelling option.Spelling) (found []Foun
 		if sum == nil {
 			continue
 		}
-		chosen := choose(sum.candidates(), sum.rows)
-		if sum.rows == matched && matched >= minRows {
-			chosen = append(chosen, everyRow(matched, len(chosen) > 0))
-		}
+		chosen := slices.DeleteFunc(choose(sum.candidates(), sum.rows), func(c candidate) bool {
+			return sum.column.Masked && c.kind == drift.NullEmpty
+		})
+		var explained int64
 		for _, c := range chosen {
-			if !sum.column.Masked || c.kind != drift.NullEmpty {
-				found = append(found, c.word(sum.column, spelling))
-			}
+			found, explained = append(found, c.word(sum.column, spelling)), explained+c.rows
+		}
+		if sum.rows == matched && matched >= minRows && 2*explained <= matched {
+			found = append(found, everyRow(matched).word(sum.column, spelling))
 		}
 	}
 	return found

@@ -175,6 +175,18 @@ func TestEveryRow(t *testing.T) {
 	}
 }
 
+func TestEveryRowGivesWayToAPatternThatExplainsIt(t *testing.T) {
+	t.Parallel()
+	result := run(t, reconcile.Pair{
+		Source: fixture.TextFile(t, "a", "id,at|1,2024-01-01 09:00:00|2,2024-01-02 09:30:00|3,2024-01-03 11:00:00"),
+		Target: fixture.TextFile(t, "b", "id,at|1,2024-01-01 11:00:00|2,2024-01-02 11:30:00|3,2024-01-03 13:00:00"),
+		Key:    []string{"id"},
+	})
+	if got := summarize(result.Patterns); got != "time_shift 3" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestValuesStayOutOfSummariesAndMasksHold(t *testing.T) {
 	t.Parallel()
 	for secret, row := range map[string]cells{
@@ -214,7 +226,7 @@ func TestPatternsThatStartLateAreFound(t *testing.T) {
 		Source: fixture.TextFile(t, "a", strings.Join(source, "|")),
 		Target: fixture.TextFile(t, "b", strings.Join(target, "|")), Key: []string{"id"}, Limit: 1,
 	}).Patterns
-	if got := summarize(patterns[2:]); got != "scaled 7000, constant 6999" {
+	if got := summarize(patterns); got != "scaled 7000, constant 6999" {
 		t.Errorf("got %s", got)
 	}
 }
