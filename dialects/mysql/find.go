@@ -1,27 +1,11 @@
 package mysql
 
-import (
-	"strings"
+import "github.com/reconcile/reconcile/dialects/sqltable"
 
-	"github.com/reconcile/reconcile/dialects/sqltable"
-)
-
-// minGroupSize is the mean number of keys with one prefix from which it pays to name the prefix once.
-const minGroupSize = 8
-
-// matchKeys is [sqltable.Syntax.MatchKeys]. The server plans a list of values faster than one of tuples.
+// matchKeys is [sqltable.Syntax.MatchKeys].
 func matchKeys(from string, columns []*sqltable.Column, tuples [][]string) string {
-	last, groups := len(columns)-1, sqltable.GroupByPrefix(tuples)
-	if last == 0 || len(groups)*minGroupSize > len(tuples) {
-		return sqltable.InList(from, columns, tuples)
+	if condition, ok := sqltable.MatchByPrefix(columns, tuples); ok {
+		return condition
 	}
-	conditions := make([]string, len(groups))
-	for i, group := range groups {
-		for k, c := range columns[:last] {
-			conditions[i] += c.Quoted + " = " + group[0][k] + " AND "
-		}
-		conditions[i] += columns[last].Quoted + " IN (" +
-			sqltable.List(group, func(tuple []string) string { return tuple[last] }) + ")"
-	}
-	return "(" + strings.Join(conditions, " OR ") + ")"
+	return sqltable.InList(from, columns, tuples)
 }

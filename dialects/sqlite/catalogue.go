@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // checkSchema allows the one schema that a file has.
@@ -94,8 +95,12 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 		d.fillVirtual(o, fields, relation)
 		return nil
 	}
+	// No pragma gives a column's collation, and the default one compares the bytes of the file's encoding.
+	byCodePoints := o.Type == "table" && o.Encoding == "UTF-8" && !slices.Contains(words(o.SQL), "collate")
 	for _, f := range fields {
-		relation.Columns = append(relation.Columns, d.column(f))
+		c := d.column(f)
+		c.TextByCodePoints = byCodePoints && c.Type.Kind == value.Text
+		relation.Columns = append(relation.Columns, c)
 	}
 	indexedKey, err := addIndexes(ctx, s, relation)
 	key := slices.IndexFunc(fields, func(f field) bool { return f.Part > 0 })

@@ -14,6 +14,8 @@ type object struct {
 	Type, Name, SQL string
 	// Subject is the table that a trigger is on.
 	Subject string
+	// Encoding is that of the file's text.
+	Encoding string
 
 	// virtual is nil unless the object is a virtual table.
 	virtual *virtualTable
@@ -29,8 +31,9 @@ type object struct {
 func readSchema(ctx context.Context, s *sqltable.Session) ([]*object, error) {
 	var all, relations []*object
 	// The driver would take a name that looks like a time for one, unless it comes from an expression.
-	err := s.Select(ctx, &all, `SELECT type, name || '' AS name, tbl_name || '' AS subject, sql
-		FROM sqlite_schema WHERE type <> 'index' UNION ALL VALUES ('table', 'sqlite_schema', '', '')`)
+	err := s.Select(ctx, &all, `SELECT type, name || '' AS name, tbl_name || '' AS subject, sql, encoding
+		FROM sqlite_schema, pragma_encoding WHERE type <> 'index'
+		UNION ALL VALUES ('table', 'sqlite_schema', '', '', '')`)
 	byName := map[string]*object{}
 	for _, o := range all {
 		if o.Type != "trigger" {

@@ -15,8 +15,10 @@ var _ interface {
 
 func (dialect) Syntax() sqltable.Syntax {
 	return sqltable.Syntax{
-		MatchKeys: matchKeys,
-		Since:     sinceCondition,
+		MatchKeys:    matchKeys,
+		MatchAnyKind: matchAnyKind,
+		OtherKinds:   otherKinds,
+		Since:        sinceCondition,
 
 		Insert:      insert,
 		Update:      "UPDATE OR ABORT",

@@ -41,6 +41,9 @@ type Column struct {
 	// Orders names the sort orders that comparisons and indexes on the column follow. Two columns that share a name
 	// sort equal values alike, so the same key range selects the same keys in both.
 	Orders []string
+	// TextByCodePoints is set where the column's text follows [OrderCodePoints], but the column has no Orders because
+	// an equal value of another kind would sort elsewhere.
+	TextByCodePoints bool
 	// Renderings are the ways to turn the column's values into the input of a digest, the cheapest first.
 	Renderings []Rendering
 

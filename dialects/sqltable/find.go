@@ -68,17 +68,25 @@ func (v *View) Find(ctx context.Context, s *Session, keys []value.Cells, sink da
 	if condition, ok := v.denseRange(keys); ok {
 		return read(condition, sink)
 	}
-	left, err := v.findRun(ctx, s, keys, sink)
+	left := keys
+	declared, err := v.storedAsDeclared(ctx, s, keys)
+	if declared {
+		left, err = v.findRun(ctx, s, keys, sink)
+	}
 	if err != nil {
 		return err
 	}
-	batches := v.lookups(left)
-	for i, batch := range batches {
-		batchSink := sink
-		if len(batches) > 1 || len(left) < len(keys) {
-			batchSink = v.onlyKeysOfBatch(batches, i, sink)
-		}
-		if err := read(v.match(batch), batchSink); err != nil {
+	batches, batchOf := v.lookups(left)
+	keyOf, alone := v.keyNamer(), len(batches) == 1 && len(left) == len(keys)
+	for _, batch := range batches {
+		err := read(v.match(batch, declared), func(row value.Cells) error {
+			// Under a collation that ignores case or accents, several statements can find the same row.
+			if !alone && batchOf[keyOf(row)] != batch {
+				return nil
+			}
+			return sink(row)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -114,23 +122,20 @@ type lookup struct {
 	tuples [][]string
 	// size is the total length of the literals.
 	size int
-	// names holds the canonical form of each key.
-	names map[string]bool
 }
 
-// lookups divides keys among statements. It leaves out repeated keys, and those that the columns cannot hold.
-func (v *View) lookups(keys []value.Cells) []*lookup {
-	var batches []*lookup
+// lookups divides keys among statements, and returns the statement of each key by its canonical form. It leaves out
+// repeated keys, and those that the columns cannot hold.
+func (v *View) lookups(keys []value.Cells) (batches []*lookup, batchOf map[string]*lookup) {
 	var values []value.Value
-	seen, open := make(map[string]bool, len(keys)), map[string]*lookup{}
+	batchOf, open := make(map[string]*lookup, len(keys)), map[string]*lookup{}
 	for _, key := range keys {
 		values = key.Values(values[:0])
 		tuple, ok := v.literals(v.Key, values)
 		name := v.canonical(key)
-		if !ok || seen[name] {
+		if !ok || batchOf[name] != nil {
 			continue
 		}
-		seen[name] = true
 		var nulls []string
 		for i, literal := range tuple {
 			if literal == "" {
@@ -140,7 +145,7 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 		pattern := strings.Join(nulls, ",")
 		batch := open[pattern]
 		if batch == nil || len(batch.tuples) == maxLookupKeys || batch.size > maxLookupBytes {
-			batch = &lookup{nulls: nulls, names: map[string]bool{}}
+			batch = &lookup{nulls: nulls, known: make([]*Column, 0, len(tuple))}
 			for i, literal := range tuple {
 				if literal != "" {
 					batch.known = append(batch.known, v.Key[i])
@@ -150,25 +155,12 @@ func (v *View) lookups(keys []value.Cells) []*lookup {
 			open[pattern] = batch
 		}
 		tuple = slices.DeleteFunc(tuple, func(literal string) bool { return literal == "" })
-		batch.tuples = append(batch.tuples, tuple)
-		batch.names[name] = true
+		batch.tuples, batchOf[name] = append(batch.tuples, tuple), batch
 		for _, literal := range tuple {
 			batch.size += len(literal)
 		}
 	}
-	return batches
-}
-
-// onlyKeysOfBatch returns a sink that drops the rows whose exact key is not in batch i. Under a collation that ignores
-// case or accents, several statements can find the same row, and it must be passed on only once.
-func (v *View) onlyKeysOfBatch(batches []*lookup, i int, sink dataset.Sink) dataset.Sink {
-	keyOf := v.keyNamer()
-	return func(row value.Cells) error {
-		if !batches[i].names[keyOf(row)] {
-			return nil
-		}
-		return sink(row)
-	}
+	return batches, batchOf
 }
 
 // keyNamer returns a function that gives the canonical form of a row's key.
@@ -213,25 +205,44 @@ func (v *View) literals(columns []*Column, values []value.Value) ([]string, bool
 	return tuple, true
 }
 
-// match returns the condition for the rows that have one of a batch's keys.
-func (v *View) match(batch *lookup) string {
-	conditions := batch.nulls
-	if batch.known != nil {
-		conditions = append(conditions, v.table.db.syntax.MatchKeys(v.Relation.From, batch.known, batch.tuples))
+// match returns the condition, as an operand of AND, for the rows that have one of a batch's keys. declared says that
+// only keys which are stored in their columns' own kinds are wanted.
+func (v *View) match(batch *lookup, declared bool) string {
+	matchKeys := v.table.db.syntax.MatchAnyKind
+	if declared {
+		matchKeys = v.table.db.syntax.MatchKeys
 	}
-	return "(" + strings.Join(conditions, " AND ") + ")"
+	conditions := batch.nulls
+	if len(batch.known) > 0 {
+		conditions = append(conditions, matchKeys(v.Relation.From, batch.known, batch.tuples))
+	}
+	return strings.Join(conditions, " AND ")
 }
 
 // Tuple puts some expressions in parentheses.
 func Tuple(parts []string) string { return "(" + strings.Join(parts, ", ") + ")" }
 
-// GroupByPrefix divides tuples into runs that are equal in all but their last literal.
-func GroupByPrefix(tuples [][]string) (groups [][][]string) {
-	last, start := len(tuples[0])-1, 0
+// minGroupSize is the mean number of keys with one prefix from which it pays to name the prefix once.
+const minGroupSize = 8
+
+// MatchByPrefix is a [Syntax.MatchKeys] for an engine that plans a list of values faster than one of tuples. It has a
+// list for each run of tuples that differ only in their last literal, and reports false if those runs are short.
+func MatchByPrefix(columns []*Column, tuples [][]string) (condition string, ok bool) {
+	var conditions []string
+	last, start := len(columns)-1, 0
 	for i := 1; i <= len(tuples); i++ {
-		if i == len(tuples) || !slices.Equal(tuples[i][:last], tuples[start][:last]) {
-			groups, start = append(groups, tuples[start:i]), i
+		if i < len(tuples) && slices.Equal(tuples[i][:last], tuples[start][:last]) {
+			continue
 		}
+		if len(conditions)*minGroupSize > len(tuples) {
+			return "", false
+		}
+		var prefix strings.Builder
+		for k, c := range columns[:last] {
+			prefix.WriteString(c.Quoted + " = " + tuples[start][k] + " AND ")
+		}
+		values := List(tuples[start:i], func(tuple []string) string { return tuple[last] })
+		conditions, start = append(conditions, prefix.String()+columns[last].Quoted+" IN ("+values+")"), i
 	}
-	return groups
+	return anyOf(conditions), true
 }

@@ -30,12 +30,12 @@ type runChance struct {
 	paid bool
 }
 
-// rows returns the length of the next run, for so many keys.
-func (c *runChance) rows(keys int) int {
+// rows returns the length of the next run, given the length that would serve.
+func (c *runChance) rows(wanted int) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.paid {
-		return keys
+		return wanted
 	}
 	return trialRunRows
 }
@@ -57,8 +57,11 @@ func (c *runChance) note(paid bool) {
 }
 
 // findRun reads on along a unique index from the first of some keys, passes to sink the rows that have one of them, and
-// returns the keys that it has not met. When most of a table is written its keys are neighbours, and a server reads a
-// run of rows several times faster than it looks each up. Like denseRange, it is not used under a lock.
+// returns the keys that are still to be looked up. When most of a table is written its keys are neighbours, and a
+// server reads a run of rows several times faster than it looks each up. Like denseRange, it is not used under a lock.
+//
+// Where the client knows the index's order, the run ends at the greatest key. If it gets there, the keys that it has
+// not met are not in the table.
 func (v *View) findRun(
 	ctx context.Context, s *Session, keys []value.Cells, sink dataset.Sink,
 ) (left []value.Cells, err error) {
@@ -66,19 +69,25 @@ func (v *View) findRun(
 	if reader == nil {
 		return keys, nil
 	}
-	first, unfit := reader.bound(keys[0])
-	if unfit != nil {
-		return keys, nil //nolint:nilerr // The keys are looked up instead.
-	}
 	names, wanted := make([]string, len(keys)), make(map[string]bool, len(keys))
 	for i, key := range keys {
 		names[i] = v.canonical(key)
 		wanted[names[i]] = true
 	}
-	columns, keyOf, wasted := v.table.db.syntax.packColumns(v.Columns), v.keyNamer(), 0
-	statement := reader.Ordered(Reads(columns), reader.Within(Bounds{From: first}))
-	rows := v.table.runs.rows(len(keys))
-	err = v.streamOn(ctx, s, fmt.Sprint(statement, " LIMIT ", rows), columns, func(row value.Cells) error {
+	span, limit := dataset.Range{From: keys[0]}, len(keys)
+	if slices.IsSorted(reader.positions) && v.keyInCanonicalOrder() && v.ofOwnKinds(keys) {
+		span.From, span.To = keys[slices.Index(names, slices.Min(names))], keys[slices.Index(names, slices.Max(names))]
+		limit *= 2
+	}
+	bounds, unfit := reader.bounds(span)
+	if unfit != nil {
+		return keys, nil //nolint:nilerr // The keys are looked up instead.
+	}
+	bounds.Closed, limit = true, v.table.runs.rows(limit)
+	columns, keyOf, read, wasted := v.table.db.syntax.packColumns(v.Columns), v.keyNamer(), 0, 0
+	statement := reader.Ordered(Reads(columns), reader.Within(bounds))
+	err = v.streamOn(ctx, s, fmt.Sprint(statement, " LIMIT ", limit), columns, func(row value.Cells) error {
+		read++
 		name := keyOf(row)
 		if !wanted[name] {
 			wasted++
@@ -87,13 +96,31 @@ func (v *View) findRun(
 		delete(wanted, name)
 		return sink(row)
 	})
-	v.table.runs.note(wasted < rows/2)
+	v.table.runs.note(wasted < limit/2)
+	if span.To != nil && read < limit {
+		return nil, err
+	}
 	for i, key := range keys {
 		if wanted[names[i]] {
 			left = append(left, key)
 		}
 	}
 	return left, err
+}
+
+// keyInCanonicalOrder reports whether the server compares keys in their columns' own kinds as [View.canonical] does,
+// both for order and for equality.
+func (v *View) keyInCanonicalOrder() bool {
+	for _, c := range v.Key {
+		follows := func(order string) bool { return slices.Contains(c.Orders, order) }
+		switch {
+		case c.TextByCodePoints, follows(OrderCodePoints):
+		case c.Type.IntegerBits > 0 && follows(OrderNumbers), c.Type.Kind == value.UUID && follows(OrderUUIDs):
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // runReader returns the index for findRun, or nil if a run is not worth a try, or could miss a second row of a key.
@@ -104,8 +131,8 @@ func (v *View) runReader(keys int) *rangeReader {
 		return nil
 	}
 	readers := v.rangeReaders()
-	inexact := func(c *Column) bool { return c.Orders == nil || c.MixedKinds }
-	if len(readers) == 0 || slices.ContainsFunc(v.Key, inexact) || !v.table.runs.due() {
+	unordered := func(c *Column) bool { return c.Orders == nil && !c.TextByCodePoints }
+	if len(readers) == 0 || slices.ContainsFunc(v.Key, unordered) || !v.table.runs.due() {
 		return nil
 	}
 	return readers[0]

@@ -24,6 +24,8 @@ type Bounds struct {
 	From, To []string
 	// Shared is the number of leading columns in which From and To are equal. It never includes the last column.
 	Shared int
+	// Closed is set where the range includes To.
+	Closed bool
 }
 
 // Within returns the condition for the keys of a range. The columns that the
@@ -38,7 +40,11 @@ func (p Path) Within(b Bounds) string {
 		conditions = append(conditions, p.compare(p.Order[b.Shared:], ">=", b.From[b.Shared:]))
 	}
 	if b.To != nil {
-		conditions = append(conditions, p.compare(p.Order[b.Shared:], "<", b.To[b.Shared:]))
+		operator := "<"
+		if b.Closed {
+			operator = "<="
+		}
+		conditions = append(conditions, p.compare(p.Order[b.Shared:], operator, b.To[b.Shared:]))
 	}
 	return strings.Join(append(conditions, p.nullTests("IS NOT NULL")...), " AND ")
 }

@@ -23,6 +23,12 @@ type Syntax struct {
 	// in which the default, an IN list, would miss some keys, not use an index, or take long to plan. from is the
 	// table's [Relation.From].
 	MatchKeys func(from string, columns []*Column, tuples [][]string) string
+	// MatchAnyKind is MatchKeys, but also finds an equal value of another kind, for an engine whose "=" does not. The
+	// default is MatchKeys.
+	MatchAnyKind func(from string, columns []*Column, tuples [][]string) string
+	// OtherKinds returns a query that gives a number if MatchAnyKind could find more than MatchKeys, for keys that start
+	// with one of the prefixes. The columns are those of an index, and a prefix has a literal for all but the last.
+	OtherKinds func(from string, columns []*Column, prefixes [][]string) string
 	// FindLimit is set for an engine that has no indexes, yet looks up this many keys faster than it sends every row.
 	// By default keys are looked up only through an index, and without a limit.
 	FindLimit int64
@@ -30,7 +36,7 @@ type Syntax struct {
 	// IndexHint returns the SQL, to follow a table's name, that makes the planner use an index. The default is none.
 	IndexHint func(index Index) string
 	// CompareTuples returns a condition that compares two or more columns with a tuple of literals. The operator is
-	// "<", ">" or ">=". It is for an engine that uses no index for the default, which is (a, b) < (1, 2).
+	// "<", "<=", ">" or ">=". It is for an engine that uses no index for the default, which is (a, b) < (1, 2).
 	CompareTuples func(columns []*Column, operator string, bound []string) string
 	// Boundaries returns one query for up to n chunk boundaries. It selects [Column.Read] of the path's Key, in key
 	// order. Of the rows above the key after, it passes over skip, takes the next, and from there takes one in every
@@ -84,6 +90,9 @@ type ReadTx struct {
 func (s Syntax) withDefaults() Syntax {
 	if s.MatchKeys == nil {
 		s.MatchKeys = InList
+	}
+	if s.MatchAnyKind == nil {
+		s.MatchAnyKind = s.MatchKeys
 	}
 	if s.CompareTuples == nil {
 		s.CompareTuples = compareTuples

@@ -76,10 +76,11 @@ func (s *Script) replace(transaction []byte, padding int64) (err error) {
 		if err := s.dropSpare(); err != nil {
 			return err
 		}
-		s.spare, err = s.create("."+filepath.Base(s.current.path), padding+size)
+		s.spare, err = s.create("."+filepath.Base(s.current.path), padding)
 		if err != nil {
 			return err
 		}
+		s.spare.padding += size // That part needs no blanks, as it is written next.
 	}
 	next, previous := s.spare, s.current
 	if err := next.catchUp(transaction, previous); err != nil {
