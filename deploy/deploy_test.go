@@ -16,6 +16,9 @@ import (
 // check runs a tool, which must succeed. Without the tool the test is skipped, or fails when CI=true.
 func check(t *testing.T, tool string, args ...string) string {
 	t.Helper()
+	if _, err := dialecttest.DependOn("."); err != nil {
+		t.Fatal(err)
+	}
 	out, err := exec.CommandContext(t.Context(), dialecttest.Program(t, tool), args...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", tool, err, out)

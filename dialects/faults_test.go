@@ -67,6 +67,17 @@ func background(
 	}
 }
 
+// reachedImpatiently returns a database that has answered, and whose connections soon count as stalled. On a busy
+// machine the first can stall in its handshake, which a run does not retry.
+func reachedImpatiently(t *testing.T, url string) reconcile.Database {
+	database := connect(t, reconcile.Connection{URL: url + "?stall_timeout=300ms"})
+	eventually(t, "the server answers", func() bool {
+		_, err := database.Tables(t.Context(), "")
+		return err == nil
+	})
+	return database
+}
+
 func TestLostConnectionsAreRetried(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, servers, func(t *testing.T, db *dialecttest.DB) {
@@ -81,9 +92,10 @@ func TestLostConnectionsAreRetried(t *testing.T) {
 					t.Run(fmt.Sprint(name, " ", strategy, " after ", after), func(t *testing.T) {
 						t.Parallel()
 						proxy := dialecttest.NewProxy(t, db.Addr())
-						arm(proxy, after, 1)
-						pair := driftedPair(t, db.URL, db.Via(proxy.Addr())+"?stall_timeout=300ms")
+						pair := driftedPair(t, db.URL, db.URL)
+						pair.Target.Dataset = reachedImpatiently(t, db.Via(proxy.Addr())).Table("", "t")
 						pair.Strategy = strategy
+						arm(proxy, after, 1)
 						wantDrifted(t, run(t, pair, reconcile.Tuning{}))
 						if proxy.Faults() != 1 {
 							t.Errorf("the proxy made %d faults", proxy.Faults())

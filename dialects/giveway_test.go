@@ -49,7 +49,7 @@ func newApplication(t *testing.T, db *dialecttest.DB) application {
 // exec fails the test if a statement fails, or is kept waiting for long.
 func (a application) exec(statements ...string) {
 	a.t.Helper()
-	ctx, cancel := context.WithTimeout(a.t.Context(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(a.t.Context(), 25*time.Second)
 	defer cancel()
 	for _, statement := range statements {
 		if _, err := a.conn.ExecContext(ctx, statement); err != nil {
@@ -208,8 +208,10 @@ func TestMaxLoadPausesTheWork(t *testing.T) {
 			url := reader(t, db, "GRANT SELECT, INSERT ON t TO {u}")
 			db.Exec("DELETE FROM t")
 			take, release := "SELECT GET_LOCK('busy', 60)", "DO RELEASE_ALL_LOCKS()"
+			waiting := "SELECT id FROM information_schema.processlist WHERE state = 'User lock'"
 			if engine == dialecttest.Postgres {
 				take, release = "SELECT pg_advisory_lock_shared(1)", "SELECT pg_advisory_unlock_all()"
+				waiting = "SELECT pid FROM pg_locks WHERE NOT granted"
 			}
 			holder, meter := newApplication(t, db), &reconcile.Meter{}
 			holder.exec(strings.Replace(take, "_shared", "", 1))
@@ -218,13 +220,19 @@ func TestMaxLoadPausesTheWork(t *testing.T) {
 				Source: input(t, newSource(t), "s"), Target: reconcile.Input{Dataset: target},
 				Write: &reconcile.WriteOptions{}, Ignore: []string{"own"},
 			}
+			compared, loaded := make(chan struct{}), make(chan struct{})
 			pair = watch(pair, watched{compared: func() {
-				for range 2 {
-					go func() { _, _ = db.SQL.Exec(take + "; " + release) }()
-				}
-				time.Sleep(time.Second) // The last measurement grows old.
+				close(compared)
+				<-loaded
 			}})
 			wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: meter})
+			<-compared
+			for range 2 {
+				go func() { _, _ = db.SQL.Exec(take + "; " + release) }()
+			}
+			eventually(t, "two sessions wait", func() bool { return len(db.Rows(waiting)) == 2 })
+			time.Sleep(time.Second) // The last measurement grows old.
+			close(loaded)
 			awaitPause(t, meter, dataset.PausedForLoad, "2 sessions are active")
 			wantContents(t, db, "t", "")
 			holder.exec(release)

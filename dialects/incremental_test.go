@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/reconcile/reconcile/dialects"
@@ -184,7 +185,10 @@ func TestAReadingThatCanNeverEndInTimeFails(t *testing.T) {
 	n.timedRows()
 	n.pair.Rules = []reconcile.Rule{{Column: "id", Mask: true}}
 	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 2, MaxRuntime: 2 * time.Second}
-	wantWritten(t, n.run(), "error: which must be raised")
+	synctest.Test(t, func(t *testing.T) {
+		n.t = t
+		wantWritten(t, n.run(), "error: which must be raised")
+	})
 }
 
 func TestIncrementalByNumber(t *testing.T) {
@@ -238,7 +242,9 @@ func TestOneSideByVersionsAndTheOtherByColumn(t *testing.T) {
 
 func TestVersionsInShortStatements(t *testing.T) {
 	t.Parallel()
-	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	// On a shared server, another test's open transaction would make all these rows count as changed.
+	server := dialecttest.Start(t, dialecttest.Postgres)
+	n := newNightly(t, server.New(t), server.New(t), "")
 	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
 	n.onBoth("CREATE TABLE t (v int, id int primary key); INSERT INTO t SELECT 0, generate_series(1, 30000)")
 	n.wantDrift(reconcile.ScopeFull, "")
@@ -310,7 +316,12 @@ func TestAPassTakesSeveralRuns(t *testing.T) {
 		n.pair.Write = mirror(t)
 		n.pair.Write.MaxDeletes = &reconcile.DeleteLimit{Rows: 1}
 		n.tuning = reconcile.Tuning{MaxRowsPerSecond: 200, MaxRuntime: 600 * time.Millisecond, Workers: 2}
-		first := n.run()
+		// On a busy machine a run may end before it has read a row, and so begin no pass.
+		var first *reconcile.PairResult
+		eventually(t, "a run leaves a checkpoint", func() bool {
+			first = n.run()
+			return n.saved != nil || !first.Unfinished
+		})
 		last, runs := first, 1
 		for ; last.Unfinished && runs < 100; runs++ {
 			if last.Status == reconcile.StatusEqual || last.Status == reconcile.StatusRepaired ||

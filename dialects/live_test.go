@@ -1,15 +1,32 @@
 package dialects_test
 
 import (
+	"context"
 	"fmt"
 	"net"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
+
+// catchesUp is a table that changes when a run is about to read it again.
+type catchesUp struct {
+	*sqltable.Table
+	meter  *reconcile.Meter
+	change func()
+}
+
+func (c catchesUp) CanFind(ctx context.Context, sel dataset.Selection) (bool, error) {
+	if c.meter.Read().Phase == "settling" {
+		c.change()
+	}
+	return c.Table.CanFind(ctx, sel)
+}
 
 func TestRowsInFlightSettle(t *testing.T) {
 	t.Parallel()
@@ -17,25 +34,19 @@ func TestRowsInFlightSettle(t *testing.T) {
 		for _, columns := range []string{id + "v text", "id int, v text"} {
 			source := table{columns: columns, rows: "(1,'late'),(2,'lost'),(3,'new'),(4,'new')"}.create(db)
 			target := table{columns: columns, rows: "(3,'old'),(4,'old'),(5,'gone'),(6,'kept')"}.create(db)
-			var meter reconcile.Meter
-			pair := reconcile.Pair{
-				Source: input(t, db.URL, source),
-				Target: input(t, db.URL, target),
-				Key:    []string{"id"},
-				Settle: 2 * time.Second,
+			pair, meter := pairOf(t, db, source, db, target, nil), &reconcile.Meter{}
+			pair.Key, pair.Settle = []string{"id"}, time.Millisecond
+			pair.Target.Dataset = catchesUp{pair.Target.Dataset.(*sqltable.Table), meter, sync.OnceFunc(func() {
+				db.Exec(
+					"INSERT INTO "+target+" VALUES (1,'late')",
+					"UPDATE "+target+" SET v = 'new' WHERE id = 3",
+					"DELETE FROM "+target+" WHERE id = 5",
+				)
+			})}
+			const want = "2 equal, changed [4], missing [2], extra [6]"
+			if got := outcome(t, run(t, pair, reconcile.Tuning{Meter: meter})); got != want {
+				t.Errorf("with %s: got %s, want %s", columns, got, want)
 			}
-			wait := background(t.Context(), t, pair, reconcile.Tuning{Meter: &meter})
-			eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
-			db.Exec(
-				"INSERT INTO "+target+" VALUES (1,'late')",
-				"UPDATE "+target+" SET v = 'new' WHERE id = 3",
-				"DELETE FROM "+target+" WHERE id = 5",
-			)
-			defer func() { // Deferred, so that both pairs settle at once.
-				if got, want := outcome(t, wait()), "2 equal, changed [4], missing [2], extra [6]"; got != want {
-					t.Errorf("with %s: got %s, want %s", columns, got, want)
-				}
-			}()
 		}
 	})
 }
@@ -47,6 +58,9 @@ func wantLagRefused(t *testing.T, primary, replica *dialecttest.DB, fallBehind, 
 		return connect(t, reconcile.Connection{URL: replica.URL, MaxLag: time.Second}).Table("", "s")
 	}
 	primary.Exec("CREATE TABLE last_write (n int)")
+	eventually(t, "the replica has the last write", func() bool {
+		return replica.SQL.Get(new(int), "SELECT count(*) FROM last_write") == nil
+	})
 	time.Sleep(1500 * time.Millisecond) // A replica of an idle primary is not behind.
 	pair.Source.Dataset = guarded()
 	wantDrifted(t, run(t, pair, reconcile.Tuning{}))

@@ -140,6 +140,12 @@ func (r replicaPair) fallBehind(t *testing.T, write string) {
 		})
 	}
 	r.leader.Exec(write)
+	if r.role == "standby" { // It knows that it is behind only once it has heard of the write.
+		written := r.leader.Rows("SELECT pg_current_wal_flush_lsn()")[0]
+		eventually(t, "the standby receives the write", func() bool {
+			return r.follower.Rows("SELECT pg_last_wal_receive_lsn() >= $1", written)[0] == "true"
+		})
+	}
 }
 
 // whileCatchingUp runs a pair, and lets the follower go on only once the first reading is over.

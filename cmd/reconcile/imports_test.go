@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
 const module = "github.com/reconcile/reconcile/"
@@ -149,6 +151,9 @@ var mayImport = func() map[string][]string {
 }()
 
 func TestImportsRunOneWay(t *testing.T) {
+	if _, err := dialecttest.DependOnSource("../.."); err != nil {
+		t.Fatal(err)
+	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {
 		t.Fatal(err)

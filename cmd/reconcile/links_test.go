@@ -1,13 +1,14 @@
 package main
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/reconcile/reconcile/dialects/dialecttest"
 )
 
 var (
@@ -42,8 +43,12 @@ func TestLinksOfTheManualResolve(t *testing.T) {
 
 func TestPagesThatTheSourceNamesExist(t *testing.T) {
 	t.Parallel()
+	paths, err := dialecttest.DependOnSource("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
 	mentions := 0
-	for _, path := range sourceFiles(t) {
+	for _, path := range append(paths, "../../reconcile.example.yaml") {
 		for _, found := range mention.FindAllStringSubmatch(readText(t, path), -1) {
 			mentions++
 			checkTarget(t, path, "../../"+found[1], found[2])
@@ -52,23 +57,6 @@ func TestPagesThatTheSourceNamesExist(t *testing.T) {
 	if mentions == 0 {
 		t.Error("found no mention of the manual")
 	}
-}
-
-// sourceFiles returns the paths of the example config, and of the files in the folders of code.
-func sourceFiles(t *testing.T) []string {
-	paths := []string{"../../reconcile.example.yaml"}
-	for _, folder := range []string{"cmd", "config", "deploy", "dialects", "reconcile"} {
-		err := filepath.WalkDir("../../"+folder, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
-				paths = append(paths, path)
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	return paths
 }
 
 // prose returns a page without its blocks of code.

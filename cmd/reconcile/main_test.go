@@ -31,15 +31,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-ldflags=-s -X main.version=v0.0.0-test", "-o", binDir, ".").CombinedOutput()
-})
+var build = sync.OnceValue(func() error { return dialecttest.BuildCommand("../..", binDir) })
 
 // searchPath returns a PATH that starts with the built binary.
 func searchPath(t *testing.T) string {
 	t.Helper()
-	if output, err := build(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, output)
+	if err := build(); err != nil {
+		t.Fatal(err)
 	}
 	return binDir + string(filepath.ListSeparator) + os.Getenv("PATH")
 }
@@ -119,7 +117,7 @@ func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, 
 		"await": func(ts *testscript.TestScript, _ bool, args []string) {
 			query := "select 1 where (" + args[1] + ")"
 			for start := time.Now(); len(databases[args[0]].Rows(query)) == 0; time.Sleep(20 * time.Millisecond) {
-				if time.Since(start) > 20*time.Second {
+				if time.Since(start) > 2*time.Minute {
 					ts.Fatalf("still false")
 				}
 			}

@@ -24,7 +24,7 @@ func (db *DB) Bouncer(connections int) *DB {
 	t := db.t
 	t.Helper()
 	program := Program(t, "pgbouncer")
-	port, err := freePort()
+	port, err := reservePort()
 	require(t, err)
 	box, err := newSandbox(true, syscall.SIGKILL)
 	require(t, err)

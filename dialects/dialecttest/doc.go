@@ -25,7 +25,8 @@
 //	engine.go, recipes.go     how each engine is started and spoken to
 //	server.go, sandbox.go     a server's process and folder
 //	template.go               the cached empty data folders
-//	program.go                where programs are found
+//	port.go                   ports that stay free until a server binds them
+//	program.go, inputs.go     where programs are found, and the files that they read
 //	proxy.go, bouncer.go      a faulty network, and a connection pooler
 //	replica.go, trino.go      replicas, and a Trino cluster
 //	certificate.go            certificates for TLS

@@ -46,7 +46,7 @@ func NewProxy(t testing.TB, upstream string) *Proxy {
 
 // ListenProxy is [NewProxy] outside a test.
 func ListenProxy(upstream string) (*Proxy, error) {
-	listener, err := listen()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func NewBucket(t testing.TB) *Bucket {
 	var port int
 	for _, service := range []string{"master", "volume", "filer", "s3"} {
 		for _, flag := range []string{"port.grpc", "port"} {
-			port, err = freePort()
+			port, err = reservePort()
 			require(t, err)
 			line = append(line, fmt.Sprintf("-%s.%s=%d", service, flag, port))
 		}

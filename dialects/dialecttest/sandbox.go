@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -119,14 +118,4 @@ func (s *sandbox) end(signal os.Signal) {
 func (s *sandbox) close() error {
 	s.end(s.crash)
 	return errors.Join(s.orders.Close(), s.janitor.Wait())
-}
-
-func listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
-
-func freePort() (int, error) {
-	listener, err := listen()
-	if err != nil {
-		return 0, err
-	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }

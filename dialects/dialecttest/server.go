@@ -49,7 +49,7 @@ func Launch(engine Engine, options ...string) (*Server, error) {
 // launch starts a server on the data folder that fill makes.
 func launch(engine Engine, fill func(data string) error, options []string) (s *Server, err error) {
 	r := recipes[engine]
-	port, err := freePort()
+	port, err := reservePort()
 	if err != nil {
 		return nil, err
 	}

@@ -68,6 +68,7 @@ func TestProxyFaults(t *testing.T) {
 	if read(time.Second) == nil {
 		t.Error("a stalled read succeeded")
 	}
+	proxy.StallAfter(0, 0) // On a busy machine that read may have timed out before it met the fault.
 	proxy.Delay(100 * time.Millisecond)
 	start, before := time.Now(), proxy.Bytes()
 	require(t, read(time.Minute))

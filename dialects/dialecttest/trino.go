@@ -72,9 +72,9 @@ const trinoRules = `{"tables": [
 func StartTrino(t testing.TB) *Trino {
 	t.Helper()
 	prefix := filepath.Dir(filepath.Dir(Program(t, "trino-server")))
-	port, err := freePort()
+	port, err := reservePort()
 	require(t, err)
-	securePort, err := freePort()
+	securePort, err := reservePort()
 	require(t, err)
 	c := &Trino{
 		Addr: fmt.Sprint("127.0.0.1:", port), SecureAddr: fmt.Sprint("127.0.0.1:", securePort),
@@ -137,7 +137,7 @@ func (c *Trino) credentials(t testing.TB) map[string]string {
 // StartWorker adds a node, and returns a function that ends it as a crash would.
 func (c *Trino) StartWorker(t testing.TB) (kill func()) {
 	t.Helper()
-	port, err := freePort()
+	port, err := reservePort()
 	require(t, err)
 	box := c.startNode(t, port, "coordinator=false\n", nil)
 	return func() { box.end(box.crash) }

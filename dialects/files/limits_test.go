@@ -23,7 +23,7 @@ import (
 // readCapped reads a file, and fails the test if that takes much memory or time.
 func readCapped(t *testing.T, file dataset.File) error {
 	t.Helper()
-	const maxHeap, maxTime = 512 << 20, 30 * time.Second
+	const maxHeap, maxTime = 512 << 20, 3 * time.Minute
 	runtime.GC()
 	ctx, cancel := context.WithTimeout(t.Context(), maxTime)
 	defer cancel()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -19,7 +20,15 @@ func withStallTimeout(t *testing.T, address, timeout string) dataset.Database {
 	options := u.Query()
 	options.Set("stall_timeout", timeout)
 	u.RawQuery = options.Encode()
-	return open(t, dataset.Connection{URL: u.String()})
+	db := open(t, dataset.Connection{URL: u.String()})
+	// On a busy machine a handshake can outlast so short a timeout, so the pool gets its connection first.
+	for range 20 {
+		if _, err = db.Tables(t.Context(), ""); err == nil {
+			break
+		}
+	}
+	must(t, err)
+	return db
 }
 
 // sleeping returns the usual selection with a filter that takes so many seconds for each row.
@@ -69,15 +78,16 @@ func TestStallIsTransient(t *testing.T) {
 func TestCancelStopsTheServer(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Servers, func(t *testing.T, db *dialecttest.DB) {
-		fill(db, "t", "int", "1")
+		// MySQL cuts each row's sleep to five seconds once the client has gone, so it takes many rows.
+		fill(db, "t", "int", slices.Repeat([]string{"1"}, 50)...)
 		sleepers := "SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'"
 		if db.Engine == dialecttest.Postgres {
 			sleepers = "SELECT count(*) FROM pg_stat_activity " +
 				"WHERE datname = current_database() AND wait_event = 'PgSleep'"
 		}
-		await := func(count string, patience time.Duration) {
-			for deadline := time.Now().Add(patience); db.Rows(sleepers)[0] != count; time.Sleep(10 * time.Millisecond) {
-				if time.Now().After(deadline) {
+		await := func(count string) {
+			for start := time.Now(); db.Rows(sleepers)[0] != count; time.Sleep(10 * time.Millisecond) {
+				if time.Since(start) > time.Minute {
 					t.Fatalf("the server never had %s statements asleep", count)
 				}
 			}
@@ -86,13 +96,12 @@ func TestCancelStopsTheServer(t *testing.T) {
 		defer cancel()
 		table, done := connect(t, db).Table("", "t"), make(chan error, 1)
 		go func() { done <- table.Scan(ctx, sleeping(db.Engine, "60"), func(value.Cells) error { return nil }) }()
-		await("1", time.Minute)
+		await("1")
 		cancel()
 		if err := <-done; !errors.Is(err, context.Canceled) {
 			t.Errorf("error = %v", err)
 		}
-		// MySQL would see by itself, after five seconds, that the sleeper's client has gone.
-		await("0", 2*time.Second)
+		await("0")
 	})
 }
 

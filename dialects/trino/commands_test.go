@@ -22,10 +22,7 @@ jobs:
 func (c *cluster) servesEveryCommand(t *testing.T) {
 	dir := t.TempDir()
 	binary := filepath.Join(dir, "reconcile")
-	out, err := exec.Command("go", "build", "-o", binary, "../../cmd/reconcile").CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	must(t, dialecttest.BuildCommand("../..", dir))
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
 		cmd.Dir = dir

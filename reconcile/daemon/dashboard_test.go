@@ -72,6 +72,7 @@ jobs:
 	_, _ = fmt.Sscan(b.eval(`(r => (r.right - 2) + " " + (r.top + 5))(`+link+`)`), &x, &y)
 	mouse := input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", ClickCount: 1}
 	must(chromedp.Call(b.ctx, input.DispatchMouseEvent, mouse))
+	b.eval(`pressedAt &&= Infinity`) // The page gives up on a press after some seconds, which this run may take.
 	s.run("j", false)
 	b.refresh()
 	mouse.Type = "mouseReleased"

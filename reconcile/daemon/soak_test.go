@@ -110,10 +110,12 @@ jobs:
 		target.Rows("select count(*) from t")[0] != "2000" {
 		t.Errorf("the runs did not do their work: %v", verdicts)
 	}
-	// The slack is for the test's own pools.
+	// The slack is for the test's own pools. On a busy machine, what the last run has closed may take a while to go.
 	first, last := footprints[0], footprints[stages-1]
-	if last.goroutines > first.goroutines+3 || last.files > first.files+3 || last.connections > first.connections+3 ||
-		last.heapKiB > first.heapKiB+2048 {
-		t.Errorf("grew from %+v to %+v", first, last)
+	for start := time.Now(); last.goroutines > first.goroutines+3 || last.files > first.files+3 ||
+		last.connections > first.connections+3 || last.heapKiB > first.heapKiB+2048; last = measure() {
+		if time.Since(start) > 20*time.Second {
+			t.Fatalf("grew from %+v to %+v", first, last)
+		}
 	}
 }

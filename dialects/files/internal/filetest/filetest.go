@@ -157,11 +157,12 @@ func RunPython(t *testing.T, folder, script string, args ...string) {
 	} else if err != nil {
 		t.Skipf("SKIPPED: no Python with pandas and pyarrow: %v", err)
 	}
-	script, err = filepath.Abs(filepath.Join("testdata", script))
+	// Reading the script here also tells `go test` that a cached result depends on it.
+	source, err := os.ReadFile(filepath.Join("testdata", script))
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), python, append([]string{script}, args...)...)
+	cmd := exec.CommandContext(t.Context(), python, append([]string{"-c", string(source)}, args...)...)
 	cmd.Dir = folder
 	out, err := cmd.CombinedOutput()
 	if err != nil {
