@@ -336,3 +336,46 @@ func TestAPassTakesSeveralRuns(t *testing.T) {
 		}
 	})
 }
+
+func TestATargetThatLosesWhatTheLastRunWroteIsComparedInFull(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		for _, kept := range []int{0, 10} {
+			n := newNightly(t, dialecttest.New(t, source.Engine), dialecttest.New(t, source.Engine), "at")
+			n.timedRows()
+			n.pair.Write = mirror(t)
+			for range 2 {
+				n.target.Exec(fmt.Sprint("DELETE FROM t WHERE id > ", kept))
+				wantWritten(t, n.run(), fmt.Sprintf("repaired: %d inserted", 20-kept))
+			}
+			n.wantDrift(reconcile.ScopeIncremental, "")
+		}
+	})
+}
+
+func TestAPartitionThatIsTruncatedVoidsACheckpoint(t *testing.T) {
+	t.Parallel()
+	n := &nightly{t: t, source: dialecttest.New(t, dialecttest.Postgres), target: dialecttest.New(t, dialecttest.Postgres)}
+	n.onBoth(`CREATE TABLE t (id int primary key, v int) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (3);
+		CREATE TABLE high PARTITION OF t FOR VALUES FROM (3) TO (5000);
+		INSERT INTO t SELECT generate_series(1, 2000), 0`)
+	n.pair.ChunkRows = 10
+	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 200, MaxRuntime: 600 * time.Millisecond, Workers: 2}
+	var stopped *reconcile.PairResult
+	for stopped == nil || stopped.Counts.Equal == 0 {
+		if stopped = n.run(); !stopped.Unfinished {
+			t.Fatalf("the pass did not stop: %+v", stopped.Summary)
+		}
+	}
+	saved := n.saved
+	n.tuning = reconcile.Tuning{}
+
+	n.onBoth("CREATE TABLE next PARTITION OF t FOR VALUES FROM (5000) TO (6000)")
+	if resumed := n.wantDrift(reconcile.ScopeFull, ""); !resumed.PassBegan.Equal(stopped.PassBegan) {
+		t.Errorf("a new partition made the pass begin again: %+v", resumed.Coverage)
+	}
+	n.saved = saved
+	n.target.Exec("TRUNCATE low")
+	n.wantDrift(reconcile.ScopeFull, "missing [1 2]")
+}

@@ -56,7 +56,7 @@ func endPass(ctx context.Context, runs []*pairRun) {
 			p.comparison.AbandonPass()
 		case !resumable:
 			keysKnown := p.outcome != nil && !p.written.Mapping().MasksKey()
-			p.task.Err = p.comparison.EndPass(p.tally().Repairs(keysKnown))
+			p.task.Err = p.comparison.EndPass(ctx, p.tally().Repairs(keysKnown))
 		}
 	}
 }

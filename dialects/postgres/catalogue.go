@@ -82,7 +82,7 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
 		c.relfilenode) AS generation,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
-			'Identity', ` + identityPrefix + ` || id)), '[]')
+			'Identity', ` + identityPrefix + ` || id, 'Qualified', id::regclass::text, 'File', m.relfilenode::text)), '[]')
 		FROM family JOIN pg_class m ON m.oid = id WHERE id <> c.oid) ELSE '[]' END AS descendants,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
@@ -132,7 +132,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		if t.Inherited {
 			relations[i].Only = "ONLY " + relations[i].From
 		}
-		if err := json.Unmarshal(t.Descendants, &relations[i].Descendants); err != nil {
+		if err := setDescendants(relations[i], t.Descendants); err != nil {
 			return nil, err
 		}
 		if err := json.Unmarshal(t.Indexes, &relations[i].Indexes); err != nil {
@@ -193,4 +193,21 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 
 func (a attribute) column() dataset.Column {
 	return dataset.Column{Name: a.Name, Nullable: !a.NotNull, Generated: a.Generated, HasDefault: a.HasDefault}
+}
+
+// setDescendants reads the JSON list of a relation's partitions, or of the tables that inherit from it.
+func setDescendants(relation *sqltable.Relation, list []byte) error {
+	var descendants []struct {
+		dataset.Descendant
+		Qualified, File string
+	}
+	if err := json.Unmarshal(list, &descendants); err != nil || len(descendants) == 0 {
+		return err
+	}
+	relation.PartGenerations = map[string]string{}
+	for _, d := range descendants {
+		relation.Descendants = append(relation.Descendants, d.Descendant)
+		relation.PartGenerations[d.Qualified] = d.File
+	}
+	return nil
 }

@@ -212,29 +212,36 @@ func (t *Table) newerKeys(ctx context.Context, sel dataset.Selection, from, to d
 // Each is for a statement of its own, since a planner may answer an OR by reading the whole table.
 func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions []string, err error) {
 	c := v.Relation.Column(from.Column)
-	if from.Start == "" {
+	switch {
+	case isBelow(to.Position, from.Start), isBelow(to.Position, from.Floor):
+		return nil, dataset.Untracked("the highest value of its column " + c.Name + " has fallen below the mark")
+	case from.Start == "":
 		return []string{""}, nil
 	}
 	var condition string
-	var wentBack bool
 	if start, isNumber := new(big.Int).SetString(from.Start, 10); isNumber {
-		position, ok := new(big.Int).SetString(to.Position, 10)
-		condition, wentBack = c.Quoted+" >= "+start.String(), !ok || position.Cmp(start) < 0
+		condition = c.Quoted + " >= " + start.String()
 	} else {
 		window := dataset.Window{Column: c.Name}
 		if window.Cutoff, err = time.Parse(time.RFC3339, from.Start); err != nil {
 			return nil, dataset.Untracked("its mark is damaged")
 		}
-		wentBack = to.Position < from.Start
-		condition, err = v.recent(ctx, window)
+		if condition, err = v.recent(ctx, window); err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case wentBack:
-		return nil, dataset.Untracked("the highest value of its column " + c.Name + " has fallen below the mark")
-	case c.Nullable:
+	if c.Nullable {
 		return []string{condition, c.Quoted + " IS NULL"}, nil
 	}
 	return []string{condition}, nil
+}
+
+// isBelow compares two positions of a column's marks. The empty one, of a column with no value, is the lowest.
+func isBelow(position, limit string) bool {
+	a, aIsNumber := new(big.Int).SetString(position, 10)
+	b, bIsNumber := new(big.Int).SetString(limit, 10)
+	if aIsNumber && bIsNumber {
+		return a.Cmp(b) < 0
+	}
+	return position < limit
 }

@@ -83,6 +83,8 @@ type Relation struct {
 	Only string
 	// Descendants is [dataset.Schema.Descendants].
 	Descendants []dataset.Descendant
+	// PartGenerations is [dataset.Schema.PartGenerations].
+	PartGenerations map[string]string
 	// Derived is set for a view or a query, which may filter rows itself.
 	Derived bool
 	// NoStructure is set for any other relation that is not a table with constraints of its own.

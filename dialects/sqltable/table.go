@@ -139,7 +139,9 @@ func (t *Table) Describe(ctx context.Context) (dataset.Schema, error) {
 		FindLimit:   t.db.syntax.FindLimit,
 		Inherited:   relation.Only != "",
 		Descendants: relation.Descendants,
-		Inputs:      relation.computedInputs(),
+
+		PartGenerations: relation.PartGenerations,
+		Inputs:          relation.computedInputs(),
 	}
 	for _, c := range relation.Columns {
 		if !c.Internal {

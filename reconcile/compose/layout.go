@@ -91,8 +91,12 @@ func mergeSchemas(own []dataset.Schema) dataset.Schema {
 	if len(own) == 1 {
 		schema.Identity, schema.Descendants = own[0].Identity, own[0].Descendants
 	}
-	for _, s := range own {
+	schema.PartGenerations = map[string]string{}
+	for i, s := range own {
 		schema.Generation += s.Generation + " "
+		for name, generation := range s.PartGenerations {
+			schema.PartGenerations[fmt.Sprint(i, " ", name)] = generation
+		}
 		schema.Rows += s.Rows
 		schema.RowBytes = max(schema.RowBytes, s.RowBytes)
 		schema.FindLimit = cmp.Or(schema.FindLimit, s.FindLimit)

@@ -26,6 +26,9 @@ type Mark struct {
 	// They are empty for a column that has no value yet.
 	Position string `json:"position,omitempty"`
 	Start    string `json:"start,omitempty"`
+	// Floor, if set, is the Start of a mark that was taken after the run's own writes. A column whose highest value is
+	// below it has lost rows, as in a restore.
+	Floor string `json:"floor,omitempty"`
 	// Server and Definition change with whatever can alter rows without giving them a new version.
 	Server     string `json:"server,omitempty"`
 	Definition string `json:"definition,omitempty"`

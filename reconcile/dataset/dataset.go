@@ -51,7 +51,8 @@ type Schema struct {
 	// Identity is the same for two datasets exactly when they are one table or
 	// file, however each is addressed. It is empty for a query.
 	Identity string
-	// Generation changes when another table takes this one's name. It is empty where the engine does not tell.
+	// Generation changes when the table is truncated or rewritten, or another takes its name, as far as the engine
+	// tells.
 	Generation string
 	Columns    []Column
 	// Indexes lists the valid, whole-table indexes on plain columns, the primary key first.
@@ -66,6 +67,8 @@ type Schema struct {
 	Inherited bool
 	// Descendants has the tables whose rows this one shows: those that inherit from it, or else its partitions.
 	Descendants []Descendant
+	// PartGenerations has, by its name, a Generation for each table that stores some of the dataset's rows for it.
+	PartGenerations map[string]string
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
 	// PartlyStatic is set for a dataset of which some members are files, and some are not.

@@ -35,6 +35,8 @@ type Checkpoint struct {
 	Marks    []dataset.Mark `json:"marks,omitempty"`
 	Cutoff   time.Time      `json:"cutoff,omitzero"`
 	Coverage drift.Coverage `json:"coverage"`
+	// PartGenerations has each side's [dataset.Schema.PartGenerations] at that start.
+	PartGenerations [2]map[string]string `json:"part_generations,omitzero"`
 	// Writes has the statuses of the rows that the pass writes.
 	Writes drift.Kind `json:"writes,omitempty"`
 	// Next is the first key that is yet to be compared. Done is set in its place once there is none.

@@ -103,6 +103,25 @@ func (c *Comparison) markSide(ctx context.Context, n int, column string, how opt
 	return mark, nil
 }
 
+// withTargetFloor returns the marks with a [dataset.Mark.Floor] for the target, so that the next run notices if the
+// rows that this one wrote are gone. If the target cannot be asked, the marks are dropped, and the next run is full.
+func (c *Comparison) withTargetFloor(ctx context.Context, marks []dataset.Mark) []dataset.Mark {
+	column := marks[mapping.Target].Column
+	if column == "" {
+		return marks
+	}
+	side := c.columns.Sides[mapping.Target]
+	after, err := work.Retry(ctx, func() (dataset.Mark, error) {
+		return side.Dataset.(dataset.Tracked).MarkColumn(ctx, side.Selection, column, c.options.Incremental.Overlap)
+	})
+	if err != nil {
+		return nil
+	}
+	marks = slices.Clone(marks)
+	marks[mapping.Target].Floor = after.Start
+	return marks
+}
+
 // whyFull returns the reason for which a pair that can tell its changes is compared in full this time, or "".
 func (c *Comparison) whyFull() string {
 	how, last := c.options.Incremental, c.pass.baseline

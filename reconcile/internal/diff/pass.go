@@ -111,6 +111,9 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 	p.checkpoint = state.Checkpoint{
 		Began: c.env.Started, Writes: p.writes, Coverage: drift.Coverage{Scope: c.plannedScope()},
 	}
+	for n, s := range c.columns.Sides {
+		p.checkpoint.PartGenerations[n] = s.Schema.PartGenerations
+	}
 	if c.window != nil {
 		p.checkpoint.Cutoff = c.window.cutoff
 	}
@@ -176,12 +179,25 @@ func (c *Comparison) canResumeFrom(stored *state.Checkpoint) bool {
 		return false
 	case time.Since(stored.Saved) > checkpointLife && c.env.Deadline.IsZero():
 		return false
-	case stored.Cutoff.After(c.pass.checkpoint.Cutoff), stored.Writes != c.pass.writes:
+	case stored.Cutoff.After(c.pass.checkpoint.Cutoff), stored.Writes != c.pass.writes, c.partsRewritten(stored):
 		return false
 	case stored.Coverage.Scope == drift.ScopeIncremental && (how == nil || how.Full):
 		return false
 	}
 	return stored.Done || c.canResume()
+}
+
+// partsRewritten reports whether a partition has been truncated, rewritten or swapped since a pass began. One that was
+// added or dropped does not count, or a table with a partition for each day could never finish a pass of several.
+func (c *Comparison) partsRewritten(stored *state.Checkpoint) bool {
+	for n, s := range c.columns.Sides {
+		for name, now := range s.Schema.PartGenerations {
+			if before, existed := stored.PartGenerations[n][name]; existed && before != now {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // resume takes up a pass: the counts stand, and the keys that differed are compared afresh.
@@ -273,12 +289,14 @@ type Repairs struct {
 	// Kinds has the statuses of which every row now agrees, except those of the Rejected keys.
 	Kinds    drift.Kind
 	Rejected []value.Cells
+	// Wrote is set if any row was inserted or updated.
+	Wrote bool
 	// SideEffects is set if the writes may have made rows differ that did not before.
 	SideEffects bool
 }
 
 // EndPass drops the checkpoint of a pass that is finished, and moves the marks of an incremental pair.
-func (c *Comparison) EndPass(repairs Repairs) error {
+func (c *Comparison) EndPass(ctx context.Context, repairs Repairs) error {
 	p := c.pass
 	if p == nil || p.slot == nil {
 		return nil
@@ -295,6 +313,9 @@ func (c *Comparison) EndPass(repairs Repairs) error {
 		return err
 	}
 	next := &state.Baseline{Marks: p.checkpoint.Marks, LastFull: c.Coverage().LastFull}
+	if repairs.Wrote {
+		next.Marks = c.withTargetFloor(ctx, next.Marks)
+	}
 	switch unlisted := p.earlier.agreed; {
 	case !keys.complete() && p.room == 0:
 		next.WhyFull = "the keys that differed in the last run are masked, and so were not stored"

@@ -92,6 +92,7 @@ func (t Tally) Repairs(keysKnown bool) (r diff.Repairs) {
 	if o == nil || o.Planned {
 		return r
 	}
+	r.Wrote = o.Writes.Inserted+o.Writes.Updated > 0
 	allKnown := int64(len(o.Rejections)) == o.Writes.Rejected && keysKnown
 	left := t.leftByWrites()
 	for _, kind := range []drift.Kind{drift.Missing, drift.Changed, drift.Extra} {
