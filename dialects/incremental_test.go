@@ -248,8 +248,86 @@ func TestVersionsInShortStatements(t *testing.T) {
 	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
 	n.onBoth("CREATE TABLE t (v int, id int primary key); INSERT INTO t SELECT 0, generate_series(1, 30000)")
 	n.wantDrift(reconcile.ScopeFull, "")
+	n.onBoth("DELETE FROM t WHERE id = 2") // The run after a delete has no stored keys.
+	n.wantDrift(reconcile.ScopeIncremental, "")
 	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 15000, 30000)")
 	n.wantDrift(reconcile.ScopeIncremental, "changed [1 15000 30000]")
+}
+
+// wantKeySets checks whether the next run can do with a count of the rows.
+func (n *nightly) wantKeySets(want bool) {
+	n.t.Helper()
+	if got := strings.Contains(string(n.saved), `"key_sets"`); got != want {
+		n.t.Fatalf("key sets are stored: got %t, want %t in %s", got, want, n.saved)
+	}
+}
+
+func TestACountByVersionsHidesNoDelete(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n.onBoth(`CREATE TABLE t (k bigint primary key, next int);
+		INSERT INTO t SELECT i, 0 FROM generate_series(-5, 50) i WHERE i % 10 <> 0;
+		INSERT INTO t VALUES (-9223372036854775808, 0), (9223372036854775807, 0)`)
+	n.target.Exec("DELETE FROM t WHERE k = 1")
+	afresh := func(want string) {
+		t.Helper()
+		n.pair.Incremental.Full = true
+		n.wantDrift(reconcile.ScopeFull, want)
+		n.pair.Incremental.Full = false
+		n.wantKeySets(true)
+	}
+	afresh("missing [1]")
+
+	n.onBoth("UPDATE t SET next = 1 WHERE k IN (2, 3); INSERT INTO t VALUES (10, 0), (51, 0)")
+	n.target.Exec("UPDATE t SET next = 2 WHERE k = 3; INSERT INTO t VALUES (60, 0)")
+	counted := n.wantDrift(reconcile.ScopeIncremental, "changed [3], missing [1], extra [60]")
+	if full := n.runPair(reconcile.Pair{}); counted.Counts != full.Counts {
+		t.Errorf("got %+v, want %+v", counted.Counts, full.Counts)
+	}
+	n.wantKeySets(true)
+
+	// Each side has as many rows as before, and their keys have the same sum.
+	n.onBoth("INSERT INTO t VALUES (20, 0), (30, 0)")
+	n.source.Exec("DELETE FROM t WHERE k IN (21, 29)")
+	n.target.Exec("DELETE FROM t WHERE k IN (22, 28)")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [3], missing [1 22 28], extra [21 29 60]")
+	n.wantKeySets(false)
+
+	afresh("changed [3], missing [1 22 28], extra [21 29 60]")
+	n.source.Exec("UPDATE t SET k = 40 WHERE k = 41")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [3], missing [1 22 28 40], extra [21 29 41 60]")
+}
+
+func TestKeysThatAreMaskedOrFarApartAreNotStored(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n.onBoth("CREATE TABLE t (id int primary key); INSERT INTO t VALUES (1)")
+	n.pair.Rules = []reconcile.Rule{{Column: "id", Mask: true}}
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.wantKeySets(false)
+
+	n.onBoth("INSERT INTO t SELECT generate_series(4, 60000, 2)")
+	n.pair.Rules = nil
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.wantKeySets(false)
+	n.source.Exec("DELETE FROM t WHERE id = 4")
+	n.wantDrift(reconcile.ScopeIncremental, "extra [4]")
+}
+
+func TestACountByVersionsGoesThroughPartitionsInPieces(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
+	n.onBoth("CREATE TABLE t (id int primary key, v int) PARTITION BY HASH (id)")
+	for i := range 6 {
+		n.onBoth(fmt.Sprintf("CREATE TABLE t%d PARTITION OF t FOR VALUES WITH (MODULUS 6, REMAINDER %[1]d) "+
+			"WITH (fillfactor = 10)", i))
+	}
+	n.onBoth("INSERT INTO t SELECT generate_series(1, 100000), 0", "ANALYZE t")
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 2, 3, 4, 5, 100000)")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [1 2 3 4 5 100000]")
+	n.wantKeySets(true)
 }
 
 func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {

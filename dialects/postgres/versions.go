@@ -94,3 +94,9 @@ func (dialect) NewerThan(from, to dataset.Mark) (string, error) {
 	}
 	return "(" + condition + ")", nil
 }
+
+func (dialect) VersionColumns() []string { return []string{"xmin", "tableoid"} }
+
+func (dialect) CountAndList(key, condition, rows string) string {
+	return fmt.Sprintf("SELECT count(*), string_agg(%s::text, ' ') FILTER (WHERE %s) FROM %s", key, condition, rows)
+}

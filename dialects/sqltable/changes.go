@@ -20,6 +20,11 @@ type Versioner interface {
 	MarkVersions(ctx context.Context, s *Session, relation *Relation) (dataset.Mark, error)
 	// NewerThan returns the condition for the rows that have changed between two marks of one server and definition.
 	NewerThan(from, to dataset.Mark) (string, error)
+	// VersionColumns names, in SQL, the hidden columns that this condition may read.
+	VersionColumns() []string
+	// CountAndList returns a statement that selects the number of some rows, and a text of the integer keys of those
+	// that meet a condition, with spaces between. rows is what follows FROM.
+	CountAndList(key, condition, rows string) string
 }
 
 const (
@@ -158,22 +163,19 @@ func (v *View) markTime(ctx context.Context, overlap time.Duration) (dataset.Mar
 func (t *Table) ChangedKeys(
 	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
 ) error {
-	keys := make([]string, len(sel.Key))
-	for i, position := range sel.Key {
-		keys[i] = sel.Columns[position]
-	}
 	if from.Column != to.Column {
 		return dataset.Untracked("its changes were tracked in another way last time")
 	}
+	sel = keyColumns(sel)
 	if from.Column == "" {
-		sel.Columns, sel.Key = keys, make([]int, len(keys))
-		for i := range keys {
-			sel.Key[i] = i
+		view, err := t.newerRows(ctx, sel, from, to)
+		if err != nil {
+			return err
 		}
-		return t.newerKeys(ctx, sel, from, to, sink)
+		return view.readNewer(ctx, sink)
 	}
 	// An edit that takes a row out of the filter is a change too.
-	view, err := t.View(ctx, dataset.Selection{Columns: keys, OwnRows: sel.OwnRows, Secret: sel.Secret})
+	view, err := t.View(ctx, dataset.Selection{Columns: sel.Columns, OwnRows: sel.OwnRows, Secret: sel.Secret})
 	if err != nil {
 		return err
 	}
@@ -186,26 +188,41 @@ func (t *Table) ChangedKeys(
 	return err
 }
 
-func (t *Table) newerKeys(ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink) error {
+// keyColumns narrows a selection to its key.
+func keyColumns(sel dataset.Selection) dataset.Selection {
+	columns, key := make([]string, len(sel.Key)), make([]int, len(sel.Key))
+	for i, position := range sel.Key {
+		columns[i], key[i] = sel.Columns[position], i
+	}
+	sel.Columns, sel.Key = columns, key
+	return sel
+}
+
+// newerRows returns a view that reads the selected rows whose versions are newer than the mark from.
+func (t *Table) newerRows(ctx context.Context, sel dataset.Selection, from, to dataset.Mark) (*View, error) {
 	switch {
 	case from.Server != to.Server:
-		return dataset.Untracked("its server has been restarted or replaced, which can take commits back")
+		return nil, dataset.Untracked("its server has been restarted or replaced, which can take commits back")
 	case from.Definition != to.Definition:
-		return dataset.Untracked("the table has been altered or rewritten, or a type of its columns has")
+		return nil, dataset.Untracked("the table has been altered or rewritten, or a type of its columns has")
 	}
 	condition, err := t.db.dialect.(Versioner).NewerThan(from, to)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	view, err := t.View(ctx, sel)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	view.changed = condition
-	if view.Relation.Rows*view.Relation.RowBytes <= quickPassBytes && t.db.options.MaxLoad == 0 {
-		return view.readAll(ctx, sink)
+	return view, nil
+}
+
+func (v *View) readNewer(ctx context.Context, sink dataset.Sink) error {
+	if v.Relation.Rows*v.Relation.RowBytes <= quickPassBytes && v.table.db.options.MaxLoad == 0 {
+		return v.readAll(ctx, sink)
 	}
-	return view.scanAll(ctx, sink)
+	return v.scanAll(ctx, sink)
 }
 
 // pastMark returns the conditions for the rows from a column's mark on, and for those in which it is NULL.

@@ -24,6 +24,8 @@ type Baseline struct {
 	// Keys are those that the pass did not prove equal, unless WhyFull says why they are not all here.
 	Keys    []value.Cells `json:"keys,omitempty"`
 	WhyFull string        `json:"why_full,omitempty"`
+	// KeySets, if set, has all the keys of the source and of the target, as of some time after Marks.
+	KeySets []dataset.KeySet `json:"key_sets,omitempty"`
 }
 
 // Checkpoint is how far a pass has got.

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/state"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -20,6 +21,8 @@ type pass struct {
 	outdated bool
 	// room is the number of bytes of keys that may be stored. It is 0 where there is no key, or it is masked.
 	room int
+	// keySets is the next run's [state.Baseline.KeySets].
+	keySets []dataset.KeySet
 	// writes has the statuses of the rows that are to be written.
 	writes drift.Kind
 	// countsAreFinal is set unless the first reading finds rows to differ that a recheck is bound to find equal.

@@ -185,15 +185,13 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	if err := k.addAll(c.pass.baseline.Keys); err != nil {
 		return err
 	}
-	from, to := c.pass.baseline.Marks, c.pass.checkpoint.Marks
-	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
-		side := c.columns.Sides[n]
-		return onSide(n, work.RetryCall(ctx, func() error {
-			return side.Dataset.(dataset.Tracked).ChangedKeys(ctx, side.Selection, from[n], to[n], add)
-		}))
-	})
+	keySets, err := c.findChangedKeys(ctx, add)
 	var shared int64
-	if err == nil && slices.ContainsFunc(to, func(mark dataset.Mark) bool { return mark.Column == "" }) {
+	switch {
+	case err != nil:
+	case keySets != nil:
+		shared, err = c.compareKeySets(keySets, add)
+	case slices.ContainsFunc(c.pass.checkpoint.Marks, byVersions):
 		shared, err = c.findOneSidedKeys(ctx, add)
 	}
 	if err != nil {
@@ -207,6 +205,30 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 		d.tally.agree(max(shared-d.tally.agreed.Equal-d.tally.drifted.Changed, 0))
 	}
 	return err
+}
+
+func byVersions(mark dataset.Mark) bool { return mark.Column == "" }
+
+// findChangedKeys visits the keys that have changed on either side, from both at once. It returns all the keys that
+// each side now has, if those follow from the last run's.
+func (c *Comparison) findChangedKeys(ctx context.Context, visit dataset.Sink) ([]dataset.KeySet, error) {
+	from, to := c.pass.baseline.Marks, c.pass.checkpoint.Marks
+	hasKeySets := len(c.pass.baseline.KeySets) == len(to) && c.countsKeys()
+	keySets, known := make([]dataset.KeySet, len(to)), make([]bool, len(to))
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+		side := c.columns.Sides[n]
+		return onSide(n, work.RetryCall(ctx, func() (err error) {
+			if !hasKeySets {
+				return side.Dataset.(dataset.Tracked).ChangedKeys(ctx, side.Selection, from[n], to[n], visit)
+			}
+			keySets[n], known[n], err = c.updateKeySet(ctx, n, visit)
+			return err
+		}))
+	})
+	if slices.Contains(known, false) {
+		return nil, err
+	}
+	return keySets, err
 }
 
 // findOneSidedKeys visits the keys that only one side has, and counts those that both have.

@@ -33,6 +33,9 @@ func (c *Comparison) Read(ctx context.Context) error {
 	if err == nil && !c.pass.unfinished {
 		err = c.checkpointWhole()
 	}
+	if err == nil {
+		err = c.listKeys(ctx)
+	}
 	if err != nil {
 		c.findings.Release()
 		return err
@@ -312,7 +315,7 @@ func (c *Comparison) EndPass(ctx context.Context, repairs Repairs) error {
 	if err := c.collectKeys(keys, differing&^repairs.Kinds); err != nil {
 		return err
 	}
-	next := &state.Baseline{Marks: p.checkpoint.Marks, LastFull: c.Coverage().LastFull}
+	next := &state.Baseline{Marks: p.checkpoint.Marks, LastFull: c.Coverage().LastFull, KeySets: p.keySets}
 	if repairs.Wrote {
 		next.Marks = c.withTargetFloor(ctx, next.Marks)
 	}

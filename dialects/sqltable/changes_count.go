@@ -1,0 +1,125 @@
+package sqltable
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+var _ dataset.KeyCounter = (*Table)(nil)
+
+// listedKeysEach is the number of keys that one statement of [Table.ListKeys] goes through.
+const listedKeysEach = 1_000_000
+
+// ListKeys implements [dataset.KeyCounter]. Only the ends of the intervals cross the network.
+func (t *Table) ListKeys(
+	ctx context.Context, sel dataset.Selection, maxIntervals int,
+) (keys dataset.KeySet, ok bool, err error) {
+	view, err := t.View(ctx, keyColumns(sel))
+	if err != nil || view.Filter != "" || !view.selectsOnlyIntegerKey() {
+		return nil, false, err
+	}
+	if _, ok, err := view.countingPace(ctx); !ok {
+		return nil, false, err
+	}
+	for after := ""; ; {
+		before := keys.Len()
+		// The first of the new intervals may join the last of the old.
+		keys, err = view.appendIntervals(ctx, keys, after, maxIntervals+2)
+		switch {
+		case err != nil || len(keys) > maxIntervals:
+			return nil, false, err
+		case keys.Len()-before < listedKeysEach:
+			return keys, true, nil
+		}
+		after = fmt.Sprintf("%s > %d", view.Key[0].Quoted, keys[len(keys)-1][1])
+	}
+}
+
+// appendIntervals adds the first [listedKeysEach] keys that meet a condition, but stops after limit intervals. The
+// server gives the key before each gap and the one after it.
+func (v *View) appendIntervals(
+	ctx context.Context, keys dataset.KeySet, condition string, limit int,
+) (dataset.KeySet, error) {
+	statement := fmt.Sprintf(`SELECT (SELECT min(%s) FROM %s), k, coalesce(next, k) FROM (
+		SELECT k, lead(k) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING) AS next FROM (
+			SELECT %[1]s AS k FROM %[2]s ORDER BY 1 LIMIT %d) page) pairs
+		WHERE next - 1 IS DISTINCT FROM k ORDER BY k LIMIT %d`,
+		v.Key[0].Quoted, v.From+v.Where(condition), listedKeysEach, limit)
+	var first *int64
+	err := v.stream(ctx, statement, []*Column{textColumn, textColumn, textColumn}, func(row value.Cells) (err error) {
+		var numbers [3]int64
+		for i, cell := range row.All() {
+			if numbers[i], err = strconv.ParseInt(string(cell.Bytes), 10, 64); err != nil {
+				return fmt.Errorf("read a key: %w", err)
+			}
+		}
+		lowest, last, next := numbers[0], numbers[1], numbers[2]
+		keys = keys.Append(dataset.Interval{*cmp.Or(first, &lowest), last})
+		first = &next
+		return nil
+	})
+	return keys, err
+}
+
+// countingPace returns the pace for [Table.CountAndChangedKeys]. ok is false if the table is too large for one
+// statement, which gathers its changed keys in the server's memory, and cannot be divided within a snapshot.
+func (v *View) countingPace(ctx context.Context) (pace dataset.Pace, ok bool, err error) {
+	statementBytes := int64(quickPassBytes)
+	if v.table.db.options.MaxLoad > 0 { // A pass can pause only between statements.
+		statementBytes = cachedBytes
+	}
+	pace = dataset.Pace{Rows: v.Relation.Rows, StatementRows: statementBytes / max(v.Relation.RowBytes, leastRowBytes)}
+	if pieceCount(pace) == 1 {
+		return pace, true, nil
+	}
+	storage, err := (&pieceReader{View: v}).storage(ctx)
+	return pace, err == nil && storage.InPages != nil && v.table.db.holdableConnections() > 0, err
+}
+
+// leastRowBytes is about the least that a stored row takes, and stands in for a size that is not known.
+const leastRowBytes = 32
+
+// CountAndChangedKeys implements [dataset.KeyCounter].
+func (t *Table) CountAndChangedKeys(
+	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
+) (rows int64, err error) {
+	view, err := t.newerRows(ctx, keyColumns(sel), from, to)
+	if err != nil {
+		return -1, err
+	}
+	pace, ok, err := view.countingPace(ctx)
+	if err != nil {
+		return -1, err
+	} else if !ok {
+		return -1, view.readNewer(ctx, sink)
+	}
+	versioner := t.db.dialect.(Versioner)
+	for _, name := range versioner.VersionColumns() { // A piece of several partitions has only the view's columns.
+		view.Columns = append(view.Columns, &Column{Quoted: name})
+	}
+	var key value.Cells
+	collect := func(row value.Cells) error {
+		count, _ := integer(row.At(0))
+		rows += count
+		for digits := range bytes.FieldsSeq(row.At(1).Bytes) {
+			key = key[:0].Append(value.Number, digits)
+			if err := sink(key); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err = (&pieceReader{View: view}).pass(ctx, pace, func(ctx context.Context, p piece, run runner) error {
+		statement := versioner.CountAndList(view.Key[0].Quoted, view.changed, p.from+view.Where(p.condition))
+		return run(ctx, func(s *Session) error {
+			return view.streamOn(ctx, s, statement, []*Column{numberColumn, textColumn}, collect)
+		})
+	})
+	return rows, err
+}

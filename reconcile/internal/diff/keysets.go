@@ -1,0 +1,91 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/value"
+)
+
+// Row versions do not show a delete, so a run by them must also learn which keys exist. Where those are integers with
+// few gaps, a full run stores them. Each later run then needs only a count, as [dataset.KeyCounter] explains, until one
+// finds that a row was deleted. From then until the next full run, the sides compare their keys by ranges.
+
+// countsKeys reports whether both sides go by row versions, and are each a [dataset.KeyCounter].
+func (c *Comparison) countsKeys() bool {
+	marks := c.pass.checkpoint.Marks
+	for n, s := range c.columns.Sides {
+		if _, ok := s.Dataset.(dataset.KeyCounter); !ok || marks == nil || !byVersions(marks[n]) {
+			return false
+		}
+	}
+	return true
+}
+
+// maxIntervals is the size of the largest key set that may be stored. It is 0 where the key is masked.
+func (p *pass) maxIntervals() int {
+	const intervalBytes = 24 // In JSON.
+	return p.room / intervalBytes / len(mapping.SideNames)
+}
+
+// listKeys gives a full pass its key sets. A pass that is short of time, or has been before, goes without.
+func (c *Comparison) listKeys(ctx context.Context) error {
+	p := c.pass
+	if p.checkpoint.Coverage.Scope != drift.ScopeFull || !p.takesCheckpoints() || p.room == 0 || p.resumed ||
+		!c.env.Deadline.IsZero() || !c.countsKeys() {
+		return nil
+	}
+	keySets, listed := make([]dataset.KeySet, len(c.columns.Sides)), make([]bool, len(c.columns.Sides))
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+		side := c.columns.Sides[n]
+		return work.RetryCall(ctx, func() (err error) {
+			keySets[n], listed[n], err = side.Dataset.(dataset.KeyCounter).ListKeys(ctx, side.Selection, p.maxIntervals())
+			return err
+		})
+	})
+	if err == nil && !slices.Contains(listed, false) {
+		p.keySets = keySets
+	}
+	return err
+}
+
+// updateKeySet visits the changed keys of a side, and adds them to its stored key set. exact reports whether those are
+// the keys that the side now has.
+func (c *Comparison) updateKeySet(
+	ctx context.Context, n int, visit dataset.Sink,
+) (keys dataset.KeySet, exact bool, err error) {
+	var changed []int64
+	side, last := c.columns.Sides[n], c.pass.baseline
+	rows, err := side.Dataset.(dataset.KeyCounter).CountAndChangedKeys(ctx, side.Selection,
+		last.Marks[n], c.pass.checkpoint.Marks[n], func(key value.Cells) error {
+			number, err := strconv.ParseInt(string(key.At(0).Bytes), 10, 64)
+			if err != nil {
+				return fmt.Errorf("read a key: %w", err)
+			}
+			changed = append(changed, number)
+			return visit(key)
+		})
+	keys = last.KeySets[n].With(changed)
+	return keys, keys.Len() == rows, err
+}
+
+// compareKeySets is [Comparison.findOneSidedKeys] for sides whose keys are known. It keeps them for the next run.
+func (c *Comparison) compareKeySets(keySets []dataset.KeySet, visit dataset.Sink) (shared int64, err error) {
+	source, target := keySets[mapping.Source], keySets[mapping.Target]
+	missing := source.Without(target)
+	for key := range slices.Concat(missing, target.Without(source)).All() {
+		if err := visit(value.Cells{}.AppendString(value.Number, strconv.FormatInt(key, 10))); err != nil {
+			return 0, err
+		}
+	}
+	if max(len(source), len(target)) <= c.pass.maxIntervals() {
+		c.pass.keySets = keySets
+	}
+	return source.Len() - missing.Len(), nil
+}
