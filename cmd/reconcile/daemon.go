@@ -40,21 +40,6 @@ SIGHUP reads the config again. SIGTERM lets the write batch in hand commit, then
 	}
 }
 
-// openRecorder returns a function that runs a job, records it in the history and sends its alerts. Call finish after
-// the last job.
-func (a *app) openRecorder(ctx context.Context, runner *job.Runner) (run runFunc, finish func(), err error) {
-	records, err := recorder.Open(ctx, runner, a.logger(zap.WarnLevel), nil)
-	switch {
-	case err == nil:
-		return records.Run, records.Close, nil
-	case a.dryRun:
-		// A dry run must work even where the state folder cannot be written.
-		a.printError("this run is not recorded: " + err.Error())
-		return runner.Run, func() {}, nil
-	}
-	return nil, nil, err
-}
-
 // checkDaemon reports problems that would stop the daemon from starting. If send is set, it also sends a test alert
 // to each destination.
 func (a *app) checkDaemon(ctx context.Context, runner *job.Runner, send bool) error {

@@ -109,6 +109,9 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/recorder"] = callers("config", "reconcile/job", "reconcile/wording", "reconcile/alert",
 		"reconcile/history", "reconcile/internal/work")
 	rules["reconcile/accept"] = callers("config", "reconcile/history", "reconcile/recorder")
+	rules["reconcile/recorder/recordertest"] = callers("config", "dialects", "dialects/files", "dialects/dialecttest",
+		"reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history", "reconcile/recorder",
+		"reconcile/accept")
 
 	// Each part of the daemon may import those before it.
 	earlier := []string{

@@ -3,14 +3,18 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
+	"github.com/reconcile/reconcile/reconcile/recorder"
 	"github.com/reconcile/reconcile/reconcile/report"
 )
 
@@ -48,7 +52,7 @@ func (a *app) run(ctx context.Context, names []string, output outputFlags, full 
 		}
 		a.dryRun = true
 	}
-	run, finish, err := a.openRecorder(ctx, runner)
+	run, finish, err := a.openRecorder(ctx, runner, format == report.SQL)
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,35 @@ func (a *app) run(ctx context.Context, names []string, output outputFlags, full 
 			options.Full = full
 			return run(ctx, j, options)
 		})
+}
+
+// openRecorder returns a function that runs a job, records it in the history and sends its alerts. Call finish after
+// the last job. script is set if the run prints the SQL of its writes.
+func (a *app) openRecorder(ctx context.Context, runner *job.Runner, script bool) (run runFunc, finish func(), _ error) {
+	log := a.logger(zap.WarnLevel)
+	if !a.dryRun {
+		records, err := recorder.OpenToRun(ctx, runner, log)
+		if err != nil {
+			return nil, nil, err
+		}
+		return records.Run, records.Close, nil
+	}
+
+	// A dry run works even where the state folder does not, unless its script could overwrite accepted differences.
+	records, err := recorder.Open(ctx, runner, log, nil)
+	switch {
+	case err == nil:
+		if err = records.Store.Check(); err == nil {
+			return records.Run, records.Close, nil
+		}
+		run, finish, err = records.RunAside, records.Close, fmt.Errorf("state folder: %w", err)
+	case script && history.Exists(string(runner.Config.State)):
+		return nil, nil, err
+	default:
+		run, finish = runner.Run, func() {}
+	}
+	a.printError("this run is not recorded: " + err.Error())
+	return run, finish, nil
 }
 
 func (a *app) completeJobs(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

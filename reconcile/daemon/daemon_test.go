@@ -17,65 +17,65 @@ import (
 func TestDriftIsAnnouncedOnceAcrossRestartsAndResolves(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`
+		s.Configure(`
 public_url: https://example.org/
 jobs:
   j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, write: {if_exists: append}, alert: {to: [ops]}}`)
 		d := s.start()
-		event := s.expectEvent(alert.Drift)
+		event := s.ExpectEvent(alert.Drift)
 		pair := event.Pairs[0]
 		if pair.Writes.Inserted != 1 || pair.Remaining != 1 || !slices.Equal(pair.Columns, []string{"note"}) ||
 			event.URL != "https://example.org/runs/1" ||
-			!strings.Contains(event.Text(), "reconcile sync --job j --update --config "+s.file+"\n") {
+			!strings.Contains(event.Text(), "reconcile sync --job j --update --config "+s.File+"\n") {
 			t.Errorf("event: %+v", event)
 		}
 		d.awaitText("/metrics", `reconcile_writes_total{job="j",kind="inserted",table="j"} 1`)
 		d.stop()
 
 		s.start().awaitLog("run finished", 1)
-		s.db.Exec("update c set note = 'y' where id = 2")
-		s.expectEvent(alert.Resolved)
+		s.DB.Exec("update c set note = 'y' where id = 2")
+		s.ExpectEvent(alert.Resolved)
 	})
 }
 
 func TestManualRunSharesTheAlertMemory(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`
+		s.Configure(`
 jobs:
   j: {source: db#a, target: db#c, settle: 0s, alert: {}}
   beat: {source: db#a, target: db#c, settle: 0s, heartbeat: HOOK}
   broken: {source: db#a, target: db#absent, heartbeat: HOOK}`)
 		s.start()
-		s.run("j", true)
-		s.run("beat", true)
-		s.run("broken", false)
-		s.run("j", false)
-		s.run("j", false)
-		s.run("beat", false)
-		if event := s.expectEvent(alert.Drift); event.Run != 4 {
+		s.Run("j", true)
+		s.Run("beat", true)
+		s.Run("broken", false)
+		s.Run("j", false)
+		s.Run("j", false)
+		s.Run("beat", false)
+		if event := s.ExpectEvent(alert.Drift); event.Run != 4 {
 			t.Errorf("the first alert is for run %d", event.Run)
 		}
-		s.expectEvent("heartbeat")
+		s.ExpectEvent("heartbeat")
 	})
 }
 
 func TestFailuresLeaveTheDaemonUp(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.runner.OpenFile = func(reconcile.File) (reconcile.Dataset, error) { panic("a fault in a reader") }
-		s.configure(`
+		s.Runner.OpenFile = func(reconcile.File) (reconcile.Dataset, error) { panic("a fault in a reader") }
+		s.Configure(`
 jobs:
   panics: {schedule: "@every 1s", source: a.csv, target: db#a, alert: {}}
   slow: {schedule: "@every 1s", source: db#a, target: db#c, settle: 1h, timeout: 200ms}
   healthy: {schedule: "@every 1s", source: db#a, target: db#b}`)
 		d := s.start()
-		s.expectEvent(alert.Error)
+		s.ExpectEvent(alert.Error)
 		d.awaitText("/api/jobs/panics", "a fault in a reader")
 		d.awaitText("/api/jobs/slow", "timeout of 200ms")
 		d.awaitText("/metrics", `reconcile_last_run_failed{job="panics"} 1`,
 			`reconcile_last_run_failed{job="healthy"} 0`)
-		eventually(t, "a second run after the panic", func() bool { return len(s.runs("panics")) >= 2 })
+		eventually(t, "a second run after the panic", func() bool { return len(s.Runs("panics")) >= 2 })
 	})
 }
 
@@ -83,12 +83,12 @@ func TestValueQuotedByAServerStaysInTheHistory(t *testing.T) {
 	t.Parallel()
 	s, db := newSite(t), dialecttest.New(t, dialecttest.Postgres)
 	db.Exec("create table t (id int primary key, note text)", "insert into t values (1, 'private')")
-	s.configure(`
+	s.Configure(`
 jobs:
   j: {schedule: "@every 1s", source: "` + db.Table("t") + `", target: db#a,
     source_where: "note::int > 0", alert: {}}`)
 	d := s.start()
-	alerted, logged := s.expectEvent(alert.Error).Pairs[0].Error, d.awaitLog("pair failed", 1)["error"]
+	alerted, logged := s.ExpectEvent(alert.Error).Pairs[0].Error, d.awaitLog("pair failed", 1)["error"]
 	for _, text := range []string{alerted, logged} {
 		if strings.Contains(text, "private") || !strings.Contains(text, "invalid_text_representation") {
 			t.Errorf("got %s", text)
@@ -104,14 +104,14 @@ func TestNoOverlapAndACapOnJobs(t *testing.T) {
 jobs:
   one: {schedule: "@every 1s", source: db#a, target: db#c, settle: 1h, alert: {}}
   two: {schedule: "@every 1s", source: db#a, target: db#c, settle: 1h, alert: {}}`
-		s.configure("max_jobs: 1" + jobs)
+		s.Configure("max_jobs: 1" + jobs)
 		d := s.start()
 		d.awaitText("/api/jobs", `"state":"queued"`, `"phase":"settling"`)
 		d.reload()
 		d.awaitLog("run skipped: the last one has not ended", 4)
 		d.stop()
-		if runs := s.runs(""); len(runs) != 1 || runs[0].Status != history.Interrupted || len(s.events) > 0 {
-			t.Errorf("%d alerts, and the runs %+v", len(s.events), runs)
+		if runs := s.Runs(""); len(runs) != 1 || runs[0].Status != history.Interrupted || len(s.Events) > 0 {
+			t.Errorf("%d alerts, and the runs %+v", len(s.Events), runs)
 		}
 	})
 }
@@ -119,11 +119,11 @@ jobs:
 func TestRunsStartWhenTheyAreDue(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`jobs: {j: {schedule: "30 2 * * *", timezone: UTC, source: db#a, target: db#b}}`)
+		s.Configure(`jobs: {j: {schedule: "30 2 * * *", timezone: UTC, source: db#a, target: db#b}}`)
 		s.start()
 		advance(48 * time.Hour)
 		var started []string
-		for _, run := range s.runs("j") {
+		for _, run := range s.Runs("j") {
 			started = append(started, run.Started.UTC().Format(time.DateTime))
 		}
 		// The fake clock starts with the year 2000.
@@ -136,12 +136,12 @@ func TestRunsStartWhenTheyAreDue(t *testing.T) {
 func TestOneCatchUpAfterDowntime(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`
+		s.Configure(`
 jobs:
   missed: {schedule: "@every 1h", source: db#a, target: db#b}
   stopped: {schedule: "@every 1h", source: db#a, target: db#c, settle: 1h}
   new: {schedule: "@every 1h", source: db#a, target: db#b}`)
-		store := must(history.Open(t.Context(), string(must(s.load()).Config.State)))
+		store := must(history.Open(t.Context(), string(must(s.Load()).Config.State)))
 		defer store.Close()
 		for _, name := range []string{"missed", "stopped"} {
 			must(store.Resume(t.Context(), name, "@every 1h", time.Now().Add(-50*time.Hour)))
@@ -153,7 +153,7 @@ jobs:
 			d.stop()
 		}
 		for name, want := range map[string]int{"missed": 1, "stopped": 2, "new": 0} {
-			if runs := s.runs(name); len(runs) != want || want > 0 && runs[0].Trigger != history.CatchUp {
+			if runs := s.Runs(name); len(runs) != want || want > 0 && runs[0].Trigger != history.CatchUp {
 				t.Errorf("%s: want %d catch-up runs, got %+v", name, want, runs)
 			}
 		}
@@ -164,21 +164,21 @@ func TestReload(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
 		const first = `jobs: {first: {schedule: "@every 1s", source: db#a, target: db#b}}`
-		s.configure(first)
+		s.Configure(first)
 		d := s.start()
 		neverDue := strings.Replace(first, "@every 1s", "0 0 30 2 *", 1)
 		for i, bad := range []string{neverDue, "state: elsewhere\n" + first, ""} {
-			s.configure(bad)
+			s.Configure(bad)
 			d.reload()
 			d.awaitLog("reload failed; keeping the old configuration", i+1)
 		}
 		d.awaitText("/metrics", "reconcile_config_last_reload_successful 0")
 		d.awaitLog("run finished", d.logs.FilterMessage("run finished").Len()+1)
 
-		s.configure(strings.Replace(first, "first", "second", 1))
+		s.Configure(strings.Replace(first, "first", "second", 1))
 		d.reload()
-		eventually(t, "the new job", func() bool { return len(s.runs("second")) >= 2 })
-		if old, added := s.runs("first"), s.runs("second"); old[0].ID > added[0].ID-2 {
+		eventually(t, "the new job", func() bool { return len(s.Runs("second")) >= 2 })
+		if old, added := s.Runs("first"), s.Runs("second"); old[0].ID > added[0].ID-2 {
 			t.Errorf("the removed job still runs: %+v", old[0])
 		}
 		d.awaitText("/metrics", "reconcile_config_last_reload_successful 1")
@@ -188,9 +188,9 @@ func TestReload(t *testing.T) {
 func TestSecondDaemonIsRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure(`jobs: {j: {source: db#a, target: db#b}}`)
+	s.Configure(`jobs: {j: {source: db#a, target: db#b}}`)
 	s.start()
-	err := Run(t.Context(), Options{Load: s.load, Log: zap.NewNop()})
+	err := Run(t.Context(), Options{Load: s.Load, Log: zap.NewNop()})
 	if err == nil || !strings.Contains(err.Error(), "another daemon") {
 		t.Errorf("got %v", err)
 	}
@@ -199,12 +199,12 @@ func TestSecondDaemonIsRefused(t *testing.T) {
 func TestRetention(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure("retention: 90m\njobs: {j: {source: db#a, target: db#b}}")
+		s.Configure("retention: 90m\njobs: {j: {source: db#a, target: db#b}}")
 		for range 3 {
-			s.run("j", false)
+			s.Run("j", false)
 			advance(time.Hour)
 		}
-		runs := s.runs("j")
+		runs := s.Runs("j")
 		if len(runs) != 2 || runs[0].ID != 3 || runs[1].ID != 2 {
 			t.Errorf("got %+v", runs)
 		}

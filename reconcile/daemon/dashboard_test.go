@@ -42,18 +42,18 @@ func TestDashboard(t *testing.T) {
 }
 
 func followsWhileInUse(b browser, s *site) {
-	s.configure(`
+	s.Configure(`
 jobs:
   j: {source: db#a, target: db#b, settle: 0s}
   slow: {schedule: "@every 1s", source: db#a, target: db#c, settle: 1h}`)
-	s.run("j", false)
+	s.Run("j", false)
 	d := s.start()
 	b.open(d.url)
 	b.awaitText(".progress", "Settling") // Nothing but the page's own timer brings this.
 	b.eval(`window.link = document.querySelector("[href='jobs/j']"), link.focus()`)
 	b.eval(`getSelection().selectAllChildren(link)`)
-	s.db.Exec("delete from b where id = 1")
-	s.run("j", false)
+	s.DB.Exec("delete from b where id = 1")
+	s.Run("j", false)
 	b.refresh()
 	b.awaitText("article .badge", "drift")
 	b.expect(`getSelection() + " " + (document.activeElement === link)`, "j true")
@@ -63,7 +63,7 @@ jobs:
 	b.resize(390, 1400)
 	b.open(d.url + "/jobs/j")
 	b.eval(`document.getElementById("run-table").scrollLeft = 5`)
-	s.run("j", false)
+	s.Run("j", false)
 	b.refresh()
 	b.expect(`document.querySelectorAll("tbody tr").length + " " + document.getElementById("run-table").scrollLeft`,
 		"3 5")
@@ -73,7 +73,7 @@ jobs:
 	mouse := input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", ClickCount: 1}
 	must(chromedp.Call(b.ctx, input.DispatchMouseEvent, mouse))
 	b.eval(`pressedAt &&= Infinity`) // The page gives up on a press after some seconds, which this run may take.
-	s.run("j", false)
+	s.Run("j", false)
 	b.refresh()
 	mouse.Type = "mouseReleased"
 	must(chromedp.Call(b.ctx, input.DispatchMouseEvent, mouse))
@@ -82,9 +82,9 @@ jobs:
 
 func namesAndKeys(b browser, s *site) {
 	const name, uuid = "<em>eu/orders?", "123e4567-e89b-12d3-a456-426614174000"
-	s.db.Exec(`insert into a values (4, '<em>two  spaces \ "q"'), (5, '` + uuid + `'), (6, 'a' || char(10))`)
-	s.configure(`jobs: {"<em>eu/orders?": {source: db#a, target: db#c, key: [note], settle: 0s}}`)
-	s.run(name, false)
+	s.DB.Exec(`insert into a values (4, '<em>two  spaces \ "q"'), (5, '` + uuid + `'), (6, 'a' || char(10))`)
+	s.Configure(`jobs: {"<em>eu/orders?": {source: db#a, target: db#c, key: [note], settle: 0s}}`)
+	s.Run(name, false)
 	b.open(s.start().url)
 	b.click("article h2 a")
 	b.awaitText("h1", name)
@@ -104,14 +104,14 @@ func namesAndKeys(b browser, s *site) {
 }
 
 func tellsTheTruth(b browser, s *site) {
-	s.db.Exec("create table twice as select * from a union all select * from a where id = 1")
+	s.DB.Exec("create table twice as select * from a union all select * from a where id = 1")
 	const kept = `
 jobs:
   broken: {source: db#a, target: db#absent}
   repeated: {source: db#twice, target: db#a, key: [id], settle: 0s}`
-	s.configure(kept + "\n  append: {source: db#a, target: db#c, settle: 0s, write: {if_exists: append}}")
+	s.Configure(kept + "\n  append: {source: db#a, target: db#c, settle: 0s, write: {if_exists: append}}")
 	for _, name := range []string{"broken", "repeated", "append"} {
-		s.run(name, false)
+		s.Run(name, false)
 	}
 	d := s.start()
 	b.open(d.url + "/jobs/broken")
@@ -124,10 +124,10 @@ jobs:
 
 	b.resize(390, 300)
 	b.eval(`scrollTo(0, 1e6)`)
-	s.configure(kept + "\n  ..: {source: db#a, target: db#b}")
+	s.Configure(kept + "\n  ..: {source: db#a, target: db#b}")
 	d.reload()
 	b.awaitNotice(`".." cannot name a job`)
-	s.configure(kept)
+	s.Configure(kept)
 	d.reload()
 	b.awaitNotice("append is no longer in the configuration")
 	b.expect(`notices.innerText.includes("refused")`, "false")
@@ -160,7 +160,7 @@ func record(t *testing.T, store *history.Store, job string, statuses ...reconcil
 }
 
 func manyJobsAndRuns(b browser, s *site) {
-	store, jobs := must(history.Open(b.t.Context(), s.stateDir())), "jobs:"
+	store, jobs := must(history.Open(b.t.Context(), s.StateDir())), "jobs:"
 	defer store.Close()
 	for i := range 528 {
 		status := reconcile.StatusEqual
@@ -177,7 +177,7 @@ func manyJobsAndRuns(b browser, s *site) {
 	copy(tables, slices.Repeat([]reconcile.Status{reconcile.StatusRepaired}, 99))
 	tables[99], tables[100], tables[149] = reconcile.StatusDrift, reconcile.StatusError, reconcile.StatusDrift
 	record(b.t, store, "job59", tables...)
-	s.configure(jobs)
+	s.Configure(jobs)
 	d := s.start()
 
 	b.open(d.url)
@@ -231,12 +231,12 @@ token: read
 public_url: %s/reconcile/
 jobs:
   j: {source: "%s", target: "%s", settle: 0s, rules: {email: {mask: true}}}`, proxy.URL, db.Table("a"), db.Table("b"))
-	s.configure(settings)
+	s.Configure(settings)
 	s.dryRun = true
 	d := s.start()
 	upstream.Store(must(url.Parse(d.url)))
 
-	b.open(must(access.SignInLink(must(s.load()).Config)))
+	b.open(must(access.SignInLink(must(s.Load()).Config)))
 	b.awaitText("body", "Sign out", "Dry run: nothing is written")
 	b.resize(1280, 300)
 	b.eval(`scrollTo(0, 1e6)`)
@@ -273,17 +273,17 @@ jobs:
 	b.click("#accepted button")
 	b.awaitText("#accepted", "Nothing is accepted")
 
-	s.configure("action_token: another" + settings)
+	s.Configure("action_token: another" + settings)
 	d.reload()
 	d.awaitLog("configuration reloaded", 1)
 	b.awaitNotice("the token has changed")
 
 	// The token that only reads, as a browser's password.
 	b.open(strings.Replace(proxy.URL, "//", "//me:read@", 1) + "/reconcile/jobs/j")
-	s.run("j", false)
+	s.Run("j", false)
 	b.refresh()
 	b.awaitText("main", "#2", "Sign in to run it")
-	s.configure("action_token: another" + strings.Replace(settings, "token: read", "token: changed", 1))
+	s.Configure("action_token: another" + strings.Replace(settings, "token: read", "token: changed", 1))
 	d.reload()
 	d.awaitLog("configuration reloaded", 2)
 	b.awaitNotice("the token has changed")

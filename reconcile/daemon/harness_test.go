@@ -2,14 +2,11 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -21,15 +18,8 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/reconcile/reconcile/config"
-	"github.com/reconcile/reconcile/dialects"
-	"github.com/reconcile/reconcile/dialects/dialecttest"
-	"github.com/reconcile/reconcile/dialects/files"
-	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/daemon/access"
-	"github.com/reconcile/reconcile/reconcile/history"
-	"github.com/reconcile/reconcile/reconcile/job"
-	"github.com/reconcile/reconcile/reconcile/recorder"
-	"github.com/reconcile/reconcile/reconcile/report"
+	"github.com/reconcile/reconcile/reconcile/recorder/recordertest"
 )
 
 func must[T any](v T, err error) T {
@@ -39,27 +29,24 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// site is a configuration and its state folder, with a database and a webhook for it to use.
+// site is where a test's daemons run.
 type site struct {
-	t    *testing.T
-	file string
-	// db has the tables a and b, which agree, and c, which lacks row 3 and differs in row 2.
-	db     *dialecttest.DB
-	hook   string
-	events chan alert.Event
-	// runner is copied for each load.
-	runner job.Runner
+	*recordertest.Site
 	// fakeClock is set for a test that runs by [onFakeClock].
 	fakeClock bool
 	dryRun    bool
 }
+
+func newSite(t *testing.T) *site { return &site{Site: recordertest.New(t)} }
+
+var eventually = recordertest.Eventually
 
 // onFakeClock runs a test at a new site on the clock of testing/synctest, which jumps ahead whenever every goroutine
 // waits. A wait for a socket would stop that clock, so the site's daemons serve HTTP through pipes.
 func onFakeClock(t *testing.T, test func(*testing.T, *site)) {
 	s := newSite(t)
 	synctest.Test(t, func(t *testing.T) {
-		s.t, s.fakeClock = t, true
+		s.T, s.fakeClock = t, true
 		test(t, s)
 	})
 }
@@ -104,75 +91,6 @@ func (l pipeListener) dial(context.Context, string, string) (net.Conn, error) {
 	}
 }
 
-func newSite(t *testing.T) *site {
-	s := &site{
-		t:      t,
-		file:   filepath.Join(t.TempDir(), "reconcile.yaml"),
-		db:     dialecttest.New(t, dialecttest.SQLite),
-		events: make(chan alert.Event, 100),
-		runner: job.Runner{OpenDatabase: dialects.OpenDatabase, OpenFile: dialects.OpenFile},
-	}
-	s.runner.Encoders.CreateFile = func(path string) (report.File, error) { return files.CreateAtomic(path) }
-	for table, rows := range map[string]string{
-		"a": "(1,'x'),(2,'y'),(3,'z')",
-		"b": "(1,'x'),(2,'y'),(3,'z')",
-		"c": "(1,'x'),(2,'private')",
-	} {
-		s.db.Exec("create table "+table+" (id integer primary key, note text)", "insert into "+table+" values "+rows)
-	}
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		event := alert.Event{Kind: "heartbeat"}
-		_ = json.NewDecoder(r.Body).Decode(&event)
-		select {
-		case s.events <- event:
-		default:
-		}
-	}))
-	t.Cleanup(receiver.Close)
-	s.hook = receiver.URL
-	return s
-}
-
-// configure writes the file, adding the connection db and the destination ops. HOOK stands for the webhook.
-func (s *site) configure(text string) {
-	text += "\nlisten: 127.0.0.1:0\nalerts: {ops: {webhook: 'HOOK'}}\nconnections: {db: {url: '" + s.db.URL + "'}}\n"
-	if err := os.WriteFile(s.file, []byte(strings.ReplaceAll(text, "HOOK", s.hook)), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func (s *site) load() (*job.Runner, error) {
-	runner := s.runner
-	var err error
-	runner.Config, err = config.Load(s.file)
-	return &runner, err
-}
-
-// run does what `reconcile run` does.
-func (s *site) run(name string, dryRun bool) {
-	jobs := must(s.load())
-	records := must(recorder.Open(s.t.Context(), jobs, zap.NewNop(), nil))
-	defer records.Close()
-	records.Run(s.t.Context(), jobs.Config.Jobs[name], job.Options{DryRun: dryRun}).Close()
-}
-
-// runs returns a job's runs, newest first.
-func (s *site) runs(name string) []history.Run {
-	store := must(history.Open(s.t.Context(), s.stateDir()))
-	defer store.Close()
-	return must(store.Runs(s.t.Context(), name, 0))
-}
-
-func (s *site) expectEvent(want alert.Kind) alert.Event {
-	s.t.Helper()
-	eventually(s.t, "the event "+string(want), func() bool { return len(s.events) > 0 })
-	event := <-s.events
-	if event.Kind != want {
-		s.t.Fatalf("got the event %+v, want %s", event, want)
-	}
-	return event
-}
-
 // running is a daemon at a site.
 type running struct {
 	t       *testing.T
@@ -185,7 +103,7 @@ type running struct {
 
 func (s *site) start() *running {
 	core, logs := observer.New(zap.InfoLevel)
-	r := &running{t: s.t, logs: logs, reloads: make(chan os.Signal), client: http.DefaultClient}
+	r := &running{t: s.T, logs: logs, reloads: make(chan os.Signal), client: http.DefaultClient}
 	openListener := access.Listen
 	if s.fakeClock {
 		pipes := pipeListener{connections: make(chan net.Conn), closed: make(chan struct{})}
@@ -195,16 +113,16 @@ func (s *site) start() *running {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
-		options := Options{Load: s.load, Reload: r.reloads, Log: zap.New(core), DryRun: s.dryRun}
+		options := Options{Load: s.Load, Reload: r.reloads, Log: zap.New(core), DryRun: s.dryRun}
 		ended <- runOn(ctx, options, openListener)
 	}()
 	r.stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
-			s.t.Errorf("the daemon ended with %v", err)
+			s.T.Errorf("the daemon ended with %v", err)
 		}
 	})
-	s.t.Cleanup(r.stop)
+	s.T.Cleanup(r.stop)
 	r.url = r.awaitLog("daemon started", 1)["dashboard"]
 	return r
 }
@@ -243,15 +161,5 @@ func (r *running) awaitText(path string, texts ...string) {
 			_, body := r.get(path)
 			return strings.Contains(body, text)
 		})
-	}
-}
-
-// eventually polls a condition. On the fake clock that takes no real time.
-func eventually(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !happened(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
 	}
 }

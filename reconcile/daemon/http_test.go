@@ -18,7 +18,7 @@ func TestAccess(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	const jobs = `jobs: {j: {source: db#a, target: db#b}}`
-	s.configure(jobs)
+	s.Configure(jobs)
 	d := s.start()
 	expect := func(want int, path string, changes ...func(*http.Request)) {
 		t.Helper()
@@ -41,7 +41,7 @@ func TestAccess(t *testing.T) {
 	}
 	expect(400, "/api/runs?limit=-1")
 
-	s.configure("token: s3cret\n" + jobs)
+	s.Configure("token: s3cret\n" + jobs)
 	d.reload()
 	d.awaitLog("configuration reloaded", 1)
 	expect(200, "/healthz")
@@ -56,9 +56,9 @@ func TestAccess(t *testing.T) {
 func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure("token: read\njobs: {j: {source: db#a, target: db#c, settle: 0s}}")
+	s.Configure("token: read\njobs: {j: {source: db#a, target: db#c, settle: 0s}}")
 	d := s.start()
-	_, token, _ := strings.Cut(must(access.SignInLink(must(s.load()).Config)), "#")
+	_, token, _ := strings.Cut(must(access.SignInLink(must(s.Load()).Config)), "#")
 	for _, c := range []struct {
 		token, header, value string
 		want                 int
@@ -83,7 +83,7 @@ func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
 			t.Errorf("with the token %s, want values to be %t: %s", token, want, body)
 		}
 	}
-	if runs := s.runs("j"); len(runs) != 1 {
+	if runs := s.Runs("j"); len(runs) != 1 {
 		t.Errorf("%d runs", len(runs))
 	}
 }
@@ -91,21 +91,21 @@ func TestActionsNeedTheirOwnTokenAndOurOwnPage(t *testing.T) {
 func TestHistoryHoldsKeysButNoOtherValue(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure(`
+	s.Configure(`
 jobs:
   plain: {source: db#a, target: db#c, settle: 0s}
   masked: {source: db#a, target: db#c, settle: 0s, key: [note], rules: {note: {mask: true}}}
   keyless: {source: {from: db, query: select note from a}, target: {from: db, query: select note from c}, settle: 0s}`)
 	d := s.start()
 	for _, name := range []string{"plain", "masked", "keyless"} {
-		s.run(name, false)
+		s.Run(name, false)
 	}
 	d.awaitText("/api/runs/1",
 		`"samples":[{"status":"changed","key":{"id":2},"columns":["note"]},{"status":"missing","key":{"id":3}}]`)
 	d.awaitText("/api/runs/2", `{"status":"extra","key":{"note":"***"}}`)
 	d.awaitText("/api/runs/3", `"extra":1`)
 	d.stop()
-	stored := must(os.ReadFile(filepath.Join(filepath.Dir(s.file), "state", "history.db")))
+	stored := must(os.ReadFile(filepath.Join(filepath.Dir(s.File), "state", "history.db")))
 	if !bytes.Contains(stored, []byte("keyless")) || bytes.Contains(stored, []byte("private")) {
 		t.Error("the history lacks a run, or holds a row's value")
 	}
@@ -114,10 +114,10 @@ jobs:
 func TestSamplesCoverEachKindOfRow(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.db.Exec(`with recursive n(i) as (select -500 union all select i + 1 from n where i < 0)
+	s.DB.Exec(`with recursive n(i) as (select -500 union all select i + 1 from n where i < 0)
 		insert into a select i, '' from n`)
-	s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s}}`)
-	s.run("j", false)
+	s.Configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s}}`)
+	s.Run("j", false)
 	_, body := s.start().get("/api/runs/1")
 	if strings.Count(body, `"status":"missing"`) != 20 ||
 		!strings.Contains(body, `{"status":"changed","key":{"id":2}`) {
@@ -128,7 +128,7 @@ func TestSamplesCoverEachKindOfRow(t *testing.T) {
 func TestCompareJobHasAPage(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(_ *testing.T, s *site) {
-		s.configure(`jobs: {j: {schedule: "@every 1s", compare: {datasets: [db#a, db#c], mode: union, on: id}}}`)
+		s.Configure(`jobs: {j: {schedule: "@every 1s", compare: {datasets: [db#a, db#c], mode: union, on: id}}}`)
 		s.start().awaitText("/runs/1", "<dt>union records</dt><dd>3</dd>")
 	})
 }
@@ -137,7 +137,7 @@ func TestMetrics(t *testing.T) {
 	t.Parallel()
 	var metrics string
 	onFakeClock(t, func(_ *testing.T, s *site) {
-		s.configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
+		s.Configure(`jobs: {j: {schedule: "@every 1s", source: db#a, target: db#c, settle: 0s, alert: {above: 7}}}`)
 		d := s.start()
 		d.awaitLog("run finished", 1)
 		d.awaitText("/metrics",

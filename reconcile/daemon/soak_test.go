@@ -37,7 +37,7 @@ func TestSoak(t *testing.T) {
 	)
 	target.Exec("create table t (id int primary key, note text)")
 	s := newSite(t)
-	s.configure(fmt.Sprintf(`
+	s.Configure(fmt.Sprintf(`
 retention: 10s
 action_token: act
 jobs:

@@ -10,7 +10,7 @@ import (
 func TestDriftThatIsNotCountedShows(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`
+		s.Configure(`
 jobs:
   j: {source: db#a, target: db#c, settle: 0s, schedule: '@every 1s', fail_on: [extra], ignore: [note]}`)
 		d := s.start()
@@ -29,12 +29,12 @@ jobs:
 func TestResolvedAlertNamesDriftThatIsNotCounted(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, fail_on: [changed], alert: {to: [ops]}}}`)
-	s.run("j", false)
-	s.expectEvent(alert.Drift)
-	s.db.Exec("update c set note = 'y' where id = 2")
-	s.run("j", false)
-	text := s.expectEvent(alert.Resolved).Text()
+	s.Configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, fail_on: [changed], alert: {to: [ops]}}}`)
+	s.Run("j", false)
+	s.ExpectEvent(alert.Drift)
+	s.DB.Exec("update c set note = 'y' where id = 2")
+	s.Run("j", false)
+	text := s.ExpectEvent(alert.Resolved).Text()
 	if strings.Contains(text, "no drift") || !strings.Contains(text, "not counted: 1 missing row") {
 		t.Errorf("got %s", text)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // The ways in which a store can lose its file.
@@ -19,10 +18,10 @@ var (
 // Check reports why what the store writes would be lost: its file is no longer in the folder, or the folder takes no
 // more data. SQLite itself goes on writing to a file that has been removed.
 func (s *Store) Check() error {
-	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(string(s.folder)); errors.Is(err, fs.ErrNotExist) {
 		return ErrFolderRemoved
 	}
-	current, err := os.Stat(filepath.Join(s.dir, fileName))
+	current, err := os.Stat(s.path(fileName))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrFileRemoved
@@ -31,7 +30,12 @@ func (s *Store) Check() error {
 	case !os.SameFile(current, *s.file.Load()):
 		return ErrFileReplaced
 	}
-	locks := filepath.Join(s.dir, lockFolder)
+	return s.checkRoom()
+}
+
+// checkRoom reports why the folder takes no more data, if it does not.
+func (f folder) checkRoom() error {
+	locks := f.path(lockFolder)
 	if err := os.Mkdir(locks, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -51,10 +55,10 @@ func (s *Store) Check() error {
 // Restore puts a copy of the file that the store still has open in the place of one that has been removed. Call
 // [Store.Reopen] afterwards.
 func (s *Store) Restore(ctx context.Context) error {
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+	if err := os.MkdirAll(string(s.folder), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(s.dir, "restoring-")
+	file, err := os.CreateTemp(string(s.folder), "restoring-")
 	if err != nil {
 		return err
 	}
@@ -65,7 +69,7 @@ func (s *Store) Restore(ctx context.Context) error {
 	if _, err := s.db.ExecContext(ctx, `VACUUM INTO ?`, file.Name()); err != nil {
 		return fmt.Errorf("copy the open history: %w", err)
 	}
-	path := filepath.Join(s.dir, fileName)
+	path := s.path(fileName)
 	removeJournals(path)
 	return os.Rename(file.Name(), path)
 }

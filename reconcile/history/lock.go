@@ -12,16 +12,23 @@ import (
 
 const lockFolder = "locks"
 
-// lockFile returns a file lock, which the operating system releases if the process dies. The names are hashed, so
-// they may hold characters that a file's name cannot.
-func (s *Store) lockFile(kind string, names ...string) *flock.Flock {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", names))
-	return flock.New(filepath.Join(s.dir, lockFolder, fmt.Sprintf("%s-%x", kind, sum[:8])))
+// folder is the path of a state folder. Its locks work whether or not the database does.
+type folder string
+
+func (f folder) path(names ...string) string {
+	return filepath.Join(string(f), filepath.Join(names...))
 }
 
-// lock waits for a lock.
-func (s *Store) lock(ctx context.Context, kind string, names ...string) (unlock func(), err error) {
-	file := s.lockFile(kind, names...)
+// fileFor returns the path of a small file that stands for some names. They are hashed, so they may hold characters
+// that a file's name cannot.
+func (f folder) fileFor(kind string, names ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", names))
+	return f.path(lockFolder, fmt.Sprintf("%s-%x", kind, sum[:8]))
+}
+
+// lock waits for a lock, which the operating system releases if the process dies.
+func (f folder) lock(ctx context.Context, kind string, names ...string) (unlock func(), err error) {
+	file := flock.New(f.fileFor(kind, names...))
 	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, err
 	}
@@ -29,8 +36,8 @@ func (s *Store) lock(ctx context.Context, kind string, names ...string) (unlock 
 }
 
 // tryLock takes a lock without waiting. If it is already held, unlock is nil and so is the error.
-func (s *Store) tryLock(kind string, names ...string) (unlock func(), err error) {
-	file := s.lockFile(kind, names...)
+func (f folder) tryLock(kind string, names ...string) (unlock func(), err error) {
+	file := flock.New(f.fileFor(kind, names...))
 	locked, err := file.TryLock()
 	if !locked {
 		return nil, err
@@ -39,12 +46,12 @@ func (s *Store) tryLock(kind string, names ...string) (unlock func(), err error)
 }
 
 // LockDaemon takes the lock that allows only one daemon to use the state folder.
-func (s *Store) LockDaemon() (unlock func(), err error) {
-	unlock, err = s.tryLock("daemon")
+func (f folder) LockDaemon() (unlock func(), err error) {
+	unlock, err = f.tryLock("daemon")
 	if unlock == nil && err == nil {
 		err = fmt.Errorf(
 			"another daemon is already running on the state folder %s: stop it, or give this one its own state",
-			s.dir,
+			f,
 		)
 	}
 	return unlock, err
@@ -52,11 +59,11 @@ func (s *Store) LockDaemon() (unlock func(), err error) {
 
 // LockJob takes the lock that allows only one run of a job. If it is held, in any process, LockJob calls waiting and
 // waits.
-func (s *Store) LockJob(ctx context.Context, job string, waiting func()) (unlock func(), err error) {
-	unlock, err = s.tryLock("job", job)
+func (f folder) LockJob(ctx context.Context, job string, waiting func()) (unlock func(), err error) {
+	unlock, err = f.tryLock("job", job)
 	if unlock == nil && err == nil {
 		waiting()
-		unlock, err = s.lock(ctx, "job", job)
+		unlock, err = f.lock(ctx, "job", job)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock job: %w", err)
@@ -65,6 +72,6 @@ func (s *Store) LockJob(ctx context.Context, job string, waiting func()) (unlock
 }
 
 // LockAlerts waits until no other process is telling the destination about the job.
-func (s *Store) LockAlerts(ctx context.Context, job, destination string) (unlock func(), err error) {
-	return s.lock(ctx, "alert", job, destination)
+func (f folder) LockAlerts(ctx context.Context, job, destination string) (unlock func(), err error) {
+	return f.lock(ctx, "alert", job, destination)
 }

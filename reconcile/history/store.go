@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"embed"
@@ -27,8 +28,8 @@ var migrations embed.FS
 
 // Store is an open state folder. It is safe for concurrent use.
 type Store struct {
-	dir string
-	db  *sqlx.DB
+	folder
+	db *sqlx.DB
 	// file is the database that db has open.
 	file atomic.Pointer[fs.FileInfo]
 	// masks is nil until [Store.SetMasks] is called.
@@ -61,8 +62,11 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return nil, fmt.Errorf("state folder %s: %w", dir, err)
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{dir: dir, db: db}
+	s := &Store{folder: folder(dir), db: db}
 	if err := s.Reopen(ctx); err != nil {
+		if Exists(dir) {
+			err = cmp.Or(s.checkRoom(), err) // SQLite calls a full disk an I/O error.
+		}
 		return nil, errors.Join(fmt.Errorf("state folder %s: %w", dir, err), db.Close())
 	}
 	return s, nil
@@ -70,7 +74,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 
 // Reopen leaves any file that the store has open for the one that is in the folder now, and creates what is absent.
 func (s *Store) Reopen(ctx context.Context) error {
-	if err := os.MkdirAll(filepath.Join(s.dir, lockFolder), 0o700); err != nil {
+	if err := os.MkdirAll(s.path(lockFolder), 0o700); err != nil {
 		return err
 	}
 	// SQLite does not wait for another process that is switching the file to WAL.
@@ -86,8 +90,8 @@ func (s *Store) Reopen(ctx context.Context) error {
 			_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // This has the pool close the connection.
 		}
 	}
-	path := filepath.Join(s.dir, fileName)
-	if !Exists(s.dir) {
+	path := s.path(fileName)
+	if !Exists(string(s.folder)) {
 		removeJournals(path)
 		// The mode keeps sample keys private in a folder that was made with a wider one.
 		if err := os.WriteFile(path, nil, 0o600); err != nil {

@@ -49,7 +49,7 @@ func (r *Recorder) Rule(j *config.Job) alert.Rule {
 		Repeat: *cmp.Or(j.Alert.Repeat, new(config.DefaultRepeat)),
 	}
 	for _, destination := range r.destinations {
-		if j.Alert.To == nil || slices.Contains(j.Alert.To, destination.Name) {
+		if uses(j, destination) {
 			rule.To = append(rule.To, destination)
 		}
 	}
@@ -82,21 +82,26 @@ func (r *Recorder) announce(j *config.Job, run history.Run, result *reconcile.Re
 func (r *Recorder) Announce(problem alert.Problem) {
 	if problem.Job == "" {
 		problem.URL = r.link("/")
-		r.notifier.NotifyProblem(alert.Rule{To: r.usedDestinations(), Repeat: config.DefaultRepeat}, problem)
+		r.notifier.NotifyProblem(stateRule(r.Config, r.destinations), problem)
 	} else if j := r.Config.Jobs[problem.Job]; j != nil {
 		problem.URL = r.link("/jobs/" + url.PathEscape(j.Name))
 		r.notifier.NotifyProblem(r.Rule(j), problem)
 	}
 }
 
-func (r *Recorder) usedDestinations() []alert.Destination {
-	used := map[string]bool{}
-	for _, j := range r.Config.Jobs {
-		for _, destination := range r.Rule(j).To {
-			used[destination.Name] = true
+// stateRule is for a fault of the state folder, which goes to every destination that a job uses.
+func stateRule(cfg *config.Config, destinations []alert.Destination) alert.Rule {
+	rule := alert.Rule{Repeat: config.DefaultRepeat}
+	for _, destination := range destinations {
+		if slices.ContainsFunc(cfg.JobList(), func(j *config.Job) bool { return uses(j, destination) }) {
+			rule.To = append(rule.To, destination)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.destinations), func(d alert.Destination) bool { return !used[d.Name] })
+	return rule
+}
+
+func uses(j *config.Job, destination alert.Destination) bool {
+	return j.Alert != nil && (j.Alert.To == nil || slices.Contains(j.Alert.To, destination.Name))
 }
 
 // link is the address of a page of the dashboard, or "" if that is not known.

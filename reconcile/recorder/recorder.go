@@ -52,9 +52,6 @@ func (r *Recorder) Reconfigure(runner *job.Runner) (*Recorder, error) {
 	return &Recorder{runner.Config, runner, r.Store, destinations, r.notifier, r.log}, nil
 }
 
-// Close is [Recorder.CloseWithin] for a command, whose user can wait a little.
-func (r *Recorder) Close() { r.CloseWithin(10 * time.Second) }
-
 // CloseWithin gives the alerts that are on their way some time to arrive, and closes the state folder.
 func (r *Recorder) CloseWithin(grace time.Duration) {
 	r.notifier.Close(grace)

@@ -43,12 +43,6 @@ type StateMonitor interface {
 var ErrAcceptancesLost = errors.New("its history has been replaced by one without the accepted differences; " +
 	"accept them again, then send the daemon SIGHUP")
 
-// Run is [job.Runner.Run] with history and alerts, for a command. A dry run is recorded, but alerts nobody.
-func (r *Recorder) Run(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
-	result, _ := r.Record(ctx, Request{Job: j, Options: options, Trigger: history.Manual, Silent: options.DryRun})
-	return result
-}
-
 // maxRetryDelay is where the doubling of a job's retry_delay ends.
 const maxRetryDelay = 10 * time.Minute
 

@@ -70,21 +70,16 @@ func structureScope(s reconcile.Summary) []string {
 func looseNames(pairs ...reconcile.Summary) (lines []string) {
 	for _, kind := range []string{drift.LooseTable, drift.LooseColumn} {
 		var names []string
-		var count int64
+		seen := map[string]bool{}
 		for _, s := range pairs {
 			for _, loose := range s.Schema.LooseNames {
-				if loose.Kind != kind {
-					continue
-				}
-				count++
-				name := loose.Source + " ↔ " + loose.Target
-				if len(names) > MaxListed || !slices.Contains(names, name) {
-					names = append(names, name)
+				if name := loose.Source + " ↔ " + loose.Target; loose.Kind == kind && !seen[name] {
+					names, seen[name] = append(names, name), true
 				}
 			}
 		}
-		if count > 0 {
-			lines = append(lines, "paired "+Count(count, kind)+" by a similar name: "+ShortNames(names))
+		if names != nil {
+			lines = append(lines, "paired "+Count(int64(len(names)), kind)+" by a similar name: "+ShortNames(names))
 		}
 	}
 	return lines

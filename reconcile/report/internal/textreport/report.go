@@ -37,7 +37,7 @@ func (t *Printer) Report(r view.Report) error {
 	for _, p := range detailed {
 		t.line()
 		scope := p.Scope()
-		if len(p.Terms.Columns) > 0 {
+		if len(p.Terms.Columns) > 0 && p.Compared() {
 			scope = append(scope, "compared "+p.ComparedColumns())
 		}
 		if err := t.pair(p, scope); err != nil {

@@ -94,7 +94,7 @@ var termOrder = []string{
 
 // Details returns the pair's terms, but for its addresses.
 func (p Pair) Details() (terms []Term) {
-	if compared := p.Terms.Columns; len(compared) > 0 {
+	if compared := p.Terms.Columns; len(compared) > 0 && p.Compared() {
 		terms = append(terms, Term{"compared", countedNames("column", compared)})
 	}
 	if left := p.LeftOut.Columns; len(left) > 0 {

@@ -1,4 +1,4 @@
-package daemon
+package accept_test
 
 import (
 	"bytes"
@@ -7,38 +7,30 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
-	"github.com/reconcile/reconcile/reconcile/recorder"
+	"github.com/reconcile/reconcile/reconcile/recorder/recordertest"
 )
 
-// accept does what `reconcile accept j` does, and returns the number of keys.
-func (s *site) accept(ask accept.Request) int {
-	s.t.Helper()
-	jobs := must(s.load())
-	records := must(recorder.Open(s.t.Context(), jobs, zap.NewNop(), nil))
-	defer records.Close()
-	ask.Reason = "known"
-	outcome, err := accept.Differences(s.t.Context(), records, jobs.Config.Jobs["j"], ask)
+func must[T any](v T, err error) T {
 	if err != nil {
-		s.t.Fatal(err)
+		panic(err)
 	}
-	return len(outcome.Accepted)
+	return v
 }
 
 // lastPair runs the job j, and returns its one pair as it was recorded.
-func (s *site) lastPair(dryRun bool) history.Pair {
-	s.run("j", dryRun)
-	store := must(history.Open(s.t.Context(), s.stateDir()))
-	defer store.Close()
-	return must(store.Run(s.t.Context(), s.runs("j")[0].ID)).Pairs[0]
+func lastPair(s *recordertest.Site, dryRun bool) history.Pair {
+	s.Run("j", dryRun)
+	records := s.Open()
+	defer records.Close()
+	return must(records.Store.Run(s.T.Context(), s.Runs("j")[0].ID)).Pairs[0]
 }
 
 func TestAcceptedRowsAreNotWritten(t *testing.T) {
@@ -56,21 +48,21 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 	} {
 		t.Run(string(c.engine), func(t *testing.T) {
 			t.Parallel()
-			s, db := newSite(t), dialecttest.New(t, c.engine)
+			s, db := recordertest.New(t), dialecttest.New(t, c.engine)
 			db.Exec("create table a (id int not null primary key, note text)",
 				"create table b (id int not null primary key, note text)",
 				"insert into a values (1, 'private'), (2, 'x'), (3, 'x')",
 				"insert into b values (1, 'y'), (3, 'x'), (4, 'x')")
-			s.configure(fmt.Sprintf(`jobs: {j: {source: "%s", target: "%s", settle: 0s, %s,
+			s.Configure(fmt.Sprintf(`jobs: {j: {source: "%s", target: "%s", settle: 0s, %s,
   write: {update: %t, delete: true, max_deletes: 100%%}}}`, db.Table("a"), db.Table("b"), c.settings, c.accepted == 3))
-			if pair := s.lastPair(true); pair.Error != "" {
+			if pair := lastPair(s, true); pair.Error != "" {
 				t.Fatal(pair.Error)
 			}
-			s.accept(accept.Request{})
+			s.Accept(accept.Request{})
 			// The second run of an incremental job must carry the accepted keys forward.
 			for id := 5; id <= 6; id++ {
 				db.Exec(fmt.Sprintf("insert into a values (%d, 'x')", id))
-				pair := s.lastPair(false)
+				pair := lastPair(s, false)
 				if pair.Counts.Accepted != c.accepted || pair.Writes != (reconcile.Writes{Inserted: 1}) ||
 					pair.Remaining != 0 {
 					t.Errorf("got %+v", pair.Summary)
@@ -80,7 +72,7 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 			if !slices.Equal(got, []string{"1|y", "3|x", "4|x", "5|x", "6|x"}) {
 				t.Errorf("the target has %q", got)
 			}
-			if bytes.Contains(must(os.ReadFile(filepath.Join(s.stateDir(), "history.db"))), []byte("private")) {
+			if bytes.Contains(must(os.ReadFile(filepath.Join(s.StateDir(), "history.db"))), []byte("private")) {
 				t.Error("the history holds a value")
 			}
 		})
@@ -89,66 +81,68 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 
 func TestAcceptedKeysOfAFileAreNotAppended(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	write := func(text string) { _ = os.WriteFile(filepath.Join(filepath.Dir(s.file), "a.csv"), []byte(text), 0o600) }
+	s := recordertest.New(t)
+	write := func(text string) { _ = os.WriteFile(filepath.Join(filepath.Dir(s.File), "a.csv"), []byte(text), 0o600) }
 	write("id,note\n1,x\n2,y\n3,z\n")
-	s.configure(`jobs: {j: {source: a.csv, target: db#c, settle: 0s, keys_only: true, write: {}}}`)
-	s.run("j", true)
-	s.accept(accept.Request{})
+	s.Configure(`jobs: {j: {source: a.csv, target: db#c, settle: 0s, keys_only: true, write: {}}}`)
+	s.Run("j", true)
+	s.Accept(accept.Request{})
 	write("id,note\n1,x\n2,y\n3,z\n4,z\n")
-	s.run("j", false)
-	if got := s.db.Rows("select id from c order by id"); !slices.Equal(got, []string{"1", "2", "4"}) {
+	s.Run("j", false)
+	if got := s.DB.Rows("select id from c order by id"); !slices.Equal(got, []string{"1", "2", "4"}) {
 		t.Errorf("the target has %q", got)
 	}
 }
 
 func TestAnotherCopyOfAnAcceptedRowIsDrift(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.db.Exec("create table x (v)", "create table y (v)", "insert into x values (1), (1), (2)")
-	s.configure(`jobs: {j: {source: db#x, target: db#y, settle: 0s}}`)
-	s.run("j", false)
-	if keys := s.accept(accept.Request{}); keys != 2 {
+	s := recordertest.New(t)
+	s.DB.Exec("create table x (v)", "create table y (v)", "insert into x values (1), (1), (2)")
+	s.Configure(`jobs: {j: {source: db#x, target: db#y, settle: 0s}}`)
+	s.Run("j", false)
+	if keys := s.Accept(accept.Request{}); keys != 2 {
 		t.Errorf("accepted %d keys", keys)
 	}
-	s.db.Exec("insert into x values (1)")
-	if counts := s.lastPair(false).Counts; counts.Accepted != 1 || counts.Missing != 3 {
+	s.DB.Exec("insert into x values (1)")
+	if counts := lastPair(s, false).Counts; counts.Accepted != 1 || counts.Missing != 3 {
 		t.Errorf("got %+v", counts)
 	}
 }
 
 func TestAcceptanceResolvesAnAlertUntilItExpires(t *testing.T) {
 	t.Parallel()
-	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, alert: {}}}`)
-		first := s.lastPair(false)
-		s.expectEvent(alert.Drift)
-		advance(time.Hour)
-		s.db.Exec("delete from c where id = 1")
-		second := s.lastPair(false)
+	s := recordertest.New(t)
+	synctest.Test(t, func(t *testing.T) {
+		s.T = t
+		s.Configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, alert: {}}}`)
+		first := lastPair(s, false)
+		s.ExpectEvent(alert.Drift)
+		time.Sleep(time.Hour)
+		s.DB.Exec("delete from c where id = 1")
+		second := lastPair(s, false)
 		if first.New != nil || *second.New != 1 || !second.DriftedSince.Equal(first.DriftedSince) {
 			t.Errorf("got %+v, then %+v", first.Trend, second.Trend)
 		}
-		s.accept(accept.Request{Until: "2h"})
-		if pair := s.lastPair(false); pair.Label() != "accepted" || !pair.DriftedSince.IsZero() {
+		s.Accept(accept.Request{Until: "2h"})
+		if pair := lastPair(s, false); pair.Label() != "accepted" || !pair.DriftedSince.IsZero() {
 			t.Errorf("got %+v", pair.Summary)
 		}
-		s.expectEvent(alert.Resolved)
-		advance(2 * time.Hour)
-		s.run("j", false)
-		s.expectEvent(alert.Drift)
+		s.ExpectEvent(alert.Resolved)
+		time.Sleep(2 * time.Hour)
+		s.Run("j", false)
+		s.ExpectEvent(alert.Drift)
 	})
 }
 
 func TestMoreDifferencesThanAreRemembered(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.db.Exec(`with recursive n(i) as (select 10 union all select i + 1 from n where i < 10020)
+	s := recordertest.New(t)
+	s.DB.Exec(`with recursive n(i) as (select 10 union all select i + 1 from n where i < 10020)
 		insert into a select i, '' from n`)
-	s.configure(`jobs: {j: {source: db#a, target: db#b, settle: 0s}}`)
-	s.run("j", false)
-	s.db.Exec("insert into a values (20000, '')")
-	if pair := s.lastPair(false); *pair.New != 1 || !pair.NewIsMinimum {
+	s.Configure(`jobs: {j: {source: db#a, target: db#b, settle: 0s}}`)
+	s.Run("j", false)
+	s.DB.Exec("insert into a values (20000, '')")
+	if pair := lastPair(s, false); *pair.New != 1 || !pair.NewIsMinimum {
 		t.Errorf("got %d, %+v", *pair.New, pair.Trend)
 	}
 }
