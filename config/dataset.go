@@ -80,7 +80,10 @@ type Dataset struct {
 	Where string `yaml:"where" holds:"sql"`
 	// ExpectMatches is the number of tables or files that a glob in From must match. Deleting needs it.
 	ExpectMatches int `yaml:"expect_matches"`
-	Reading       `yaml:",inline"`
+	// MinRows is the fewest rows that one of several sources, or each match of a glob, may have. Without it, an empty
+	// one stops deletes.
+	MinRows *int64 `yaml:"min_rows"`
+	Reading `yaml:",inline"`
 }
 
 // UnmarshalText takes a dataset that is only an address.

@@ -80,7 +80,7 @@ func (j *Job) PicksTablesByValue() bool {
 
 func (j *Job) validateForEach() error {
 	if j.ForEach == nil {
-		return nil
+		return j.checkConstants()
 	}
 	if len(j.ForEach) == 0 {
 		return Under("for_each", errors.New("needs a name and its values, such as {db: [a, b]}"))
@@ -98,6 +98,28 @@ func (j *Job) validateForEach() error {
 	} {
 		if placeholder.MatchString(text) {
 			return Under(key, errors.New("is one for the whole job, and takes no {{name}}"))
+		}
+	}
+	return nil
+}
+
+// checkConstants refuses a {{name}} in a constant of a job that has no for_each, which would write it as it stands.
+// Elsewhere such text may be meant, as in a PostgreSQL array.
+func (j *Job) checkConstants() error {
+	err := j.Reading.checkConstants()
+	for _, glob := range slices.Sorted(maps.Keys(j.Overrides)) {
+		err = cmp.Or(err, Under("overrides."+glob, j.Overrides[glob].checkConstants()))
+	}
+	for key, dataset := range j.Datasets() {
+		err = cmp.Or(err, Under(key, dataset.checkConstants()))
+	}
+	return err
+}
+
+func (r Reading) checkConstants() error {
+	for _, column := range slices.Sorted(maps.Keys(r.Set)) {
+		if text := r.Set[column]; text != nil && placeholder.MatchString(*text) {
+			return Under("set."+column, fmt.Errorf("%s %w", placeholder.FindString(*text), ErrNeedsValue))
 		}
 	}
 	return nil
@@ -129,6 +151,9 @@ func (c *Config) markTemplates() {
 	for name, dataset := range c.Datasets {
 		s := &substitution{config: c}
 		substitute(s, dataset)
+		if err := dataset.checkConstants(); err != nil {
+			c.templates[entry{InDatasets, name}] = Under("datasets."+name, err)
+		}
 		mark(entry{InDatasets, name}, s)
 	}
 }

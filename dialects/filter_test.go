@@ -160,7 +160,7 @@ func TestSinceSelectsKeys(t *testing.T) {
 			source: table{columns: timed, rows: timedSource},
 			target: table{rows: timedTarget},
 			pair:   reconcile.Pair{Since: january, Where: "v = 1", Ignore: []string{"at"}},
-			want:   "3 equal, missing [5], extra [7]",
+			want:   "3 equal, missing [5], extra [7 9]",
 		},
 		{
 			name:   "an old copy of a recent key",

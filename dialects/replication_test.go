@@ -9,11 +9,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reconcile/reconcile/config"
+	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/compose"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/job"
 )
 
 // replicaPair is a table t on a leader and on a follower.
@@ -104,6 +107,7 @@ func TestReplication(t *testing.T) {
 			r.leader.Exec("INSERT INTO t VALUES (1,1),(2,2),(3,3)")
 			r.awaitSame(t)
 			r.checkLagIsNotDrift(t)
+			r.checkMembers(t)
 			r.checkBehindSourceIsRefused(t)
 			r.checkWrites(t)
 			r.checkMovingRowIsNotWritten(t)
@@ -175,11 +179,42 @@ func (r replicaPair) checkLagIsNotDrift(t *testing.T) {
 	}
 }
 
+// checkMembers has one member of a job wait for its replica, beside one whose copy nothing replicates to.
+func (r replicaPair) checkMembers(t *testing.T) {
+	copied := dialecttest.New(t, dialecttest.SQLite)
+	copied.Exec(replicatedTable, "INSERT INTO t VALUES (1,10),(3,3),(4,4)")
+	connections := map[string]config.Connection{}
+	for name, url := range map[string]string{"leader": r.leader.URL, "follower": r.follower.URL, "copy": copied.URL} {
+		connections[name] = config.Connection{URL: config.Secret(url), MaxConnections: 2}
+	}
+	runner := job.Runner{Config: &config.Config{Connections: connections}, OpenDatabase: dialects.OpenDatabase}
+	members := &config.Job{
+		ForEach: map[string]config.Values{"c": {List: []string{"follower", "copy"}}},
+		Source:  config.Dataset{From: "leader#t"}, Target: config.Dataset{From: "{{c}}#t"},
+	}
+	r.fallBehind(t, "UPDATE t SET v = 30 WHERE id = 3")
+	var meter reconcile.Meter
+	done := make(chan *reconcile.Result, 1)
+	go func() { done <- runner.Run(t.Context(), members, job.Options{Meter: &meter}) }()
+	eventually(t, "the first reading ends", func() bool { return meter.Read().Phase == "settling" })
+	r.follower.Exec(r.resume)
+	result := <-done
+	defer result.Close()
+	follower, other := result.Pairs[0], result.Pairs[1]
+	if outcome(t, follower) != "3 equal" || len(follower.Replication) != 1 || outcome(t, other) != "2 equal, changed [3]" {
+		t.Errorf("the follower: %s; the copy: %s", outcome(t, follower), outcome(t, other))
+	}
+	r.leader.Exec("UPDATE t SET v = 3 WHERE id = 3")
+	r.awaitSame(t)
+}
+
 // asSecondSource puts an empty table before a pair's source.
 func asSecondSource(t *testing.T, pair reconcile.Pair) reconcile.Pair {
 	empty := dialecttest.New(t, dialecttest.SQLite)
 	empty.Exec(replicatedTable)
-	members := []compose.Member{{Dataset: input(t, empty.URL, "t").Dataset}, {Dataset: pair.Source.Dataset}}
+	members := []compose.Member{
+		{Dataset: input(t, empty.URL, "t").Dataset, MinRows: new(int64)}, {Dataset: pair.Source.Dataset},
+	}
 	pair.Source.Dataset = compose.Union("sources", members, compose.Target{})
 	return pair
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/internal/advice"
@@ -140,6 +141,11 @@ func (p *pairRun) handOverFindings(ctx context.Context) error {
 		}
 		if err := c.SetApartLike(p.comparison); err != nil {
 			return err
+		}
+	}
+	if p.deletes() {
+		if err := c.CheckDeletes(ctx, p.pair.MinRows, p.sources); err != nil {
+			return fmt.Errorf("nothing was written: %w", err)
 		}
 	}
 	p.repair.SetFindings(repair.Findings{

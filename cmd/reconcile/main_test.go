@@ -42,31 +42,44 @@ func searchPath(t *testing.T) string {
 	return binDir + string(filepath.ListSeparator) + os.Getenv("PATH")
 }
 
-// TestScripts runs testdata/*.txtar. Besides testscript's own commands they have:
+// TestScripts runs testdata/*.txtar, and testdata/engines/*.txtar once for each engine, which is $ENGINE and a
+// condition such as [sqlite]. Besides testscript's own commands they have:
 //
 //	status N PROGRAM ARG...   runs a program, which must exit with N
-//	database NAME ENGINE      sets $NAME to the URL of a new database
+//	database NAME ENGINE      sets $NAME to the URL of a new database, $NAME_ALIAS to another spelling, and $NAME_DB to its name
 //	sql NAME TEXT|FILE.sql    runs statements in it
 //	rows NAME QUERY           prints its rows as 1|NULL
 //	await NAME QUERY          waits until a query gives true
 //	apply NAME FILE           feeds a script to the engine's own client
 func TestScripts(t *testing.T) {
-	path := searchPath(t)
 	scripts, _ := filepath.Glob("testdata/*.txtar")
 	for _, script := range scripts {
-		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			testscript.RunT(inPlace{t}, testscript.Params{
-				Files: []string{script}, RequireExplicitExec: true, Cmds: scriptCommands(t), WorkdirRoot: t.TempDir(),
-				Setup: func(env *testscript.Env) error {
-					env.Setenv("PATH", path)
-					env.Setenv("HOME", env.WorkDir)
-					env.Setenv("MUTE", muteServer(t))
-					return nil
-				},
-			})
-		})
+		runScript(t, script, "")
 	}
+	scripts, _ = filepath.Glob("testdata/engines/*.txtar")
+	for _, script := range scripts {
+		for _, engine := range dialecttest.Engines {
+			runScript(t, script, engine)
+		}
+	}
+}
+
+func runScript(t *testing.T, script string, engine dialecttest.Engine) {
+	path, name := searchPath(t), strings.TrimSuffix(filepath.Base(script), ".txtar")
+	t.Run(strings.TrimSuffix(name+"-"+string(engine), "-"), func(t *testing.T) {
+		t.Parallel()
+		testscript.RunT(inPlace{t}, testscript.Params{
+			Files: []string{script}, RequireExplicitExec: true, Cmds: scriptCommands(t), WorkdirRoot: t.TempDir(),
+			Condition: func(name string) (bool, error) { return name == string(engine), nil },
+			Setup: func(env *testscript.Env) error {
+				env.Setenv("PATH", path)
+				env.Setenv("HOME", env.WorkDir)
+				env.Setenv("MUTE", muteServer(t))
+				env.Setenv("ENGINE", string(engine))
+				return nil
+			},
+		})
+	})
 }
 
 // muteServer returns the address of a server that hangs up on every client.
@@ -91,6 +104,9 @@ func (t inPlace) Run(_ string, script func(testscript.T)) { script(t) }
 func (inPlace) Parallel()                                 {}
 func (inPlace) Verbose() bool                             { return testing.Verbose() }
 
+var otherSchemes = strings.NewReplacer(
+	"postgres://", "postgresql://", "mysql://", "mariadb://", "mariadb://", "mysql://", "sqlite:/", "sqlite:/./")
+
 func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, []string) {
 	databases := map[string]*dialecttest.DB{}
 	return map[string]func(*testscript.TestScript, bool, []string){
@@ -102,7 +118,10 @@ func scriptCommands(t *testing.T) map[string]func(*testscript.TestScript, bool, 
 		},
 		"database": func(ts *testscript.TestScript, _ bool, args []string) {
 			databases[args[0]] = dialecttest.New(t, dialecttest.Engine(args[1]))
-			ts.Setenv(args[0], databases[args[0]].URL)
+			url := databases[args[0]].URL
+			ts.Setenv(args[0], url)
+			ts.Setenv(args[0]+"_DB", databases[args[0]].Name)
+			ts.Setenv(args[0]+"_ALIAS", otherSchemes.Replace(url))
 		},
 		"sql": func(ts *testscript.TestScript, _ bool, args []string) {
 			statements := args[1]

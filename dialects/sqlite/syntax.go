@@ -19,6 +19,9 @@ func (dialect) Syntax() sqltable.Syntax {
 		MatchAnyKind: matchAnyKind,
 		OtherKinds:   otherKinds,
 		Since:        sinceCondition,
+		Spellings: func(from string, c *sqltable.Column) string {
+			return "SELECT DISTINCT " + c.Read + " COLLATE BINARY FROM " + from
+		},
 
 		Insert:      insert,
 		Update:      "UPDATE OR ABORT",

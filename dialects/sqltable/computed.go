@@ -85,8 +85,9 @@ func (t *Table) describeExpression(ctx context.Context, relation *Relation, expr
 	return c, nil
 }
 
-// hidesNames matches what lets an expression read a column without naming it: a subquery, or a name with escapes.
-var hidesNames = regexp.MustCompile(`(?i)\b(select|table)\b|\bu&|\.\s*\*`)
+// hidesNames matches what lets an expression read a column without naming it: a subquery, a name with escapes, or a
+// comment that MySQL runs.
+var hidesNames = regexp.MustCompile(`(?i)\b(select|table)\b|\bu&|/\*M?!|\.\s*\*`)
 
 // inputsOf names the columns that an expression may read. For one that may read a whole row, it gives the glob *.
 func inputsOf(expression string, relation *Relation) []string {

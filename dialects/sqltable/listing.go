@@ -62,6 +62,14 @@ func (d *Database) Schemas(ctx context.Context) ([]string, error) {
 	return d.selectNames(ctx, d.syntax.ListSchemas)
 }
 
+// Partitions implements [dataset.ServerLister].
+func (d *Database) Partitions(ctx context.Context, schema string) ([]string, error) {
+	if d.syntax.ListPartitions == nil {
+		return nil, nil
+	}
+	return d.selectNames(ctx, d.syntax.ListPartitions(schema))
+}
+
 var _ dataset.ServerLister = (*Database)(nil)
 
 func (d *Database) selectNames(ctx context.Context, statement string) (names []string, err error) {

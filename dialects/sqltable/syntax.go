@@ -18,6 +18,9 @@ type Syntax struct {
 	// ListDatabases and ListSchemas are queries for the names that [dataset.ServerLister] gives. By default the engine
 	// has none.
 	ListDatabases, ListSchemas string
+	// ListPartitions returns a query for the names of a schema's tables that are partitions of others. By default the
+	// engine has none.
+	ListPartitions func(schema string) string
 
 	// MatchKeys returns a condition for the rows whose columns equal one of the tuples of literals. It is for an engine
 	// in which the default, an IN list, would miss some keys, not use an index, or take long to plan. from is the
@@ -53,6 +56,9 @@ type Syntax struct {
 	// ExactType returns an expression, converted to exactly the type of the column that describes it. It is for an
 	// engine that may print an expression's values with other decimals than its type declares.
 	ExactType func(expression string, c *Column) string
+	// Spellings returns a query for the distinct values of a column, byte for byte. It is for an engine in which a
+	// column that is not [Column.Findable] may hold one value in several spellings.
+	Spellings func(from string, c *Column) string
 	// LooseOffsets is set for an engine that may disregard the offset in a literal for an instant, or convert it to the
 	// session's zone. What it does depends on the server's version.
 	LooseOffsets bool

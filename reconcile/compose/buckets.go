@@ -2,6 +2,7 @@ package compose
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -37,6 +38,9 @@ func (u tables) Bucket(
 		}
 		return err
 	})
+	if errors.Is(err, errors.ErrUnsupported) {
+		return dataset.Bucketing{Why: unselectable}, nil
+	}
 	if err != nil {
 		return dataset.Bucketing{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,6 +47,8 @@ type part struct {
 // maxPasses bounds the passes that the target makes over its rows, one for each class or member.
 const maxPasses = 16
 
+const unselectable = "the target cannot select its rows by the constants"
+
 // pairing is a union and its target.
 type pairing struct {
 	tables
@@ -74,6 +77,9 @@ func (u tables) Chunk(
 		}
 		return err
 	})
+	if errors.Is(err, errors.ErrUnsupported) {
+		return dataset.Chunking{Why: unselectable}, nil
+	}
 	if err != nil {
 		return dataset.Chunking{}, err
 	}

@@ -1,11 +1,13 @@
 package compose
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/big"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/naming"
@@ -13,7 +15,7 @@ import (
 )
 
 // addConstants adds the members' constant columns, after all the others.
-func (l *layout) addConstants(members []*member, target targetSchema) error {
+func (l *layout) addConstants(ctx context.Context, members []*member, target targetSchema) error {
 	for _, m := range members {
 		for _, written := range slices.Sorted(maps.Keys(m.Set)) {
 			name, names := written, dataset.ColumnNames(l.schema.Columns)
@@ -25,13 +27,9 @@ func (l *layout) addConstants(members []*member, target targetSchema) error {
 			}
 			column := dataset.Column{Name: name, Nullable: m.Set[written] == nil}
 			column.Type = constantType(name, members, target)
-			var constant value.Value
-			if !column.Nullable {
-				var ok bool
-				if constant, ok = parseConstant(*m.Set[written], column.Type); !ok {
-					return fmt.Errorf("set: the value of %q for %s is no %s, as the target's column is",
-						name, m.Dataset, column.Type.Kind)
-				}
+			constant, err := target.readConstant(ctx, m.Set[written], column.Type)
+			if err != nil {
+				return fmt.Errorf("set: the value of %q for %s: %w", name, m.Dataset, err)
 			}
 			l.origins[m.number][name] = origin{constant: constant}
 			l.include(column)
@@ -40,40 +38,80 @@ func (l *layout) addConstants(members []*member, target targetSchema) error {
 	return nil
 }
 
-// parseConstant gives equal values one spelling, so that members can be told apart by their bytes. For a number it is
-// the one that servers use, with no exponent and no padding.
+// readConstant returns a constant as a value of its column's type. A time without a zone is in that of the target's
+// filters.
+func (t targetSchema) readConstant(ctx context.Context, text *string, typ value.Type) (value.Value, error) {
+	if text == nil {
+		return value.Value{}, nil
+	}
+	clock, kind := value.ParseTime([]byte(*text))
+	zoned, isZoned := t.Dataset.(dataset.Zoned)
+	if isZoned && typ.Kind == value.Instant && (kind == value.Date || kind == value.Timestamp) {
+		instant, err := zoned.Instant(ctx, clock)
+		return value.Value{Kind: value.Instant, Bytes: value.AppendTime(nil, instant.UTC(), value.Instant)}, err
+	}
+	constant, ok := parseConstant(*text, typ)
+	if !ok {
+		return constant, fmt.Errorf("it is no %s, as the target's column is", typ.Kind)
+	}
+	return constant, nil
+}
+
+// parseConstant gives equal values one spelling, so that members can be told apart by their bytes. It is the one that
+// servers use: for a number with no exponent and no padding, and for a fixed number of bits with all of them.
 func parseConstant(text string, t value.Type) (value.Value, bool) {
-	v, ok := t.Domain().Convert(value.Of(value.Text, text))
-	if !ok || v.Kind != value.Number {
-		return v, ok
+	const uuidBytes = 16
+	v := value.Of(value.Text, text)
+	switch fixedBits := t.Kind == value.Bits && t.Length > 0; {
+	case (t.Kind.Numeric() || fixedBits) && booleanText.MatchString(text):
+		v.Kind = value.Bool
+	case t.Kind.Numeric():
+		v.Bytes = zeroPadding.ReplaceAll(v.Bytes, []byte("$1"))
+	case t.Kind == value.Binary && t.Length == uuidBytes && len(text) > uuidBytes:
+		v.Kind = value.UUID
 	}
-	if number, finite := new(big.Rat).SetString(string(v.Bytes)); finite {
-		decimals, _ := number.FloatPrec()
-		v.Bytes = []byte(number.FloatString(decimals))
+	v, ok := t.Domain().Convert(v)
+	switch {
+	case !ok:
+	case v.Kind == value.Bits:
+		v.Bytes = fmt.Appendf(nil, "%0*s", t.Length, v.Bytes)
+	case v.Kind == value.Number:
+		if number, finite := new(big.Rat).SetString(string(v.Bytes)); finite {
+			decimals, _ := number.FloatPrec()
+			v.Bytes = []byte(number.FloatString(decimals))
+		}
 	}
-	return v, true
+	return v, ok
 }
 
 var (
 	integerText = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
 	decimalText = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d*[1-9])?$`)
+	zeroPadding = regexp.MustCompile(`^0+(\d)`)
 	booleanText = regexp.MustCompile(`^(true|false)$`)
 )
 
-// constantType returns the kind of the target's column. Where that has none, it goes by how every member spells the
-// constant: as an integer, a decimal or a boolean, and otherwise as text.
+// constantType returns the kind of the target's column. Where that has none, it goes by how the constant is spelt
+// everywhere: as an integer, a decimal or a boolean, and otherwise as text.
 func constantType(name string, members []*member, target targetSchema) value.Type {
 	if c := target.column(name); c != nil && c.Type.Kind != value.Untyped && c.Type.Kind != value.Mixed {
 		t := value.Type{Kind: c.Type.Kind, Elem: c.Type.Elem}
 		if c.Type.IntegerBits > 0 {
 			t.IntegerBits, t.Unsigned = c.Type.IntegerBits, c.Type.Unsigned
 		}
+		if t.Kind == value.Binary || t.Kind == value.Bits && !strings.Contains(c.Type.Native, "var") {
+			t.Length = c.Type.Length
+		}
 		return t
 	}
+	sets := slices.Clone(target.OtherSets)
+	for _, m := range members {
+		sets = append(sets, m.Set)
+	}
 	all := func(spelling *regexp.Regexp) bool {
-		for _, m := range members {
-			for written, text := range m.Set {
-				if text != nil && naming.Find([]string{written}, name) == 0 && !spelling.MatchString(*text) {
+		for _, set := range sets {
+			for written, text := range set {
+				if text != nil && strings.EqualFold(written, name) && !spelling.MatchString(*text) {
 					return false
 				}
 			}

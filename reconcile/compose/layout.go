@@ -52,7 +52,7 @@ func (u *union) newLayout(ctx context.Context, own []dataset.Schema) (*layout, e
 			return nil, err
 		}
 	}
-	if err := l.addConstants(u.members, target); err != nil {
+	if err := l.addConstants(ctx, u.members, target); err != nil {
 		return nil, err
 	}
 	l.addIndexes(target)

@@ -26,6 +26,8 @@ type Member struct {
 	Rename map[string]string
 	// Set has its constant columns, by name. Each is read as its type in the target, and nil is NULL.
 	Set map[string]*string
+	// MinRows is [dataset.Member.MinRows].
+	MinRows *int64
 }
 
 // Target is the dataset that a union is compared with. Its columns give the constants their types, and its unique keys
@@ -35,6 +37,9 @@ type Target struct {
 	Dataset dataset.Dataset
 	// UnionRename and Rename map the union's and the target's column names to the names that they are matched by.
 	UnionRename, Rename map[string]string
+	// OtherSets has the constants of other unions that may have the same target. A column that it is yet to get must
+	// hold theirs too.
+	OtherSets []map[string]*string
 }
 
 // Union returns the rows of one or more members as one dataset, which is a [dataset.Composite]. Unless a member is a
@@ -152,7 +157,7 @@ func (u *union) selectAll(ctx context.Context, sel dataset.Selection) ([]*select
 func (u *union) Members() []dataset.Member {
 	members := make([]dataset.Member, len(u.members))
 	for i, m := range u.members {
-		members[i] = dataset.Member{Name: m.Name, Dataset: m, Base: m.Dataset}
+		members[i] = dataset.Member{Name: m.Name, Dataset: m, Base: m.Dataset, MinRows: m.MinRows}
 	}
 	return members
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/daemon/access"
 )
 
@@ -123,6 +124,20 @@ func TestSamplesCoverEachKindOfRow(t *testing.T) {
 		!strings.Contains(body, `{"status":"changed","key":{"id":2}`) {
 		t.Errorf("got %s", body)
 	}
+}
+
+func TestMembersAndTheirSourcesShareOnePageAndOneAlert(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.configure(`jobs: {j: {schedule: "@every 1h", for_each: {t: [b, c, absent]}, target: "db#{{t}}", alert: {},
+  sources: [{from: db#a, name: low, where: id < 2}, {from: db#a, name: high, where: id >= 2}]}}`)
+		s.run("j", false)
+		if event := s.expectEvent(alert.Error); len(event.Pairs) < 2 {
+			t.Errorf("the alert has %d pairs", len(event.Pairs))
+		}
+		s.expectQuiet()
+		s.start().awaitText("/runs/1", "?table=b", "#c</code>", "#absent", ">low<", ">high<")
+	})
 }
 
 func TestCompareJobHasAPage(t *testing.T) {

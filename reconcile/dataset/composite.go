@@ -17,6 +17,7 @@ type Computer interface {
 type Matcher interface {
 	// Matching returns an SQL condition for the rows whose columns hold exactly one of some tuples, whatever their
 	// collation. The values may come from another dataset: one that its column cannot hold matches nothing.
+	// The error wraps [errors.ErrUnsupported] if no condition can be exact for a column.
 	Matching(ctx context.Context, columns []string, tuples []value.Cells) (string, error)
 }
 
@@ -37,6 +38,8 @@ type Member struct {
 	Name string
 	// Dataset has the member's rows, in the composite's columns. Base is the table, query or file that they come from.
 	Dataset, Base Dataset
+	// MinRows, if set, is the fewest rows that it may have. Without it, one that is empty stops deletes.
+	MinRows *int64
 }
 
 // Constants is some columns that have one value in each member of a [Composite].

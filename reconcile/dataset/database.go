@@ -81,6 +81,8 @@ type ServerLister interface {
 	Databases(ctx context.Context) ([]string, error)
 	// Schemas lists the names that may stand before a table's.
 	Schemas(ctx context.Context) ([]string, error)
+	// Partitions lists those of a schema's tables that [Database.Tables] leaves out as partitions of others.
+	Partitions(ctx context.Context, schema string) ([]string, error)
 }
 
 // Omission is a view or a table of a whole database that was not compared.

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -89,6 +90,19 @@ type Schema struct {
 	EmptyPart string
 	// Warnings are shown with the result.
 	Warnings []string
+}
+
+// Family returns the table and its descendants, which are all the tables that hold its rows.
+func (s Schema) Family() []Descendant {
+	return append([]Descendant{{Name: s.Name, Identity: s.Identity}}, s.Descendants...)
+}
+
+// SharesRows reports whether two datasets are one table, or one of them holds some of the other's rows.
+func (s Schema) SharesRows(other Schema) bool {
+	holds := func(a, b Schema) bool {
+		return slices.ContainsFunc(a.Family(), func(t Descendant) bool { return t.Identity == b.Identity })
+	}
+	return s.Identity != "" && (holds(s, other) || holds(other, s))
 }
 
 // Descendant is a partition of a table, or a table that inherits from it.

@@ -24,12 +24,13 @@ type memberRun struct {
 	opened tables.Pairing
 }
 
-// listMembers returns the job's members as they are now.
-func (run *jobRun) listMembers(ctx context.Context) ([]*memberRun, error) {
-	listed, err := members.List(ctx, run.Config, run.job, run.datasets.Pools)
+// listMembers returns the job's members as they are now, and the matches of its globs that are none.
+func (run *jobRun) listMembers(ctx context.Context) ([]*memberRun, []reconcile.Omission, error) {
+	listed, leftOut, err := members.List(ctx, run.Config, run.job, run.datasets.Pools)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, nil, cmp.Or(context.Cause(ctx), err)
 	}
+	run.datasets.MemberSets = members.Sets(listed)
 	targets, all := members.Targets(run.datasets, listed), make([]*memberRun, len(listed))
 	for i, m := range listed {
 		all[i] = &memberRun{Member: m}
@@ -44,7 +45,7 @@ func (run *jobRun) listMembers(ctx context.Context) ([]*memberRun, error) {
 			tracer.Add(m.Config, m.Job)
 		}
 	}
-	return all, nil
+	return all, leftOut, nil
 }
 
 // skipMembers marks the members that the options leave out.
@@ -124,7 +125,7 @@ func (m *memberRun) failures() []tables.Failure {
 
 // runMembers is [jobRun.runPairs] for a job with for_each.
 func (run *jobRun) runMembers(ctx context.Context) *reconcile.Result {
-	all, err := run.listMembers(ctx)
+	all, leftOut, err := run.listMembers(ctx)
 	if err == nil {
 		err = run.opts.skipMembers(all)
 	}
@@ -160,7 +161,7 @@ func (run *jobRun) runMembers(ctx context.Context) *reconcile.Result {
 		result.Pairs = append(result.Pairs, own.Pairs...)
 	}
 	result.Pairs = append(result.Pairs, byMember[""]...)
-	result.LeftOut = append(leftOutOfAny(all), run.vanishedMembers(all)...)
+	result.LeftOut = slices.Concat(leftOutOfAny(all), leftOut, run.vanishedMembers(all))
 	return result
 }
 
@@ -172,7 +173,9 @@ func (run *jobRun) vanishedMembers(all []*memberRun) (vanished []reconcile.Omiss
 		if m.Unlisted {
 			return nil // That is reported as a failure.
 		}
-		now.Matches = append(now.Matches, m.Name)
+		if m.Job != nil {
+			now.Matches = append(now.Matches, m.Name)
+		}
 	}
 	record := run.state.Members()
 	for _, name := range record.Last.Vanished(now) {
@@ -201,7 +204,7 @@ func leftOutOfAny(all []*memberRun) (leftOut []reconcile.Omission) {
 
 // explainMembers is [Runner.Explain] for a job with for_each.
 func (run *jobRun) explainMembers(ctx context.Context) ([]reconcile.Explanation, []reconcile.Omission) {
-	all, err := run.listMembers(ctx)
+	all, leftOut, err := run.listMembers(ctx)
 	if err != nil {
 		return []reconcile.Explanation{{Name: run.job.Name, Err: err}}, nil
 	}
@@ -218,12 +221,12 @@ func (run *jobRun) explainMembers(ctx context.Context) ([]reconcile.Explanation,
 			explanations = append(explanations, e)
 		}
 	}
-	return explanations, leftOutOfAny(all)
+	return explanations, append(leftOutOfAny(all), leftOut...)
 }
 
 // compareMembers runs a compare job for each member in turn.
 func (run *jobRun) compareMembers(ctx context.Context) *reconcile.Result {
-	all, err := run.listMembers(ctx)
+	all, _, err := run.listMembers(ctx)
 	if err != nil {
 		return Failed(run.job.Name, err)
 	}

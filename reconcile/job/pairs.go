@@ -28,10 +28,14 @@ func (run *jobRun) openPairs(ctx context.Context) (tables.Pairing, error) {
 		return tables.Pairing{}, config.Under("target", err)
 	}
 	sourceGlobs := globs.Globs{Datasets: run.datasets, State: run.state, MemberTargets: run.memberTargets}
+	if err := sourceGlobs.CheckTarget(ctx, target); err != nil {
+		return tables.Pairing{}, err
+	}
 	var partner tables.Partner
+	var leftOut []reconcile.Omission
 	switch {
 	case source.Parts != nil:
-		source, err = sourceGlobs.Expand(ctx, source, target)
+		source, leftOut, err = sourceGlobs.Expand(ctx, source, target)
 	case source.IsDatabase() && target.IsDatabase():
 		return finder.PairAll(ctx, source, target, run.opts.Tables, run.openPair)
 	case target.IsDatabase():
@@ -50,7 +54,7 @@ func (run *jobRun) openPairs(ctx context.Context) (tables.Pairing, error) {
 	}
 	pair.Name, pair.PairedLoosely, pair.Advice = cmp.Or(run.job.Name, source.Name), partner.Loose, partner.Advice
 	err = sourceGlobs.CheckFiles(ctx, pair.Source.Dataset, source, target)
-	return tables.Pairing{Pairs: []reconcile.Pair{pair}}, err
+	return tables.Pairing{Pairs: []reconcile.Pair{pair}, LeftOut: tables.SortOmissions(leftOut)}, err
 }
 
 // openPair is a [tables.OpenPair].

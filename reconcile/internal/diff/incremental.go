@@ -245,31 +245,36 @@ func (c *Comparison) findOneSidedKeys(ctx context.Context, visit func(value.Cell
 		return 0, err
 	}
 	defer keys.findings.Release()
+	c.sourceRows = keys.sourceRows
 	return keys.Counts().Equal, keys.eachKey(keys.Differences(), differing, visit)
 }
 
-// checkIncremental fails where a run would, and warns if every run would be full.
-func (c *Comparison) checkIncremental(ctx context.Context) error {
-	if c.options.Incremental == nil {
-		return nil
-	}
-	_, err := c.takeMarks(ctx, *c.options.Incremental)
-	if reason, untracked := errors.AsType[dataset.Untracked](err); untracked {
+// checkIncremental reports whether the pair could be incremental by row versions alone. It fails where a run would,
+// and warns if every run would be full.
+func (c *Comparison) checkIncremental(ctx context.Context) (byVersions bool, err error) {
+	how := *cmp.Or(c.options.Incremental, &option.Incremental{})
+	_, err = c.takeMarks(ctx, how)
+	reason, untracked := errors.AsType[dataset.Untracked](err)
+	if untracked && c.options.Incremental != nil {
 		c.description.Warnings = append(c.description.Warnings, "runs will not be incremental: "+string(reason))
-		return nil
 	}
-	return err
+	if how.Column != "" && (err == nil || untracked) {
+		_, err = c.takeMarks(ctx, option.Incremental{})
+		_, untracked = errors.AsType[dataset.Untracked](err)
+	}
+	if untracked {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Shortcuts lists the settings by which a run of the planned pair could do less than compare every row.
 func (c *Comparison) Shortcuts(ctx context.Context) (usable []string, err error) {
-	if err := c.checkIncremental(ctx); err != nil {
+	byVersions, err := c.checkIncremental(ctx)
+	if err != nil {
 		return nil, err
 	}
-	_, err = c.takeMarks(ctx, option.Incremental{})
-	if _, untracked := errors.AsType[dataset.Untracked](err); err != nil && !untracked {
-		return nil, err
-	} else if err == nil {
+	if byVersions {
 		usable = append(usable, "incremental: true")
 	}
 	if len(c.columns.Key) == 0 || c.description.Schema.Absent != "" {

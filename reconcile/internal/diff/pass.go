@@ -26,7 +26,15 @@ func (c *Comparison) Read(ctx context.Context) error {
 	c.startFindings()
 	c.takeSourceRows() // Those of an earlier comparison do not count.
 	err := c.readUntilDeadline(ctx)
-	c.takeSourceRows()
+	if c.pass == nil || c.Coverage().Scope != drift.ScopeIncremental {
+		c.takeSourceRows()
+	}
+	if c.window != nil {
+		c.window.targetRows = c.Counts().Target
+	}
+	if err == nil && !c.pass.unfinished {
+		err = c.compareFilteredOut(ctx)
+	}
 	if err == nil {
 		err = c.findings.finish()
 	}
@@ -41,9 +49,6 @@ func (c *Comparison) Read(ctx context.Context) error {
 		return err
 	}
 	c.readAt = time.Now()
-	if c.window != nil {
-		c.window.targetRows = c.Counts().Target
-	}
 	return nil
 }
 

@@ -121,6 +121,26 @@ func (c *Comparison) cutoff(ctx context.Context) (time.Time, error) {
 	return cutoff, nil
 }
 
+// compareFilteredOut compares the keys of the source's recent rows that are outside its filter. An edit such as a soft
+// delete may have taken them out of it, while the target's rows are old.
+func (c *Comparison) compareFilteredOut(ctx context.Context) error {
+	source := c.columns.Sides[mapping.Source]
+	sel := c.firstSelection(mapping.Source)
+	if sel.Since == nil || sel.Where == "" || len(sel.Key) == 0 || c.description.Schema.Absent != "" {
+		return nil
+	}
+	sel.Columns, sel.Key = namesAt(source, c.columns.Key), nil
+	sel.Where = "CASE WHEN " + dataset.Operand(sel.Where) + " THEN 1 ELSE 0 END = 0"
+	k := c.newCandidates()
+	defer k.sorter.Reset()
+	if err := work.RetryCall(ctx, func() error { return source.Dataset.Scan(ctx, sel, k.add) }); err != nil {
+		return fmt.Errorf("source: %w", err)
+	}
+	d := c.newDiffer(c.findings)
+	defer d.close()
+	return c.compareCandidates(ctx, k, d) // The recheck counts a key once, even if the first reading had it too.
+}
+
 // dropOldKeys removes the findings that stem only from old rows of a side that was read whole.
 func (c *Comparison) dropOldKeys(ctx context.Context) error {
 	if c.window == nil || c.window.whole == [2]bool{} {

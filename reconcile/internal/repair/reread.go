@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -11,6 +12,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // lookup is a way to read a side's rows again.
@@ -183,7 +185,7 @@ func (p *writePass) rereadTarget(
 			p.skip(counts, *f)
 		case p.operation == dataset.Insert:
 			p.rejectForGood(counts, *f, targetGained)
-		case now.Present() && bytes.HasPrefix(now.First(), f.Rows[mapping.Target]):
+		case now.Present() && p.isUnchanged(f.Rows[mapping.Target], now.First()):
 			f.Rows[mapping.Target] = now.First()
 			return true
 		default:
@@ -196,6 +198,20 @@ func (p *writePass) rereadTarget(
 		return confirmed, err
 	}
 	return p.dropHeld(ctx, within.where(""), confirmed, counts, targetHoldsOutside)
+}
+
+// isUnchanged reports whether a row that was found again by its key still has the same bytes in the other cells that
+// were compared. The key's cells may be spelt otherwise, since a constant's are not read from the target.
+func (p *writePass) isUnchanged(compared, now value.Cells) bool {
+	for i, before := range compared.All() {
+		var cell value.Value
+		cell, now = now.Next()
+		same := cell.Kind == before.Kind && bytes.Equal(cell.Bytes, before.Bytes)
+		if !same && !slices.Contains(p.table.columns.Key, i) {
+			return false
+		}
+	}
+	return true
 }
 
 // readBack verifies what the transaction has stored. It visits each change that was sent, with the stored row,

@@ -38,7 +38,7 @@ type Pair struct {
 type targets struct {
 	// unplanned has the members that are left out, or of which a pair could not be planned.
 	unplanned []*Member
-	// byTable has the pairs that have been planned, by the identity of their target.
+	// byTable has the pairs that have been planned, by the identity of each table that holds rows of their target.
 	byTable map[string][]*Pair
 }
 
@@ -51,7 +51,9 @@ func Survey(members []*Member) {
 			p.member, p.targets = m, all
 			if p.Comparison.Describe().Columns == nil {
 				planned = planned && !p.Failed
-			} else if table := p.target().Schema.Identity; table != "" {
+				continue
+			}
+			for _, table := range p.tables() {
 				all.byTable[table] = append(all.byTable[table], p)
 			}
 		}
@@ -63,6 +65,31 @@ func Survey(members []*Member) {
 
 func (p *Pair) target() *mapping.Side { return p.Comparison.Mapping().Sides[mapping.Target] }
 
+// tables returns the identities of the tables that hold the rows of the pair's target.
+func (p *Pair) tables() (identities []string) {
+	target := p.target()
+	for i, table := range target.Schema.Family() {
+		leftToOwnPair := i > 0 && target.Schema.Inherited && target.Selection.OwnRows
+		if table.Identity != "" && !leftToOwnPair {
+			identities = append(identities, table.Identity)
+		}
+	}
+	return identities
+}
+
+// plannedOthers returns the planned pairs of other members whose targets share a table with the pair's.
+func (p *Pair) plannedOthers() (others []*Pair) {
+	seen := map[*Pair]bool{}
+	for _, table := range p.tables() {
+		for _, other := range p.targets.byTable[table] {
+			if other.member != p.member && !seen[other] {
+				others, seen[other] = append(others, other), true
+			}
+		}
+	}
+	return others
+}
+
 const undivided = "the target is shared with other members, and no filter or constant in the key divides it"
 
 // CheckFindings fails a pair that would delete or update rows which may be another member's, and warns one that
@@ -73,6 +100,7 @@ func (p *Pair) CheckFindings(ctx context.Context) (warning string, err error) {
 		if err := p.CheckDivision(ctx); err != nil {
 			return "", fmt.Errorf("nothing was written: %w", err)
 		}
+	case p.Comparison.Describe().Schema.Absent != "": // A source that is absent has no constants to divide by.
 	case found.Extra > 0 && p.isUndivided(p.plannedFilters()):
 		return undivided + ", so their rows count as extra", nil
 	}
@@ -137,10 +165,8 @@ func (p *Pair) isLimitedBy(constants []string) bool {
 
 // plannedFilters returns the conditions by which the other members' planned pairs pick their rows of a pair's target.
 func (p *Pair) plannedFilters() (filters []string) {
-	for _, other := range p.targets.byTable[p.target().Schema.Identity] {
-		if other.member != p.member {
-			filters = append(filters, other.target().Selection.Where)
-		}
+	for _, other := range p.plannedOthers() {
+		filters = append(filters, other.target().Selection.Where)
 	}
 	return filters
 }
@@ -150,7 +176,7 @@ func (p *Pair) plannedFilters() (filters []string) {
 func (p *Pair) claimedFilters(ctx context.Context) (filters []string, err error) {
 	s, table := p.targets, p.target().Schema
 	planned := map[*Member]bool{}
-	for _, other := range s.byTable[table.Identity] {
+	for _, other := range p.plannedOthers() {
 		planned[other.member] = true
 	}
 	for _, m := range s.unplanned {

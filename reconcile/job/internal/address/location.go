@@ -2,6 +2,7 @@ package address
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"strings"
 
@@ -25,6 +26,8 @@ type Location struct {
 	Reading        config.Reading
 	// ExpectMatches is the number of matches that a glob must have, or 0.
 	ExpectMatches int
+	// MinRows is nil unless it is given.
+	MinRows *int64
 	// Parts is set for several sources, or for a glob of tables.
 	Parts []Location
 	// Written is the address of the parts as the job gives them. It is set once their globs are replaced by the matches.
@@ -94,4 +97,15 @@ func (loc Location) namespace() (database, schema string) {
 		return database, loc.Table.Schema
 	}
 	return cmp.Or(loc.Table.Schema, database), "" // Elsewhere a schema takes the place of the URL's.
+}
+
+// Place identifies the server, the database and the schema as the address spells them. It is empty unless the location
+// is a table or a database.
+func (loc Location) Place() string {
+	if loc.Connection.URL == "" || loc.Query != "" {
+		return ""
+	}
+	server, _, _ := SplitURL(loc.Connection.URL.Reveal())
+	database, schema := loc.namespace()
+	return fmt.Sprintf("%q %q %q", server[strings.LastIndexAny(server, "@/")+1:], database, schema)
 }

@@ -54,6 +54,7 @@ func resolve(cfg *config.Config, data config.Dataset, dir string, visited []stri
 	}
 	loc.Name = cmp.Or(data.Name, label, loc.Name)
 	loc.Query, loc.ExpectMatches = cmp.Or(data.Query, loc.Query), cmp.Or(data.ExpectMatches, loc.ExpectMatches)
+	loc.MinRows = cmp.Or(data.MinRows, loc.MinRows)
 	loc.Where = dataset.AllOf(loc.Where, data.Where)
 	loc.Reading = loc.Reading.Override(data.Reading)
 	return loc, nil

@@ -26,6 +26,8 @@ func Sides(cfg *config.Config, job *config.Job) (source, target Location, err er
 	}
 	switch {
 	case err != nil:
+	case source.MinRows != nil || target.MinRows != nil:
+		err = errors.New(`a dataset's min_rows is for "sources" and globs of tables: move it to the job`)
 	case job.Write != nil && target.Reading.AddsColumns():
 		err = config.Under("target", errors.New("one with added columns can only be audited: add them to the source"))
 	case job.Write != nil && (target.IsFile() || target.Query != ""):

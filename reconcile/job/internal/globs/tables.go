@@ -1,136 +1,196 @@
 package globs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/job/internal/address"
-	"github.com/reconcile/reconcile/reconcile/job/internal/open"
 	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/state"
 )
 
-// Expand returns a source that has parts, with the tables that each glob matches in its place.
-func (g Globs) Expand(ctx context.Context, source, target address.Location) (address.Location, error) {
+// Expand returns a source that has parts, with the tables that each glob matches in its place. It also returns the
+// views and partitions that a glob would match if they were tables.
+func (g Globs) Expand(
+	ctx context.Context, source, target address.Location,
+) (_ address.Location, leftOut []reconcile.Omission, err error) {
 	var parts []address.Location
 	for _, part := range source.Parts {
-		matches := []address.Location{part}
+		found := matches{tables: []address.Location{part}}
 		if part.Table.Glob {
-			var err error
-			if matches, err = g.expand(ctx, part, target); err != nil {
-				return source, fmt.Errorf("source: %w", err)
+			if found, err = g.expand(ctx, part, target); err != nil {
+				return source, nil, fmt.Errorf("source: %w", err)
 			}
 		}
-		parts = append(parts, matches...)
+		parts, leftOut = append(parts, found.tables...), append(leftOut, found.leftOut...)
 	}
 	source.Written = g.Datasets.Address(source)
 	source.Parts = parts
-	return source, nil
+	return source, leftOut, nil
 }
 
-// expand returns a location for each table that a glob matches, in the order of their names.
-func (g Globs) expand(ctx context.Context, glob, target address.Location) ([]address.Location, error) {
-	matches, err := g.match(ctx, glob)
+// CheckTarget fails for a target that is written as a glob, unless a table has that very name.
+func (g Globs) CheckTarget(ctx context.Context, target address.Location) error {
+	if !target.Table.Glob {
+		return nil
+	}
+	schema, err := g.Datasets.Describe(ctx, target)
+	if err == nil && schema.Columns == nil {
+		err = errors.New(`only a source can be a glob: name one table, with "double quotes" around a name that holds ` +
+			`* ? or [, or compare whole databases and pick their tables`)
+	}
+	return config.Under("target", err)
+}
+
+// matches is what a glob matches.
+type matches struct {
+	// tables is in the order of their names.
+	tables  []address.Location
+	leftOut []reconcile.Omission
+}
+
+func (g Globs) expand(ctx context.Context, glob, target address.Location) (matches, error) {
+	found, err := g.match(ctx, glob)
 	if err == nil {
-		matches, err = g.withoutTarget(ctx, matches, target)
+		found.tables, err = g.withoutOverlaps(ctx, found.tables, target)
 	}
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	written, now := g.Datasets.Address(glob), state.Glob{Expected: glob.ExpectMatches}
-	for _, m := range matches {
-		now.Matches = append(now.Matches, m.Name)
+	for _, table := range found.tables {
+		now.Matches = append(now.Matches, table.Name)
 	}
-	return matches, g.check(written, now, g.State.Matches(address.Absolute(written)))
+	return found, g.check(written, now, g.State.Matches(address.Absolute(written)))
 }
 
-func (g Globs) match(ctx context.Context, glob address.Location) (matches []address.Location, err error) {
+func (g Globs) match(ctx context.Context, glob address.Location) (found matches, err error) {
 	db, err := g.Datasets.Pools.Database(glob.Connection)
+	if err != nil {
+		return found, err
+	}
+	schemas, err := matchSchemas(ctx, db, glob.Table.Schema)
+	if err != nil {
+		return found, err
+	}
+	for _, schema := range schemas {
+		prefix := ""
+		if naming.HasWildcard(glob.Table.Schema) {
+			prefix = schema + "."
+		}
+		names, others, err := matchTables(ctx, db, schema, glob.Table.Name)
+		if err != nil {
+			return found, err
+		}
+		for _, name := range names {
+			table := glob
+			table.Table, table.Name = address.Table{Schema: schema, Name: name}, prefix+name
+			found.tables = append(found.tables, table)
+		}
+		for _, other := range others {
+			found.leftOut = append(found.leftOut, reconcile.Omission{Name: prefix + other.Name, Kind: other.Kind})
+		}
+	}
+	return found, nil
+}
+
+// matchSchemas returns the schemas that a name or a glob stands for.
+func matchSchemas(ctx context.Context, db reconcile.Database, glob string) ([]string, error) {
+	if !naming.HasWildcard(glob) {
+		return []string{glob}, nil
+	}
+	schemas, err := []string(nil), errors.ErrUnsupported
+	if server, ok := db.(dataset.ServerLister); ok {
+		schemas, err = server.Schemas(ctx)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, fmt.Errorf("%s has no schemas for %q to match: list each database among the sources", db, glob)
+	}
+	return slices.DeleteFunc(schemas, func(schema string) bool { return !naming.Matches(glob, schema) }), err
+}
+
+// matchTables returns the tables of a schema that a glob matches, and the other objects that it does. A table that has
+// the glob as its name is the only match.
+func matchTables(
+	ctx context.Context, db reconcile.Database, schema, glob string,
+) (tables []string, others []reconcile.Omission, err error) {
+	tables, err = db.Tables(ctx, schema)
+	if slices.Contains(tables, glob) {
+		return []string{glob}, nil, nil
+	}
+	if lister, ok := db.(dataset.ViewLister); ok && err == nil {
+		others, err = lister.Views(ctx, schema, false)
+	}
+	if lister, ok := db.(dataset.ServerLister); ok && err == nil {
+		var partitions []string
+		partitions, err = lister.Partitions(ctx, schema)
+		for _, name := range partitions {
+			others = append(others, reconcile.Omission{Name: name, Kind: "partition"})
+		}
+	}
+	tables = slices.DeleteFunc(tables, func(name string) bool { return !naming.Matches(glob, name) })
+	others = slices.DeleteFunc(others, func(o reconcile.Omission) bool { return !naming.Matches(glob, o.Name) })
+	return tables, others, err
+}
+
+// withoutOverlaps drops from a glob's matches the tables whose rows another match shows, and the target, however it is
+// addressed. In a job with for_each it drops the targets of all the members.
+func (g Globs) withoutOverlaps(
+	ctx context.Context, tables []address.Location, target address.Location,
+) (kept []address.Location, err error) {
+	covered, err := g.targetTables(ctx, tables, target)
 	if err != nil {
 		return nil, err
 	}
-	tables, err := listForGlob(ctx, db, glob.Table.Schema)
-	exact := func(t reconcile.TableName) bool { return t.Name == glob.Table.Name }
-	if slices.ContainsFunc(tables, exact) {
-		tables = slices.DeleteFunc(tables, func(t reconcile.TableName) bool { return !exact(t) })
-	}
-	for _, t := range tables {
-		if !naming.Matches(glob.Table.Name, t.Name) {
-			continue
+	schemas := make([]reconcile.Schema, len(tables))
+	for i, table := range tables {
+		if schemas[i], err = g.Datasets.Describe(ctx, table); err != nil {
+			return nil, err
 		}
-		m := glob
-		m.Table, m.Name = address.Table{Schema: t.Schema, Name: t.Name}, t.Name
-		if naming.HasWildcard(glob.Table.Schema) {
-			m.Name = t.Schema + "." + t.Name
+		if !isAmong(schemas[i], covered) {
+			covered = append(covered, schemas[i].Descendants...)
 		}
-		matches = append(matches, m)
 	}
-	slices.SortFunc(matches, func(a, b address.Location) int { return cmp.Compare(a.Name, b.Name) })
-	return matches, err
-}
-
-// listForGlob lists the tables of the schemas that a name or a glob stands for.
-func listForGlob(ctx context.Context, db reconcile.Database, schema string) (tables []reconcile.TableName, err error) {
-	if !naming.HasWildcard(schema) {
-		names, err := db.Tables(ctx, schema)
-		for _, name := range names {
-			tables = append(tables, reconcile.TableName{Schema: schema, Name: name})
-		}
-		return tables, err
-	}
-	tables, err = db.AllTables(ctx)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, fmt.Errorf("%s has no schemas for %q to match: list each database among the sources", db, schema)
-	}
-	return slices.DeleteFunc(tables, func(t reconcile.TableName) bool { return !naming.Matches(schema, t.Schema) }), err
-}
-
-// withoutTarget drops the target from among a glob's matches, however it is addressed, and the tables that hold its
-// rows. In a job with for_each it drops the targets of all the members.
-func (g Globs) withoutTarget(ctx context.Context, matches []address.Location, target address.Location) ([]address.Location, error) {
-	if target.IsFile() {
-		return matches, nil
-	}
-	own, err := g.Datasets.Describe(ctx, target)
-	if err != nil {
-		return nil, fmt.Errorf("find the target among the glob's matches: %w", err)
-	}
-	rows := tablesOf(own)
-	var others []open.Described
-	if g.MemberTargets != nil {
-		others = g.MemberTargets(ctx)
-	}
-	for _, other := range others {
-		mayBeIt := func(m address.Location) bool { return address.MayBeOneTable(m, other.Location) }
-		if other.Err != nil && slices.ContainsFunc(matches, mayBeIt) {
-			return nil, fmt.Errorf("find another member's target among the glob's matches: %w", other.Err)
-		}
-		rows = append(rows, tablesOf(other.Schema)...)
-	}
-	var kept []address.Location
-	for _, m := range matches {
-		var schema reconcile.Schema
-		alike := func(t dataset.Descendant) bool { return strings.EqualFold(t.Name, m.Stem()) }
-		if slices.ContainsFunc(rows, alike) {
-			if schema, err = g.Datasets.Describe(ctx, m); err != nil {
-				return nil, err
-			}
-		}
-		same := func(t dataset.Descendant) bool { return t.Identity == schema.Identity }
-		if schema.Identity == "" || !slices.ContainsFunc(rows, same) {
-			kept = append(kept, m)
+	for i, table := range tables {
+		if !isAmong(schemas[i], covered) {
+			kept = append(kept, table)
 		}
 	}
 	return kept, nil
 }
 
-// tablesOf returns a table and those that hold its rows.
-func tablesOf(schema reconcile.Schema) []dataset.Descendant {
-	return append([]dataset.Descendant{{Name: schema.Name, Identity: schema.Identity}}, schema.Descendants...)
+func isAmong(table reconcile.Schema, tables []dataset.Descendant) bool {
+	same := func(other dataset.Descendant) bool { return other.Identity == table.Identity }
+	return table.Identity != "" && slices.ContainsFunc(tables, same)
+}
+
+// targetTables returns the tables that hold the rows of the target, or of any member's. It fails for a target that
+// cannot be described and may be among some matches.
+func (g Globs) targetTables(
+	ctx context.Context, matches []address.Location, target address.Location,
+) (tables []dataset.Descendant, err error) {
+	if target.IsFile() {
+		return nil, nil
+	}
+	own, err := g.Datasets.Describe(ctx, target)
+	if err != nil {
+		return nil, fmt.Errorf("find the target among the glob's matches: %w", err)
+	}
+	tables = own.Family()
+	if g.MemberTargets == nil {
+		return tables, nil
+	}
+	for _, other := range g.MemberTargets(ctx) {
+		mayBeIt := func(match address.Location) bool { return address.MayBeOneTable(match, other.Location) }
+		if other.Err != nil && slices.ContainsFunc(matches, mayBeIt) {
+			return nil, fmt.Errorf("find another member's target among the glob's matches: %w", other.Err)
+		}
+		tables = append(tables, other.Schema.Family()...)
+	}
+	return tables, nil
 }

@@ -31,7 +31,7 @@ func Check(cfg *config.Config, job *config.Job, check func(*config.Config, *conf
 	if !slices.Contains(unset, nil) {
 		return unset[0]
 	}
-	return checkDistinct(Runnable(members))
+	return cmp.Or(checkDistinct(Runnable(members)), checkDeletes(job, possible(cfg, job)))
 }
 
 var errSameOutput = errors.New("is the same for several members: put a {{name}} in it")
@@ -50,8 +50,12 @@ func checkDistinct(members []Member) error {
 		case c.Conflicts != "" && slices.ContainsFunc(members[1:], sameConflicts):
 			return config.Under("compare.conflicts", errSameOutput)
 		}
-		return nil
 	}
+	return nil
+}
+
+// checkDeletes refuses members that share a target which nothing divides, if they delete.
+func checkDeletes(job *config.Job, members []Member) error {
 	for _, glob := range append(naming.GlobsFirst(job.Overrides), "") {
 		w := cmp.Or(job.Overrides[glob].Write, job.Write)
 		if w != nil && w.Delete && repeats(members, func(m Member) footprint { return m.footprint(glob) }) {

@@ -25,14 +25,8 @@ type targetFinder struct {
 	// listed, and listErr is then why they could not be.
 	candidates map[string]address.Location
 	listErr    error
-	// identities has those of the candidates that have been described.
-	identities map[string]identity
-}
-
-// identity is a table's [reconcile.Schema.Identity], which is empty if it is absent, or else why that is not known.
-type identity struct {
-	text string
-	err  error
+	// described has the candidates that have been described.
+	described map[string]open.Described
 }
 
 // claim is [reconcile.Member.Claim].
@@ -71,7 +65,7 @@ func (c *targetFinder) find(ctx context.Context, source, target address.Location
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.candidates == nil {
-		c.candidates, c.identities = map[string]address.Location{}, map[string]identity{}
+		c.candidates, c.described = map[string]address.Location{}, map[string]open.Described{}
 		c.listErr = c.listCandidates(ctx, source, target)
 	}
 	if c.listErr != nil && c.picks(source, table.Name) {
@@ -82,14 +76,13 @@ func (c *targetFinder) find(ctx context.Context, source, target address.Location
 			!c.picks(source, name, loc.Table.Name)) {
 			continue
 		}
-		id, known := c.identities[name]
+		own, known := c.described[name]
 		if !known {
-			schema, err := c.datasets.Describe(ctx, loc)
-			id = identity{schema.Identity, err}
-			c.identities[name] = id
+			own.Schema, own.Err = c.datasets.Describe(ctx, loc)
+			c.described[name] = own
 		}
-		if id.err != nil || id.text != "" && id.text == table.Identity {
-			return name, id.err
+		if own.Err != nil || own.Schema.SharesRows(table) {
+			return name, own.Err
 		}
 	}
 	return "", nil

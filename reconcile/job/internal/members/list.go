@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconcile/reconcile/config"
@@ -14,19 +15,58 @@ import (
 	"github.com/reconcile/reconcile/reconcile/naming"
 )
 
-// List returns a job's members as they are now.
-func List(ctx context.Context, cfg *config.Config, job *config.Job, pools *open.Pools) ([]Member, error) {
-	return expand(cfg, job, func(name string, earlier map[string]string) ([]string, error) {
+// List returns a job's members as they are now. It leaves out those that a glob has matched although they are another
+// member's target, since each run would otherwise copy the copies.
+func List(
+	ctx context.Context, cfg *config.Config, job *config.Job, pools *open.Pools,
+) (members []Member, leftOut []reconcile.Omission, err error) {
+	hasGlob := false
+	members, err = expand(cfg, job, func(name string, earlier map[string]string) ([]string, map[string]error, error) {
+		if values := job.ForEach[name].List; values != nil {
+			return values, nil, nil
+		}
+		hasGlob = true
 		loc, err := locateServer(cfg, job, name, earlier)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		db, err := pools.Database(loc.Connection)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		return listValues(ctx, db, job.ForEach[name])
 	})
+	if hasGlob && job.Compare == nil {
+		members, leftOut = withoutTargets(members)
+	}
+	return members, leftOut, err
+}
+
+// withoutTargets drops the members whose source is where another member has its target.
+func withoutTargets(members []Member) (kept []Member, leftOut []reconcile.Omission) {
+	sources, targets := make([]address.Location, len(members)), map[string][]int{}
+	tables := make([]string, len(members))
+	for i, m := range members {
+		if m.Job == nil {
+			continue
+		}
+		if source, target, err := address.Sides(m.Config, m.Job); err == nil {
+			sources[i], tables[i] = source, target.Table.Name
+			targets[target.Place()] = append(targets[target.Place()], i)
+		}
+	}
+	for i, m := range members {
+		table, place := sources[i].Table.Name, sources[i].Place()
+		writesThere := func(other int) bool {
+			return other != i && (table == "" || tables[other] == "" || tables[other] == table)
+		}
+		if place != "" && slices.ContainsFunc(targets[place], writesThere) {
+			leftOut = append(leftOut, reconcile.Omission{Name: m.Name, Kind: "target"})
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	return kept, leftOut
 }
 
 // locateServer resolves the connection whose databases or schemas are to be listed. If the name that they are for
@@ -62,8 +102,10 @@ func locateServer(
 	return loc, config.Under("from", err)
 }
 
-// listValues asks a server for the databases or schemas that some globs match.
-func listValues(ctx context.Context, db reconcile.Database, values config.Values) ([]string, error) {
+// listValues asks a server for the databases or schemas that some globs match. Its results are a [lister]'s.
+func listValues(
+	ctx context.Context, db reconcile.Database, values config.Values,
+) (picked []string, unmatched map[string]error, err error) {
 	kind, globs, list := "database", values.Databases, dataset.ServerLister.Databases
 	if globs == nil {
 		kind, globs, list = "schema", values.Schemas, dataset.ServerLister.Schemas
@@ -73,14 +115,23 @@ func listValues(ctx context.Context, db reconcile.Database, values config.Values
 		all, err = list(server, ctx)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, fmt.Errorf("%s has no %ss to list: write out the values, as in [a, b]", db, kind)
+		return nil, nil, fmt.Errorf("%s has no %ss to list: write out the values, as in [a, b]", db, kind)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	picked, err := naming.PickNames(all, globs, kind)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", db, err)
+	wanted, _ := naming.SplitGlobs(globs)
+	unmatched = map[string]error{}
+	for _, glob := range wanted {
+		if _, err := naming.PickNames(all, []string{glob}, kind); err != nil {
+			unmatched[glob] = fmt.Errorf("%s: %w", db, err)
+		}
 	}
-	return picked, nil
+	if len(unmatched) < len(wanted) {
+		globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return unmatched[glob] != nil })
+	}
+	if picked, err = naming.PickNames(all, globs, kind); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", db, err)
+	}
+	return picked, unmatched, nil
 }

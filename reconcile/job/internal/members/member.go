@@ -59,8 +59,30 @@ func Runnable(members []Member) []Member {
 	return slices.DeleteFunc(slices.Clone(members), func(m Member) bool { return m.Job == nil })
 }
 
-// lister returns the values of one name of for_each, given those of the names before it.
-type lister func(name string, earlier map[string]string) ([]string, error)
+// lister returns the values of one name of for_each, given those of the names before it. unmatched has an error for
+// each glob that matches nothing, while others do.
+type lister func(name string, earlier map[string]string) (values []string, unmatched map[string]error, err error)
+
+// repeat returns the member once for each value of one more name. A glob that matches nothing is a member that fails.
+func (m Member) repeat(name string, list lister) (members []Member) {
+	if m.Err != nil {
+		return []Member{m}
+	}
+	values, unmatched, err := list(name, m.values)
+	if err != nil {
+		m.Err, m.Unlisted = config.Under("for_each."+name, err), true
+		return []Member{m}
+	}
+	for _, value := range values {
+		members = append(members, m.with(name, value))
+	}
+	for _, glob := range slices.Sorted(maps.Keys(unmatched)) {
+		failed := m.with(name, glob)
+		failed.Err = config.Under("for_each."+name, unmatched[glob])
+		members = append(members, failed)
+	}
+	return members
+}
 
 // expand returns a member for each combination of the job's values.
 func expand(cfg *config.Config, job *config.Job, list lister) ([]Member, error) {
@@ -68,19 +90,7 @@ func expand(cfg *config.Config, job *config.Job, list lister) ([]Member, error) 
 	for _, name := range job.Names() {
 		var longer []Member
 		for _, m := range members {
-			values := job.ForEach[name].List
-			if values == nil && m.Err == nil {
-				values, m.Err = list(name, m.values)
-				m.Err = config.Under("for_each."+name, m.Err)
-			}
-			if m.Err != nil {
-				m.Unlisted = true
-				longer, values = append(longer, m), nil
-			}
-			for _, value := range values {
-				longer = append(longer, m.with(name, value))
-			}
-			if len(longer) > maxMembers {
+			if longer = append(longer, m.repeat(name, list)...); len(longer) > maxMembers {
 				return nil, config.Under("for_each", fmt.Errorf("has more than %d members", maxMembers))
 			}
 		}
@@ -104,9 +114,24 @@ func expand(cfg *config.Config, job *config.Job, list lister) ([]Member, error) 
 }
 
 // Samples returns a job's members without connecting. Two made-up values stand for those of each glob.
-func Samples(cfg *config.Config, job *config.Job) ([]Member, error) {
-	return expand(cfg, job, func(name string, earlier map[string]string) ([]string, error) {
+func Samples(cfg *config.Config, job *config.Job) ([]Member, error) { return samples(cfg, job, false) }
+
+// possible is [Samples] with a made-up second value for a list of one. A job that has one member today may have had
+// more, whose rows are still in a target that they shared.
+func possible(cfg *config.Config, job *config.Job) []Member {
+	members, _ := samples(cfg, job, true) // Validation reports any error.
+	return members
+}
+
+func samples(cfg *config.Config, job *config.Job, atLeastTwo bool) ([]Member, error) {
+	return expand(cfg, job, func(name string, earlier map[string]string) ([]string, map[string]error, error) {
+		switch values := job.ForEach[name].List; {
+		case len(values) == 1 && atLeastTwo:
+			return []string{values[0], values[0] + "2"}, nil, nil
+		case values != nil:
+			return values, nil, nil
+		}
 		_, err := locateServer(cfg, job, name, earlier)
-		return []string{name + "_1", name + "_2"}, err
+		return []string{name + "_1", name + "_2"}, nil, err
 	})
 }

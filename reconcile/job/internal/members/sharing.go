@@ -14,8 +14,7 @@ import (
 
 // Describe tells package reconcile how the members of a job share their targets. The caller adds their pairs.
 func Describe(cfg *config.Config, datasets open.Datasets, all []Member) []reconcile.Member {
-	// The samples decide, since a glob that has one match today may have had more, whose rows are still there.
-	samples, _ := Samples(cfg, datasets.Job) // Validation reports any error.
+	samples := possible(cfg, datasets.Job)
 	dividedByFilter := func(override string) bool {
 		return !repeats(samples, func(m Member) footprint {
 			f := m.footprint(override)
@@ -56,4 +55,19 @@ func Targets(datasets open.Datasets, all []Member) func(context.Context) []open.
 		})
 		return targets
 	}
+}
+
+// Sets returns the constants of all the members.
+func Sets(all []Member) (sets []map[string]*string) {
+	for _, m := range Runnable(all) {
+		sets = append(sets, m.Job.Set)
+		for _, override := range m.Job.Overrides {
+			sets = append(sets, override.Set)
+		}
+		source, _ := address.Source(m.Config, m.Job) // The member reports a bad address.
+		for _, part := range append(source.Parts, source) {
+			sets = append(sets, part.Reading.Set)
+		}
+	}
+	return slices.DeleteFunc(sets, func(set map[string]*string) bool { return len(set) == 0 })
 }

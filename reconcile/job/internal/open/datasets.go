@@ -22,6 +22,8 @@ type Datasets struct {
 	Job      *config.Job
 	// Stored is set for a compare job whose result goes to a table, so that its files are read as for a copy.
 	Stored bool
+	// MemberSets has the constants of all the members of a job with for_each.
+	MemberSets []map[string]*string
 }
 
 // For returns the same for a member of the job.

@@ -2,6 +2,7 @@ package open
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 // Source opens a pair's source, which may be made of several. shared holds the job's read options.
 func (d Datasets) Source(loc address.Location, shared config.Reading, target reconcile.Input) (reconcile.Input, error) {
-	like := compose.Target{Dataset: target.Dataset, Rename: target.Rename}
+	like := compose.Target{Dataset: target.Dataset, Rename: target.Rename, OtherSets: d.MemberSets}
 	if loc.Parts == nil {
 		return d.inputLike(loc, shared, like)
 	}
@@ -34,7 +35,7 @@ func (d Datasets) Source(loc address.Location, shared config.Reading, target rec
 		}
 		members = append(members, compose.Member{
 			Dataset: opened, Name: part.Name, IsFile: part.IsFile(), Where: part.Where,
-			Rename: part.Reading.Map, Set: own.Set,
+			Rename: part.Reading.Map, Set: own.Set, MinRows: part.MinRows,
 		})
 	}
 	nameApart(members, loc.Parts)
@@ -43,11 +44,13 @@ func (d Datasets) Source(loc address.Location, shared config.Reading, target rec
 	return in, nil
 }
 
-// nameApart calls the members that have the same name by their connections too, or else by their addresses.
+// nameApart calls the members that have the same name by their connections too, or else by their addresses, or
+// else by their places in the list.
 func nameApart(members []compose.Member, parts []address.Location) {
 	byConnection := func(i int) string { return strings.Trim(parts[i].ConnectionName+"#"+members[i].Name, "#") }
 	byAddress := func(i int) string { return members[i].Dataset.String() }
-	for _, rename := range []func(int) string{byConnection, byAddress} {
+	byPlace := func(i int) string { return fmt.Sprintf("%s (%d)", parts[i].Name, i+1) }
+	for _, rename := range []func(int) string{byConnection, byAddress, byPlace} {
 		uses := map[string]int{"": 1}
 		for _, m := range members {
 			uses[m.Name]++
