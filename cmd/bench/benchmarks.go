@@ -95,6 +95,8 @@ func headlineBenchmarks(rows int) (all []benchmark) {
 	far.delay = 50 * time.Millisecond
 	return append(all,
 		diff("files/csv", orders, rows, "csv", "csv", sparse(rows), duckDBJoin, qsv, pandas),
+		diff("files/csv-european", european, rows, "csv", "csv", sparse(rows), duckDBJoin),
+		diff("files/jsonl", orders, rows, "jsonl", "jsonl", sparse(rows), duckDBJoin),
 		diff("files/parquet", orders, rows, "parquet", "parquet", sparse(rows), duckDBJoin),
 		merge,
 		diff("fill/postgres", orders, rows, postgres, postgres, allMissing(rows), copyPipe).writing(""),
@@ -133,7 +135,7 @@ func otherBenchmarks(rows int) (all []benchmark) {
 		diff("other/sqlite", orders, rows, sqlite, sqlite, sparse(rows)),
 		diff("other/csv-postgres", orders, rows, "csv", postgres, sparse(rows)),
 	)
-	for _, format := range []string{"tsv", "csv.gz", "json", "jsonl", "xml", "xlsx"} {
+	for _, format := range []string{"tsv", "csv.gz", "json", "xml", "xlsx"} {
 		size := rows
 		if format == "xlsx" || format == "xml" {
 			size = min(rows/10, 1_000_000)

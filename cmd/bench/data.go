@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // shape describes a generated table, by SQL expressions that PostgreSQL evaluates for each row number i.
 type shape struct {
@@ -42,6 +45,17 @@ var (
 		name:    "composite_key",
 		columns: "CASE WHEN i % 100 = 0 THEN i % 700 ELSE 300 END tenant, " + orders.columns,
 		key:     "tenant, id",
+	}
+	// european has a comma in every email, which CSV must quote, and its dates day first.
+	european = shape{
+		name: "european",
+		columns: strings.NewReplacer(
+			"(left(md5(i::text), 24) ||", "('Lee, ' || left(md5(i::text), 19) ||",
+			"date '2020-01-01' + i % 1500", "to_char(date '2020-01-01' + i % 1500, 'DD/MM/YYYY')",
+			"timestamp '2020-01-01' + i * interval '7.000123 s'",
+			"to_char(timestamp '2020-01-01' + i * interval '7 s', 'DD/MM/YYYY HH24:MI:SS')",
+		).Replace(orders.columns),
+		key: "id",
 	}
 	keyless = shape{name: "no_key", columns: orders.columns}
 	floats  = shape{

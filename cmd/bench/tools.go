@@ -107,8 +107,22 @@ var reladiff = tool{
 
 func duckDB(check check, query func(locs []location) string) tool {
 	return tool{name: "DuckDB", program: "duckdb", check: check, script: func(locs []location) string {
-		return "duckdb -c " + quote("COPY ("+query(locs)+") TO '/dev/stdout' (FORMAT csv, HEADER false)")
+		return "duckdb -c " + quote("SET preserve_insertion_order = false; "+
+			"COPY ("+query(locs)+") TO '/dev/stdout' (FORMAT csv, HEADER false)")
 	}}
+}
+
+// duckDBSource reads a file in the fastest way: DuckDB is told the columns, and leaves the dates as text.
+func (loc location) duckDBSource() string {
+	const columns = "columns = {id: 'BIGINT', customer_id: 'INT', quantity: 'INT', email: 'TEXT', amount: 'DOUBLE', " +
+		"paid: 'BOOLEAN', due: 'TEXT', created_at: 'TEXT', status: 'TEXT'}"
+	switch loc.store {
+	case "csv":
+		return fmt.Sprintf("read_csv('%s', auto_detect = false, header = true, %s)", loc.table, columns)
+	case "jsonl":
+		return fmt.Sprintf("read_ndjson('%s', %s)", loc.table, columns)
+	}
+	return "'" + loc.table + "'"
 }
 
 var orderFields = strings.Fields("customer_id quantity email amount paid due created_at status")
@@ -122,13 +136,14 @@ func eachField(format, separator string) string {
 }
 
 var duckDBJoin = duckDB(lines(record, differingRows), func(locs []location) string {
-	return fmt.Sprintf("SELECT * FROM '%s' a FULL JOIN '%s' b USING (id) WHERE %s",
-		locs[0].table, locs[1].table, eachField("a.%s IS DISTINCT FROM b.%[1]s", " OR "))
+	return fmt.Sprintf("SELECT * FROM %s a FULL JOIN %s b USING (id) WHERE %s",
+		locs[0].duckDBSource(), locs[1].duckDBSource(), eachField("a.%s IS DISTINCT FROM b.%[1]s", " OR "))
 })
 
 var duckDBMerge = duckDB(lines(record, allRows), func(locs []location) string {
-	return fmt.Sprintf("SELECT id, %s FROM '%s' a FULL JOIN '%s' b USING (id) FULL JOIN '%s' c USING (id)",
-		eachField("coalesce(a.%s, b.%[1]s, c.%[1]s)", ", "), locs[0].table, locs[1].table, locs[2].table)
+	return fmt.Sprintf("SELECT id, %s FROM %s a FULL JOIN %s b USING (id) FULL JOIN %s c USING (id)",
+		eachField("coalesce(a.%s, b.%[1]s, c.%[1]s)", ", "),
+		locs[0].duckDBSource(), locs[1].duckDBSource(), locs[2].duckDBSource())
 })
 
 var qsv = tool{
