@@ -3,9 +3,11 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/internal/advice"
 	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/repair"
@@ -158,6 +160,13 @@ func (p *pairRun) handOverFindings(ctx context.Context) error {
 
 // compare plans the pair and makes its first reading. Writes that can be ruled out beforehand spare that reading.
 func (p *pairRun) compare(ctx context.Context) error {
+	if whole, sampled := p.comparison, p.comparison.Sampled(); sampled != nil && sampled.Plan(ctx) == nil {
+		p.comparison, p.written = sampled, sampled
+		if err := p.read(ctx); !errors.Is(err, dataset.ErrBeyondSample) {
+			return err
+		}
+		p.comparison, p.written = whole, whole
+	}
 	if err := p.plan(ctx); err != nil {
 		return err
 	}
@@ -166,6 +175,10 @@ func (p *pairRun) compare(ctx context.Context) error {
 			return err
 		}
 	}
+	return p.read(ctx)
+}
+
+func (p *pairRun) read(ctx context.Context) error {
 	if err := p.comparison.Read(ctx); err != nil {
 		return err
 	}

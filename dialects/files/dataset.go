@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -38,9 +39,13 @@ func Open(file dataset.File) (dataset.Dataset, error) {
 	if _, err := formatOf(file); err != nil && file.Compression() != zipped {
 		return nil, inFile(file.Path, err)
 	}
+	return newLocalFile(file), nil
+}
+
+func newLocalFile(file dataset.File) *dataFile {
 	d := newDataFile(file, &codec.Spool{Dir: file.TempDir})
 	d.load = d.loadLocal
-	return d, nil
+	return d
 }
 
 func newDataFile(file dataset.File, spool *codec.Spool) *dataFile {
@@ -129,6 +134,20 @@ func (d *dataFile) RawScan(ctx context.Context, sel dataset.Selection) (packing 
 	return packing
 }
 
+// Sampled implements [dataset.Sampler]. It leaves out what is read from a copy, which would be made twice.
+func (d *dataFile) Sampled() dataset.Dataset {
+	file := d.source.File
+	format, _ := formatOf(file)
+	info, err := os.Stat(file.Path)
+	if !formats[format].samples || file.Path == dataset.Stdin || file.Compression() == zipped ||
+		err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	sampled := newLocalFile(file)
+	sampled.source.Sampled = true
+	return sampled
+}
+
 // columnPositions returns the positions of a selection's columns, or reports that the file has no rows.
 func (d *dataFile) columnPositions(ctx context.Context, sel dataset.Selection) (wanted []int, empty bool, err error) {
 	schema, err := d.Describe(ctx)
@@ -169,4 +188,7 @@ func inFile(name string, err error) error {
 	return nil
 }
 
-var _ dataset.RawScanner = (*dataFile)(nil)
+var _ interface {
+	dataset.RawScanner
+	dataset.Sampler
+} = (*dataFile)(nil)

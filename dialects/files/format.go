@@ -34,6 +34,8 @@ const (
 type implementation struct {
 	// compressed is set for a format that compresses its own data, and so has no .gz form.
 	compressed bool
+	// samples is set if the reader heeds [codec.Source.Sampled].
+	samples    bool
 	newReader  func(*codec.Source) codec.Reader
 	newEncoder func(io.Writer, []dataset.Column, codec.EncoderOptions) (codec.Encoder, error)
 }
@@ -41,8 +43,8 @@ type implementation struct {
 var formats = map[Format]implementation{
 	CSV:       {newReader: csvfile.NewReader, newEncoder: csvfile.NewEncoder},
 	TSV:       {newReader: csvfile.NewTSVReader, newEncoder: csvfile.NewTSVEncoder},
-	JSON:      {newReader: jsonfile.NewReader, newEncoder: jsonfile.NewEncoder},
-	JSONLines: {newReader: jsonfile.NewLinesReader, newEncoder: jsonfile.NewLinesEncoder},
+	JSON:      {newReader: jsonfile.NewReader, newEncoder: jsonfile.NewEncoder, samples: true},
+	JSONLines: {newReader: jsonfile.NewLinesReader, newEncoder: jsonfile.NewLinesEncoder, samples: true},
 	XML:       {newReader: xmlfile.NewReader, newEncoder: xmlfile.NewEncoder},
 	Parquet:   {newReader: parquetfile.NewReader, newEncoder: parquetfile.NewEncoder, compressed: true},
 	XLSX:      {newReader: xlsxfile.NewReader, newEncoder: xlsxfile.NewEncoder, compressed: true},

@@ -126,6 +126,9 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 			p.parts[i].addFolders(&all)
 		}
 	}
+	if len(p.parts) == 1 { // Several files that start with the same names have headers.
+		all.AssumedHeader = p.parts[0].schema.AssumedHeader
+	}
 	p.noteEmptyParts(&all)
 	p.noteGaps(&all)
 	return all, nil

@@ -2,6 +2,7 @@ package combine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -48,11 +49,25 @@ type Combination struct {
 // Read loads and sorts the datasets of an operation. Any error in their data is found now, before the first record
 // of the result is made. The caller must close the combination.
 func Read(ctx context.Context, op Operation, tuning option.Tuning) (*Combination, error) {
-	c := &Combination{Mode: op.Mode, op: op, run: resources.New(tuning)}
+	run, sampled := resources.New(tuning), op
+	if sampled.Inputs = mapping.Sampled(op.Inputs...); sampled.Inputs != nil {
+		if c := (&Combination{Mode: op.Mode, op: sampled, run: run}); c.plan(ctx) == nil {
+			if err := c.read(ctx); !errors.Is(err, dataset.ErrBeyondSample) {
+				return c.unless(err)
+			}
+			c.Close()
+		}
+	}
+	c := &Combination{Mode: op.Mode, op: op, run: run}
 	if err := c.plan(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.read(ctx); err != nil {
+	return c.unless(c.read(ctx))
+}
+
+// unless returns the combination, or closes it if there is an error.
+func (c *Combination) unless(err error) (*Combination, error) {
+	if err != nil {
 		c.Close()
 		return nil, err
 	}

@@ -81,6 +81,9 @@ type Schema struct {
 	Inputs map[string][]string
 	// Positional is set for a file without a header, whose columns are paired by their position.
 	Positional bool
+	// AssumedHeader is set for a file whose first row is taken for its header, although nothing sets it apart from the
+	// rows below. It has each column's cell of that row, as it is written.
+	AssumedHeader []string
 	// Repeats has the heading of each column of a file that was numbered, as name_2, since an earlier one has it too.
 	Repeats map[string]string
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV

@@ -10,6 +10,7 @@
 //	[Estimator]   tells what a reading would cost
 //	[Joiner]      has a cluster run the join
 //	[RawScanner]  passes a file's records on undecoded
+//	[Sampler]     takes a file's columns from its first records
 //	[RowCounter]  counts rows without sending them
 //	[Alterable]   tells whether its definition has changed
 //	[Zoned]       runs filters in a time zone

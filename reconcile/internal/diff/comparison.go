@@ -102,6 +102,18 @@ func New(env *resources.Set, options Options) *Comparison {
 	}
 }
 
+// Sampled returns a new comparison of the pair's [mapping.Sampled] inputs, or nil if there are none. A pair that is for
+// writing has none, since its writes are planned before it is read.
+func (c *Comparison) Sampled() *Comparison {
+	options := c.options
+	inputs := mapping.Sampled(options.Source, options.Target)
+	if inputs == nil || options.ForWriting {
+		return nil
+	}
+	options.Source, options.Target = inputs[mapping.Source], inputs[mapping.Target]
+	return New(c.env, options)
+}
+
 // Describe returns what is known of the pair so far.
 func (c *Comparison) Describe() Description { return c.description }
 

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"regexp"
 	"testing"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // nearMisses returns every prefix of the texts, as it is and with each of its bytes replaced in turn.
@@ -45,6 +47,27 @@ func TestPaddedDateFastPath(t *testing.T) {
 		rest, ok := full.parseParts(text, DateFormat{})
 		if !ok || len(rest) != len(text)-dateSize || !reflect.DeepEqual(fast, full) {
 			t.Errorf("%q is %+v, want %+v", text, fast, full)
+		}
+	}
+}
+
+func TestCoveredCellsChangeNoStatistics(t *testing.T) {
+	kinds := []value.Kind{value.Untyped, value.Text, value.Number}
+	for _, first := range []string{"12", "-123.456", "7.0", "1,5", "2024-02-29", "2024-02-29 23:59:59.5", "true", "x"} {
+		for _, firstKind := range kinds {
+			before := NewColumnStats(value.Untyped, FileHints{})
+			before.add(value.Of(firstKind, first))
+			for _, text := range nearMisses(first) {
+				for _, kind := range kinds {
+					v, after := value.Value{Kind: kind, Bytes: text}, before
+					if !before.covers(v) {
+						continue
+					}
+					if after.add(v); after != before {
+						t.Errorf("%s %q after %s %q: %+v became %+v", kind, text, firstKind, first, before, after)
+					}
+				}
+			}
 		}
 	}
 }

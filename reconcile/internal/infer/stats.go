@@ -99,8 +99,7 @@ func Observe(columns []ColumnStats, row value.Cells) {
 	var v value.Value
 	for i := range columns {
 		v, row = row.Next()
-		s := &columns[i]
-		if v.Kind != value.Untyped || s.candidates != 0 && !s.covers(v.Bytes) {
+		if s := &columns[i]; !s.covers(v) {
 			s.add(v)
 		}
 	}
@@ -114,13 +113,21 @@ func (s *ColumnStats) Merge(other ColumnStats) {
 	s.currency = s.currency.with(other.currency)
 }
 
-// covers reports whether adding an untyped cell would leave the statistics unchanged. It is a fast path: it knows
-// only the commonest formats, and reports false for any other.
-func (s *ColumnStats) covers(text []byte) bool {
-	if s.seen&untypedText == 0 {
+// covers reports whether adding a cell would leave the statistics unchanged. It is a fast path: it knows only the
+// commonest formats, and reports false for any other.
+func (s *ColumnStats) covers(v value.Value) bool {
+	text := v.Bytes
+	switch {
+	case v.Kind == value.Untyped && s.seen&untypedText != 0, v.Kind == value.Text && s.seen&stringCell != 0:
+	case v.Kind == value.Number && s.seen&typedCell != 0 && s.candidates == numbers:
+		digits, decimals := measurePlain(text)
+		return digits > 0 && digits <= s.digits && decimals <= s.decimals && (decimals == 0 || s.seen&decimalPoint != 0)
+	default:
 		return false
 	}
 	switch s.candidates {
+	case 0:
+		return true
 	case numbers:
 		return s.coversNumber(text)
 	case dates:

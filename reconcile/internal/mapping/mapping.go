@@ -21,7 +21,7 @@ type Mapping struct {
 	FormatsDiffer bool
 	// secret is set if there is any mask, even on a column that is not read: a server's message can quote any column.
 	secret bool
-	// Warnings come from [New] and [Mapping.ResolveTypes].
+	// Warnings come from [Mapping.ResolveTypes].
 	Warnings []string
 	spelling option.Spelling
 	// all is the columns as they were before [Mapping.Narrow].
@@ -32,10 +32,7 @@ type Mapping struct {
 func New(sides []*Side, names option.NameMatch, spelling option.Spelling) *Mapping {
 	namePositions(sides)
 	columns := matchColumns(sides, names != option.MatchStrict)
-	return &Mapping{
-		Sides: sides, Columns: columns, all: columns, spelling: spelling,
-		Warnings: warnOfCase(sides, columns, spelling),
-	}
+	return &Mapping{Sides: sides, Columns: columns, all: columns, spelling: spelling}
 }
 
 // AllColumns returns the columns of all the sides, even those that are not compared.

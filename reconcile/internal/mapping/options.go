@@ -30,6 +30,11 @@ func (m *Mapping) Apply(options Options) (selected []bool, err error) {
 	if err := m.checkPositions(); err != nil {
 		return nil, err
 	}
+	if len(options.Key) == 0 { // Whoever names a key knows that the files have a header.
+		if err := m.checkAssumedHeaders(); err != nil {
+			return nil, err
+		}
+	}
 	if err := m.applyMasks(options.Rules, options.Lenient); err != nil {
 		return nil, err
 	}

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/naming"
-	"github.com/reconcile/reconcile/reconcile/option"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // matchColumns pairs the sides' columns by name: exactly first, then without regard to letter case, and then, if loose
@@ -42,30 +40,25 @@ func matchColumns(sides []*Side, loose bool) []Column {
 	return columns
 }
 
-// warnOfCase names the headings of text files that were paired only by ignoring letter case. If the files have no
-// header, these are values that differ.
-func warnOfCase(sides []*Side, columns []Column, spelling option.Spelling) []string {
-	var pairs []string
-	for _, c := range columns {
-		var headings []string
-		for n, s := range sides {
-			at := c.Positions[n]
-			if at < 0 || !s.Schema.Static || s.Schema.Columns[at].Type.Kind != value.Untyped {
-				continue
-			}
-			if own := s.Schema.Columns[at].Name; strings.EqualFold(own, c.Name) && !slices.Contains(headings, own) {
-				headings = append(headings, own)
-			}
-		}
-		if len(headings) > 1 {
-			pairs = append(pairs, strings.Join(headings, "="))
-		}
-	}
-	if pairs == nil {
+// checkAssumedHeaders fails if a column is paired by headings that are spelt differently, and nothing shows them to be
+// headings. In files without a header, they are values that differ.
+func (m *Mapping) checkAssumedHeaders() error {
+	if slices.ContainsFunc(m.Sides, func(s *Side) bool { return s.Schema.AssumedHeader == nil || len(s.Rename) > 0 }) {
 		return nil
 	}
-	const warning = "headings were paired by ignoring letter case: %s; if the first rows are data, use --header none"
-	return []string{fmt.Sprintf(spelling.Text(warning), strings.Join(pairs, ", "))}
+	for i, c := range m.Columns {
+		var headings []string
+		for n, s := range m.Sides {
+			if at := c.Positions[n]; at >= 0 && at < len(s.Schema.AssumedHeader) {
+				headings = append(headings, s.Schema.AssumedHeader[at])
+			}
+		}
+		if len(slices.Compact(headings)) > 1 {
+			return m.spelling.Errorf("it is ambiguous whether the first rows are headers, or data that differs in column %d: "+
+				"use --header none if the files have none, or else --header 1", i+1)
+		}
+	}
+	return nil
 }
 
 // lackedBy returns the names of the columns that side n does not have.

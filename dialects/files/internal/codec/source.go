@@ -38,6 +38,8 @@ type Source struct {
 	Content Content
 	// Compression is .gz or .zst for content that is compressed as a whole, and else empty.
 	Compression string
+	// Sampled lets a reader take the columns from the first records, as [dataset.Sampler] describes.
+	Sampled bool
 }
 
 // WithContext returns a reader that fails with the context's error once the context is done.

@@ -1,7 +1,6 @@
 package csvfile
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -37,29 +36,26 @@ func (r *reader) checkEscapes(ctx context.Context) (warnings []string, err error
 // findEscape returns the first line that seems to have an escape. It returns 0 if there is none, or if any backslash in
 // the file cannot start one.
 func (r *reader) findEscape(ctx context.Context) (first int, err error) {
-	if found, err := r.hasByte(ctx, '\\'); err != nil || !found {
+	if found, err := r.findSpecialBytes(ctx); err != nil || !found.backslash {
 		return 0, err
 	}
-	text, err := r.source.OpenText(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer text.Close()
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, codec.BufferSize), codec.MaxRecord)
-	lines.Split(scanLines)
-	for line := 1; lines.Scan() && !r.inFooter(line); line++ {
-		for field := range bytes.SplitSeq(lines.Bytes(), []byte{'\t'}) {
+	_ = r.eachLine(ctx, func(line int, text []byte) bool { // Reading the records reports a fault.
+		if r.inFooter(line) {
+			return false
+		}
+		for field := range bytes.SplitSeq(text, []byte{'\t'}) {
 			likely, possible := r.judgeBackslashes(field)
 			if !possible {
-				return 0, nil
+				first = 0
+				return false
 			}
 			if first == 0 && likely && !windowsPath.Match(field) {
 				first = line
 			}
 		}
-	}
-	return first, ctx.Err() // Reading the records reports any other fault.
+		return true
+	})
+	return first, ctx.Err()
 }
 
 // judgeBackslashes reports whether a field has an escape that COPY writes, and whether each backslash can start one.

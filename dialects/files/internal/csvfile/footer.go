@@ -1,7 +1,6 @@
 package csvfile
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 
@@ -56,40 +55,14 @@ func (r *reader) findFooter(ctx context.Context, last, skipped int) (int, error)
 }
 
 // findLastLine returns the last line that has more than separators.
-func (r *reader) findLastLine(ctx context.Context) (int, error) {
-	text, err := r.source.OpenText(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer text.Close()
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, codec.BufferSize), codec.MaxRecord)
-	lines.Split(scanLines)
-	last, line := 0, 1
-	for ; lines.Scan(); line++ {
-		if len(bytes.Trim(lines.Bytes(), separators+" \r\n")) > 0 {
+func (r *reader) findLastLine(ctx context.Context) (last int, err error) {
+	err = r.eachLine(ctx, func(line int, text []byte) bool {
+		if len(bytes.Trim(text, separators+" \r\n")) > 0 {
 			last = line
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return 0, codec.AtLine(line, err)
-	}
-	return last, nil
-}
-
-// scanLines is [bufio.ScanLines] for lines that may also end in CR alone.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance == 0 {
-		line = data[:max(len(data)-1, 0)] // LF may follow the last byte.
-	}
-	if end := bytes.IndexByte(line, '\r'); end >= 0 {
-		return end + 1, line[:end], nil
-	}
-	if advance == 0 {
-		return 0, nil, nil
-	}
-	return advance, line, err
+		return true
+	})
+	return last, err
 }
 
 func (r *reader) inFooter(line int) bool { return r.footer > 0 && line >= r.footer }

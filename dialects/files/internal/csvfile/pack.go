@@ -36,6 +36,7 @@ func (s *splitter) unpack(record []byte) value.Cells {
 		s.reserve(2 * len(record))
 	}
 	s.start, s.end, s.readErr = 0, copy(s.buf, record), io.EOF
+	s.lfAt, s.crAt = s.end, s.end // Its lines need not be counted.
 	copy(s.buf[s.end:], sentinel)
 	if err := s.split(); err != nil {
 		panic(fmt.Errorf("a packed record is damaged: %w", err))
@@ -70,27 +71,12 @@ func (l *lineScanner) next(s *splitter) error {
 // peekLine returns the next line, and its size including the line end. It returns nothing unless the line is wholly
 // in the buffer, holds no quote and ends in LF or CRLF.
 func (s *splitter) peekLine() (line []byte, size int) {
-	if s.quoteAt < s.start {
-		s.quoteAt = s.search('"')
-	}
-	if s.crAt < s.start {
-		s.crAt = s.search('\r')
-	}
-	line = s.buf[s.start:min(s.end, s.quoteAt, s.crAt+2)]
-	size = bytes.IndexByte(line, '\n') + 1
-	if size == 0 {
+	lf := s.find(&s.lfAt, '\n')
+	end := min(lf, s.find(&s.crAt, '\r'))
+	if lf >= min(s.end, s.find(&s.quoteAt, '"'), end+2) {
 		return nil, 0
 	}
-	return line[:min(size-1, s.crAt-s.start)], size
-}
-
-// search returns the position of the next c in the unread part of the buffer, or the buffer's end if there is none.
-func (s *splitter) search(c byte) int {
-	at := bytes.IndexByte(s.buf[s.start:s.end], c)
-	if at >= 0 {
-		return s.start + at
-	}
-	return s.end
+	return s.buf[s.start:end], lf + 1 - s.start
 }
 
 // keyOf returns the key of the current record.

@@ -90,7 +90,7 @@ func isQuoteFault(err error) bool {
 // hasBareQuotes reports whether the quotes in a file of tabs are text. The first record that only one of the two kinds
 // of file could hold decides, wherever it is. Without one, quotes are quotes.
 func (r *reader) hasBareQuotes(ctx context.Context, syntax fieldSyntax) (bool, error) {
-	if found, err := r.hasByte(ctx, '"'); err != nil || !found {
+	if found, err := r.findSpecialBytes(ctx); err != nil || !found.quote {
 		return false, err
 	}
 	text, err := r.source.OpenText(ctx)
@@ -131,21 +131,6 @@ func (s *splitter) judgeQuotes(width int) (bare, sure bool) {
 		}
 	}
 	return false, false
-}
-
-func (r *reader) hasByte(ctx context.Context, c byte) (bool, error) {
-	content, err := r.source.OpenBytes(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer content.Close()
-	buffer := make([]byte, codec.BufferSize)
-	for {
-		n, err := content.Read(buffer)
-		if found := bytes.IndexByte(buffer[:n], c) >= 0; found || err != nil {
-			return found, ctx.Err() // Reading the records reports any other fault, with its line.
-		}
-	}
 }
 
 // advise adds to an error about the text of a field the option that would let it be read.

@@ -22,6 +22,8 @@ type reader struct {
 	headerLine, footer int
 	layout
 	header grid.Header
+	// special is nil until the file has been searched.
+	special *specialBytes
 }
 
 // NewReader returns a reader for a .csv file. It detects the separator, and assumes commas if nothing suggests another.

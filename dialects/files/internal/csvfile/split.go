@@ -45,11 +45,11 @@ type splitter struct {
 	// buf[start:end] is the text that has not been split yet. The sentinel follows it.
 	buf        []byte
 	start, end int
-	// quoteAt and crAt cache the positions of the next quote and the next CR. They are stale if before start.
-	quoteAt, crAt int
-	readErr       error
-	linesRead     int
-	unescaped     []byte
+	// quoteAt, lfAt and crAt cache the positions of the next quote, LF and CR, for [splitter.find].
+	quoteAt, lfAt, crAt int
+	readErr             error
+	linesRead           int
+	unescaped           []byte
 	// kept is a record that the caller wants to outlast the buffer. Once it would not, it is copied to keptCopy.
 	kept, keptCopy []byte
 }
@@ -81,7 +81,7 @@ func (s *splitter) fill() {
 	s.kept = s.keptCopy
 	rest := s.buf[s.start:s.end]
 	s.reserve(min(max(2*len(rest), codec.BufferSize), codec.MaxRecord+2))
-	s.start, s.end, s.quoteAt, s.crAt = 0, copy(s.buf, rest), -1, -1
+	s.start, s.end, s.quoteAt, s.lfAt, s.crAt = 0, copy(s.buf, rest), -1, -1, -1
 	// io.ReadFull will not do: it gives the same error for a file's normal end as for a truncated gzip stream.
 	for room := len(s.buf) - len(sentinel); s.end < room && s.readErr == nil; {
 		var n int
@@ -90,6 +90,22 @@ func (s *splitter) fill() {
 	}
 	copy(s.buf[s.end:], sentinel)
 	s.refuse(s.refused)
+}
+
+// find returns the position of the next c in the unread part of the buffer, or the buffer's end if there is none. It
+// searches only once the position in *cached has been passed.
+func (s *splitter) find(cached *int, c byte) int {
+	if *cached < s.start {
+		*cached = s.search(c)
+	}
+	return *cached
+}
+
+func (s *splitter) search(c byte) int {
+	if at := bytes.IndexByte(s.buf[s.start:s.end], c); at >= 0 {
+		return s.start + at
+	}
+	return s.end
 }
 
 // refuse makes some texts an error as unquoted fields, from the next record on.
@@ -155,11 +171,12 @@ func (s *splitter) endRecord(cells value.Cells, at int, quoted bool) error {
 	case buf[at] != '\r' && buf[at] != '\n':
 		return errAfterQuote
 	}
-	s.cells, s.raw, s.start = cells, buf[s.start:at], min(next, s.end)
+	s.cells, s.raw = cells, buf[s.start:at]
 	s.linesRead++
-	if quoted {
+	if quoted && min(s.find(&s.lfAt, '\n'), s.find(&s.crAt, '\r')) < at {
 		s.linesRead += countLines(s.raw)
 	}
+	s.start = min(next, s.end)
 	return nil
 }
 

@@ -25,33 +25,46 @@ func shapeOf(cell string) int {
 	return slices.IndexFunc(shapes(), func(shape *regexp.Regexp) bool { return shape.MatchString(cell) })
 }
 
-// startsWithData reports whether the first row looks like those below it: in some column it does, and in none does it
-// stand out. nulls has the texts that the user has said are NULL.
-func (s Sample) startsWithData(nulls []string) bool {
-	first, alike := s[0].Cells, false
+// likeness is how the first row of a grid compares with those below it.
+type likeness int
+
+const (
+	// unknown is for rows of free text, which names and values look like equally.
+	unknown likeness = iota
+	// likeData means that the row looks like the others in some column, and stands out in none.
+	likeData
+	likeHeader
+)
+
+// placeholder matches what people and databases write for a value that is missing.
+var placeholder = regexp.MustCompile(`^(?i)(\\N|null|none|nan|#?n/?a|[-?]*)$`)
+
+// judgeFirstRow takes the texts that the user has said are NULL.
+func (s Sample) judgeFirstRow(nulls []string) likeness {
+	first, verdict := s[0].Cells, unknown
 	if isCount(first) {
-		return false
+		return likeHeader
 	}
-	blank := func(cell string) bool {
-		return cell == "" || cell == `\N` || cell == "NULL" || slices.Contains(nulls, cell)
-	}
+	missing := func(cell string) bool { return placeholder.MatchString(cell) || slices.Contains(nulls, cell) }
 	for i, heading := range first {
-		below := slices.DeleteFunc(s[1:].column(i), blank)
-		if blank(heading) || len(below) == 0 {
+		below := slices.DeleteFunc(s[1:].column(i), missing)
+		if missing(heading) || len(below) == 0 {
 			continue
 		}
 		shape := commonShape(below)
 		switch {
 		case shape < 0:
 			repeats := slices.DeleteFunc(below, func(cell string) bool { return cell != heading })
-			alike = alike || len(repeats) > 1 && !s.repeatsFirstRow()
+			if len(repeats) > 1 && !s.repeatsFirstRow() {
+				verdict = likeData
+			}
 		case shapeOf(heading) != shape:
-			return false
+			return likeHeader
 		case !isYearHeading(first, i, below):
-			alike = true
+			verdict = likeData
 		}
 	}
-	return alike
+	return verdict
 }
 
 func (s Sample) column(i int) (cells []string) {

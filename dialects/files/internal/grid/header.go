@@ -24,6 +24,8 @@ type Header struct {
 	positions []int
 	// repeats is [dataset.Schema.Repeats].
 	repeats map[string]string
+	// assumed is set if neither the user nor the rows show that the first of them is a header.
+	assumed bool
 }
 
 // FromHeader skips any titles, unless the user has stated the header's line, or that there is none.
@@ -44,12 +46,18 @@ func (s Sample) Header(source *codec.Source, line int) (Header, error) {
 		return numberedHeader(len(s[0].Cells)), nil
 	case line > 0 && s[0].Line != line:
 		return Header{Line: line}, errors.New("no header starts there")
-	case line == 0 && s.startsWithData(source.Null):
+	case line > 0:
+		return s.namedHeader()
+	}
+	likeness := s.judgeFirstRow(source.Null)
+	if likeness == likeData {
 		return Header{Line: s[0].Line}, fmt.Errorf(
 			"it is ambiguous whether this is a header, since it looks like the data below it: use %s if the file "+
 				"has none, or else %s", source.Option("header", "none"), source.Option("header", fmt.Sprint(s[0].Line)))
 	}
-	return s.namedHeader()
+	h, err := s.namedHeader()
+	h.assumed = likeness == unknown
+	return h, err
 }
 
 func positionalName(i int) string { return fmt.Sprintf("column_%d", i+1) }
@@ -65,8 +73,17 @@ func numberedHeader(width int) (h Header) {
 func (h *Header) Schema(source *codec.Source, s Sample) dataset.Schema {
 	schema := dataset.Schema{Columns: codec.UntypedColumns(h.Names), Positional: h.Line == 0 && len(s) > 0}
 	schema.Rows, schema.Repeats = int64(len(h.body(s))), h.repeats
+	for i := 0; h.assumed && i < len(h.positions); i++ {
+		schema.AssumedHeader = append(schema.AssumedHeader, s[0].untrimmed[h.positions[i]])
+	}
+	if len(s) > 0 && s[0].belowWideTitle {
+		schema.Warnings = append(schema.Warnings, fmt.Sprintf(
+			"left out what is above line %d of %s, as titles: if the header is there, name its line, as with %s",
+			h.Line, source.Path, source.Option("header", "1")))
+	}
 	if skipped := source.SkipFooter; skipped != nil && *skipped > 0 {
-		schema.Warnings = []string{"left out the last " + english.Plural(*skipped, "row", "") + " of " + source.Path}
+		schema.Warnings = append(schema.Warnings,
+			fmt.Sprintf("left out the last %s of %s", english.Plural(*skipped, "row", ""), source.Path))
 	}
 	if len(h.repeats) > 0 {
 		schema.Warnings = append(schema.Warnings, fmt.Sprintf("%s repeats headings, whose later columns are named %s",

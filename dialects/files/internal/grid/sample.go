@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +25,10 @@ type Row struct {
 	Cells []string
 	// Filled counts the cells that are not empty.
 	Filled int
+	// untrimmed is Cells with their white space.
+	untrimmed []string
+	// belowWideTitle is set for a header above which a row of several values was skipped.
+	belowWideTitle bool
 }
 
 // Sample is the first rows of a grid, without those that have no value.
@@ -40,11 +43,11 @@ func (s *Sample) Add(line int, fields []value.Value) {
 
 // NewRow copies some fields.
 func NewRow(line int, fields []value.Value) Row {
-	row := Row{Line: line, Cells: make([]string, len(fields))}
+	row := Row{Line: line, Cells: make([]string, len(fields)), untrimmed: make([]string, len(fields))}
 	for i, field := range fields {
-		text := bytes.TrimSpace(field.Bytes)
-		row.Cells[i] = string(text[:min(len(text), sampleCellBytes)])
-		if len(text) > 0 {
+		row.untrimmed[i] = string(field.Bytes[:min(len(field.Bytes), sampleCellBytes)])
+		row.Cells[i] = strings.TrimSpace(row.untrimmed[i])
+		if row.Cells[i] != "" {
 			row.Filled++
 		}
 	}
@@ -61,6 +64,18 @@ func AllNull(fields []value.Value) bool {
 	return true
 }
 
+// Pad adds empty cells to the rows, so that all are as long as the longest.
+func (s Sample) Pad() {
+	width := 0
+	for _, row := range s {
+		width = max(width, len(row.Cells))
+	}
+	for i, row := range s {
+		empty := make([]string, width-len(row.Cells))
+		s[i].Cells, s[i].untrimmed = append(row.Cells, empty...), append(row.untrimmed, empty...)
+	}
+}
+
 // MayBePartial reports whether the sample, once its titles are skipped, is so long that more rows may follow it.
 func (s Sample) MayBePartial() bool { return len(s) > SampleRows-MaxTitleRows }
 
@@ -69,6 +84,7 @@ func (s Sample) MayBePartial() bool { return len(s) > SampleRows-MaxTitleRows }
 func (s Sample) SkipTitles() Sample {
 	for i := 1; i < min(len(s), MaxTitleRows+1); i++ {
 		if s[i:].isTable() && s.areTitles(i) {
+			s[i].belowWideTitle = slices.ContainsFunc(s[:i], Row.isWide)
 			return s[i:]
 		}
 	}
@@ -93,19 +109,18 @@ func (s Sample) areTitles(n int) bool {
 	header, afterGap := s[n], s[n].Line > s[n-1].Line+1
 	allNames := !slices.ContainsFunc(header.Cells, func(cell string) bool { return cell != "" && !isName(cell) })
 	standsOut := s[n:].namesStandOut()
-	tabular := 0
+	wide := 0
 	for _, row := range s[:n] {
-		first := row.Cells[0]
 		switch {
-		case strings.HasPrefix(first, "# "):
+		case row.isComment():
 		case row.Filled >= header.Filled, row.lacksOnlyIndex() && len(row.Cells) == len(header.Cells) && !afterGap:
 			return false
-		case row.Filled > 1 && !strings.Contains(first, ":"):
-			tabular++
+		case row.isWide():
+			wide++
 		}
 	}
-	if tabular > 0 {
-		return tabular == 1 && allNames && (afterGap || standsOut)
+	if wide > 0 {
+		return wide == 1 && allNames && (afterGap || standsOut)
 	}
 	// Rows of one cell may also be a file of one column, whose values hold the separator.
 	padded := len(s[0].Cells) == len(header.Cells)
@@ -135,6 +150,13 @@ func (s Sample) namesStandOut() bool {
 		}
 	}
 	return false
+}
+
+func (r Row) isComment() bool { return strings.HasPrefix(r.Cells[0], "# ") }
+
+// isWide reports whether the row has several values, and is neither a comment nor a label such as "Printed on:".
+func (r Row) isWide() bool {
+	return r.Filled > 1 && !r.isComment() && !strings.Contains(r.Cells[0], ":")
 }
 
 // lacksOnlyIndex reports whether the row is a header as pandas and R write one, with no name for the row labels.

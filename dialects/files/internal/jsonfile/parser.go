@@ -17,6 +17,7 @@ type parser struct {
 	limiter *codec.RecordLimiter
 	// recordStart is the offset of the latest record.
 	recordStart int64
+	scratch     []byte
 }
 
 // parseFile runs parse on the file, and adds the line number to its error.

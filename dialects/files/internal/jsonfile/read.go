@@ -2,6 +2,7 @@ package jsonfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,11 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
+// sampleBytes is how much text a sampled file's columns are taken from.
+const sampleBytes = 1 << 20
+
+var errSampleFull = errors.New("the sample is complete")
+
 type reader struct {
 	source *codec.Source
 	// lines says that an object at the top is a record, never a wrapper around the records.
@@ -17,6 +23,8 @@ type reader struct {
 	// path leads to the array of records. It is empty if they are at the top.
 	path    string
 	columns codec.FieldNames
+	// partial is set if the columns are those of only the first records.
+	partial bool
 }
 
 // NewReader returns a reader for a .json file.
@@ -33,46 +41,38 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 			return schema, err
 		}
 	}
-	// lastUse holds, for each column, the number of the last record that had it.
-	var lastUse []int64
-	err = r.eachRecord(ctx, func(members value.Cells) (err error) {
-		schema.Rows++
-		position := -1
-		for len(members) > 0 {
-			var name value.Value
-			name, members = members.Next()
-			_, members = members.Next()
-			position, err = r.columns.Add(name.Bytes, position+1)
-			if err != nil {
-				return err
-			}
-			if position == len(lastUse) {
-				lastUse = append(lastUse, 0)
-			}
-			if lastUse[position] == schema.Rows {
-				return fmt.Errorf("a record repeats the field %q", name.Bytes)
-			}
-			lastUse[position] = schema.Rows
+	var fields fieldPositions
+	err = r.eachRecord(ctx, func(p *parser) error {
+		if r.source.Sampled && p.InputOffset() > sampleBytes && len(r.columns.Names) > 0 {
+			schema.Rows = max(schema.Rows, r.source.Content.Size()*schema.Rows/p.InputOffset())
+			return errSampleFull
 		}
-		return nil
+		schema.Rows++
+		fields.reset()
+		return p.record(func(name []byte) error {
+			position, err := r.columns.Add(name, fields.likely())
+			if err == nil {
+				err = fields.add(position, name)
+			}
+			if err == nil {
+				_, err = p.fieldValue()
+			}
+			return err
+		})
 	})
+	if r.partial = errors.Is(err, errSampleFull); r.partial {
+		err = nil
+	}
 	schema.Columns, schema.Identity = codec.UntypedColumns(r.columns.Names), r.path
 	return schema, err
 }
 
-// eachRecord calls visit with the members of each record: a cell for each name, followed by one for its value. They
-// are valid only during the call.
-func (r *reader) eachRecord(ctx context.Context, visit func(value.Cells) error) error {
-	var object recordBuffer
+// eachRecord calls read before each record.
+func (r *reader) eachRecord(ctx context.Context, read func(*parser) error) error {
 	var arrays []string
 	found := r.path == ""
 	err := parseFile(ctx, r.source, func(p *parser) error {
-		record := func() error {
-			if err := object.read(p); err != nil {
-				return err
-			}
-			return visit(object.members)
-		}
+		record := func() error { return read(p) }
 		return p.topLevel(func() error {
 			switch {
 			case r.path == "" && p.PeekKind() == '[':
@@ -103,20 +103,38 @@ func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 }
 
 func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {
-	emit := codec.Project(wanted, sink)
-	record := make([]value.Value, len(r.columns.Names))
-	return r.eachRecord(ctx, func(members value.Cells) error {
-		clear(record)
-		position := -1
-		for len(members) > 0 {
-			var known bool
-			var name value.Value
-			name, members = members.Next()
-			position, known = r.columns.Find(name.Bytes, position+1)
-			if !known {
+	var (
+		// cells has the values of a record's fields, in the file's order.
+		cells  value.Cells
+		fields fieldPositions
+		record = make([]value.Value, len(r.columns.Names))
+		emit   = codec.Project(wanted, sink)
+	)
+	return r.eachRecord(ctx, func(p *parser) error {
+		cells = cells[:0]
+		fields.reset()
+		err := p.record(func(name []byte) (err error) {
+			position, known := r.columns.Find(name, fields.likely())
+			switch {
+			case !known && r.partial:
+				return dataset.ErrBeyondSample
+			case !known:
 				return codec.ErrChanged
 			}
-			record[position], members = members.Next()
+			if err = fields.add(position, name); err == nil {
+				cells, err = p.appendValue(cells)
+			}
+			return err
+		})
+		switch {
+		case err != nil:
+			return err
+		case slices.Equal(fields.positions, wanted):
+			return sink(cells)
+		}
+		clear(record)
+		for i, v := range cells.All() {
+			record[fields.positions[i]] = v
 		}
 		return emit(record)
 	})

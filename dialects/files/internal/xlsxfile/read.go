@@ -120,13 +120,11 @@ func (r *reader) candidates() ([]sheet, error) {
 // sample returns the first rows of a sheet from its header on, all equally long.
 func (r *reader) sample(ctx context.Context, file archive, sheet sheet) (grid.Sample, error) {
 	var rows grid.Sample
-	width := 0
 	err := r.book.readRows(ctx, file, sheet, func(number int, cells []value.Value) error {
 		if number < r.source.Header {
 			return nil
 		}
 		rows.Add(number, cells)
-		width = max(width, len(cells))
 		if len(rows) == grid.SampleRows {
 			return errSampleFull
 		}
@@ -135,9 +133,7 @@ func (r *reader) sample(ctx context.Context, file archive, sheet sheet) (grid.Sa
 	if err != nil && !errors.Is(err, errSampleFull) {
 		return nil, err
 	}
-	for i, row := range rows {
-		rows[i].Cells = slices.Concat(row.Cells, make([]string, width-len(row.Cells)))
-	}
+	rows.Pad()
 	return rows.FromHeader(r.source.Header), nil
 }
 

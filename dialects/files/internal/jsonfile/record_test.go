@@ -3,7 +3,6 @@ package jsonfile
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,13 +19,16 @@ func FuzzJSONObject(f *testing.F) {
 		if err != nil || text.Kind() != '{' {
 			return
 		}
-		var object recordBuffer
-		if err := object.read(&parser{Decoder: jsontext.NewDecoder(bytes.NewReader(text))}); err != nil {
-			t.Fatal(err)
-		}
 		var members [][]byte
-		for m := range slices.Chunk(object.members.Values(nil), 2) {
-			members = append(members, value.AppendJSON(append(value.AppendJSON(nil, m[0]), ':'), m[1]))
+		p := &parser{Decoder: jsontext.NewDecoder(bytes.NewReader(text))}
+		err = p.record(func(name []byte) error {
+			member := append(value.AppendJSON(nil, value.Of(value.Text, string(name))), ':')
+			cells, err := p.appendValue(nil)
+			members = append(members, value.AppendJSON(member, cells.At(0)))
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
 		got, want := jsontext.Value("{"+string(bytes.Join(members, []byte(",")))+"}"), text.Clone()
 		err = errors.Join(got.Format(), want.Format())
