@@ -81,3 +81,27 @@ func TestValuesLargerThanTheBudget(t *testing.T) {
 		wantContents(t, db, to, contents(db, from))
 	})
 }
+
+func TestAnUndoKnowsALargeValueByItsHash(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		columns := id + "v longtext, b longblob"
+		if db.Engine == dialecttest.Postgres {
+			columns = id + "v text, b bytea"
+		}
+		large := strings.Repeat("é''", 350_000)
+		rows := func(end string) string { return fmt.Sprintf("(1,'%s%s','%[1]s%[2]s')", large, end) }
+		from := table{columns: columns, rows: rows("a")}.create(db)
+		to := table{columns: columns, rows: rows("b")}.create(db)
+		before := contents(db, to)
+		result := run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+		wantWritten(t, result, "repaired: 1 updated")
+		db.Exec("UPDATE " + to + " SET v = '" + large + "A'")
+		wantUndoFails(t, db, result, "that was updated")
+		db.Exec("UPDATE " + to + " SET v = '" + large + "a'")
+		undo(t, db, result)
+		if contents(db, to) != before {
+			t.Error("the undo has not restored the row")
+		}
+	})
+}

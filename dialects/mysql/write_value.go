@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -140,6 +141,13 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 }
 
 func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
+	if len(v.Bytes) > sqltable.LargeBytes {
+		stored := c.Quoted
+		if v.Kind != value.Binary {
+			stored = "CONVERT(" + stored + " USING utf8mb4)"
+		}
+		return fmt.Sprintf("SHA2(%s, 256) = '%x'", stored, sha256.Sum256(v.Bytes))
+	}
 	literal := string(d.AppendValue(nil, c, v, true))
 	switch {
 	case c.Charset != "" && v.Kind == value.Binary:

@@ -3,12 +3,12 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 	"unicode"
 
@@ -110,11 +110,25 @@ func (dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, _ bool
 	case v.Kind == value.Binary:
 		return append(hex.AppendEncode(append(dst, `E'\\x`...), v.Bytes), '\'')
 	}
-	return append(dst, strings.TrimSpace(pq.QuoteLiteral(withOffset(v)))...)
+	if v.Kind == value.Instant {
+		v.Bytes = appendWithOffset(nil, v)
+	}
+	// A backslash then reads the same whatever standard_conforming_strings says.
+	if bytes.IndexByte(v.Bytes, '\\') >= 0 {
+		dst = append(dst, 'E')
+	}
+	return sqltable.AppendQuoted(dst, v.Bytes, `'\`)
 }
 
 // Equals goes by the text where "=" is looser than that, or does not exist.
 func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
+	if len(v.Bytes) > sqltable.LargeBytes {
+		stored := c.Quoted
+		if v.Kind != value.Binary {
+			stored = "convert_to(concat(" + c.Read + "), 'UTF8')"
+		}
+		return fmt.Sprintf("encode(sha256(%s), 'hex') = '%x'", stored, sha256.Sum256(v.Bytes))
+	}
 	if c.Findable && v.Kind != value.Text && v.Kind != value.Other || v.Kind == value.Binary {
 		return c.Quoted + " = " + string(d.AppendValue(nil, c, v, true))
 	}
@@ -159,13 +173,15 @@ func (dialect) Load(
 		}
 		lines := make([]byte, 0, 2*copyBytes)
 		for i := 0; i < n && err == nil; i++ {
-			for _, v := range row(i) {
+			values := row(i)
+			lines = sqltable.GrowForValues(lines, values)
+			for _, v := range values {
 				lines = append(appendCopied(lines, v), '\t')
 			}
 			lines[len(lines)-1] = '\n'
 			if len(lines) >= copyBytes || i == n-1 {
-				// The driver ends the last line.
-				_, err = statement.(copier).CopyData(ctx, string(lines[:len(lines)-1]))
+				// The driver copies the lines, and ends the last.
+				_, err = statement.(copier).CopyData(ctx, sqltable.AsString(lines[:len(lines)-1]))
 				lines = lines[:0]
 			}
 		}

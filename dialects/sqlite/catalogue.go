@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jmoiron/sqlx"
+
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -102,6 +104,11 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 		c.TextByCodePoints = byCodePoints && c.Type.Kind == value.Text
 		relation.Columns = append(relation.Columns, c)
 	}
+	if o.Type == "table" {
+		if relation.RowBytes, err = largeRowBytes(ctx, s, relation); err != nil {
+			return err
+		}
+	}
 	indexedKey, err := addIndexes(ctx, s, relation)
 	key := slices.IndexFunc(fields, func(f field) bool { return f.Part > 0 })
 	if err != nil || key < 0 || indexedKey {
@@ -118,6 +125,28 @@ func (d dialect) fill(ctx context.Context, s *sqltable.Session, o *object, relat
 		relation.Rows = int64(span[0].Float64)
 	}
 	return err
+}
+
+// largeRowBytes returns the size of the first row's values that are past [sqltable.LargeBytes]. One row is no
+// estimate for small ones, but it warns of rows that must be read one at a time. The values themselves are not read.
+func largeRowBytes(ctx context.Context, s *sqltable.Session, relation *sqltable.Relation) (size int64, err error) {
+	stored := slices.DeleteFunc(slices.Clone(relation.Columns), func(c *sqltable.Column) bool { return c.Generated })
+	lengths := sqltable.List(stored, func(c *sqltable.Column) string { return "octet_length(" + c.Quoted + ")" })
+	rows, err := s.Conn.QueryContext(ctx, "SELECT "+lengths+" FROM "+relation.From+" LIMIT 1")
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		return 0, rows.Err()
+	}
+	row, err := sqlx.SliceScan(rows)
+	for _, cell := range row {
+		if length, _ := cell.(int64); length > sqltable.LargeBytes {
+			size += length
+		}
+	}
+	return size, err
 }
 
 // setRowid makes a column the primary key: always an integer, never NULL, and numbered if left out.

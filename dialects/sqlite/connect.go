@@ -86,7 +86,7 @@ func (c connector) open(ctx context.Context, mode accessMode) (driver.Conn, erro
 	if err != nil {
 		return nil, err
 	}
-	conn := connection{opened.(driverConnection), mode}
+	conn := &connection{driverConnection: opened.(driverConnection), mode: mode}
 	if err := conn.prepare(ctx); err != nil {
 		_ = conn.Close() // The first error says more.
 		return nil, err
@@ -121,10 +121,12 @@ type driverConnection interface {
 type connection struct {
 	driverConnection
 	mode accessMode
+	// largestRow is the size of the largest row that the connection has read.
+	largestRow int
 }
 
 // prepare ends with a read, since only that opens the WAL.
-func (c connection) prepare(ctx context.Context) error {
+func (c *connection) prepare(ctx context.Context) error {
 	// SQLite's own builds accept strings in double quotes, so views and triggers have them.
 	if _, err := c.Raw().Config(sqlite3.DBCONFIG_DQS_DML, true); err != nil {
 		return err
@@ -136,18 +138,24 @@ func (c connection) prepare(ctx context.Context) error {
 	return err
 }
 
-func (c connection) PrepareContext(ctx context.Context, sql string) (driver.Stmt, error) {
+func (c *connection) PrepareContext(ctx context.Context, sql string) (driver.Stmt, error) {
 	return c.driverConnection.PrepareContext(ctx, strictNames(sql))
 }
 
-func (c connection) ExecContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Result, error) {
+func (c *connection) ExecContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Result, error) {
 	return c.driverConnection.ExecContext(ctx, strictNames(sql), args)
 }
 
 // ResetSession drops a connection whose cached pages would hide the commits of a writer that came after it.
-func (c connection) ResetSession(context.Context) error {
+func (c *connection) ResetSession(context.Context) error {
 	if c.mode == readAlone && hasIndex(c.Raw().Filename("main").String()) {
 		return driver.ErrBadConn
 	}
 	return nil
 }
+
+// maxKeptRow is the size of the largest row after which a connection is used again.
+const maxKeptRow = 16 << 20
+
+// IsValid drops a connection that has read a very large row, since only closing gives SQLite's memory back.
+func (c *connection) IsValid() bool { return c.largestRow <= maxKeptRow && c.driverConnection.IsValid() }

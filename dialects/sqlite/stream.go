@@ -6,7 +6,6 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -23,7 +22,8 @@ func (dialect) Stream(
 	sink dataset.Sink,
 ) error {
 	return conn.Raw(func(driverConn any) error {
-		raw := driverConn.(driver.Conn).Raw()
+		own := driverConn.(*connection)
+		raw := own.Raw()
 		defer raw.SetInterrupt(raw.SetInterrupt(ctx))
 		rows, _, err := raw.Prepare(strictNames(statement))
 		if err != nil {
@@ -53,6 +53,7 @@ func (dialect) Stream(
 			if err := rows.Err(); err != nil {
 				return err
 			}
+			own.largestRow = max(own.largestRow, len(row))
 			if err := sink(row); err != nil {
 				return err
 			}

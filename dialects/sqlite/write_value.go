@@ -99,7 +99,7 @@ func (dialect) AppendValue(dst []byte, _ *sqltable.Column, v value.Value, _ bool
 		// The shell drops a carriage return that ends a line.
 		return append(hex.AppendEncode(append(dst, "CAST(X'"...), v.Bytes), "' AS TEXT)"...)
 	}
-	return append(dst, sqltable.QuoteWith("'", string(v.Bytes))...)
+	return sqltable.AppendQuoted(dst, v.Bytes, "'")
 }
 
 // appendFloat spells all but short numbers as an integer times powers of two,
@@ -130,9 +130,10 @@ func appendFloat(dst []byte, f float64) []byte {
 }
 
 func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
-	condition := c.Quoted + " = " + string(d.AppendValue(nil, c, v, true))
-	if v.Kind == value.Number || v.Kind == value.Float || v.Kind == value.Binary {
-		return condition
+	condition := sqltable.GrowForValues(make([]byte, 0, 64), []value.Value{v})
+	condition = d.AppendValue(append(append(condition, c.Quoted...), " = "...), c, v, true)
+	if v.Kind != value.Number && v.Kind != value.Float && v.Kind != value.Binary {
+		condition = append(condition, " COLLATE BINARY"...)
 	}
-	return condition + " COLLATE BINARY"
+	return sqltable.AsString(condition)
 }

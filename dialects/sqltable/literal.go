@@ -1,7 +1,11 @@
 package sqltable
 
 import (
+	"bytes"
+	"encoding/hex"
+	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -46,3 +50,34 @@ func AppendEscaped(dst, text []byte, letters *[256]byte) []byte {
 	}
 	return append(dst, text[start:]...)
 }
+
+// GrowForValues makes room in dst for the large values of a row, with some to spare for escapes and for the SQL
+// around them. A buffer that grew as they were appended would be copied several times.
+func GrowForValues(dst []byte, row []value.Value) []byte {
+	size := 0
+	for _, v := range row {
+		switch {
+		case len(v.Bytes) <= LargeBytes:
+		case v.Kind == value.Binary:
+			size += hex.EncodedLen(len(v.Bytes))
+		default:
+			size += len(v.Bytes)
+		}
+	}
+	return slices.Grow(dst, size+size/16)
+}
+
+// AppendQuoted appends text in single quotes, and doubles the bytes that are among doubled.
+func AppendQuoted(dst, text []byte, doubled string) []byte {
+	dst = append(dst, '\'')
+	for {
+		at := bytes.IndexAny(text, doubled)
+		if at < 0 {
+			return append(append(dst, text...), '\'')
+		}
+		dst, text = append(append(dst, text[:at+1]...), text[at]), text[at+1:]
+	}
+}
+
+// AsString returns bytes as a string without copying them. They must not change while the string is in use.
+func AsString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

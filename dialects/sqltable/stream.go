@@ -14,6 +14,9 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
+// LargeBytes is the size past which a value or a row is not kept or copied without need.
+const LargeBytes = 1 << 20
+
 // Stream runs a statement that selects the Read of each column, and passes its
 // rows to sink. It takes them straight from the driver, without the locks and
 // conversions of [database/sql].
@@ -96,8 +99,12 @@ func passRows(ctx context.Context, rows driver.Rows, columns []*Column, sink dat
 			}
 			row = c.Append(row, c.Type.Kind, text)
 		}
+		clear(values)
 		if err := sink(row); err != nil {
 			return err
+		}
+		if len(row) > LargeBytes {
+			row = nil // It would stay in memory beside the driver's copies of the next.
 		}
 	}
 	return ctx.Err()

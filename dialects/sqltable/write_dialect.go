@@ -25,6 +25,7 @@ type WriteDialect interface {
 	// passes unchanged through the engine's client.
 	AppendValue(dst []byte, c *Column, v value.Value, script bool) []byte
 	// Equals returns a condition that the column holds exactly v, whatever its collation. v is not NULL.
+	// Where the engine has SHA-256, a value past [LargeBytes] is compared by that, and so is not spelt out.
 	Equals(c *Column, v value.Value) string
 	// TuplesQuery returns a query for tuples of a number and some values, in columns
 	// named n, c0, c1 and so on, which compare as the given columns of a table do.

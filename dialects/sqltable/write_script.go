@@ -1,8 +1,8 @@
 package sqltable
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -55,6 +55,7 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 func (b *statements) appendReinsert(dst []byte, row value.Cells) []byte {
 	columns := b.written(row)
 	there, _ := b.matching([]value.Cells{row})
+	dst = GrowForValues(dst, row.Values(nil))
 	dst = b.appendRow(append(dst, b.insertHead(columns)+" SELECT "...), columns, row)
 	return append(dst, " FROM (SELECT 1) AS one WHERE NOT EXISTS (SELECT 1 FROM "+b.view.From+" WHERE "+there+")"...)
 }
@@ -82,7 +83,7 @@ func (w *writer) appendGuards(dst []byte, change dataset.Change, guards []refere
 		}
 	}
 	if len(unchanged) > 0 {
-		dst = append(dst, " AND "+w.holds(change.Old, unchanged)...)
+		dst = appendAll(dst, " AND ", w.holds(change.Old, unchanged))
 	}
 	for _, guard := range guards {
 		if guard.applies(change) {
@@ -116,7 +117,7 @@ func (b *statements) appendAssertions(dst []byte, changes []dataset.Change, fail
 		// MySQL shows a message only as far as its first comma.
 		message := value.Of(value.Text, "the undo has stopped: a row of "+b.view.Relation.Name+problem)
 		literal := string(b.dialect.AppendValue(nil, &Column{}, message, true))
-		dst, changes = append(dst, b.dialect.Assert(broken, literal)+";\n"...), changes[n:]
+		dst, changes = appendAll(dst, b.dialect.Assert(broken, literal), ";\n"), changes[n:]
 	}
 	return dst
 }
@@ -162,6 +163,6 @@ func (b *statements) undoFailure(changes []dataset.Change) (condition, problem s
 	if changes[0].Operation() == dataset.Insert {
 		problem = " that was deleted cannot be put back: another row has its key; or a trigger alters it"
 	}
-	restored := all + " AND (" + strings.Join(each, " OR ") + ")"
-	return fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s) < %d", b.view.From, restored, len(changes)), problem
+	return "(SELECT count(*) FROM " + b.view.From + " WHERE " + all + " AND (" + strings.Join(each, " OR ") + ")) < " +
+		strconv.Itoa(len(changes)), problem
 }

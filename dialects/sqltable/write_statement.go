@@ -60,6 +60,9 @@ func (b *statements) literal(position int, row value.Cells) string {
 
 // appendNext appends a statement for as many of the first changes as one can take, and returns their number.
 func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, int) {
+	if len(changes[0].New) > LargeBytes {
+		dst = GrowForValues(dst, changes[0].New.Values(nil))
+	}
 	if changes[0].Operation() == dataset.Insert {
 		return b.appendInsert(dst, changes)
 	}
@@ -72,47 +75,56 @@ func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, i
 	}
 	condition, each := b.matching(oldRows(changes[:n]))
 	if changes[0].Operation() == dataset.Delete {
-		return append(dst, "DELETE FROM "+b.view.From+" WHERE "+condition...), n
+		return appendAll(dst, "DELETE FROM ", b.view.From, " WHERE ", condition), n
 	}
-	settings := b.settings(changes[:n], each)
+	dst = b.appendSettings(appendAll(dst, b.syntax.Update, " ", b.view.From, " SET "), changes[:n], each)
 	for i, c := range b.columns {
 		if slices.Contains(b.OnUpdateColumns, c.Name) && !slices.Contains(changes[0].Columns, i) {
-			settings = append(settings, keepValue(c))
+			dst = appendAll(dst, ", ", keepValue(c))
 		}
 	}
-	return append(dst, b.syntax.Update+" "+b.view.From+" SET "+strings.Join(settings, ", ")+" WHERE "+condition...), n
+	return appendAll(dst, " WHERE ", condition), n
 }
 
-// settings returns the assignments of an update. The changes are of the same columns, and each has their conditions.
-func (b *statements) settings(changes []dataset.Change, each []string) (settings []string) {
+func appendAll(dst []byte, parts ...string) []byte {
+	for _, part := range parts {
+		dst = append(dst, part...)
+	}
+	return dst
+}
+
+// appendSettings appends the assignments of an update. The changes are of the same columns, and each has their
+// conditions.
+func (b *statements) appendSettings(dst []byte, changes []dataset.Change, each []string) []byte {
 	rows := make([][]value.Value, len(changes))
 	for k, change := range changes {
-		rows[k] = change.New.Values(nil)
+		rows[k] = change.New.Values(make([]value.Value, 0, len(b.columns)))
 	}
 	operand, whens := "", each
-	if key := b.view.Key[0]; len(b.view.Key) == 1 && key.Type.IntegerBits > 0 && !key.MixedKinds {
+	if key := b.view.Key[0]; len(rows) > 1 && len(b.view.Key) == 1 && key.Type.IntegerBits > 0 && !key.MixedKinds {
 		// In a wide table, the server takes long to find each name. This names the key once for each column.
 		if literals, ok := trimAll(each, key.Quoted+" = "); ok {
 			operand, whens = " "+key.Quoted, literals
 		}
 	}
-	var sql []byte
-	for _, i := range changes[0].Columns {
+	for n, i := range changes[0].Columns {
+		if n > 0 {
+			dst = append(dst, ", "...)
+		}
 		c := b.columns[i]
-		sql = append(sql[:0], c.Quoted+" = "...)
-		if !slices.ContainsFunc(rows, func(row []value.Value) bool { return !sameBytes(row[i], rows[0][i]) }) {
-			settings = append(settings, string(b.dialect.AppendValue(sql, c, c.inZone(rows[0][i]), b.script)))
+		dst = appendAll(dst, c.Quoted, " = ")
+		if !slices.ContainsFunc(rows[1:], func(row []value.Value) bool { return !sameBytes(row[i], rows[0][i]) }) {
+			dst = b.dialect.AppendValue(dst, c, c.inZone(rows[0][i]), b.script)
 			continue
 		}
-		sql = append(sql, "CASE"+operand...)
+		dst = appendAll(dst, "CASE", operand)
 		for k, row := range rows {
-			sql = append(append(append(sql, " WHEN "...), whens[k]...), " THEN "...)
-			sql = b.dialect.AppendValue(sql, c, c.inZone(row[i]), b.script)
+			dst = b.dialect.AppendValue(appendAll(dst, " WHEN ", whens[k], " THEN "), c, c.inZone(row[i]), b.script)
 		}
 		// The ELSE is never reached: it gives the literals the column's type.
-		settings = append(settings, string(append(sql, " ELSE "+c.Quoted+" END"...)))
+		dst = appendAll(dst, " ELSE ", c.Quoted, " END")
 	}
-	return settings
+	return dst
 }
 
 func sameBytes(a, b value.Value) bool { return a.Kind == b.Kind && bytes.Equal(a.Bytes, b.Bytes) }

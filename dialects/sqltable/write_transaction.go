@@ -30,7 +30,6 @@ type transaction struct {
 	// hasSavepoint is set once there is a savepoint, and atSavepoint while nothing has been written since.
 	hasSavepoint, atSavepoint bool
 	furthest                  furthestWritten
-	sql                       []byte
 }
 
 func (tx *transaction) Reader(lock bool) dataset.Dataset {
@@ -216,16 +215,22 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 		changes = slices.Clone(changes)
 		slices.SortStableFunc(changes, func(a, b dataset.Change) int { return slices.Compare(a.Columns, b.Columns) })
 	}
-	var n int
-	for ; len(changes) > 0; changes = changes[n:] {
-		tx.sql, n = tx.appendNext(tx.sql[:0], changes)
-		if tx.MaxStatementBytes > 0 && len(tx.sql) >= tx.MaxStatementBytes {
+	var sql []byte
+	for n := 0; len(changes) > 0; changes = changes[n:] {
+		sql, n = tx.appendNext(sql[:0], changes)
+		if tx.MaxStatementBytes > 0 && len(sql) >= tx.MaxStatementBytes {
 			return refusal{
 				fmt.Errorf("the row does not fit into the %d bytes that the server takes in one packet",
 					tx.MaxStatementBytes),
 			}
 		}
-		result, err := tx.session.Conn.ExecContext(ctx, string(tx.sql))
+		var statement string
+		if len(sql) > LargeBytes {
+			statement, sql = AsString(sql), nil
+		} else {
+			statement = string(sql)
+		}
+		result, err := tx.session.Conn.ExecContext(ctx, statement)
 		if err != nil {
 			return err
 		}

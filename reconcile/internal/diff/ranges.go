@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -185,14 +184,14 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 // fetch compares the rows of some ranges. Very large rows are read from one side at a time.
 func (r rangeRead) fetch(ctx context.Context, w *worker, ranges []dataset.Range) error {
 	env, rowBytes := r.pair.env, r.sizer.RowBytes()
-	var oneSide sync.Mutex
+	inTurn := env.InTurn(rowBytes)
 	return env.WithRoomFor(ctx, rowBytes, func() error {
 		return w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
-			if env.FillsBudget(rowBytes) {
-				oneSide.Lock()
-				defer oneSide.Unlock()
-			}
-			return l.Load(ctx, func(sink dataset.Sink) error { return r.chunking.Readers[n].Fetch(ctx, ranges, sink) })
+			return inTurn(func() error {
+				return l.Load(ctx, func(sink dataset.Sink) error {
+					return r.chunking.Readers[n].Fetch(ctx, ranges, sink)
+				})
+			})
 		})
 	})
 }

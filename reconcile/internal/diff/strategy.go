@@ -236,13 +236,17 @@ func (c *Comparison) readWhole(ctx context.Context, w *worker) error {
 		use = mapping.ForCopying
 	}
 	var matched load.MatchedKeys
+	sides := c.columns.Sides
+	inTurn := c.env.InTurn(max(sides[mapping.Source].Schema.RowBytes, sides[mapping.Target].Schema.RowBytes))
 	shared, err := load.FullScan{
 		Matched:      &matched,
 		Loaders:      w.loaders[:],
 		Purpose:      use,
 		MayHashMatch: c.findings.kinds&drift.Equal == 0,
 		EachSide:     mapping.OnBothSides,
-		Scan:         func(ctx context.Context, n int) error { return w.loaders[n].Scan(ctx, c.firstSelection(n)) },
+		Scan: func(ctx context.Context, n int) error {
+			return inTurn(func() error { return w.loaders[n].Scan(ctx, c.firstSelection(n)) })
+		},
 	}.Run(ctx)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func (p *writePass) mayInsertInBulk() bool {
 func (p *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value.Cells) error {
 	bulk, checked := &bulkInsert{}, p.newTally()
 	defer checked.release()
-	rows := 0
+	rows, borrowed := 0, false
 	err := p.inGroups(b.findings, &checked, func(c *changeGroup) error {
 		for i := range c.findings {
 			rows++
@@ -51,10 +51,10 @@ func (p *writePass) planBulkInsert(ctx context.Context, b *writeBatch, end value
 				})
 			}
 		}
-		bulk.chunks = append(bulk.chunks, c.detach())
+		bulk.chunks, borrowed = append(bulk.chunks, c.detach()), borrowed || c.borrows
 		return nil
 	})
-	if err != nil || checked.written != b.size {
+	if err != nil || borrowed || checked.written != b.size {
 		return err
 	}
 	for i := range bulk.ranges[1:] {

@@ -24,13 +24,15 @@ type changeGroup struct {
 	refusals map[int]dataset.Refusal
 	// arena holds the bytes of both.
 	arena value.Cells
+	// borrows is set once the group has a row that was too large to copy. It must then be used up while that is valid.
+	borrows bool
 }
 
 // add copies a finding into the group, and completes its change with the finding's rows.
 func (c *changeGroup) add(change dataset.Change, f diff.Row) {
-	f.Key = c.copy(f.Key)
+	f.Key = c.hold(f.Key)
 	for side, row := range f.Rows {
-		f.Rows[side] = c.copy(row)
+		f.Rows[side] = c.hold(row)
 	}
 	change.Old = f.Rows[mapping.Target]
 	if change.New == nil {
@@ -51,7 +53,7 @@ func (c *changeGroup) taken() (changes []dataset.Change) {
 	return changes
 }
 
-// detach returns the changes, which then outlive the group.
+// detach returns the changes, which then outlive the group unless it borrows a row.
 func (c *changeGroup) detach() []dataset.Change {
 	changes := c.changes
 	c.changes, c.arena = nil, nil
@@ -59,12 +61,22 @@ func (c *changeGroup) detach() []dataset.Change {
 }
 
 func (c *changeGroup) full() bool {
-	return len(c.arena) >= maxGroupBytes || len(c.changes) >= maxGroupRows
+	return c.borrows || len(c.arena) >= maxGroupBytes || len(c.changes) >= maxGroupRows
 }
 
-func (c *changeGroup) copy(b []byte) []byte {
-	if b == nil {
-		return nil
+// empty keeps the group's buffers, but no reference to a row.
+func (c *changeGroup) empty() {
+	clear(c.refusals)
+	clear(c.changes)
+	clear(c.findings)
+	c.changes, c.findings, c.arena, c.borrows = c.changes[:0], c.findings[:0], c.arena[:0], false
+}
+
+// hold returns a copy of b in the arena, or b itself if that is larger than a group.
+func (c *changeGroup) hold(b []byte) []byte {
+	if b == nil || len(b) > maxGroupBytes {
+		c.borrows = c.borrows || b != nil
+		return b
 	}
 	c.arena = append(c.arena, b...)
 	return c.arena[len(c.arena)-len(b):]
@@ -73,11 +85,15 @@ func (c *changeGroup) copy(b []byte) []byte {
 // inGroups checks that each finding fits, passes those that do to apply, and notes in counts what became of them all.
 func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func(*changeGroup) error) error {
 	rows, meanSize := min(findings.Len(), maxGroupRows), findings.Size()/max(findings.Len(), 1)
+	arenaSize := min(findings.Size(), maxGroupBytes+extsort.MaxBlock+meanSize)
+	if meanSize > maxGroupBytes {
+		arenaSize = 0
+	}
 	c := &changeGroup{
 		refusals: map[int]dataset.Refusal{},
 		changes:  make([]dataset.Change, 0, rows),
 		findings: make([]diff.Row, 0, rows),
-		arena:    make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock+meanSize)),
+		arena:    make(value.Cells, 0, arenaSize),
 	}
 	flush := func() error {
 		if len(c.changes) == 0 {
@@ -91,7 +107,7 @@ func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func
 	checker, last := p.newChecker(), uint32(0)
 	err := p.inOrder(findings, func(f *diff.Row, level uint32) error {
 		// A row can be seen to have no children only once they are gone.
-		if c.full() || p.operation == dataset.Delete && level != last {
+		if p.operation == dataset.Delete && level != last {
 			if err := flush(); err != nil {
 				return err
 			}
@@ -101,7 +117,9 @@ func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func
 		if err != nil {
 			return p.reject(counts, *f, dataset.Refusal{Reason: err.Error()})
 		}
-		c.add(change, *f)
+		if c.add(change, *f); c.full() {
+			return flush()
+		}
 		return nil
 	})
 	if err != nil {
@@ -120,7 +138,6 @@ func (p *writePass) countGroup(c *changeGroup, counts *tally) error {
 			return err
 		}
 	}
-	clear(c.refusals)
-	c.changes, c.findings, c.arena = c.changes[:0], c.findings[:0], c.arena[:0]
+	c.empty()
 	return nil
 }

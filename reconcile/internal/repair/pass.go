@@ -225,7 +225,13 @@ func (p *writePass) sendBatches(
 				return err
 			}
 		}
-		return p.addToBatch(b, f)
+		large := len(f.Rows[mapping.Source])+len(f.Rows[mapping.Target]) > maxBatchBytes
+		if err := p.addToBatch(b, f); err != nil || !large || !p.indexed[mapping.Source] {
+			return err
+		}
+		// The next finding may be as large, and is not read until this one is written and can be freed.
+		*f = diff.Row{}
+		return send(nil)
 	})
 	if err != nil || b.size == 0 {
 		return err

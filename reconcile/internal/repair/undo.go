@@ -55,9 +55,12 @@ func (p *writePass) saveUndo(written *extsort.Sorter) error {
 	var c changeGroup
 	var last uint32
 	flush := func() error {
+		if len(c.changes) == 0 {
+			return nil
+		}
 		slices.Reverse(c.changes)
 		path, err := p.table.undo.Prepend(p.table.writer.AppendScript(nil, c.changes, true))
-		c.changes, c.arena = c.changes[:0], c.arena[:0]
+		c.empty()
 		if err != nil {
 			return fmt.Errorf("save the undo script: %w", err)
 		}
@@ -65,20 +68,24 @@ func (p *writePass) saveUndo(written *extsort.Sorter) error {
 		return nil
 	}
 	err := p.inOrder(written, func(f *diff.Row, level uint32) error {
-		if c.full() || len(c.changes) > 0 && level != last && p.operation == dataset.Insert {
+		if level != last && p.operation == dataset.Insert {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
 		last = level
-		change := dataset.Change{Old: f.Rows[mapping.Source], New: c.copy(f.Rows[mapping.Target])}
+		now, was := f.Rows[mapping.Source], f.Rows[mapping.Target]
+		var columns []int
 		if p.operation == dataset.Update {
-			change.Columns = p.overwritten(f.Rows[mapping.Source], f.Rows[mapping.Target])
-			change.Old = withValues(change.New, change.Old, change.Columns)
-		} else {
-			change.Old = c.copy(change.Old)
+			columns = p.overwritten(now, was)
+			if p.table.info.NonTransactional {
+				now = withValues(was, now, columns) // It is not yet stored, and lacks the ignored columns.
+			}
 		}
-		c.changes = append(c.changes, change)
+		c.changes = append(c.changes, dataset.Change{Old: c.hold(now), New: c.hold(was), Columns: columns})
+		if c.full() {
+			return flush()
+		}
 		return nil
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package repair_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -160,4 +161,19 @@ func TestUndoRestoresTheTarget(t *testing.T) {
 	expectRows(t, target, source.Rows()...)
 	undo(t, result, target)
 	expectRows(t, target, before...)
+}
+
+func TestRowsLargerThanABatchAreWrittenAndUndone(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("v", 9<<20)
+	source := table(row{"1", large + "a"}, row{"2", "small"}, row{"3", large + "c"}, row{"4", large + "d"})
+	target := table(row{"3", large + "x"}, row{"4", "small"}, row{"5", large + "e"})
+	before, result := target.Rows(), run(t, mirroring(t, source, target))
+	expect(t, result, reconcile.StatusRepaired, reconcile.Writes{Inserted: 2, Updated: 2, Deleted: 1})
+	if !slices.EqualFunc(target.Rows(), source.Rows(), slices.Equal) {
+		t.Error("the target is not as the source")
+	}
+	if undo(t, result, target); !slices.EqualFunc(target.Rows(), before, slices.Equal) {
+		t.Error("the undo has not restored the target")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -93,6 +94,19 @@ func (s *Set) WithRoomFor(ctx context.Context, rowBytes int64, work func() error
 	}
 	defer s.largeRows.Release(room)
 	return work()
+}
+
+// InTurn returns a function that runs reads of rows of some size: one at a time if such a row fills the budget, and
+// otherwise as they come.
+func (s *Set) InTurn(rowBytes int64) func(read func() error) error {
+	var turn sync.Mutex
+	return func(read func() error) error {
+		if s.FillsBudget(rowBytes) {
+			turn.Lock()
+			defer turn.Unlock()
+		}
+		return read()
+	}
 }
 
 // WithoutProgress returns the same resources for work that the run's meter is not to count.
