@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
+	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -192,6 +193,28 @@ func TestAScanIsCutIntoStatements(t *testing.T) {
 			if err != nil || rows != c.want {
 				t.Errorf("%s: %d rows, want %d: %v", name, rows, c.want, err)
 			}
+		}
+	})
+}
+
+func TestAScanOfATableThatIsLargerThanItsEstimateIsWhole(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		const stored = 5001
+		db.Load("grown", dialecttest.Numbered(stored, "name"))
+		table := connect(t, reconcile.Connection{URL: db.URL}).Table("", "grown").(*sqltable.Table)
+		relation, err := table.Relation(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		relation.Rows = 1
+		rows := 0
+		err = table.Scan(t.Context(), dataset.Selection{Columns: []string{"id"}, Key: []int{0}}, func(value.Cells) error {
+			rows++
+			return nil
+		})
+		if err != nil || rows != stored {
+			t.Errorf("%d rows: %v", rows, err)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package sqltable
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -77,6 +78,11 @@ func (r *rangeReader) asCheapAsOneStatement(ctx context.Context) (bool, error) {
 
 func (r *rangeReader) scan(ctx context.Context, sink dataset.Sink) error {
 	least := int(min(minScanRows, minScanBytes/max(r.Relation.RowBytes, 1)+1))
+	if estimate := r.Relation.Rows; estimate > 0 && estimate < int64(least/2) {
+		if whole, err := r.readIfFewer(ctx, least, sink); whole || err != nil {
+			return err
+		}
+	}
 	var from value.Cells
 	for rows := least; ; {
 		to, err := r.boundaryAfter(ctx, from, rows)
@@ -97,6 +103,29 @@ func (r *rangeReader) scan(ctx context.Context, sink dataset.Sink) error {
 		growth := min(float64(scanStatementTime)/float64(time.Since(start)+1), maxScanGrowth)
 		from, rows = to, max(int(float64(rows)*growth), least)
 	}
+}
+
+// readIfFewer reads a table that is said to be small in one statement, without a search for boundaries. That is only an
+// estimate, so it passes on no row, and returns false, unless there prove to be fewer than limit.
+func (v *View) readIfFewer(ctx context.Context, limit int, sink dataset.Sink) (whole bool, err error) {
+	var rows []value.Cells
+	size := 0
+	keep := func(row value.Cells) error {
+		if size += len(row); size <= minScanBytes {
+			rows = append(rows, slices.Clone(row))
+		}
+		return nil
+	}
+	err = v.session(ctx, func(s *Session) error { return v.read(ctx, s, "LIMIT "+strconv.Itoa(limit), keep) })
+	if err != nil || len(rows) == limit || size > minScanBytes {
+		return false, err
+	}
+	for _, row := range rows {
+		if err := sink(row); err != nil {
+			return true, v.table.wrap(err)
+		}
+	}
+	return true, nil
 }
 
 // boundaryAfter returns a key that is about so many rows above another, or nil if there is none that can be a bound.

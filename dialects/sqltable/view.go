@@ -115,10 +115,11 @@ func (v *View) checkFilter(ctx context.Context, condition string) error {
 	return nil
 }
 
-// read passes on the rows that pass the filter and the conditions. lock is a clause such as FOR UPDATE, or empty.
-func (v *View) read(ctx context.Context, s *Session, lock string, sink dataset.Sink, conditions ...string) error {
+// read passes on the rows that pass the filter and the conditions. end is a last clause, such as FOR UPDATE or LIMIT, or
+// empty.
+func (v *View) read(ctx context.Context, s *Session, end string, sink dataset.Sink, conditions ...string) error {
 	columns, where := v.table.db.syntax.packColumns(v.Columns), v.Where(append(conditions, v.changed)...)
-	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+where+" "+lock, columns, sink)
+	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+where+" "+end, columns, sink)
 }
 
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
