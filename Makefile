@@ -13,7 +13,7 @@ tools:
 	@.ci/tools test
 
 test: tools
-	go test ./...
+	go test -timeout 20m ./...
 
 # The core's tests, less those that need a server, a browser or another program.
 test-unit:

@@ -409,7 +409,8 @@ func TestAPassTakesSeveralRuns(t *testing.T) {
 			last = n.run()
 		}
 		wantWritten(t, last, "error: 2 of the target's")
-		if runs < 2 || !last.PassBegan.Equal(first.PassBegan) || last.Counts.Source != 420 || n.saved != nil {
+		if runs < 2 || !last.PassBegan.Equal(first.PassBegan) || last.Counts.Source != 420 ||
+			strings.Contains(string(n.saved), `"checkpoint"`) {
 			t.Errorf("after %d runs: %+v, with %s", runs, last.Summary, n.saved)
 		}
 	})
@@ -431,6 +432,62 @@ func TestATargetThatLosesWhatTheLastRunWroteIsComparedInFull(t *testing.T) {
 	})
 }
 
+// stopPartway runs a pair of at least 400 rows until its checkpoint has some that are equal.
+func (n *nightly) stopPartway() (stopped *reconcile.PairResult) {
+	n.t.Helper()
+	n.pair.ChunkRows = 10
+	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 100, MaxRuntime: 600 * time.Millisecond, Workers: 2}
+	for !strings.Contains(string(n.saved), `"next"`) {
+		if stopped = n.run(); !stopped.Unfinished {
+			n.t.Fatalf("the pass did not stop: %+v", stopped.Summary)
+		}
+	}
+	n.tuning = reconcile.Tuning{}
+	return stopped
+}
+
+func TestATableThatIsEmptiedVoidsACheckpoint(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		n := &nightly{t: t, source: source, target: dialecttest.New(t, source.Engine)}
+		n.timedRows()
+		n.onBoth("INSERT INTO t SELECT a.id * 20 + b.id, 'v', NULL FROM t a, t b")
+		n.pair.Write = mirror(t)
+		n.stopPartway()
+		n.target.Exec("DELETE FROM t WHERE id > 1")
+		wantWritten(t, n.run(), "repaired: 419 inserted")
+	})
+}
+
+func TestAnAccountWithColumnGrantsRunsInFull(t *testing.T) {
+	t.Parallel()
+	server := dialecttest.Start(t, dialecttest.Postgres)
+	n := newNightly(t, server.New(t), server.New(t), "")
+	n.timedRows()
+	n.source.Exec("CREATE ROLE auditor LOGIN; GRANT SELECT (id, v, at) ON t TO auditor")
+	n.source.URL = strings.Replace(n.source.URL, "//postgres@", "//auditor@", 1)
+	n.wantFull("only some of its columns")
+}
+
+func TestAFilterThatMovesIsNamedBesideAColumn(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
+		target := dialecttest.New(t, source.Engine)
+		newNightly(t, source, target, "").timedRows()
+		for filter, warned := range map[string]bool{
+			"id IN (SELECT id FROM t)": true, "at < CURRENT_TIMESTAMP": false, "id > 3": false,
+		} {
+			n := newNightly(t, source, target, "at")
+			n.pair.Where = filter
+			n.wantDrift(reconcile.ScopeFull, "")
+			warnings := strings.Join(n.wantDrift(reconcile.ScopeIncremental, "").Warnings, "\n")
+			if strings.Contains(warnings, "only a full run sees") != warned {
+				t.Errorf("%s: got the warnings %q", filter, warnings)
+			}
+		}
+	})
+}
+
 func TestAPartitionThatIsTruncatedVoidsACheckpoint(t *testing.T) {
 	t.Parallel()
 	n := &nightly{t: t, source: dialecttest.New(t, dialecttest.Postgres), target: dialecttest.New(t, dialecttest.Postgres)}
@@ -438,16 +495,8 @@ func TestAPartitionThatIsTruncatedVoidsACheckpoint(t *testing.T) {
 		CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (3);
 		CREATE TABLE high PARTITION OF t FOR VALUES FROM (3) TO (5000);
 		INSERT INTO t SELECT generate_series(1, 2000), 0`)
-	n.pair.ChunkRows = 10
-	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 200, MaxRuntime: 600 * time.Millisecond, Workers: 2}
-	var stopped *reconcile.PairResult
-	for stopped == nil || stopped.Counts.Equal == 0 {
-		if stopped = n.run(); !stopped.Unfinished {
-			t.Fatalf("the pass did not stop: %+v", stopped.Summary)
-		}
-	}
+	stopped := n.stopPartway()
 	saved := n.saved
-	n.tuning = reconcile.Tuning{}
 
 	n.onBoth("CREATE TABLE next PARTITION OF t FOR VALUES FROM (5000) TO (6000)")
 	if resumed := n.wantDrift(reconcile.ScopeFull, ""); !resumed.PassBegan.Equal(stopped.PassBegan) {
@@ -456,4 +505,10 @@ func TestAPartitionThatIsTruncatedVoidsACheckpoint(t *testing.T) {
 	n.saved = saved
 	n.target.Exec("TRUNCATE low")
 	n.wantDrift(reconcile.ScopeFull, "missing [1 2]")
+
+	n.pair.Incremental = &reconcile.Incremental{Column: "id"}
+	n.wantDrift(reconcile.ScopeFull, "missing [1 2]")
+	n.wantDrift(reconcile.ScopeIncremental, "missing [1 2]")
+	n.source.Exec("TRUNCATE low")
+	n.wantFull("a partition has been truncated")
 }

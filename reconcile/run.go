@@ -96,7 +96,16 @@ func compareAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 
 func readAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	env.Meter.Begin("comparing", 0)
-	runPhase(ctx, env, runs, (*pairRun).compare)
+	// A pair that fails in every run must not take the others' time.
+	var first, last []*pairRun
+	for _, p := range runs {
+		if p.comparison.FailedLastTime() {
+			last = append(last, p)
+		} else {
+			first = append(first, p)
+		}
+	}
+	runPhase(ctx, env, append(first, last...), (*pairRun).compare)
 }
 
 // settleAll takes the pairs from their first reading to their findings. Rows that were read by an outdated

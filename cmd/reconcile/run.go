@@ -32,7 +32,7 @@ with their alerts. With --dry-run it is an audit: no write, table, out file or a
 		},
 	}
 	output.bind(cmd)
-	cmd.Flags().BoolVar(&full, "full", false, "compare every row of the incremental jobs")
+	cmd.Flags().BoolVar(&full, "full", false, "compare every row, whatever an earlier run has left")
 	return cmd
 }
 

@@ -12,12 +12,13 @@ import (
 
 // describeStorage lists the tables that hold the rows of a FROM item. They are those that its planning has locked, so
 // the list is right for partitions, views and queries alike. The ids of users' tables start at 16384, and access
-// method 2 is the heap.
+// method 2 is the heap. An account that was granted only some columns cannot read ctid.
 const describeStorage = `SELECT c.oid::regclass::text AS name, c.relkind = 'p' AS partitioned,
 	concat(c.oid, ':', pg_relation_filenode(c.oid)) AS file,
 	coalesce(pg_relation_size(c.oid), 0) / current_setting('block_size')::int AS pages,
 	c.relam = 2 AS heap, has_table_privilege(c.oid, 'SELECT') AND NOT c.relrowsecurity
 		AND has_schema_privilege(c.relnamespace, 'USAGE') AS readable,
+	has_table_privilege(c.oid, 'SELECT') OR NOT has_any_column_privilege(c.oid, 'SELECT') AS showsctid,
 	current_setting('server_version_num')::int >= 140000 AS pageranges
 	FROM pg_class c WHERE c.oid >= 16384 AND c.relkind IN ('r', 'm', 'p', 'f')
 	AND c.oid IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid())
@@ -27,9 +28,9 @@ const describeStorage = `SELECT c.oid::regclass::text AS name, c.relkind = 'p' A
 // by name only with no filter, which could name the table, and lets the server leave some out.
 func (dialect) Storage(ctx context.Context, s *sqltable.Session, v *sqltable.View) (sqltable.Storage, error) {
 	var tables []struct {
-		Name, File                              string
-		Pages                                   int64
-		Partitioned, Heap, Readable, PageRanges bool
+		Name, File                                         string
+		Pages                                              int64
+		Partitioned, Heap, Readable, PageRanges, ShowsCtid bool
 	}
 	if err := s.Select(ctx, &tables, fmt.Sprintf(describeStorage, v.From)); err != nil {
 		return sqltable.Storage{}, err
@@ -40,6 +41,7 @@ func (dialect) Storage(ctx context.Context, s *sqltable.Session, v *sqltable.Vie
 	partitioned := false
 	for _, t := range tables {
 		files = append(files, t.File)
+		byPages = byPages && t.ShowsCtid
 		if t.Partitioned {
 			partitioned = true
 			continue

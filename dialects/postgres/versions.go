@@ -40,6 +40,8 @@ const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 		(SELECT array_agg(id || ':' || relfilenode || attached) FROM parts JOIN pg_class c ON c.oid = id) AS parts,
 		CASE WHEN EXISTS (SELECT FROM parts JOIN pg_class c ON c.oid = id WHERE relkind NOT IN ('r', 'p'))
 				THEN 'only plain and partitioned tables have row versions'
+			WHEN NOT has_table_privilege(%[1]s::regclass, 'SELECT')
+				THEN 'the account may read only some of its columns, and row versions need SELECT on the table'
 			WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = %[1]s::regclass)
 				THEN 'row security can show and hide rows without a new version'
 			WHEN EXISTS (SELECT FROM types JOIN pg_type t ON t.oid = id WHERE typtype = 'c'

@@ -70,17 +70,25 @@ func (t *Table) MarkColumn(
 	if err != nil {
 		return dataset.Mark{}, err
 	}
-	switch isNumber := view.Columns[0].Type.Kind == value.Number; {
+	mark, err := view.markColumn(ctx, overlap)
+	mark.MovingFilter = !readsOnlyItsRow(sel.Where, view.Relation) && namesOtherColumns(sel.Where, view.Relation, column)
+	return mark, err
+}
+
+// markColumn returns a mark by the view's one column.
+func (v *View) markColumn(ctx context.Context, overlap dataset.Overlap) (dataset.Mark, error) {
+	column := v.Columns[0]
+	switch isNumber := column.Type.Kind == value.Number; {
 	case isNumber && overlap.Span != nil:
-		return dataset.Mark{}, fmt.Errorf("column %q is a number, so its overlap must be one too", column)
+		return dataset.Mark{}, fmt.Errorf("column %q is a number, so its overlap must be one too", column.Name)
 	case isNumber:
-		return view.markNumber(ctx, *cmp.Or(overlap.Number, new(int64(defaultOverlapNumber))))
+		return v.markNumber(ctx, *cmp.Or(overlap.Number, new(int64(defaultOverlapNumber))))
 	case overlap.Number != nil && *overlap.Number != 0:
-		return dataset.Mark{}, fmt.Errorf("column %q is no number, so its overlap must be a span such as 1h", column)
+		return dataset.Mark{}, fmt.Errorf("column %q is no number, so its overlap must be a span such as 1h", column.Name)
 	case overlap.Number != nil:
-		return view.markTime(ctx, 0)
+		return v.markTime(ctx, 0)
 	}
-	return view.markTime(ctx, *cmp.Or(overlap.Span, new(defaultOverlapSpan)))
+	return v.markTime(ctx, *cmp.Or(overlap.Span, new(defaultOverlapSpan)))
 }
 
 // highest passes on the highest values of the view's one column among the rows that meet a condition.

@@ -100,6 +100,9 @@ func digestSpecs(a, b *View) (specA, specB DigestSpec, why string) {
 	for i, c := range a.Columns {
 		ours, theirs, ok := sharedRendering(c, b.Columns[i])
 		if !ok {
+			if !c.SameZone(b.Columns[i]) {
+				return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike, as its times are in different zones", c.Name)
+			}
 			return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); "+
 				"give it one type on both, or leave it out", c.Name, c.Type, b.Columns[i].Type)
 		}

@@ -37,3 +37,12 @@ func readsOnlyItsRow(condition string, relation *Relation) bool {
 	}
 	return true
 }
+
+// namesOtherColumns reports whether a condition has the name of any of a relation's columns but one.
+func namesOtherColumns(condition string, relation *Relation, column string) bool {
+	return slices.ContainsFunc(sqlWord.FindAllStringSubmatch(strings.ToLower(condition), -1), func(match []string) bool {
+		return slices.ContainsFunc(relation.Columns, func(c *Column) bool {
+			return c.Name != column && strings.EqualFold(c.Name, strings.Trim(match[1], `"`))
+		})
+	})
+}

@@ -18,7 +18,7 @@ type Tracked interface {
 }
 
 // Mark is a point in a table's changes. It is stored between runs, as JSON. Only the table reads its other fields
-// than Column.
+// than Column and MovingFilter.
 type Mark struct {
 	// Column is empty for a mark among row versions.
 	Column string `json:"column,omitempty"`
@@ -34,6 +34,9 @@ type Mark struct {
 	Definition string `json:"definition,omitempty"`
 	// Parts identifies the table and each of its partitions.
 	Parts []string `json:"parts,omitempty"`
+	// MovingFilter is set for a column's mark if a row may enter the filter without being written, and without having
+	// a higher value than those that are in it. It is not stored.
+	MovingFilter bool `json:"-"`
 	// Members has a mark for each member of a [Composite].
 	Members []Mark `json:"members,omitempty"`
 }

@@ -42,7 +42,7 @@ type Options struct {
 	// Aside is for a run that does not stand for its job, as with other flags. It neither uses nor moves the job's
 	// marks and checkpoint.
 	Aside bool
-	// Full compares every row of an incremental job.
+	// Full compares every row: it drops the checkpoints, and does not go by the marks of an incremental job.
 	Full bool
 	// Checkpoint, if set, is the file that holds the run's checkpoint, in place of the job's own.
 	Checkpoint string

@@ -25,6 +25,9 @@ func (run *jobRun) openMarks() (*state.Store, error) {
 		return nil, nil
 	}
 	store := run.state.Marks()
+	if store != nil && run.opts.Full {
+		store.DropCheckpoints()
+	}
 	if store != nil {
 		store.NoCheckpoints = run.opts.DryRun || run.opts.Script != nil
 	}

@@ -14,6 +14,9 @@ type Pair struct {
 	Fingerprint string      `json:"fingerprint"`
 	Baseline    *Baseline   `json:"baseline,omitempty"`
 	Checkpoint  *Checkpoint `json:"checkpoint,omitempty"`
+	// Failed is set if the pair has failed in a run with a time limit, or has used up that time and gained nothing.
+	// The next run reads the other pairs first, and this one in a way that can be resumed.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Baseline is what the last finished pass of an incremental pair has left.
@@ -24,6 +27,8 @@ type Baseline struct {
 	// Keys are those that the pass did not prove equal, unless WhyFull says why they are not all here.
 	Keys    []value.Cells `json:"keys,omitempty"`
 	WhyFull string        `json:"why_full,omitempty"`
+	// Parts is from the start of that pass.
+	Parts Parts `json:"parts,omitzero"`
 	// KeySets, if set, has all the keys of the source and of the target, as of some time after Marks.
 	KeySets []dataset.KeySet `json:"key_sets,omitempty"`
 }
@@ -37,8 +42,8 @@ type Checkpoint struct {
 	Marks    []dataset.Mark `json:"marks,omitempty"`
 	Cutoff   time.Time      `json:"cutoff,omitzero"`
 	Coverage drift.Coverage `json:"coverage"`
-	// PartGenerations has each side's [dataset.Schema.PartGenerations] at that start.
-	PartGenerations [2]map[string]string `json:"part_generations,omitzero"`
+	// Parts is of that start too.
+	Parts Parts `json:"parts,omitzero"`
 	// Writes has the statuses of the rows that the pass writes.
 	Writes drift.Kind `json:"writes,omitempty"`
 	// Next is the first key that is yet to be compared. Done is set in its place once there is none.
@@ -50,4 +55,20 @@ type Checkpoint struct {
 	// the changed rows by column.
 	Counts      drift.Counts `json:"counts"`
 	ChangedRows []int64      `json:"changed_rows,omitempty"`
+}
+
+// Parts has the source's and the target's [dataset.Schema.PartGenerations].
+type Parts [2]map[string]string
+
+// RewrittenSince reports whether a partition has been truncated, rewritten or swapped. One that was added or dropped
+// does not count, or a table with a partition for each day would start afresh every night.
+func (now Parts) RewrittenSince(earlier Parts) bool {
+	for n, parts := range now {
+		for name, generation := range parts {
+			if before, existed := earlier[n][name]; existed && before != generation {
+				return true
+			}
+		}
+	}
+	return false
 }

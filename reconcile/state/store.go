@@ -61,7 +61,10 @@ func Parse(text []byte) (*Store, error) {
 // Slots returns a slot for each of the named pairs, and forgets all others whose names start with prefix. The pairs
 // are one of so many groups of about the same size, which share the room for keys.
 func (s *Store) Slots(prefix string, names []string, groups int) []*Slot {
-	s.Forget(func(name string) bool { return strings.HasPrefix(name, prefix) && !slices.Contains(names, name) })
+	// A file of the user's that has none of the pairs may hold the work of another command.
+	if !s.CheckpointsFirst || s.hasAny(names) {
+		s.Forget(func(name string) bool { return strings.HasPrefix(name, prefix) && !slices.Contains(names, name) })
+	}
 	room := min(max(totalRoom/max(len(names)*groups, 1), minRoom), maxRoom)
 	slots := make([]*Slot, len(names))
 	for i, name := range names {
@@ -70,11 +73,28 @@ func (s *Store) Slots(prefix string, names []string, groups int) []*Slot {
 	return slots
 }
 
+func (s *Store) hasAny(names []string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(names, func(name string) bool { return s.pairs[name].Fingerprint != "" })
+}
+
 // Forget drops the state of the pairs that are gone.
 func (s *Store) Forget(gone func(name string) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.pairs, func(name string, _ Pair) bool { return gone(name) })
+}
+
+// DropCheckpoints has every pair begin a new pass.
+func (s *Store) DropCheckpoints() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, pair := range s.pairs {
+		pair.Checkpoint = nil
+		s.pairs[name] = pair
+	}
+	s.changed = true
 }
 
 // Flush saves what has changed. Call it when the run has ended.
@@ -131,7 +151,7 @@ func (s *Slot) Put(pair Pair) {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
 	s.store.changed = true
-	if pair.Baseline == nil && pair.Checkpoint == nil {
+	if pair.Baseline == nil && pair.Checkpoint == nil && !pair.Failed {
 		delete(s.store.pairs, s.name)
 	} else {
 		s.store.pairs[s.name] = pair

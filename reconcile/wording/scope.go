@@ -48,7 +48,8 @@ func coverage(c reconcile.Coverage) (lines []string) {
 	case c.Scope == reconcile.ScopeIncremental && c.ChangeColumn == "":
 		lines = append(lines, "incremental, by row versions; the last full run began at "+InUTC(c.LastFull))
 	case c.Scope == reconcile.ScopeIncremental:
-		lines = append(lines, fmt.Sprintf("incremental, by %s, which shows no delete and no edit that left it alone; "+
+		lines = append(lines, fmt.Sprintf("incremental, by %s, which shows no delete, and no insert or edit "+
+			"that gave it no newer value; "+
 			"the last full run began at %s", c.ChangeColumn, InUTC(c.LastFull)))
 	}
 	if c.Unfinished {

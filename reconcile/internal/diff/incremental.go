@@ -20,6 +20,14 @@ import (
 // errManyChanges ends an incremental reading that would be slower than a full one.
 const errManyChanges = dataset.Untracked("so many rows have changed that this is faster")
 
+// explainManyChanges adds to [errManyChanges] which rows a column counts as changed.
+func explainManyChanges(reason dataset.Untracked, column string) string {
+	if reason != errManyChanges || column == "" {
+		return string(reason)
+	}
+	return "so many rows have a " + column + " that is new, NULL or within the overlap that this is faster"
+}
+
 // onSide names the side in the reason for which it cannot tell its changes.
 func onSide(n int, err error) error {
 	if reason, ok := errors.AsType[dataset.Untracked](err); ok && reason != errManyChanges {
@@ -86,7 +94,11 @@ func (c *Comparison) markSide(ctx context.Context, n int, column string, how opt
 	if column == "" || otherEngine && !side.Indexes(column) {
 		mark, err := table.MarkVersions(ctx, side.Selection)
 		// Each side could lose another row of a repeated key, and leave no trace.
-		if err == nil && (!side.UniqueKey() || c.columns.FoldsKey()) {
+		switch {
+		case err != nil:
+		case c.columns.FoldsKey():
+			err = dataset.Untracked("the key is trimmed or compared without case, and no index keeps that unique")
+		case !side.UniqueKey():
 			err = dataset.Untracked("no index keeps its key unique and NOT NULL")
 		}
 		reason, untracked := errors.AsType[dataset.Untracked](err)
@@ -137,6 +149,9 @@ func (c *Comparison) whyFull() string {
 		return "no earlier run has left its marks"
 	case last.WhyFull != "":
 		return last.WhyFull
+	// Row versions count all the rows of such a partition as changed, which a column cannot.
+	case slices.ContainsFunc(last.Marks, byColumn) && c.pass.checkpoint.Parts.RewrittenSince(last.Parts):
+		return "a partition has been truncated or rewritten since the last run"
 	// Runs start a little late, and without the slack a weekly full run could slip by a day.
 	case time.Since(last.LastFull) >= every-every/100, time.Now().Before(last.LastFull):
 		return "full_every has passed since the last full run"
@@ -159,6 +174,7 @@ func (c *Comparison) chooseScope(ctx context.Context) error {
 	}
 	progress.Marks, progress.Coverage.WhyFull = marks, c.whyFull()
 	if progress.Coverage.WhyFull == "" {
+		c.warnOfMovingFilter(marks)
 		progress.Coverage = drift.Coverage{
 			Scope: drift.ScopeIncremental, LastFull: c.pass.baseline.LastFull,
 			ChangeColumn: cmp.Or(marks[mapping.Source].Column, marks[mapping.Target].Column),
@@ -201,13 +217,15 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	defer d.close()
 	err = c.compareCandidates(ctx, k, d)
 	// With row versions on both sides, the keys that both have and that were not compared are still equal.
-	if c.pass.checkpoint.Coverage.ChangeColumn == "" {
+	if err == nil && c.pass.checkpoint.Coverage.ChangeColumn == "" {
 		d.tally.agree(max(shared-d.tally.agreed.Equal-d.tally.drifted.Changed, 0))
 	}
 	return err
 }
 
 func byVersions(mark dataset.Mark) bool { return mark.Column == "" }
+
+func byColumn(mark dataset.Mark) bool { return !byVersions(mark) }
 
 // findChangedKeys visits the keys that have changed on either side, from both at once. It returns all the keys that
 // each side now has, if those follow from the last run's.
@@ -249,20 +267,43 @@ func (c *Comparison) findOneSidedKeys(ctx context.Context, visit func(value.Cell
 	return keys.Counts().Equal, keys.eachKey(keys.Differences(), differing, visit)
 }
 
-// checkIncremental reports whether the pair could be incremental by row versions alone. It fails where a run would,
-// and warns if every run would be full.
-func (c *Comparison) checkIncremental(ctx context.Context) (byVersions bool, err error) {
-	how := *cmp.Or(c.options.Incremental, &option.Incremental{})
-	_, err = c.takeMarks(ctx, how)
-	reason, untracked := errors.AsType[dataset.Untracked](err)
-	if untracked && c.options.Incremental != nil {
+func (c *Comparison) warnOfMovingFilter(marks []dataset.Mark) {
+	if i := slices.IndexFunc(marks, func(mark dataset.Mark) bool { return mark.MovingFilter }); i >= 0 {
+		c.description.Warnings = append(c.description.Warnings, "the filter may depend on the time or on another table, "+
+			"and only a full run sees a row that enters it with no newer "+marks[i].Column)
+	}
+}
+
+// checkIncremental fails where a run would, and warns if every run would be full, or would read a whole table. It
+// returns the marks that a run would take, if any.
+func (c *Comparison) checkIncremental(ctx context.Context) ([]dataset.Mark, error) {
+	if c.options.Incremental == nil {
+		return nil, nil
+	}
+	marks, err := c.takeMarks(ctx, *c.options.Incremental)
+	if reason, untracked := errors.AsType[dataset.Untracked](err); untracked {
 		c.description.Warnings = append(c.description.Warnings, "runs will not be incremental: "+string(reason))
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	if how.Column != "" && (err == nil || untracked) {
-		_, err = c.takeMarks(ctx, option.Incremental{})
-		_, untracked = errors.AsType[dataset.Untracked](err)
+	c.warnOfMovingFilter(marks)
+	for n, mark := range marks {
+		if mark.Column != "" && mark.Members == nil && !c.columns.Sides[n].Indexes(mark.Column) {
+			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
+				"the %s has no index on %s, so each incremental run reads all of it", mapping.SideNames[n], mark.Column))
+		}
 	}
-	if untracked {
+	return marks, nil
+}
+
+// showsVersions reports whether both sides could go by row versions. own is what checkIncremental has returned.
+func (c *Comparison) showsVersions(ctx context.Context, own []dataset.Mark) (bool, error) {
+	if how := c.options.Incremental; how != nil && how.Column == "" {
+		return own != nil, nil
+	}
+	_, err := c.takeMarks(ctx, option.Incremental{})
+	if _, untracked := errors.AsType[dataset.Untracked](err); untracked {
 		return false, nil
 	}
 	return err == nil, err
@@ -270,11 +311,14 @@ func (c *Comparison) checkIncremental(ctx context.Context) (byVersions bool, err
 
 // Shortcuts lists the settings by which a run of the planned pair could do less than compare every row.
 func (c *Comparison) Shortcuts(ctx context.Context) (usable []string, err error) {
-	byVersions, err := c.checkIncremental(ctx)
+	own, err := c.checkIncremental(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if byVersions {
+	versions, err := c.showsVersions(ctx, own)
+	if err != nil {
+		return nil, err
+	} else if versions {
 		usable = append(usable, "incremental: true")
 	}
 	if len(c.columns.Key) == 0 || c.description.Schema.Absent != "" {
@@ -286,7 +330,11 @@ func (c *Comparison) Shortcuts(ctx context.Context) (usable []string, err error)
 			isID := own.Type.IntegerBits > 0 && slices.Equal(c.columns.Key, []int{i})
 			return isLive(s) && s.Indexes(own.Name) && (isID || own.Type.Kind.Dated())
 		}
-		if !column.Masked && grows(c.columns.Sides[mapping.Source]) && grows(c.columns.Sides[mapping.Target]) {
+		isOwn := false
+		for n, mark := range own {
+			isOwn = isOwn || mark.Column == c.columns.Sides[n].Columns[i].Name
+		}
+		if isOwn || !column.Masked && grows(c.columns.Sides[mapping.Source]) && grows(c.columns.Sides[mapping.Target]) {
 			usable = append(usable, "incremental: {column: "+column.Name+"}")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
@@ -41,6 +42,10 @@ func (c *Comparison) Read(ctx context.Context) error {
 	if err == nil && !c.pass.unfinished {
 		err = c.checkpointWhole()
 	}
+	if err == nil && c.pass.unfinished && c.pass.stalled && c.pass.writes&drift.Extra != 0 && c.Counts().Extra > 0 {
+		c.description.Warnings = append(c.description.Warnings, c.env.Spelling.Text("more rows are to be deleted than a "+
+			"checkpoint can hold, so the next run will not get past them unless --max-runtime is raised"))
+	}
 	if err == nil {
 		err = c.listKeys(ctx)
 	}
@@ -70,7 +75,7 @@ func (c *Comparison) readPass(ctx context.Context) error {
 		if !untracked {
 			return err
 		}
-		*coverage = drift.Coverage{Scope: drift.ScopeFull, WhyFull: string(reason)}
+		*coverage = drift.Coverage{Scope: drift.ScopeFull, WhyFull: explainManyChanges(reason, coverage.ChangeColumn)}
 	}
 	return c.readByStrategy(ctx)
 }
@@ -95,7 +100,10 @@ func (c *Comparison) readUntilDeadline(ctx context.Context) error {
 		baseline := *p.baseline
 		baseline.WhyFull = "an incremental run did not end within max_runtime, and only a full one can be resumed"
 		p.slot.Put(state.Pair{Fingerprint: p.fingerprint, Baseline: &baseline})
-	case !c.canResume():
+	case c.canResume():
+	case c.couldResume():
+		c.markFailed()
+	default:
 		return c.env.Spelling.Errorf("it was not read within --max-runtime, which must be raised: " +
 			"a reading can stop partway only if it is by key ranges, and the key is not masked")
 	}
@@ -120,7 +128,7 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 		Began: c.env.Started, Writes: p.writes, Coverage: drift.Coverage{Scope: c.plannedScope()},
 	}
 	for n, s := range c.columns.Sides {
-		p.checkpoint.PartGenerations[n] = s.Schema.PartGenerations
+		p.checkpoint.Parts[n] = s.Schema.PartGenerations
 	}
 	if c.window != nil {
 		p.checkpoint.Cutoff = c.window.cutoff
@@ -128,6 +136,7 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 	if slot := c.options.State; slot != nil && c.hasNoFile() {
 		stored := slot.Load()
 		p.slot, p.fingerprint = slot, c.fingerprint()
+		hadCheckpoint := stored.Checkpoint != nil
 		p.outdated = stored.Fingerprint != p.fingerprint && stored.Baseline != nil
 		if stored.Fingerprint != p.fingerprint && stored.Fingerprint != "" {
 			stored = state.Pair{}
@@ -138,7 +147,16 @@ func (c *Comparison) beginPass(ctx context.Context) error {
 			p.room = slot.Room()
 		}
 		if c.canResumeFrom(stored.Checkpoint) {
-			return c.resume(ctx, *stored.Checkpoint)
+			emptied, err := c.emptiedSince(ctx, *stored.Checkpoint)
+			if err != nil {
+				return err
+			} else if !emptied {
+				return c.resume(ctx, *stored.Checkpoint)
+			}
+		}
+		if hadCheckpoint && slot.Resumes() && (slot.CheckpointsFirst() || !c.env.Deadline.IsZero()) {
+			c.description.Warnings = append(c.description.Warnings,
+				"the pass has begun again, as its checkpoint was for other settings or tables, or too old")
 		}
 	}
 	return c.chooseScope(ctx)
@@ -171,8 +189,11 @@ func (c *Comparison) fingerprint() string {
 }
 
 // canResume reports whether the planned reading can stop partway, and go on in another run.
-func (c *Comparison) canResume() bool {
-	return c.readPlan.strategy == option.Ranges && !c.columns.MasksKey() && c.keepsPartialFindings()
+func (c *Comparison) canResume() bool { return c.readPlan.strategy == option.Ranges && c.couldResume() }
+
+// couldResume reports whether it could if it were by ranges.
+func (c *Comparison) couldResume() bool {
+	return c.readPlan.chunking.Readers[mapping.Source] != nil && !c.columns.MasksKey() && c.keepsPartialFindings()
 }
 
 // keepsPartialFindings reports whether the counts and the keys that differ are all that a later run needs of a reading.
@@ -187,7 +208,9 @@ func (c *Comparison) canResumeFrom(stored *state.Checkpoint) bool {
 		return false
 	case time.Since(stored.Saved) > checkpointLife && c.env.Deadline.IsZero():
 		return false
-	case stored.Cutoff.After(c.pass.checkpoint.Cutoff), stored.Writes != c.pass.writes, c.partsRewritten(stored):
+	case stored.Cutoff.After(c.pass.checkpoint.Cutoff), stored.Writes != c.pass.writes:
+		return false
+	case c.pass.checkpoint.Parts.RewrittenSince(stored.Parts):
 		return false
 	case stored.Coverage.Scope == drift.ScopeIncremental && (how == nil || how.Full):
 		return false
@@ -195,17 +218,31 @@ func (c *Comparison) canResumeFrom(stored *state.Checkpoint) bool {
 	return stored.Done || c.canResume()
 }
 
-// partsRewritten reports whether a partition has been truncated, rewritten or swapped since a pass began. One that was
-// added or dropped does not count, or a table with a partition for each day could never finish a pass of several.
-func (c *Comparison) partsRewritten(stored *state.Checkpoint) bool {
-	for n, s := range c.columns.Sides {
-		for name, now := range s.Schema.PartGenerations {
-			if before, existed := stored.PartGenerations[n][name]; existed && before != now {
-				return true
-			}
-		}
+// emptiedSince reports whether a side has lost nearly all the rows that a pass has counted as equal, as to a TRUNCATE.
+// It reads only the first few.
+func (c *Comparison) emptiedSince(ctx context.Context, stored state.Checkpoint) (bool, error) {
+	const mostRows = 100
+	wanted := min((stored.Counts.Equal+1)/2, mostRows)
+	if wanted == 0 {
+		return false, nil
 	}
-	return false
+	var rows [2]int64
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+		count := func(value.Cells) error {
+			if rows[n]++; rows[n] >= wanted {
+				return work.ErrStop
+			}
+			return nil
+		}
+		return work.IgnoreStop(work.RetryCall(ctx, func() error {
+			rows[n] = 0
+			if stored.Done {
+				return c.columns.Sides[n].Dataset.Scan(ctx, c.firstSelection(n), count)
+			}
+			return c.readPlan.chunking.Readers[n].Fetch(ctx, []dataset.Range{{To: stored.Next}}, count)
+		}))
+	})
+	return min(rows[mapping.Source], rows[mapping.Target]) < wanted, err
 }
 
 // resume takes up a pass: the counts stand, and the keys that differed are compared afresh.
@@ -320,7 +357,9 @@ func (c *Comparison) EndPass(ctx context.Context, repairs Repairs) error {
 	if err := c.collectKeys(keys, differing&^repairs.Kinds); err != nil {
 		return err
 	}
-	next := &state.Baseline{Marks: p.checkpoint.Marks, LastFull: c.Coverage().LastFull, KeySets: p.keySets}
+	next := &state.Baseline{
+		Marks: p.checkpoint.Marks, LastFull: c.Coverage().LastFull, Parts: p.checkpoint.Parts, KeySets: p.keySets,
+	}
 	if repairs.Wrote {
 		next.Marks = c.withTargetFloor(ctx, next.Marks)
 	}
@@ -330,7 +369,7 @@ func (c *Comparison) EndPass(ctx context.Context, repairs Repairs) error {
 	case !keys.complete() || unlisted.Changed+unlisted.Missing+unlisted.Extra > 0:
 		next.WhyFull = "too many keys differed in the last run to store them"
 	case repairs.SideEffects:
-		next.WhyFull = "the last run's writes had effects on other rows"
+		next.WhyFull = "other rows differed after the last run's writes, through a trigger or the application"
 	default:
 		next.Keys = keys.keys
 	}
@@ -341,7 +380,25 @@ func (c *Comparison) EndPass(ctx context.Context, repairs Repairs) error {
 // AbandonPass is for a pair that has failed. It keeps the checkpoint of a reading that broke off, and drops that of
 // one that was complete, which would otherwise stand in for every later run until the fault is mended.
 func (c *Comparison) AbandonPass() {
-	if p := c.pass; p != nil && p.slot != nil && (p.complete || p.checkpoint.Done) {
+	p := c.pass
+	if p == nil || p.slot == nil {
+		return
+	}
+	if p.complete || p.checkpoint.Done {
 		p.slot.Put(state.Pair{Fingerprint: p.fingerprint, Baseline: p.baseline})
 	}
+	if !c.env.Deadline.IsZero() {
+		c.markFailed()
+	}
+}
+
+func (c *Comparison) markFailed() {
+	stored := c.pass.slot.Load()
+	stored.Fingerprint, stored.Failed = c.pass.fingerprint, true
+	c.pass.slot.Put(stored)
+}
+
+// FailedLastTime returns the pair's [state.Pair.Failed].
+func (c *Comparison) FailedLastTime() bool {
+	return c.options.State != nil && c.options.State.Load().Failed
 }

@@ -121,17 +121,18 @@ func (c *Comparison) weighCosts(ctx context.Context) error {
 	return err
 }
 
-// stopsPartway reports whether the reading should be one that a later run can go on with: that was asked for, is under
-// way, or the run's timeout may come before any other would end.
+// stopsPartway reports whether the reading should be one that a later run can go on with: that is under way or was
+// asked for, or the run's time may be up before any other would end.
 func (c *Comparison) stopsPartway(ctx context.Context, w workload) bool {
-	const margin = 4
-	slot := c.options.State
-	if !c.env.Deadline.IsZero() || c.pass != nil && c.pass.resumed || slot != nil && slot.CheckpointsFirst() {
+	// A reading may take margin times as long as expected. One of less than brief seconds is not worth resuming.
+	const margin, brief = 10, 10
+	slot, seconds := c.options.State, margin*min(w.scanTime(), w.bucketsTime())
+	if c.pass != nil && c.pass.resumed || c.FailedLastTime() || slot != nil && slot.CheckpointsFirst() && seconds > brief {
 		return true
 	}
-	timeout, limited := ctx.Deadline()
-	return limited && slot != nil && slot.Resumes() &&
-		time.Until(timeout).Seconds() < margin*min(w.scanTime(), w.bucketsTime())
+	mayCome := func(end time.Time) bool { return !end.IsZero() && time.Until(end).Seconds() < seconds }
+	timeout, _ := ctx.Deadline()
+	return mayCome(c.env.Deadline) || slot != nil && slot.Resumes() && mayCome(timeout)
 }
 
 // planByCost chooses among ranges, buckets and a scan. byRanges is the plan for ranges, or for a scan where there are

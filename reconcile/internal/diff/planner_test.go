@@ -68,7 +68,9 @@ func TestLostSnapshotsEndInAScanUnlessBucketsAreForced(t *testing.T) {
 
 func TestARunThatMustStopPartwayKeepsRanges(t *testing.T) {
 	pair := farPair()
-	for limit, why := range map[time.Duration]string{0: "into buckets", time.Hour: "only ranges can stop"} {
+	for limit, why := range map[time.Duration]string{
+		0: "into buckets", time.Hour: "into buckets", 10 * time.Second: "only ranges can stop",
+	} {
 		e := reconcile.Explain(t.Context(), []reconcile.Pair{pair}, reconcile.Tuning{MaxRuntime: limit})[0]
 		if !strings.Contains(e.Why, why) {
 			t.Errorf("with a limit of %v: %s, since %s (%v)", limit, e.Strategy, e.Why, e.Err)

@@ -170,7 +170,9 @@ func (c *Comparison) planRanges(ctx context.Context, columns *mapping.Mapping) (
 	case err != nil || chunking.Readers[mapping.Source] == nil:
 		return readPlan{strategy: option.Scan, why: chunking.Why}, err
 	case !chunking.Digests:
-		return fetchAll(chunking.Why)
+		plan, err := fetchAll("")
+		plan.why += ", since " + chunking.Why
+		return plan, err
 	case everyKey:
 		return fetchAll(c.env.Spelling.Text("for --since, make the key unique and NOT NULL on both sides"))
 	case listsEqual:
