@@ -66,6 +66,11 @@ func checkSettings(ctx context.Context, given config.Pair, sources, targets []re
 			return fmt.Errorf("since: %w", err)
 		}
 	}
+	if given.Incremental != nil && given.Incremental.Column != "" {
+		if err := findColumn(ctx, given.Incremental.Column, both, byAnyName); err != nil {
+			return fmt.Errorf("incremental: %w", err)
+		}
+	}
 	return checkRenames(ctx, given.Map, sources)
 }
 
