@@ -126,9 +126,7 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 			p.parts[i].addFolders(&all)
 		}
 	}
-	if len(p.parts) == 1 { // Several files that start with the same names have headers.
-		all.AssumedHeader = p.parts[0].schema.AssumedHeader
-	}
+	all.AssumedHeader = p.assumedHeader(all.Columns)
 	p.noteEmptyParts(&all)
 	p.noteGaps(&all)
 	return all, nil
@@ -185,6 +183,27 @@ func (f *part) addFolders(all *dataset.Schema) {
 			f.fixed[all.Columns[i].Name] = value.Value{}
 		}
 	}
+}
+
+// assumedHeader returns [dataset.Schema.AssumedHeader], with a line for each way in which the parts spell a heading.
+func (p *parts) assumedHeader(columns []dataset.Column) []string {
+	spellings := make([][]string, len(columns))
+	for _, f := range p.parts {
+		own := dataset.ColumnNames(f.schema.Columns)
+		if len(f.schema.AssumedHeader) < len(own) {
+			return nil
+		}
+		for i, c := range columns {
+			if at := slices.Index(own, f.own[c.Name]); at >= 0 {
+				spellings[i] = append(spellings[i], f.schema.AssumedHeader[at])
+			}
+		}
+	}
+	header := make([]string, len(columns))
+	for i := range header {
+		header[i] = strings.Join(slices.Compact(spellings[i]), "\n")
+	}
+	return header
 }
 
 // noteEmptyParts warns of the parts of 0 bytes, which is what a failed export leaves.

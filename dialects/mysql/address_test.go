@@ -65,4 +65,12 @@ func TestAddressesThatTheClientTakes(t *testing.T) {
 	if shown := dialecttest.Open(t, mysql.Open, "mysql://").String(); shown != "mysql://app@"+db.Addr()+"/"+db.Name {
 		t.Errorf("the address is shown as %s", shown)
 	}
+
+	// The system's authorities do not know the certificate.
+	for _, option := range []string{"ssl-verify-server-cert", "loose_ssl_mode = VERIFY_CA"} {
+		if err := os.WriteFile(filepath.Join(home, ".my.cnf"), []byte("[client-mariadb]\n"+option), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		wantRefused(t, db.URL, "certificate")
+	}
 }

@@ -15,8 +15,12 @@ import (
 	"strings"
 )
 
-// optionLine matches name = value, where the value may be in quotes and a comment may follow it.
-var optionLine = regexp.MustCompile(`^([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^#]*?))\s*(?:#.*)?$`)
+// optionLine matches a name or name = value, where the value may be in quotes and a comment may follow it.
+var optionLine = regexp.MustCompile(
+	`^(?:loose[-_])?([\w-]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^#]*?)))?\s*(?:#.*)?$`)
+
+// clientGroups are the groups of an option file that the clients of MySQL and MariaDB read.
+var clientGroups = []string{"[client", "[client-server", "[client-mariadb", "[mysql", "[mariadb-client"}
 
 var optionEscapes = strings.NewReplacer(
 	`\\`, `\`, `\"`, `"`, `\'`, `'`, `\b`, "\b", `\t`, "\t", `\n`, "\n", `\r`, "\r", `\s`, " ")
@@ -38,7 +42,7 @@ func readOptionFile() (map[string]string, error) {
 	for line := range strings.Lines(string(text)) {
 		line = strings.TrimSpace(line)
 		if group, _, closed := strings.Cut(line, "]"); closed && strings.HasPrefix(group, "[") {
-			applies = slices.Contains([]string{"[client", "[client-server", "[mysql"}, strings.ToLower(group))
+			applies = slices.Contains(clientGroups, strings.ToLower(group))
 		} else if parts := optionLine.FindStringSubmatch(line); applies && parts != nil {
 			options[strings.ReplaceAll(parts[1], "_", "-")] = optionEscapes.Replace(parts[2] + parts[3] + parts[4])
 		}
@@ -81,6 +85,11 @@ func withDefaults(u url.URL, file map[string]string) *url.URL {
 
 	if !slices.ContainsFunc([]string{"tls", "sslmode", "ssl-mode", "ssl-ca"}, options.Has) {
 		fill("ssl-mode", "ssl-ca")
+		verify, stated := file["ssl-verify-server-cert"] // MariaDB's client has this in place of ssl-mode.
+		off := slices.Contains([]string{"0", "off", "false"}, strings.ToLower(verify))
+		if stated && !off && !options.Has("ssl-mode") {
+			options.Set("ssl-mode", "verify-identity")
+		}
 		if options.Has("ssl-ca") && !options.Has("ssl-mode") { // This is what it means to the client.
 			options.Set("ssl-mode", verifyCA)
 		}

@@ -40,7 +40,7 @@ var (
 	// unused parameters are overridden, or have no bearing on the connection.
 	unused = []string{
 		"client_encoding", "datestyle", "tz", "geqo", "gssencmode", "channel_binding", "krbsrvname", "krbspn",
-		"binary_parameters", "disable_prepared_binary_result",
+		"binary_parameters", "disable_prepared_binary_result", "sslcompression", "gsslib", "gssdelegation",
 	}
 )
 

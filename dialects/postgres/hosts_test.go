@@ -29,7 +29,8 @@ func TestAddressesThatPsqlTakes(t *testing.T) {
 	_, sharedPort, _ := net.SplitHostPort(shared.Addr())
 	const serving = "SELECT current_setting('port')"
 	for hosts, want := range map[string]string{
-		own.Addr() + "/postgres": port,
+		own.Addr() + "/postgres":                                                  port,
+		own.Addr() + "/postgres?sslcompression=0&gsslib=gssapi":                   port,
 		own.Addr() + "/postgres?keepalives_idle=30&keepalives_count=3":            port,
 		url.QueryEscape(dir) + ":" + port + "/postgres":                           port,
 		url.QueryEscape(dir+"/none") + "," + shared.Addr() + "/postgres":          sharedPort,

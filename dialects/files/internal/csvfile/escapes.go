@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
@@ -14,10 +15,11 @@ import (
 // windowsPath matches a field with a path from a drive, a server or the current folder, whose backslashes are single.
 var windowsPath = regexp.MustCompile(`(?:\b[A-Z]:|^"?(?:[a-z]:|\.\.?|%\w+%|\\\\[\w.$-]+))\\[^\\]`)
 
-// checkEscapes looks for a file of tabs that is read without escapes, but may have been written with them. That is an
-// error if its values may be written to a table, and otherwise a warning.
+// checkEscapes looks for a file of tabs, or with the marker \N, that is read without escapes but may have them. That
+// is an error if its values may be written to a table, and otherwise a warning.
 func (r *reader) checkEscapes(ctx context.Context) (warnings []string, err error) {
-	if r.separator != '\t' || r.source.Escape != "" || r.escapes != noEscapes {
+	exported := r.separator == '\t' || slices.Contains(r.source.Null, backslashNull)
+	if !exported || r.source.Escape != "" || r.escapes != noEscapes {
 		return nil, nil
 	}
 	line, err := r.findEscape(ctx)
@@ -39,12 +41,16 @@ func (r *reader) findEscape(ctx context.Context) (first int, err error) {
 	if found, err := r.findSpecialBytes(ctx); err != nil || !found.backslash {
 		return 0, err
 	}
+	syntax := fieldSyntax{separator: r.separator, letterEscapes: true}
 	_ = r.eachLine(ctx, func(line int, text []byte) bool { // Reading the records reports a fault.
 		if r.inFooter(line) {
 			return false
 		}
-		for field := range bytes.SplitSeq(text, []byte{'\t'}) {
-			likely, possible := r.judgeBackslashes(field)
+		for field := range bytes.SplitSeq(text, []byte{byte(r.separator)}) {
+			if slices.Contains(r.nulls, string(field)) {
+				continue
+			}
+			likely, possible := syntax.judgeBackslashes(field)
 			if !possible {
 				first = 0
 				return false

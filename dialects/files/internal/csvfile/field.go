@@ -16,6 +16,10 @@ type fieldSyntax struct {
 	// unquoted is set if a quote is a character like any other.
 	unquoted bool
 	escapes  escapes
+	// letterEscapes is set if \t, \n and the like are among the escapes.
+	letterEscapes bool
+	// crIsText is set if only LF ends a line. MySQL's exports escape that, but not CR.
+	crIsText bool
 	// nulls has the unquoted texts that stand for NULL, in place of the empty one.
 	nulls []string
 }
@@ -43,19 +47,20 @@ func (f *fieldSyntax) isStandard() bool {
 	return !f.unquoted && f.escapes == noEscapes && f.nulls == nil
 }
 
-// unescape returns what a backslash and c stand for. Letters are escapes only between tabs, as PostgreSQL's COPY and
-// mysql --batch write them.
+// unescape returns what a backslash and c stand for.
 func (f *fieldSyntax) unescape(c byte) (byte, bool) {
 	if c == '0' {
 		return 0, true
 	}
 	if i := slices.Index([]byte("tnrbfv"), c); i >= 0 {
-		return "\t\n\r\b\f\v"[i], f.separator == '\t'
+		return "\t\n\r\b\f\v"[i], f.letterEscapes
 	}
 	return c, c == '\\' || c == '"' || c == byte(f.separator) || c == '\n' || c == '\r'
 }
 
-func (f *fieldSyntax) endsField(c byte) bool { return c == byte(f.separator) || c == '\n' || c == '\r' }
+func (f *fieldSyntax) endsField(c byte) bool {
+	return c == byte(f.separator) || c == '\n' || c == '\r' && !f.crIsText
+}
 
 // field reads the field at a position in any syntax, a byte at a time, and returns the position after it.
 func (s *splitter) field(start int) (field value.Value, after int, err error) {

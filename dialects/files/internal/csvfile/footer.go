@@ -67,19 +67,17 @@ func (r *reader) findLastLine(ctx context.Context) (last int, err error) {
 
 func (r *reader) inFooter(line int) bool { return r.footer > 0 && line >= r.footer }
 
-// checkTotal fails if the last record, which starts on the given line, sums the others.
+// checkTotal fails if a record at the end sums the others. It takes the last record, and the line that it starts on.
 func (r *reader) checkTotal(ctx context.Context, line int, record []byte) error {
 	last := grid.NewRow(line, (&splitter{fieldSyntax: r.fieldSyntax}).unpack(record).Values(nil))
 	var fields []value.Value
-	err := r.header.CheckTotal(r.source, r.rows, last, func(visit func([]value.Value) error) error {
+	scan := func(visit func(int, []value.Value)) error {
 		_, err := r.eachRecord(ctx, (*splitter).next, func(s *splitter) error {
 			fields = s.cells.Values(fields[:0])
-			return visit(fields)
+			visit(s.line, fields)
+			return nil
 		})
 		return err
-	})
-	if err != nil {
-		return codec.AtLine(line, err)
 	}
-	return nil
+	return r.header.CheckTotal(r.source, r.rows, last, scan, codec.AtLine)
 }

@@ -21,6 +21,9 @@ type separator byte
 // is the less likely to occur within a value.
 const separators = "\t;,|"
 
+// sampleBytes is how much of a file decides its syntax.
+const sampleBytes = 1 << 20
+
 // separatorLine is the first line by which Excel lets a file state its separator.
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t -!#-~])"?[\t,;]*$`)
 
@@ -34,6 +37,8 @@ type layout struct {
 	err  error
 	// stated is the separator that the file's first line gives, if any.
 	stated separator
+	// nullLines has the lines of the records with an unquoted NULL.
+	nullLines []int
 }
 
 // findLayout picks the separator by which the most rows have as many fields as the header, and then the quoting.
@@ -120,7 +125,7 @@ func (r *reader) sample(ctx context.Context, syntax fieldSyntax) (layout, error)
 	defer text.Close()
 	s := splitter{text: text, fieldSyntax: syntax}
 	spacedLines := map[int]bool{}
-	for len(l.rows) < grid.SampleRows && (len(l.rows) <= grid.MaxTitleRows || l.size < 8*codec.BufferSize) {
+	for len(l.rows) < grid.SampleRows && (len(l.rows) <= grid.MaxTitleRows || l.size < sampleBytes) {
 		if err := s.next(); err != nil {
 			if !errors.Is(err, io.EOF) && !r.inFooter(s.line) {
 				l.err = codec.AtLine(s.line, err)
@@ -137,6 +142,9 @@ func (r *reader) sample(ctx context.Context, syntax fieldSyntax) (layout, error)
 		} else if s.line >= r.headerLine && !value.IsBlank(s.raw) && !s.isBlank(1) {
 			l.rows = append(l.rows, grid.NewRow(s.line, s.cells.Values(nil)))
 			spacedLines[s.line] = s.lastSpaced == s.line
+			if s.hasWordNull() {
+				l.nullLines = append(l.nullLines, s.line)
+			}
 		}
 	}
 	l.rows = l.rows.FromHeader(r.headerLine)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
@@ -31,33 +32,46 @@ func (r *reader) syntaxFor(ctx context.Context, sep separator) (syntax fieldSynt
 	backslashed := slices.Contains(file.Null, backslashNull)
 	exported := sep == '\t' && (backslashed || slices.Contains(file.Null, wordNull))
 	syntax.unquoted = file.Quote == dataset.None || file.Quote == "" && exported
-	switch {
-	case file.Escape == dataset.Backslash:
-		syntax.escapes = statedEscapes
-	case file.Escape == "" && (backslashed || exported):
-		syntax.escapes, err = r.assumeEscapes(ctx, syntax)
+	stated := file.Escape == dataset.Backslash
+	// Between commas, \t and \n are as likely to be parts of a path.
+	syntax.letterEscapes = sep == '\t' || stated && backslashed
+	if !stated && (file.Escape != "" || !backslashed && !exported) {
+		return syntax, nil
 	}
-	return syntax, err
-}
-
-// assumeEscapes returns noEscapes if the start of the file has a backslash that starts no escape.
-func (r *reader) assumeEscapes(ctx context.Context, syntax fieldSyntax) (escapes, error) {
 	text, err := r.source.OpenText(ctx)
 	if err != nil {
-		return noEscapes, err
+		return syntax, err
 	}
 	defer text.Close()
-	head, _ := io.ReadAll(io.LimitReader(text, 8*codec.BufferSize)) // Reading the records reports a fault.
+	head, _ := io.ReadAll(io.LimitReader(text, sampleBytes)) // Reading the records reports a fault.
+	switch {
+	case stated:
+		syntax.escapes = statedEscapes
+	case syntax.knowsEscapes(head):
+		syntax.escapes = assumedEscapes
+	default:
+		return syntax, nil
+	}
+	// Within quotes, an LF says nothing of how lines end.
+	syntax.crIsText = bareLF.Match(head) && (syntax.unquoted || !bytes.Contains(head, []byte{'"'}))
+	return syntax, nil
+}
+
+// bareLF matches an LF that is neither escaped nor part of CRLF.
+var bareLF = regexp.MustCompile(`[^\r\\]\n`)
+
+// knowsEscapes reports whether each backslash in the start of a file begins an escape, or the marker for NULL.
+func (f *fieldSyntax) knowsEscapes(head []byte) bool {
 	for i := 0; i+2 < len(head); i++ {
 		if head[i] != '\\' {
 			continue
 		}
 		i++
-		if _, known := syntax.unescape(head[i]); !known && (head[i] != 'N' || !syntax.endsField(head[i+1])) {
-			return noEscapes, nil
+		if _, known := f.unescape(head[i]); !known && (head[i] != 'N' || !f.endsField(head[i+1])) {
+			return false
 		}
 	}
-	return assumedEscapes, nil
+	return true
 }
 
 // refusedMarkers returns the unquoted fields that are an error, since the user has not said whether they are NULL.
@@ -74,13 +88,24 @@ func (r *reader) refusedMarkers() []string {
 
 // warnOfMarkers has a warning if the sample has the word NULL, and it is read as text.
 func (r *reader) warnOfMarkers() []string {
-	for _, row := range r.rows {
-		if row.Line != r.header.Line && len(r.refusedMarkers()) == 1 && slices.Contains(row.Cells, wordNull) {
+	for _, line := range r.nullLines {
+		if line > r.header.Line && r.source.Null == nil && !slices.Contains(r.refusedMarkers(), wordNull) {
 			return []string{fmt.Sprintf("the word NULL is read as text in %s, line %d: if it stands for NULL, use %s",
-				r.source.Path, row.Line, r.source.Option("null", wordNull))}
+				r.source.Path, line, r.source.Option("null", wordNull))}
 		}
 	}
 	return nil
+}
+
+// hasWordNull reports whether the record has more fields that read NULL than have it in quotes.
+func (s *splitter) hasWordNull() bool {
+	unquoted := -bytes.Count(s.raw, []byte(`"`+wordNull+`"`))
+	for _, field := range s.cells.All() {
+		if string(field.Bytes) == wordNull {
+			unquoted++
+		}
+	}
+	return unquoted > 0
 }
 
 func isQuoteFault(err error) bool {

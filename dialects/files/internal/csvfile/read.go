@@ -123,7 +123,7 @@ func (r *reader) readBody(s *splitter, next, visit func(*splitter) error) (keptL
 			return keptLine, nil
 		case err != nil:
 		case s.width != width:
-			err = r.errWidth(s.width, width)
+			err = r.errWidth(s, width)
 		case width == 1:
 			err = visitEmptyLines(s, lastLine+1, visit)
 		case string(bytes.TrimPrefix(s.raw, []byte("\uFEFF"))) == headerText:
@@ -153,10 +153,14 @@ func visitEmptyLines(s *splitter, first int, visit func(*splitter) error) error 
 	return nil
 }
 
-func (r *reader) errWidth(got, want int) error {
-	model := fmt.Sprintf("the header on line %d", r.header.Line)
+func (r *reader) errWidth(s *splitter, want int) error {
+	got, model := s.width, fmt.Sprintf("the header on line %d", r.header.Line)
 	if r.header.Line == 0 {
 		model = fmt.Sprintf("line %d", r.rows[0].Line)
+	}
+	if r.escapes == noEscapes && bytes.Contains(s.raw, []byte(`\"`)) {
+		return fmt.Errorf(`%d fields, where %s has %d: if \" stands for a quote, use %s`,
+			got, model, want, r.source.Option("escape", dataset.Backslash))
 	}
 	if got < want {
 		return fmt.Errorf("too few fields: %d, where %s has %d; if a footer starts here, leave it out as with %s",

@@ -174,7 +174,7 @@ func (s *splitter) endRecord(cells value.Cells, at int, quoted bool) error {
 	s.cells, s.raw = cells, buf[s.start:at]
 	s.linesRead++
 	if quoted && min(s.find(&s.lfAt, '\n'), s.find(&s.crAt, '\r')) < at {
-		s.linesRead += countLines(s.raw)
+		s.linesRead += countLines(buf[s.start:next]) - 1
 	}
 	s.start = min(next, s.end)
 	return nil
@@ -263,11 +263,7 @@ func (s *splitter) copyFields(cells value.Cells, at int) (value.Cells, int) {
 	}
 }
 
-// countLines counts the line ends in text.
+// countLines counts the line ends in text, as [scanLines] does.
 func countLines(text []byte) int {
-	n := bytes.Count(text, []byte("\n"))
-	if n > 0 {
-		return n
-	}
-	return bytes.Count(text, []byte("\r"))
+	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n"))
 }

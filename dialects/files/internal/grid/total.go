@@ -2,6 +2,7 @@ package grid
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -18,41 +19,85 @@ var totalLabel = sync.OnceValue(func() *regexp.Regexp {
 		`razem|всего|итого)(\PL|$)|合计|合計|总计|합계)`)
 })
 
-// CheckTotal fails if the last row of a grid sums the others, unless the user has said how long the footer is.
-// scan passes every row below the header to visit. It is called only if the last row is labelled as a total, or lacks
-// the kind of first cell that the sample's rows have.
+// summaryLabel matches the labels of the rows that may follow a total.
+var summaryLabel = regexp.MustCompile(`(?i)^(average|avg|mean|median|count|min(imum)?|max(imum)?)\W*$`)
+
+// maxFooterLines is how far from the end a total is looked for.
+const maxFooterLines = 10
+
+// RowScan passes every row below the header to visit, with its line. The fields are valid only during the call.
+type RowScan func(visit func(line int, fields []value.Value)) error
+
+// CheckTotal fails if a row at the foot of a grid sums those above it, unless the user has said how long the footer
+// is. It scans the grid only if the last row could be part of a footer. at adds a line to an error.
 func (h *Header) CheckTotal(
-	source *codec.Source, sample Sample, last Row, scan func(visit func([]value.Value) error) error,
+	source *codec.Source, sample Sample, last Row, scan RowScan, at func(line int, err error) error,
 ) error {
-	others := slices.DeleteFunc(slices.Clone(h.body(sample)), func(row Row) bool { return row.Line >= last.Line })
-	if source.SkipFooter != nil || len(others) == 0 || !last.mayBeTotal(others) {
+	body := h.body(sample)
+	if source.SkipFooter != nil || len(body) < 2 || !last.mayBeFooter(body) {
 		return nil
 	}
-	sums := make([][2]float64, len(last.Cells))
-	err := scan(func(fields []value.Value) error {
+	candidates, err := findTotals(body, last, scan)
+	if err != nil || len(candidates) == 0 {
+		return err
+	}
+	var found error
+	sums := make([][len(decimalMarks)]float64, len(sample[0].Cells))
+	err = scan(func(line int, fields []value.Value) {
 		for i, field := range fields[:min(len(fields), len(sums))] {
 			for k, mark := range decimalMarks {
-				amount, _ := parseAmount(field.Bytes, mark)
+				amount, unit := parseAmount(field.Bytes, mark)
+				// A total may be rounded, or be of amounts that were.
+				isSum := amount != 0 && math.Abs(sums[i][k]-amount) <= min(unit, 0.01)*1.5+math.Abs(amount)*1e-9
+				if isSum && found == nil && slices.Contains(candidates, line) {
+					found = at(line, errTotal(source, i, last.Line-line+1))
+				}
 				sums[i][k] += amount
 			}
 		}
-		return nil
 	})
-	for i := 0; i < len(sums) && err == nil; i++ {
-		for k, mark := range decimalMarks {
-			// The sum has the last row in it too. A total may be rounded, or be of amounts that were.
-			total, unit := parseAmount([]byte(last.Cells[i]), mark)
-			if total != 0 && math.Abs(sums[i][k]-2*total) <= min(unit, 0.01)*1.5+math.Abs(total)*1e-9 {
-				return fmt.Errorf("the last row is a total, as column %d sums those above it: "+
-					"leave it out with %s, or read it as data with %s",
-					i+1, source.Option("skip-footer", "1"), source.Option("skip-footer", "0"))
-			}
-		}
-	}
-	return err
+	return cmp.Or(err, found)
 }
 
-func (r Row) mayBeTotal(others Sample) bool {
+// errTotal is for a total in a column, on the first of so many rows at the end.
+func errTotal(source *codec.Source, column, rows int) error {
+	row := "the last row"
+	if rows > 1 {
+		row = "this row"
+	}
+	return fmt.Errorf("%s is a total, as column %d sums those above it: "+
+		"leave it out with %s, or read it as data with %s",
+		row, column+1, source.Option("skip-footer", strconv.Itoa(rows)), source.Option("skip-footer", "0"))
+}
+
+// findTotals returns the lines of the rows that may be totals, among the last rows that may be a footer.
+func findTotals(body Sample, last Row, scan RowScan) (lines []int, err error) {
+	var foot []Row
+	err = scan(func(line int, fields []value.Value) {
+		if line > last.Line-maxFooterLines {
+			foot = append(foot, NewRow(line, fields))
+		}
+	})
+	for _, row := range slices.Backward(foot) {
+		if !row.mayBeFooter(body) {
+			break
+		}
+		if row.mayBeTotal(body) {
+			lines = append(lines, row.Line)
+		}
+	}
+	return lines, err
+}
+
+// mayBeFooter reports whether the row may be a total, another summary, or a note that fills one cell of several.
+func (r Row) mayBeFooter(body Sample) bool {
+	isNote := r.Filled == 1 && len(body) > 0 && body[0].Filled > 1
+	return isNote || slices.ContainsFunc(r.Cells, summaryLabel.MatchString) || r.mayBeTotal(body)
+}
+
+// mayBeTotal reports whether the row is labelled as a total, or lacks the kind of first cell that those above it have.
+func (r Row) mayBeTotal(body Sample) bool {
+	others := slices.Clone(body).Above(r.Line)
 	if slices.ContainsFunc(r.Cells, totalLabel().MatchString) {
 		return true
 	}

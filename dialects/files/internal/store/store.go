@@ -82,11 +82,12 @@ func (p pattern) match(names []string) (matches, couldMatch bool) {
 	return p[1:].match(names[1:])
 }
 
-// hides reports whether a name is that of a hidden file, or of one that a writer keeps for itself, such as _SUCCESS.
-// A glob may ask for such names by starting like them.
+// hides reports whether a name is that of a hidden file, or of one that a writer keeps for itself, such as _SUCCESS
+// or Excel's ~$book.xlsx. A glob may ask for such names by starting like them.
 func (p pattern) hides(name string) bool {
 	asked := slices.ContainsFunc(p, func(glob string) bool { return glob != "" && glob[0] == name[0] })
-	return !asked && (name[0] == '.' || name[0] == '_' && !strings.Contains(name, "="))
+	windows := strings.HasPrefix(name, "~$") || name == "Thumbs.db" || name == "desktop.ini"
+	return windows || !asked && (name[0] == '.' || name[0] == '_' && !strings.Contains(name, "="))
 }
 
 // deltaLog is the folder in which a Delta Lake table says which of its files count.

@@ -158,13 +158,13 @@ func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) erro
 	if err != nil {
 		return err
 	}
-	scan := func(visit func([]value.Value) error) error {
-		return r.readBody(ctx, func(_ int, cells []value.Value) error { return visit(cells) })
+	scan := func(visit func(int, []value.Value)) error {
+		return r.readBody(ctx, func(number int, cells []value.Value) error {
+			visit(number, cells)
+			return nil
+		})
 	}
-	if err := r.header.CheckTotal(r.source, r.rows, grid.NewRow(lastNumber, last.Values(nil)), scan); err != nil {
-		return r.sheet.atRow(lastNumber, err)
-	}
-	return nil
+	return r.header.CheckTotal(r.source, r.rows, grid.NewRow(lastNumber, last.Values(nil)), scan, r.sheet.atRow)
 }
 
 // readBody calls visit for each row between the header and the footer.
