@@ -105,3 +105,26 @@ func TestAnUndoKnowsALargeValueByItsHash(t *testing.T) {
 		}
 	})
 }
+
+func TestADryRunFindsDuplicatesFarApart(t *testing.T) {
+	t.Parallel()
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		// Each of 1,500 words comes in two cases, and one more fills several statements.
+		var rows []string
+		for i := range 7500 {
+			word := []string{fmt.Sprint("w", i), fmt.Sprint("W", i-1500), "same", "same", "same"}[i/1500]
+			rows = append(rows, fmt.Sprintf("(%d,'%s')", i, word))
+		}
+		unique, want := "v varchar(9) collate utf8mb4_general_ci unique", "drift: 1501 inserted, 5999 rejected"
+		switch db.Engine {
+		case dialecttest.Postgres:
+			unique, want = "v text unique", "drift: 3001 inserted, 4499 rejected"
+		case dialecttest.SQLite:
+			unique = "v text collate nocase unique"
+		default:
+		}
+		from := table{columns: id + "v varchar(9)", rows: strings.Join(rows, ",")}.create(db)
+		pair := pairOf(t, db, from, db, table{columns: id + unique}.create(db), &reconcile.WriteOptions{})
+		wantWritten(t, script(t, db, pair), want)
+	})
+}

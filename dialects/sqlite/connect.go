@@ -158,4 +158,6 @@ func (c *connection) ResetSession(context.Context) error {
 const maxKeptRow = 16 << 20
 
 // IsValid drops a connection that has read a very large row, since only closing gives SQLite's memory back.
-func (c *connection) IsValid() bool { return c.largestRow <= maxKeptRow && c.driverConnection.IsValid() }
+func (c *connection) IsValid() bool {
+	return c.largestRow <= maxKeptRow && c.driverConnection.IsValid()
+}

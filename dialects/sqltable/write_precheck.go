@@ -1,7 +1,6 @@
 package sqltable
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +77,7 @@ func (w *writer) Precheck(
 			return w.table.wrap(err)
 		}
 	}
-	for _, check := range b.rowChecks(true, writtenByRun) {
+	for _, check := range b.rowChecks(writtenByRun) {
 		// A check that the account may not run is passed over.
 		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
 			return s.inZone(ctx, w.zone, func() error { return b.runCheck(ctx, s, left, check) })
@@ -165,42 +164,23 @@ func constraintCheck(positions []int, query func(sent string) string, reason str
 	return rowCheck{positions: positions, query: query, refusal: dataset.Refusal{Reason: reason, Blocked: true}}
 }
 
-// rowChecks has a check for each unique index, foreign key and CHECK. With
-// together set, of the rows that share a unique value all but the first are refused too.
-// A table that the run itself alters cannot be asked beforehand, so its checks are left out.
-func (b *statements) rowChecks(together bool, writtenByRun func(string, dataset.Operation) bool) (checks []rowCheck) {
-	from := b.view.Relation.From
-	exists := func(table string, names []string) string {
-		terms := make([]string, len(names))
-		for i, name := range names {
-			terms[i] = fmt.Sprintf("there.%s = sent.c%d", b.table.db.dialect.Quote(name), i)
-		}
-		return "EXISTS (SELECT 1 FROM " + table + " AS there WHERE " + strings.Join(terms, " AND ") + ")"
+// exists returns the condition that a table has a row whose named columns hold the values of sent.
+func (w *writer) exists(table string, names []string) string {
+	terms := make([]string, len(names))
+	for i, name := range names {
+		terms[i] = fmt.Sprintf("there.%s = sent.c%d", w.table.db.dialect.Quote(name), i)
 	}
-	for _, index := range b.view.Relation.Indexes {
-		positions := b.selected(index.Columns)
-		// Keys that compare exactly are already known to be missing.
-		known := len(positions) == len(b.view.Key) && b.view.keyHas(index.Columns) &&
-			!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return c.Type.Kind == value.Text })
-		if !index.Unique || !index.Ordered || positions == nil || known ||
-			writtenByRun(from, dataset.Update|dataset.Delete) {
-			continue
-		}
-		taken := exists(b.ownRows(), index.Columns)
-		reason := "duplicate value: another row has the same " + strings.Join(index.Columns, ", ") +
-			", which must be unique"
-		checks = append(checks, constraintCheck(positions, func(sent string) string {
-			if !together {
-				return "SELECT n FROM " + sent + " WHERE " + taken
-			}
-			return b.repeated(sent, len(positions)) + " OR " + taken
-		}, reason))
-	}
+	return "EXISTS (SELECT 1 FROM " + table + " AS there WHERE " + strings.Join(terms, " AND ") + ")"
+}
+
+// rowChecks has a check for each foreign key and CHECK. A table that the run itself alters cannot be asked beforehand,
+// so the keys to it are left out.
+func (b *statements) rowChecks(writtenByRun func(string, dataset.Operation) bool) (checks []rowCheck) {
 	for _, key := range b.Parents {
 		if positions := b.selected(key.Own); positions != nil && !writtenByRun(key.Table,
 			dataset.Insert|dataset.Update) {
 			checks = append(checks, constraintCheck(positions, func(sent string) string {
-				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + exists(key.rows(), key.Other)
+				return "SELECT n FROM " + sent + " WHERE n >= 0 AND NOT " + b.exists(key.rows(), key.Other)
 			}, fmt.Sprintf("its foreign key (%s) refers to no row of %s", strings.Join(key.Own, ", "), key.Table)))
 		}
 	}
@@ -219,24 +199,7 @@ func (b *statements) rowChecks(together bool, writtenByRun func(string, dataset.
 	return checks
 }
 
-// repeated returns a query for the rows of sent whose values an earlier one has too. It ends with its condition.
-func (w *writer) repeated(sent string, values int) string {
-	format := "SELECT n FROM (SELECT sent.*, ROW_NUMBER() OVER (PARTITION BY %[2]s ORDER BY n) AS nth FROM %[1]s) " +
-		"AS sent WHERE nth > 1"
-	if w.view.Relation.NoWindowFunctions {
-		format = "SELECT n FROM %[1]s WHERE n NOT IN (SELECT min(n) FROM %[1]s GROUP BY %[2]s)"
-	}
-	return fmt.Sprintf(format, sent, strings.Join(TupleNames(values)[1:], ", "))
-}
-
-// ownRows stands for the rows that the table's indexes cover.
-func (w *writer) ownRows() string { return cmp.Or(w.view.Relation.Only, w.view.Relation.From) }
-
 func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, check rowCheck) error {
-	var columns []*Column
-	for _, i := range check.positions {
-		columns = append(columns, b.columns[i])
-	}
 	var found []int
 	var tuples [][]string
 	size := 0
@@ -253,22 +216,29 @@ func (b *statements) runCheck(ctx context.Context, s *Session, left *pending, ch
 			}
 			size += len(tuple[len(tuple)-1])
 		}
-		if len(tuple) > len(columns) {
+		if len(tuple) > len(check.positions) {
 			tuples = append(tuples, tuple)
 		}
 		if len(tuples) == 0 || len(tuples) < checkRows && size < statementBytes && n+1 < len(left.changes) {
 			continue
 		}
 		var refused []int
-		err := s.Select(ctx, &refused,
-			check.query("("+b.dialect.TuplesQuery(b.view.Relation.From, columns, tuples)+") AS sent"))
-		if err != nil {
+		if err := s.Select(ctx, &refused, check.query(b.tuplesTable(check.positions, tuples)+" AS sent")); err != nil {
 			return err
 		}
 		found, tuples, size = append(found, refused...), nil, 0
 	}
 	left.refuseAt(found, check.refusal)
 	return nil
+}
+
+// tuplesTable returns a derived table, without an alias, of numbered tuples for the columns at some positions.
+func (w *writer) tuplesTable(positions []int, tuples [][]string) string {
+	columns := make([]*Column, len(positions))
+	for n, i := range positions {
+		columns[n] = w.columns[i]
+	}
+	return "(" + w.dialect.TuplesQuery(w.view.Relation.From, columns, tuples) + ")"
 }
 
 // TupleNames returns the names that [WriteDialect.TuplesQuery] gives to a number and so many values.

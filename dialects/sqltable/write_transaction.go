@@ -138,9 +138,8 @@ func (tx *transaction) sendAll(ctx context.Context, left *pending, operation dat
 // refuseViolations refuses at one stroke the inserts that SELECT shows a constraint to refuse.
 // It is only a short cut: a check that the account may not run is passed over.
 func (tx *transaction) refuseViolations(ctx context.Context, left *pending) error {
-	for _, check := range tx.rowChecks(false, func(table string, kinds dataset.Operation) bool {
-		return table == tx.view.Relation.From && kinds&dataset.Insert != 0
-	}) {
+	isOwn := func(table string, _ dataset.Operation) bool { return table == tx.view.Relation.From }
+	for _, check := range append(tx.uniqueChecks(), tx.rowChecks(isOwn)...) {
 		if tx.runCheck(ctx, tx.session, left, check) != nil {
 			if err := tx.session.Exec(ctx, "ROLLBACK TO SAVEPOINT reconcile"); err != nil {
 				return err

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -84,12 +85,35 @@ type Writer interface {
 	Transact(ctx context.Context, locking Locking, work func(Transaction) error) error
 	// Precheck passes to refuse the changes that the table's constraints are sure to reject, as far as SELECT can
 	// tell. It calls altered to ask whether the run will have written to some table by the given operations before
-	// these changes, and if so draws no conclusion from that table's present rows.
+	// these changes, and if so draws no conclusion from that table's present rows. Unique indexes are left to
+	// [UniqueChecker].
 	Precheck(ctx context.Context, changes []Change, altered func(table string, by Operation) bool, refuse Refuse) error
 	// AppendScript appends to dst one transaction, as SQL for the engine's own client, that makes the changes. Given
 	// no changes, it creates the table of [WritePlan.NewTable]. With undo set, the transaction restores the rows or
 	// else fails, and can safely be applied twice.
 	AppendScript(dst []byte, changes []Change, undo bool) []byte
+}
+
+// UniqueChecker is a [Writer] that can tell, with no more than SELECT, which values a unique index takes for equal.
+type UniqueChecker interface {
+	// UniqueIndexes returns the selected columns, as positions, of each index that could refuse a row whose key is new.
+	UniqueIndexes() [][]int
+	// Collisions takes tuples of values for one of those indexes, none of them NULL, and has an answer for each. They
+	// must fit one statement. If the account may not ask, no tuple collides.
+	Collisions(ctx context.Context, index []int, tuples []value.Cells) ([]Collision, error)
+}
+
+// Collision is what a unique index makes of one of some tuples.
+type Collision struct {
+	// First is the position of the first tuple that is equal to it, which may be its own.
+	First int
+	// Taken is set if a row of the table has an equal tuple.
+	Taken bool
+}
+
+// DuplicateReason returns the reason for which a unique index on some columns refuses a row.
+func DuplicateReason(columns []string) string {
+	return "duplicate value: another row has the same " + strings.Join(columns, ", ") + ", which must be unique"
 }
 
 // Locking is how a transaction takes its locks.

@@ -24,6 +24,8 @@ type changeGroup struct {
 	refusals map[int]dataset.Refusal
 	// arena holds the bytes of both.
 	arena value.Cells
+	// script is a buffer for the changes as SQL.
+	script []byte
 	// borrows is set once the group has a row that was too large to copy. It must then be used up while that is valid.
 	borrows bool
 }

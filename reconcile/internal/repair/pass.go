@@ -72,49 +72,6 @@ func (p *writePass) run(ctx context.Context) error {
 	return p.waiting.Spill()
 }
 
-// simulate counts what a real run would write, and adds it to the script if there is one.
-func (p *writePass) simulate(ctx context.Context, pending *extsort.Sorter) error {
-	writtenByRun := func(table string, operations dataset.Operation) bool {
-		return slices.ContainsFunc(p.table.linked, func(t *Table) bool {
-			own := t == p.table && operations&p.operation != 0
-			return t.info.Table == table && (own || t.total(operations) > 0)
-		})
-	}
-	if to := p.table.columns.Sides[mapping.Target]; to.Selection.Where != "" && !p.table.creates {
-		// What a filter forbids shows only in the rows outside it.
-		all := p.newBatch()
-		defer all.release()
-		if err := p.gather(ctx, all, pending); err != nil {
-			return err
-		}
-		confirmed, err := p.rereadTarget(ctx, to.Dataset, all.findings, &all.tally)
-		if err != nil {
-			return fmt.Errorf("target: %w", err)
-		}
-		defer confirmed.Reset()
-		if err := p.merge(&all.tally); err != nil {
-			return err
-		}
-		pending = confirmed
-	}
-	var script []byte
-	return p.inGroups(pending, &p.tally, func(c *changeGroup) error {
-		p.table.meter.Add(int64(len(c.changes)))
-		err := work.RetryCall(ctx, func() error {
-			return p.table.writer.Precheck(ctx, c.changes, writtenByRun,
-				c.refuse)
-		})
-		if err != nil {
-			return fmt.Errorf("target: %w", err)
-		}
-		if taken := c.taken(); p.table.options.Script != nil && len(taken) > 0 {
-			script = p.table.writer.AppendScript(script[:0], taken, false)
-			_, err = p.table.options.Script.Write(script)
-		}
-		return err
-	})
-}
-
 // write commits the findings in batches, each from a fresh reading of the source.
 // A target that has no index to look keys up by takes them all in one batch.
 func (p *writePass) write(ctx context.Context, pending *extsort.Sorter) error {
