@@ -149,6 +149,7 @@ func TestHTMLReportInABrowser(t *testing.T) {
 	p.want(`texts("#pair-2 tr:is(:nth-child(2), :nth-child(3)) :is(del, ins)")`, `"\u0410"|A|"\"\""|""`)
 	p.want(`texts("#pair-2 tr:nth-child(n+4) td:nth-child(3)")`, "山田\u3000太郎|می\u200cروم")
 	p.want(`box("#pair-5 h2", "طلبات").right <= box("#pair-5 h2", "3").left`, "true")
+	p.want(`(th => (th.innerText = "customer_id", th.offsetHeight < 30))(all(".wide th span")[0])`, "true")
 	p.want(`box("#pair-5 dd", "طلبات").right <= box("#pair-5 dd", "3 rows").left`, "true")
 
 	p.prefer("dark")

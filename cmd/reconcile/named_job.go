@@ -15,7 +15,6 @@ import (
 
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/accept"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
@@ -60,7 +59,7 @@ func (a *app) runNamedJob(cmd *cobra.Command, f *pairFlags, writes bool) error {
 	if err := runner.ValidateJob(j); err != nil {
 		return asFlagError(err)
 	}
-	run, finish, err := a.openAside(cmd, runner, j.Name, writes || format == report.SQL)
+	run, finish, err := a.openAside(cmd, runner, writes || format == report.SQL)
 	if err != nil {
 		return err
 	}
@@ -187,19 +186,15 @@ func widenTables(configured, asked []string) []string {
 
 // openAside returns a function that runs a job beside its recorded runs. Call finish afterwards. writes is
 // set for a script and a dry run too, which must fail where the writes that they stand for would.
-func (a *app) openAside(
-	cmd *cobra.Command, runner *job.Runner, name string, writes bool,
-) (run runFunc, finish func(), err error) {
+func (a *app) openAside(cmd *cobra.Command, runner *job.Runner, writes bool) (run runFunc, finish func(), err error) {
 	if !history.Exists(string(runner.Config.State)) {
 		return runner.Run, func() {}, nil
 	}
 	records, err := recorder.Open(cmd.Context(), runner, a.logger(zap.WarnLevel), nil)
 	switch {
+	case err == nil && writes:
+		return guardAcceptances(cmd, records), records.Close, nil
 	case err == nil:
-		if err := checkAcceptancesHold(cmd, records, name); err != nil && writes {
-			records.Close()
-			return nil, nil, err
-		}
 		return records.RunAside, records.Close, nil
 	case writes:
 		return nil, nil, fmt.Errorf("%w; use the daemon's account", err)
@@ -208,38 +203,44 @@ func (a *app) openAside(
 	return runner.Run, func() {}, nil
 }
 
-// checkAcceptancesHold fails for a flag under which rows look otherwise than when they were accepted, since a sync
-// would then take them for drift, and overwrite them.
-func checkAcceptancesHold(cmd *cobra.Command, records *recorder.Recorder, name string) error {
+// guardAcceptances returns [recorder.Recorder.RunAside] for a run that writes. A table fails if a flag makes its
+// rows look otherwise than when they were accepted, since the run would take them for drift, and overwrite them.
+func guardAcceptances(cmd *cobra.Command, records *recorder.Recorder) runFunc {
+	return func(ctx context.Context, j *config.Job, options job.Options) *reconcile.Result {
+		accepted, err := records.Store.Acceptances(ctx, j.Name)
+		if err != nil {
+			return job.Failed(j.Name, fmt.Errorf("state folder: %w", err))
+		}
+		options.Refused = map[string]error{}
+		reshaping := reshapingFlag(cmd)
+		for _, a := range accepted {
+			flag := reshaping
+			// No write touches a key that a side has outside a shared filter. But that can select some rows of a key.
+			if flag == "" && cmd.Flags().Changed("where") && (a.Repeated || a.Rows > 1) {
+				flag = "where"
+			}
+			if flag != "" {
+				options.Refused[a.Table] = fmt.Errorf("with --%s, the accepted differences of %s would not be "+
+					"recognised, and could be overwritten: drop the flag, leave that table out, or withdraw them",
+					flag, a.Table)
+			}
+		}
+		return records.RunAside(ctx, j, options)
+	}
+}
+
+// reshapingFlag returns one of the given flags that may change how a row looks, or "".
+func reshapingFlag(cmd *cobra.Command) (reshaping string) {
 	// The harmless flags are listed, so that one that is added later is refused until it is known to be so.
 	harmless := strings.Fields("job config verbose dry-run member tables where since " +
 		"structure tolerance settle max-lag fail-on min-rows " +
 		writingFlagNames + " " + outputFlagNames + " " + speedFlagNames)
-	var reshaping string
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(harmless, flag.Name) {
 			reshaping = flag.Name
 		}
 	})
-	if reshaping == "" && !cmd.Flags().Changed("where") {
-		return nil
-	}
-	tables, _ := cmd.Flags().GetStringSlice("tables")
-	wanted, _ := naming.SplitGlobs(tables)
-	for _, glob := range wanted {
-		tables = append(tables, "*/"+glob) // The same table of a member.
-	}
-	accepted, err := accept.List(cmd.Context(), records.Store, name, accept.Selection{Tables: tables})
-	if reshaping == "" {
-		// No write touches a key that a side has outside a shared filter. But that can select some rows of a key.
-		reshaping = "where"
-		accepted = slices.DeleteFunc(accepted, func(a history.Acceptance) bool { return !a.Repeated && a.Rows == 1 })
-	}
-	if err == nil && len(accepted) > 0 {
-		err = fmt.Errorf("with --%s, the accepted differences of %s would not be recognised, and could be "+
-			"overwritten: drop the flag, leave that table out, or withdraw them", reshaping, accepted[0].Table)
-	}
-	return err
+	return reshaping
 }
 
 // addressesOrJob checks the arguments of diff and sync.

@@ -53,9 +53,9 @@ func Differences(ctx context.Context, r *recorder.Recorder, j *config.Job, ask R
 	if err != nil {
 		return outcome, err
 	}
-	pairs := slices.DeleteFunc(run.Pairs, func(pair history.Pair) bool { return !ask.hasTable(pair.Name) })
-	if len(pairs) == 0 {
-		return outcome, RequestError{fmt.Errorf("run %d has no such table", run.ID)}
+	pairs, err := ask.pickPairs(run)
+	if err != nil {
+		return outcome, err
 	}
 	unchanged, err := stillAsFound(ctx, r, j, run.ID, pairs)
 	if err != nil {

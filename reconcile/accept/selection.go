@@ -34,8 +34,23 @@ func List(ctx context.Context, store *history.Store, job string, selection Selec
 }
 
 func (s Selection) hasTable(name string) bool {
-	matches := func(glob string) bool { return naming.Matches(glob, name) }
-	return naming.Picks(s.Tables, matches) && (s.Table == "" || s.Table == name)
+	return naming.Picks(s.Tables, history.PairName(name).Matches) && (s.Table == "" || s.Table == name)
+}
+
+// pickPairs returns the selected pairs of a run. A glob that matches none is an error.
+func (s Selection) pickPairs(run history.Run) ([]history.Pair, error) {
+	var names []history.PairName
+	for _, pair := range run.Pairs {
+		names = append(names, history.PairName(pair.Name))
+	}
+	if _, _, err := naming.Pick(names, s.Tables, fmt.Sprint("table of run ", run.ID)); err != nil {
+		return nil, RequestError{err}
+	}
+	pairs := slices.DeleteFunc(run.Pairs, func(pair history.Pair) bool { return !s.hasTable(pair.Name) })
+	if len(pairs) == 0 {
+		return nil, RequestError{fmt.Errorf("run %d has no such table", run.ID)}
+	}
+	return pairs, nil
 }
 
 // pick returns the selected acceptances. A key that picks none is an error, which ends with why.

@@ -59,6 +59,11 @@ jobs:
 	b.expect(`getSelection() + " " + (document.activeElement === link)`, "j true")
 	b.expect(`performance.getEntriesByType("resource").filter(r => !r.name.startsWith(location.origin)).length`, "0")
 
+	// On a desktop the table of runs needs no scrolling.
+	b.resize(1280, 800)
+	b.open(d.url + "/runs")
+	b.expect(`(e => e.scrollWidth <= e.clientWidth)(document.getElementById("run-table"))`, "true")
+
 	// A table keeps its scroll position, and a refresh between a press and its release loses no click.
 	b.resize(390, 1400)
 	b.open(d.url + "/jobs/j")

@@ -129,13 +129,13 @@ func TestSamplesCoverEachKindOfRow(t *testing.T) {
 func TestMembersAndTheirSourcesShareOnePageAndOneAlert(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T, s *site) {
-		s.configure(`jobs: {j: {schedule: "@every 1h", for_each: {t: [b, c, absent]}, target: "db#{{t}}", alert: {},
+		s.Configure(`jobs: {j: {schedule: "@every 1h", for_each: {t: [b, c, absent]}, target: "db#{{t}}", alert: {},
   sources: [{from: db#a, name: low, where: id < 2}, {from: db#a, name: high, where: id >= 2}]}}`)
-		s.run("j", false)
-		if event := s.expectEvent(alert.Error); len(event.Pairs) < 2 {
+		s.Run("j", false)
+		if event := s.ExpectEvent(alert.Error); len(event.Pairs) < 2 {
 			t.Errorf("the alert has %d pairs", len(event.Pairs))
 		}
-		s.expectQuiet()
+		s.ExpectQuiet()
 		s.start().awaitText("/runs/1", "?table=b", "#c</code>", "#absent", ">low<", ">high<")
 	})
 }

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jmoiron/sqlx"
 
 	"github.com/reconcile/reconcile/reconcile"
-	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -32,12 +30,9 @@ func (s *Store) masksOf(job string) Masks {
 }
 
 func (m Masks) covers(pair, column string) bool {
-	_, ofMember, _ := strings.Cut(pair, "/")
-	matches := func(glob string) bool {
-		return naming.Matches(glob, column) || naming.Loose(glob) == naming.Loose(column)
-	}
+	matches := func(glob string) bool { return matchesLoosely(glob, column) }
 	for table, columns := range m {
-		if (naming.Matches(table, pair) || naming.Matches(table, ofMember)) && slices.ContainsFunc(columns, matches) {
+		if PairName(pair).Matches(table) && slices.ContainsFunc(columns, matches) {
 			return true
 		}
 	}

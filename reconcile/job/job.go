@@ -57,6 +57,8 @@ type Options struct {
 	Meter *reconcile.Meter
 	// Review, if set, has the job's accepted differences.
 	Review *Review
+	// Refused has, by name, the pairs that must fail instead of being compared, and why.
+	Refused map[string]error
 	// Concluded, if set, is given the result of a source and a target before the job's out file is written.
 	Concluded func(*reconcile.Result)
 	// Paired, if set, is given the name of each pair before it is compared. Calls may overlap.

@@ -135,7 +135,7 @@ func (run *jobRun) runMembers(ctx context.Context) *reconcile.Result {
 	result := run.withMarks(func(store *state.Store) *reconcile.Result {
 		forgetFormerMembers(store, all)
 		described := run.describeMembers(all, func(m *memberRun) []reconcile.Pair {
-			pairs := run.opts.prepare(m.opened.Pairs)
+			pairs := run.opts.prepare(&m.opened)
 			assignSlots(store, m.Name+"/", pairs, len(all))
 			return pairs
 		})

@@ -15,6 +15,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/job/internal/open"
 	"github.com/reconcile/reconcile/reconcile/job/internal/settings"
 	"github.com/reconcile/reconcile/reconcile/job/internal/statedir"
+	"github.com/reconcile/reconcile/reconcile/job/internal/tables"
 	"github.com/reconcile/reconcile/reconcile/state"
 )
 
@@ -62,7 +63,7 @@ func (run *jobRun) runPairs(ctx context.Context) *reconcile.Result {
 		name, _ := run.Name(run.job.SourceList()[0], run.job.Dir) // If the address is bad, err already says so.
 		return Failed(cmp.Or(run.job.Name, name), cmp.Or(context.Cause(ctx), err))
 	}
-	pairs := run.opts.prepare(opened.Pairs)
+	pairs := run.opts.prepare(&opened)
 	result := run.withMarks(func(store *state.Store) *reconcile.Result {
 		assignSlots(store, "", pairs, 1)
 		return reconcile.Run(ctx, pairs, run.tuning())
@@ -75,8 +76,17 @@ func (run *jobRun) runPairs(ctx context.Context) *reconcile.Result {
 	return result
 }
 
-// prepare returns the pairs to compare, with the options that depend on their names.
-func (opts Options) prepare(pairs []reconcile.Pair) []reconcile.Pair {
+// prepare returns the pairs to compare, with the options that depend on their names. It adds those that are
+// refused to the failures.
+func (opts Options) prepare(opened *tables.Pairing) []reconcile.Pair {
+	var pairs []reconcile.Pair
+	for _, pair := range opened.Pairs {
+		if err := opts.Refused[pair.Name]; err != nil {
+			opened.Failures = append(opened.Failures, tables.Failure{Name: pair.Name, Err: err})
+		} else {
+			pairs = append(pairs, pair)
+		}
+	}
 	pairs = opts.Review.apply(pairs)
 	for _, pair := range pairs {
 		if opts.Paired != nil {

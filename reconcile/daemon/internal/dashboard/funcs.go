@@ -30,6 +30,7 @@ var templateFuncs = template.FuncMap{
 	"verdict":     wording.Verdict,
 	"scope":       wording.Scope,
 	"structure":   wording.Structure,
+	"patterns":    wording.Patterns,
 	"trend":       wording.Trend,
 	"omissions":   wording.Omissions,
 	"driftCounts": wording.DriftCounts,

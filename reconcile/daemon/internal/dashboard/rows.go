@@ -25,7 +25,8 @@ type rowsView struct {
 	// counts those of this page that are no longer drift.
 	Whole   bool
 	Settled int
-	Total   int64
+	// Total counts the differing rows, and Accepted those beside them that are accepted.
+	Total, Accepted int64
 	// Unpaired names the columns that one side lacks now, and whose values are therefore not compared.
 	Unpaired []string
 	Rows     []liveRow
@@ -99,7 +100,7 @@ func (v *rowsView) fill(pair *reconcile.PairResult, remembered []history.Differe
 	}
 	more := false
 	v.Unpaired = slices.Concat(pair.Schema.SourceOnly, pair.Schema.TargetOnly)
-	v.Total = pair.RowsLeft().Total()
+	v.Total, v.Accepted = pair.RowsLeft().Total(), pair.Counts.Accepted
 	if !v.Whole {
 		v.Total, more = v.Latest.RowsCounted().Total(), v.Offset+pageRows < int64(len(remembered))
 		remembered = pageOf(remembered, v.Offset)

@@ -40,7 +40,7 @@ func (p Pair) looseTerms() []Term {
 	for _, loose := range p.Schema.LooseNames {
 		names = append(names, loose.Source+" ↔ "+loose.Target)
 	}
-	if names == nil || len(names) <= wording.MaxListed && len(p.Section.Result.Pairs) == 1 {
+	if names == nil || len(names) <= wording.MaxListed && (len(p.Section.Result.Pairs) == 1 || p.isDetailed()) {
 		return nil // The scope has them all.
 	}
 	return []Term{{"paired", "by a similar name: " + strings.Join(names, ", ")}}
