@@ -139,6 +139,18 @@ func (dialect) Reached(ctx context.Context, s *sqltable.Session, u sqltable.Upst
 	return isTrue(ctx, s, reached)
 }
 
+// Acknowledged covers the subscriber that has applied the last commit of a quiet publisher. [dialect.Reached] cannot
+// tell that before the next message, which may be 30 seconds away. The slot says nothing of a table's first copy.
+func (dialect) Acknowledged(
+	ctx context.Context, s *sqltable.Session, u sqltable.Upstream, position string,
+) (bool, error) {
+	if u.Role != subscriber || u.Copying {
+		return false, nil
+	}
+	return isTrue(ctx, s, "EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = "+pq.QuoteLiteral(u.Leader)+
+		" AND confirmed_flush_lsn >= "+pq.QuoteLiteral(position)+"::pg_lsn)")
+}
+
 // isTrue evaluates a condition.
 func isTrue(ctx context.Context, s *sqltable.Session, condition string) (bool, error) {
 	var answers []bool

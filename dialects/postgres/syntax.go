@@ -9,6 +9,7 @@ var _ interface {
 	sqltable.Digester
 	sqltable.MultiSchema
 	sqltable.Replica
+	sqltable.Acknowledger
 	sqltable.Versioner
 	sqltable.ViewLister
 } = dialect{}

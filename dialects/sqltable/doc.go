@@ -31,7 +31,7 @@
 //
 //   - [MultiSchema] lists the tables of every schema, and [ViewLister] names the views beside them.
 //   - [PrivilegeChecker] and [ListingChecker] detect columns and tables that are hidden from the account.
-//   - [Replica] finds the replication that writes to a table, and waits for it.
+//   - [Replica] finds the replication that writes to a table, and waits for it. [Acknowledger] shortens that wait.
 //   - [ActivityReporter] measures the load, names the holders of locks, and lets a long read give way.
 //   - [StructureDialect] and [SequenceDialect] describe constraints, indexes, defaults and sequences.
 //   - [Zoner] runs the user's filters in a time zone.

@@ -28,6 +28,12 @@ type Replica interface {
 	Reached(ctx context.Context, s *Session, upstream Upstream, position string) (bool, error)
 }
 
+// Acknowledger is a [Replica] whose leader may know that a position has been applied before its follower can tell.
+type Acknowledger interface {
+	// Acknowledged reports whether the session's server has been told that a stream is applied up to a position.
+	Acknowledged(ctx context.Context, s *Session, upstream Upstream, position string) (bool, error)
+}
+
 // ErrReplicationStopped is the error for the lag of a follower that is not applying changes.
 var ErrReplicationStopped = errors.New("replication has stopped, so the replica may be any distance behind")
 
@@ -234,9 +240,7 @@ func (l *link) catchUp(ctx context.Context) error {
 	if l.stalled.Load() {
 		wait = 0
 	}
-	reached, err := l.follower.poll(ctx, wait, func(s *Session) (bool, error) {
-		return l.follower.dialect.(Replica).Reached(ctx, s, l.upstream, position)
-	})
+	reached, err := poll(ctx, wait, func() (bool, error) { return l.reached(ctx, position) })
 	if err != nil {
 		return err
 	}
@@ -249,14 +253,25 @@ func (l *link) catchUp(ctx context.Context) error {
 	return nil
 }
 
-// poll asks until the answer is yes, or for some time.
-func (d *Database) poll(ctx context.Context, limit time.Duration, ask func(*Session) (bool, error)) (bool, error) {
-	for deadline := time.Now().Add(limit); ; {
-		var yes bool
-		err := d.Session(ctx, false, func(s *Session) (err error) {
-			yes, err = ask(s)
+// reached asks both ends whether the follower has applied the stream up to a position.
+func (l *link) reached(ctx context.Context, position string) (yes bool, err error) {
+	err = l.follower.Session(ctx, false, func(s *Session) (err error) {
+		yes, err = l.follower.dialect.(Replica).Reached(ctx, s, l.upstream, position)
+		return err
+	})
+	if leader, ok := l.leader.dialect.(Acknowledger); ok && err == nil && !yes {
+		err = l.leader.Session(ctx, false, func(s *Session) (err error) {
+			yes, err = leader.Acknowledged(ctx, s, l.upstream, position)
 			return err
 		})
+	}
+	return yes, err
+}
+
+// poll asks until the answer is yes, or for some time.
+func poll(ctx context.Context, limit time.Duration, ask func() (bool, error)) (bool, error) {
+	for deadline := time.Now().Add(limit); ; {
+		yes, err := ask()
 		if err != nil || yes || time.Now().After(deadline) {
 			return yes, err
 		}
@@ -268,8 +283,11 @@ func (d *Database) poll(ctx context.Context, limit time.Duration, ask func(*Sess
 
 func (d *Database) checkCurrent(ctx context.Context) error {
 	var lag time.Duration
-	current, err := d.poll(ctx, currentWait, func(s *Session) (_ bool, err error) {
-		lag, err = d.dialect.(Replica).Lag(ctx, s)
+	current, err := poll(ctx, currentWait, func() (bool, error) {
+		err := d.Session(ctx, false, func(s *Session) (err error) {
+			lag, err = d.dialect.(Replica).Lag(ctx, s)
+			return err
+		})
 		return lag <= currentLag, err
 	})
 	if err == nil && !current {
