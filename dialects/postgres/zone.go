@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/lib/pq"
@@ -12,7 +13,10 @@ import (
 	"github.com/reconcile/reconcile/dialects/sqltable"
 )
 
-var _ sqltable.Zoner = dialect{}
+var (
+	_ sqltable.Zoner            = dialect{}
+	_ sqltable.LocalTimePrinter = dialect{}
+)
 
 // ZoneName takes the server's zone to be the one that the session began with, so a setting for
 // the role or the database counts.
@@ -52,3 +56,16 @@ func (dialect) Localize(c *sqltable.Column, zone string) {
 
 // FromUTC has nothing to do, as literals carry their offset.
 func (dialect) FromUTC(expression string) string { return expression }
+
+// LocalTime finds an instant's span by a binary search. A NULL in the array of offsets would make it slow to index.
+func (dialect) LocalTime(c *sqltable.Column, spans []sqltable.ZoneSpan) string {
+	const noOffset = 99999
+	starts := sqltable.List(spans, func(s sqltable.ZoneSpan) string { return s.Start.UTC().Format(time.RFC3339) })
+	offsets := sqltable.List(spans, func(s sqltable.ZoneSpan) string {
+		return strconv.Itoa(*cmp.Or(s.Offset, new(noOffset)))
+	})
+	offset := fmt.Sprintf("nullif(('{%s}'::int[])[width_bucket(%s::timestamptz, '{%s}'::timestamptz[])], %d)",
+		offsets, c.Quoted, starts, noOffset)
+	return fmt.Sprintf("coalesce(((%[1]s AT TIME ZONE 'UTC') + %s * interval '1 second')::text, '?' || %[1]s)",
+		c.Quoted, offset)
+}

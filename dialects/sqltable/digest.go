@@ -98,7 +98,7 @@ func digestSpecs(a, b *View) (specA, specB DigestSpec, why string) {
 	}
 	specB = specA
 	for i, c := range a.Columns {
-		ours, theirs, ok := sharedRendering(c, b.Columns[i])
+		ours, theirs, ok := sharedRendering(a.asLocalTimes(c, b.Columns[i]), b.asLocalTimes(b.Columns[i], c))
 		if !ok {
 			if !c.SameZone(b.Columns[i]) {
 				return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike, as its times are in different zones", c.Name)

@@ -14,12 +14,15 @@ func (c *Column) setZone(zone *time.Location) {
 	}
 	c.zone = zone
 	for i := range c.Orders {
-		c.Orders[i] += " in " + zone.String()
+		c.Orders[i] = inZone(c.Orders[i], zone)
 	}
 	for i := range c.Renderings {
-		c.Renderings[i].Name += " in " + zone.String()
+		c.Renderings[i].Name = inZone(c.Renderings[i].Name, zone)
 	}
 }
+
+// inZone returns the name of an order or a rendering for the local times of a zone.
+func inZone(name string, zone *time.Location) string { return name + " in " + zone.String() }
 
 // SameZone reports whether one stored spelling means the same time in both columns.
 func (c *Column) SameZone(other *Column) bool { return c.zone.String() == other.zone.String() }
