@@ -128,3 +128,20 @@ func TestADryRunFindsDuplicatesFarApart(t *testing.T) {
 		wantWritten(t, script(t, db, pair), want)
 	})
 }
+
+func TestAnUndoOfOverAThousandColumnsFitsSQLite(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.SQLite)
+	wide := func(filler int) string {
+		columns := id + "v int"
+		for i := range 1100 {
+			columns += fmt.Sprintf(", c%d int default %d", i, filler)
+		}
+		return table{columns: columns, after: "INSERT INTO {t} (id) VALUES (1)"}.create(db)
+	}
+	from, to := wide(1), wide(2)
+	before, result := contents(db, to), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+	wantWritten(t, result, "repaired: 1 updated")
+	undo(t, db, result)
+	wantContents(t, db, to, before)
+}

@@ -14,7 +14,7 @@ const numberingSequences = `SELECT objid FROM pg_depend WHERE classid = 'pg_clas
 			WHERE attname = a.attname
 				AND attrelid IN (SELECT c.oid UNION SELECT relid FROM pg_partition_ancestors(c.oid)))
 	UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid
-	WHERE adrelid = c.oid AND adnum = attnum AND pg_get_expr(adbin, adrelid) ~ '^nextval\([^()]*\)$'`
+	WHERE adrelid = c.oid AND adnum = attnum AND ` + defaultSQL + ` ~ '^nextval\([^()]*\)$'`
 
 // findSequences keeps the planner from reading all of pg_sequence for each column. The function that serves the view
 // pg_sequences costs half of what a query on the sequence does, but tells nothing of one that is yet to be called.

@@ -47,7 +47,7 @@ func givenTables(tables []*sqltable.Relation) string {
 const describeStructures = `SET LOCAL search_path = ''; SET LOCAL standard_conforming_strings = on;
 SELECT json_build_object(
 	'Columns', (SELECT json_agg(json_build_object('Name', attname, 'NotNull', attnotnull OR domain.required,
-			'Default', coalesce(pg_get_expr(adbin, adrelid),
+			'Default', coalesce(` + defaultSQL + `,
 				(SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = atttypid)),
 			'Identity', attidentity <> '', 'Generated', attgenerated <> '', 'Checks', domain.checks) ORDER BY attnum)
 		FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum, LATERAL (

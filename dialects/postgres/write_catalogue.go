@@ -12,6 +12,10 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
+// defaultSQL is the text of a column's default. Only a generated column's can name other columns. Given the table,
+// the server lists all of those anew for each call, which takes half a minute for 1,500 defaults.
+const defaultSQL = "pg_get_expr(adbin, CASE attgenerated WHEN '' THEN 0::oid ELSE adrelid END)"
+
 // inspectTable takes the table together with its family, since a write reaches their rows too. It leaves out a foreign
 // key from a table that the account may not read, provided that the server would refuse rather than cascade. A
 // trigger's type has a bit for each event: 4 for insert, 8 for delete, 16 for update.
@@ -46,11 +50,11 @@ SELECT json_build_object('Table', c.relkind IN ('r', 'p'),
 				AND attnum = ANY (conkey))))
 		FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c' AND 0 < ALL (conkey)
 			AND to_jsonb(pg_constraint) -> 'conenforced' IS DISTINCT FROM 'false'),
-	'Defaults', (SELECT json_object_agg(attname, coalesce(pg_get_expr(adbin, adrelid), t.typdefault, 'NULL'))
+	'Defaults', (SELECT json_object_agg(attname, coalesce(` + defaultSQL + `, t.typdefault, 'NULL'))
 		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON adrelid = attrelid
 			AND adnum = attnum
 		WHERE attrelid = c.oid AND attnum > 0 AND attgenerated = '' AND attidentity = ''
-			AND coalesce(pg_get_expr(adbin, adrelid), '') !~ 'nextval'),
+			AND coalesce(` + defaultSQL + `, '') !~ 'nextval'),
 	'Expressions', (SELECT json_object_agg(attname, pg_get_expr(adbin, adrelid))
 		FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum WHERE attrelid = ANY (members)
 			AND attgenerated <> ''),

@@ -13,7 +13,17 @@ func (w *writer) holds(row value.Cells, positions []int) string {
 	for n, i := range positions {
 		terms[n] = w.equals(w.columns[i], values[i])
 	}
-	return strings.Join(terms, " AND ")
+	return allOf(terms)
+}
+
+// allOf joins conditions with AND. It nests a long list, since SQLite limits an expression's depth to 1,000.
+func allOf(conditions []string) string {
+	const maxChain = 100
+	if len(conditions) <= maxChain {
+		return strings.Join(conditions, " AND ")
+	}
+	half := len(conditions) / 2
+	return "(" + allOf(conditions[:half]) + ") AND (" + allOf(conditions[half:]) + ")"
 }
 
 // matching returns a condition for exactly some rows of the table, and for each a condition that tells it from the
