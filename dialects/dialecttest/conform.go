@@ -54,24 +54,24 @@ func readsBack(t *testing.T, d dataset.Dataset, f Fixture) {
 		t.Fatalf("columns = %q, want %q", got, f.Names())
 	}
 	sameRows(t, f, scan(t, d, f.selection()))
-	ConformPacking(t, d, f.selection())
+	ConformRawScan(t, d, f.selection())
 }
 
-// ConformPacking holds a [dataset.RawScanner]'s records and errors to the cells and errors that a scan gives.
-func ConformPacking(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
+// ConformRawScan holds a [dataset.RawScanner]'s records and errors to the cells and errors that a scan gives.
+func ConformRawScan(t *testing.T, d dataset.Dataset, sel dataset.Selection) {
 	t.Helper()
-	packer, ok := d.(dataset.RawScanner)
+	scanner, ok := d.(dataset.RawScanner)
 	if !ok || len(sel.Key) == 0 {
 		return
 	}
-	packing := packer.RawScan(t.Context(), sel)
-	if packing == nil {
+	raw := scanner.RawScan(t.Context(), sel)
+	if raw == nil {
 		return
 	}
 	var got, want []value.Cells
-	unpack := packing.NewDecoder()
-	err := packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error {
-		got = append(got, slices.Clone(unpack(packed)))
+	decode := raw.NewDecoder()
+	err := raw.Scan(t.Context(), func(_ value.Cells, record []byte) error {
+		got = append(got, slices.Clone(decode(record)))
 		return nil
 	})
 	wantErr := d.Scan(t.Context(), sel, func(row value.Cells) error {
@@ -90,7 +90,7 @@ func readsSomeColumns(t *testing.T, d dataset.Dataset, f Fixture) {
 	}
 	sel := dataset.Selection{Columns: want.Names(), Key: []int{1}}
 	sameRows(t, want, scan(t, d, sel))
-	ConformPacking(t, d, sel)
+	ConformRawScan(t, d, sel)
 }
 
 func readsAtOnce(t *testing.T, d dataset.Dataset, f Fixture) {

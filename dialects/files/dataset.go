@@ -120,18 +120,18 @@ func (d *dataFile) Scan(ctx context.Context, sel dataset.Selection, sink dataset
 }
 
 // RawScan implements [dataset.RawScanner].
-func (d *dataFile) RawScan(ctx context.Context, sel dataset.Selection) (packing *dataset.RawScan) {
+func (d *dataFile) RawScan(ctx context.Context, sel dataset.Selection) (raw *dataset.RawScan) {
 	wanted, empty, err := d.columnPositions(ctx, sel)
-	format, packs := d.reader.(codec.Packer)
-	if packs && err == nil && !empty {
-		packing = format.Pack(wanted, sel.Key)
+	format, hasRaw := d.reader.(codec.RawReader)
+	if hasRaw && err == nil && !empty {
+		raw = format.RawScan(wanted, sel.Key)
 	}
-	if packing == nil {
+	if raw == nil {
 		return nil
 	}
-	scan := packing.Scan
-	packing.Scan = func(ctx context.Context, sink dataset.RawSink) error { return d.finishScan(scan(ctx, sink)) }
-	return packing
+	scan := raw.Scan
+	raw.Scan = func(ctx context.Context, sink dataset.RawSink) error { return d.finishScan(scan(ctx, sink)) }
+	return raw
 }
 
 // Sampled implements [dataset.Sampler]. It leaves out what is read from a copy, which would be made twice.

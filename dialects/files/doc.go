@@ -9,8 +9,8 @@
 // To add a format:
 //
 //  1. Make a package under internal that implements the Reader and Encoder interfaces of internal/codec.
-//     internal/xmlfile is a small example. For the fast comparison of two files, also implement codec.Packer.
-//  2. In format.go, add a [Format] constant, a line in the table of formats, and the extension to formatOf's error.
+//     internal/xmlfile is a small example. For the fast comparison of two files, also implement codec.RawReader.
+//  2. In format.go, add a [Format] constant, a line in the table of formats, and the extension to errFormat.
 //     The table says whether the format is compressed already, and spellings has its other extensions.
 //  3. Add the extension to the list in conform_test.go, the package to cmd/reconcile/imports_test.go,
 //     and the format to docs/files.md.

@@ -53,6 +53,9 @@ var formats = map[Format]implementation{
 // spellings has the other extensions of formats. Text is taken to have tabs, unless another separator fits better.
 var spellings = map[Format]Format{"ndjson": JSONLines, "txt": TSV, "xlsm": XLSX}
 
+var errFormat = errors.New("unknown file type: the name must end in .csv, .tsv, .txt, .json, .jsonl, .ndjson, " +
+	".xml, .parquet, .xlsx or .xlsm, or have the format before it, as in csv:export.dat")
+
 // FormatOf returns the format that a path's extension stands for.
 func FormatOf(path string) (Format, error) {
 	format, err := formatOf(dataset.File{Path: path})
@@ -69,8 +72,7 @@ func formatOf(file dataset.File) (Format, error) {
 	case format == "xls" || format == "xlsb" || format == "ods":
 		return "", fmt.Errorf("a .%s workbook cannot be read: save it as .xlsx or .csv", format)
 	case !known:
-		return "", errors.New("unknown file type: the name must end in .csv, .tsv, .txt, .json, .jsonl, .ndjson, " +
-			".xml, .parquet, .xlsx or .xlsm, or have the format before it, as in csv:export.dat")
+		return "", errFormat
 	case impl.compressed && compressed && file.Compression() != zipped:
 		return "", fmt.Errorf("unknown file type: %s is compressed already, and has no %s form",
 			format, file.Compression())

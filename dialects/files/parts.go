@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,8 +12,6 @@ import (
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/store"
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/naming"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 var errPartsChanged = errors.New("its files changed while they were being read")
@@ -31,15 +26,6 @@ type parts struct {
 	listed []store.File
 	parts  []part
 	schema *dataset.Schema
-}
-
-// part is one of the files.
-type part struct {
-	*dataFile
-	// own has the file's name for each of the dataset's columns that it holds, and fixed the value that its folders
-	// give to others. Any remaining column is NULL.
-	own   map[string]string
-	fixed map[string]value.Value
 }
 
 var _ interface {
@@ -113,6 +99,9 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 			return content, listed.Path, err
 		}
 		schema, err := one.Describe(ctx)
+		if errors.Is(err, errFormat) && !listed.Named {
+			err = fmt.Errorf("%w; a glob such as *.csv leaves such a file out", err)
+		}
 		if err == nil {
 			err = one.withPath(one.addTo(&all, schema))
 		}
@@ -130,59 +119,6 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 	p.noteEmptyParts(&all)
 	p.noteGaps(&all)
 	return all, nil
-}
-
-// addTo adds the part's columns and rows to those of the others.
-func (f part) addTo(all *dataset.Schema, own dataset.Schema) error {
-	for _, c := range own.Columns {
-		i := naming.Find(dataset.ColumnNames(all.Columns), c.Name)
-		if i < 0 || f.own[all.Columns[i].Name] != "" {
-			i, all.Columns = len(all.Columns), append(all.Columns, c)
-		}
-		joint := &all.Columns[i]
-		if (joint.Type.Kind == value.Untyped) != (c.Type.Kind == value.Untyped) {
-			return errors.New("the parts cannot mix Parquet with other formats: use a glob such as *.parquet")
-		}
-		joint.Type, joint.Nullable = value.Widen(joint.Type, c.Type), true
-		f.own[joint.Name] = c.Name
-	}
-	maps.Copy(all.Repeats, own.Repeats)
-	all.Rows += own.Rows
-	all.Positional, all.DecimalComma = all.Positional || own.Positional, all.DecimalComma || own.DecimalComma
-	if own.Rows > 0 && len(all.Warnings) < maxWarnings { // A part with only a header is nothing to warn of.
-		all.Warnings = append(all.Warnings, own.Warnings...)
-	}
-	return nil
-}
-
-const maxWarnings = 5
-
-// hiveNull is the value in the name of a folder whose rows have NULL.
-const hiveNull = "__HIVE_DEFAULT_PARTITION__"
-
-// addFolders adds a column for each folder such as day=2024-01-01 that the part is in, up to the first that is not
-// named so. A column that the file itself has wins.
-func (f *part) addFolders(all *dataset.Schema) {
-	f.fixed = map[string]value.Value{}
-	folders := strings.Split(filepath.ToSlash(filepath.Dir(f.source.Path)), "/")
-	first := len(folders)
-	for first > 0 && strings.Index(folders[first-1], "=") > 0 {
-		first--
-	}
-	for _, folder := range folders[first:] {
-		name, text, _ := strings.Cut(folder, "=")
-		if unescaped, err := url.PathUnescape(text); err == nil {
-			text = unescaped
-		}
-		i := naming.Find(dataset.ColumnNames(all.Columns), name)
-		if i < 0 {
-			i, all.Columns = len(all.Columns), append(all.Columns, codec.UntypedColumns([]string{name})...)
-		}
-		f.fixed[all.Columns[i].Name] = value.Of(value.Untyped, text)
-		if text == hiveNull {
-			f.fixed[all.Columns[i].Name] = value.Value{}
-		}
-	}
 }
 
 // assumedHeader returns [dataset.Schema.AssumedHeader], with a line for each way in which the parts spell a heading.
@@ -263,40 +199,6 @@ func (p *parts) checkUnchanged(ctx context.Context) error {
 		err = errPartsChanged
 	}
 	return inFile(p.String(), err)
-}
-
-// selection returns those of the selected columns that the file holds.
-func (f part) selection(sel dataset.Selection) dataset.Selection {
-	own := sel
-	own.Columns = nil
-	for _, name := range sel.Columns {
-		if f.own[name] != "" {
-			own.Columns = append(own.Columns, f.own[name])
-		}
-	}
-	return own
-}
-
-func (f part) scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
-	own := f.selection(sel)
-	if len(own.Columns) == len(sel.Columns) {
-		return f.Scan(ctx, own, sink)
-	}
-	held, others := make([]bool, len(sel.Columns)), make([]value.Value, len(sel.Columns))
-	for i, name := range sel.Columns {
-		held[i], others[i] = f.own[name] != "", f.fixed[name]
-	}
-	var row value.Cells
-	return f.Scan(ctx, own, func(cells value.Cells) error {
-		row = row[:0]
-		for i, v := range others {
-			if held[i] {
-				v, cells = cells.Next()
-			}
-			row = row.Append(v.Kind, v.Bytes)
-		}
-		return sink(row)
-	})
 }
 
 // RawScan implements [dataset.RawScanner] where every part holds all the columns, and stores them alike.

@@ -24,7 +24,7 @@ import (
 func checkParts(t *testing.T, root string, put func(name, content string)) {
 	for name, content := range map[string]string{
 		"orders/a.csv": "id,v\n1,x\n", "orders/b.tsv": "V\tid\ny\t2\n", "orders/c.csv": "",
-		"orders/~$book.xlsx": "?", "orders/Thumbs.db": "?",
+		"orders/~$book.xlsx": "?", "orders/Thumbs.db": "?", "orders/old_$folder$": "",
 		"orders/_SUCCESS": "ok", "orders/.a.csv.crc": "?", "orders/_temporary/d.csv": "id,v\n9,z\n",
 		"orders_old.csv":                                 "id\n7\n",
 		"days/day=2024-01-01/at=a%2Fb/0.csv":             "id\n1\n",

@@ -64,7 +64,7 @@ func TestAMergeKeepsAFieldBeyondTheSample(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer merged.Close()
-	if names := filetest.Names(merged.Columns); !slices.Contains(names, "late") {
+	if names := dataset.ColumnNames(merged.Columns); !slices.Contains(names, "late") {
 		t.Errorf("the columns are %q", names)
 	}
 }

@@ -90,9 +90,9 @@ func checkRoundTrip(t *testing.T, r *rapid.T, extension string, columns []datase
 		}
 		return true
 	}
-	if err != nil || !slices.Equal(filetest.Names(schema.Columns), filetest.Names(columns)) ||
+	if err != nil || !slices.Equal(dataset.ColumnNames(schema.Columns), dataset.ColumnNames(columns)) ||
 		!slices.EqualFunc(rows, got, same) {
-		r.Fatalf("read %d rows of %q, %v", len(got), filetest.Names(schema.Columns), err)
+		r.Fatalf("read %d rows of %q, %v", len(got), dataset.ColumnNames(schema.Columns), err)
 	}
 }
 

@@ -51,23 +51,28 @@ type Combination struct {
 func Read(ctx context.Context, op Operation, tuning option.Tuning) (*Combination, error) {
 	run, sampled := resources.New(tuning), op
 	if sampled.Inputs = mapping.Sampled(op.Inputs...); sampled.Inputs != nil {
-		if c := (&Combination{Mode: op.Mode, op: sampled, run: run}); c.plan(ctx) == nil {
-			if err := c.read(ctx); !errors.Is(err, dataset.ErrBeyondSample) {
-				return c.unless(err)
+		if c, err := newCombination(ctx, sampled, run); err == nil {
+			if c, err = c.read(ctx); !errors.Is(err, dataset.ErrBeyondSample) {
+				return c, err
 			}
-			c.Close()
 		}
 	}
-	c := &Combination{Mode: op.Mode, op: op, run: run}
-	if err := c.plan(ctx); err != nil {
+	c, err := newCombination(ctx, op, run)
+	if err != nil {
 		return nil, err
 	}
-	return c.unless(c.read(ctx))
+	return c.read(ctx)
 }
 
-// unless returns the combination, or closes it if there is an error.
-func (c *Combination) unless(err error) (*Combination, error) {
-	if err != nil {
+// newCombination plans an operation. With an error, the result holds what was known by then.
+func newCombination(ctx context.Context, op Operation, run *resources.Set) (*Combination, error) {
+	c := &Combination{Mode: op.Mode, op: op, run: run}
+	return c, c.plan(ctx)
+}
+
+// read returns the combination once it is loaded, and closes it if that fails.
+func (c *Combination) read(ctx context.Context) (*Combination, error) {
+	if err := c.load(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -85,8 +90,7 @@ type Plan struct {
 
 // Explain plans the operation and proves that its datasets can be read, without combining them.
 func (op *Operation) Explain(ctx context.Context, tuning option.Tuning) Plan {
-	c := &Combination{Mode: op.Mode, op: *op, run: resources.New(tuning)}
-	err := c.plan(ctx)
+	c, err := newCombination(ctx, *op, resources.New(tuning))
 	if err == nil {
 		err = c.eachSource(ctx, func(ctx context.Context, n int) error {
 			return work.IgnoreStop(c.sources[n].scan(ctx, func(value.Cells) error { return work.ErrStop }))
@@ -109,8 +113,8 @@ func (c *Combination) eachSource(ctx context.Context, task func(context.Context,
 	})
 }
 
-// read loads every dataset, checks that keys are unique where the mode needs that, and describes the result.
-func (c *Combination) read(ctx context.Context) error {
+// load reads every dataset, checks that keys are unique where the mode needs that, and describes the result.
+func (c *Combination) load(ctx context.Context) error {
 	var total int64
 	for _, s := range c.columns.Sides {
 		total += s.Schema.Rows

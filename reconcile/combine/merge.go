@@ -185,23 +185,3 @@ func (p *pass) dropIndecisive() {
 	}
 	p.candidates = slices.DeleteFunc(p.candidates, func(c *candidate) bool { return !decisive[c] })
 }
-
-// reportConflict passes on the conflict in column i, with every value that was offered for it.
-func (p *pass) reportConflict(i int, winner, rival *candidate) error {
-	p.key, p.offers, p.scratch = p.key[:0], p.offers[:0], p.scratch[:0]
-	for _, position := range p.columns.Key {
-		v := p.visible(position, p.candidates[0].typed(&p.scratch, position))
-		p.key = p.key.Append(v.Kind, v.Bytes)
-	}
-	for _, c := range p.candidates {
-		if c.values[i].Kind != value.Null {
-			p.offers = append(p.offers, Offer{p.Datasets[c.dataset], c.repeat, p.visible(i, c.typed(&p.scratch, i))})
-		}
-	}
-	return p.conflict(Conflict{
-		Key:      p.key,
-		Field:    p.columns.Columns[i].Name,
-		Offers:   p.offers,
-		ByNewest: !bytes.Equal(winner.recency, rival.recency),
-	})
-}

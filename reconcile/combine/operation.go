@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/option"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Mode is a way to combine datasets into one result.
@@ -79,74 +77,4 @@ func (op *Operation) Validate(spelling option.Spelling) error {
 		return spelling.Errorf("--prefer, --newest and --require-all are for mode merge, not %s", op.Mode)
 	}
 	return nil
-}
-
-// Comparison sums up a [Combination]. It holds no key or value of any record.
-type Comparison struct {
-	Mode     Mode     `json:"mode"`
-	Datasets []string `json:"datasets"`
-	// KeyField is the names in Key, joined by commas.
-	KeyField string        `json:"key_field"`
-	Key      []string      `json:"key"`
-	Stats    Stats         `json:"stats"`
-	LeftOut  drift.LeftOut `json:"left_out,omitzero"`
-	Warnings []string      `json:"warnings,omitempty"`
-}
-
-// Stats counts what a [Combination] holds.
-type Stats struct {
-	// Records counts the records of the result.
-	Records int64 `json:"records"`
-	// Matching counts the keys that every dataset has. Where the mode compares
-	// values, their records must be equal too. Differing counts the other keys,
-	// but in added and removed only those of the result.
-	Matching  int64 `json:"matching"`
-	Differing int64 `json:"differing"`
-	// RecordsBySource counts each dataset's records, and SkippedBySource those left out for having no key.
-	RecordsBySource map[string]int64 `json:"records_by_source"`
-	SkippedBySource map[string]int64 `json:"skipped_by_source,omitzero"`
-	// KeysByStatus counts the added and removed keys of two datasets, and the modified ones where values are compared.
-	KeysByStatus map[string]int64 `json:"keys_by_status,omitzero"`
-	// ChangesByField counts the changed values of diff and analyze, and ChangesByType the lines of analyze.
-	ChangesByField map[string]int64 `json:"changes_by_field,omitzero"`
-	ChangesByType  map[string]int64 `json:"changes_by_type,omitzero"`
-	// SelectedBySource counts the records of a union or a merge by the dataset that ranked highest.
-	SelectedBySource map[string]int64 `json:"selected_by_source,omitzero"`
-	// ConflictsByField counts the conflicts of a merge.
-	ConflictsByField map[string]int64 `json:"conflicts_by_field,omitzero"`
-}
-
-// Conflict is a field of one key on which values that are not NULL disagree.
-// Masked values are hidden. Its slices are valid only during the call that gets it.
-type Conflict struct {
-	// Key has a cell for each of [Combination.Key].
-	Key   value.Cells
-	Field string
-	// Offers holds the values that are not NULL, by rank. The first was selected.
-	Offers []Offer
-	// ByNewest is set where [Operation.Newest] decided, and not the order of the datasets.
-	ByNewest bool
-}
-
-// Offer is one record's value for a field.
-type Offer struct {
-	Dataset string
-	// Repeat counts the dataset's earlier records with the same key.
-	Repeat int
-	Value  value.Value
-}
-
-// RepeatedKeyError is a key that a dataset has twice, in a mode that needs it once.
-type RepeatedKeyError struct {
-	// Key is the key as text, with masked values hidden. The message leaves it out, so that it can be logged.
-	Key string
-
-	spelling option.Spelling
-}
-
-// Error says how to avoid the repeat. It quotes no value.
-func (e *RepeatedKeyError) Error() string {
-	return e.spelling.Text(
-		"a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher",
-	)
 }

@@ -1,8 +1,6 @@
 package combine
 
 import (
-	"maps"
-
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/value"
@@ -196,50 +194,4 @@ func (p *pass) emit(cells value.Cells) error {
 	p.out = cells
 	p.records++
 	return p.add(nil, cells)
-}
-
-func (p *pass) stats() Stats {
-	s := Stats{
-		Records:         p.records,
-		Matching:        p.matching,
-		Differing:       p.keys - p.matching,
-		RecordsBySource: map[string]int64{},
-	}
-	var skipped []int64
-	for n, src := range p.sources {
-		s.RecordsBySource[p.Datasets[n]] = src.loader.Rows.Len() + p.identical
-		skipped = append(skipped, src.skipped)
-	}
-	if p.op.SkipMissingKeys {
-		s.SkippedBySource = byName(p.Datasets, skipped)
-	}
-	byField := byName(p.columns.Names(), p.byField)
-	maps.DeleteFunc(byField, func(_ string, count int64) bool { return count == 0 })
-	switch p.Mode {
-	case ModeAdded, ModeRemoved:
-		s.Differing = p.records
-		s.KeysByStatus = byName(changeTypes[:modified], p.byStatus[:])
-	case ModeDiff:
-		s.KeysByStatus = byName(changeTypes, p.byStatus[:])
-		s.ChangesByField = byField
-	case ModeAnalyze:
-		s.KeysByStatus = byName(changeTypes, p.byStatus[:])
-		s.ChangesByField = byField
-		s.ChangesByType = byName(changeTypes, p.byType[:])
-	case ModeUnion:
-		s.SelectedBySource = byName(p.Datasets, p.selected)
-	case ModeMerge:
-		s.SelectedBySource = byName(p.Datasets, p.selected)
-		s.ConflictsByField = byField
-	case ModeIntersect:
-	}
-	return s
-}
-
-func byName(names []string, counts []int64) map[string]int64 {
-	named := make(map[string]int64, len(names))
-	for i, name := range names {
-		named[name] = counts[i]
-	}
-	return named
 }

@@ -142,3 +142,18 @@ func (s *keyedSource) refuseRepeats(ctx context.Context) error {
 	}
 	return err
 }
+
+// RepeatedKeyError is a key that a dataset has twice, in a mode that needs it once.
+type RepeatedKeyError struct {
+	// Key is the key as text, with masked values hidden. The message leaves it out, so that it can be logged.
+	Key string
+
+	spelling option.Spelling
+}
+
+// Error says how to avoid the repeat. It quotes no value.
+func (e *RepeatedKeyError) Error() string {
+	return e.spelling.Text(
+		"a key is repeated; add fields to --on, or use union or merge, in which the earlier record ranks higher",
+	)
+}

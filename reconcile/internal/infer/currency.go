@@ -42,8 +42,8 @@ func cutCurrency(dst, text []byte) (rest []byte, symbol currency) {
 	return append(append(dst, before...), after...), currency(r)
 }
 
-// ShareCurrency keeps the amounts of a column from being read as numbers if the files have different currencies in it.
-func ShareCurrency(files []*ColumnStats) {
+// RuleOutMixedCurrencies keeps a column's amounts from being read as numbers if the files differ in their currency.
+func RuleOutMixedCurrencies(files []*ColumnStats) {
 	if merged(files).currency == manyCurrencies {
 		for _, s := range files {
 			s.currency = manyCurrencies

@@ -21,8 +21,8 @@ type MatchedKeys [][2][]byte
 // while they take no more than this many bytes.
 const keptMatchRows, keptMatchBytes = 50_000, 4 << 20
 
-// keyTrace is what one side's goroutine remembers of the keys.
-type keyTrace struct {
+// seenKeys is what one side's goroutine remembers of the keys that it has read, for [MatchedKeys].
+type seenKeys struct {
 	// least and greatest are among the side's sort keys. They stay nil where keys are hashed as they are stored.
 	least, greatest []byte
 	// short holds the same for keys of fewer than eight bytes, each as a number that ends in its length. The least is
@@ -33,8 +33,8 @@ type keyTrace struct {
 	dropped bool
 }
 
-// observe is [keyTrace.addKey] for every record of a file, and so has a fast path. Call finish after the last.
-func (t *keyTrace) observe(key []byte) {
+// observe is [seenKeys.addKey] for every record of a file, and so has a fast path. Call finish after the last.
+func (t *seenKeys) observe(key []byte) {
 	if len(key) >= 8 {
 		t.addKey(key)
 		return
@@ -43,7 +43,7 @@ func (t *keyTrace) observe(key []byte) {
 	t.short[0], t.short[1] = max(t.short[0], ^number), max(t.short[1], number)
 }
 
-func (t *keyTrace) finish() {
+func (t *seenKeys) finish() {
 	if t.short[1] == 0 {
 		return
 	}
@@ -52,7 +52,7 @@ func (t *keyTrace) finish() {
 	}
 }
 
-func (t *keyTrace) addKey(key []byte) {
+func (t *seenKeys) addKey(key []byte) {
 	if bytes.Compare(key, t.greatest) > 0 {
 		t.greatest = append(t.greatest[:0], key...)
 		if t.least != nil {
@@ -64,7 +64,7 @@ func (t *keyTrace) addKey(key []byte) {
 	}
 }
 
-func (t *keyTrace) addMatch(record []byte) {
+func (t *seenKeys) addMatch(record []byte) {
 	if t.dropped = t.dropped || len(t.matches)+len(record) > keptMatchBytes; !t.dropped {
 		t.matches = extsort.AppendRecord(t.matches, nil, record)
 	}
@@ -73,19 +73,19 @@ func (t *keyTrace) addMatch(record []byte) {
 // matchedKeys needs the types to be resolved.
 func matchedKeys(matchers [2]*sideMatcher) MatchedKeys {
 	a, b := matchers[mapping.Source], matchers[mapping.Target]
-	if !a.trace.dropped && !b.trace.dropped {
+	if !a.seen.dropped && !b.seen.dropped {
 		if keys := oneSidedKeys(a.match.fullScan.Loaders); keys != nil {
-			return a.keysOf(append(a.trace.matches, b.trace.matches...), keys)
+			return a.keysOf(append(a.seen.matches, b.seen.matches...), keys)
 		}
 	}
-	a.trace.finish()
-	b.trace.finish()
-	if a.trace.least == nil || b.trace.least == nil {
+	a.seen.finish()
+	b.seen.finish()
+	if a.seen.least == nil || b.seen.least == nil {
 		return nil
 	}
 	return MatchedKeys{{
-		slices.MaxFunc([][]byte{a.trace.least, b.trace.least}, bytes.Compare),
-		slices.MinFunc([][]byte{a.trace.greatest, b.trace.greatest}, bytes.Compare),
+		slices.MaxFunc([][]byte{a.seen.least, b.seen.least}, bytes.Compare),
+		slices.MinFunc([][]byte{a.seen.greatest, b.seen.greatest}, bytes.Compare),
 	}}
 }
 
@@ -108,7 +108,7 @@ func oneSidedKeys(loaders []*Loader) (keys [][]byte) {
 
 // keysOf returns the fewest intervals that hold the keys of some records, and none of some other keys.
 func (s *sideMatcher) keysOf(records []byte, others [][]byte) MatchedKeys {
-	between := make([]keyTrace, len(others)+1)
+	between := make([]seenKeys, len(others)+1)
 	for rest := records; len(rest) > 0; {
 		r := extsort.FirstRecord(rest)
 		rest = rest[len(r):]

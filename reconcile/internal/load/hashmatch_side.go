@@ -28,7 +28,7 @@ type sideMatcher struct {
 	uncollected []byte
 	// matched counts the matches that are not yet added to the shared total.
 	matched int64
-	trace   keyTrace
+	seen    seenKeys
 	_       cpu.CacheLinePad
 }
 
@@ -40,7 +40,7 @@ func (h *hashMatch) newSideMatcher(n int, scan *dataset.RawScan) *sideMatcher {
 		n:          n,
 		raw:        scan,
 		decode:     scan.NewDecoder(),
-		trace:      keyTrace{dropped: h.rows > keptMatchRows || h.fullScan.Matched == nil},
+		seen:       seenKeys{dropped: h.rows > keptMatchRows || h.fullScan.Matched == nil},
 	}
 	loader.clear()
 	if loader.side.HasText() {
@@ -95,7 +95,7 @@ func (s *sideMatcher) hash(key value.Cells) uint64 {
 		v, key = key.Next()
 		s.addToKey(i, v)
 	}
-	s.trace.observe(s.key)
+	s.seen.observe(s.key)
 	return maphash.Bytes(s.match.seed, s.key)
 }
 
@@ -153,7 +153,7 @@ func (s *sideMatcher) finish(ctx context.Context) error {
 // its text bears on the columns' types like any other.
 func (s *sideMatcher) Matched(record []byte) {
 	s.matched++
-	s.trace.addMatch(record)
+	s.seen.addMatch(record)
 	if s.collector == nil {
 		return
 	}

@@ -63,7 +63,7 @@ func (m *Mapping) resolveColumn(i int, purpose Purpose) error {
 			files = append(files, &s.text.stats[i])
 		}
 	}
-	infer.ShareCurrency(files)
+	infer.RuleOutMixedCurrencies(files)
 	m.warnOfUnits(i)
 	inferred, kind := c.domain.Kind == value.Untyped, c.domain.Kind
 	if inferred {

@@ -20,14 +20,14 @@ type Reader interface {
 	Scan(ctx context.Context, wanted []int, sink dataset.Sink) error
 }
 
-// Packer is a [Reader] that can also pass records on as raw bytes, which are cheaper to compare than cells.
-type Packer interface {
+// RawReader is a [Reader] that can also pass records on as raw bytes, which are cheaper to compare than cells.
+type RawReader interface {
 	// RawScan implements [dataset.RawScanner] for the wanted columns. key holds positions in wanted.
-	Pack(wanted, key []int) *dataset.RawScan
+	RawScan(wanted, key []int) *dataset.RawScan
 }
 
-// PackCells implements [Packer] for a format that has no cheaper raw form: a packed record is its encoded cells.
-func PackCells(r Reader, format string, wanted, key []int) *dataset.RawScan {
+// RawCells implements [RawReader] for a format that has no cheaper raw form: a raw record is its encoded cells.
+func RawCells(r Reader, format string, wanted, key []int) *dataset.RawScan {
 	return &dataset.RawScan{
 		Format:     "cells of " + format,
 		NewDecoder: func() func([]byte) value.Cells { return func(cells []byte) value.Cells { return cells } },

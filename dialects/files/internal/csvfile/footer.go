@@ -69,7 +69,7 @@ func (r *reader) inFooter(line int) bool { return r.footer > 0 && line >= r.foot
 
 // checkTotal fails if a record at the end sums the others. It takes the last record, and the line that it starts on.
 func (r *reader) checkTotal(ctx context.Context, line int, record []byte) error {
-	last := grid.NewRow(line, (&splitter{fieldSyntax: r.fieldSyntax}).unpack(record).Values(nil))
+	last := grid.NewRow(line, (&splitter{fieldSyntax: r.fieldSyntax}).decode(record).Values(nil))
 	var fields []value.Value
 	scan := func(visit func(int, []value.Value)) error {
 		_, err := r.eachRecord(ctx, (*splitter).next, func(s *splitter) error {

@@ -35,16 +35,7 @@ func Scan(t testing.TB, file dataset.File, sink dataset.Sink) (dataset.Schema, e
 	if err != nil {
 		return schema, err
 	}
-	return schema, data.Scan(t.Context(), dataset.Selection{Columns: Names(schema.Columns)}, sink)
-}
-
-// Names returns the names of columns.
-func Names(columns []dataset.Column) []string {
-	var names []string
-	for _, column := range columns {
-		names = append(names, column.Name)
-	}
-	return names
+	return schema, data.Scan(t.Context(), dataset.Selection{Columns: dataset.ColumnNames(schema.Columns)}, sink)
 }
 
 // Show reads a file as "a|b / 1|NULL". A cell that has a type other than text is shown as kind:text.
@@ -63,7 +54,7 @@ func Show(t testing.TB, file dataset.File) (string, error) {
 		rows.WriteString(" / " + strings.Join(cells, "|"))
 		return nil
 	})
-	return strings.Join(Names(schema.Columns), "|") + rows.String(), err
+	return strings.Join(dataset.ColumnNames(schema.Columns), "|") + rows.String(), err
 }
 
 // Expect checks a file's rows or, if want starts with "!", a part of its error.
@@ -84,7 +75,7 @@ func Expect(t *testing.T, file dataset.File, want string) {
 	}
 	schema, err := data.Describe(t.Context())
 	if err == nil && len(schema.Columns) > 0 {
-		dialecttest.ConformPacking(t, data, dataset.Selection{Columns: Names(schema.Columns), Key: []int{0}})
+		dialecttest.ConformRawScan(t, data, dataset.Selection{Columns: dataset.ColumnNames(schema.Columns), Key: []int{0}})
 	}
 }
 

@@ -98,8 +98,8 @@ func (r *reader) eachRecord(ctx context.Context, read func(*parser) error) error
 	return err
 }
 
-func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
-	return codec.PackCells(r, "json", wanted, key)
+func (r *reader) RawScan(wanted, key []int) *dataset.RawScan {
+	return codec.RawCells(r, "json", wanted, key)
 }
 
 func (r *reader) Scan(ctx context.Context, wanted []int, sink dataset.Sink) error {

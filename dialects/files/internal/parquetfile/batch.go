@@ -14,8 +14,8 @@ import (
 // A batch ends at maxBatchRows rows, or before the row that would take it past maxBatchBytes.
 const maxBatchRows, maxBatchBytes = 128, 256 << 10
 
-// batchPacker makes packed records a batch at a time, column by column, which costs far less than row by row.
-type batchPacker struct {
+// rawBatch makes raw records a batch at a time, column by column, which costs far less than row by row.
+type rawBatch struct {
 	*recordLayout
 	key  []int
 	sink dataset.RawSink
@@ -27,7 +27,7 @@ type batchPacker struct {
 	keyCells value.Cells
 }
 
-func (b *batchPacker) readRows(s *fileScan, rows int64) error {
+func (b *rawBatch) readRows(s *fileScan, rows int64) error {
 	for rows > 0 {
 		n := b.measure(s, int(min(rows, maxBatchRows)))
 		if s.err != nil {
@@ -54,7 +54,7 @@ func (b *batchPacker) readRows(s *fileScan, rows int64) error {
 
 // measure sets positions and ends for the next batch, and returns its number of rows. That is at most n, and the
 // batch stays within the current page of every column.
-func (b *batchPacker) measure(s *fileScan, n int) int {
+func (b *rawBatch) measure(s *fileScan, n int) int {
 	for _, leaf := range s.leaves {
 		if !leaf.more() {
 			s.fail(errRowCount)
@@ -89,7 +89,7 @@ func (b *batchPacker) measure(s *fileScan, n int) int {
 }
 
 // fill puts one column's values into the records.
-func (b *batchPacker) fill(i int, leaf *leafCursor, positions []int32) {
+func (b *rawBatch) fill(i int, leaf *leafCursor, positions []int32) {
 	c, records, starts := &b.columns[i], b.records, b.ends[:len(positions)]
 	data, offsets := leaf.data.Data()
 	if leaf.nulls > 0 {
@@ -115,7 +115,7 @@ func (b *batchPacker) fill(i int, leaf *leafCursor, positions []int32) {
 
 // fillFixed copies values of a fixed width from data, the one for each row to slots[starts[row]:].
 // The common widths have loops of their own, which avoid a call to copy for each value.
-func (c *packedColumn) fillFixed(slots []byte, starts []int, data []byte, positions []int32) {
+func (c *rawColumn) fillFixed(slots []byte, starts []int, data []byte, positions []int32) {
 	starts = starts[:len(positions)]
 	switch {
 	case c.stored == parquet.Boolean:
@@ -146,7 +146,7 @@ func (c *packedColumn) fillFixed(slots []byte, starts []int, data []byte, positi
 	}
 }
 
-func (b *batchPacker) keyOf(record []byte) value.Cells {
+func (b *rawBatch) keyOf(record []byte) value.Cells {
 	key := b.keyCells[:0]
 	for _, i := range b.key {
 		stored, present := b.at(record, i)

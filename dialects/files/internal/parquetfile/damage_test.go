@@ -14,7 +14,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// readBothWays reads all of a file as rows and then as packed records. It returns the first reading's error.
+// readBothWays reads all of a file as rows and then as raw records. It returns the first reading's error.
 func readBothWays(t *testing.T, file dataset.File) error {
 	t.Helper()
 	schema, scanErr := filetest.Scan(t, file, filetest.Discard)
@@ -22,12 +22,12 @@ func readBothWays(t *testing.T, file dataset.File) error {
 	if err != nil || len(schema.Columns) == 0 {
 		return scanErr
 	}
-	selection := dataset.Selection{Columns: filetest.Names(schema.Columns), Key: []int{0}}
-	packing := data.(dataset.RawScanner).RawScan(t.Context(), selection)
-	if packing != nil {
-		unpack := packing.NewDecoder()
-		_ = packing.Scan(t.Context(), func(_ value.Cells, packed []byte) error {
-			unpack(packed)
+	selection := dataset.Selection{Columns: dataset.ColumnNames(schema.Columns), Key: []int{0}}
+	raw := data.(dataset.RawScanner).RawScan(t.Context(), selection)
+	if raw != nil {
+		decode := raw.NewDecoder()
+		_ = raw.Scan(t.Context(), func(_ value.Cells, record []byte) error {
+			decode(record)
 			return nil
 		})
 	}

@@ -14,15 +14,15 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// recordLayout says how the stored values of a row are laid out in a packed record: first a bitmap of NULLs, then a
+// recordLayout says how the stored values of a row are laid out in a raw record: first a bitmap of NULLs, then a
 // slot of fixed size for each column, then the contents of the byte arrays, end to end.
 type recordLayout struct {
-	columns []packedColumn
+	columns []rawColumn
 	// fixed is the size of a record without its byte arrays.
 	fixed int
 }
 
-type packedColumn struct {
+type rawColumn struct {
 	value.Type
 	stored parquet.Kind
 	// The column's slot is record[offset:offset+width]. It holds the value itself or, for a byte array, the offset
@@ -32,9 +32,9 @@ type packedColumn struct {
 	previousArray int
 }
 
-// Pack returns nil for a selection that it cannot pack: one with a nested field, with a column of the Null type,
+// RawScan returns nil for a selection that has no raw form: one with a nested field, with a column of the Null type,
 // which has no physical type, or with a key column in which equal values may have different bytes.
-func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
+func (r *reader) RawScan(wanted, key []int) *dataset.RawScan {
 	layout := &recordLayout{fixed: (len(wanted) + 7) / 8}
 	err := r.withFile(func(file *parquet.File) error {
 		for _, position := range wanted {
@@ -54,9 +54,9 @@ func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 		return nil
 	}
 	return &dataset.RawScan{
-		Format: fmt.Sprintf("%#v", layout.columns), StoredKeys: true, NewDecoder: layout.newUnpacker,
+		Format: fmt.Sprintf("%#v", layout.columns), StoredKeys: true, NewDecoder: layout.newDecoder,
 		Scan: func(ctx context.Context, sink dataset.RawSink) error {
-			b := &batchPacker{
+			b := &rawBatch{
 				recordLayout: layout, key: key, sink: sink,
 				positions: make([][maxBatchRows]int32, len(wanted)),
 				keyCells:  make(value.Cells, 0, codec.KeyBufferSize),
@@ -67,7 +67,7 @@ func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 }
 
 func (l *recordLayout) add(t value.Type, stored parquet.Type) {
-	c := packedColumn{Type: t, stored: stored.Kind(), offset: l.fixed}
+	c := rawColumn{Type: t, stored: stored.Kind(), offset: l.fixed}
 	switch c.stored {
 	case parquet.FixedLenByteArray:
 		c.width = stored.Length()
@@ -89,7 +89,7 @@ var storedWidths = [...]int{
 }
 
 // hasOneEncoding reports whether equal values of the column always have the same stored bytes.
-func (c *packedColumn) hasOneEncoding() bool {
+func (c *rawColumn) hasOneEncoding() bool {
 	switch c.Kind {
 	case value.Float, value.Float32, value.JSON:
 		return false
@@ -111,14 +111,14 @@ func (l *recordLayout) at(record []byte, i int) ([]byte, bool) {
 }
 
 // arrayStart returns the offset in a record at which the content of a byte array column starts.
-func (l *recordLayout) arrayStart(record []byte, c *packedColumn) int {
+func (l *recordLayout) arrayStart(record []byte, c *rawColumn) int {
 	if c.previousArray == 0 {
 		return l.fixed
 	}
 	return int(binary.LittleEndian.Uint32(record[c.previousArray:]))
 }
 
-func (l *recordLayout) newUnpacker() func([]byte) value.Cells {
+func (l *recordLayout) newDecoder() func([]byte) value.Cells {
 	var (
 		row        value.Cells
 		stored     []byte
@@ -126,7 +126,7 @@ func (l *recordLayout) newUnpacker() func([]byte) value.Cells {
 		formatters []formatter
 	)
 	// Each formatter reads a page of one value, which is refilled for each record. The error can be
-	// ignored: a type that has no formatter fails the scan before any of its values is packed.
+	// ignored: a type that has no formatter fails the scan before any of its values is decoded.
 	for _, c := range l.columns {
 		formatValue := bytesFormatter(c.Type, func(int) []byte { return stored }, make([]byte, 0, 128))
 		page, numeric := pageOf[c.stored]

@@ -14,11 +14,11 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Pack uses a record's own text as its packed form. It falls back to the cells if the text holds columns that are
+// RawScan uses a record's own text as its raw form. It falls back to the cells if the text holds columns that are
 // not wanted, if there is only one column, or if the fields are not as in RFC 4180.
-func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
+func (r *reader) RawScan(wanted, key []int) *dataset.RawScan {
 	if !r.wantsAll(wanted) || len(wanted) == 1 || r.spaced || !r.isStandard() {
-		return codec.PackCells(r, "csv", wanted, key)
+		return codec.RawCells(r, "csv", wanted, key)
 	}
 	return &dataset.RawScan{
 		Format: fmt.Sprintf("%d fields between %q", len(wanted), r.separator),
@@ -26,12 +26,12 @@ func (r *reader) Pack(wanted, key []int) *dataset.RawScan {
 			l := &lineScanner{width: len(wanted), key: key, keyCells: make(value.Cells, 0, codec.KeyBufferSize)}
 			return r.readRecords(ctx, l.next, func(s *splitter) error { return sink(l.keyOf(s), s.raw) })
 		},
-		NewDecoder: func() func([]byte) value.Cells { return (&splitter{fieldSyntax: r.fieldSyntax}).unpack },
+		NewDecoder: func() func([]byte) value.Cells { return (&splitter{fieldSyntax: r.fieldSyntax}).decode },
 	}
 }
 
-// unpack returns the cells of a record that has been read before, and so is known to be valid.
-func (s *splitter) unpack(record []byte) value.Cells {
+// decode returns the cells of a record that has been read before, and so is known to be valid.
+func (s *splitter) decode(record []byte) value.Cells {
 	if len(record)+len(sentinel) > len(s.buf) {
 		s.reserve(2 * len(record))
 	}
@@ -39,7 +39,7 @@ func (s *splitter) unpack(record []byte) value.Cells {
 	s.lfAt, s.crAt = s.end, s.end // Its lines need not be counted.
 	copy(s.buf[s.end:], sentinel)
 	if err := s.split(); err != nil {
-		panic(fmt.Errorf("a packed record is damaged: %w", err))
+		panic(fmt.Errorf("a raw record is damaged: %w", err))
 	}
 	return s.cells
 }
