@@ -25,7 +25,8 @@ var core = map[string]string{
 	"combine":            "dataset option drift work resources extsort mapping load",
 	"internal/repair":    "dataset option drift progress work resources extsort mapping load sizer diff undo",
 	"internal/diff": "dataset option drift progress state work resources extsort mapping load sizer " +
-		"pattern compose",
+		"pattern compose cost",
+	"internal/cost":      "dataset option mapping",
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer ascii",
 	"internal/mapping":   "dataset option drift work infer",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/cost"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
@@ -40,7 +41,7 @@ type bucketPlan struct {
 }
 
 // planBuckets prepares a reading by buckets, or says why there can be none.
-func (c *Comparison) planBuckets(ctx context.Context, w workload) (plan bucketPlan, err error) {
+func (c *Comparison) planBuckets(ctx context.Context, w cost.Workload) (plan bucketPlan, err error) {
 	source, target := c.columns.Sides[mapping.Source], c.columns.Sides[mapping.Target]
 	bucketer, ok := source.Dataset.(dataset.Bucketer)
 	switch {
@@ -54,11 +55,11 @@ func (c *Comparison) planBuckets(ctx context.Context, w workload) (plan bucketPl
 	if plan.Why != "" {
 		return plan, nil
 	}
-	for n, e := range w.sides {
+	for n, e := range w.Sides {
 		plan.paces[n] = c.pace(n, e)
 	}
 	options := dataset.BucketOptions{Count: c.bucketCount(w, plan.paces)}
-	options.RowsEach = min(w.sides[mapping.Source].Rows, w.sides[mapping.Target].Rows) / int64(options.Count)
+	options.RowsEach = min(w.Sides[mapping.Source].Rows, w.Sides[mapping.Target].Rows) / int64(options.Count)
 	for i := range c.columns.Columns {
 		options.Domains = append(options.Domains, c.columns.Columns[i].Domain())
 	}
@@ -91,15 +92,15 @@ func (c *Comparison) pace(n int, e dataset.Estimate) dataset.Pace {
 
 // bucketCount weighs the bytes of the digests against those of the buckets that sparse drift has fetched. It is a
 // prime, so that integer keys with a common step still fill all the buckets.
-func (c *Comparison) bucketCount(w workload, paces [2]dataset.Pace) int {
+func (c *Comparison) bucketCount(w cost.Workload, paces [2]dataset.Pace) int {
 	var count float64
-	for n, e := range w.sides {
+	for n, e := range w.Sides {
 		statements := 1.0
 		if paces[n].StatementRows > 0 {
 			statements = max(float64(e.TableRows)/float64(paces[n].StatementRows), 1)
 		}
 		driftedRows := max(100, float64(e.Rows)/50_000)
-		best := math.Sqrt(driftedRows * selectedBytes(e) / (statements * digestBytes))
+		best := math.Sqrt(driftedRows * cost.SelectedBytes(e) / (statements * digestBytes))
 		if c.options.ChunkRows > 0 {
 			best = float64(e.Rows) / float64(c.options.ChunkRows)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/compose"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/cost"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
@@ -91,11 +92,11 @@ func (c *Comparison) limitTarget(ctx context.Context) error {
 // allowForConstants corrects what the target's server expects where constants limit its rows. It judges the stored
 // order by the key's first column, which says nothing once that is constant: the rows of each source are taken to be
 // stored as that source stores them. And the constants are in the key's index, so ranges read no other rows.
-func (c *Comparison) allowForConstants(w *workload) {
+func (c *Comparison) allowForConstants(w *cost.Workload) {
 	if c.description.LeftOut.Constants == nil {
 		return
 	}
-	source, target := w.sides[mapping.Source], &w.sides[mapping.Target]
+	source, target := w.Sides[mapping.Source], &w.Sides[mapping.Target]
 	target.Scatter = min(target.Scatter, source.Scatter)
-	w.rangesSelect[mapping.Target] = !slices.Contains(c.description.LeftOut.Filtered, mapping.SideNames[mapping.Target])
+	w.RangesSelect[mapping.Target] = !slices.Contains(c.description.LeftOut.Filtered, mapping.SideNames[mapping.Target])
 }

@@ -10,7 +10,7 @@
 //
 // A strategy only decides which rows reach the join: all of them (scan), those of the key ranges whose digests differ
 // (ranges) or of the buckets whose digests differ (buckets), or those that a cluster could not prove equal (cluster).
-// Among the first three, planner.go chooses by the costs in cost.go.
+// Among the first three, planner.go chooses by the estimates of package cost.
 //
 // The package only reads, and knows nothing of repairs.
 //
@@ -20,7 +20,7 @@
 //     dialects/files.
 //  2. Name it in package option. So that users can ask for it, add it to the strategies in reconcile/types.go,
 //     job/options.go, config/job.go and cmd/reconcile/pair.go, and run "go test ./config -update".
-//  3. In strategy.go, choose it in chooseReadPlan and start it in readAtOnce. Give it a cost in cost.go.
+//  3. In strategy.go, choose it in chooseReadPlan and start it in readAtOnce. Give it a time in package cost.
 //  4. Have it load the rows of firstSelection into a worker, as ranges.go does, and count those that it proves equal
 //     with tally.agree and the meter. It may skip no row if equal rows are listed, or if window.everyKey is set.
 //  5. Test it on package memtable, as ranges_test.go does, and on real servers in package dialects.

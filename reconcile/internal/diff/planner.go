@@ -3,14 +3,11 @@ package diff
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/cost"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
@@ -75,11 +72,11 @@ func (c *Comparison) estimate(ctx context.Context) ([2]dataset.Estimate, error) 
 }
 
 // workload fills the gaps in the estimates: by the other side's, or else by assumption.
-func (c *Comparison) workload(ctx context.Context) (workload, error) {
+func (c *Comparison) workload(ctx context.Context) (cost.Workload, error) {
 	known, err := c.estimate(ctx)
-	w := workload{sides: known, memory: float64(c.env.Memory.Limit())}
-	for n := range w.sides {
-		e := &w.sides[n]
+	w := cost.Workload{Sides: known, Memory: float64(c.env.Memory.Limit())}
+	for n := range w.Sides {
+		e := &w.Sides[n]
 		if *e == (dataset.Estimate{}) {
 			rows := cmp.Or(known[1-n].Rows, assumedRows)
 			e.Rows, e.TableRows, e.Examined = rows, rows, rows
@@ -88,18 +85,18 @@ func (c *Comparison) workload(ctx context.Context) (workload, error) {
 	}
 	c.allowForConstants(&w)
 	if limiter := c.columns.Sides[mapping.Source].Limiter; limiter != nil {
-		w.rowsPerSecond = float64(limiter.Limit())
+		w.RowsPerSecond = float64(limiter.Limit())
 	}
-	w.findsRepeats = len(c.columns.Key) > 0 && !slices.ContainsFunc(c.columns.Sides, (*mapping.Side).UniqueKey)
+	w.FindsRepeats = len(c.columns.Key) > 0 && !slices.ContainsFunc(c.columns.Sides, (*mapping.Side).UniqueKey)
 	return w, err
 }
 
 // measureLinks measures both at once, as both will be used at once.
-func (c *Comparison) measureLinks(ctx context.Context, w *workload) error {
+func (c *Comparison) measureLinks(ctx context.Context, w *cost.Workload) error {
 	return mapping.OnBothSides(ctx, func(ctx context.Context, n int) (err error) {
-		size := selectedBytes(w.sides[n])
+		size := cost.SelectedBytes(w.Sides[n])
 		if estimator, ok := c.columns.Sides[n].Dataset.(dataset.Estimator); ok && size > smallBytes/4 {
-			w.bandwidth[n], err = work.Retry(ctx, func() (float64, error) {
+			w.Bandwidth[n], err = work.Retry(ctx, func() (float64, error) {
 				return estimator.Bandwidth(ctx, int64(measuredShare*size))
 			})
 		}
@@ -123,10 +120,10 @@ func (c *Comparison) weighCosts(ctx context.Context) error {
 
 // stopsPartway reports whether the reading should be one that a later run can go on with: that is under way or was
 // asked for, or the run's time may be up before any other would end.
-func (c *Comparison) stopsPartway(ctx context.Context, w workload) bool {
+func (c *Comparison) stopsPartway(ctx context.Context, w cost.Workload) bool {
 	// A reading may take margin times as long as expected. One of less than brief seconds is not worth resuming.
 	const margin, brief = 10, 10
-	slot, seconds := c.options.State, margin*min(w.scanTime(), w.bucketsTime())
+	slot, seconds := c.options.State, margin*min(w.ScanTime(), w.BucketsTime())
 	if c.pass != nil && c.pass.resumed || c.FailedLastTime() || slot != nil && slot.CheckpointsFirst() && seconds > brief {
 		return true
 	}
@@ -142,8 +139,8 @@ func (c *Comparison) planByCost(ctx context.Context, byRanges readPlan) (readPla
 	if err != nil {
 		return byRanges, err
 	}
-	w.hasRanges, w.rangesHash, w.hasBuckets = byRanges.strategy == option.Ranges, byRanges.chunking.Digests, true
-	if w.cheapest() == option.Ranges {
+	w.HasRanges, w.RangesHash, w.HasBuckets = byRanges.strategy == option.Ranges, byRanges.chunking.Digests, true
+	if w.Cheapest() == option.Ranges {
 		return byRanges, nil // On a slower link they would win by more.
 	}
 	if c.canResume() && c.stopsPartway(ctx, w) {
@@ -153,84 +150,26 @@ func (c *Comparison) planByCost(ctx context.Context, byRanges readPlan) (readPla
 	if err := c.measureLinks(ctx, &w); err != nil {
 		return byRanges, err
 	}
-	plan, whyNotBuckets := readPlan{advice: byRanges.advice, chunking: byRanges.chunking}, w.whyNotBuckets()
-	if w.cheapest() == option.Buckets {
+	plan, whyNotBuckets := readPlan{advice: byRanges.advice, chunking: byRanges.chunking}, w.WhyNotBuckets()
+	if w.Cheapest() == option.Buckets {
 		if plan.bucketing, err = c.planBuckets(ctx, w); err != nil {
 			return byRanges, err
 		}
-		whyNotBuckets, w.hasBuckets = plan.bucketing.Why, plan.bucketing.Why == ""
+		whyNotBuckets, w.HasBuckets = plan.bucketing.Why, plan.bucketing.Why == ""
 	}
-	plan.strategy, plan.why = w.cheapest(), w.whyNotRanges(byRanges)
+	plan.strategy, plan.why = w.Cheapest(), byRanges.why
+	if w.HasRanges {
+		plan.why = w.WhyNotRanges()
+	}
 	switch {
 	case plan.strategy == option.Ranges:
 		return byRanges, nil
 	case plan.strategy == option.Buckets:
-		plan.why += "; " + w.whyNotScan() + ", so " + howBucketsRead
+		plan.why += "; " + w.WhyNotScan() + ", so " + howBucketsRead
 	case whyNotBuckets != "":
 		plan.why += "; " + whyNotBuckets
 	}
 	return plan, nil
-}
-
-// whyNotRanges names what rules ranges out, or else what costs them most.
-func (w workload) whyNotRanges(byRanges readPlan) string {
-	if byRanges.strategy != option.Ranges {
-		return byRanges.why
-	}
-	why, most := "ranges would fetch every row", 0.0
-	blame := func(cost float64, format string, args ...any) {
-		if cost > most {
-			why, most = fmt.Sprintf(format, args...), cost
-		}
-	}
-	for n, e := range w.sides {
-		o, side := w.rangesOverhead(n), mapping.SideNames[n]
-		scattered := "the " + side + "'s rows are not stored in the order of the key"
-		blame(o.scatter, "%s", scattered)
-		blame(o.misses, "%s, and %s do not fit its server's cache of %s", scattered,
-			humanize.Bytes(uint64(w.bytesInCache(n))), humanize.Bytes(uint64(e.CacheBytes)))
-		blame(o.partitions, "ranges would search the %s's %s partitions again and again", side,
-			humanize.Comma(int64(e.Partitions)))
-		if e.Rows < e.TableRows {
-			// The other costs of a filtered table come mostly from the rows that are not selected.
-			share := float64(e.Rows) / float64(e.TableRows)
-			blame(o.filter+(1-share)*(o.scatter+o.misses),
-				"the filter selects about %.2g%% of the %s's rows, and ranges would read others too", 100*share, side)
-		}
-	}
-	return why
-}
-
-// describeLink returns the speed of the slower link, or "" if none was measured.
-func (w workload) describeLink() string {
-	slowest := cmp.Or(min(w.bandwidth[0], w.bandwidth[1]), max(w.bandwidth[0], w.bandwidth[1]))
-	if slowest == 0 {
-		return ""
-	}
-	const bitsPerByte = 8
-	secondDigit := math.Pow10(int(math.Log10(bitsPerByte*slowest)) - 1)
-	return humanize.SI(math.Round(bitsPerByte*slowest/secondDigit)*secondDigit, "bit/s")
-}
-
-func (w workload) whyNotScan() string {
-	if w.bytes() > hugeScan*w.memory || w.describeLink() == "" {
-		return "a scan would sort " + humanize.Bytes(uint64(w.bytes())) + " in the temporary folder"
-	}
-	return "the link carries about " + w.describeLink()
-}
-
-const tooSmallForBuckets = "there is too little data for buckets to save time"
-
-func (w workload) whyNotBuckets() string {
-	switch {
-	case w.bytes() <= smallBytes/2 && w.describeLink() == "":
-		return tooSmallForBuckets
-	case w.lopsided():
-		return "one side lacks most of the rows"
-	case w.describeLink() == "":
-		return "buckets are not expected to be faster"
-	}
-	return "at about " + w.describeLink() + ", fetching the rows takes less time than hashing them"
 }
 
 // Expectation is the size of a pair's first reading. A number that is not known is 0.
@@ -248,15 +187,7 @@ func (c *Comparison) Expect(ctx context.Context) (Expectation, error) {
 	}
 	estimates, err := c.estimate(ctx)
 	expected := Expectation{Rows: estimates[mapping.Source].Rows}
-	w, share := workload{sides: estimates}, 1.0
-	switch plan := c.readPlan; {
-	case plan.strategy == option.Cluster:
-		share = 0
-	case plan.strategy == option.Buckets:
-		share = bucketsShare
-	case plan.strategy == option.Ranges && plan.chunking.Digests && !w.lopsided():
-		share = rangesShare
-	}
+	share := cost.Workload{Sides: estimates, RangesHash: c.readPlan.chunking.Digests}.SentShare(c.readPlan.strategy)
 	for n, e := range estimates {
 		size := float64(e.Rows) * float64(cmp.Or(e.RowBytes, estimates[1-n].RowBytes))
 		expected.Bytes += int64(size)

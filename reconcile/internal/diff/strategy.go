@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/cost"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
@@ -81,7 +82,7 @@ func (c *Comparison) chooseReadPlan(ctx context.Context) (readPlan, error) {
 		plan.why = "no cluster can join the two sides"
 	}
 	if asked == option.Auto && plan.strategy == option.Scan && c.isSmall() {
-		plan.why += "; " + tooSmallForBuckets
+		plan.why += "; " + cost.TooSmallForBuckets
 	}
 	if asked == option.Auto && plan.strategy == option.Ranges && c.isTiny() && c.env.Deadline.IsZero() {
 		plan.strategy, plan.why, plan.advice = option.Scan, "so few rows are sent faster than they are hashed", ""

@@ -1,4 +1,4 @@
-package diff
+package cost
 
 import (
 	"testing"
@@ -39,11 +39,11 @@ func TestTheCheapestStrategy(t *testing.T) {
 	} {
 		e := estimate{Rows: 2e6, TableRows: 2e6, Examined: 2e6, RowBytes: 110, TableBytes: 280e6, CacheBytes: 2 << 30}
 		c.change(&e)
-		w := workload{sides: [2]estimate{e, e}, bandwidth: [2]float64{c.bandwidth, c.bandwidth}, memory: 256 << 20}
-		w.hasRanges, w.rangesHash, w.hasBuckets = true, true, true
-		if got := w.cheapest(); got != c.want {
+		w := Workload{Sides: [2]estimate{e, e}, Bandwidth: [2]float64{c.bandwidth, c.bandwidth}, Memory: 256 << 20}
+		w.HasRanges, w.RangesHash, w.HasBuckets = true, true, true
+		if got := w.Cheapest(); got != c.want {
 			t.Errorf("%s: %s, at %.1f s for ranges, %.1f for buckets and %.1f for a scan",
-				name, got, w.rangesTime(), w.bucketsTime(), w.scanTime())
+				name, got, w.rangesTime(), w.BucketsTime(), w.ScanTime())
 		}
 	}
 }

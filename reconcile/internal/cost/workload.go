@@ -1,4 +1,4 @@
-package diff
+package cost
 
 import (
 	"math"
@@ -49,27 +49,28 @@ const (
 	rangesPreference = 1.15
 )
 
-// workload is what is expected of a pair, from which follows the time that each strategy would take. The sides work at
+// Workload is what is expected of a pair, from which follows the time that each strategy would take. The sides work at
 // once, so the slower one counts.
-type workload struct {
-	sides [2]dataset.Estimate
-	// bandwidth has each side's bytes per second. 0 is a link that is no limit.
-	bandwidth [2]float64
-	// memory is the budget for rows, and rowsPerSecond each side's limit, or 0.
-	memory, rowsPerSecond float64
-	// hasRanges and hasBuckets are set for the strategies that are possible, and rangesHash where ranges have digests.
-	hasRanges, rangesHash, hasBuckets bool
-	// findsRepeats is set where buckets need a search for repeated keys.
-	findsRepeats bool
-	// rangesSelect marks a side whose ranges go through only its selected rows.
-	rangesSelect [2]bool
+type Workload struct {
+	// Sides has the source's and the target's estimate.
+	Sides [2]dataset.Estimate
+	// Bandwidth has each side's bytes per second. 0 is a link that is no limit.
+	Bandwidth [2]float64
+	// Memory is the budget for rows, and RowsPerSecond each side's limit, or 0.
+	Memory, RowsPerSecond float64
+	// HasRanges and HasBuckets are set for the strategies that are possible, and RangesHash where ranges have digests.
+	HasRanges, RangesHash, HasBuckets bool
+	// FindsRepeats is set where buckets need a search for repeated keys.
+	FindsRepeats bool
+	// RangesSelect marks a side whose ranges go through only its selected rows.
+	RangesSelect [2]bool
 }
 
-// cheapest returns the strategy to choose.
-func (w workload) cheapest() option.Strategy {
-	scan, buckets := w.scanTime(), w.bucketsTime()
+// Cheapest returns the strategy to choose.
+func (w Workload) Cheapest() option.Strategy {
+	scan, buckets := w.ScanTime(), w.BucketsTime()
 	switch {
-	case w.hasRanges && w.rangesTime() <= rangesPreference*min(scan, buckets):
+	case w.HasRanges && w.rangesTime() <= rangesPreference*min(scan, buckets):
 		return option.Ranges
 	case buckets < scan:
 		return option.Buckets
@@ -78,61 +79,77 @@ func (w workload) cheapest() option.Strategy {
 }
 
 // bytes is the size of the selected rows of both sides.
-func (w workload) bytes() float64 { return selectedBytes(w.sides[0]) + selectedBytes(w.sides[1]) }
+func (w Workload) bytes() float64 { return SelectedBytes(w.Sides[0]) + SelectedBytes(w.Sides[1]) }
 
-func selectedBytes(e dataset.Estimate) float64 { return float64(e.Rows) * float64(e.RowBytes) }
+// SelectedBytes is the size of a side's selected rows.
+func SelectedBytes(e dataset.Estimate) float64 { return float64(e.Rows) * float64(e.RowBytes) }
 
-func hashCost(e dataset.Estimate) float64 { return float64(e.Rows)*rowCost + selectedBytes(e)*byteCost }
+func hashCost(e dataset.Estimate) float64 { return float64(e.Rows)*rowCost + SelectedBytes(e)*byteCost }
 
 func passCost(e dataset.Estimate) float64 {
 	return float64(e.Examined)*examineCost + float64(e.Partitions)*partitionPlanCost
 }
 
 // lopsided reports whether one side has so few of the other's rows that digests would spare little.
-func (w workload) lopsided() bool {
-	return 4*min(w.sides[0].Rows, w.sides[1].Rows) < max(w.sides[0].Rows, w.sides[1].Rows)
+func (w Workload) lopsided() bool {
+	return 4*min(w.Sides[0].Rows, w.Sides[1].Rows) < max(w.Sides[0].Rows, w.Sides[1].Rows)
+}
+
+// SentShare is the share of the data that a strategy fetches if few rows differ.
+func (w Workload) SentShare(strategy option.Strategy) float64 {
+	switch {
+	case strategy == option.Cluster:
+		return 0
+	case strategy == option.Buckets:
+		return bucketsShare
+	case strategy == option.Ranges && w.RangesHash && !w.lopsided():
+		return rangesShare
+	}
+	return 1
 }
 
 // time is that of the slower side, given the cost of its work and the share of its data that crosses the link.
-func (w workload) time(share float64, cost func(n int, e dataset.Estimate) float64) (seconds float64) {
-	for n, e := range w.sides {
+func (w Workload) time(share float64, cost func(n int, e dataset.Estimate) float64) (seconds float64) {
+	for n, e := range w.Sides {
 		seconds = max(seconds, cost(n, e))
-		if w.bandwidth[n] > 0 {
-			seconds = max(seconds, share*selectedBytes(e)/w.bandwidth[n])
+		if w.Bandwidth[n] > 0 {
+			seconds = max(seconds, share*SelectedBytes(e)/w.Bandwidth[n])
 		}
-		if w.rowsPerSecond > 0 {
-			seconds = max(seconds, float64(e.Rows)/w.rowsPerSecond)
+		if w.RowsPerSecond > 0 {
+			seconds = max(seconds, float64(e.Rows)/w.RowsPerSecond)
 		}
 	}
 	return seconds
 }
 
-func (w workload) scanTime() float64 {
+// ScanTime is the seconds that a scan would take.
+func (w Workload) ScanTime() float64 {
 	seconds := w.time(fetchedShare, func(_ int, e dataset.Estimate) float64 {
 		return passCost(e) + fetchFactor*hashCost(e)
 	})
-	if w.bytes() > hugeScan*w.memory && !w.lopsided() {
+	if w.bytes() > hugeScan*w.Memory && !w.lopsided() {
 		seconds *= 2
 	}
 	return seconds
 }
 
-func (w workload) bucketsTime() float64 {
-	if !w.hasBuckets || w.lopsided() {
+// BucketsTime is the seconds that buckets would take, which is infinite where they cannot serve.
+func (w Workload) BucketsTime() float64 {
+	if !w.HasBuckets || w.lopsided() {
 		return math.Inf(1)
 	}
 	return bucketsSetupCost + w.time(bucketsShare, func(_ int, e dataset.Estimate) float64 {
 		cost := 2*passCost(e) + bucketFactor*hashCost(e)
-		if w.findsRepeats {
+		if w.FindsRepeats {
 			cost += passCost(e) + float64(e.Rows)*groupCost
 		}
 		return cost
 	})
 }
 
-func (w workload) rangesTime() float64 {
+func (w Workload) rangesTime() float64 {
 	share, factor := rangesShare, 1.0
-	if !w.rangesHash || w.lopsided() {
+	if !w.RangesHash || w.lopsided() {
 		share, factor = fetchedShare, fetchFactor
 	}
 	return w.time(share, func(n int, e dataset.Estimate) float64 {
@@ -144,13 +161,13 @@ func (w workload) rangesTime() float64 {
 // overhead is what it costs a side to be read in the order of its key, by cause.
 type overhead struct{ filter, scatter, misses, partitions float64 }
 
-func (w workload) rangesOverhead(n int) (o overhead) {
-	e := w.sides[n]
+func (w Workload) rangesOverhead(n int) (o overhead) {
+	e := w.Sides[n]
 	visited := float64(e.TableRows)
 	if e.FilterOnKey {
 		visited = float64(e.Examined)
 	}
-	if w.rangesSelect[n] {
+	if w.RangesSelect[n] {
 		visited = float64(e.Rows)
 	} else if e.Rows < e.TableRows {
 		o.filter = visited * indexCost
@@ -167,9 +184,9 @@ func (w workload) rangesOverhead(n int) (o overhead) {
 }
 
 // bytesInCache is the size of the pair's tables that compete for a side's cache.
-func (w workload) bytesInCache(n int) int64 {
-	if w.sides[n].Server != "" && w.sides[n].Server == w.sides[1-n].Server {
-		return w.sides[n].TableBytes + w.sides[1-n].TableBytes
+func (w Workload) bytesInCache(n int) int64 {
+	if w.Sides[n].Server != "" && w.Sides[n].Server == w.Sides[1-n].Server {
+		return w.Sides[n].TableBytes + w.Sides[1-n].TableBytes
 	}
-	return w.sides[n].TableBytes
+	return w.Sides[n].TableBytes
 }
