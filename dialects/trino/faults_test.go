@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
@@ -114,8 +113,10 @@ func (c *cluster) survivesALostWorker(t *testing.T) {
 	must(t, err)
 	const joins = `system.runtime.queries WHERE "user" = 'unlucky' AND query LIKE '%UNION ALL%'`
 	wait := background(t.Context(), t, pair, nil)
-	eventually(t, "the join to start", func() bool { return c.count(t, joins+" AND state = 'RUNNING'") > 0 })
-	time.Sleep(time.Second)
+	eventually(t, "the worker to have a part of the join", func() bool {
+		return c.count(t, "system.runtime.tasks WHERE state = 'RUNNING' AND query_id IN (SELECT query_id FROM "+joins+
+			") AND node_id IN (SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator)") > 0
+	})
 	kill()
 	must(t, lock.Rollback())
 
