@@ -30,7 +30,8 @@ var core = map[string]string{
 	"internal/pattern":   "option drift mapping ascii",
 	"internal/load":      "dataset work resources extsort mapping hashmatch infer ascii",
 	"internal/mapping":   "dataset option drift work infer",
-	"internal/structure": "dataset drift sqltext work mapping",
+	"internal/structure": "dataset drift sqltext work mapping expr",
+	"internal/expr":      "sqltext",
 	"internal/hashmatch": "extsort",
 	"internal/resources": "option progress extsort",
 	"internal/extsort":   "work",
@@ -86,6 +87,7 @@ var mayImport = func() map[string][]string {
 	rules["reconcile/internal/display"] = []string{"reconcile/value"}
 	rules["reconcile/wording"] = callers("reconcile/drift", "reconcile/internal/display")
 	rules["reconcile/alert"] = callers("reconcile/wording")
+	rules["reconcile/alert/service"] = []string{"reconcile/alert"}
 	rules["reconcile/history"] = callers("reconcile/wording")
 
 	// The formats of a report share its view, and never import each other.
@@ -108,7 +110,7 @@ var mayImport = func() map[string][]string {
 		rules["reconcile/job"] = append(rules["reconcile/job"], job+name)
 	}
 	rules["reconcile/recorder"] = callers("config", "reconcile/job", "reconcile/wording", "reconcile/alert",
-		"reconcile/history", "reconcile/internal/work")
+		"reconcile/alert/service", "reconcile/history", "reconcile/internal/work")
 	rules["reconcile/accept"] = callers("config", "reconcile/history", "reconcile/recorder")
 	rules["reconcile/recorder/recordertest"] = callers("config", "dialects", "dialects/files", "dialects/dialecttest",
 		"reconcile/job", "reconcile/report", "reconcile/alert", "reconcile/history", "reconcile/recorder",

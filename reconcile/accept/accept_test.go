@@ -43,7 +43,7 @@ func TestAcceptedRowsAreNotWritten(t *testing.T) {
 		{dialecttest.Postgres, "incremental: true", 3},
 		{dialecttest.Postgres, "keys_only: true", 2},
 		{dialecttest.MariaDB, "incremental: {column: id}", 3},
-		{dialecttest.MySQL, "strategy: scan", 3},
+		{dialecttest.MySQL, "strategy: scan, min_rows: 3", 3},
 		{dialecttest.SQLite, "rules: {id: {mask: true}}", 3},
 	} {
 		t.Run(string(c.engine), func(t *testing.T) {

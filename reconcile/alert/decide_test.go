@@ -83,7 +83,7 @@ func TestDecide(t *testing.T) {
 		{"an unfinished pass resolves nothing", Rule{}, "a=1 a=? a=1 a=? a=0", "drift - - - resolved"},
 		{"errors alert whatever above says", Rule{Above: 5}, "a=!", "error"},
 	} {
-		var known alertState
+		var known memory
 		var got []string
 		for i, pairs := range strings.Fields(c.runs) {
 			var kind Kind
@@ -97,7 +97,7 @@ func TestDecide(t *testing.T) {
 }
 
 func TestStoredMemory(t *testing.T) {
-	var known alertState
+	var known memory
 	if err := json.Unmarshal(
 		[]byte(`{"run":5,"open":"error","sent":"2027-01-01T05:00:00Z","drifted":["a"],"failed":["b"]}`),
 		&known,
@@ -116,7 +116,7 @@ func TestStoredMemory(t *testing.T) {
 }
 
 func TestRunsOfANewStateFolderAreNotOld(t *testing.T) {
-	_, known := Rule{}.decide(alertState{}, runOf(9, "a=1"))
+	_, known := Rule{}.decide(memory{}, runOf(9, "a=1"))
 	run := runOf(10, "a=0")
 	run.ID = 1
 	if kind, _ := (Rule{}).decide(known, run); kind != Resolved {

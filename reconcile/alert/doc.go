@@ -1,7 +1,7 @@
-// Package alert decides whether a run of a job, or a problem of the daemon, calls for an alert. It sends alerts to
-// webhooks and notification services, with retries. It records what each destination has received, so that a lasting
-// problem is not announced after every run.
+// Package alert decides whether a run of a job, or a problem of the daemon, calls for an alert, and words it. It hands
+// alerts to their destinations, with retries. It records what each has received, so that a lasting problem is not
+// announced after every run.
 //
-// It connects only to the destinations and heartbeat URLs that it is given, and keeps its state through a [Store].
-// It sees only the summaries of a run, so no alert holds a row's key or value.
+// It connects to nothing itself: package service makes the destinations, and a [Store] keeps its state. It sees only
+// the summaries of a run, so no alert holds a row's key or value.
 package alert

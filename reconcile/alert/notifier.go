@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
@@ -17,15 +16,15 @@ const (
 	// later run is waiting.
 	minRetryTime = 15 * time.Second
 	maxRetryTime = 6 * time.Hour
-	// HeartbeatName stands for a job's heartbeat URL among the names of destinations.
-	HeartbeatName = "(heartbeat)"
+	// heartbeatName stands for a job's heartbeat URL among the names of destinations.
+	heartbeatName = "(heartbeat)"
 )
 
 // Store keeps what each destination has been told, for all the processes that run a job.
 type Store interface {
 	LockAlerts(ctx context.Context, job, destination string) (unlock func(), err error)
 	AlertMemory(ctx context.Context, job, destination string) ([]byte, error)
-	SaveAlertMemory(ctx context.Context, job, destination string, alertState []byte) error
+	SaveAlertMemory(ctx context.Context, job, destination string, stored []byte) error
 }
 
 // Notifier sends alerts in the background. Each combination of a job and a destination has its own queue, so a
@@ -44,7 +43,7 @@ type Notifier struct {
 	waiting map[queueKey]func()
 	// remembered copies the states that this process has saved or tried to, so that a failing store neither
 	// silences alerts nor repeats them.
-	remembered map[queueKey]alertState
+	remembered map[queueKey]memory
 }
 
 // queueKey identifies the queue of one job and destination.
@@ -60,13 +59,13 @@ func NewNotifier(store Store, log *zap.Logger, failed func(destination string)) 
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Notifier{
 		store: store, log: log, failed: failed, ctx: ctx, cancel: cancel,
-		waiting: map[queueKey]func(){}, remembered: map[queueKey]alertState{},
+		waiting: map[queueKey]func(){}, remembered: map[queueKey]memory{},
 	}
 }
 
 // Notify sends each of the rule's destinations the alert that the run calls for, if any. It does not wait.
 func (n *Notifier) Notify(rule Rule, run Run) {
-	n.notifyAll(rule, run.Job, func(known alertState) (Event, alertState) {
+	n.notifyAll(rule, run.Job, func(known memory) (Event, memory) {
 		kind, next := rule.decide(known, run)
 		return newEvent(kind, run), next
 	})
@@ -75,7 +74,7 @@ func (n *Notifier) Notify(rule Rule, run Run) {
 // NotifyProblem tells each of the rule's destinations of a problem, unless it already knows. It does not wait.
 func (n *Notifier) NotifyProblem(rule Rule, problem Problem) {
 	now := time.Now()
-	n.notifyAll(rule, problem.Job, func(known alertState) (Event, alertState) {
+	n.notifyAll(rule, problem.Job, func(known memory) (Event, memory) {
 		event := problem.event()
 		event.Kind, known = rule.decideProblem(known, problem, now)
 		return event, known
@@ -84,7 +83,7 @@ func (n *Notifier) NotifyProblem(rule Rule, problem Problem) {
 
 // decision takes what a destination knows, and returns the event to send and what it then knows. An event without a
 // kind is not sent.
-type decision func(known alertState) (Event, alertState)
+type decision func(known memory) (Event, memory)
 
 func (n *Notifier) notifyAll(rule Rule, job string, decide decision) {
 	for _, to := range rule.To {
@@ -93,12 +92,10 @@ func (n *Notifier) notifyAll(rule Rule, job string, decide decision) {
 	}
 }
 
-// Heartbeat requests a URL, to show that a job has completed.
-func (n *Notifier) Heartbeat(job, address string) {
-	key := queueKey{job: job, destination: HeartbeatName}
-	n.enqueue(key, func() error {
-		return n.retry(key, func() error { return sendRequest(n.ctx, http.MethodGet, address, http.Header{}, nil) })
-	})
+// Heartbeat calls beat, with the retries of an alert, to show that a job has completed. It does not wait.
+func (n *Notifier) Heartbeat(job string, beat func(context.Context) error) {
+	key := queueKey{job: job, destination: heartbeatName}
+	n.enqueue(key, func() error { return n.retry(key, func() error { return beat(n.ctx) }) })
 }
 
 // Close waits for the deliveries under way, and gives up on them after grace.
@@ -184,7 +181,7 @@ func (n *Notifier) sendIfNeeded(key queueKey, to Destination, decide decision) e
 
 // recall returns what a destination has been told. What cannot be read counts as untold, since an alert sent twice
 // is better than none.
-func (n *Notifier) recall(key queueKey) (known alertState) {
+func (n *Notifier) recall(key queueKey) (known memory) {
 	stored, err := n.store.AlertMemory(n.ctx, key.job, key.storedAs())
 	if stored == nil && key.recipient != "" { // Format 1 has one state for all the recipients.
 		stored, err = n.store.AlertMemory(n.ctx, key.job, key.destination)

@@ -10,8 +10,8 @@ import (
 // unprovedRuns is the number of runs in a row for which a key may be in flight before that is announced.
 const unprovedRuns = 3
 
-// inFlightState follows the keys that are in flight from run to run. It is part of [alertState].
-type inFlightState struct {
+// inFlightMemory follows the keys that are in flight from run to run. It is part of [memory].
+type inFlightMemory struct {
 	// Runs has, for each pair and each hash of a key, the number of runs in a row that found the key in flight.
 	Runs map[string]map[uint32]int `json:"runs,omitempty"`
 	// Drifted has, for each pair, the hashes of keys that were drift and have been in flight ever since, if at all.
@@ -21,7 +21,7 @@ type inFlightState struct {
 }
 
 // after returns the state after a run, and whether a pair has a key that is newly unproved.
-func (s inFlightState) after(run Run) (next inFlightState, announce bool) {
+func (s inFlightMemory) after(run Run) (next inFlightMemory, announce bool) {
 	next.Runs, next.Drifted = map[string]map[uint32]int{}, map[string][]uint32{}
 	for _, pair := range run.Pairs {
 		if drifted := union(run.Keys[pair.Name].Drift, s.unprovedDrift(run, pair)); len(drifted) > 0 {
@@ -46,7 +46,7 @@ func (s inFlightState) after(run Run) (next inFlightState, announce bool) {
 }
 
 // unprovedDrift returns the keys of a pair that were drift, and that a run has not proved equal or different.
-func (s inFlightState) unprovedDrift(run Run, pair reconcile.Summary) []uint32 {
+func (s inFlightMemory) unprovedDrift(run Run, pair reconcile.Summary) []uint32 {
 	keys := slices.Clone(s.Drifted[pair.Name])
 	if pair.Status == reconcile.StatusError {
 		return keys

@@ -144,7 +144,7 @@ jobs:
 		store := must(history.Open(t.Context(), string(must(s.Load()).Config.State)))
 		defer store.Close()
 		for _, name := range []string{"missed", "stopped"} {
-			must(store.Resume(t.Context(), name, "@every 1h", time.Now().Add(-50*time.Hour)))
+			must(store.RegisterSchedule(t.Context(), name, "@every 1h", time.Now().Add(-50*time.Hour)))
 		}
 		for range 2 {
 			d := s.start()

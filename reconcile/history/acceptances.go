@@ -36,13 +36,11 @@ type Acceptance struct {
 // NewAcceptance describes a difference of a pair. The caller adds why it is accepted, and by whom.
 func NewAcceptance(pair *reconcile.PairResult, d reconcile.Difference) Acceptance {
 	return Acceptance{
-		ID: KeyID(d.KeyHash), Table: pair.Name, Sample: newSample(pair, d.Finding), KeyColumns: pair.Key, Rows: d.Rows,
-		Accepted: now(), keyHash: d.KeyHash, rowsHash: d.RowsHash, filters: filtersHash(pair),
+		ID: hex.EncodeToString(d.KeyHash[:]), Table: pair.Name, Rows: d.Rows, Accepted: now(),
+		Sample: newSample(pair, d.Finding), KeyColumns: pair.Key,
+		keyHash: d.KeyHash, rowsHash: d.RowsHash, filters: filtersHash(pair),
 	}
 }
-
-// KeyID returns the [Acceptance.ID] for a key's hash.
-func KeyID(key reconcile.Hash) string { return hex.EncodeToString(key[:]) }
 
 // Accept stores acceptances, all or none. Each replaces any earlier one of its key.
 func (s *Store) Accept(ctx context.Context, job string, acceptances []Acceptance) error {

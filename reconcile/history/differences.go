@@ -66,9 +66,10 @@ func selectDifferences(ctx context.Context, db sqlx.QueryerContext, job, pair st
 	return all, rows.Err()
 }
 
-// Follow replaces what is remembered of the pairs that a result has compared, and gives each its [reconcile.Trend].
-// It ends the acceptances that no longer describe their keys. The run must have been made with the store's salt.
-func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error {
+// RememberDifferences replaces what is stored of the pairs that a result has compared, and gives each its
+// [reconcile.Trend]. It ends the acceptances that no longer describe their keys. The run must have been made with the
+// store's salt.
+func (r *Recording) RememberDifferences(ctx context.Context, result *reconcile.Result) error {
 	room := maxJobDifferences
 	return r.store.transact(ctx, func(tx *sqlx.Tx) error {
 		for _, pair := range result.Pairs {
@@ -77,7 +78,7 @@ func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error 
 			}
 			found, err := differencesOf(pair, r.ID, min(room, MaxPairDifferences))
 			if err == nil {
-				err = r.follow(ctx, tx, pair, found)
+				err = r.remember(ctx, tx, pair, found)
 			}
 			if err == nil {
 				err = r.endOutlived(ctx, tx, pair)
@@ -91,8 +92,8 @@ func (r *Recording) Follow(ctx context.Context, result *reconcile.Result) error 
 	})
 }
 
-// CountedKinds returns the kinds of rows that are left as drift, and count for a pair's status.
-func CountedKinds(pair reconcile.Summary) (kinds reconcile.Drift) {
+// countedKinds returns the kinds of rows that are left as drift, and count for a pair's status.
+func countedKinds(pair reconcile.Summary) (kinds reconcile.Drift) {
 	counted := pair.RowsCounted()
 	for _, kind := range []reconcile.Drift{reconcile.Missing, reconcile.Changed, reconcile.Extra} {
 		if *counted.Of(kind) > 0 {
@@ -103,7 +104,7 @@ func CountedKinds(pair reconcile.Summary) (kinds reconcile.Drift) {
 }
 
 func differencesOf(pair *reconcile.PairResult, run int64, limit int) (found []Difference, err error) {
-	kinds := CountedKinds(pair.Summary)
+	kinds := countedKinds(pair.Summary)
 	if kinds == 0 {
 		return nil, nil
 	}
@@ -121,7 +122,8 @@ func differencesOf(pair *reconcile.PairResult, run int64, limit int) (found []Di
 	return found, nil
 }
 
-func (r *Recording) follow(ctx context.Context, tx *sqlx.Tx, pair *reconcile.PairResult, found []Difference) error {
+// remember stores the differences of one pair, and sets its trend from those of the run before.
+func (r *Recording) remember(ctx context.Context, tx *sqlx.Tx, pair *reconcile.PairResult, found []Difference) error {
 	var since, before sql.NullInt64
 	err := tx.QueryRowContext(ctx, `SELECT drifted_since, differing FROM standings WHERE job = ? AND pair = ?`,
 		r.Job, pair.Name).Scan(&since, &before)

@@ -165,7 +165,7 @@ func TestChangedScheduleOwesNothing(t *testing.T) {
 		schedule  string
 		now, want time.Time
 	}{{"@daily", monday, monday}, {"@daily", friday, monday}, {"@hourly", friday, friday}} {
-		got := must(s.Resume(t.Context(), "job", c.schedule, c.now))
+		got := must(s.RegisterSchedule(t.Context(), "job", c.schedule, c.now))
 		if !got.Equal(c.want) {
 			t.Errorf("%s at %v: served up to %v, want %v", c.schedule, c.now, got, c.want)
 		}
@@ -198,7 +198,7 @@ func TestOpensVersion1(t *testing.T) {
 		t.Errorf("the run that was left running is %s", status)
 	}
 	if served := must(
-		s.Resume(ctx, "orders", "30 2 * * * Europe/Berlin", time.UnixMilli(2e12)),
+		s.RegisterSchedule(ctx, "orders", "30 2 * * * Europe/Berlin", time.UnixMilli(2e12)),
 	); served.UnixMilli() != 1798853400000 {
 		t.Errorf("served up to %v", served)
 	}
@@ -209,7 +209,8 @@ func TestOpensVersion1(t *testing.T) {
 	recording, result := begin(t, s, "orders"), verdict(reconcile.StatusDrift)
 	pair := result.Pairs[0]
 	pair.Name, pair.Remaining = run.Pairs[0].Name, 1
-	if err := recording.Follow(ctx, result); err != nil || !pair.DriftedSince.Equal(run.Started) || pair.New != nil {
+	err := recording.RememberDifferences(ctx, result)
+	if err != nil || !pair.DriftedSince.Equal(run.Started) || pair.New != nil {
 		t.Errorf("the trend is %+v: %v", pair.Trend, err)
 	}
 	recording.unlock()

@@ -49,10 +49,8 @@ func (f folder) tryLock(kind string, names ...string) (unlock func(), err error)
 func (f folder) LockDaemon() (unlock func(), err error) {
 	unlock, err = f.tryLock("daemon")
 	if unlock == nil && err == nil {
-		err = fmt.Errorf(
-			"another daemon is already running on the state folder %s: stop it, or give this one its own state",
-			f,
-		)
+		err = fmt.Errorf("another daemon is already running on the state folder %s: "+
+			"stop it, or give this one its own state", f)
 	}
 	return unlock, err
 }

@@ -56,6 +56,7 @@ func (r *Recording) endOutlived(ctx context.Context, tx *sqlx.Tx, pair *reconcil
 	return nil
 }
 
+// isOutlived reports whether a run of some scope has shown that the key no longer differs as it was accepted.
 func (a Acceptance) isOutlived(sighting reconcile.Sighting, scope reconcile.Scope) bool {
 	if sighting.AsAccepted || scope != reconcile.ScopeKeys {
 		return !sighting.AsAccepted

@@ -57,9 +57,7 @@ func (s *Store) Runs(ctx context.Context, job string, limit int) ([]Run, error) 
 // Find returns the runs that a filter selects, newest first and without their pairs.
 func (s *Store) Find(ctx context.Context, filter Filter) ([]Run, error) {
 	clauses, args := filter.clauses(nil, nil)
-	runs, err := s.selectRuns(ctx, clauses, args...)
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
-	return runs, err
+	return s.selectRuns(ctx, clauses, args...)
 }
 
 // FindPair is [Store.Find] for the runs that have a pair of some name. Each has that pair alone, and its status and
@@ -84,7 +82,6 @@ func (s *Store) FindPair(ctx context.Context, name string, filter Filter) ([]Run
 		pair.hide(s.masksOf(run.Job))
 		runs[i] = run.narrowedTo(pair)
 	}
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
 	return runs, nil
 }
 
@@ -142,10 +139,10 @@ func (s *Store) Standing(ctx context.Context, job string) (Standing, error) {
 		return Standing{}, err
 	}
 	runs, err := s.selectRuns(ctx, `WHERE id IN (
-		SELECT (SELECT max(runs.id) FROM runs WHERE job = ? AND status = value) FROM json_each(?)) ORDER BY id`,
+		SELECT (SELECT max(runs.id) FROM runs WHERE job = ? AND status = value) FROM json_each(?))`,
 		job, string(statuses))
 	var standing Standing
-	for _, run := range runs {
+	for _, run := range slices.Backward(runs) {
 		switch {
 		case run.Status == Running:
 			standing.Running = &run
@@ -167,6 +164,7 @@ func (s *Store) Longest(ctx context.Context, job string) (time.Duration, error) 
 	return time.Duration(longest) * time.Millisecond, err
 }
 
+// selectRuns returns the runs that the end of a query picks, newest first.
 func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]Run, error) {
 	_ = s.markAbandonedRuns(ctx) // A folder that cannot be written can still be read.
 	rows, err := s.db.QueryContext(ctx, `SELECT id, job, triggered_by, dry_run, started, finished, status, error,
@@ -205,6 +203,7 @@ func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]
 	if err := rows.Err(); err != nil {
 		return nil, err
 	}
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
 	for i := range runs {
 		if err := s.hideError(ctx, &runs[i]); err != nil {
 			return nil, err

@@ -28,11 +28,7 @@ func Unrecorded(job string, trigger Trigger, dryRun bool) Run {
 // Begin records that a job has started. If the job is running, in any process,
 // Begin calls waiting and waits for that run to end.
 func (s *Store) Begin(
-	ctx context.Context,
-	job string,
-	trigger Trigger,
-	dryRun bool,
-	waiting func(),
+	ctx context.Context, job string, trigger Trigger, dryRun bool, waiting func(),
 ) (*Recording, error) {
 	unlock, err := s.LockJob(ctx, job, waiting)
 	if err != nil {

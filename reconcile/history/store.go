@@ -119,11 +119,8 @@ func migrate(ctx context.Context, tx *sqlx.Tx, scripts fs.FS) error {
 		return err
 	}
 	if version > len(names) {
-		return fmt.Errorf(
-			"its schema has version %d, and this release knows up to %d: upgrade reconcile, or use another folder",
-			version,
-			len(names),
-		)
+		return fmt.Errorf("its schema has version %d, and this release knows up to %d: "+
+			"upgrade reconcile, or use another folder", version, len(names))
 	}
 	for ; version < len(names); version++ {
 		script, err := fs.ReadFile(scripts, names[version])

@@ -34,7 +34,7 @@ func (r *Review) apply(pairs []reconcile.Pair) []reconcile.Pair {
 			pair.Which, pair.Limit = 0, reconcile.NoRows
 		}
 		if pair.Review.Keys != nil {
-			pair.Since = nil
+			pair.Since, pair.MinRows = nil, 0
 		}
 	}
 	return pairs

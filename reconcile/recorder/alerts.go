@@ -13,6 +13,7 @@ import (
 	"github.com/reconcile/reconcile/config"
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/alert"
+	"github.com/reconcile/reconcile/reconcile/alert/service"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -27,9 +28,9 @@ func Destinations(cfg *config.Config) ([]alert.Destination, error) {
 			destinations, err = []alert.Destination{alert.Unusable(name, err)}, nil
 		case entry.Webhook != "":
 			key = "webhook"
-			destinations, err = alert.Webhook(name, entry.Webhook.Reveal(), entry.Secret.Reveal())
+			destinations, err = service.Webhook(name, entry.Webhook.Reveal(), entry.Secret.Reveal())
 		default:
-			destinations, err = alert.Service(name, entry.Notify.Reveal())
+			destinations, err = service.Parse(name, entry.Notify.Reveal())
 		}
 		if err != nil {
 			return nil, cfg.At("alerts."+name+"."+key, err)
@@ -73,7 +74,7 @@ func (r *Recorder) announce(j *config.Job, run history.Run, result *reconcile.Re
 	if err := r.Config.Unset(config.InHeartbeats, run.Job); err != nil {
 		r.log.Error("no heartbeat is sent", zap.String("job", run.Job), zap.Error(err))
 	} else if j.Heartbeat != "" && run.Completed() {
-		r.notifier.Heartbeat(run.Job, j.Heartbeat.Reveal())
+		r.notifier.Heartbeat(run.Job, service.Heartbeat(j.Heartbeat.Reveal()))
 	}
 }
 

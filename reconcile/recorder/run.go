@@ -92,9 +92,9 @@ func (r *Recorder) attempt(ctx context.Context, req Request, log *zap.Logger) (*
 	}
 
 	log.Info("run started", zap.Int64("run", recording.ID), zap.String("trigger", string(req.Trigger)))
-	var followErr error
+	var rememberErr error
 	options.Concluded = func(result *reconcile.Result) {
-		followErr = recording.Follow(context.WithoutCancel(ctx), result)
+		rememberErr = recording.RememberDifferences(context.WithoutCancel(ctx), result)
 	}
 	result := r.execute(ctx, req.Job, options, nil)
 	err = recording.Finish(ctx, result)
@@ -107,8 +107,8 @@ func (r *Recorder) attempt(ctx context.Context, req Request, log *zap.Logger) (*
 		recording.ID = 0
 		return result, recording.Run
 	}
-	if followErr != nil {
-		log.Error("cannot remember the differences", zap.Error(followErr))
+	if rememberErr != nil {
+		log.Error("cannot remember the differences", zap.Error(rememberErr))
 	}
 	r.prune(context.WithoutCancel(ctx))
 	return result, recording.Run

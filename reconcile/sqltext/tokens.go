@@ -33,6 +33,9 @@ type Token struct {
 	Spaced bool
 }
 
+// IsName reports whether the token may name something: it is a word, or a quoted name.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Name }
+
 // Is reports whether the token is one of some keywords, in any letter case, or symbols.
 func (t Token) Is(texts ...string) bool {
 	return (t.Kind == Word || t.Kind == Symbol) &&

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -82,4 +83,24 @@ func (s *Side) UniqueKey() bool {
 // Indexes reports whether an index of the side starts with a column, which is spelt as in its schema.
 func (s *Side) Indexes(column string) bool {
 	return slices.ContainsFunc(s.Schema.Indexes, func(index dataset.Index) bool { return index.Columns[0] == column })
+}
+
+// findKey returns the positions of the named key columns, which every side must have.
+func (m *Mapping) findKey(names []string) ([]int, error) {
+	var key []int
+	for _, name := range names {
+		positions, glob := m.Match(name)
+		if glob {
+			return nil, unknownColumn("key", name, m.Names())
+		}
+		i := positions[len(positions)-1]
+		n := m.SideLacking(m.Columns[i])
+		if n >= 0 {
+			return nil, unknownColumn(fmt.Sprintf("key in %s", m.Sides[n].Dataset), name, m.Sides[n].names)
+		}
+		if !slices.Contains(key, i) {
+			key = append(key, i)
+		}
+	}
+	return key, nil
 }

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -142,26 +141,6 @@ func (m *Mapping) FoldsKey() bool {
 func (m *Mapping) FoldsRows() bool {
 	return len(m.Key) == 0 &&
 		slices.ContainsFunc(m.Columns, func(c Column) bool { return c.domain.IgnoresSpaceOrCase() })
-}
-
-// findKey returns the positions of the named key columns, which every side must have.
-func (m *Mapping) findKey(names []string) ([]int, error) {
-	var key []int
-	for _, name := range names {
-		positions, glob := m.Match(name)
-		if glob {
-			return nil, unknownColumn("key", name, m.Names())
-		}
-		i := positions[len(positions)-1]
-		n := m.SideLacking(m.Columns[i])
-		if n >= 0 {
-			return nil, unknownColumn(fmt.Sprintf("key in %s", m.Sides[n].Dataset), name, m.Sides[n].names)
-		}
-		if !slices.Contains(key, i) {
-			key = append(key, i)
-		}
-	}
-	return key, nil
 }
 
 // keep narrows the mapping to the wanted columns and those of the key.

@@ -231,7 +231,7 @@ func (o *Order) word(kind drift.PatternKind, runs []span, spelling option.Spelli
 	for _, run := range runs {
 		found.Rows += run.rows
 	}
-	if !slices.ContainsFunc(o.key, func(i int) bool { return o.mapping.Columns[i].Masked }) {
+	if !o.mapping.MasksKey() {
 		fact += " (" + spellKey(longest.first) + " to " + spellKey(longest.last) + ")"
 	}
 	found.DetailWithValues = fact + cause

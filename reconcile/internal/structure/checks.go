@@ -5,16 +5,17 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/expr"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// checkRules takes the conditions that AND joins one by one, so that two checks equal one that says both.
 func (t *table) checkRules() (rules []rule) {
 	for _, check := range t.Checks {
 		parsed, columns := t.parse(check.Condition)
-		r := rule{kind: drift.Check, columns: columns, subject: fmt.Sprint(columns), foreign: t.foreignness(parsed)}
+		r := rule{kind: drift.Check, columns: columns, subject: fmt.Sprint(columns)}
+		r.incomparable = t.whyIncomparable(parsed)
 		r.text = phrase("CHECK ("+t.show(check.Condition, columns...)+")", when(check.NotValid, "NOT VALID"))
-		for _, part := range asCheck(condition(parsed)).split("and") {
+		for _, part := range expr.CheckParts(parsed) {
 			r.needs = append(r.needs, part.String()+when(check.NotValid, " not valid"))
 		}
 		rules = append(rules, r)
@@ -28,7 +29,7 @@ func (t *table) notNullRules() (rules []rule) {
 		if c, _ := t.column(i); slices.Contains(t.NotNull, c.Name) {
 			rules = append(rules, rule{
 				kind: drift.NotNull, text: c.Name + " NOT NULL", columns: []int{i}, subject: fmt.Sprint(i),
-				needs: []string{term{op: opIsNotNull, args: []term{t.columnTerm(i)}}.String()},
+				needs: []string{expr.NotNull(t.columnTerm(i)).String()},
 			})
 		}
 	}
@@ -45,25 +46,25 @@ func (t *table) typeRules() (rules []rule) {
 	return rules
 }
 
-func (t *table) impliedChecks(i int) (checks []term) {
+func (t *table) impliedChecks(i int) (checks []expr.Term) {
 	c, capacity := t.column(i)
 	column := t.columnTerm(i)
 	switch {
 	case capacity.Labels != nil && c.Type.Kind == value.Text:
-		labels := make([]term, len(capacity.Labels))
+		labels := make([]expr.Term, len(capacity.Labels))
 		for k, label := range capacity.Labels {
-			labels[k] = term{op: opString, text: label}
+			labels[k] = expr.Text(label)
 		}
-		checks = append(checks, quantified("or", "=", column, labels))
+		checks = append(checks, expr.In(column, labels...))
 	case capacity.Declared.Kind == value.Bool:
-		checks = append(checks, quantified("or", "=", column, []term{number("0"), number("1")}))
+		checks = append(checks, expr.In(column, expr.Number("0"), expr.Number("1")))
 	case c.Type.Kind == value.JSON:
-		checks = append(checks, operation("json_valid", column))
+		checks = append(checks, expr.Call("json_valid", column))
 	case c.Type.Kind == value.Text && c.Type.Length > 0:
-		checks = append(checks, comparison("<=", operation("length", column), number(fmt.Sprint(c.Type.Length))))
+		checks = append(checks, expr.Compare("<=", expr.Call("length", column), expr.Number(fmt.Sprint(c.Type.Length))))
 	}
 	if c.Type.Unsigned {
-		checks = append(checks, comparison(">=", column, number("0")))
+		checks = append(checks, expr.Compare(">=", column, expr.Number("0")))
 	}
 	return checks
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/expr"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -14,29 +15,29 @@ import (
 type columnDefault struct {
 	dataset.Default
 	rule
-	// term is NULL where there is no default.
-	term term
+	// value is NULL where there is no default.
+	value expr.Term
 }
 
 func (t *table) columnDefault(i int) columnDefault {
 	c, _ := t.column(i)
-	d := columnDefault{Default: t.Defaults[c.Name], term: term{op: opNull}}
+	d := columnDefault{Default: t.Defaults[c.Name], value: expr.Null()}
 	d.rule = rule{kind: drift.Default, columns: []int{i}}
 	var named []int
 	if d.Expression != nil {
-		d.term, named = t.parse(d.Expression)
+		d.value, named = t.parse(d.Expression)
 	}
 	shown := t.show(d.Expression, append(named, i)...)
 	switch {
 	case d.Numbered:
-		d.term, d.text = term{op: "#numbered"}, c.Name+" numbered automatically"
+		d.value, d.text = expr.Marker("numbered"), c.Name+" numbered automatically"
 		d.text = phrase(d.text, when(!t.pair.masks(i), t.numbering(i).String()))
 	case d.Generated:
-		d.term, d.text = term{op: "#generated", args: []term{d.term}}, c.Name+" GENERATED AS ("+shown+")"
-	case d.term.op != opNull:
+		d.value, d.text = expr.Marker("generated", d.value), c.Name+" GENERATED AS ("+shown+")"
+	case !d.value.IsNull():
 		d.text = c.Name + " DEFAULT " + shown
 	}
-	d.foreign = t.foreignness(d.term)
+	d.incomparable = t.whyIncomparable(d.value)
 	return d
 }
 
@@ -44,23 +45,23 @@ func (p *Pair) compareDefaults() {
 	for _, i := range p.shared() {
 		source, target := p.tables[mapping.Source].columnDefault(i), p.tables[mapping.Target].columnDefault(i)
 		if source.text == "" || target.text == "" {
-			source.foreign, target.foreign = "", "" // Whatever a default is, having none is not the same.
+			source.incomparable, target.incomparable = "", "" // Whatever a default is, having none is not the same.
 		}
 		switch {
 		case source.Implied && target.text == "", target.Implied && source.text == "":
-		case !p.sameValue(i, source.term, target.term):
-			p.judge(source.rule, target.rule)
+		case !p.sameValue(i, source.value, target.value):
+			p.recordMismatch(source.rule, target.rule)
 		case source.Numbered && p.tables[mapping.Source].numbering(i).differs(p.tables[mapping.Target].numbering(i)):
 			p.differ(p.describe(source.rule, target.rule))
-		case !source.term.isLiteral():
-			p.doubt(source.rule, target.rule)
+		case !source.value.IsLiteral():
+			p.skipIfAmbiguous(source.rule, target.rule)
 		}
 	}
 }
 
 // sameValue compares constants as the column's values, so that 0 is false in a boolean and '1.0' is 1 in a number.
-func (p *Pair) sameValue(i int, a, b term) bool {
-	if !a.isLiteral() || !b.isLiteral() {
+func (p *Pair) sameValue(i int, a, b expr.Term) bool {
+	if !a.IsLiteral() || !b.IsLiteral() {
 		return a.String() == b.String()
 	}
 	domain := p.column(i).Domain()
@@ -70,10 +71,11 @@ func (p *Pair) sameValue(i int, a, b term) bool {
 }
 
 // constant returns a literal as a column would hold it.
-func (t *table) constant(i int, literal term) value.Value {
+func (t *table) constant(i int, literal expr.Term) value.Value {
 	c, _ := t.column(i)
-	given := value.Of(value.Untyped, literal.text)
-	if literal.op == opNumber && c.Type.Kind != value.Text {
+	text, isNumber := literal.Literal()
+	given := value.Of(value.Untyped, text)
+	if isNumber && c.Type.Kind != value.Text {
 		given.Kind = value.Number
 	}
 	if c.Type.Kind == value.Instant {
@@ -82,7 +84,7 @@ func (t *table) constant(i int, literal term) value.Value {
 	if held, ok := c.Type.Domain().Convert(given); ok && held.Kind != value.Untyped {
 		return held
 	}
-	return value.Of(value.Text, literal.text)
+	return value.Of(value.Text, text)
 }
 
 // onUpdateRules has the columns that an update sets by itself. Other engines need a trigger for that.
@@ -94,7 +96,7 @@ func (t *table) onUpdateRules() (rules []rule) {
 			rules = append(rules, rule{
 				kind: drift.Default, text: c.Name + " ON UPDATE " + t.show(expression, i), columns: []int{i},
 				needs: []string{fmt.Sprint("on update ", i, parsed)}, subject: fmt.Sprint(i),
-				foreign: when(!t.other().Features.OnUpdate, "the other engine needs a trigger for this"),
+				incomparable: when(!t.other().Features.OnUpdate, "the other engine needs a trigger for this"),
 			})
 		}
 	}

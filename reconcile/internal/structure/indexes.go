@@ -7,6 +7,8 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/expr"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/sqltext"
 )
 
@@ -28,7 +30,7 @@ func plainIndex(index dataset.Index) dataset.IndexDefinition {
 // indexRule takes a key or a unique constraint to be about a set of columns, and an index about their order.
 func (t *table) indexRule(index dataset.IndexDefinition) rule {
 	r := rule{kind: drift.Index, implied: index.Implied}
-	var terms []term
+	var terms []expr.Term
 	var ordered, set []string
 	for _, part := range index.Parts {
 		parsed, columns := t.parse(part.Expression)
@@ -42,16 +44,17 @@ func (t *table) indexRule(index dataset.IndexDefinition) rule {
 		ordered = append(ordered, form)
 	}
 	r.subject = fmt.Sprint(sortedSet(r.columns))
-	hasExpression := slices.ContainsFunc(terms, func(part term) bool { return part.op != opColumn })
+	hasExpression := slices.ContainsFunc(terms, func(part expr.Term) bool { return !part.IsColumn() })
 	scope := fmt.Sprint(index.Invalid)
 	if index.Where != nil {
 		where, columns := t.parse(index.Where)
-		terms, r.columns, scope = append(terms, where), append(r.columns, columns...), scope+condition(where).String()
+		terms, r.columns = append(terms, where), append(r.columns, columns...)
+		scope += expr.Condition(where).String()
 	}
-	r.text, r.foreign = t.showIndex(index, r.columns), t.foreignness(terms...)
+	r.text, r.incomparable = t.showIndex(index, r.columns), t.whyIncomparable(terms...)
 	if features := t.other().Features; index.Where != nil && !features.PartialIndexes ||
 		hasExpression && !features.ExpressionIndexes || index.Method != "" && !t.sameEngine() {
-		r.foreign = noEquivalent
+		r.incomparable = noEquivalent
 	}
 
 	options := t.optionsForm(index.Options)
@@ -75,7 +78,7 @@ func (t *table) optionsForm(options sqltext.Tokens) string {
 		return ""
 	}
 	return options.Map(func(token sqltext.Token) sqltext.Token {
-		if i := t.position(token.Text); i >= 0 && isName(token) {
+		if i := t.position(token.Text); i >= 0 && token.IsName() {
 			token.Text = t.columnTerm(i).String()
 		}
 		return token
@@ -114,4 +117,19 @@ func when(holds bool, text string) string {
 		return text
 	}
 	return ""
+}
+
+// noteLostKey notes a primary key that the target lacks, from the schemas alone.
+func (p *Pair) noteLostKey() {
+	var keys [2]rule
+	for n, t := range p.tables {
+		indexes := t.side.Schema.Indexes
+		if len(indexes) > 0 && indexes[0].Primary {
+			keys[n] = t.indexRule(plainIndex(indexes[0]))
+		}
+	}
+	source, target := keys[mapping.Source], keys[mapping.Target]
+	if source.kind != "" && !p.ignores(source.columns...) && !slices.Equal(source.needs, target.needs) {
+		p.note(p.describe(source, target))
+	}
 }

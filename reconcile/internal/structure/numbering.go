@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 )
 
 // numbering is the way in which a column's numbers follow each other.
@@ -66,4 +68,34 @@ func (n numbering) String() string {
 		return ""
 	}
 	return phrase(when(n.step != 1, fmt.Sprint("INCREMENT ", n.step)), when(n.bounded, bound), when(n.cycles, "CYCLE"))
+}
+
+// checkSequences finds the sequences that are behind or used up. Only the target's are drift.
+func (p *Pair) checkSequences() {
+	for n, t := range p.tables {
+		for _, sequence := range t.sequences {
+			i := t.position(sequence.Column)
+			if i < 0 || p.ignores(i) {
+				continue
+			}
+			d := drift.StructureDiff{Kind: drift.Sequence, Columns: p.names([]int{i})}
+			if n == mapping.Source {
+				d.Source = sequence.Name
+			} else {
+				d.Target = sequence.Name
+			}
+			d.Reason = "it is behind " + sequence.Column + ", so an insert may repeat a number"
+			if sequence.UsedUp {
+				d.Reason = "it has no number left for " + sequence.Column + ", so an insert fails"
+			}
+			switch faulty := sequence.Behind || sequence.UsedUp; {
+			case sequence.Unknown != "":
+				p.skip(d, sequence.Unknown)
+			case faulty && n == mapping.Target:
+				p.differ(d)
+			case faulty:
+				p.note(d)
+			}
+		}
+	}
 }

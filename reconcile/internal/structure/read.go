@@ -80,7 +80,7 @@ func readTogether(ctx context.Context, batch []*table, full bool) error {
 	return err
 }
 
-// loadCapacities asks no server.
+// loadCapacities gives each table the limits of its columns' types. It asks no server.
 func (p *Pair) loadCapacities(ctx context.Context) error {
 	for _, t := range p.tables {
 		t.capacities = make([]dataset.Capacity, len(t.side.Schema.Columns))

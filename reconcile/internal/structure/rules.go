@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/expr"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 )
 
@@ -19,8 +20,8 @@ type rule struct {
 	needs, gives []string
 	// subject is the same for rules that are each other's counterparts, and are listed together if they differ.
 	subject string
-	// foreign says why the rule cannot be compared with the other engine's, if so.
-	foreign string
+	// incomparable says why the rule cannot be compared with the other engine's, if so.
+	incomparable string
 	// implied is set for an index that the server has added by itself.
 	implied bool
 }
@@ -56,31 +57,33 @@ func (p *Pair) compareRules(parents parents) {
 				seen[form] = true
 			}
 			if !unmet && n == mapping.Source && !p.ignores(r.columns...) {
-				p.doubt(r, r.spelledAlike(declared))
+				p.skipIfAmbiguous(r, r.spelledAlike(declared))
 			}
 			return !unmet || p.ignores(r.columns...)
 		})
 	}
 	for _, both := range counterparts(rules[mapping.Source], rules[mapping.Target]) {
-		p.judge(both[mapping.Source], both[mapping.Target])
+		p.recordMismatch(both[mapping.Source], both[mapping.Target])
 	}
 	p.compareDefaults()
 }
 
-// spelledAlike returns the first of some rules that gives a form which r needs, and is as foreign, or the zero rule.
+// spelledAlike returns the first of some rules that gives a form which r needs, and is as comparable as r. It returns
+// the zero rule if there is none.
 func (r rule) spelledAlike(others []rule) rule {
 	needed := func(form string) bool { return slices.Contains(r.needs, form) }
 	for _, other := range others {
-		if other.foreign == r.foreign && slices.ContainsFunc(slices.Concat(other.needs, other.gives), needed) {
+		forms := slices.Concat(other.needs, other.gives)
+		if other.incomparable == r.incomparable && slices.ContainsFunc(forms, needed) {
 			return other
 		}
 	}
 	return rule{}
 }
 
-// doubt records two rules of one form as not compared, if each engine may read that form in its own way.
-func (p *Pair) doubt(source, target rule) {
-	if source.foreign == unknownExpression && target.foreign == unknownExpression &&
+// skipIfAmbiguous records two rules of one form as not compared, if each engine may read it in its own way.
+func (p *Pair) skipIfAmbiguous(source, target rule) {
+	if source.incomparable == unknownExpression && target.incomparable == unknownExpression &&
 		!p.tables[mapping.Source].sameEngine() {
 		p.skip(p.describe(source, target), unknownMeaning)
 	}
@@ -88,11 +91,11 @@ func (p *Pair) doubt(source, target rule) {
 
 // resemblances has the ways in which two rules of a kind can be counterparts, the closest first.
 var resemblances = []func(a, b rule) bool{
-	func(a, b rule) bool { return a.subject == b.subject && a.foreign == b.foreign },
+	func(a, b rule) bool { return a.subject == b.subject && a.incomparable == b.incomparable },
 	func(a, b rule) bool { return a.subject == b.subject },
 	func(a, b rule) bool {
 		overlap := slices.ContainsFunc(a.columns, func(i int) bool { return slices.Contains(b.columns, i) })
-		return a.kind == drift.Check && overlap && a.foreign+b.foreign != ""
+		return a.kind == drift.Check && overlap && a.incomparable+b.incomparable != ""
 	},
 }
 
@@ -115,16 +118,16 @@ func counterparts(source, target []rule) [][2]rule {
 	return pairs
 }
 
-// judge records two counterparts that are not the same rule.
-func (p *Pair) judge(source, target rule) {
+// recordMismatch records two counterparts that are not the same rule.
+func (p *Pair) recordMismatch(source, target rule) {
 	d, alone := p.describe(source, target), source.kind == "" || target.kind == ""
-	switch foreign := cmp.Or(source.foreign, target.foreign); {
+	switch reason := cmp.Or(source.incomparable, target.incomparable); {
 	case alone && target.implied:
 	case alone && source.implied:
 		d.Reason = "the source's server made this index for a foreign key, and the target's does not"
 		p.note(d)
-	case foreign != "" && (!alone || d.Kind != drift.Check): // Whatever a check says, having none is not the same.
-		p.skip(d, foreign)
+	case reason != "" && (!alone || d.Kind != drift.Check): // Whatever a check says, having none is not the same.
+		p.skip(d, reason)
 	default:
 		p.differ(d)
 	}
@@ -137,9 +140,10 @@ func (p *Pair) describe(source, target rule) drift.StructureDiff {
 	}
 }
 
-// foreignness returns [rule.foreign] for a rule that holds some expressions.
-func (t *table) foreignness(terms ...term) string {
-	if t.Product != t.other().Product && !(term{args: terms}).understood() {
+// whyIncomparable returns [rule.incomparable] for a rule that holds some expressions.
+func (t *table) whyIncomparable(terms ...expr.Term) string {
+	unknown := func(one expr.Term) bool { return !one.Understood() }
+	if t.Product != t.other().Product && slices.ContainsFunc(terms, unknown) {
 		return unknownExpression
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/internal/expr"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/sqltext"
@@ -48,25 +49,24 @@ func (t *table) column(i int) (dataset.Column, dataset.Capacity) {
 }
 
 // columnTerm returns the term for a column, which is the same on both sides.
-func (t *table) columnTerm(i int) term {
+func (t *table) columnTerm(i int) expr.Term {
 	own, _ := t.column(i)
 	other, _ := t.other().column(i)
-	return term{
-		op: opColumn, text: strconv.Itoa(i),
-		integer:  own.Type.IntegerBits > 0 && other.Type.IntegerBits > 0,
-		boolean:  own.Type.Kind == value.Bool || other.Type.Kind == value.Bool,
-		temporal: isTemporal(own.Type.Kind) || isTemporal(other.Type.Kind),
-	}
+	return expr.Column(strconv.Itoa(i), expr.Traits{
+		Integer:  own.Type.IntegerBits > 0 && other.Type.IntegerBits > 0,
+		Boolean:  own.Type.Kind == value.Bool || other.Type.Kind == value.Bool,
+		Temporal: isTemporal(own.Type.Kind) || isTemporal(other.Type.Kind),
+	})
 }
 
 func isTemporal(kind value.Kind) bool { return kind.Dated() || kind == value.Time }
 
 // parse returns an expression's term, and the columns that it names.
-func (t *table) parse(tokens sqltext.Tokens) (parsed term, columns []int) {
-	parsed = parse(tokens, func(name string) (term, bool) {
+func (t *table) parse(tokens sqltext.Tokens) (parsed expr.Term, columns []int) {
+	parsed = expr.Parse(tokens, func(name string) (expr.Term, bool) {
 		i := t.position(name)
 		if i < 0 {
-			return term{}, false
+			return expr.Term{}, false
 		}
 		columns = append(columns, i)
 		return t.columnTerm(i), true
@@ -81,7 +81,7 @@ func (t *table) show(tokens sqltext.Tokens, columns ...int) string {
 	}
 	return tokens.Bare().Map(func(token sqltext.Token) sqltext.Token {
 		// A word may be a constant too: true, 0x41, or in SQLite any that names no column.
-		if token.Kind == sqltext.Symbol || isName(token) && t.position(token.Text) >= 0 || token.Is(keywords...) {
+		if token.Kind == sqltext.Symbol || token.IsName() && t.position(token.Text) >= 0 || token.Is(keywords...) {
 			return token
 		}
 		return sqltext.Token{Text: hidden, Spaced: token.Spaced}

@@ -63,7 +63,7 @@ func (s *Scheduler) Reschedule() {
 
 func (s *Scheduler) resume(name string, schedule *config.Schedule) *entry {
 	now := time.Now()
-	served, err := s.Current().Store.Resume(context.WithoutCancel(s.ctx), name, schedule.String(), now)
+	served, err := s.Current().Store.RegisterSchedule(context.WithoutCancel(s.ctx), name, schedule.String(), now)
 	if err != nil {
 		s.Log.Error("cannot tell whether a run was missed", zap.String("job", name), zap.Error(err))
 		served = now
@@ -104,7 +104,7 @@ func (s *Scheduler) fire(name string, e *entry) {
 }
 
 func (s *Scheduler) markServed(name string, e *entry, upTo time.Time) {
-	err := s.Current().Store.Serve(context.WithoutCancel(s.ctx), name, e.schedule.String(), upTo)
+	err := s.Current().Store.MarkServed(context.WithoutCancel(s.ctx), name, e.schedule.String(), upTo)
 	if err != nil && s.State.Check(s.ctx) == nil {
 		s.Log.Error("cannot write the history", zap.String("job", name), zap.Error(err))
 	}

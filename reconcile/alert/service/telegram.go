@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 var telegramPath = regexp.MustCompile(`^/bot\d+:[\w-]+/sendMessage$`)
@@ -23,7 +25,7 @@ type telegramMessage struct {
 
 // telegramChats takes shoutrrr's telegram://TOKEN@telegram?chats=A,B. shoutrrr only reads the URL, because it
 // reports a message as sent when the network has failed.
-func telegramChats(address *url.URL) ([]Destination, error) {
+func telegramChats(address *url.URL) ([]alert.Destination, error) {
 	var service telegram.Service
 	if err := service.Initialize(address, nil); err != nil {
 		return nil, err
@@ -33,14 +35,14 @@ func telegramChats(address *url.URL) ([]Destination, error) {
 }
 
 // telegramMethod takes the URL of sendMessage, with the chats in chat_id.
-func telegramMethod(address *url.URL) ([]Destination, error) {
+func telegramMethod(address *url.URL) ([]alert.Destination, error) {
 	chats := strings.FieldsFunc(address.Query().Get("chat_id"), func(r rune) bool { return r == ',' })
 	address.RawQuery = ""
 	return newTelegram(address.String(), chats, false)
 }
 
 // newTelegram takes each chat as ID, or ID:THREAD.
-func newTelegram(endpoint string, chats []string, silent bool) (destinations []Destination, err error) {
+func newTelegram(endpoint string, chats []string, silent bool) (destinations []alert.Destination, err error) {
 	const maxBytes = 4096
 	if len(chats) == 0 {
 		return nil, errors.New("the URL names no chat: add ?chat_id=ID")
@@ -48,10 +50,10 @@ func newTelegram(endpoint string, chats []string, silent bool) (destinations []D
 	for _, chat := range chats {
 		id, thread, _ := strings.Cut(chat, ":")
 		threadID, _ := strconv.ParseInt(thread, 10, 64)
-		send := func(ctx context.Context, event Event) error {
-			return postJSON(ctx, endpoint, telegramMessage{id, threadID, event.textWithin(maxBytes), silent})
+		send := func(ctx context.Context, event alert.Event) error {
+			return postJSON(ctx, endpoint, telegramMessage{id, threadID, event.TextWithin(maxBytes), silent})
 		}
-		destinations = append(destinations, Destination{Recipient: chat, Send: send})
+		destinations = append(destinations, alert.Destination{Recipient: chat, Send: send})
 	}
 	return destinations, nil
 }

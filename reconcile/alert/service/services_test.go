@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"encoding/json"
@@ -11,6 +11,9 @@ import (
 	"sync"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 // enforcing starts a receiver that decodes each JSON POST to a path, and answers as judge says.
@@ -34,12 +37,12 @@ func enforcing[T any](t *testing.T, path string, judge func(message T, size int)
 }
 
 // awkwardRun has more text than any service takes, and names that are markup to some.
-func awkwardRun(id int) Run {
+func awkwardRun(id int) alert.Run {
 	var pairs []string
 	for i := range 40 {
-		pairs = append(pairs, fmt.Sprint("<!channel>[a](b)", i, strings.Repeat("<é", 400), "=3"))
+		pairs = append(pairs, fmt.Sprint("<!channel>[a](b)", i, strings.Repeat("<é", 400)))
 	}
-	run := runOf(id, strings.Join(pairs, ","))
+	run := runOf(id, 3, pairs...)
 	run.Job, run.URL = strings.Repeat("orders", 60), "https://example.org/runs/1"
 	return run
 }
@@ -58,14 +61,14 @@ func TestSlack(t *testing.T) {
 		texts = append(texts, message.Text)
 		return http.StatusOK, "ok"
 	})
-	to := append(service(t, server+path), webhook("hook", server+path, ""))
+	to := append(parse(t, server+path), webhook("hook", server+path, ""))
 	if failures := deliver(t, t.TempDir(), awkwardRun(1), to...); failures != 0 || len(texts) != 2 {
 		t.Fatalf("%d failures and %d messages", failures, len(texts))
 	}
 	if strings.Contains(texts[0], "<") || !strings.HasSuffix(texts[0], "https://example.org/runs/1\n") {
 		t.Errorf("got %s", texts[0])
 	}
-	err := to[0].Send(t.Context(), TestEvent())
+	err := to[0].Send(t.Context(), alert.TestEvent())
 	if !strings.Contains(fmt.Sprint(err), "410 Gone: channel_is_archived") {
 		t.Errorf("got %v", err)
 	}
@@ -105,7 +108,7 @@ func TestTeams(t *testing.T) {
 		events = append(events, m.Event)
 		return http.StatusAccepted, ""
 	})
-	failures := deliver(t, t.TempDir(), awkwardRun(1), service(t, server+path)[0], webhook("hook", server+path, ""))
+	failures := deliver(t, t.TempDir(), awkwardRun(1), parse(t, server+path)[0], webhook("hook", server+path, ""))
 	if slices.Sort(events); failures != 0 || !slices.Equal(events, []string{"", "drift"}) {
 		t.Errorf("%d failures, and the events %q", failures, events)
 	}
@@ -135,22 +138,23 @@ func TestPagerDutyResolvesTheIncidentThatItOpened(t *testing.T) {
 		}
 		return http.StatusBadRequest, `{"status":"invalid event","errors":["bad key ` + e.Key + `"]}`
 	})
-	to, dir := service(t, server+"/integration/"+key+"/enqueue"), t.TempDir()
-	failed, clean := runOf(2, "a=!"), runOf(4, "a=0")
+	to, dir := parse(t, server+"/integration/"+key+"/enqueue"), t.TempDir()
+	failed, clean := runOf(2, 0, "a"), runOf(4, 0, "a")
+	failed.Pairs[0].Status, failed.Pairs[0].Error = reconcile.StatusError, "connection refused"
 	failed.Job, clean.Job = awkwardRun(1).Job, awkwardRun(1).Job
 	for i, step := range []struct {
-		run  Run
+		run  alert.Run
 		open int
-	}{{awkwardRun(1), 1}, {failed, 1}, {runOf(3, "a=1"), 2}, {clean, 1}, {runOf(5, "a=0"), 0}} {
+	}{{awkwardRun(1), 1}, {failed, 1}, {runOf(3, 1, "a"), 2}, {clean, 1}, {runOf(5, 0, "a"), 0}} {
 		if failures := deliver(t, dir, step.run, to...); failures != 0 || len(open) != step.open {
 			t.Fatalf("step %d: %d failures and %d incidents", i, failures, len(open))
 		}
 	}
-	if err := to[0].Send(t.Context(), TestEvent()); err != nil || len(open) != 0 || triggers != 4 {
+	if err := to[0].Send(t.Context(), alert.TestEvent()); err != nil || len(open) != 0 || triggers != 4 {
 		t.Errorf("after a test: %v, %d incidents, %d triggers", err, len(open), triggers)
 	}
 	wrong := strings.Repeat("1b", 16)
-	err := service(t, server+"/v2/enqueue?routing_key="+wrong)[0].Send(t.Context(), TestEvent())
+	err := parse(t, server+"/v2/enqueue?routing_key="+wrong)[0].Send(t.Context(), alert.TestEvent())
 	if text := fmt.Sprint(err); !strings.Contains(text, "invalid event") || strings.Contains(text, wrong) {
 		t.Errorf("got %v", err)
 	}
@@ -172,7 +176,7 @@ func TestTelegram(t *testing.T) {
 		sent++
 		return http.StatusOK, `{"ok":true}`
 	})
-	to, dir := service(t, server+path+"?chat_id=7,-100"), t.TempDir()
+	to, dir := parse(t, server+path+"?chat_id=7,-100"), t.TempDir()
 	failures := deliver(t, dir, awkwardRun(1), to...) + deliver(t, dir, awkwardRun(2), to...)
 	if failures != 2 || sent != 1 {
 		t.Errorf("%d failures and %d messages", failures, sent)
@@ -190,7 +194,7 @@ func TestAddressesAsTheServicesGiveThem(t *testing.T) {
 		key: 1, "pagerduty:///" + key: 1, "https://events.eu.pagerduty.com/integration/" + key + "/enqueue": 1,
 		"telegram://12:abc@telegram?chats=@ops,-100:4": 2,
 	} {
-		if got := service(t, address); len(got) != recipients {
+		if got := parse(t, address); len(got) != recipients {
 			t.Errorf("%s has %d recipients", address, len(got))
 		}
 	}

@@ -1,4 +1,4 @@
-package structure
+package expr
 
 import (
 	"slices"
@@ -8,9 +8,9 @@ import (
 )
 
 // canonical reads a condition on the integers n and m, the boolean ok, and the columns p and s.
-func canonical(sql string) term {
-	return condition(parse(sqltext.Quoting{}.Parse(sql), func(name string) (term, bool) {
-		column := term{op: opColumn, text: name, integer: name == "n" || name == "m", boolean: name == "ok"}
+func canonical(sql string) Term {
+	return Condition(Parse(sqltext.Quoting{}.Parse(sql), func(name string) (Term, bool) {
+		column := Column(name, Traits{Integer: name == "n" || name == "m", Boolean: name == "ok"})
 		return column, slices.Contains([]string{"n", "m", "ok", "p", "s"}, name)
 	}))
 }
@@ -67,7 +67,7 @@ func TestOnlyPortableConditionsAreUnderstood(t *testing.T) {
 		"abs(n) < 5 or s is null": true, "s ~ 'a'": false, "my.check(s)": false, "n / 2 > 1": false, "n >": false,
 		"(n + 1) % 2 = 0": true, "p % 2 = 0": false, "current_date - 1 > p": false,
 	} {
-		if got := canonical(sql).understood(); got != want {
+		if got := canonical(sql).Understood(); got != want {
 			t.Errorf("%s: understood is %t", sql, got)
 		}
 	}

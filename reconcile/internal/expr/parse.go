@@ -1,4 +1,4 @@
-package structure
+package expr
 
 import (
 	"encoding/hex"
@@ -12,18 +12,18 @@ import (
 type parser struct {
 	rest sqltext.Tokens
 	// column returns the term for a column of the table.
-	column func(name string) (term, bool)
+	column func(name string) (Term, bool)
 	failed bool
 }
 
-// parse returns an expression's term. What it cannot read becomes an opaque term that equals only the same tokens.
-func parse(tokens sqltext.Tokens, column func(name string) (term, bool)) term {
+// Parse returns an expression's term. What it cannot read becomes an opaque term that equals only the same tokens.
+func Parse(tokens sqltext.Tokens, column func(name string) (Term, bool)) Term {
 	p := &parser{column: column}
 	if t := p.whole(tokens); !p.failed {
 		return t
 	}
 	spelt := tokens.Bare().Map(func(t sqltext.Token) sqltext.Token {
-		if c, found := column(t.Text); found && isName(t) {
+		if c, found := column(t.Text); found && t.IsName() {
 			t.Text = c.String()
 		} else if t.Kind == sqltext.Word {
 			t.Text = strings.ToLower(t.Text)
@@ -31,13 +31,11 @@ func parse(tokens sqltext.Tokens, column func(name string) (term, bool)) term {
 		t.Spaced = true
 		return t
 	})
-	return term{op: "#unread", text: spelt.String(), opaque: true}
+	return Term{op: "#unread", text: spelt.String(), opaque: true}
 }
 
-func isName(t sqltext.Token) bool { return t.Kind == sqltext.Word || t.Kind == sqltext.Name }
-
 // whole reads some tokens as one expression.
-func (p *parser) whole(tokens sqltext.Tokens) term {
+func (p *parser) whole(tokens sqltext.Tokens) Term {
 	outer := p.rest
 	p.rest = tokens
 	t := p.disjunction()
@@ -46,7 +44,7 @@ func (p *parser) whole(tokens sqltext.Tokens) term {
 	return t
 }
 
-func (p *parser) list(tokens sqltext.Tokens) (terms []term) {
+func (p *parser) list(tokens sqltext.Tokens) (terms []Term) {
 	for _, item := range tokens.List() {
 		terms = append(terms, p.whole(item))
 	}
@@ -68,12 +66,12 @@ func (p *parser) accept(texts ...string) bool {
 	return found
 }
 
-func (p *parser) disjunction() term { return p.joined("or", p.conjunction) }
+func (p *parser) disjunction() Term { return p.joined("or", p.conjunction) }
 
-func (p *parser) conjunction() term { return p.joined("and", p.negated) }
+func (p *parser) conjunction() Term { return p.joined("and", p.negated) }
 
-func (p *parser) joined(op string, operand func() term) term {
-	terms := []term{operand()}
+func (p *parser) joined(op string, operand func() Term) Term {
+	terms := []Term{operand()}
 	for p.accept(op) {
 		terms = append(terms, operand())
 	}
@@ -83,7 +81,7 @@ func (p *parser) joined(op string, operand func() term) term {
 	return junction(op, terms...)
 }
 
-func (p *parser) negated() term {
+func (p *parser) negated() Term {
 	if p.accept("not") {
 		return negation(p.negated())
 	}
@@ -102,39 +100,39 @@ func (p *parser) negated() term {
 }
 
 // test reads a comparison or another test of t, if one follows.
-func (p *parser) test(t term) (term, bool) {
+func (p *parser) test(t Term) (Term, bool) {
 	op := canonicalName(p.rest.At(0).Text)
 	switch {
 	case p.accept("=", "==", "<>", "!=", "<", "<=", ">", ">="):
 		return p.compared(op, t), true
 	case p.accept("in"):
-		return quantified("or", "=", t, p.list(p.next().Inner)), true
+		return In(t, p.list(p.next().Inner)...), true
 	case p.accept("between"):
 		low := p.arithmetic(0)
 		p.failed = !p.accept("and") || p.failed
-		return junction("and", comparison(">=", t, low), comparison("<=", t, p.arithmetic(0))), true
+		return junction("and", Compare(">=", t, low), Compare("<=", t, p.arithmetic(0))), true
 	case p.accept("is"):
 		not := p.accept("not")
 		p.failed = !p.accept("null") || p.failed
 		if not {
-			return term{op: opIsNotNull, args: []term{t}}, true
+			return NotNull(t), true
 		}
-		return term{op: opIsNull, args: []term{t}}, true
+		return Term{op: opIsNull, args: []Term{t}}, true
 	case p.accept("like", "~~", "regexp", "rlike", "~"):
-		return operation(op, t, p.arithmetic(0)), true
+		return Call(op, t, p.arithmetic(0)), true
 	case p.accept("!~~", "!~"):
-		return negation(operation(canonicalName(op[1:]), t, p.arithmetic(0))), true
+		return negation(Call(canonicalName(op[1:]), t, p.arithmetic(0))), true
 	}
 	return t, false
 }
 
 // compared reads what t is compared with, which may be ANY or ALL of an array.
-func (p *parser) compared(op string, t term) term {
+func (p *parser) compared(op string, t Term) Term {
 	join := "or"
 	if p.accept("all") {
 		join = "and"
 	} else if !p.accept("any") {
-		return comparison(op, t, p.arithmetic(0))
+		return Compare(op, t, p.arithmetic(0))
 	}
 	values := p.primary()
 	p.failed = p.failed || values.op != opArray
@@ -144,22 +142,22 @@ func (p *parser) compared(op string, t term) term {
 // levels has the binary operators, from those that bind the least.
 var levels = [][]string{{"||", "->", "->>", "~*", "~~*", "@>", "<@", "&&"}, {"+", "-"}, {"*", "/", "%", "mod"}}
 
-func (p *parser) arithmetic(level int) term {
+func (p *parser) arithmetic(level int) Term {
 	if level == len(levels) {
 		return p.signed()
 	}
 	t := p.arithmetic(level + 1)
 	for p.rest.At(0).Is(levels[level]...) {
 		op := canonicalName(p.next().Text)
-		t = operation(op, t, p.arithmetic(level+1))
+		t = Call(op, t, p.arithmetic(level+1))
 	}
 	return t
 }
 
-func (p *parser) signed() term {
+func (p *parser) signed() Term {
 	switch {
 	case p.accept("-"):
-		return operation("-", p.signed())
+		return Call("-", p.signed())
 	case p.accept("!"):
 		return negation(p.signed())
 	}
@@ -173,7 +171,7 @@ func (p *parser) signed() term {
 
 func (p *parser) typeName() string {
 	name := sqltext.Tokens{p.next()}
-	p.failed = p.failed || !isName(name[0])
+	p.failed = p.failed || !name[0].IsName()
 	for {
 		switch t := p.rest.At(0); {
 		case t.Is("."):
@@ -187,21 +185,21 @@ func (p *parser) typeName() string {
 	}
 }
 
-func (p *parser) primary() term {
+func (p *parser) primary() Term {
 	t := p.next()
-	for isName(t) && p.accept(".") { // The schema of a function, or the table of a column.
+	for t.IsName() && p.accept(".") { // The schema of a function, or the table of a column.
 		t = p.next()
 	}
 	switch {
 	case t.Kind == sqltext.Parentheses:
 		return p.whole(t.Inner)
 	case t.Kind == sqltext.Number:
-		return number(t.Text)
+		return Number(t.Text)
 	case t.Kind == sqltext.String:
-		return term{op: opString, text: t.Text}
-	case !isName(t):
+		return Term{op: opString, text: t.Text}
+	case !t.IsName():
 		p.failed = true
-		return term{}
+		return Term{}
 	case p.rest.At(0).Kind == sqltext.Parentheses:
 		return p.call(canonicalName(t.Text), p.next().Inner)
 	}
@@ -212,49 +210,49 @@ func (p *parser) primary() term {
 		return c
 	}
 	// SQLite takes a name that is no column's for a string.
-	return term{op: opString, text: t.Text, opaque: t.Kind == sqltext.Word}
+	return Term{op: opString, text: t.Text, opaque: t.Kind == sqltext.Word}
 }
 
 // constant reads a keyword that stands for a value, or that says how to read the next token.
-func (p *parser) constant(t sqltext.Token) (term, bool) {
+func (p *parser) constant(t sqltext.Token) (Term, bool) {
 	quoted := p.rest.At(0).Kind == sqltext.String
 	switch {
 	case t.Is("null"):
-		return term{op: opNull}, true
+		return Term{op: opNull}, true
 	case t.Is("true"):
-		return number("1"), true
+		return Number("1"), true
 	case t.Is("false"):
-		return number("0"), true
+		return Number("0"), true
 	case t.Is("current_timestamp", "localtimestamp", "current_date", "current_time"):
-		return operation(canonicalName(t.Text)), true
+		return Call(canonicalName(t.Text)), true
 	case t.Is("array") && p.rest.At(0).Kind == sqltext.Brackets:
-		return term{op: opArray, args: p.list(p.next().Inner)}, true
+		return Term{op: opArray, args: p.list(p.next().Inner)}, true
 	case quoted && t.Is("date", "time", "timestamp"):
 		return p.primary(), true
 	case quoted && t.Is("b"):
 		n, ok := new(big.Int).SetString(p.next().Text, 2)
 		p.failed = p.failed || !ok
-		return number(n.String()), true
+		return Number(n.String()), true
 	case quoted && t.Is("x"):
 		return p.hexadecimal(p.next().Text), true
 	case t.Kind == sqltext.Word && strings.HasPrefix(t.Text, "0x"):
 		return p.hexadecimal(t.Text[2:]), true
 	}
-	return term{}, false
+	return Term{}, false
 }
 
-func (p *parser) hexadecimal(digits string) term {
+func (p *parser) hexadecimal(digits string) Term {
 	bytes, err := hex.DecodeString(digits)
 	p.failed = p.failed || err != nil
-	return term{op: opString, text: string(bytes)}
+	return Term{op: opString, text: string(bytes)}
 }
 
-func (p *parser) call(name string, args sqltext.Tokens) term {
+func (p *parser) call(name string, args sqltext.Tokens) Term {
 	if operand, typeName, found := args.Cut("as"); found && name == "cast" {
 		return cast(p.whole(operand), strings.ToLower(typeName.String()))
 	}
 	if before, operand, found := args.Cut("both", "from"); found && name == "trim" && len(before) == 0 {
 		args = operand
 	}
-	return operation(name, p.list(args)...)
+	return Call(name, p.list(args)...)
 }

@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"bytes"
@@ -23,6 +23,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	smtpurl "github.com/nicholas-fedor/shoutrrr/pkg/services/email/smtp"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 // mailer sends e-mail by the options of shoutrrr's smtp:// URL. shoutrrr only reads the URL, because it has no
@@ -34,7 +36,7 @@ type mailer struct {
 	mechanism string
 }
 
-func emailRecipients(address *url.URL) ([]Destination, error) {
+func emailRecipients(address *url.URL) ([]alert.Destination, error) {
 	var m mailer
 	options, _ := url.ParseQuery(address.RawQuery)
 	for key := range options {
@@ -59,15 +61,15 @@ func emailRecipients(address *url.URL) ([]Destination, error) {
 	if m.FromName != "" {
 		m.from.Name = m.FromName
 	}
-	var destinations []Destination
+	var destinations []alert.Destination
 	for i, text := range m.ToAddresses {
 		to, err := parseMailbox(text)
 		if err != nil {
 			return nil, fmt.Errorf("to: address %d: %w", i+1, err)
 		}
-		if !slices.ContainsFunc(destinations, func(d Destination) bool { return d.Recipient == to.Address }) {
-			send := func(ctx context.Context, event Event) error { return m.send(ctx, to, event) }
-			destinations = append(destinations, Destination{Recipient: to.Address, Send: send})
+		if !slices.ContainsFunc(destinations, func(d alert.Destination) bool { return d.Recipient == to.Address }) {
+			send := func(ctx context.Context, event alert.Event) error { return m.send(ctx, to, event) }
+			destinations = append(destinations, alert.Destination{Recipient: to.Address, Send: send})
 		}
 	}
 	return destinations, nil
@@ -81,7 +83,7 @@ func parseMailbox(text string) (*mail.Address, error) {
 	return mail.ParseAddress(text)
 }
 
-func (m mailer) send(ctx context.Context, to *mail.Address, event Event) error {
+func (m mailer) send(ctx context.Context, to *mail.Address, event alert.Event) error {
 	ctx, cancel := context.WithTimeout(ctx, m.Timeout)
 	defer cancel()
 	err := m.deliver(ctx, to.Address, m.message(to, event))
@@ -202,9 +204,9 @@ func (a *loginAuth) Next(_ []byte, more bool) ([]byte, error) {
 	return []byte(answer), nil
 }
 
-func (m mailer) message(to *mail.Address, event Event) []byte {
+func (m mailer) message(to *mail.Address, event alert.Event) []byte {
 	var out bytes.Buffer
-	subject := mime.QEncoding.Encode("utf-8", oneLine(strings.TrimSpace(m.Subject+" "+event.Title())))
+	subject := mime.QEncoding.Encode("utf-8", alert.OneLine(strings.TrimSpace(m.Subject+" "+event.Title())))
 	domain := m.from.Address[strings.LastIndexByte(m.from.Address, '@'):]
 	fmt.Fprintf(&out, "From: %s\nTo: %s\nSubject: %s\nDate: %s\nMessage-ID: <%s%s>\n", m.from, to,
 		strings.ReplaceAll(subject, "?= =?", "?=\n =?"), time.Now().Format(time.RFC1123Z), rand.Text(), domain)

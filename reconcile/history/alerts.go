@@ -3,11 +3,30 @@ package history
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 )
+
+// AlertMemory returns the alert state that was last saved for a job and a destination, or nil.
+func (s *Store) AlertMemory(ctx context.Context, job, destination string) ([]byte, error) {
+	var memory []byte
+	err := s.db.GetContext(ctx, &memory, `SELECT memory FROM alerts WHERE job = ? AND destination = ?`,
+		job, destination)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return memory, err
+}
+
+// SaveAlertMemory saves what a destination has been told of a job.
+func (s *Store) SaveAlertMemory(ctx context.Context, job, destination string, memory []byte) error {
+	_, err := s.db.ExecContext(ctx, `INSERT INTO alerts (job, destination, memory) VALUES (?, ?, ?)
+		ON CONFLICT (job, destination) DO UPDATE SET memory = excluded.memory`, job, destination, string(memory))
+	return err
+}
 
 // reservedBytes is the size of a file of [ReservedMemory]. The memory of one alert is far less.
 const reservedBytes = 1024

@@ -1,11 +1,10 @@
-package alert
+package service
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"regexp"
 	"runtime"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/matrix"
 	slackurl "github.com/nicholas-fedor/shoutrrr/pkg/services/chat/slack"
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 var errNoAnswer = errors.New("the server did not answer in time")
@@ -24,7 +25,7 @@ var errNoAnswer = errors.New("the server did not answer in time")
 const maxPendingSends = 8
 
 // shoutrrrService sends through shoutrrr, to a service whose failures that library reports.
-func shoutrrrService(address string) ([]Destination, error) {
+func shoutrrrService(address string) ([]alert.Destination, error) {
 	// Matrix logs in as soon as its URL is read.
 	if !strings.HasPrefix(address, matrix.Scheme+":") {
 		var service types.Service
@@ -36,11 +37,11 @@ func shoutrrrService(address string) ([]Destination, error) {
 			return nil, fmt.Errorf("not a URL that shoutrrr can use: %w", err)
 		}
 		if chat, ok := service.(*slackurl.Service); ok && !chat.Config.Token.IsAPIToken() {
-			return []Destination{slack(chat.Config.Token.WebhookURL())}, nil
+			return []alert.Destination{slack(chat.Config.Token.WebhookURL())}, nil
 		}
 	}
 	pending := make(chan struct{}, maxPendingSends)
-	return []Destination{{Send: func(ctx context.Context, event Event) error {
+	return []alert.Destination{{Send: func(ctx context.Context, event alert.Event) error {
 		ctx, cancel := context.WithTimeoutCause(ctx, attemptTimeout, errNoAnswer)
 		defer cancel()
 		select {
@@ -76,7 +77,7 @@ func recovering(call func() error) (err error) {
 	return call()
 }
 
-func notify(address string, event Event) error {
+func notify(address string, event alert.Event) error {
 	err := recovering(func() error {
 		service, err := new(router.ServiceRouter).Locate(address)
 		if err != nil {
@@ -106,32 +107,4 @@ var passingFailure = regexp.MustCompile(
 func mayPass(err error) bool {
 	return errors.As(err, new(net.Error)) || errors.As(err, new(runtime.Error)) ||
 		passingFailure.MatchString(err.Error())
-}
-
-// commonWords are in the URLs of services and in their errors, and are no secret.
-var commonWords = regexp.MustCompile(`^(?i:webhook|services|workflows|integration|telegram|version|routing)$`)
-
-// withoutSecrets returns err with every URL masked, and every part of address that could be a token. Services keep
-// their tokens in the user, the host, the path or the query.
-func withoutSecrets(err error, address string) error {
-	text := strings.ReplaceAll(err.Error(), address, "***")
-	text = regexp.MustCompile(`[\w+]+://[^\s"]+`).ReplaceAllString(text, "***")
-	secrets := address[strings.IndexByte(address, ':')+1:]
-	parsed, parseErr := url.Parse(address)
-	if parseErr == nil {
-		password, _ := parsed.User.Password()
-		if password != "" {
-			text = strings.ReplaceAll(text, password, "***")
-		}
-	}
-	decoded, decodeErr := url.QueryUnescape(secrets)
-	if decodeErr == nil {
-		secrets += " " + decoded
-	}
-	for _, word := range regexp.MustCompile(`[\pL\d]{6,}`).FindAllString(secrets, -1) {
-		if !commonWords.MatchString(word) {
-			text = strings.ReplaceAll(text, word, "***")
-		}
-	}
-	return errors.New(oneLine(text))
 }

@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"bytes"
@@ -10,9 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/cenkalti/backoff/v5"
 )
+
+// attemptTimeout is how long a destination has to answer.
+const attemptTimeout = 10 * time.Second
 
 // refusal is an HTTP answer other than a success.
 type refusal struct {

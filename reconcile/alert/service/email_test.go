@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"crypto/tls"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 // mailServer takes mail for anyone but nobody@, from a client that has logged in by its one mechanism, if it has one.
@@ -98,10 +100,10 @@ func (s *mailSession) Data(r io.Reader) error {
 func TestEmail(t *testing.T) {
 	t.Parallel()
 	host, inbox := startMail(t, "")
-	run := runOf(1, "<b>=1200")
+	run := runOf(1, 1200, "<b>")
 	run.Job, run.URL = "Größe\r\nBcc: x@example.org", "https://example.org/runs/1"
 	run.Commands.History = "reconcile history --run 1"
-	deliver(t, t.TempDir(), run, service(t, "smtp://"+host+"/?from=r@example.org&usehtml=yes&to=ops+db@example.org")...)
+	deliver(t, t.TempDir(), run, parse(t, "smtp://"+host+"/?from=r@example.org&usehtml=yes&to=ops+db@example.org")...)
 	message, err := mail.ReadMessage(strings.NewReader(<-inbox))
 	if err != nil {
 		t.Fatal(err)
@@ -123,10 +125,10 @@ func TestEmail(t *testing.T) {
 func TestRefusedRecipientNeitherBlocksNorFloodsOthers(t *testing.T) {
 	t.Parallel()
 	host, inbox := startMail(t, "")
-	to := service(t, "smtp://"+host+"/?from=r@example.org&to=a@example.org,nobody@example.org,b@example.org")
+	to := parse(t, "smtp://"+host+"/?from=r@example.org&to=a@example.org,nobody@example.org,b@example.org")
 	dir := t.TempDir()
 	for id := range 3 {
-		if failures := deliver(t, dir, runOf(id+1, "a=1"), to...); failures != 1 {
+		if failures := deliver(t, dir, runOf(id+1, 1, "a"), to...); failures != 1 {
 			t.Errorf("run %d had %d failed attempts", id+1, failures)
 		}
 	}
@@ -145,8 +147,8 @@ func TestEmailLogsInAsTheServerOffers(t *testing.T) {
 			{"wrong", "&skiptlsverify=yes", "535"},
 			{"p%40ss", "", "certificate"},
 		} {
-			to := service(t, "smtp://me:"+c.password+"@"+host+"/?from=r@example.org&to=a@example.org"+c.options)[0]
-			err := to.Send(t.Context(), TestEvent())
+			to := parse(t, "smtp://me:"+c.password+"@"+host+"/?from=r@example.org&to=a@example.org"+c.options)[0]
+			err := to.Send(t.Context(), alert.TestEvent())
 			if (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 				t.Errorf("%s, %+v: got %v", mechanism, c, err)
 			}

@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 var errTeamsConnector = errors.New(
@@ -16,8 +18,8 @@ func isTeamsWorkflow(address *url.URL) bool {
 }
 
 // teams posts to a workflow with the trigger "When a Teams webhook request is received".
-func teams(address string) Destination {
-	return Destination{Send: func(ctx context.Context, event Event) error {
+func teams(address string) alert.Destination {
+	return alert.Destination{Send: func(ctx context.Context, event alert.Event) error {
 		return postJSON(ctx, address, newTeamsMessage(event))
 	}}
 }
@@ -52,7 +54,7 @@ type cardElement struct {
 }
 
 // newTeamsMessage puts each line in a TextRun, which unlike a TextBlock is not read as Markdown.
-func newTeamsMessage(event Event) teamsMessage {
+func newTeamsMessage(event alert.Event) teamsMessage {
 	const maxBytes = 4000 // Teams takes 28 KB, and JSON may spell one byte with six.
 	card := adaptiveCard{
 		Schema: "http://adaptivecards.io/schemas/adaptive-card.json", Type: "AdaptiveCard", Version: "1.2",
@@ -60,7 +62,7 @@ func newTeamsMessage(event Event) teamsMessage {
 	if event.URL != "" {
 		card.Actions = []cardElement{{Type: "Action.OpenUrl", Title: "Open the dashboard", URL: event.URL}}
 	}
-	lines := slices.DeleteFunc(strings.Split(event.textWithin(maxBytes), "\n"), func(line string) bool {
+	lines := slices.DeleteFunc(strings.Split(event.TextWithin(maxBytes), "\n"), func(line string) bool {
 		return line == "" || line == event.URL
 	})
 	for _, line := range lines {

@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 var (
@@ -25,13 +27,13 @@ type pagerDuty struct {
 }
 
 // pagerDutyIntegration takes an Integration URL.
-func pagerDutyIntegration(address *url.URL) ([]Destination, error) {
+func pagerDutyIntegration(address *url.URL) ([]alert.Destination, error) {
 	key := cmp.Or(pagerDutyPath.FindStringSubmatch(address.Path)[1], address.Query().Get("routing_key"))
 	return newPagerDuty(address.Scheme+"://"+address.Host, key, address.Query())
 }
 
 // pagerDutyService takes pagerduty://HOST/KEY, whose host may be empty.
-func pagerDutyService(address *url.URL) ([]Destination, error) {
+func pagerDutyService(address *url.URL) ([]alert.Destination, error) {
 	host, key := address.Host, strings.Trim(address.Path, "/")
 	if key == "" {
 		host, key = "", host
@@ -39,7 +41,7 @@ func pagerDutyService(address *url.URL) ([]Destination, error) {
 	return newPagerDuty("https://"+cmp.Or(host, "events.pagerduty.com"), key, address.Query())
 }
 
-func newPagerDuty(server, key string, options url.Values) ([]Destination, error) {
+func newPagerDuty(server, key string, options url.Values) ([]alert.Destination, error) {
 	p := pagerDuty{
 		endpoint: server + "/v2/enqueue", key: key,
 		severity: cmp.Or(options.Get("severity"), "error"), source: cmp.Or(options.Get("source"), "reconcile"),
@@ -50,7 +52,7 @@ func newPagerDuty(server, key string, options url.Values) ([]Destination, error)
 	if !slices.Contains([]string{"critical", "error", "warning", "info"}, p.severity) {
 		return nil, errors.New("the level must be critical, error, warning or info")
 	}
-	return []Destination{{Send: p.send}}, nil
+	return []alert.Destination{{Send: p.send}}, nil
 }
 
 type pagerDutyEvent struct {
@@ -68,19 +70,19 @@ type pagerDutyPayload struct {
 	Severity  string            `json:"severity"`
 	Timestamp time.Time         `json:"timestamp"`
 	Component string            `json:"component,omitempty"`
-	Class     Kind              `json:"class"`
+	Class     alert.Kind        `json:"class"`
 	Details   map[string]string `json:"custom_details"`
 }
 
-func (p pagerDuty) send(ctx context.Context, event Event) error {
+func (p pagerDuty) send(ctx context.Context, event alert.Event) error {
 	topic := "problem"
-	if event.Kind == Test || event.Kind == Unproved {
+	if event.Kind == alert.Test || event.Kind == alert.Unproved {
 		topic = string(event.Kind)
 	}
 	// A job's name may be longer than the 255 characters of a key.
 	subject := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", p.source, event.Job, topic))
 	resolve := pagerDutyEvent{RoutingKey: p.key, Action: "resolve", DedupKey: fmt.Sprintf("reconcile-%x", subject[:16])}
-	if event.Kind == Resolved {
+	if event.Kind == alert.Resolved {
 		return postJSON(ctx, p.endpoint, resolve, p.key)
 	}
 
@@ -88,11 +90,11 @@ func (p pagerDuty) send(ctx context.Context, event Event) error {
 	trigger := resolve
 	trigger.Action, trigger.Client, trigger.ClientURL = "trigger", "reconcile", event.URL
 	trigger.Payload = &pagerDutyPayload{
-		Summary: shorten(event.Title()+": "+strings.TrimPrefix(event.findings()[0], "- "), maxSummary),
-		Source:  p.source, Severity: p.severity, Timestamp: event.Time, Component: oneLine(event.Job),
+		Summary: event.Headline(maxSummary),
+		Source:  p.source, Severity: p.severity, Timestamp: event.Time, Component: alert.OneLine(event.Job),
 		Class: event.Kind, Details: map[string]string{"message": event.Text()},
 	}
-	if event.Kind != Test {
+	if event.Kind != alert.Test {
 		return postJSON(ctx, p.endpoint, trigger, p.key)
 	}
 	// No run would ever resolve a test's incident.

@@ -1,10 +1,12 @@
-package alert
+package service
 
 import (
 	"context"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/alert"
 )
 
 var (
@@ -19,12 +21,12 @@ func isSlackHost(address *url.URL) bool {
 }
 
 // slack posts to an incoming webhook.
-func slack(address string) Destination {
+func slack(address string) alert.Destination {
 	const maxBytes = 4000 // Slack splits a longer message.
-	return Destination{Send: func(ctx context.Context, event Event) error {
+	return alert.Destination{Send: func(ctx context.Context, event alert.Event) error {
 		return postJSON(ctx, address, struct {
 			Text     string `json:"text"`
 			Markdown bool   `json:"mrkdwn"`
-		}{Text: slackEscaper.Replace(event.textWithin(maxBytes))})
+		}{Text: slackEscaper.Replace(event.TextWithin(maxBytes))})
 	}}
 }

@@ -1,4 +1,4 @@
-package alert
+package service
 
 import (
 	"context"
@@ -17,6 +17,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
+	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/alert"
 	"github.com/reconcile/reconcile/reconcile/history"
 )
 
@@ -43,36 +45,49 @@ func receiver(t *testing.T, statuses ...int) (address string, requests chan rece
 }
 
 // deliver announces a run as a process of its own would, and returns the number of failed attempts.
-func deliver(t *testing.T, dir string, run Run, to ...Destination) int64 {
+func deliver(t *testing.T, dir string, run alert.Run, to ...alert.Destination) int64 {
 	store, err := history.Open(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer store.Close()
 	var failures atomic.Int64
-	n := NewNotifier(store, zap.NewNop(), func(string) { failures.Add(1) })
-	n.Notify(Rule{To: to}, run)
+	n := alert.NewNotifier(store, zap.NewNop(), func(string) { failures.Add(1) })
+	n.Notify(alert.Rule{To: to}, run)
 	n.Close(time.Minute)
 	return failures.Load()
 }
 
-func service(t *testing.T, address string) []Destination {
+// runOf returns a run of the job orders, whose tables each lack some rows.
+func runOf(id int, missing int64, tables ...string) alert.Run {
+	run := alert.Run{Job: "orders", ID: int64(id), Started: time.Date(2027, 1, 1, id, 0, -id, 0, time.UTC)}
+	for _, name := range tables {
+		pair := reconcile.Summary{Name: name, Status: reconcile.StatusEqual, Remaining: missing}
+		if pair.Counts.Missing = missing; missing > 0 {
+			pair.Status = reconcile.StatusDrift
+		}
+		run.Pairs = append(run.Pairs, pair)
+	}
+	return run
+}
+
+func parse(t *testing.T, address string) []alert.Destination {
 	t.Helper()
-	destinations, err := Service("chat", address)
+	destinations, err := Parse("chat", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return destinations
 }
 
-func webhook(name, address, secret string) Destination {
+func webhook(name, address, secret string) alert.Destination {
 	destinations, _ := Webhook(name, address, secret)
 	return destinations[0]
 }
 
 func TestWebhookIsSignedAndHoldsNoAddress(t *testing.T) {
 	address, requests := receiver(t)
-	run := runOf(1, "a=3")
+	run := runOf(1, 3, "a")
 	run.Pairs[0].Source, run.Pairs[0].Warnings = "private", []string{"private"}
 	deliver(t, t.TempDir(), run, webhook("ops", address, "s3cret"))
 
@@ -103,9 +118,9 @@ func TestOnlyTemporaryFailuresAreRetried(t *testing.T) {
 			address, requests := receiver(t, c.status)
 			to := webhook("ops", address, "")
 			if c.shoutrrr {
-				to = service(t, "generic+"+address)[0]
+				to = parse(t, "generic+"+address)[0]
 			}
-			failures := deliver(t, t.TempDir(), runOf(1, "a=1"), to)
+			failures := deliver(t, t.TempDir(), runOf(1, 1, "a"), to)
 			if len(requests) != c.requests || failures != 1 {
 				t.Errorf("%d requests and %d failures, want %d and 1", len(requests), failures, c.requests)
 			}
@@ -118,7 +133,7 @@ func TestAlertIsRememberedOnlyOnceDelivered(t *testing.T) {
 	flaky, toFlaky := receiver(t, http.StatusBadRequest)
 	steady, toSteady := receiver(t)
 	for id := range 3 {
-		deliver(t, dir, runOf(id+1, "a=1"), webhook("flaky", flaky, ""), webhook("steady", steady, ""))
+		deliver(t, dir, runOf(id+1, 1, "a"), webhook("flaky", flaky, ""), webhook("steady", steady, ""))
 	}
 	if len(toFlaky) != 2 || len(toSteady) != 1 {
 		t.Errorf("%d and %d requests, want 2 and 1", len(toFlaky), len(toSteady))
@@ -132,11 +147,14 @@ func TestDeadDestinationDelaysNoOther(t *testing.T) {
 	}
 	defer store.Close()
 	address, requests := receiver(t)
-	dead := Destination{Name: "dead", Send: func(ctx context.Context, _ Event) error { <-ctx.Done(); return ctx.Err() }}
-	n := NewNotifier(store, zap.NewNop(), func(string) {})
+	dead := alert.Destination{Name: "dead", Send: func(ctx context.Context, _ alert.Event) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}}
+	n := alert.NewNotifier(store, zap.NewNop(), nil)
 	defer n.Close(0)
-	for i, pairs := range []string{"a=1", "a=0"} {
-		n.Notify(Rule{To: []Destination{dead, webhook("ops", address, "")}}, runOf(i+1, pairs))
+	for i, missing := range []int64{1, 0} {
+		n.Notify(alert.Rule{To: []alert.Destination{dead, webhook("ops", address, "")}}, runOf(i+1, missing, "a"))
 		select {
 		case <-requests:
 		case <-time.After(time.Minute):
@@ -153,15 +171,15 @@ func TestErrorsShowNoSecret(t *testing.T) {
 	defer server.Close()
 	host := server.Listener.Addr().String()
 	const secret = "hunter2"
-	for _, to := range []Destination{
+	for _, to := range []alert.Destination{
 		webhook("ops", "http://me:hunter2@"+host+"/hunter2?token=hunter2", ""),
 		webhook("ops", "http://"+host+"/hunter2%zz", ""),
-		service(t, "generic+http://me:hunter2@"+host+"/hunter2?token=hunter2")[0],
-		service(t, "ntfy://me:hunter2@"+host+"/hunter2?scheme=http")[0],
-		service(t, "http://"+host+"/bot1:hunter2/sendMessage?chat_id=1")[0],
-		service(t, "http://"+host+"/services/T1/B1/hunter2")[0],
+		parse(t, "generic+http://me:hunter2@"+host+"/hunter2?token=hunter2")[0],
+		parse(t, "ntfy://me:hunter2@"+host+"/hunter2?scheme=http")[0],
+		parse(t, "http://"+host+"/bot1:hunter2/sendMessage?chat_id=1")[0],
+		parse(t, "http://"+host+"/services/T1/B1/hunter2")[0],
 	} {
-		err := to.Send(t.Context(), TestEvent())
+		err := to.Send(t.Context(), alert.TestEvent())
 		if err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
@@ -171,7 +189,7 @@ func TestErrorsShowNoSecret(t *testing.T) {
 		"teams://hunter2@x/y", "teams+https://x.webhook.office.com/hunter2", "pagerduty:///hunter2", "logger://hunter2",
 		"telegram://hunter2@telegram?chats=1", "smtp://me:hunter2@x?from=a@b&to=c", "https://x/v2/enqueue?a=hunter2",
 	} {
-		_, err := Service("chat", address)
+		_, err := Parse("chat", address)
 		if err == nil || strings.Contains(err.Error(), secret) {
 			t.Errorf("got %v", err)
 		}
@@ -193,8 +211,8 @@ func TestFailuresOfOtherServicesAreSeen(t *testing.T) {
 				}
 				w.WriteHeader(status)
 			}))
-			to := service(t, strings.Replace(address, "HOST", server.Listener.Addr().String(), 1))[0]
-			err := to.Send(t.Context(), TestEvent())
+			to := parse(t, strings.Replace(address, "HOST", server.Listener.Addr().String(), 1))[0]
+			err := to.Send(t.Context(), alert.TestEvent())
 			if err == nil || errors.As(err, new(*backoff.PermanentError)) != permanent {
 				t.Errorf("%s answering %d: got %v, want permanent to be %t", address, status, err, permanent)
 			}
