@@ -12,7 +12,8 @@ func Observe(columns []ColumnStats, row value.Cells) {
 	var v value.Value
 	for i := range columns {
 		v, row = row.Next()
-		if s := &columns[i]; !s.covers(v) {
+		s := &columns[i]
+		if isKnownText := s.candidates == 0 && v.Kind == value.Untyped; !isKnownText && !s.covers(v) {
 			s.add(v)
 		}
 	}

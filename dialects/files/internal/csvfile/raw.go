@@ -71,12 +71,13 @@ func (l *lineScanner) next(s *splitter) error {
 // peekLine returns the next line, and its size including the line end. It returns nothing unless the line is wholly
 // in the buffer, holds no quote and ends in LF or CRLF.
 func (s *splitter) peekLine() (line []byte, size int) {
-	lf := s.find(&s.lfAt, '\n')
-	end := min(lf, s.find(&s.crAt, '\r'))
-	if lf >= min(s.end, s.find(&s.quoteAt, '"'), end+2) {
+	cr := s.find(&s.crAt, '\r')
+	line = s.buf[s.start:min(s.end, s.find(&s.quoteAt, '"'), cr+2)]
+	size = bytes.IndexByte(line, '\n') + 1
+	if size == 0 {
 		return nil, 0
 	}
-	return s.buf[s.start:end], lf + 1 - s.start
+	return line[:min(size-1, cr-s.start)], size
 }
 
 // keyOf returns the key of the current record.
