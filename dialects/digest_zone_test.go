@@ -37,7 +37,8 @@ func TestInstantsAreHashedAgainstLocalTimes(t *testing.T) {
 		if target.Engine == dialecttest.Postgres {
 			timestamp = "timestamp"
 		}
-		for name, year := range map[string]int{"America/New_York": 2040, "Europe/London": 2024, "Australia/Lord_Howe": 1999} {
+		years := map[string]int{"America/New_York": 2040, "Europe/London": 2024, "Australia/Lord_Howe": 1999}
+		for name, year := range years {
 			zone, err := time.LoadLocation(name)
 			if err != nil {
 				t.Fatal(err)

@@ -490,7 +490,8 @@ func TestAFilterThatMovesIsNamedBesideAColumn(t *testing.T) {
 
 func TestAPartitionThatIsTruncatedVoidsACheckpoint(t *testing.T) {
 	t.Parallel()
-	n := &nightly{t: t, source: dialecttest.New(t, dialecttest.Postgres), target: dialecttest.New(t, dialecttest.Postgres)}
+	n := &nightly{t: t}
+	n.source, n.target = dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
 	n.onBoth(`CREATE TABLE t (id int primary key, v int) PARTITION BY RANGE (id);
 		CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (3);
 		CREATE TABLE high PARTITION OF t FOR VALUES FROM (3) TO (5000);

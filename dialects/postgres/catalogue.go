@@ -82,7 +82,8 @@ const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
 		c.relfilenode) AS generation,
 	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
 	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
-			'Identity', ` + identityPrefix + ` || id, 'Qualified', id::regclass::text, 'File', m.relfilenode::text)), '[]')
+			'Identity', ` + identityPrefix + ` || id,
+			'Qualified', id::regclass::text, 'File', m.relfilenode::text)), '[]')
 		FROM family JOIN pg_class m ON m.oid = id WHERE id <> c.oid) ELSE '[]' END AS descendants,
 	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
 			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,

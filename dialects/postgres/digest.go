@@ -203,7 +203,8 @@ func byColumn(columns []*sqltable.Column, cells []string, spec sqltable.DigestSp
 		input := joinRows(cell, spec.Separator)
 		if spec.Renderings[i].Raw {
 			// Binary forms need no separator, since each shows where it ends.
-			input = fmt.Sprintf("string_agg(coalesce(%s(%s), '%s'), NULL)", sendFunctions[columns[i].Base], cell, spec.Null)
+			send := sendFunctions[columns[i].Base]
+			input = fmt.Sprintf("string_agg(coalesce(%s(%s), '%s'), NULL)", send, cell, spec.Null)
 		}
 		sums[i] = "sha256(" + input + ")"
 	}

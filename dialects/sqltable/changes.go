@@ -71,7 +71,8 @@ func (t *Table) MarkColumn(
 		return dataset.Mark{}, err
 	}
 	mark, err := view.markColumn(ctx, overlap)
-	mark.MovingFilter = !readsOnlyItsRow(sel.Where, view.Relation) && namesOtherColumns(sel.Where, view.Relation, column)
+	mark.MovingFilter = !readsOnlyItsRow(sel.Where, view.Relation) &&
+		namesOtherColumns(sel.Where, view.Relation, column)
 	return mark, err
 }
 
@@ -84,7 +85,8 @@ func (v *View) markColumn(ctx context.Context, overlap dataset.Overlap) (dataset
 	case isNumber:
 		return v.markNumber(ctx, *cmp.Or(overlap.Number, new(int64(defaultOverlapNumber))))
 	case overlap.Number != nil && *overlap.Number != 0:
-		return dataset.Mark{}, fmt.Errorf("column %q is no number, so its overlap must be a span such as 1h", column.Name)
+		return dataset.Mark{}, fmt.Errorf("column %q is no number, so its overlap must be a span such as 1h",
+			column.Name)
 	case overlap.Number != nil:
 		return v.markTime(ctx, 0)
 	}

@@ -101,7 +101,8 @@ func digestSpecs(a, b *View) (specA, specB DigestSpec, why string) {
 		ours, theirs, ok := sharedRendering(a.asLocalTimes(c, b.Columns[i]), b.asLocalTimes(b.Columns[i], c))
 		if !ok {
 			if !c.SameZone(b.Columns[i]) {
-				return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike, as its times are in different zones", c.Name)
+				return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike, "+
+					"as its times are in different zones", c.Name)
 			}
 			return specA, specB, fmt.Sprintf("the two sides cannot hash %s alike (%s and %s); "+
 				"give it one type on both, or leave it out", c.Name, c.Type, b.Columns[i].Type)

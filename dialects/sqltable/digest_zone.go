@@ -49,11 +49,15 @@ func zoneSpans(zone *time.Location) (spans []ZoneSpan) {
 		if readsBack(start) && readsBack(end) && offsetAt(start) == offsetAt(end) {
 			span.Offset = new(int(offsetAt(start).Seconds()))
 		}
-		if n := len(spans); n == 0 || span.Offset == nil || spans[n-1].Offset == nil || *spans[n-1].Offset != *span.Offset {
+		if len(spans) == 0 || !sameOffset(spans[len(spans)-1], span) {
 			spans = append(spans, span)
 		}
 	}
 	return append(spans, ZoneSpan{Start: cuts[len(cuts)-1]})
+}
+
+func sameOffset(a, b ZoneSpan) bool {
+	return a.Offset != nil && b.Offset != nil && *a.Offset == *b.Offset
 }
 
 // asLocalTimes returns a column of the view with a rendering for its instants as the local times that another column

@@ -40,7 +40,8 @@ func readsOnlyItsRow(condition string, relation *Relation) bool {
 
 // namesOtherColumns reports whether a condition has the name of any of a relation's columns but one.
 func namesOtherColumns(condition string, relation *Relation, column string) bool {
-	return slices.ContainsFunc(sqlWord.FindAllStringSubmatch(strings.ToLower(condition), -1), func(match []string) bool {
+	words := sqlWord.FindAllStringSubmatch(strings.ToLower(condition), -1)
+	return slices.ContainsFunc(words, func(match []string) bool {
 		return slices.ContainsFunc(relation.Columns, func(c *Column) bool {
 			return c.Name != column && strings.EqualFold(c.Name, strings.Trim(match[1], `"`))
 		})

@@ -44,8 +44,9 @@ func (c *Comparison) listKeys(ctx context.Context) error {
 	keySets, listed := make([]dataset.KeySet, len(c.columns.Sides)), make([]bool, len(c.columns.Sides))
 	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		side := c.columns.Sides[n]
+		counter := side.Dataset.(dataset.KeyCounter)
 		return work.RetryCall(ctx, func() (err error) {
-			keySets[n], listed[n], err = side.Dataset.(dataset.KeyCounter).ListKeys(ctx, side.Selection, p.maxIntervals())
+			keySets[n], listed[n], err = counter.ListKeys(ctx, side.Selection, p.maxIntervals())
 			return err
 		})
 	})

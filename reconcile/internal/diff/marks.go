@@ -125,7 +125,7 @@ func (c *Comparison) withTargetFloor(ctx context.Context, marks []dataset.Mark) 
 
 func (c *Comparison) warnOfMovingFilter(marks []dataset.Mark) {
 	if i := slices.IndexFunc(marks, func(mark dataset.Mark) bool { return mark.MovingFilter }); i >= 0 {
-		c.description.Warnings = append(c.description.Warnings, "the filter may depend on the time or on another table, "+
-			"and only a full run sees a row that enters it with no newer "+marks[i].Column)
+		c.description.Warnings = append(c.description.Warnings, "the filter may depend on the time or on another "+
+			"table, and only a full run sees a row that enters it with no newer "+marks[i].Column)
 	}
 }

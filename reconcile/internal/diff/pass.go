@@ -35,10 +35,6 @@ func (c *Comparison) Read(ctx context.Context) error {
 	if err == nil && !c.pass.unfinished {
 		err = c.checkpointWhole()
 	}
-	if err == nil && c.pass.unfinished && c.pass.stalled && c.pass.writes&drift.Extra != 0 && c.Counts().Extra > 0 {
-		c.description.Warnings = append(c.description.Warnings, c.env.Spelling.Text("more rows are to be deleted than a "+
-			"checkpoint can hold, so the next run will not get past them unless --max-runtime is raised"))
-	}
 	if err == nil {
 		err = c.listKeys(ctx)
 	}
@@ -47,6 +43,7 @@ func (c *Comparison) Read(ctx context.Context) error {
 		return err
 	}
 	c.readAt = time.Now()
+	c.warnOfStalledDeletes()
 	return nil
 }
 

@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -59,6 +60,21 @@ func TestDroppedCheckpointsBeginANewPass(t *testing.T) {
 		n.store.DropCheckpoints()
 		if afresh := n.run()[0]; !afresh.PassBegan.After(began) {
 			t.Errorf("the pass of %v was resumed: %+v", began, afresh.Coverage)
+		}
+	})
+}
+
+func TestAPassThatCannotHoldItsDeletesSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, _ := state.Parse(nil)
+		pair := pairOf(table(memtable.Numbered(1, 10)...), table(memtable.Numbered(1, 20_000)...))
+		pair.Write = &reconcile.WriteOptions{Delete: true, UndoDir: t.TempDir()}
+		pair.State = store.Slots("", []string{"t"}, 1000)[0] // So many groups leave each the least room.
+		result := reconcile.Run(t.Context(), []reconcile.Pair{pair},
+			reconcile.Tuning{Workers: 1, MaxRowsPerSecond: 5000, MaxRuntime: 2 * time.Second, TempDir: t.TempDir()})
+		defer result.Close()
+		if got := result.Pairs[0]; !got.Unfinished || !strings.Contains(fmt.Sprint(got.Warnings), "not get past them") {
+			t.Errorf("got %+v", got.Summary)
 		}
 	})
 }

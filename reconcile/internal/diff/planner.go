@@ -124,7 +124,8 @@ func (c *Comparison) stopsPartway(ctx context.Context, w cost.Workload) bool {
 	// A reading may take margin times as long as expected. One of less than brief seconds is not worth resuming.
 	const margin, brief = 10, 10
 	slot, seconds := c.options.State, margin*min(w.ScanTime(), w.BucketsTime())
-	if c.pass != nil && c.pass.resumed || c.FailedLastTime() || slot != nil && slot.CheckpointsFirst() && seconds > brief {
+	askedTo := slot != nil && slot.CheckpointsFirst() && seconds > brief
+	if askedTo || c.pass != nil && c.pass.resumed || c.FailedLastTime() {
 		return true
 	}
 	mayCome := func(end time.Time) bool { return !end.IsZero() && time.Until(end).Seconds() < seconds }

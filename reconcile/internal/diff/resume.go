@@ -113,3 +113,12 @@ func (c *Comparison) checkpointWhole() error {
 	p.finish(section{tally: c.findings.tally, keys: keys})
 	return nil
 }
+
+// warnOfStalledDeletes tells of a pass that no number of runs will finish. Deletes wait for its end, so the checkpoint
+// cannot move past more of them than it can hold.
+func (c *Comparison) warnOfStalledDeletes() {
+	if p := c.pass; p.unfinished && p.stalled && p.writes&drift.Extra != 0 && c.Counts().Extra > 0 {
+		c.description.Warnings = append(c.description.Warnings, c.env.Spelling.Text("more rows are to be deleted "+
+			"than a checkpoint can hold, so the next run will not get past them unless --max-runtime is raised"))
+	}
+}

@@ -64,7 +64,8 @@ func (c *Comparison) checkIncremental(ctx context.Context) ([]dataset.Mark, erro
 	for n, mark := range marks {
 		if mark.Column != "" && mark.Members == nil && !c.columns.Sides[n].Indexes(mark.Column) {
 			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
-				"the %s has no index on %s, so each incremental run reads all of it", mapping.SideNames[n], mark.Column))
+				"the %s has no index on %s, so each incremental run reads all of it",
+				mapping.SideNames[n], mark.Column))
 		}
 	}
 	return marks, nil
