@@ -75,6 +75,12 @@ func orList(list, otherwise []string) []string {
 	return otherwise
 }
 
+// WithEntry returns a copy of a map, which may be nil, with one more entry. Settings share their maps, so none is
+// changed in place.
+func WithEntry[V any](entries map[string]V, key string, value V) map[string]V {
+	return mergeMaps(entries, map[string]V{key: value})
+}
+
 // mergeMaps returns a new map with the entries of both. Where both have a key, top wins.
 func mergeMaps[V any](base, top map[string]V) map[string]V {
 	all := make(map[string]V, len(base)+len(top))

@@ -17,11 +17,11 @@ import (
 
 // withConstant returns the union of some tables, each with its value for the column c.
 func withConstant(target reconcile.Input, tables []reconcile.Input, values ...string) reconcile.Input {
-	members := make([]compose.Member, len(tables))
+	shards := make([]compose.Shard, len(tables))
 	for i, table := range tables {
-		members[i] = compose.Member{Dataset: table.Dataset, Name: values[i], Set: map[string]*string{"c": &values[i]}}
+		shards[i] = compose.Shard{Dataset: table.Dataset, Name: values[i], Set: map[string]*string{"c": &values[i]}}
 	}
-	return reconcile.Input{Dataset: compose.Union("union", members, compose.Target{Dataset: target.Dataset})}
+	return reconcile.Input{Dataset: compose.Union("union", shards, compose.Target{Dataset: target.Dataset})}
 }
 
 func deletingAll(t *testing.T) *reconcile.WriteOptions {

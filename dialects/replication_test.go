@@ -212,10 +212,10 @@ func (r replicaPair) checkMembers(t *testing.T) {
 func asSecondSource(t *testing.T, pair reconcile.Pair) reconcile.Pair {
 	empty := dialecttest.New(t, dialecttest.SQLite)
 	empty.Exec(replicatedTable)
-	members := []compose.Member{
+	shards := []compose.Shard{
 		{Dataset: input(t, empty.URL, "t").Dataset, MinRows: new(int64)}, {Dataset: pair.Source.Dataset},
 	}
-	pair.Source.Dataset = compose.Union("sources", members, compose.Target{})
+	pair.Source.Dataset = compose.Union("sources", shards, compose.Target{})
 	return pair
 }
 

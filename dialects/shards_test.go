@@ -58,7 +58,7 @@ type shards struct {
 func newShards(t *testing.T, random *rand.Rand, d division, sources []*dialecttest.DB, target *dialecttest.DB) shards {
 	isSQLite := func(db *dialecttest.DB) bool { return db.Engine == dialecttest.SQLite }
 	s := shards{hasBuckets: d.key != "id" && !isSQLite(target) && !slices.ContainsFunc(sources, isSQLite)}
-	var members []compose.Member
+	var shards []compose.Shard
 	held := map[shardRow]int{}
 	for shard, db := range sources {
 		var rows []string
@@ -89,12 +89,12 @@ func newShards(t *testing.T, random *rand.Rand, d division, sources []*dialectte
 			}
 		}
 		name := table{columns: "id int primary key, cents int", rows: strings.Join(rows, ", ")}.create(db)
-		m := compose.Member{Name: own.Name, Dataset: computing(input(t, db.URL, name), "cents / 100.0")}
+		m := compose.Shard{Name: own.Name, Dataset: computing(input(t, db.URL, name), "cents / 100.0")}
 		if d.set {
 			m.Set = map[string]*string{"region": &region}
 		}
 		own.Source = m.Dataset.String()
-		members, s.each = append(members, m), append(s.each, own)
+		shards, s.each = append(shards, m), append(s.each, own)
 		s.counts.Add(reconcile.Counts{Source: *own.Rows, Missing: own.Missing, Changed: own.Changed})
 	}
 	s.counts.Target, s.counts.Equal = int64(len(held)), s.counts.Source-s.counts.Missing-s.counts.Changed
@@ -112,7 +112,7 @@ func newShards(t *testing.T, random *rand.Rand, d division, sources []*dialectte
 	}.create(target)
 	s.pair = reconcile.Pair{Target: input(t, target.URL, s.target), Ignore: []string{"cents"}}
 	s.pair.ChunkRows = 2 + random.IntN(9)
-	s.pair.Source.Dataset = compose.Union("shards", members, compose.Target{Dataset: s.pair.Target.Dataset})
+	s.pair.Source.Dataset = compose.Union("shards", shards, compose.Target{Dataset: s.pair.Target.Dataset})
 	if !d.set {
 		s.pair.Ignore = append(s.pair.Ignore, "region")
 	}
@@ -202,17 +202,17 @@ func TestShardsKeepDigests(t *testing.T) {
 			name := table{columns: columns, rows: strings.Join(all, ",")}.create(target)
 			pair := reconcile.Pair{Target: input(t, target.Via(proxy.Addr()), name), ChunkRows: 50}
 			pair.Ignore = []string{"cents"}
-			var members []compose.Member
+			var shards []compose.Shard
 			for shard, db := range sources {
-				members = append(members, compose.Member{Dataset: computing(input(t, db.URL, "t"), "cents / 100.0")})
+				shards = append(shards, compose.Shard{Dataset: computing(input(t, db.URL, "t"), "cents / 100.0")})
 				if d.set {
-					members[shard].Set = map[string]*string{"shard": new(fmt.Sprint(shard))}
+					shards[shard].Set = map[string]*string{"shard": new(fmt.Sprint(shard))}
 				}
 			}
 			if pair.Strategy = reconcile.Ranges; !d.set {
 				pair.Ignore = append(pair.Ignore, "shard")
 			}
-			pair.Source.Dataset = compose.Union("shards", members, compose.Target{Dataset: pair.Target.Dataset})
+			pair.Source.Dataset = compose.Union("shards", shards, compose.Target{Dataset: pair.Target.Dataset})
 			got := outcome(t, run(t, pair, reconcile.Tuning{Workers: 1}))
 			if got != fmt.Sprint(2*rows, " equal") || proxy.Bytes() > 2*rows*width/5 {
 				t.Errorf("%+v: %s, with %d bytes sent", d, got, proxy.Bytes())

@@ -68,11 +68,7 @@ func (a *app) accept(ctx context.Context, name string, f acceptFlags) error {
 	case !f.list && !f.withdraw && strings.TrimSpace(f.Reason) == "":
 		return errors.New("give a --reason, or use --list or --withdraw")
 	}
-	runner, err := a.loadConfig()
-	if err != nil {
-		return err
-	}
-	jobs, err := runner.Config.Select([]string{name})
+	runner, j, err := a.loadJob(name)
 	if err != nil {
 		return err
 	}
@@ -85,15 +81,15 @@ func (a *app) accept(ctx context.Context, name string, f acceptFlags) error {
 	}
 	defer records.Close()
 	if f.list || f.withdraw {
-		return a.listOrWithdraw(ctx, records, name, f)
+		return a.listOrWithdraw(ctx, records, j.Name, f)
 	}
 
 	if account, err := user.Current(); err == nil {
 		f.By = cmp.Or(os.Getenv("SUDO_USER"), account.Username)
 	}
 	f.DryRun = a.dryRun
-	limitMemory(jobs[0].Memory)
-	outcome, err := accept.Differences(ctx, records, jobs[0], f.Request)
+	limitMemory(j.Memory)
+	outcome, err := accept.Differences(ctx, records, j, f.Request)
 	if err != nil {
 		return err
 	}

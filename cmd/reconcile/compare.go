@@ -73,10 +73,7 @@ func (f *compareFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.format, "format", string(report.Text),
 		"the `format` to print: "+strings.Join(report.RecordFormats, ", "))
 	completeWith(cmd, "format", report.RecordFormats...)
-	flags.Func("limit", "print `N` records (default: 20 in text, else all)", func(text string) error {
-		f.job.Limit = new(int)
-		return (*count)(f.job.Limit).Set(text)
-	})
+	flags.Func("limit", "print `N` records (default: 20 in text, else all)", optionalCount(&f.job.Limit))
 	flags.StringVar((*string)(&c.Out.From), "out", "", "write the result to a file or a table, by its `address`")
 	flags.StringVar(&c.IfExists, "if-exists", "fail", "the `action` if the out table exists: fail or append")
 	completeWith(cmd, "if-exists", "fail", "append")

@@ -125,9 +125,7 @@ func assign(into *map[string]string, assignment string) error {
 	if column == "" || value == "" {
 		return fmt.Errorf("want column=value, not %q", assignment)
 	}
-	all := map[string]string{}
-	maps.Copy(all, *into)
-	all[column], *into = value, all
+	*into = config.WithEntry(*into, column, value)
 	return nil
 }
 
@@ -137,10 +135,27 @@ func assignConstant(r *config.Reading, assignment string) error {
 	if column == "" || !found {
 		return fmt.Errorf("want column=value, not %q", assignment)
 	}
-	all := map[string]*string{}
-	maps.Copy(all, r.Set)
-	all[column], r.Set = &value, all
+	r.Set = config.WithEntry(r.Set, column, &value)
 	return nil
+}
+
+// optionalCount returns the parser of a flag for a number that is nil unless it is given.
+func optionalCount[T int | int64](into **T) func(string) error {
+	return func(text string) error {
+		var n count
+		err := n.Set(text)
+		*into = new(T(n))
+		return err
+	}
+}
+
+// optionalBool is [optionalCount] for a switch.
+func optionalBool(into **bool) func(string) error {
+	return func(text string) error {
+		on, err := strconv.ParseBool(text)
+		*into = &on
+		return err
+	}
 }
 
 func bindTuning(cmd *cobra.Command, tuning *config.Tuning) {

@@ -32,10 +32,7 @@ func (f *outputFlags) bind(cmd *cobra.Command) {
 	completeWith(cmd, "format", report.Formats...)
 	flags.StringVar(&f.out, "out", "", "write the report to a `file`")
 	const limitUsage = "list `N` rows for each pair (default: 20 in text and Markdown, 1,000 in HTML, else all)"
-	flags.Func("limit", limitUsage, func(text string) error {
-		f.limit = new(int)
-		return (*count)(f.limit).Set(text)
-	})
+	flags.Func("limit", limitUsage, optionalCount(&f.limit))
 	flags.BoolVar(&f.raw, "raw", false, "in CSV, put no ' before text that a spreadsheet would run as a formula")
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,32 +43,19 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	flags.Func("since",
 		"compare only the keys that are recent on either side: `column=span`, such as 3d, or column=date",
 		func(text string) error { return j.Since.UnmarshalText([]byte(text)) })
-	flags.BoolFunc("keys-only", "compare only which keys exist, but append whole rows", func(text string) error {
-		keysOnly, err := strconv.ParseBool(text)
-		j.KeysOnly = &keysOnly
-		return err
-	})
+	flags.BoolFunc("keys-only", "compare only which keys exist, but append whole rows", optionalBool(&j.KeysOnly))
 	flags.StringSliceVar(&j.Tables, "tables", nil, "for whole databases: `globs` to include, and !globs to leave out")
 	bindNames(cmd, j)
 	flags.BoolFunc("structure",
 		"also compare keys, indexes, foreign keys, NOT NULL, defaults, checks, types and sequences",
-		func(text string) error {
-			structure, err := strconv.ParseBool(text)
-			j.Structure = &structure
-			return err
-		})
+		optionalBool(&j.Structure))
 	j.Settle = flags.Duration("settle", 0, "wait, then read the differing rows again and drop those that now agree")
 	flags.DurationVar(&j.MaxLag, "max-lag", 0,
 		"fail if a replica is further behind (default: wait a minute for one that follows the other side)")
 	flags.StringSliceVar(&j.FailOn, "fail-on", nil,
 		"the `kinds` of drift that count: missing, changed, extra, schema, in_flight (default: all but in_flight)")
 	completeWith(cmd, "fail-on", "missing", "changed", "extra", "schema", "in_flight")
-	flags.Func("min-rows", "fail, and write nothing, if the source has fewer than `N` rows", func(text string) error {
-		var rows count
-		err := rows.Set(text)
-		j.MinRows = new(int64(rows))
-		return err
-	})
+	flags.Func("min-rows", "fail, and write nothing, if the source has fewer than `N` rows", optionalCount(&j.MinRows))
 
 	flags.StringSliceVar(&j.Which, "which", nil,
 		"the `rows` to list: missing, extra, changed, equal, in_flight, left_only, right_only, both")
@@ -86,7 +72,7 @@ func (f *pairFlags) bind(cmd *cobra.Command) {
 	completeWith(cmd, "if-exists", "append", "fail")
 
 	flags.StringVar(&j.Strategy, "strategy", "auto", "the `way` to read: auto, ranges, buckets, scan or cluster")
-	completeWith(cmd, "strategy", "auto", "ranges", "scan", "cluster")
+	completeWith(cmd, "strategy", "auto", "ranges", "buckets", "scan", "cluster")
 	flags.Var((*count)(&j.ChunkRows), "chunk-rows", "the rows in a key range")
 	bindTuning(cmd, &j.Tuning)
 	flags.StringVar(&f.checkpoint, "checkpoint", "", "keep the progress in a `file`, and go on from what it holds")

@@ -9,7 +9,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// Bucket implements [dataset.Bucketer] where the constants in the key give each member its own rows of the target. A
+// Bucket implements [dataset.Bucketer] where the constants in the key give each shard its own rows of the target. A
 // bucket is then the buckets of that number in all those pairs, and its digest the sum of theirs.
 func (u tables) Bucket(
 	ctx context.Context, sel dataset.Selection, peer dataset.Dataset, peerSel dataset.Selection,
@@ -23,10 +23,10 @@ func (u tables) Bucket(
 	if why := c.whyNoBuckets(sel, selections); why != "" {
 		return dataset.Bucketing{Why: why}, nil
 	}
-	parts := make([]dataset.Bucketing, len(u.members))
-	err = askEach(ctx, u, sel, func(ctx context.Context, m *member, table dataset.Bucketer, s *selection) error {
+	parts := make([]dataset.Bucketing, len(u.shards))
+	err = askEach(ctx, u, sel, func(ctx context.Context, m *shard, table dataset.Bucketer, s *selection) error {
 		positions, values := s.columns.constants()
-		own := dataset.BucketOptions{Count: options.Count, RowsEach: options.RowsEach / int64(len(u.members))}
+		own := dataset.BucketOptions{Count: options.Count, RowsEach: options.RowsEach / int64(len(u.shards))}
 		for i, domain := range options.Domains {
 			if !slices.Contains(positions, i) {
 				own.Domains = append(own.Domains, domain)
@@ -47,7 +47,7 @@ func (u tables) Bucket(
 	return u.combineBuckets(parts, selections), nil
 }
 
-// whyNoBuckets returns what rules buckets out before any member is asked, or "".
+// whyNoBuckets returns what rules buckets out before any shard is asked, or "".
 func (c pairing) whyNoBuckets(sel dataset.Selection, selections []*selection) string {
 	constants, _ := selections[0].columns.constants()
 	inKey := c.Constants(sel.Columns).Positions
@@ -64,7 +64,7 @@ func (c pairing) whyNoBuckets(sel dataset.Selection, selections []*selection) st
 		return "the target cannot hash its rows"
 	case len(constants) == len(sel.Columns), len(sel.Key) > 0 && len(inKey) == len(sel.Key):
 		return "the sides cannot hash a key that has only constants"
-	case len(inKey) < len(constants), !c.layout.Load().tellMembersApart(names):
+	case len(inKey) < len(constants), !c.layout.Load().tellShardsApart(names):
 		return "the sides cannot hash buckets unless every constant is in the key, and they tell the sources apart"
 	case len(selections) > maxPasses, len(selections) > 1 && len(sel.Key) == 0:
 		return "the sides cannot hash buckets for so many sources, or for several without a key"
@@ -103,11 +103,11 @@ func (u tables) combineBuckets(parts []dataset.Bucketing, selections []*selectio
 	return whole
 }
 
-// bucketReader reads one side of each member's pair in turn.
+// bucketReader reads one side of each shard's pair in turn.
 type bucketReader struct {
 	readers   []dataset.BucketReader
 	templates []template
-	// rows is the union's count of each member's rows, and nil for the target.
+	// rows is the union's count of each shard's rows, and nil for the target.
 	rows []atomic.Int64
 }
 

@@ -14,11 +14,11 @@ import (
 
 // A union is read by key ranges in three levels:
 //
-//   - A group is the members that have the same constants in the key. Groups share no key, so the ranges go through one
+//   - A group is the shards that have the same constants in the key. Groups share no key, so the ranges go through one
 //     group after another.
-//   - A class is the members of a group that also have the same constants outside the key. Each class is hashed against
+//   - A class is the shards of a group that also have the same constants outside the key. Each class is hashed against
 //     the target's rows that have those.
-//   - A part is one member, paired with the target. A range in which only one member of a class has rows is hashed as
+//   - A part is one shard, paired with the target. A range in which only one shard of a class has rows is hashed as
 //     that pair would hash it. Any other is fetched.
 
 type group struct {
@@ -39,12 +39,12 @@ type class struct {
 }
 
 type part struct {
-	*member
+	*shard
 	*selection
 	dataset.Chunking
 }
 
-// maxPasses bounds the passes that the target makes over its rows, one for each class or member.
+// maxPasses bounds the passes that the target makes over its rows, one for each class or shard.
 const maxPasses = 16
 
 const unselectable = "the target cannot select its rows by the constants"
@@ -64,15 +64,15 @@ func (u tables) Chunk(
 	if err != nil {
 		return dataset.Chunking{}, err
 	}
-	c, parts := pairing{u, peer, peerSel}, make([]*part, len(u.members))
+	c, parts := pairing{u, peer, peerSel}, make([]*part, len(u.shards))
 	if why := c.whyNoRanges(selections); why != "" {
 		return dataset.Chunking{Why: why}, nil
 	}
-	err = askEach(ctx, u, sel, func(ctx context.Context, m *member, table dataset.Chunker, s *selection) error {
+	err = askEach(ctx, u, sel, func(ctx context.Context, m *shard, table dataset.Chunker, s *selection) error {
 		positions, values := s.columns.constants()
 		theirs, err := c.pinned(ctx, positions, values)
 		if err == nil {
-			parts[m.number] = &part{member: m, selection: s}
+			parts[m.number] = &part{shard: m, selection: s}
 			parts[m.number].Chunking, err = table.Chunk(ctx, s.own, peer, theirs)
 		}
 		return err
@@ -86,7 +86,7 @@ func (u tables) Chunk(
 	return c.combine(ctx, parts)
 }
 
-// whyNoRanges returns what rules ranges out before any member is asked, or "".
+// whyNoRanges returns what rules ranges out before any shard is asked, or "".
 func (c pairing) whyNoRanges(selections []*selection) string {
 	_, matches := c.peer.(dataset.Matcher)
 	_, chunks := c.peer.(dataset.Chunker)
@@ -100,12 +100,12 @@ func (c pairing) whyNoRanges(selections []*selection) string {
 	return c.whyUnlike(selections)
 }
 
-// whyUnlike names two members that have different columns as constants, or returns "".
+// whyUnlike names two shards that have different columns as constants, or returns "".
 func (c pairing) whyUnlike(selections []*selection) string {
 	first, _ := selections[0].columns.constants()
 	for i, s := range selections {
 		if own, _ := s.columns.constants(); !slices.Equal(own, first) {
-			return fmt.Sprintf("%s and %s do not set the same columns", c.members[0].Name, c.members[i].Name)
+			return fmt.Sprintf("%s and %s do not set the same columns", c.shards[0].Name, c.shards[i].Name)
 		}
 	}
 	return ""
@@ -142,7 +142,7 @@ func (c pairing) names(positions []int) []string {
 	return names
 }
 
-// combine makes one chunking of the members'.
+// combine makes one chunking of the shards'.
 func (c pairing) combine(ctx context.Context, parts []*part) (dataset.Chunking, error) {
 	whole := dataset.Chunking{InValueOrder: true}
 	for _, p := range parts {
@@ -156,7 +156,7 @@ func (c pairing) combine(ctx context.Context, parts []*part) (dataset.Chunking, 
 		case !slices.Equal(p.KeyOrder, parts[0].KeyOrder):
 			return dataset.Chunking{Why: "the indexes of the sources have the key's columns in different orders"}, nil
 		}
-		// Where only some members can hash, the ranges of the others are fetched.
+		// Where only some shards can hash, the ranges of the others are fetched.
 		whole.Digests, whole.InValueOrder = whole.Digests || p.Digests, whole.InValueOrder && p.InValueOrder
 		whole.Why = cmp.Or(whole.Why, why)
 	}

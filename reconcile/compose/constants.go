@@ -14,9 +14,9 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// addConstants adds the members' constant columns, after all the others.
-func (l *layout) addConstants(ctx context.Context, members []*member, target targetSchema) error {
-	for _, m := range members {
+// addConstants adds the shards' constant columns, after all the others.
+func (l *layout) addConstants(ctx context.Context, shards []*shard, target targetSchema) error {
+	for _, m := range shards {
 		for _, written := range slices.Sorted(maps.Keys(m.Set)) {
 			name, names := written, dataset.ColumnNames(l.schema.Columns)
 			if at := naming.Find(names, name); at >= 0 {
@@ -26,7 +26,7 @@ func (l *layout) addConstants(ctx context.Context, members []*member, target tar
 				return fmt.Errorf("set: %s has a column %q already; to replace it, use compute", m.Dataset, name)
 			}
 			column := dataset.Column{Name: name, Nullable: m.Set[written] == nil}
-			column.Type = constantType(name, members, target)
+			column.Type = constantType(name, shards, target)
 			constant, err := target.readConstant(ctx, m.Set[written], column.Type)
 			if err != nil {
 				return fmt.Errorf("set: the value of %q for %s: %w", name, m.Dataset, err)
@@ -57,7 +57,7 @@ func (t targetSchema) readConstant(ctx context.Context, text *string, typ value.
 	return constant, nil
 }
 
-// parseConstant gives equal values one spelling, so that members can be told apart by their bytes. It is the one that
+// parseConstant gives equal values one spelling, so that shards can be told apart by their bytes. It is the one that
 // servers use: for a number with no exponent and no padding, and for a fixed number of bits with all of them.
 func parseConstant(text string, t value.Type) (value.Value, bool) {
 	const uuidBytes = 16
@@ -93,7 +93,7 @@ var (
 
 // constantType returns the kind of the target's column. Where that has none, it goes by how the constant is spelt
 // everywhere: as an integer, a decimal or a boolean, and otherwise as text.
-func constantType(name string, members []*member, target targetSchema) value.Type {
+func constantType(name string, shards []*shard, target targetSchema) value.Type {
 	if c := target.column(name); c != nil && c.Type.Kind != value.Untyped && c.Type.Kind != value.Mixed {
 		t := value.Type{Kind: c.Type.Kind, Elem: c.Type.Elem}
 		if c.Type.IntegerBits > 0 {
@@ -105,7 +105,7 @@ func constantType(name string, members []*member, target targetSchema) value.Typ
 		return t
 	}
 	sets := slices.Clone(target.OtherSets)
-	for _, m := range members {
+	for _, m := range shards {
 		sets = append(sets, m.Set)
 	}
 	all := func(spelling *regexp.Regexp) bool {

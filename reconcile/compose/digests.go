@@ -9,14 +9,14 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
-// proofs collects what the digests of the members and the target show of some ranges. It is safe for concurrent use.
+// proofs collects what the digests of the shards and the target show of some ranges. It is safe for concurrent use.
 type proofs struct {
 	chunkRows int
 
 	mu sync.Mutex
 	// digests has the source's and the target's totals. A range keeps its Sum until a piece of it is not proved equal.
 	digests [2][]dataset.Digest
-	// rows has, for each range, the rows of each member that has any.
+	// rows has, for each range, the rows of each shard that has any.
 	rows []map[int]int64
 }
 
@@ -35,10 +35,10 @@ func (r *groupRanges) digests(ctx context.Context, ranges []dataset.Range, chunk
 		return p.digests, err
 	}
 	rows := make([]int64, len(r.rows))
-	for i, byMember := range p.rows {
-		for member, n := range byMember {
+	for i, byShard := range p.rows {
+		for shard, n := range byShard {
 			if p.digests[0][i].Sum != "" {
-				rows[member] += n
+				rows[shard] += n
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (p *proofs) compareGroup(ctx context.Context, in pieces) error {
 	return err
 }
 
-// hash returns one side's digests, which prove nothing for a member that cannot hash as the target does.
+// hash returns one side's digests, which prove nothing for a shard that cannot hash as the target does.
 func (p *proofs) hash(ctx context.Context, of *part, side int, ranges []dataset.Range) ([]dataset.Digest, error) {
 	if !of.Digests {
 		return make([]dataset.Digest, len(ranges)), nil
@@ -73,7 +73,7 @@ func (p *proofs) hash(ctx context.Context, of *part, side int, ranges []dataset.
 	return of.Readers[side].Digests(ctx, ranges, p.chunkRows)
 }
 
-// comparePart compares a member with the target's rows that are its alone.
+// comparePart compares a shard with the target's rows that are its alone.
 func (p *proofs) comparePart(ctx context.Context, of *part, in pieces) error {
 	var digests [2][]dataset.Digest
 	err := work.Parallel(ctx, len(digests), func(ctx context.Context, side int) (err error) {
@@ -86,7 +86,7 @@ func (p *proofs) comparePart(ctx context.Context, of *part, in pieces) error {
 	return err
 }
 
-// compareByOwner compares each range in which at most one of some members has rows, in that member's way.
+// compareByOwner compares each range in which at most one of some shards has rows, in that shard's way.
 func (p *proofs) compareByOwner(ctx context.Context, parts []*part, in pieces) error {
 	sources := make([][]dataset.Digest, len(parts))
 	err := each(ctx, parts, func(ctx context.Context, n int, of *part) (err error) {
@@ -125,7 +125,7 @@ func (p *proofs) compareByOwner(ctx context.Context, parts []*part, in pieces) e
 	})
 }
 
-// add takes in the two digests of a piece of a range. The member is nil where they cannot be equal.
+// add takes in the two digests of a piece of a range. The shard is nil where they cannot be equal.
 func (p *proofs) add(position int, of *part, source, target dataset.Digest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

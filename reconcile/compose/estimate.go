@@ -6,12 +6,12 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-// Estimate adds up the members' rows. Of their other traits it gives the average, or the worst.
+// Estimate adds up the shards' rows. Of their other traits it gives the average, or the worst.
 func (u tables) Estimate(ctx context.Context, sel dataset.Selection) (total dataset.Estimate, err error) {
-	estimates := make([]dataset.Estimate, len(u.members))
-	err = askEach(ctx, u, sel, func(ctx context.Context, m *member, e dataset.Estimator, s *selection) (err error) {
+	estimates := make([]dataset.Estimate, len(u.shards))
+	err = askEach(ctx, u, sel, func(ctx context.Context, m *shard, e dataset.Estimator, s *selection) (err error) {
 		estimates[m.number], err = e.Estimate(ctx, s.own)
-		if own := u.layout.Load().own[m.number]; estimates[m.number] == (dataset.Estimate{}) && len(u.members) > 1 {
+		if own := u.layout.Load().own[m.number]; estimates[m.number] == (dataset.Estimate{}) && len(u.shards) > 1 {
 			estimates[m.number] = dataset.Estimate{Rows: own.Rows, TableRows: own.Rows, Examined: own.Rows}
 		}
 		return err
@@ -26,21 +26,21 @@ func (u tables) Estimate(ctx context.Context, sel dataset.Selection) (total data
 		total.RowBytes, total.FilterOnKey = max(total.RowBytes, e.RowBytes), total.FilterOnKey && e.FilterOnKey
 		total.Partitions = max(total.Partitions, e.Partitions)
 		total.PartitionsPerRange = max(total.PartitionsPerRange, e.PartitionsPerRange)
-		if e.TableBytes > total.TableBytes { // The members are read in turn, so each has its server's cache to itself.
+		if e.TableBytes > total.TableBytes { // The shards are read in turn, so each has its server's cache to itself.
 			total.TableBytes, total.CacheBytes, total.Server = e.TableBytes, e.CacheBytes, e.Server
 		}
 	}
 	return total, err
 }
 
-// Bandwidth is that of the slowest link. The members are measured in turn, as they may share one.
+// Bandwidth is that of the slowest link. The shards are measured in turn, as they may share one.
 func (u tables) Bandwidth(ctx context.Context, limit int64) (slowest float64, err error) {
-	for _, m := range u.members {
+	for _, m := range u.shards {
 		estimator, err := ability[dataset.Estimator](m)
 		if err != nil {
 			return 0, err
 		}
-		bandwidth, err := estimator.Bandwidth(ctx, limit/int64(len(u.members)))
+		bandwidth, err := estimator.Bandwidth(ctx, limit/int64(len(u.shards)))
 		if err != nil {
 			return 0, err
 		}

@@ -7,19 +7,19 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// addIndexes gives the union the indexes that all its members have. A unique one is widened by the constants that
+// addIndexes gives the union the indexes that all its shards have. A unique one is widened by the constants that
 // belong to the key.
 func (l *layout) addIndexes(target targetSchema) {
-	byMember := make([][]dataset.Index, len(l.own))
+	byShard := make([][]dataset.Index, len(l.own))
 	for i := range l.own {
-		byMember[i] = l.indexesOf(i)
+		byShard[i] = l.indexesOf(i)
 	}
 	var plain []dataset.Index
-	for _, index := range byMember[0] {
+	for _, index := range byShard[0] {
 		alike := func(other dataset.Index) bool {
 			return slices.Equal(other.Columns, index.Columns) && (other.Unique || !index.Unique)
 		}
-		if slices.ContainsFunc(byMember, func(all []dataset.Index) bool { return !slices.ContainsFunc(all, alike) }) {
+		if slices.ContainsFunc(byShard, func(all []dataset.Index) bool { return !slices.ContainsFunc(all, alike) }) {
 			continue
 		}
 		plain = append(plain, dataset.Index{Columns: index.Columns})
@@ -27,19 +27,19 @@ func (l *layout) addIndexes(target targetSchema) {
 			constants := l.constantsInKey(index.Columns, target)
 			index.Columns = target.inKeyOrder(slices.Concat(constants, index.Columns))
 			l.schema.Indexes = append(l.schema.Indexes, index)
-			l.schema.Overlapping = l.schema.Overlapping || !l.tellMembersApart(constants)
+			l.schema.Overlapping = l.schema.Overlapping || !l.tellShardsApart(constants)
 		}
 	}
 	l.schema.Indexes = append(l.schema.Indexes, plain...)
 }
 
-// indexesOf returns a member's indexes in the union's names.
-func (l *layout) indexesOf(member int) (indexes []dataset.Index) {
+// indexesOf returns a shard's indexes in the union's names.
+func (l *layout) indexesOf(shard int) (indexes []dataset.Index) {
 	names := map[string]string{}
-	for name, from := range l.origins[member] {
+	for name, from := range l.origins[shard] {
 		names[from.column] = name
 	}
-	for _, index := range l.own[member].Indexes {
+	for _, index := range l.own[shard].Indexes {
 		index.Columns = slices.Clone(index.Columns)
 		for i, own := range index.Columns {
 			index.Columns[i] = names[own]
@@ -49,8 +49,8 @@ func (l *layout) indexesOf(member int) (indexes []dataset.Index) {
 	return indexes
 }
 
-// constantsInKey returns the constants that join a unique key of the members: those in the target's own key, or all of
-// them where the target has no key that the union could have. A column that only some members set counts too.
+// constantsInKey returns the constants that join a unique key of the shards: those in the target's own key, or all of
+// them where the target has no key that the union could have. A column that only some shards set counts too.
 func (l *layout) constantsInKey(key []string, target targetSchema) (constants []string) {
 	for _, c := range l.schema.Columns {
 		isSet := func(origins map[string]origin) bool {
@@ -77,8 +77,8 @@ func (l *layout) constantsInKey(key []string, target targetSchema) (constants []
 	})
 }
 
-// tellMembersApart reports whether no two members can have the same values in some columns.
-func (l *layout) tellMembersApart(columns []string) bool {
+// tellShardsApart reports whether no two shards can have the same values in some columns.
+func (l *layout) tellShardsApart(columns []string) bool {
 	columns = slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !l.isConstant(name) })
 	seen := map[string]bool{}
 	for _, origins := range l.origins {

@@ -13,24 +13,24 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// layout is the columns of a union, and where each member has them.
+// layout is the columns of a union, and where each shard has them.
 type layout struct {
 	schema dataset.Schema
-	// own has the members' schemas, and origins their columns by the union's names.
+	// own has the shards' schemas, and origins their columns by the union's names.
 	own     []dataset.Schema
 	origins []map[string]origin
-	// outdated is set once a member has been altered.
+	// outdated is set once a shard has been altered.
 	outdated atomic.Bool
 }
 
-// origin is where one member gets a column from.
+// origin is where one shard gets a column from.
 type origin struct {
-	// column is the member's own name for it. It is empty for a constant.
+	// column is the shard's own name for it. It is empty for a constant.
 	column   string
 	constant value.Value
 }
 
-// isConstant reports whether every member has a constant for a column.
+// isConstant reports whether every shard has a constant for a column.
 func (l *layout) isConstant(name string) bool {
 	return !slices.ContainsFunc(l.origins, func(origins map[string]origin) bool {
 		found, ok := origins[name]
@@ -47,27 +47,27 @@ func (u *union) newLayout(ctx context.Context, own []dataset.Schema) (*layout, e
 		return nil, err
 	}
 	l := &layout{own: own, schema: mergeSchemas(own)}
-	for _, m := range u.members {
+	for _, m := range u.shards {
 		if err := l.addColumns(m, target); err != nil {
 			return nil, err
 		}
 	}
-	if err := l.addConstants(ctx, u.members, target); err != nil {
+	if err := l.addConstants(ctx, u.shards, target); err != nil {
 		return nil, err
 	}
 	l.addIndexes(target)
 	return l, nil
 }
 
-// checkIdentities refuses a member that is the target, or that has the same rows as another.
+// checkIdentities refuses a shard that is the target, or that has the same rows as another.
 func (u *union) checkIdentities(own []dataset.Schema, target dataset.Schema) error {
 	if len(own) == 1 {
 		return nil // The union has its identity.
 	}
-	seen := map[string][]*member{}
-	for i, m := range u.members {
+	seen := map[string][]*shard{}
+	for i, m := range u.shards {
 		identity := own[i].Identity
-		same := func(other *member) bool {
+		same := func(other *shard) bool {
 			return other.Where == m.Where && maps.EqualFunc(other.Set, m.Set, sameText)
 		}
 		switch {
@@ -110,8 +110,8 @@ func mergeSchemas(own []dataset.Schema) dataset.Schema {
 	return schema
 }
 
-// addColumns pairs a member's columns with those of the members before it.
-func (l *layout) addColumns(m *member, target targetSchema) error {
+// addColumns pairs a shard's columns with those of the shards before it.
+func (l *layout) addColumns(m *shard, target targetSchema) error {
 	own, origins := l.own[m.number], map[string]origin{}
 	ownNames := dataset.ColumnNames(own.Columns)
 	names := slices.Clone(ownNames)
@@ -162,8 +162,8 @@ func (l *layout) include(c dataset.Column) {
 	known.LackedBy = cmp.Or(known.LackedBy, c.LackedBy)
 }
 
-// widen returns the type of a column that two members declare differently. Values of unlike kinds keep their own, so
-// that one member's type cannot loosen the comparison of another's rows.
+// widen returns the type of a column that two shards declare differently. Values of unlike kinds keep their own, so
+// that one shard's type cannot loosen the comparison of another's rows.
 func widen(a, b value.Type) value.Type {
 	switch {
 	case a.Kind == value.Untyped || b.Kind == value.Untyped:

@@ -13,7 +13,7 @@ import (
 // constants name its group.
 type groupRanges struct {
 	groups []*group
-	// rows is the union's count of each member's rows.
+	// rows is the union's count of each shard's rows.
 	rows []atomic.Int64
 }
 
@@ -77,7 +77,7 @@ func (g *group) parts() (parts []*part) {
 
 type sourceReader struct{ *groupRanges }
 
-// Boundaries takes a group's bounds from its member, and past that one's last key from the target. Several members
+// Boundaries takes a group's bounds from its shard, and past that one's last key from the target. Several shards
 // have no common order but the target's, so theirs all come from the target.
 func (r sourceReader) Boundaries(
 	ctx context.Context, after value.Cells, chunkRows, n int,
@@ -128,7 +128,7 @@ func (r sourceReader) Fetch(ctx context.Context, ranges []dataset.Range, sink da
 	return nil
 }
 
-// count takes in the rows of each member that a call has covered. One that fails covers none, as it is made again.
+// count takes in the rows of each shard that a call has covered. One that fails covers none, as it is made again.
 func (r *groupRanges) count(rows []int64) {
 	for i, n := range rows {
 		r.rows[i].Add(n)

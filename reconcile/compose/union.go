@@ -13,10 +13,10 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// Member is a table, a query or a file, with the options that apply to it alone.
-type Member struct {
+// Shard is a table, a query or a file, with the options that apply to it alone.
+type Shard struct {
 	Dataset dataset.Dataset
-	// Name labels the member in results.
+	// Name labels the shard in results.
 	Name string
 	// IsFile is set for a file, which can only be read whole.
 	IsFile bool
@@ -26,7 +26,7 @@ type Member struct {
 	Rename map[string]string
 	// Set has its constant columns, by name. Each is read as its type in the target, and nil is NULL.
 	Set map[string]*string
-	// MinRows is [dataset.Member.MinRows].
+	// MinRows is [dataset.Shard.MinRows].
 	MinRows *int64
 }
 
@@ -42,14 +42,14 @@ type Target struct {
 	OtherSets []map[string]*string
 }
 
-// Union returns the rows of one or more members as one dataset, which is a [dataset.Composite]. Unless a member is a
-// file, it can do what tables can to read less. Whatever fails in one member fails in the union.
-func Union(address string, members []Member, target Target) dataset.Dataset {
-	u := &union{address: address, target: target, rows: make([]atomic.Int64, len(members))}
-	for i, m := range members {
-		u.members = append(u.members, &member{Member: m, union: u, number: i})
+// Union returns the rows of one or more shards as one dataset, which is a [dataset.Composite]. Unless a shard is a
+// file, it can do what tables can to read less. Whatever fails in one shard fails in the union.
+func Union(address string, shards []Shard, target Target) dataset.Dataset {
+	u := &union{address: address, target: target, rows: make([]atomic.Int64, len(shards))}
+	for i, m := range shards {
+		u.shards = append(u.shards, &shard{Shard: m, union: u, number: i})
 	}
-	if slices.ContainsFunc(members, func(m Member) bool { return m.IsFile }) {
+	if slices.ContainsFunc(shards, func(m Shard) bool { return m.IsFile }) {
 		return u
 	}
 	return tables{u}
@@ -57,7 +57,7 @@ func Union(address string, members []Member, target Target) dataset.Dataset {
 
 type union struct {
 	address string
-	members []*member
+	shards  []*shard
 	target  Target
 
 	// describing lets one call of Describe at a time set the layout.
@@ -74,10 +74,10 @@ var _ interface {
 
 func (u *union) String() string { return u.address }
 
-// maxParallel is the number of members that are asked at once.
+// maxParallel is the number of shards that are asked at once.
 const maxParallel = 8
 
-// each calls ask for some members, several at a time.
+// each calls ask for some shards, several at a time.
 func each[T any](ctx context.Context, items []T, ask func(ctx context.Context, i int, item T) error) error {
 	var next atomic.Int64
 	return work.Parallel(ctx, min(len(items), maxParallel), func(ctx context.Context, _ int) error {
@@ -93,9 +93,9 @@ func each[T any](ctx context.Context, items []T, ask func(ctx context.Context, i
 func (u *union) Describe(ctx context.Context) (dataset.Schema, error) {
 	u.describing.Lock()
 	defer u.describing.Unlock()
-	// The members are asked every time, since a table also checks its server's lag here.
-	schemas := make([]dataset.Schema, len(u.members))
-	err := each(ctx, u.members, func(ctx context.Context, i int, m *member) (err error) {
+	// The shards are asked every time, since a table also checks its server's lag here.
+	schemas := make([]dataset.Schema, len(u.shards))
+	err := each(ctx, u.shards, func(ctx context.Context, i int, m *shard) (err error) {
 		schemas[i], err = m.Dataset.Describe(ctx)
 		return err
 	})
@@ -128,7 +128,7 @@ func (u *union) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Si
 	if _, err := u.selectAll(ctx, sel); err != nil {
 		return err
 	}
-	for _, m := range u.members {
+	for _, m := range u.shards {
 		var rows int64
 		err := m.Scan(ctx, sel, func(row value.Cells) error {
 			rows++
@@ -142,10 +142,10 @@ func (u *union) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Si
 	return nil
 }
 
-// selectAll returns each member's part in a selection.
+// selectAll returns each shard's part in a selection.
 func (u *union) selectAll(ctx context.Context, sel dataset.Selection) ([]*selection, error) {
-	all := make([]*selection, len(u.members))
-	for i, m := range u.members {
+	all := make([]*selection, len(u.shards))
+	for i, m := range u.shards {
 		var err error
 		if all[i], err = m.selection(ctx, sel); err != nil {
 			return nil, err
@@ -154,16 +154,16 @@ func (u *union) selectAll(ctx context.Context, sel dataset.Selection) ([]*select
 	return all, nil
 }
 
-func (u *union) Members() []dataset.Member {
-	members := make([]dataset.Member, len(u.members))
-	for i, m := range u.members {
-		members[i] = dataset.Member{Name: m.Name, Dataset: m, Base: m.Dataset, MinRows: m.MinRows}
+func (u *union) Shards() []dataset.Shard {
+	shards := make([]dataset.Shard, len(u.shards))
+	for i, m := range u.shards {
+		shards[i] = dataset.Shard{Name: m.Name, Dataset: m, Base: m.Dataset, MinRows: m.MinRows}
 	}
-	return members
+	return shards
 }
 
 func (u *union) Constants(columns []string) dataset.Constants {
-	l, constants := u.layout.Load(), dataset.Constants{Values: make([]value.Cells, len(u.members))}
+	l, constants := u.layout.Load(), dataset.Constants{Values: make([]value.Cells, len(u.shards))}
 	for position, name := range columns {
 		if l == nil || !l.isConstant(name) {
 			continue
@@ -187,7 +187,7 @@ func (u *union) TakeRowCounts() []int64 {
 
 func (u *union) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	var found atomic.Bool
-	err := each(ctx, u.members, func(ctx context.Context, _ int, m *member) error {
+	err := each(ctx, u.shards, func(ctx context.Context, _ int, m *shard) error {
 		table, ok := m.Dataset.(dataset.Alterable)
 		if !ok {
 			return nil
@@ -202,8 +202,8 @@ func (u *union) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	return found.Load(), err
 }
 
-// ability returns a member's dataset as one of the optional interfaces.
-func ability[T any](m *member) (T, error) {
+// ability returns a shard's dataset as one of the optional interfaces.
+func ability[T any](m *shard) (T, error) {
 	able, ok := m.Dataset.(T)
 	if !ok {
 		return able, fmt.Errorf("%s can only be read whole", m.Dataset)

@@ -37,8 +37,8 @@ type Mark struct {
 	// MovingFilter is set for a column's mark if a row may enter the filter without being written, and without having
 	// a higher value than those that are in it. It is not stored.
 	MovingFilter bool `json:"-"`
-	// Members has a mark for each member of a [Composite].
-	Members []Mark `json:"members,omitempty"`
+	// Shards has a mark for each shard of a [Composite].
+	Shards []Mark `json:"shards,omitempty"`
 }
 
 // Overlap is how far before a column's mark a run looks, so as to see the rows that were committed late.

@@ -72,9 +72,9 @@ type Schema struct {
 	PartGenerations map[string]string
 	// Static is set for a dataset that does not change during a run: a file.
 	Static bool
-	// PartlyStatic is set for a dataset of which some members are files, and some are not.
+	// PartlyStatic is set for a dataset of which some shards are files, and some are not.
 	PartlyStatic bool
-	// Overlapping is set for a [Composite] whose members may share a key, though each has a unique index on it.
+	// Overlapping is set for a [Composite] whose shards may share a key, though each has a unique index on it.
 	Overlapping bool
 	// Inputs has, for each column that is computed or renamed, the names of the columns that its values may come from.
 	// The name * stands for any.
@@ -205,7 +205,7 @@ type Chunking struct {
 	// Digests is set when the readers' digests can be compared with each other.
 	Digests bool
 	// DigestBoth, if set, gives the source's and the target's digests in place of the readers. It is for a source whose
-	// members each have their own way of hashing, so that the target's digests depend on the source's.
+	// shards each have their own way of hashing, so that the target's digests depend on the source's.
 	DigestBoth func(ctx context.Context, ranges []Range, chunkRows int) ([2][]Digest, error)
 	// KeyOrder holds the positions in the key of its columns, in the order in which they sort the ranges.
 	KeyOrder []int

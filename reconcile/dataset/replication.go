@@ -19,7 +19,7 @@ type Follower struct {
 	Stopped bool
 	// Hidden says why the account cannot see how far replication has got, and names the grant. It is empty if it can.
 	Hidden string
-	// PartlyHidden is Hidden for a [Composite] of which only some members cannot be seen.
+	// PartlyHidden is Hidden for a [Composite] of which only some shards cannot be seen.
 	PartlyHidden string
 	// Fragile says why any write to the table would stop replication. It is empty if there is no such reason.
 	Fragile string

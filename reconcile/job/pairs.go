@@ -116,7 +116,7 @@ func describeParts(pair *reconcile.Pair, source, target address.Location, shared
 	pair.AddedColumns = slices.Concat(settings.AddedColumns("source", shared.Override(source.Reading)),
 		settings.AddedColumns("target", target.Reading))
 	for i, part := range source.Parts {
-		name := pair.Source.Dataset.(dataset.Composite).Members()[i].Name
+		name := pair.Source.Dataset.(dataset.Composite).Shards()[i].Name
 		pair.AddedColumns = append(pair.AddedColumns, settings.AddedColumns(name, part.Reading)...)
 		if part.Where != "" {
 			pair.SourceFilters = append(pair.SourceFilters, reconcile.Filter{On: name, Condition: part.Where})

@@ -35,7 +35,8 @@ type Rule struct {
 }
 
 // Since selects the keys that have, on either side, a row whose time in a column is at or after a cutoff.
-// All the rows of such a key are compared, however old, provided that they pass their side's filters.
+// All the rows of such a key are compared, however old, provided that they pass their side's filters. A recent row of
+// the source selects its key even if it does not.
 type Since struct {
 	Column string
 	Cutoff time.Time

@@ -9,8 +9,8 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 )
 
-// findFollower describes the replication that writes to a dataset, or to any of its members, or returns nil. Each of
-// the other side's members may be a leader.
+// findFollower describes the replication that writes to a dataset, or to any of its shards, or returns nil. Each of
+// the other side's shards may be a leader.
 func findFollower(ctx context.Context, d, other dataset.Dataset) (*dataset.Follower, error) {
 	var found []*dataset.Follower
 	for _, base := range dataset.Bases(d) {

@@ -39,7 +39,7 @@ func (c *Comparison) checkMinRows(ctx context.Context, least int64, countAgain b
 	if !ok {
 		return nil
 	}
-	for _, m := range composite.Members() {
+	for _, m := range composite.Shards() {
 		if m.MinRows == nil {
 			continue
 		}
@@ -77,7 +77,7 @@ func (c *Comparison) checkEmptySources(ctx context.Context, bySource []drift.Sou
 	}
 	ownersKnown, unfiltered := c.ownerByConstants() != nil, c.columns.Sides[mapping.Source].Selection
 	unfiltered.Where = ""
-	for i, m := range c.sources().Members() {
+	for i, m := range c.sources().Shards() {
 		if m.MinRows != nil || ownersKnown && bySource[i].Extra == 0 {
 			continue
 		}

@@ -62,7 +62,7 @@ func (c *Comparison) checkIncremental(ctx context.Context) ([]dataset.Mark, erro
 	}
 	c.warnOfMovingFilter(marks)
 	for n, mark := range marks {
-		if mark.Column != "" && mark.Members == nil && !c.columns.Sides[n].Indexes(mark.Column) {
+		if mark.Column != "" && mark.Shards == nil && !c.columns.Sides[n].Indexes(mark.Column) {
 			c.description.Warnings = append(c.description.Warnings, fmt.Sprintf(
 				"the %s has no index on %s, so each incremental run reads all of it",
 				mapping.SideNames[n], mark.Column))

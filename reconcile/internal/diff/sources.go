@@ -15,7 +15,7 @@ import (
 
 // sources returns the source if it is made of several, or else nil.
 func (c *Comparison) sources() dataset.Composite {
-	if composite, ok := c.options.Source.Dataset.(dataset.Composite); ok && len(composite.Members()) > 1 {
+	if composite, ok := c.options.Source.Dataset.(dataset.Composite); ok && len(composite.Shards()) > 1 {
 		return composite
 	}
 	return nil
@@ -38,9 +38,9 @@ func (c *Comparison) CountBySource(ctx context.Context) ([]drift.SourceCounts, e
 	if c.sources() == nil {
 		return nil, nil
 	}
-	members := c.sources().Members()
-	counts := make([]drift.SourceCounts, len(members))
-	for i, m := range members {
+	shards := c.sources().Shards()
+	counts := make([]drift.SourceCounts, len(shards))
+	for i, m := range shards {
 		counts[i] = drift.SourceCounts{Name: m.Name, Source: m.Base.String()}
 		if !c.pass.resumed && c.Coverage().ChangeColumn == "" && c.window == nil {
 			counts[i].Rows = &c.sourceRows[i]
@@ -49,8 +49,8 @@ func (c *Comparison) CountBySource(ctx context.Context) ([]drift.SourceCounts, e
 	if owner := c.ownerByConstants(); owner != nil {
 		return counts, c.countByOwner(ctx, counts, owner)
 	}
-	for i := 0; i < len(members) && c.Differences().Len() > c.Counts().Extra; i++ {
-		if err := c.countByLookups(ctx, &counts[i], members[i]); err != nil {
+	for i := 0; i < len(shards) && c.Differences().Len() > c.Counts().Extra; i++ {
+		if err := c.countByLookups(ctx, &counts[i], shards[i]); err != nil {
 			return nil, fmt.Errorf("source: %w", err)
 		}
 	}
@@ -119,7 +119,7 @@ func addStatus(counts *drift.SourceCounts, status drift.Kind) {
 }
 
 // countByLookups asks a source which of the keys that differ are its own.
-func (c *Comparison) countByLookups(ctx context.Context, counts *drift.SourceCounts, m dataset.Member) error {
+func (c *Comparison) countByLookups(ctx context.Context, counts *drift.SourceCounts, m dataset.Shard) error {
 	const alwaysLookedUp, share = 1000, 10
 	own, err := m.Dataset.Describe(ctx)
 	if err != nil {

@@ -85,7 +85,7 @@ func (loc Location) checkExpectedMatches() error {
 
 // CheckGlobDeletes refuses a job that would delete on the strength of a glob whose matches are not counted.
 func CheckGlobDeletes(job *config.Job, loc Location, glob string) error {
-	if job.Write == nil || !job.Write.Delete || loc.ExpectMatches > 0 {
+	if !job.Deletes() || loc.ExpectMatches > 0 {
 		return nil
 	}
 	return settings.Spelling(job).Errorf("the rows of whatever %q fails to match would be deleted: "+

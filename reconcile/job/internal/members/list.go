@@ -75,7 +75,7 @@ func locateServer(
 	cfg *config.Config, job *config.Job, name string, earlier map[string]string,
 ) (address.Location, error) {
 	const absent = "reconcile-unnamed"
-	values, given := job.ForEach[name], withValue(earlier, name, absent)
+	values, given := job.ForEach[name], config.WithEntry(earlier, name, absent)
 	cfg = cfg.With(given)
 	from, err := cfg.Address(values.From, given)
 	if err != nil {

@@ -32,20 +32,12 @@ type Member struct {
 
 // with returns the member with a value for one more name.
 func (m Member) with(name, value string) Member {
-	m.values = withValue(m.values, name, value)
+	m.values = config.WithEntry(m.values, name, value)
 	if strings.ContainsAny(value, `/"`) {
 		value = strconv.Quote(value)
 	}
 	m.Name = strings.TrimPrefix(m.Name+"/"+value, "/")
 	return m
-}
-
-// withValue returns a copy of some values, with one more.
-func withValue(values map[string]string, name, value string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, values)
-	all[name] = value
-	return all
 }
 
 // Owns reports whether a pair's name is that of the member, or of one of its tables.

@@ -54,8 +54,8 @@ func (d Datasets) inputLike(loc address.Location, shared config.Reading, like co
 	in.Dataset, err = d.open(loc, reading)
 	if err == nil && len(reading.Set) > 0 {
 		like.UnionRename = in.Rename
-		only := compose.Member{Dataset: in.Dataset, Name: loc.Name, IsFile: loc.IsFile(), Set: reading.Set}
-		in.Dataset = compose.Union(in.Dataset.String(), []compose.Member{only}, like)
+		only := compose.Shard{Dataset: in.Dataset, Name: loc.Name, IsFile: loc.IsFile(), Set: reading.Set}
+		in.Dataset = compose.Union(in.Dataset.String(), []compose.Shard{only}, like)
 	}
 	return in, err
 }

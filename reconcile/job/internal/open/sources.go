@@ -19,13 +19,14 @@ func (d Datasets) Source(loc address.Location, shared config.Reading, target rec
 		return d.inputLike(loc, shared, like)
 	}
 	in := reconcile.Input{Name: loc.Name, Where: loc.Where, Rename: shared.Map}
-	var members []compose.Member
+	var shards []compose.Shard
 	var ofFiles *config.Reading
 	for _, part := range loc.Parts {
 		own := shared.Override(part.Reading)
 		if part.IsFile() {
 			if ofFiles != nil && (!maps.Equal(own.Types, ofFiles.Types) || own.DateFormat != ofFiles.DateFormat) {
-				return in, errors.New("files are read as one, so all must have the same types and date_format")
+				return in, errors.New("files are read as one, so all must have the same types and date_format: " +
+					"compare the others in a job of their own")
 			}
 			ofFiles, in.Types, in.DateFormat = &own, own.Types, own.DateFormat
 		}
@@ -33,31 +34,31 @@ func (d Datasets) Source(loc address.Location, shared config.Reading, target rec
 		if err != nil {
 			return in, err
 		}
-		members = append(members, compose.Member{
+		shards = append(shards, compose.Shard{
 			Dataset: opened, Name: part.Name, IsFile: part.IsFile(), Where: part.Where,
 			Rename: part.Reading.Map, Set: own.Set, MinRows: part.MinRows,
 		})
 	}
-	nameApart(members, loc.Parts)
+	nameApart(shards, loc.Parts)
 	like.UnionRename = in.Rename
-	in.Dataset = compose.Union(loc.Written, members, like)
+	in.Dataset = compose.Union(loc.Written, shards, like)
 	return in, nil
 }
 
-// nameApart calls the members that have the same name by their connections too, or else by their addresses, or
+// nameApart calls the shards that have the same name by their connections too, or else by their addresses, or
 // else by their places in the list.
-func nameApart(members []compose.Member, parts []address.Location) {
-	byConnection := func(i int) string { return strings.Trim(parts[i].ConnectionName+"#"+members[i].Name, "#") }
-	byAddress := func(i int) string { return members[i].Dataset.String() }
+func nameApart(shards []compose.Shard, parts []address.Location) {
+	byConnection := func(i int) string { return strings.Trim(parts[i].ConnectionName+"#"+shards[i].Name, "#") }
+	byAddress := func(i int) string { return shards[i].Dataset.String() }
 	byPlace := func(i int) string { return fmt.Sprintf("%s (%d)", parts[i].Name, i+1) }
 	for _, rename := range []func(int) string{byConnection, byAddress, byPlace} {
 		uses := map[string]int{"": 1}
-		for _, m := range members {
+		for _, m := range shards {
 			uses[m.Name]++
 		}
-		for i, m := range members {
+		for i, m := range shards {
 			if uses[m.Name] > 1 {
-				members[i].Name = rename(i)
+				shards[i].Name = rename(i)
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/reconcile/reconcile/config"
@@ -183,18 +182,9 @@ func deleteLimit(text string) (*reconcile.DeleteLimit, error) {
 	if text == "" {
 		return nil, nil
 	}
-	if digits, isPercent := strings.CutSuffix(text, "%"); isPercent {
-		percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-		if err == nil && percent >= 0 && percent <= 100 {
-			return &reconcile.DeleteLimit{Percent: percent}, nil
-		}
-	} else {
-		rows, err := strconv.ParseInt(text, 10, 64)
-		if err == nil && rows >= 0 {
-			return &reconcile.DeleteLimit{Rows: rows}, nil
-		}
-	}
-	return nil, fmt.Errorf("want a number of rows, or a share from 0%% to 100%%, not %q", text)
+	var limit config.Threshold
+	err := limit.UnmarshalText([]byte(text))
+	return (*reconcile.DeleteLimit)(&limit), err
 }
 
 // Spelling returns the way in which messages should name options for this job: as flags if it came from the command

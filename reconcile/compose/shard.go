@@ -9,18 +9,18 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
-// member is a [Member] in the columns of its union.
-type member struct {
-	Member
+// shard is a [Shard] in the columns of its union.
+type shard struct {
+	Shard
 	union  *union
 	number int
 }
 
-var _ dataset.Finder = (*member)(nil)
+var _ dataset.Finder = (*shard)(nil)
 
-func (m *member) String() string { return m.Dataset.String() }
+func (m *shard) String() string { return m.Dataset.String() }
 
-func (m *member) Describe(ctx context.Context) (dataset.Schema, error) {
+func (m *shard) Describe(ctx context.Context) (dataset.Schema, error) {
 	l, err := m.union.described(ctx)
 	if err != nil {
 		return dataset.Schema{}, err
@@ -30,9 +30,9 @@ func (m *member) Describe(ctx context.Context) (dataset.Schema, error) {
 	return schema, nil
 }
 
-// selection is one member's part in a selection of the union.
+// selection is one shard's part in a selection of the union.
 type selection struct {
-	// own selects the member's own columns, and has the part of the key that is among them.
+	// own selects the shard's own columns, and has the part of the key that is among them.
 	own dataset.Selection
 	// columns and key lay out the union's rows and keys around those of own.
 	columns, key template
@@ -40,7 +40,7 @@ type selection struct {
 	empty bool
 }
 
-func (m *member) selection(ctx context.Context, sel dataset.Selection) (*selection, error) {
+func (m *shard) selection(ctx context.Context, sel dataset.Selection) (*selection, error) {
 	l, err := m.union.described(ctx)
 	if err != nil {
 		return nil, err
@@ -74,13 +74,13 @@ func (m *member) selection(ctx context.Context, sel dataset.Selection) (*selecti
 	return s, err
 }
 
-func (m *member) lacks(name string) error {
+func (m *shard) lacks(name string) error {
 	return fmt.Errorf("%s has no column %q, which another source has: give it one with map, set or compute, "+
 		"or ignore the column", m, name)
 }
 
-// ownColumn returns the member's name for a column whose values are to tell its rows apart.
-func (m *member) ownColumn(ctx context.Context, name string) (string, error) {
+// ownColumn returns the shard's name for a column whose values are to tell its rows apart.
+func (m *shard) ownColumn(ctx context.Context, name string) (string, error) {
 	l, err := m.union.described(ctx)
 	if err != nil {
 		return "", err
@@ -95,7 +95,7 @@ func (m *member) ownColumn(ctx context.Context, name string) (string, error) {
 	}
 }
 
-func (m *member) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
+func (m *shard) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Sink) error {
 	s, err := m.selection(ctx, sel)
 	if err != nil || s.empty {
 		return err
@@ -103,7 +103,7 @@ func (m *member) Scan(ctx context.Context, sel dataset.Selection, sink dataset.S
 	return m.Dataset.Scan(ctx, s.own, s.columns.filling(sink))
 }
 
-func (m *member) CanFind(ctx context.Context, sel dataset.Selection) (bool, error) {
+func (m *shard) CanFind(ctx context.Context, sel dataset.Selection) (bool, error) {
 	s, err := m.selection(ctx, sel)
 	finder, ok := m.Dataset.(dataset.Finder)
 	if err != nil || !ok || len(s.own.Key) == 0 {
@@ -112,8 +112,8 @@ func (m *member) CanFind(ctx context.Context, sel dataset.Selection) (bool, erro
 	return finder.CanFind(ctx, s.own)
 }
 
-// Find asks only for the keys that have the member's constants.
-func (m *member) Find(ctx context.Context, sel dataset.Selection, keys []value.Cells, sink dataset.Sink) error {
+// Find asks only for the keys that have the shard's constants.
+func (m *shard) Find(ctx context.Context, sel dataset.Selection, keys []value.Cells, sink dataset.Sink) error {
 	s, err := m.selection(ctx, sel)
 	if err != nil {
 		return err
