@@ -78,7 +78,8 @@ func TestAConstantInTheKeySelectsItsOwnRows(t *testing.T) {
 				continue
 			}
 			name := newName()
-			db.Exec(fmt.Sprintf("create table %s (c %s not null, id int not null, primary key (c, id))", name, c.declared),
+			db.Exec(fmt.Sprintf("create table %s (c %s not null, id int not null, primary key (c, id))",
+				name, c.declared),
 				fmt.Sprintf("insert into %s values (%s, 1), (%s, 3), (%s, 4)", name, c.own, c.alike, c.other))
 			pool := connect(t, reconcile.Connection{URL: db.URL, Zone: c.zone})
 			target := reconcile.Input{Dataset: pool.Table("", name)}
@@ -132,7 +133,8 @@ func TestMinRowsHoldsForASourceThatIsEmptiedWhileRowsSettle(t *testing.T) {
 		const create = "create table t (id int primary key, v int); "
 		source.Exec(create + "insert into t values (1, 1), (2, 2)")
 		target.Exec(create + "insert into t values (1, 1), (2, 0)")
-		emptied := changedAfterScan{input(t, source.URL, "t").Dataset, sync.OnceFunc(func() { source.Exec("delete from t") })}
+		empty := sync.OnceFunc(func() { source.Exec("delete from t") })
+		emptied := changedAfterScan{input(t, source.URL, "t").Dataset, empty}
 		result := run(t, reconcile.Pair{
 			Source: reconcile.Input{Dataset: emptied}, Target: input(t, target.URL, "t"),
 			MinRows: 2, Settle: time.Millisecond, Write: deletingAll(t),

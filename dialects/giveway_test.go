@@ -208,8 +208,8 @@ func TestAScanOfATableThatIsLargerThanItsEstimateIsWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 		relation.Rows = 1
-		rows := 0
-		err = table.Scan(t.Context(), dataset.Selection{Columns: []string{"id"}, Key: []int{0}}, func(value.Cells) error {
+		rows, sel := 0, dataset.Selection{Columns: []string{"id"}, Key: []int{0}}
+		err = table.Scan(t.Context(), sel, func(value.Cells) error {
 			rows++
 			return nil
 		})

@@ -201,7 +201,8 @@ func (r replicaPair) checkMembers(t *testing.T) {
 	result := <-done
 	defer result.Close()
 	follower, other := result.Pairs[0], result.Pairs[1]
-	if outcome(t, follower) != "3 equal" || len(follower.Replication) != 1 || outcome(t, other) != "2 equal, changed [3]" {
+	if outcome(t, follower) != "3 equal" || len(follower.Replication) != 1 ||
+		outcome(t, other) != "2 equal, changed [3]" {
 		t.Errorf("the follower: %s; the copy: %s", outcome(t, follower), outcome(t, other))
 	}
 	r.leader.Exec("UPDATE t SET v = 3 WHERE id = 3")

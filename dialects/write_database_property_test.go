@@ -174,9 +174,9 @@ func (tb *randomTable) compare(target []record) (counts reconcile.Counts, differ
 		}
 	}
 	for id, versions := range byID {
-		recentInSource := slices.ContainsFunc(tb.rows[0], func(r record) bool { return r.id == id && r.at == recentTime })
+		isRecent := func(r record) bool { return r.id == id && r.at == recentTime }
 		switch s, t := versions[0], versions[1]; {
-		case tb.since && !recentInSource && t.at != recentTime:
+		case tb.since && !slices.ContainsFunc(tb.rows[0], isRecent) && t.at != recentTime:
 		case s == t:
 			counts.Add(reconcile.Counts{Source: 1, Target: 1, Equal: 1})
 		case t == record{}:

@@ -46,7 +46,8 @@ func searchPath(t *testing.T) string {
 // condition such as [sqlite]. Besides testscript's own commands they have:
 //
 //	status N PROGRAM ARG...   runs a program, which must exit with N
-//	database NAME ENGINE      sets $NAME to the URL of a new database, $NAME_ALIAS to another spelling, and $NAME_DB to its name
+//	database NAME ENGINE      sets $NAME to the URL of a new database, $NAME_ALIAS to another spelling,
+//	                          and $NAME_DB to its name
 //	sql NAME TEXT|FILE.sql    runs statements in it
 //	rows NAME QUERY           prints its rows as 1|NULL
 //	await NAME QUERY          waits until a query gives true

@@ -16,7 +16,6 @@ import (
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/job"
-	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/recorder"
 	"github.com/reconcile/reconcile/reconcile/report"
 )

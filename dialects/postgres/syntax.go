@@ -24,7 +24,8 @@ func (d dialect) Syntax() sqltable.Syntax {
 		ListDatabases: "SELECT datname FROM pg_database WHERE NOT datistemplate AND datname <> 'postgres'",
 		ListSchemas:   "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)'",
 		ListPartitions: func(schema string) string {
-			return "SELECT c.relname" + fromTables + inSchema(schema) + " AND c.relispartition AND c.relkind IN ('r', 'p', 'f')"
+			return "SELECT c.relname" + fromTables + inSchema(schema) +
+				" AND c.relispartition AND c.relkind IN ('r', 'p', 'f')"
 		},
 
 		Boundaries: selectBoundaries,

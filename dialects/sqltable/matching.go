@@ -59,19 +59,23 @@ func (v *View) zoneOfConditions(ctx context.Context) (string, error) {
 	return zone.name, nil
 }
 
-// findSpellings returns the values that one of the view's columns holds and that equal some tuple's, as they are stored.
+// findSpellings returns the values that one of the view's columns holds and that equal some tuple's, as they are
+// stored.
 func (v *View) findSpellings(ctx context.Context, column int, tuples []value.Cells) (found []value.Value, err error) {
 	stored := *v.Columns[column]
 	stored.zone = nil
-	sink := func(row value.Cells) error {
-		cell := row.At(0)
-		if slices.ContainsFunc(tuples, func(t value.Cells) bool { return v.Columns[column].spells(cell, t.At(column)) }) {
-			found = append(found, value.Value{Kind: cell.Kind, Bytes: bytes.Clone(cell.Bytes)})
-		}
-		return nil
-	}
 	statement := v.table.db.syntax.Spellings(v.From, &stored)
-	return found, v.session(ctx, func(s *Session) error { return s.Stream(ctx, statement, []*Column{&stored}, sink) })
+	err = v.session(ctx, func(s *Session) error {
+		return s.Stream(ctx, statement, []*Column{&stored}, func(row value.Cells) error {
+			cell := row.At(0)
+			spelt := func(tuple value.Cells) bool { return v.Columns[column].spells(cell, tuple.At(column)) }
+			if slices.ContainsFunc(tuples, spelt) {
+				found = append(found, value.Value{Kind: cell.Kind, Bytes: bytes.Clone(cell.Bytes)})
+			}
+			return nil
+		})
+	})
+	return found, err
 }
 
 // spells reports whether a value, as the column stores it, equals one from another dataset.

@@ -110,13 +110,14 @@ func (r *rangeReader) scan(ctx context.Context, sink dataset.Sink) error {
 func (v *View) readIfFewer(ctx context.Context, limit int, sink dataset.Sink) (whole bool, err error) {
 	var rows []value.Cells
 	size := 0
-	keep := func(row value.Cells) error {
-		if size += len(row); size <= minScanBytes {
-			rows = append(rows, slices.Clone(row))
-		}
-		return nil
-	}
-	err = v.session(ctx, func(s *Session) error { return v.read(ctx, s, "LIMIT "+strconv.Itoa(limit), keep) })
+	err = v.session(ctx, func(s *Session) error {
+		return v.read(ctx, s, "LIMIT "+strconv.Itoa(limit), func(row value.Cells) error {
+			if size += len(row); size <= minScanBytes {
+				rows = append(rows, slices.Clone(row))
+			}
+			return nil
+		})
+	})
 	if err != nil || len(rows) == limit || size > minScanBytes {
 		return false, err
 	}

@@ -115,8 +115,8 @@ func (v *View) checkFilter(ctx context.Context, condition string) error {
 	return nil
 }
 
-// read passes on the rows that pass the filter and the conditions. end is a last clause, such as FOR UPDATE or LIMIT, or
-// empty.
+// read passes on the rows that pass the filter and the conditions. end is a last clause, such as FOR UPDATE or LIMIT,
+// or empty.
 func (v *View) read(ctx context.Context, s *Session, end string, sink dataset.Sink, conditions ...string) error {
 	columns, where := v.table.db.syntax.packColumns(v.Columns), v.Where(append(conditions, v.changed)...)
 	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+where+" "+end, columns, sink)

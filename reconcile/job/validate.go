@@ -91,7 +91,7 @@ func (r *Runner) ValidateJob(job *config.Job) error {
 	}
 	for _, glob := range naming.GlobsFirst(job.Overrides) {
 		_, err := settings.Pair(job.Overrides[glob])
-		if err := cmp.Or(err, job.Pair.Override(job.Overrides[glob]).CheckScope()); err != nil {
+		if err := cmp.Or(err, job.Override(job.Overrides[glob]).CheckScope()); err != nil {
 			return config.Under("overrides."+glob, err)
 		}
 	}

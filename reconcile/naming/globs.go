@@ -29,7 +29,8 @@ func GlobsFirst[V any](byGlob map[string]V) []string {
 	return append(globs, plain...)
 }
 
-// SplitGlobs divides a list into the globs that pick names and those that leave names out, which lose their leading "!".
+// SplitGlobs divides a list into the globs that pick names and those that leave names out, which lose their
+// leading "!".
 func SplitGlobs(globs []string) (wanted, unwanted []string) {
 	for _, glob := range globs {
 		if pattern, negated := strings.CutPrefix(glob, "!"); negated {

@@ -118,7 +118,9 @@ func (c *Comparison) checkOthersRows() error {
 }
 
 // countUpTo counts the selected rows of a source, and stops at a limit, so that its cost does not grow with the table.
-func countUpTo(ctx context.Context, source dataset.Dataset, sel dataset.Selection, limit int64) (rows int64, err error) {
+func countUpTo(
+	ctx context.Context, source dataset.Dataset, sel dataset.Selection, limit int64,
+) (rows int64, err error) {
 	if limit == 0 || len(sel.Columns) == 0 {
 		return 0, nil
 	}

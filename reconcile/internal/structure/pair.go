@@ -109,7 +109,7 @@ func (p *Pair) explainNoTable() {
 		" is not a table of PostgreSQL, MySQL, MariaDB or SQLite"
 	if _, composite := p.Mapping.Sides[side].Dataset.(dataset.Composite); composite {
 		p.Findings.Unread = "the structure was not compared, as the " + mapping.SideNames[side] +
-			" has constants or several shards"
+			" has constants or several sources"
 	}
 }
 

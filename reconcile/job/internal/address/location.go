@@ -30,7 +30,8 @@ type Location struct {
 	MinRows *int64
 	// Parts is set for several sources, or for a glob of tables.
 	Parts []Location
-	// Written is the address of the parts as the job gives them. It is set once their globs are replaced by the matches.
+	// Written is the address of the parts as the job gives them. It is set once their globs are replaced by the
+	// matches.
 	Written string
 }
 

@@ -43,7 +43,7 @@ func Sides(cfg *config.Config, job *config.Job) (source, target Location, err er
 		err = errors.New("a query or standard input has no name to give the other side's table: add a #table")
 	}
 	return source, target, cmp.Or(err,
-		CheckFileOptions(job.Pair.SharedReading(), slices.Concat(source.Parts, []Location{source, target})...))
+		CheckFileOptions(job.SharedReading(), slices.Concat(source.Parts, []Location{source, target})...))
 }
 
 // Source resolves a job's source. The location of several, or of a glob, has only their name and its parts.

@@ -65,7 +65,7 @@ func (j Job) run(ctx context.Context, summary *reconcile.PairResult) error {
 	summary.Key, summary.LeftOut, summary.Warnings = c.Key, c.LeftOut, c.Warnings
 	summary.Terms = c.Terms()
 	summary.Terms.Source = sources
-	o := output{Job: j, result: c, summary: summary}
+	o := output{Job: j, job: j.Datasets.Job, result: c, summary: summary}
 	return o.write(ctx, out)
 }
 
@@ -97,7 +97,7 @@ func (j Job) openOperation() (op reconcile.Operation, out address.Location, err 
 	op, locations, out, err := j.buildOperation()
 	op.Where, j.Datasets.Stored = j.Datasets.Job.Where, op.Stored
 	for n := 0; err == nil && n < len(locations); n++ {
-		op.Inputs[n], err = j.Datasets.Input(locations[n], j.Datasets.Job.Pair.SharedReading())
+		op.Inputs[n], err = j.Datasets.Input(locations[n], j.Datasets.Job.SharedReading())
 	}
 	return op, out, err
 }
@@ -128,7 +128,7 @@ func (j Job) Validate() error {
 	if err != nil {
 		return config.Under("compare", err)
 	}
-	return address.CheckFileOptions(job.Pair.SharedReading(), locations...)
+	return address.CheckFileOptions(job.SharedReading(), locations...)
 }
 
 // buildOperation checks a compare job without opening anything. It returns the operation, whose inputs are still

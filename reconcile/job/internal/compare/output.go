@@ -52,6 +52,7 @@ func (j Job) locateOutput(job *config.Job) (out address.Location, err error) {
 // conflicts file.
 type output struct {
 	Job
+	job     *config.Job
 	result  *reconcile.Combination
 	summary *reconcile.PairResult
 }
@@ -67,7 +68,7 @@ func (o output) write(ctx context.Context, out address.Location) (err error) {
 		onRecord     = func(value.Cells) error { return nil }
 		comparison   reconcile.Comparison
 	)
-	path := string(o.Datasets.Job.Compare.Conflicts)
+	path := string(o.job.Compare.Conflicts)
 	if path != "" && !o.DryRun {
 		conflictFile, err = o.CreateFile(path)
 		if err != nil {
@@ -86,7 +87,7 @@ func (o output) write(ctx context.Context, out address.Location) (err error) {
 		onRecord = records.Write
 	}
 
-	if o.Print != nil && o.Datasets.Job.Compare.Out.From == "" {
+	if o.Print != nil && o.job.Compare.Out.From == "" {
 		comparison, err = o.Print(o.result, onConflict)
 	} else {
 		comparison, err = o.result.Each(ctx, onRecord, keepConflicts(o.summary, onConflict))
@@ -102,8 +103,9 @@ func (o output) write(ctx context.Context, out address.Location) (err error) {
 	switch {
 	case out.Table.Name != "":
 		err = o.appendTo(ctx, out)
-	case out.IsFile() && comparison.Stats.Records == 0 && !o.Datasets.Job.Compare.AllowEmpty && o.hasRecords(ctx, out.File):
-		err = settings.Spelling(o.Datasets.Job).Errorf("the result is empty and %s is not; --allow-empty replaces it", out.File.Path)
+	case out.IsFile() && comparison.Stats.Records == 0 && !o.job.Compare.AllowEmpty && o.hasRecords(ctx, out.File):
+		err = settings.Spelling(o.job).Errorf("the result is empty and %s is not; --allow-empty replaces it",
+			out.File.Path)
 	case records != nil:
 		err = records.Commit()
 	}
@@ -134,14 +136,14 @@ func (o output) appendTo(ctx context.Context, out address.Location) error {
 	if err != nil {
 		return err
 	}
-	write := reconcile.WriteOptions{FailIfExists: o.Datasets.Job.Compare.IfExists != "append", NoKey: true, DryRun: true}
+	write := reconcile.WriteOptions{FailIfExists: o.job.Compare.IfExists != "append", NoKey: true, DryRun: true}
 	pair := reconcile.Pair{
 		Source: reconcile.Input{Dataset: o.result.Dataset(out.Table.Name)},
 		Target: target,
 		Limit:  reconcile.NoRows,
 		Write:  &write,
 	}
-	pair.Secret = len(o.Datasets.Job.Pair.Masks()) > 0
+	pair.Secret = len(o.job.Masks()) > 0
 	o.summary.Target = target.Dataset.String()
 	if !write.FailIfExists || o.DryRun {
 		_, err := o.runAppend(ctx, pair)
@@ -170,7 +172,7 @@ func (o output) runAppend(ctx context.Context, pair reconcile.Pair) (conflicting
 	case r.Err != nil:
 		return 0, r.Err
 	case len(r.Schema.SourceOnly) > 0:
-		return 0, settings.Spelling(o.Datasets.Job).Errorf("%s lacks the columns %q; leave them out with --ignore",
+		return 0, settings.Spelling(o.job).Errorf("%s lacks the columns %q; leave them out with --ignore",
 			r.Target, r.Schema.SourceOnly)
 	case len(r.Rejections) > 0:
 		return 0, &RejectionError{

@@ -83,7 +83,8 @@ func (g Globs) check(glob string, now state.Glob, record statedir.Matches) error
 	case count == 0:
 		return fmt.Errorf("%s matches nothing", glob)
 	case now.Expected > 0 && now.Expected != count:
-		return errorf("%s matches %d (%s), but --expect-matches is %d", glob, count, shortList(now.Matches), now.Expected)
+		return errorf("%s matches %d (%s), but --expect-matches is %d",
+			glob, count, shortList(now.Matches), now.Expected)
 	}
 	if err := record.Save(now); err != nil {
 		return fmt.Errorf("save the matches of %s: %w", glob, err)

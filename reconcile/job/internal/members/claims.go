@@ -61,7 +61,9 @@ func (c *targetFinder) claim(ctx context.Context, other Member, table reconcile.
 }
 
 // find returns the member's name for a table, or "" if that is not among its targets. With an error, it may be.
-func (c *targetFinder) find(ctx context.Context, source, target address.Location, table reconcile.Schema) (string, error) {
+func (c *targetFinder) find(
+	ctx context.Context, source, target address.Location, table reconcile.Schema,
+) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.candidates == nil {

@@ -45,7 +45,7 @@ func (m Member) footprint(glob string) (f footprint) {
 			f.target += source.Stem()
 		}
 	}
-	given := m.Job.Pair.Override(m.Job.Overrides[glob])
+	given := m.Job.Override(m.Job.Overrides[glob])
 	f.filter = dataset.AllOf(target.Where, given.TargetWhere, given.Where)
 	f.constants = fmt.Sprintf("%q", m.constants(given))
 	return f
@@ -69,8 +69,8 @@ func (m Member) constants(given config.Pair) map[string]string {
 func varyingConstants(members []Member) (columns []string) {
 	for _, m := range members {
 		for _, glob := range append(naming.GlobsFirst(m.Job.Overrides), "") {
-			first := members[0].constants(members[0].Job.Pair.Override(members[0].Job.Overrides[glob]))
-			for column, value := range m.constants(m.Job.Pair.Override(m.Job.Overrides[glob])) {
+			first := members[0].constants(members[0].Job.Override(members[0].Job.Overrides[glob]))
+			for column, value := range m.constants(m.Job.Override(m.Job.Overrides[glob])) {
 				if value != first[column] && !slices.Contains(columns, column) {
 					columns = append(columns, column)
 				}

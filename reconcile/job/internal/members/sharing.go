@@ -21,7 +21,8 @@ func Describe(cfg *config.Config, datasets open.Datasets, all []Member) []reconc
 			return footprint{target: f.target, filter: f.filter}
 		})
 	}
-	needsConstant := !dividedByFilter("") && !slices.ContainsFunc(naming.GlobsFirst(datasets.Job.Overrides), dividedByFilter)
+	needsConstant := !dividedByFilter("") &&
+		!slices.ContainsFunc(naming.GlobsFirst(datasets.Job.Overrides), dividedByFilter)
 	constants := varyingConstants(Runnable(samples))
 
 	described, byName := make([]reconcile.Member, len(all)), map[string]Member{}

@@ -39,7 +39,9 @@ func (d Datasets) Input(loc address.Location, shared config.Reading) (reconcile.
 }
 
 // inputLike is [Datasets.Input] for a dataset whose constants are to suit a target.
-func (d Datasets) inputLike(loc address.Location, shared config.Reading, like compose.Target) (in reconcile.Input, err error) {
+func (d Datasets) inputLike(
+	loc address.Location, shared config.Reading, like compose.Target,
+) (in reconcile.Input, err error) {
 	if !loc.IsFile() {
 		shared = config.Reading{Map: shared.Map, Set: shared.Set, Compute: shared.Compute}
 	}

@@ -25,7 +25,7 @@ func Masks(cfg *config.Config, job *config.Job) map[string][]string {
 	}
 	add("*", job.Pair)
 	for glob, top := range job.Overrides {
-		given := job.Pair.Override(top)
+		given := job.Override(top)
 		add(glob, given)
 		for from, to := range job.MapTables {
 			if naming.Matches(glob, to) {

@@ -28,14 +28,14 @@ func (f Finder) suggestPartners(
 	ctx context.Context, sources, targets listing, all []namePair, picked []tablePair,
 ) (map[string]string, error) {
 	source, target := side{listing: sources, name: "source"}, side{listing: targets, name: "target"}
-	advice := map[string]string{}
+	advice, spelling := map[string]string{}, settings.Spelling(f.Job)
 	for _, p := range picked {
 		switch {
 		case p.source == "":
 			target.unpaired = append(target.unpaired, p.target)
 		case p.target != "":
 		case p.rivals != nil:
-			advice[p.source] = p.describeRivals(settings.Spelling(f.Job))
+			advice[p.source] = p.describeRivals(spelling)
 		default:
 			source.unpaired = append(source.unpaired, p.source)
 		}
@@ -49,7 +49,7 @@ func (f Finder) suggestPartners(
 			return nil, err
 		}
 		if found.advice != "" && f.Job.Write != nil && pairsLoosely(f.Job) {
-			return nil, settings.Spelling(f.Job).Errorf("nothing was written, as %s. To create the tables all the same, "+
+			return nil, spelling.Errorf("nothing was written, as %s. To create the tables all the same, "+
 				"use --match-names strict", found.advice)
 		}
 		if found.advice != "" {
@@ -64,7 +64,7 @@ func (f Finder) suggestPartners(
 	maps.Copy(partner, naming.Similar(naming.Unpaired(source.unpaired, target.unpaired, partner)))
 	for from, to := range partner {
 		advice[from] = fmt.Sprintf(
-			settings.Spelling(f.Job).Text("only the target has %s; if that is this table, pair them with --map-table %s=%s"),
+			spelling.Text("only the target has %s; if that is this table, pair them with --map-table %s=%s"),
 			to, from, to)
 	}
 	return advice, nil
