@@ -60,7 +60,7 @@ func newPairRun(env *resources.Set, pair Pair) *pairRun {
 		Where: pair.Where, Since: pair.Since, Secret: pair.Secret, Settle: pair.Settle,
 		Which: pair.Which, Limit: pair.Limit, Strategy: pair.Strategy, ChunkRows: pair.ChunkRows,
 		KeysOnly: pair.KeysOnly, Incremental: pair.Incremental, State: pair.State, Revision: pair.Revision,
-		ForWriting: pair.Write != nil, Review: pair.Review,
+		ForWriting: pair.Write != nil, Review: pair.Review, PairedLoosely: pair.PairedLoosely,
 	}
 	if w := pair.Write; w != nil && !w.DryRun && w.Script == nil {
 		options.Writes = repairedKinds(*w)
@@ -113,8 +113,12 @@ func (p *pairRun) advice() advice.Pair {
 
 // plan pairs the columns, picks the strategy, and prepares the repair if one is asked for.
 func (p *pairRun) plan(ctx context.Context) error {
-	if err := p.comparison.Plan(ctx); err != nil || p.pair.Write == nil {
-		return p.advise(err)
+	err := p.comparison.Plan(ctx)
+	if errors.Is(err, ErrAbsent) && p.pair.Advice != "" {
+		return fmt.Errorf("%w; %s", err, p.pair.Advice)
+	}
+	if err != nil || p.pair.Write == nil {
+		return err
 	}
 	c, options := p.written, *p.pair.Write
 	if c != p.comparison {
@@ -123,7 +127,7 @@ func (p *pairRun) plan(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.checkLooseWrites(); err != nil {
+	if err := c.CheckLooseWrites(*p.pair.Write); err != nil {
 		return err
 	}
 	p.repair = repair.NewTable(p.env, repair.Plan{
@@ -215,8 +219,15 @@ func (p *pairRun) describe() Summary {
 	s.Coverage = p.comparison.Coverage()
 	s.Schema, s.LeftOut, s.Warnings = planned.Schema, planned.LeftOut, slices.Concat(planned.Warnings, p.warnings)
 	s.Member = p.member
-	p.addNames(&s)
-	if p.task.Err == nil && p.comparison.Mapping() != nil {
+	s.Schema.LooseNames = p.comparison.LoosePairs()
+	if p.written.Mapping() != nil {
+		s.Schema.LooseNames = p.written.LoosePairs()
+	}
+	if columns := p.comparison.Mapping(); p.task.Err == nil && columns != nil {
+		renames := columns.SuggestRenames(s.Schema.SourceOnly, s.Schema.TargetOnly)
+		if onNames := cmp.Or(p.pair.Advice, renames); onNames != "" {
+			s.Warnings = append(s.Warnings, onNames)
+		}
 		s.Warnings = append(s.Warnings, p.advice().OnColumns(s.Schema)...)
 	}
 	p.addStructure(&s)

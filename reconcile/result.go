@@ -101,6 +101,15 @@ func (r *PairResult) Sample(limit int) iter.Seq2[Finding, error] {
 	return r.sample(limit)
 }
 
+// Differences yields, in key order, the keys that still have rows of some kinds after the run's writes. It heeds
+// neither [Pair.Which] nor [Pair.Limit], hides masked values, and yields none without [Pair.Review].
+func (r *PairResult) Differences(kinds Drift) iter.Seq2[Difference, error] {
+	if r.remaining == nil {
+		return func(func(Difference, error) bool) {}
+	}
+	return r.remaining(kinds)
+}
+
 // PatternsWithValues returns [Summary.Patterns] with details that may quote keys and values, though no masked one.
 func (r *PairResult) PatternsWithValues() []Pattern {
 	patterns := slices.Clone(r.Patterns)

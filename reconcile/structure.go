@@ -3,17 +3,8 @@ package reconcile
 import (
 	"context"
 
-	"github.com/reconcile/reconcile/reconcile/drift"
 	"github.com/reconcile/reconcile/reconcile/internal/resources"
 	"github.com/reconcile/reconcile/reconcile/internal/structure"
-)
-
-// How the definitions of two tables differ.
-type (
-	// StructureDiff is a part of a table's definition, as each side declares it.
-	StructureDiff = drift.StructureDiff
-	// StructureKind is a part of a table's definition, such as its primary key.
-	StructureKind = drift.StructureKind
 )
 
 // compareStructures compares the definitions of the pairs' tables. It comes after the writes, which move sequences on

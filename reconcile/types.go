@@ -157,6 +157,43 @@ const (
 	InFlight    = drift.InFlight
 )
 
+// How names are paired.
+type (
+	// NameMatch says what may be done with tables or columns whose names differ in underscores or spaces.
+	NameMatch = option.NameMatch
+	// LoosePair is two such tables or columns.
+	LoosePair = drift.LoosePair
+)
+
+// The ways to match names. The zero value, MatchAuto, compares loose pairs and appends through them.
+const (
+	MatchAuto   = option.MatchAuto
+	MatchLoose  = option.MatchLoose
+	MatchStrict = option.MatchStrict
+)
+
+// How differences are recognised from run to run.
+type (
+	// Review has a pair's accepted differences, and the salt of its hashes.
+	Review = drift.Review
+	// Hash stands for a key or for rows.
+	Hash = drift.Hash
+	// Difference is a key whose rows are drift.
+	Difference = drift.Difference
+	// Sighting is what a run has found of an accepted key.
+	Sighting = drift.Sighting
+	// Trend compares a pair's drift with that of earlier runs.
+	Trend = drift.Trend
+)
+
+// How the definitions of two tables differ.
+type (
+	// StructureDiff is a part of a table's definition, as each side declares it.
+	StructureDiff = drift.StructureDiff
+	// StructureKind is a part of a table's definition, such as its primary key.
+	StructureKind = drift.StructureKind
+)
+
 // Set operations and merges. Package [combine] describes them.
 type (
 	// Operation is datasets and the way to [Combine] them.

@@ -21,6 +21,7 @@ import (
 type Options struct {
 	Source, Target       option.Input
 	OneOfMany            bool
+	PairedLoosely        bool
 	MatchNames           option.NameMatch
 	Key, Columns, Ignore []string
 	Rules                []option.Rule
