@@ -221,6 +221,26 @@ func TestTimesAreWrittenInTheConnectionsZone(t *testing.T) {
 	wantContents(t, target, to, "2020-01-01 00:00:00")
 }
 
+func TestSQLitesLocalTimesAreFoundInAnySpelling(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.SQLite)
+	from := table{columns: "at timestamp primary key, v int", rows: "('2020-06-01 10:10:00', 1)"}.create(db)
+	to := table{
+		columns: "at timestamp primary key, v int",
+		rows: "('2020-06-01T12:10', 0), ('2020-06-01T12:00:00', 0), ('2020-06-02', 0), ('2020-06-03 01:00:00.500', 0)," +
+			"('2020-06-04 01:00:00+05:00', 0)",
+	}.create(db)
+	zoned := connect(t, reconcile.Connection{URL: db.URL, Zone: time.FixedZone("+02", 2*3600)}).Table("", to)
+	result := run(t,
+		reconcile.Pair{Source: input(t, db.URL, from), Target: reconcile.Input{Dataset: zoned}, Write: mirror(t)},
+		reconcile.Tuning{})
+	wantWritten(t, result, "repaired: 1 updated, 4 deleted")
+	undo(t, db, result)
+	if rows := db.Rows("SELECT count(*) FROM " + to + " WHERE v = 0"); rows[0] != "5" {
+		t.Errorf("the undo has restored %s rows", rows[0])
+	}
+}
+
 func TestOnlyAWriteCreatesAnSQLiteFile(t *testing.T) {
 	t.Parallel()
 	source, path := dialecttest.New(t, dialecttest.SQLite), filepath.Join(t.TempDir(), "new.db")

@@ -130,10 +130,27 @@ func appendFloat(dst []byte, f float64) []byte {
 }
 
 func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
+	if v.Kind == value.Timestamp {
+		return c.Quoted + " IN (" + strings.Join(timeSpellings(string(v.Bytes)), ", ") + ")"
+	}
 	condition := sqltable.GrowForValues(make([]byte, 0, 64), []value.Value{v})
 	condition = d.AppendValue(append(append(condition, c.Quoted...), " = "...), c, v, true)
 	if v.Kind != value.Number && v.Kind != value.Float && v.Kind != value.Binary {
 		condition = append(condition, " COLLATE BINARY"...)
 	}
 	return sqltable.AsString(condition)
+}
+
+// timeSpellings returns a literal for each text that is read as one local time, given its canonical text. A time that
+// was read in a connection's zone has lost its spelling.
+func timeSpellings(canonical string) (literals []string) {
+	const midnight = "0000-00-00 00:00:00.000000000"
+	full := canonical + midnight[min(len(canonical), len(midnight)):]
+	for end := len("2006-01-02"); end <= len(full); end++ {
+		_, kind := value.ParseTime([]byte(full[:end]))
+		if kind != value.Null && strings.Trim(full[end:], "0:. ") == "" {
+			literals = append(literals, "'"+full[:end]+"'", "'"+strings.Replace(full[:end], " ", "T", 1)+"'")
+		}
+	}
+	return literals
 }

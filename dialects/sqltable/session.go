@@ -111,3 +111,13 @@ func (s *Session) parseOne(ctx context.Context, statement string) error {
 	defer prepared.Close()
 	return nil
 }
+
+// Exec runs statements in turn, as they are.
+func (s *Session) Exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := s.Conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -108,14 +108,6 @@ func (s Syntax) withDefaults() Syntax {
 	return s
 }
 
-// InList is the default [Syntax.MatchKeys].
-func InList(_ string, columns []*Column, tuples [][]string) string {
-	if len(columns) == 1 {
-		return columns[0].Quoted + " IN (" + List(tuples, func(tuple []string) string { return tuple[0] }) + ")"
-	}
-	return "(" + Names(columns) + ") IN (" + List(tuples, Tuple) + ")"
-}
-
 func compareTuples(columns []*Column, operator string, bound []string) string {
 	return "(" + Names(columns) + ") " + operator + " " + Tuple(bound)
 }

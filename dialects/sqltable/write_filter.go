@@ -72,8 +72,7 @@ func (w *writer) validateFilter() error {
 	if c := w.unknownInFilter(); c != nil {
 		return fmt.Errorf(
 			"the target fills in %q, so a script, or a table that cannot roll back, could add rows outside the "+
-				"filter; "+
-				"write that column, or filter on another",
+				"filter; write that column, or filter on another",
 			c.Name,
 		)
 	}

@@ -105,7 +105,7 @@ func (w *writer) equals(c *Column, v value.Value) string {
 // can serve it. It finds only the spellings given, which are the table's own.
 func (b *statements) asStored(keys []value.Cells) (conditions string) {
 	for k, c := range b.view.Key {
-		if c.MixedKinds && c.Charset == "" &&
+		if c.MixedKinds && c.Charset == "" && c.zone == nil &&
 			!slices.ContainsFunc(keys, func(key value.Cells) bool { return key.At(k).Kind == value.Null }) {
 			conditions += c.Quoted + " IN (" + List(keys, func(key value.Cells) string {
 				return string(b.dialect.AppendValue(nil, c, c.inZone(key.At(k)), b.script))

@@ -15,41 +15,6 @@ import (
 // checkRows is the most rows that one statement checks against a constraint.
 const checkRows = 2000
 
-// pending is the changes that have been neither made nor refused.
-type pending struct {
-	changes []dataset.Change
-	// positions holds where each stood at first.
-	positions []int
-	refuse    dataset.Refuse
-}
-
-func newPending(changes []dataset.Change, refuse dataset.Refuse) *pending {
-	p := &pending{changes: changes, positions: make([]int, len(changes)), refuse: refuse}
-	for i := range p.positions {
-		p.positions[i] = i
-	}
-	return p
-}
-
-func (p *pending) skip(n int) { p.changes, p.positions = p.changes[n:], p.positions[n:] }
-
-// refuseAt refuses the changes that are now at some positions.
-func (p *pending) refuseAt(found []int, why dataset.Refusal) {
-	if len(found) == 0 {
-		return
-	}
-	slices.Sort(found)
-	kept := pending{refuse: p.refuse}
-	for i, position := range p.positions {
-		if _, refused := slices.BinarySearch(found, i); refused {
-			p.refuse(position, why)
-		} else {
-			kept.changes, kept.positions = append(kept.changes, p.changes[i]), append(kept.positions, position)
-		}
-	}
-	*p = kept
-}
-
 // Precheck implements [dataset.Writer].
 func (w *writer) Precheck(
 	ctx context.Context,
@@ -86,66 +51,6 @@ func (w *writer) Precheck(
 			return w.table.wrap(err)
 		}
 	}
-	return nil
-}
-
-// findReferred refuses the updates and deletes that would reach beyond their own row: those of rows that others
-// refer to by one of the included keys, and deletes of rows that an undo could not put back into their own table.
-func (b *statements) findReferred(ctx context.Context, s *Session, left *pending, include func(ForeignKey) bool) error {
-	if b.inherited() {
-		deletes := func(change dataset.Change) bool { return change.Operation() == dataset.Delete }
-		why := dataset.Refusal{
-			Reason: "the row belongs to a table that inherits from this one: sync that table, or the whole database",
-		}
-		if err := b.refuseWhere(ctx, s, left, b.InChild, deletes, why); err != nil {
-			return err
-		}
-	}
-	for _, key := range b.Children {
-		if !include(key) {
-			continue
-		}
-		why := dataset.Refusal{Reason: fmt.Sprintf("rows of %s refer to it by a foreign key", key.Table), Blocked: true}
-		if err := b.refuseWhere(ctx, s, left, b.referred(key, false), b.disturbs(key), why); err != nil {
-			return fmt.Errorf("look for rows of %s that refer to the table: %w", key.Table, err)
-		}
-	}
-	return nil
-}
-
-// refuseWhere refuses those of the suspect updates and deletes whose rows meet a condition.
-func (b *statements) refuseWhere(
-	ctx context.Context,
-	s *Session,
-	left *pending,
-	condition string,
-	suspect func(dataset.Change) bool,
-	why dataset.Refusal,
-) error {
-	var suspects, found []int
-	for i, change := range left.changes {
-		if change.Operation() != dataset.Insert && suspect(change) {
-			suspects = append(suspects, i)
-		}
-	}
-	for group := range slices.Chunk(suspects, statementRows) {
-		rows := make([]value.Cells, len(group))
-		for k, i := range group {
-			rows[k] = left.changes[i].Old
-		}
-		all, each := b.matching(rows)
-		for k, i := range group {
-			each[k] = fmt.Sprintf("WHEN %s THEN %d", each[k], i)
-		}
-		var met []int
-		statement := fmt.Sprintf("SELECT CASE %s END FROM %s WHERE %s AND %s", strings.Join(each, " "), b.view.From,
-			all, condition)
-		if err := s.Select(ctx, &met, statement); err != nil {
-			return err
-		}
-		found = append(found, met...)
-	}
-	left.refuseAt(found, why)
 	return nil
 }
 

@@ -32,3 +32,14 @@ func (w *writer) findZones(ctx context.Context) error {
 func (w *writer) needsUTC(c *Column) bool {
 	return c.ZoneDependent && (c.Type.Kind != value.Instant || w.syntax.LooseOffsets)
 }
+
+// inZone turns a value as it is read into the value that the column holds.
+func (c *Column) inZone(v value.Value) value.Value {
+	// A cell of another kind was no local time when it was read, and is as the column holds it.
+	if c.zone != nil && (!c.MixedKinds || v.Kind == value.Instant || v.Kind == value.Other) {
+		if stored, ok := c.Stored(v); ok {
+			return stored
+		}
+	}
+	return v
+}

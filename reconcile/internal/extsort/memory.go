@@ -1,10 +1,6 @@
 package extsort
 
-import (
-	"math/bits"
-	"sync"
-	"sync/atomic"
-)
+import "sync/atomic"
 
 // Memory is the budget that all the sorters of a run share, and the folder they spill to.
 type Memory struct {
@@ -35,33 +31,3 @@ func (m *Memory) exhausted() bool { return m.used.Load() >= m.limit }
 // minShare is what a sorter may hold however full the budget is. Without it, one
 // that starts late would spill a row at a time.
 func (m *Memory) minShare() int64 { return max(m.limit/32, MinBlock) }
-
-// A sorter's blocks double from the smallest size to the largest, so that small
-// tables take little and large ones few allocations.
-const (
-	MinBlockBits = 12
-	MaxBlockBits = 18
-	MinBlock     = 1 << MinBlockBits
-	MaxBlock     = 1 << MaxBlockBits
-)
-
-var blockPools [MaxBlockBits + 1]sync.Pool
-
-// NewBlock returns an empty block that holds at least size bytes, from a pool if it can. It charges no budget.
-func NewBlock(size int) []byte {
-	if size > MaxBlock {
-		return make([]byte, 0, size)
-	}
-	class := max(bits.Len(uint(size-1)), MinBlockBits)
-	if block, ok := blockPools[class].Get().(*[]byte); ok {
-		return (*block)[:0]
-	}
-	return make([]byte, 0, 1<<class)
-}
-
-// FreeBlock returns a block from [NewBlock] to the pool. Nothing may refer to its bytes afterwards.
-func FreeBlock(block []byte) {
-	if cap(block) <= MaxBlock {
-		blockPools[bits.Len(uint(cap(block)-1))].Put(&block)
-	}
-}

@@ -21,52 +21,52 @@ func newBookmark(key []byte, at int64) bookmark {
 	return bookmark{bytes.Clone(key[:min(len(key), keptBytes)]), at}
 }
 
-// seek returns the last place before which every key is less than from, which is a mark's key or nil.
-func seek(marks []bookmark, from []byte) int64 {
-	i := sort.Search(len(marks), func(i int) bool { return bytes.Compare(marks[i].key, from) >= 0 })
+// seek returns the last place before which every key is less than from, which is a bookmark's key or nil.
+func seek(bookmarks []bookmark, from []byte) int64 {
+	i := sort.Search(len(bookmarks), func(i int) bool { return bytes.Compare(bookmarks[i].key, from) >= 0 })
 	if i > 0 {
-		return marks[i-1].at
+		return bookmarks[i-1].at
 	}
 	return 0
 }
 
-// marks returns as many bookmarks as there are blocks in memory. Their positions are in s.order, or are the numbers
+// bookmarks returns as many bookmarks as there are blocks in memory. Their positions are in s.order, or are the numbers
 // of blocks if the records came in order.
-func (s *Sorter) marks() []bookmark {
-	marks := make([]bookmark, len(s.blocks))
+func (s *Sorter) bookmarks() []bookmark {
+	bookmarks := make([]bookmark, len(s.blocks))
 	for i, block := range s.blocks {
 		at := i
 		if s.order != nil {
 			at = i * len(s.order) / len(s.blocks)
 			block = s.blocks[s.order[at].block][s.order[at].offset:]
 		}
-		marks[i] = newBookmark(Record(block).Key(), int64(at))
+		bookmarks[i] = newBookmark(Record(block).Key(), int64(at))
 	}
-	return marks
+	return bookmarks
 }
 
 // Partition divides the keys of some finished sorters into up to n parts of about equal size, for [JoinPart] to join
 // in parallel. Part i runs from bound i to bound i+1. The first and the last bound are nil, which is open.
 func Partition(n int, sorters ...*Sorter) [][]byte {
-	const minMarks = 16 // A smaller part is not worth a goroutine.
+	const minBookmarks = 16 // A smaller part is not worth a goroutine.
 	if n == 1 {
 		return [][]byte{nil, nil}
 	}
-	var marks []bookmark
+	var bookmarks []bookmark
 	for _, s := range sorters {
-		marks = append(marks, s.marks()...)
+		bookmarks = append(bookmarks, s.bookmarks()...)
 		if s.spill != nil {
 			n = min(n, mergeWidth/max(len(s.spill.runs), 1)) // Each part has buffers for every run.
 			for _, r := range s.spill.runs {
-				marks = append(marks, r.marks...)
+				bookmarks = append(bookmarks, r.bookmarks...)
 			}
 		}
 	}
-	slices.SortFunc(marks, func(a, b bookmark) int { return bytes.Compare(a.key, b.key) })
+	slices.SortFunc(bookmarks, func(a, b bookmark) int { return bytes.Compare(a.key, b.key) })
 	bounds := [][]byte{nil}
-	n = min(n, len(marks)/minMarks)
+	n = min(n, len(bookmarks)/minBookmarks)
 	for i := 1; i < n; i++ {
-		bounds = append(bounds, marks[i*len(marks)/n].key)
+		bounds = append(bounds, bookmarks[i*len(bookmarks)/n].key)
 	}
 	return append(bounds, nil)
 }

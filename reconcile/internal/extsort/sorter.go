@@ -189,7 +189,7 @@ func (s *Sorter) streamNear(from []byte) Stream {
 func (s *Sorter) storedNear(from []byte) Stream {
 	inMemory := &blockStream{blocks: s.blocks, order: s.order}
 	if from != nil {
-		at := int(seek(s.marks(), from))
+		at := int(seek(s.bookmarks(), from))
 		if s.order != nil {
 			inMemory.at = at
 		} else {
@@ -225,48 +225,3 @@ func (s *Sorter) Reset() {
 	s.spill, s.large, s.count = nil, nil, 0
 	s.freeBlocks()
 }
-
-// blockStream reads blocks through an index, or front to back if there is none.
-type blockStream struct {
-	blocks [][]byte
-	order  []entry
-	// at is the position in order, or the offset in the first block.
-	at int
-	// prefetched keeps the result of [Prefetcher.Load], so that the compiler cannot drop the loads.
-	prefetched byte
-}
-
-func (b *blockStream) next() Record {
-	if b.order != nil {
-		if b.at == len(b.order) {
-			return nil
-		}
-		if b.at%prefetchRecords == 0 {
-			b.prefetch()
-		}
-		e := b.order[b.at]
-		b.at++
-		return FirstRecord(b.blocks[e.block][e.offset:])
-	}
-	for ; len(b.blocks) > 0; b.blocks, b.at = b.blocks[1:], 0 {
-		if b.at < len(b.blocks[0]) {
-			r := FirstRecord(b.blocks[0][b.at:])
-			b.at += len(r)
-			return r
-		}
-	}
-	return nil
-}
-
-const prefetchRecords = 64
-
-// prefetch has the processor load the coming records.
-func (b *blockStream) prefetch() {
-	var lines Prefetcher
-	for _, e := range b.order[b.at:min(b.at+prefetchRecords, len(b.order))] {
-		lines.AddStart(b.blocks[e.block][e.offset:], 128)
-	}
-	b.prefetched = lines.Load()
-}
-
-func (*blockStream) failure() error { return nil }

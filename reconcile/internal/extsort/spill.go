@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/cpu"
 )
 
 // mergeWidth is the most runs that are read at once. Each takes two buffers of runBuffer bytes.
@@ -24,12 +22,6 @@ type spillFile struct {
 	needsRemoval bool
 	size         int64
 	runs         []run
-}
-
-// run is a section of a spill file whose records are in key order.
-type run struct {
-	offset, size int64
-	marks        []bookmark
 }
 
 // newSpillFile unlinks the file at once, so that not even a killed process leaves rows behind.
@@ -58,8 +50,8 @@ func (f *spillFile) addRuns(sizes ...int64) []run {
 func (f *spillFile) writeRun(to *run, records Stream) error {
 	out, at := bufio.NewWriterSize(io.NewOffsetWriter(f.file, to.offset), MaxBlock), int64(0)
 	err := Each(records, func(r Record) error {
-		if at >= int64(len(to.marks))*MaxBlock {
-			to.marks = append(to.marks, newBookmark(r.Key(), at))
+		if at >= int64(len(to.bookmarks))*MaxBlock {
+			to.bookmarks = append(to.bookmarks, newBookmark(r.Key(), at))
 		}
 		n, err := out.Write(r)
 		at += int64(n)
@@ -78,7 +70,7 @@ func (f *spillFile) writeRun(to *run, records Stream) error {
 func (f *spillFile) writeBlocks(to *run, blocks [][]byte) error {
 	var at int64
 	for _, block := range blocks {
-		to.marks = append(to.marks, newBookmark(Record(block).Key(), at))
+		to.bookmarks = append(to.bookmarks, newBookmark(Record(block).Key(), at))
 		if _, err := f.file.WriteAt(block, to.offset+at); err != nil {
 			return f.memory.spillError(err)
 		}
@@ -104,11 +96,11 @@ func (f *spillFile) mergeRuns() (*spillFile, error) {
 	return fewer, nil
 }
 
-// streams reads each run from its last mark before a key, and for nil from its start.
+// streams reads each run from its last bookmark before a key, and for nil from its start.
 func (f *spillFile) streams(runs []run, from []byte) []Stream {
 	streams := make([]Stream, len(runs))
 	for i, r := range runs {
-		at := seek(r.marks, from)
+		at := seek(r.bookmarks, from)
 		streams[i] = &runStream{file: f.file, left: run{offset: r.offset + at, size: r.size - at}}
 	}
 	return streams
@@ -121,53 +113,3 @@ func (f *spillFile) close() {
 		_ = os.Remove(f.file.Name())
 	}
 }
-
-// runStream reads a run into two buffers by turns, which keeps the previous record valid.
-type runStream struct {
-	file       *os.File
-	left       run
-	buffers    [2][]byte
-	unread     []byte
-	err        error
-	prefetched byte
-	_          cpu.CacheLinePad
-}
-
-func (s *runStream) next() Record {
-	if len(s.unread) < RecordHeader || len(s.unread) < encodedSize(s.unread) {
-		if len(s.unread) == 0 && s.left.size == 0 {
-			return nil
-		}
-		s.buffers[0], s.buffers[1] = s.buffers[1], s.buffers[0]
-		if !s.fill(RecordHeader) || len(s.unread) < encodedSize(s.unread) && !s.fill(encodedSize(s.unread)) {
-			return nil
-		}
-	}
-	r := FirstRecord(s.unread)
-	s.unread = s.unread[len(r):]
-	if len(s.unread) > 256 {
-		// Load the coming bytes, as a [Prefetcher] does. With many runs, the processor's own prefetch gives up.
-		s.prefetched = s.unread[128] + s.unread[192] + s.unread[256]
-	}
-	return r
-}
-
-// fill moves the unread bytes to the current buffer, and reads on until it holds at least need.
-func (s *runStream) fill(need int) bool {
-	kept := len(s.unread)
-	more := int(min(int64(max(runBuffer, need, kept)-kept), s.left.size))
-	buffer := slices.Grow(append(s.buffers[0][:0], s.unread...), more)[:kept+more]
-	_, err := s.file.ReadAt(buffer[kept:], s.left.offset)
-	if err == nil && len(buffer) < need {
-		err = io.ErrUnexpectedEOF
-	}
-	if err != nil {
-		s.err = fmt.Errorf("read spilled rows: %w", err)
-		return false
-	}
-	s.left = run{offset: s.left.offset + int64(more), size: s.left.size - int64(more)}
-	s.buffers[0], s.unread = buffer, buffer
-	return true
-}
-
-func (s *runStream) failure() error { return s.err }

@@ -30,6 +30,20 @@ type changeGroup struct {
 	borrows bool
 }
 
+// newChangeGroup returns an empty group with room for its share of some findings.
+func newChangeGroup(findings *extsort.Sorter) *changeGroup {
+	rows := min(findings.Len(), maxGroupRows)
+	c := &changeGroup{
+		refusals: map[int]dataset.Refusal{},
+		changes:  make([]dataset.Change, 0, rows),
+		findings: make([]diff.Row, 0, rows),
+	}
+	if meanSize := findings.Size() / max(findings.Len(), 1); meanSize <= maxGroupBytes {
+		c.arena = make(value.Cells, 0, min(findings.Size(), maxGroupBytes+extsort.MaxBlock+meanSize))
+	}
+	return c
+}
+
 // add copies a finding into the group, and completes its change with the finding's rows.
 func (c *changeGroup) add(change dataset.Change, f diff.Row) {
 	f.Key = c.hold(f.Key)
@@ -86,17 +100,7 @@ func (c *changeGroup) hold(b []byte) []byte {
 
 // inGroups checks that each finding fits, passes those that do to apply, and notes in counts what became of them all.
 func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func(*changeGroup) error) error {
-	rows, meanSize := min(findings.Len(), maxGroupRows), findings.Size()/max(findings.Len(), 1)
-	arenaSize := min(findings.Size(), maxGroupBytes+extsort.MaxBlock+meanSize)
-	if meanSize > maxGroupBytes {
-		arenaSize = 0
-	}
-	c := &changeGroup{
-		refusals: map[int]dataset.Refusal{},
-		changes:  make([]dataset.Change, 0, rows),
-		findings: make([]diff.Row, 0, rows),
-		arena:    make(value.Cells, 0, arenaSize),
-	}
+	c := newChangeGroup(findings)
 	flush := func() error {
 		if len(c.changes) == 0 {
 			return nil

@@ -8,17 +8,12 @@ import (
 	"sync/atomic"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/internal/diff"
 	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/sizer"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
-	"github.com/reconcile/reconcile/reconcile/value"
 )
-
-// maxBatchBytes bounds a batch of wide rows.
-const maxBatchBytes = 8 << 20
 
 // writePass is the inserts, the updates or the deletes of one pair.
 type writePass struct {
@@ -90,6 +85,11 @@ func (p *writePass) write(ctx context.Context, pending *extsort.Sorter) error {
 		}
 		return p.commit(ctx, all)
 	}
+	return p.writeInBatches(ctx, pending)
+}
+
+// writeInBatches reads the source for one batch while the one before is committed.
+func (p *writePass) writeInBatches(ctx context.Context, pending *extsort.Sorter) error {
 	p.bulk.Store(p.indexed[mapping.Source] && p.mayInsertInBulk())
 	batchSizer := sizer.New(0, 0, p.table.columns.Sides[mapping.Target].Limiter)
 	if p.operation != dataset.Insert {
@@ -125,95 +125,4 @@ func (p *writePass) write(ctx context.Context, pending *extsort.Sorter) error {
 	})
 	// The batch in hand outlives a cancellation, and may then fail for a cause of its own.
 	return work.FirstFailure(ctx, err, commitErr)
-}
-
-// gather puts all the pass's findings into one batch, and reads the source again for them.
-func (p *writePass) gather(ctx context.Context, b *writeBatch, pending *extsort.Sorter) error {
-	status := repairs[p.operation]
-	err := diff.EachRow(pending, func(f *diff.Row) error {
-		if f.Status == status {
-			return p.addToBatch(b, f)
-		}
-		return nil
-	})
-	if err == nil {
-		err = b.findings.Finish()
-	}
-	if err != nil {
-		return err
-	}
-	return p.rereadSource(ctx, b)
-}
-
-// sendBatches divides the findings into batches, and passes each to take, which sees to its release.
-func (p *writePass) sendBatches(
-	ctx context.Context,
-	pending *extsort.Sorter,
-	batchSizer *sizer.Sizer,
-	take func(*writeBatch) error,
-) error {
-	b, rows, left := p.newBatch(), batchSizer.BatchRows(), p.table.found.Missing
-	defer func() { b.release() }()
-	// next is the first key of the batch to come, if there is one.
-	send := func(next value.Cells) error {
-		err := b.findings.Finish()
-		if err == nil && next != nil && p.bulk.Load() {
-			err = p.planBulkInsert(ctx, b, next)
-			if b.bulk == nil {
-				p.bulk.Store(false)
-			}
-		}
-		if err == nil && p.indexed[mapping.Source] && b.bulk == nil {
-			err = p.rereadSource(ctx, b)
-		}
-		if err != nil {
-			return err
-		}
-		err = take(b)
-		b, rows = p.newBatch(), batchSizer.BatchRows()
-		return err
-	}
-	err := p.inOrder(pending, func(f *diff.Row, _ uint32) error {
-		// A bulk insert needs a key to end before, so the very last row goes by itself.
-		left--
-		if b.size >= rows || b.findings.Size() >= maxBatchBytes && p.indexed[mapping.Source] ||
-			left == 0 && b.size >= bulkChunkRows && p.bulk.Load() {
-			if err := send(f.AnyRow().Pick(nil, p.table.columns.Key)); err != nil {
-				return err
-			}
-		}
-		large := len(f.Rows[mapping.Source])+len(f.Rows[mapping.Target]) > maxBatchBytes
-		if err := p.addToBatch(b, f); err != nil || !large || !p.indexed[mapping.Source] {
-			return err
-		}
-		// The next finding may be as large, and is not read until this one is written and can be freed.
-		*f = diff.Row{}
-		return send(nil)
-	})
-	if err != nil || b.size == 0 {
-		return err
-	}
-	return send(nil)
-}
-
-// addToBatch adds a finding to a batch.
-func (p *writePass) addToBatch(b *writeBatch, f *diff.Row) error {
-	b.size++
-	if p.table.creates {
-		// The types of a new table can change the terms on which keys are matched.
-		b.key = p.table.columns.AppendKey(b.key[:0], f.AnyRow())
-		f.Key = b.key
-	}
-	return f.AddTo(b.findings, &b.encoded)
-}
-
-// selection is how a side is read again, within its filter. The target's rows are whole where
-// an undo script restores them, and where more than the key is needed to tell them from those outside.
-func (p *writePass) selection(n int) dataset.Selection {
-	sel := p.table.columns.Sides[n].Selection
-	if n == mapping.Target &&
-		(p.operation != dataset.Insert || sel.Where != "" && (p.table.undo != nil || p.table.info.WiderKey != nil)) {
-		sel.Columns = dataset.ColumnNames(p.table.info.Columns)
-	}
-	return sel
 }

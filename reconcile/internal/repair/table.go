@@ -100,9 +100,8 @@ func NewTable(env *resources.Set, plan Plan) *Table {
 		env:      env.WithoutProgress(),
 		meter:    env.Meter,
 		chunking: plan.Chunking,
-		creates: plan.Schema.Absent == "target" &&
-			len(plan.Mapping.Columns) > 0,
-		passes: map[dataset.Operation]*writePass{},
+		creates:  plan.Schema.Absent == "target" && len(plan.Mapping.Columns) > 0,
+		passes:   map[dataset.Operation]*writePass{},
 	}
 	t.setMapping(plan.Mapping)
 	return t
