@@ -398,7 +398,7 @@ func TestAPassTakesSeveralRuns(t *testing.T) {
 		var first *reconcile.PairResult
 		eventually(t, "a run leaves a checkpoint", func() bool {
 			first = n.run()
-			return n.saved != nil || !first.Unfinished
+			return strings.Contains(string(n.saved), `"checkpoint"`) || !first.Unfinished
 		})
 		last, runs := first, 1
 		for ; last.Unfinished && runs < 100; runs++ {
