@@ -12,6 +12,7 @@ const addressHelp = `An address is one of:
   postgres://user@host:5432/db#schema.table    mysql://user@host:3306/db#table
   sqlite:app.db#table                          trino://user@host:8080/catalog#schema.table
   people.csv, book.xlsx#Sheet                  shop#orders, crm (names from the config)
+  orders/, 's3://lake/orders/*.parquet'        csv:- (standard input)
 
 A target with no #table takes the source's table name. With none on either side,
 all the tables are paired by name.`
