@@ -79,7 +79,8 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 		fault.Locked, fault.Transient = true, true
 		fault.Advice = "to have its holder named, GRANT PROCESS ON *.*"
 	case 1045, 1698:
-		fault.Advice = "check the user and the password, which may come from the URL, password_file or MYSQL_PWD"
+		fault.Advice = "check the user and the password, " +
+			"which may come from the URL, password_file, password_command, MYSQL_PWD or ~/.my.cnf"
 	case errDatabaseDenied, 1227, errTableDenied, errColumnDenied:
 		fault.Advice = "grant the account this privilege"
 	case errNoSuchDatabase:

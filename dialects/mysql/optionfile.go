@@ -83,7 +83,13 @@ func withDefaults(u url.URL, file map[string]string) *url.URL {
 		u.Path = "/" + file["database"]
 	}
 
-	if !slices.ContainsFunc([]string{"tls", "sslmode", "ssl-mode", "ssl-ca"}, options.Has) {
+	switch {
+	case slices.ContainsFunc([]string{"tls", "sslmode", "ssl-mode"}, options.Has):
+	case options.Has("ssl-ca"): // No mode of the file's may turn the URL's check off.
+		if strings.EqualFold(file["ssl-mode"], "verify_ca") {
+			fill("ssl-mode")
+		}
+	default:
 		fill("ssl-mode", "ssl-ca")
 		verify, stated := file["ssl-verify-server-cert"] // MariaDB's client has this in place of ssl-mode.
 		off := slices.Contains([]string{"0", "off", "false"}, strings.ToLower(verify))

@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -84,9 +85,23 @@ func (h *hostChoice) open(ctx context.Context, config pq.Config, open opener) (d
 				return conn, socket, nil
 			}
 			failures = append(failures, fmt.Errorf("%s, port %d: %w", host.Host, host.Port, err))
+			if isRefusal(err) {
+				return nil, nil, failures[len(failures)-1]
+			}
 		}
 	}
 	return nil, nil, errors.Join(failures...)
+}
+
+// isRefusal reports whether a host is up, but will not have this client or cannot prove who it is. As in libpq, the
+// next host is then not tried, since it would hide a fault in the settings.
+func isRefusal(err error) bool {
+	const notReady = "57P03"
+	if answer, ok := errors.AsType[*pq.Error](err); ok {
+		return answer.Code != notReady
+	}
+	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+	return unverified
 }
 
 func hostsOf(config pq.Config) []pq.ConfigMultihost {

@@ -44,6 +44,12 @@ func TestAddressesThatPsqlTakes(t *testing.T) {
 		t.Errorf("with sslmode=require: got %v", err)
 	}
 
+	// The first host lacks the database, which the second has.
+	lacking := dialecttest.Open(t, postgres.Open, strings.Replace(shared.URL, "@", "@"+own.Addr()+",", 1))
+	if _, err := lacking.Tables(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "does not exist") {
+		t.Errorf("after a host that refuses: got %v", err)
+	}
+
 	// Each session stays open while the next is made, so that each is a new connection.
 	db := dialecttest.Open(t, postgres.Open,
 		"postgres://postgres@"+own.Addr()+","+shared.Addr()+"/postgres?load_balance_hosts=random")

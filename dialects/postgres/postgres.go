@@ -74,7 +74,7 @@ func (dialect) Diagnose(err error) (sqltable.Fault, bool) {
 	case "28":
 		fault.QuotesNoValue = true
 		fault.Advice = "check the user and the password, " +
-			"which may come from the URL, password_file, PGPASSWORD or ~/.pgpass"
+			"which may come from the URL, password_file, password_command, PGPASSWORD or ~/.pgpass"
 	case "25", "3D", "3F", "42", "53", "55", "57":
 		fault.QuotesNoValue = true
 	}

@@ -2,6 +2,7 @@ package address
 
 import (
 	"errors"
+	neturl "net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -75,8 +76,8 @@ func databaseFile(url string) string {
 	return ""
 }
 
-// checkURL refuses a URL that is malformed in a way that might reveal its password. It returns the URL, with a
-// relative SQLite path resolved against dir.
+// checkURL refuses a URL that is malformed in a way that might reveal its password. It returns the URL, with the
+// relative paths in it resolved against dir.
 func checkURL(url, dir string) (string, error) {
 	parts := fileURL.FindStringSubmatch(url)
 	if parts != nil {
@@ -88,7 +89,25 @@ func checkURL(url, dir string) (string, error) {
 	case unescapedPassword.MatchString(url):
 		return "", errPassword
 	}
-	return url, nil
+	return withFilesIn(dir, url), nil
+}
+
+// fileOption matches an option of a server's URL that names a file.
+var fileOption = regexp.MustCompile(`([?&](?:sslrootcert|sslcert|sslkey|passfile|ssl-ca|ssl-cert|ssl-key)=)([^&]+)`)
+
+// withFilesIn resolves the relative paths among a server URL's options against dir.
+func withFilesIn(dir, address string) string {
+	if dir == "" || strings.Contains(address, "sslinline=") { // The options then hold the files' contents.
+		return address
+	}
+	return fileOption.ReplaceAllStringFunc(address, func(option string) string {
+		parts := fileOption.FindStringSubmatch(option)
+		path, err := neturl.QueryUnescape(parts[2])
+		if err != nil || path == "system" || filepath.IsAbs(path) {
+			return option
+		}
+		return parts[1] + strings.ReplaceAll(neturl.QueryEscape(inDir(dir, path)), "+", "%20")
+	})
 }
 
 var serverAndDatabase = regexp.MustCompile(`(?s)^((?i:sqlite:)|\w+://[^/?]*|)([^?]*)(.*)$`)
