@@ -94,6 +94,25 @@ func TestAcceptedKeysOfAFileAreNotAppended(t *testing.T) {
 	}
 }
 
+func TestAKeyInTheClearRevealsNoMaskedOne(t *testing.T) {
+	t.Parallel()
+	s := recordertest.New(t)
+	s.Configure(`jobs:
+  j: {source: db#a, target: db#c, settle: 0s, rules: {id: {mask: true}}}
+  clear: {source: db#a, target: db#c, settle: 0s}`)
+	records, ids := s.Open(), map[string]bool{}
+	defer records.Close()
+	for name, j := range records.Config.Jobs {
+		s.Run(name, false)
+		for _, a := range must(accept.Differences(t.Context(), records, j, accept.Request{Reason: "known"})).Accepted {
+			ids[a.ID] = true
+		}
+	}
+	if len(ids) != 4 {
+		t.Errorf("two keys of two tables have the IDs %v", ids)
+	}
+}
+
 func TestAnotherCopyOfAnAcceptedRowIsDrift(t *testing.T) {
 	t.Parallel()
 	s := recordertest.New(t)

@@ -110,6 +110,7 @@ func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
 		s.Configure(`jobs: {j: {schedule: "@hourly", source: db#a, target: db#c, settle: 0s,
   write: {update: true}, alert: {}}}`)
 		s.start()
+		advance(time.Second)
 		s.refuseStateWrites()
 		advance(3 * time.Hour)
 		kinds := []alert.Kind{(<-s.Events).Kind, (<-s.Events).Kind}

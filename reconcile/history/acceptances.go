@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
@@ -14,7 +15,8 @@ import (
 
 // Acceptance is a difference that someone has said is not drift. It holds for as long as the key's rows stay the same.
 type Acceptance struct {
-	// ID is the key's hash in hex. It tells apart the keys of one table, also masked ones.
+	// ID names the key, also a masked one. The same key has another in each table, so that where it is in the
+	// clear, it does not give away a masked one.
 	ID    string `json:"id"`
 	Table string `json:"table"`
 	Sample
@@ -35,8 +37,9 @@ type Acceptance struct {
 
 // NewAcceptance describes a difference of a pair. The caller adds why it is accepted, and by whom.
 func NewAcceptance(pair *reconcile.PairResult, d reconcile.Difference) Acceptance {
+	id := sha256.Sum256(append(d.KeyHash[:], pair.Name...))
 	return Acceptance{
-		ID: hex.EncodeToString(d.KeyHash[:]), Table: pair.Name, Rows: d.Rows, Accepted: now(),
+		ID: hex.EncodeToString(id[:len(d.KeyHash)]), Table: pair.Name, Rows: d.Rows, Accepted: now(),
 		Sample: newSample(pair, d.Finding), KeyColumns: pair.Key,
 		keyHash: d.KeyHash, rowsHash: d.RowsHash, filters: filtersHash(pair),
 	}
@@ -65,16 +68,18 @@ const inForce = ` FROM acceptances WHERE job = ? AND (until IS NULL OR until > ?
 
 // Acceptances returns those of a job that have not expired, by table.
 func (s *Store) Acceptances(ctx context.Context, job string) ([]Acceptance, error) {
-	var details [][]byte
-	err := s.db.SelectContext(ctx, &details, `SELECT detail`+inForce+` ORDER BY pair, rowid`, job, now().UnixMilli())
+	var stored []struct{ Hash, Detail []byte }
+	err := s.db.SelectContext(ctx, &stored, `SELECT key_hash AS hash, detail`+inForce+` ORDER BY pair, rowid`,
+		job, now().UnixMilli())
 	if err != nil {
 		return nil, err
 	}
-	all, masks := make([]Acceptance, len(details)), s.masksOf(job)
-	for i, detail := range details {
-		if err := json.Unmarshal(detail, &all[i]); err != nil {
+	all, masks := make([]Acceptance, len(stored)), s.masksOf(job)
+	for i, row := range stored {
+		if err := json.Unmarshal(row.Detail, &all[i]); err != nil {
 			return nil, err
 		}
+		all[i].keyHash = reconcile.Hash(row.Hash)
 		all[i].Key.hide(masks, all[i].Table)
 	}
 	return all, nil
@@ -93,12 +98,12 @@ func (s *Store) HasAcceptances(ctx context.Context) (has bool, err error) {
 	return has, err
 }
 
-// Withdraw removes acceptances, all or none.
+// Withdraw removes some of [Store.Acceptances], all or none.
 func (s *Store) Withdraw(ctx context.Context, job string, acceptances []Acceptance) error {
 	return s.transact(ctx, func(tx *sqlx.Tx) error {
 		for _, a := range acceptances {
-			_, err := tx.ExecContext(ctx, `DELETE FROM acceptances WHERE job = ? AND pair = ? AND key_hash = unhex(?)`,
-				job, a.Table, a.ID)
+			_, err := tx.ExecContext(ctx, `DELETE FROM acceptances WHERE job = ? AND pair = ? AND key_hash = ?`,
+				job, a.Table, a.keyHash[:])
 			if err != nil {
 				return err
 			}

@@ -54,8 +54,8 @@ func (m *Mapping) checkAssumedHeaders() error {
 			}
 		}
 		if len(slices.Compact(headings)) > 1 {
-			return m.spelling.Errorf("it is ambiguous whether the first rows are headers, or data that differs in column %d: "+
-				"use --header none if the files have none, or else --header 1", i+1)
+			return m.spelling.Errorf("it is ambiguous whether the first rows are headers, or data that differs in "+
+				"column %d: use --header none if the files have none, or else --header 1", i+1)
 		}
 	}
 	return nil

@@ -43,13 +43,16 @@ func (d *Dashboard) Register(mux *http.ServeMux) {
 	mux.Handle("GET "+access.SignInPath+"/web/static/", http.StripPrefix(access.SignInPath, static))
 }
 
+// jobPage is the content of a page that is about one job.
+type jobPage interface{ jobName() string }
+
 // notice is a line that stays in view at the top of a page.
 type notice struct{ Tone, Message string }
 
-// notices returns what is wrong with the daemon as a whole, and with the job that a page is about.
-func (d *Dashboard) notices(r *http.Request, content any) (all []notice) {
+// notices returns what is wrong with the daemon as a whole, and with the job that a page is about, if any.
+func (d *Dashboard) notices(r *http.Request, about jobPage) (all []notice) {
 	cfg := d.Current().Config
-	if about, ok := content.(interface{ jobName() string }); ok && cfg.Jobs[about.jobName()] == nil {
+	if about != nil && cfg.Jobs[about.jobName()] == nil {
 		all = append(all, notice{"drift", about.jobName() + " is no longer in the configuration. This is its history."})
 	}
 	if err := d.State.Fault(r.Context()); err != nil {

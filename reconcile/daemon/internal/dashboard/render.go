@@ -70,7 +70,8 @@ func newPage[T any](d *Dashboard, r *http.Request, content T) page[T] {
 	if strings.HasPrefix(r.URL.Path, access.SignInPath) {
 		p.Static = access.SignInPath[1:] + "/" + p.Static // Anyone may see this page, so it has no notices.
 	} else {
-		p.Notices = d.notices(r, content)
+		about, _ := any(content).(jobPage)
+		p.Notices = d.notices(r, about)
 	}
 	return p
 }

@@ -80,6 +80,31 @@ func (m *Monitor) NoteRecording(ctx context.Context, err error) {
 	m.setFault(fault)
 }
 
+// Watch checks the folder, and repeats the announcement of its fault, which reaches only the destinations that it
+// failed to reach before.
+func (m *Monitor) Watch(ctx context.Context) {
+	_ = m.Check(ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.fault != nil {
+		m.current().Announce(m.problem)
+	}
+}
+
+// Release lets another daemon use the folder.
+func (m *Monitor) Release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.release()
+}
+
+func (m *Monitor) release() {
+	if m.unlock != nil {
+		m.unlock()
+		m.unlock = nil
+	}
+}
+
 // diagnose checks the folder, and moves to one that has been put in its place. It does not make the folder again
 // unasked, since the old one may only be unmounted.
 func (m *Monitor) diagnose(ctx context.Context, renew bool) error {
@@ -113,17 +138,9 @@ func (m *Monitor) reopen(ctx context.Context) error {
 	m.log.Warn("the history is not the file that the daemon started with")
 	has, _ := store.HasAcceptances(ctx)
 	m.acceptancesLost = had && !has
-	m.Release()
+	m.release()
 	m.unlock, m.writeFault = store.LockDaemon()
 	return store.Check()
-}
-
-// Release lets another daemon use the folder. No other call may be under way.
-func (m *Monitor) Release() {
-	if m.unlock != nil {
-		m.unlock()
-		m.unlock = nil
-	}
 }
 
 // setFault logs a change of the folder's health, and announces it. The caller holds the mutex.
@@ -148,15 +165,4 @@ func (m *Monitor) setFault(fault error) {
 	}
 	m.problem = problem
 	m.current().Announce(problem)
-}
-
-// Watch checks the folder, and repeats the announcement of its fault, which reaches only the destinations that it
-// failed to reach before.
-func (m *Monitor) Watch(ctx context.Context) {
-	_ = m.Check(ctx)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.fault != nil {
-		m.current().Announce(m.problem)
-	}
 }

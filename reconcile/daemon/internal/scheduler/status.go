@@ -43,10 +43,11 @@ func (s *Scheduler) Statuses(ctx context.Context) ([]JobStatus, error) {
 
 // Status returns how a job stands.
 func (s *Scheduler) Status(ctx context.Context, j *config.Job) (JobStatus, error) {
-	standing, err := s.Current().Store.Standing(ctx, j.Name)
 	s.mu.Lock()
 	e, a, unrecorded := s.entries[j.Name], s.active[j.Name], s.unrecorded[j.Name]
 	s.mu.Unlock()
+	// The history is read second, so that a run which is no longer active is in it.
+	standing, err := s.Current().Store.Standing(ctx, j.Name)
 	if unrecorded != nil && (standing.Last == nil || unrecorded.Started.After(standing.Last.Started)) {
 		standing.Last, standing.Running, err = unrecorded, nil, nil
 		if unrecorded.Completed() {
