@@ -227,8 +227,8 @@ func TestSQLitesLocalTimesAreFoundInAnySpelling(t *testing.T) {
 	from := table{columns: "at timestamp primary key, v int", rows: "('2020-06-01 10:10:00', 1)"}.create(db)
 	to := table{
 		columns: "at timestamp primary key, v int",
-		rows: "('2020-06-01T12:10', 0), ('2020-06-01T12:00:00', 0), ('2020-06-02', 0), ('2020-06-03 01:00:00.500', 0)," +
-			"('2020-06-04 01:00:00+05:00', 0)",
+		rows: "('2020-06-01T12:10', 0), ('2020-06-01T12:00:00', 0), ('2020-06-02', 0)," +
+			"('2020-06-03 01:00:00.500', 0), ('2020-06-04 01:00:00+05:00', 0)",
 	}.create(db)
 	zoned := connect(t, reconcile.Connection{URL: db.URL, Zone: time.FixedZone("+02", 2*3600)}).Table("", to)
 	result := run(t,

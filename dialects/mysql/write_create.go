@@ -37,11 +37,11 @@ func (d dialect) DefineColumns(
 		return nil, err
 	}
 	collations := strings.Split(server.Collations, ",")
-	columnBudget := columnBudget{exact: exactCollation(collations), inline: inlineCharacters}
-	mariaDB := columnBudget.exact == mariaDBExact
+	budget := columnBudget{exact: exactCollation(collations), inline: inlineCharacters}
+	mariaDB := budget.exact == mariaDBExact
 	for _, spec := range specs {
 		if kind := spec.Type.Kind; spec.Key && !kind.Numeric() && !kind.Dated() {
-			columnBudget.keyParts++
+			budget.keyParts++
 		}
 	}
 	columns := make([]*sqltable.Column, len(specs))
@@ -54,13 +54,13 @@ func (d dialect) DefineColumns(
 			like.Base == "enum" && strings.Contains(like.Type.Native, "?"),
 			spec.Key && (like.Type.Length > keyCharacters+48 || strings.HasSuffix(like.Base, "text") ||
 				strings.HasSuffix(like.Base, "blob")):
-			columns[i] = d.column(columnBudget.declare(spec), version{mariaDB: mariaDB})
+			columns[i] = d.column(budget.declare(spec), version{mariaDB: mariaDB})
 		default:
 			columns[i] = like
 			if like.Base == "json" {
 				like.Collation = ""
 			} else if spec.Key && !spec.Unique && like.Collation != "" {
-				like.Charset, like.Collation = "utf8mb4", columnBudget.exact
+				like.Charset, like.Collation = "utf8mb4", budget.exact
 			}
 		}
 		columns[i].Findable = !strings.HasPrefix(columns[i].Base, "long")
@@ -87,7 +87,9 @@ func exactCollation(available []string) string {
 
 // columnBudget shares out the room in a row and in its key.
 type columnBudget struct {
-	exact            string
+	// exact is the collation for the text of a key.
+	exact string
+	// keyParts counts the columns that share keyCharacters, and inline is what is left of inlineCharacters.
 	keyParts, inline int64
 }
 
@@ -96,7 +98,7 @@ var typeNames = map[value.Kind]string{
 	value.Timestamp: "datetime", value.Instant: "datetime", value.Time: "time",
 }
 
-func (d *columnBudget) declare(spec sqltable.NewColumn) field {
+func (b *columnBudget) declare(spec sqltable.NewColumn) field {
 	t, seen := spec.Type, spec.Extent
 	plain := func(name string) field { return field{Base: name, Native: name} }
 	decimal := func(digits, scale int) field {
@@ -108,7 +110,7 @@ func (d *columnBudget) declare(spec sqltable.NewColumn) field {
 		}
 	}
 	switch name := typeNames[t.Kind]; {
-	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && spec.Key:
+	case seen.NotFinite, seen.FarDate, t.Kind == value.JSON && spec.Key: // Only text holds these.
 	case t.Kind == value.Bool:
 		return field{Base: "tinyint", Native: "tinyint(1)"}
 	case t.IntegerBits > 0:
@@ -126,24 +128,24 @@ func (d *columnBudget) declare(spec sqltable.NewColumn) field {
 	case name != "":
 		return plain(name)
 	}
-	return d.declareString(spec)
+	return b.declareString(spec)
 }
 
 // declareString serves text, bytes, and every kind that has no type of its own here.
-func (d *columnBudget) declareString(spec sqltable.NewColumn) field {
+func (b *columnBudget) declareString(spec sqltable.NewColumn) field {
 	f := field{Base: "varchar", Charset: "utf8mb4", Length: spec.Type.Length}
 	unbounded := "longtext"
 	if spec.Type.Kind == value.Binary {
 		f.Base, f.Charset, unbounded = "varbinary", "", "longblob"
 	} else if spec.Key {
-		f.Collation = d.exact
+		f.Collation = b.exact
 	}
 	if spec.Type.Kind == value.UUID {
 		f.Length = 36
 	}
-	room := d.inline
+	room := b.inline
 	if spec.Key {
-		room = keyCharacters / max(d.keyParts, 1)
+		room = keyCharacters / max(b.keyParts, 1)
 		if (f.Length == 0 || f.Length > room) && int64(spec.Extent.Length) <= room {
 			f.Length = room
 		}
@@ -154,7 +156,7 @@ func (d *columnBudget) declareString(spec sqltable.NewColumn) field {
 	}
 	f.Native = fmt.Sprintf("%s(%d)", f.Base, f.Length)
 	if !spec.Key {
-		d.inline -= f.Length
+		b.inline -= f.Length
 	}
 	return f
 }

@@ -24,11 +24,11 @@ func (dialect) DefineColumns(
 	db *sqltable.Database,
 	specs []sqltable.NewColumn,
 ) ([]*sqltable.Column, error) {
-	names := sqltable.List(specs, func(d sqltable.NewColumn) string {
-		if d.Like == nil {
+	names := sqltable.List(specs, func(spec sqltable.NewColumn) string {
+		if spec.Like == nil {
 			return "NULL"
 		}
-		return pq.QuoteLiteral(d.Like.Type.Native)
+		return pq.QuoteLiteral(spec.Like.Type.Native)
 	})
 	var known []bool
 	err := db.Session(ctx, false, func(s *sqltable.Session) error {
@@ -39,14 +39,14 @@ func (dialect) DefineColumns(
 		return nil, err
 	}
 	columns := make([]*sqltable.Column, len(specs))
-	for i, d := range specs {
-		if len(d.Name) > maxNameBytes {
+	for i, spec := range specs {
+		if len(spec.Name) > maxNameBytes {
 			return nil, fmt.Errorf("the name of column %q is longer than PostgreSQL allows: shorten it with --map",
-				d.Name)
+				spec.Name)
 		}
-		columns[i] = d.Like
-		if !known[i] || d.Key && d.Like.Base == "json" {
-			columns[i] = declare(d)
+		columns[i] = spec.Like
+		if !known[i] || spec.Key && spec.Like.Base == "json" {
+			columns[i] = declare(spec)
 		}
 		columns[i].Findable, columns[i].Collation = true, ""
 	}
@@ -68,8 +68,8 @@ var typeNames = map[value.Kind]string{
 	value.Bits:      "varbit",
 }
 
-func declare(d sqltable.NewColumn) *sqltable.Column {
-	from := d.Type
+func declare(spec sqltable.NewColumn) *sqltable.Column {
+	from := spec.Type
 	t := value.Type{Kind: from.Kind, Native: typeNames[from.Kind], Engine: engine}
 	if from.Unsigned && from.IntegerBits > 0 {
 		from.IntegerBits++
@@ -84,17 +84,17 @@ func declare(d sqltable.NewColumn) *sqltable.Column {
 	case from.IntegerBits > 0:
 		t.Native, t.IntegerBits = "smallint", 16
 	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= maxPrecision:
-		t.Native = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale)
+		t.Native = fmt.Sprintf("numeric(%d,%spec)", from.Precision, from.Scale)
 		t.Precision = from.Precision
 		t.Scale = from.Scale
-	case from.Kind == value.Time && d.Extent.BeyondDay:
+	case from.Kind == value.Time && spec.Extent.BeyondDay:
 		t.Kind, t.Native = value.Other, "interval"
-	case d.Extent.NoSuchDate:
+	case spec.Extent.NoSuchDate:
 		t.Kind, t.Native = value.Text, "text"
 	case from.Kind == value.Time || from.Kind.Dated():
 		t.Scale = 6
 	case from.Kind == value.Text && from.Length > 0 && from.Length <= maxVarcharLength:
-		t.Native, t.Length = fmt.Sprintf("varchar(%d)", from.Length), from.Length
+		t.Native, t.Length = fmt.Sprintf("varchar(%spec)", from.Length), from.Length
 	case from.Kind == value.Array && (from.Elem == value.Bool || from.Elem.Numeric()):
 		t.Native, t.Elem = typeNames[from.Elem]+"[]", from.Elem
 	case from.Kind == value.Array:

@@ -51,8 +51,8 @@ func matchByJoin(from string, columns []*sqltable.Column, tuples [][]string, bot
 		}
 		conditions[i] = stored[i] + " IN (" + spellings + ")"
 	}
-	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s WHERE %s)",
-		sqltable.Names(columns), strings.Join(stored, ", "), joinTuples(from, tuples), strings.Join(conditions, " AND "))
+	return fmt.Sprintf("(%s) IN (SELECT %s FROM %s WHERE %s)", sqltable.Names(columns),
+		strings.Join(stored, ", "), joinTuples(from, tuples), strings.Join(conditions, " AND "))
 }
 
 // joinTuples returns a FROM item that joins some tuples, named given, to a table, named stored.

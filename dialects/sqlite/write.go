@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"time"
 
@@ -33,14 +32,6 @@ func (dialect) Begin(ctx context.Context, s *sqltable.Session, lock int64, wait 
 
 func (d dialect) Restore(ctx context.Context, s *sqltable.Session) error {
 	return s.Exec(ctx, "PRAGMA query_only = ON", "PRAGMA "+busyTimeout(d.lockWait))
-}
-
-func (d dialect) Touch() error {
-	file, err := os.OpenFile(d.path, os.O_RDONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	return file.Close()
 }
 
 func (dialect) Refusal(err error) (dataset.Refusal, bool) {

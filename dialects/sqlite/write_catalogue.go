@@ -3,14 +3,11 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
-	"github.com/reconcile/reconcile/reconcile/value"
+	"github.com/reconcile/reconcile/reconcile/sqltext"
 )
 
 // inspectKeys spells names as their tables do. A key that names no columns refers to the primary key.
@@ -86,83 +83,23 @@ func inspectDefaults(
 	return err
 }
 
-// definitionToken matches what decides where a generated column's expression starts and ends: quoted
-// text, comments and parentheses.
-var definitionToken = regexp.MustCompile(
-	"(?is)'[^']*'|\"[^\"]*\"|`[^`]*`|--[^\n]*|/\\*.*?\\*/|\\bAS(\\s|/\\*.*?\\*/|--[^\n]*)*\\(|[()]")
-
 // generatedExpressions returns the expressions of all the generated columns in a CREATE TABLE, which no pragma shows.
 func generatedExpressions(definition string) string {
-	var expressions strings.Builder
-	start, depth := 0, 0
-	for _, at := range definitionToken.FindAllStringIndex(definition, -1) {
-		switch first := definition[at[0]]; {
-		case depth == 0 && (first == 'a' || first == 'A'):
-			start, depth = at[1], 1
-		case depth > 0 && (first == '(' || first == 'a' || first == 'A'):
-			depth++
-		case depth > 0 && first == ')':
-			depth--
-			if depth == 0 {
-				expressions.WriteString(definition[start:at[1]])
-			}
+	var inside strings.Builder
+	depth, previous := 0, ""
+	for token := range quoting.Split(definition) {
+		if depth > 0 {
+			inside.WriteString(token)
 		}
-	}
-	return expressions.String()
-}
-
-// typeNames has those that say what a column holds, and under which SQLite turns no text into a number.
-var typeNames = map[value.Kind]string{
-	value.Binary: "BLOB", value.Bool: "BOOLEAN", value.Float: "REAL", value.Float32: "REAL", value.Number: "NUMERIC",
-	value.Date: "DATE", value.Timestamp: "TIMESTAMP", value.Instant: "TIMESTAMPTZ", value.Time: "TIME",
-	value.UUID: "UUID TEXT", value.JSON: "JSON TEXT",
-}
-
-// floatDigits is how many digits of a decimal survive being stored as a float.
-const floatDigits = 15
-
-func (d dialect) DefineColumns(
-	_ context.Context,
-	_ *sqltable.Database,
-	specs []sqltable.NewColumn,
-) ([]*sqltable.Column, error) {
-	columns := make([]*sqltable.Column, len(specs))
-	for i, spec := range specs {
-		t := spec.Type
-		name, known := typeNames[t.Kind]
 		switch {
-		case spec.Like != nil:
-			name = redeclare(t.Native)
-		case t.IntegerBits > 0 && (!t.Unsigned || t.IntegerBits < 64):
-			name = "INTEGER"
-		case t.Kind == value.Number && t.Engine == "":
-			// A file's text is read as numbers only beside a column of numbers.
-			if e := spec.Extent; e.NotFinite || e.Whole+e.Decimals > floatDigits {
-				name = decimalText
-			}
-		case !known, spec.Extent.NotFinite, t.Kind == value.Number && (t.Precision == 0 || t.Precision > floatDigits):
-			name = "TEXT"
+		case sqltext.IsBlank(token):
+			continue
+		case token == "(" && (depth > 0 || strings.EqualFold(previous, "AS")):
+			depth++
+		case token == ")" && depth > 0:
+			depth--
 		}
-		columns[i] = d.column(field{Native: name})
-		columns[i].Findable = true
+		previous = token
 	}
-	return columns, nil
-}
-
-var plainType = regexp.MustCompile(`^[\w ]*(\([\d, ]+\))?$`)
-
-// redeclare returns SQL for a declared type, which can be any text.
-func redeclare(native string) string {
-	switch {
-	case strings.EqualFold(native, "any"): // Outside a strict table it would turn text into numbers.
-		return ""
-	case plainType.MatchString(native):
-		return native
-	}
-	return sqltable.QuoteWith(`"`, native)
-}
-
-func (d dialect) MayCreate(context.Context, *sqltable.Database, string, string) error {
-	_, err := os.Stat(filepath.Dir(d.path))
-	return err
+	return inside.String()
 }

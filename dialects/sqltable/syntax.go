@@ -29,8 +29,8 @@ type Syntax struct {
 	// MatchAnyKind is MatchKeys, but also finds an equal value of another kind, for an engine whose "=" does not. The
 	// default is MatchKeys.
 	MatchAnyKind func(from string, columns []*Column, tuples [][]string) string
-	// OtherKinds returns a query that gives a number if MatchAnyKind could find more than MatchKeys, for keys that start
-	// with one of the prefixes. The columns are those of an index, and a prefix has a literal for all but the last.
+	// OtherKinds returns a query that gives a number if MatchAnyKind could find more than MatchKeys, for keys that
+	// start with one of the prefixes. The columns are an index's, and a prefix has a literal for all but the last.
 	OtherKinds func(from string, columns []*Column, prefixes [][]string) string
 	// FindLimit is set for an engine that has no indexes, yet looks up this many keys faster than it sends every row.
 	// By default keys are looked up only through an index, and without a limit.

@@ -145,7 +145,8 @@ func (tx *transaction) send(ctx context.Context, changes []dataset.Change) error
 		slices.SortStableFunc(changes, func(a, b dataset.Change) int { return slices.Compare(a.Columns, b.Columns) })
 	}
 	var sql []byte
-	for n := 0; len(changes) > 0; changes = changes[n:] {
+	var n int
+	for ; len(changes) > 0; changes = changes[n:] {
 		sql, n = tx.appendNext(sql[:0], changes)
 		if tx.MaxStatementBytes > 0 && len(sql) >= tx.MaxStatementBytes {
 			return refusal{

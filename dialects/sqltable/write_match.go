@@ -40,7 +40,8 @@ func (b *statements) matching(rows []value.Cells) (all string, each []string) {
 		lookups[i] = b.view.match(batch, declared)
 	}
 	lookup := anyOf(lookups)
-	findable := len(listed) == len(keys) && !slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable })
+	findable := len(listed) == len(keys) &&
+		!slices.ContainsFunc(b.view.Key, func(c *Column) bool { return !c.Findable })
 	garbled := b.script && strings.Contains(lookup, "\r") // A client may drop it.
 	if findable && !garbled && declared && len(batches) == 1 && b.lookupSuffices() {
 		return lookup, b.tellApart(batches[0])
