@@ -113,6 +113,8 @@ type Reading struct {
 	SkipFooter string `yaml:"skip_footer" also:"integer"`
 	// Null has the unquoted texts that stand for NULL, such as \N.
 	Null NullMarkers `yaml:"null"`
+	// Delimiter is the character between the fields of a text file, or the word tab.
+	Delimiter string `yaml:"delimiter"`
 	// Quote is double if fields may be in quotes, and none if a quote is an ordinary character.
 	Quote string `yaml:"quote" enum:"double,none"`
 	// Escape is backslash if that escapes the next character, as in \".

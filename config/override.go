@@ -63,7 +63,7 @@ func (r Reading) Override(top Reading) Reading {
 		DateFormat: cmp.Or(top.DateFormat, r.DateFormat), Encoding: cmp.Or(top.Encoding, r.Encoding),
 		Header: cmp.Or(top.Header, r.Header), SkipFooter: cmp.Or(top.SkipFooter, r.SkipFooter),
 		Null: orList(top.Null, r.Null), Quote: cmp.Or(top.Quote, r.Quote),
-		Escape: cmp.Or(top.Escape, r.Escape),
+		Escape: cmp.Or(top.Escape, r.Escape), Delimiter: cmp.Or(top.Delimiter, r.Delimiter),
 	}
 }
 

@@ -21,7 +21,7 @@ type datasetFlags struct {
 	renames, types, dateFormats, encodings   []string
 	headers, footers, nulls, quotes, escapes []string
 	tolerances, trim, ignoreCase, mask       []string
-	constants, expressions                   []string
+	constants, expressions, delimiters       []string
 }
 
 func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
@@ -44,6 +44,7 @@ func (f *datasetFlags) bind(cmd *cobra.Command, j *config.Job) {
 		"the `line` that names a file's columns, or none to pair them by position")
 	flags.StringArrayVar(&f.footers, "skip-footer", nil, "leave out this `number` of rows at the end of a file")
 	flags.StringArrayVar(&f.nulls, "null", nil, "the `text` that stands for NULL in a file, such as \\N")
+	flags.StringArrayVar(&f.delimiters, "delimiter", nil, "the `character` between the fields of a text file, or tab")
 	flags.StringArrayVar(&f.quotes, "quote", nil, "the `way` that a file quotes its fields: double or none")
 	flags.StringArrayVar(&f.escapes, "escape", nil, "the `way` that a file escapes characters: backslash or none")
 	flags.StringVar(&j.Where, "where", "", "filter every table by an `SQL` condition")
@@ -79,6 +80,7 @@ func (f *datasetFlags) fill(j *config.Job, runner *job.Runner, datasets ...*conf
 		{"header", f.headers, func(r *config.Reading, v string) error { r.Header = v; return nil }},
 		{"skip-footer", f.footers, func(r *config.Reading, v string) error { r.SkipFooter = v; return nil }},
 		{"null", f.nulls, func(r *config.Reading, v string) error { r.Null = append(r.Null, v); return nil }},
+		{"delimiter", f.delimiters, func(r *config.Reading, v string) error { r.Delimiter = v; return nil }},
 		{"quote", f.quotes, func(r *config.Reading, v string) error { r.Quote = v; return nil }},
 		{"escape", f.escapes, func(r *config.Reading, v string) error { r.Escape = v; return nil }},
 	} {

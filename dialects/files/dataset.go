@@ -27,6 +27,7 @@ type dataFile struct {
 	// mu guards the first Describe, which sets the fields below it.
 	mu     sync.Mutex
 	loaded codec.Content
+	format Format
 	reader codec.Reader
 	schema *dataset.Schema
 }
@@ -88,13 +89,12 @@ func (d *dataFile) describe(ctx context.Context) (dataset.Schema, error) {
 			return dataset.Schema{}, err
 		}
 	}
-	format, err := formatOf(named)
-	if err != nil {
+	if d.format, err = formatOf(named); err != nil {
 		return dataset.Schema{}, err
 	}
 	var schema dataset.Schema
 	if d.source.Content.Size() > 0 {
-		d.reader = formats[format].newReader(d.source)
+		d.reader = formats[d.format].newReader(d.source)
 		schema, err = d.reader.Describe(ctx)
 		if err != nil {
 			return schema, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/csvfile"
@@ -64,8 +63,7 @@ func FormatOf(path string) (Format, error) {
 
 // formatOf returns the format that a file is stated to have, or else that of its extension.
 func formatOf(file dataset.File) (Format, error) {
-	_, extension, compressed := file.SplitName()
-	format := Format(strings.ToLower(cmp.Or(file.Format, strings.TrimPrefix(extension, "."))))
+	format := Format(file.Extension())
 	format = cmp.Or(spellings[format], format)
 	impl, known := formats[format]
 	switch {
@@ -73,7 +71,7 @@ func formatOf(file dataset.File) (Format, error) {
 		return "", fmt.Errorf("a .%s workbook cannot be read: save it as .xlsx or .csv", format)
 	case !known:
 		return "", errFormat
-	case impl.compressed && compressed && file.Compression() != zipped:
+	case impl.compressed && file.Compression() != "" && file.Compression() != zipped:
 		return "", fmt.Errorf("unknown file type: %s is compressed already, and has no %s form",
 			format, file.Compression())
 	}

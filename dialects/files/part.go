@@ -2,7 +2,7 @@ package files
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -25,21 +25,37 @@ type part struct {
 
 // addTo adds the part's columns and rows to those of the others.
 func (f part) addTo(all *dataset.Schema, own dataset.Schema) error {
+	earlier, shared := len(all.Columns), 0
 	for _, c := range own.Columns {
 		i := naming.Find(dataset.ColumnNames(all.Columns), c.Name)
 		if i < 0 || f.own[all.Columns[i].Name] != "" {
 			i, all.Columns = len(all.Columns), append(all.Columns, c)
+		} else {
+			shared++
 		}
 		joint := &all.Columns[i]
-		if (joint.Type.Kind == value.Untyped) != (c.Type.Kind == value.Untyped) {
-			return errors.New("the parts cannot mix Parquet with other formats: use a glob such as *.parquet")
+		switch joint.Nullable = true; {
+		case joint.Type.Kind == value.Untyped: // In Parquet, that is a column of only NULLs.
+			joint.Type = c.Type
+		case c.Type.Kind != value.Untyped:
+			joint.Type = value.Widen(joint.Type, c.Type)
 		}
-		joint.Type, joint.Nullable = value.Widen(joint.Type, c.Type), true
 		f.own[joint.Name] = c.Name
+	}
+	switch {
+	case earlier == 0 || len(own.Columns) == 0:
+	case shared == 0:
+		return fmt.Errorf("it shares no column with the files before it: give each the header, "+
+			"or none of them and use %s", f.source.Option("header", "none"))
+	case own.Positional > 0 && len(own.Columns) != earlier:
+		return fmt.Errorf("it has %d columns and the files before it %d, so they cannot be paired by position",
+			len(own.Columns), earlier)
+	case own.DecimalComma != all.DecimalComma:
+		all.MixedSeparators = true
 	}
 	maps.Copy(all.Repeats, own.Repeats)
 	all.Rows += own.Rows
-	all.Positional, all.DecimalComma = all.Positional || own.Positional, all.DecimalComma || own.DecimalComma
+	all.Positional, all.DecimalComma = max(all.Positional, own.Positional), all.DecimalComma || own.DecimalComma
 	if own.Rows > 0 && len(all.Warnings) < maxWarnings { // A part with only a header is nothing to warn of.
 		all.Warnings = append(all.Warnings, own.Warnings...)
 	}

@@ -14,7 +14,10 @@ import (
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
-var errPartsChanged = errors.New("its files changed while they were being read")
+var (
+	errPartsChanged = errors.New("its files changed while they were being read")
+	errMixedParts   = errors.New("the parts cannot mix Parquet with other formats: use a glob such as *.parquet")
+)
 
 // parts is the files of a folder, a glob or an S3 address as one dataset, whose columns are matched by name.
 type parts struct {
@@ -99,8 +102,14 @@ func (p *parts) describe(ctx context.Context) (all dataset.Schema, err error) {
 			return content, listed.Path, err
 		}
 		schema, err := one.Describe(ctx)
-		if errors.Is(err, errFormat) && !listed.Named {
+		switch {
+		case listed.Named:
+		case errors.Is(err, errFormat):
 			err = fmt.Errorf("%w; a glob such as *.csv leaves such a file out", err)
+		case errors.Is(err, codec.ErrEncoding):
+			err = fmt.Errorf("%w; that applies to every part, so convert this one if others are UTF-8", err)
+		case err == nil && len(p.parts) > 0 && (one.format == Parquet) != (p.parts[0].format == Parquet):
+			err = one.withPath(errMixedParts)
 		}
 		if err == nil {
 			err = one.withPath(one.addTo(&all, schema))
@@ -146,7 +155,8 @@ func (p *parts) assumedHeader(columns []dataset.Column) []string {
 func (p *parts) noteEmptyParts(all *dataset.Schema) {
 	var empty []string
 	for i, f := range p.parts {
-		if f.source.Content.Size() == 0 && !p.listed[i].Named {
+		compressesNothing := f.source.Compression != "" && len(f.schema.Columns) == 0
+		if (f.source.Content.Size() == 0 || compressesNothing) && !p.listed[i].Named {
 			empty = append(empty, f.String())
 		}
 	}

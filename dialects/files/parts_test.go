@@ -2,6 +2,7 @@ package files_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/files"
@@ -112,4 +115,33 @@ func TestS3(t *testing.T) {
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 		filetest.Expect(t, object, "!signature")
 	})
+}
+
+func TestPartsOfOtherTypes(t *testing.T) {
+	t.Parallel()
+	type nulls struct {
+		N float32
+		S *string
+	}
+	type filled struct {
+		N float64
+		S string
+	}
+	root := t.TempDir()
+	untyped := parquet.NewSchema("", parquet.Group{
+		"N": parquet.Leaf(parquet.FloatType), "S": parquet.Optional(parquet.Leaf(parquet.NullType)),
+	})
+	err := errors.Join(parquet.WriteFile(filepath.Join(root, "a.parquet"), []nulls{{N: 0.5}}, untyped),
+		parquet.WriteFile(filepath.Join(root, "b.parquet"), []filled{{0.1, "x"}}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := filetest.Scan(t, dataset.File{Path: root}, filetest.Discard)
+	if err != nil || schema.Columns[0].Type.Kind != value.Float || schema.Columns[1].Type.Kind != value.Text {
+		t.Errorf("got %+v, %v", schema.Columns, err)
+	}
+	if err := os.WriteFile(filepath.Join(root, "c.csv"), []byte("N,S\n1,y\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	filetest.Expect(t, dataset.File{Path: root}, "!cannot mix Parquet with other formats")
 }

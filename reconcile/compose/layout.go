@@ -101,6 +101,8 @@ func mergeSchemas(own []dataset.Schema) dataset.Schema {
 		schema.RowBytes = max(schema.RowBytes, s.RowBytes)
 		schema.FindLimit = cmp.Or(schema.FindLimit, s.FindLimit)
 		schema.Inherited = schema.Inherited || s.Inherited
+		schema.MixedSeparators = schema.MixedSeparators || s.MixedSeparators ||
+			schema.PartlyStatic && s.Static && s.DecimalComma != schema.DecimalComma
 		schema.Static, schema.PartlyStatic = schema.Static && s.Static, schema.PartlyStatic || s.Static
 		schema.DecimalComma = schema.DecimalComma || s.DecimalComma
 		schema.EmptyPart = cmp.Or(schema.EmptyPart, s.EmptyPart)
@@ -115,8 +117,8 @@ func (l *layout) addColumns(m *shard, target targetSchema) error {
 	own, origins := l.own[m.number], map[string]origin{}
 	ownNames := dataset.ColumnNames(own.Columns)
 	names := slices.Clone(ownNames)
-	if model := target.namesBeside(m.Set); own.Positional && len(model) == len(names) && len(target.UnionRename) == 0 {
-		names = model
+	if model := target.namesBeside(m.Set); len(model) == own.Positional && len(target.UnionRename) == 0 {
+		copy(names, model)
 	}
 	for _, from := range slices.Sorted(maps.Keys(m.Rename)) {
 		if i := naming.Find(ownNames, from); i >= 0 {

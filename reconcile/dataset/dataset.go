@@ -79,8 +79,8 @@ type Schema struct {
 	// Inputs has, for each column that is computed or renamed, the names of the columns that its values may come from.
 	// The name * stands for any.
 	Inputs map[string][]string
-	// Positional is set for a file without a header, whose columns are paired by their position.
-	Positional bool
+	// Positional is the number of columns of a file without a header. They come first, and are paired by position.
+	Positional int
 	// AssumedHeader is set for a file whose first row is taken for its header, although nothing sets it apart from the
 	// rows below. It has each column's cell of that row, as it is written.
 	AssumedHeader []string
@@ -89,6 +89,9 @@ type Schema struct {
 	// DecimalComma is set for a file that may write numbers with a decimal comma, such as 1,5. An example is a CSV
 	// file whose fields are separated by semicolons.
 	DecimalComma bool
+	// MixedSeparators is set for several files of which only some have DecimalComma. The numbers of one then say
+	// nothing of those of another.
+	MixedSeparators bool
 	// EmptyPart names a file of 0 bytes in a folder or a glob. Its rows may have been lost, so nothing is deleted.
 	EmptyPart string
 	// Warnings are shown with the result.

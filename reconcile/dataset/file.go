@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,8 @@ type File struct {
 	// Null has the texts that stand for NULL in delimited text, unless they are quoted, and in a sheet. If it is nil,
 	// an empty field does, and the texts that databases write for NULL may be an error.
 	Null []string
+	// Delimiter is the character between the fields of delimited text. With 0 it is looked for.
+	Delimiter byte
 	// Quote is [DoubleQuote] or [None], and Escape is [Backslash] or [None]. If one is empty, the file decides.
 	Quote, Escape string
 
@@ -70,6 +73,13 @@ func (f File) SplitName() (stem, extension string, compressed bool) {
 		stem = strings.TrimPrefix(filepath.Base(stem), ".")
 	}
 	return stem, extension, f.Compression() != ""
+}
+
+// Extension returns the format that the file is stated to have, or else the extension of its name, without the dot and
+// in lower case.
+func (f File) Extension() string {
+	_, extension, _ := f.SplitName()
+	return strings.ToLower(cmp.Or(f.Format, strings.TrimPrefix(extension, ".")))
 }
 
 // Parted is a dataset that may be made of several files.

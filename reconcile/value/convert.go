@@ -52,13 +52,17 @@ func (d Domain) Convert(v Value) (Value, bool) {
 	}
 }
 
-// toBinary takes text as its own bytes, except for the \x form in which files hold binary values.
+// toBinary takes text as its own bytes, except for the \x and 0x forms in which files hold binary values.
 func toBinary(v Value) (Value, bool) {
 	digits, escaped := bytes.CutPrefix(v.Bytes, []byte(`\x`))
 	switch {
 	case v.Kind == Untyped && escaped:
 		raw, err := hex.AppendDecode(nil, digits)
 		return Value{Binary, raw}, err == nil
+	case v.Kind == Untyped && bytes.HasPrefix(v.Bytes, []byte("0x")):
+		if raw, err := hex.AppendDecode(nil, v.Bytes[len("0x"):]); err == nil {
+			return Value{Binary, raw}, true
+		}
 	case v.Kind == Other:
 		return pointToBinary(v.Bytes)
 	case v.Kind == UUID:

@@ -48,6 +48,8 @@ func Widen(a, b Type) Type {
 	switch {
 	case a.Kind != b.Kind && (a.Kind == Number || b.Kind == Number) && wide.Kind.Numeric():
 		wide.Kind = Number // A float would round.
+	case wide.Kind == Float32 && (a.Kind == Float || b.Kind == Float):
+		wide.Kind = Float
 	case a.fitsInt64() && b.fitsInt64():
 		wide.IntegerBits = 64
 	case a.fitsDecimal() && b.fitsDecimal():

@@ -93,6 +93,10 @@ func (s *ColumnStats) Parser(d value.Domain, mark byte, file []ColumnStats) (Par
 	case ',':
 		r.resolve(0, decimalMark)
 	}
+	var inconsistent ambiguity
+	if s.hints.MixedSeparators {
+		inconsistent = decimalMark &^ r.resolved
+	}
 	format := s.hints.DateFormat
 	stated := orderOf(format.separator)
 	r.resolveByFormat(format, stated|century)
@@ -100,9 +104,11 @@ func (s *ColumnStats) Parser(d value.Domain, mark byte, file []ColumnStats) (Par
 	r.resolve(s.usual, s.swapped)
 
 	// Where the column's own cells show both answers, no other column and no default may decide.
-	inconsistent := s.usual & s.swapped &^ r.resolved
+	inconsistent |= s.usual & s.swapped &^ r.resolved
+	// Amounts in euros are written with either mark, whatever is between the fields.
+	pointByDefault := !s.hints.DecimalComma && s.currency != '€'
 	// A list such as 1,5 in another column must not turn this column's 1.234 into a thousand.
-	if !s.hints.DecimalComma && s.seen&decimalPoint != 0 {
+	if pointByDefault && s.seen&decimalPoint != 0 {
 		r.resolve(decimalMark, 0)
 	}
 	var usual, swapped ambiguity
@@ -116,7 +122,7 @@ func (s *ColumnStats) Parser(d value.Domain, mark byte, file []ColumnStats) (Par
 	// The defaults come last.
 	r.resolve(dotOrder, 0)
 	r.resolveByFormat(format, anyOrder)
-	if !s.hints.DecimalComma {
+	if pointByDefault {
 		r.resolve(decimalMark, 0)
 	}
 

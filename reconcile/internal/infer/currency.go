@@ -28,7 +28,7 @@ func (c currency) with(other currency) currency {
 // cutCurrency takes the one currency symbol from before or after the digits of an amount such as -$5, ($5) or 5 €, and
 // appends the rest to dst. The symbol is 0 for any other text.
 func cutCurrency(dst, text []byte) (rest []byte, symbol currency) {
-	isSymbol := func(r rune) bool { return unicode.Is(unicode.Sc, r) }
+	isSymbol := func(r rune) bool { return unicode.Is(unicode.Sc, r) && r != '¢' } // 50¢ is not 50.
 	at := bytes.IndexFunc(text, isSymbol)
 	if at < 0 {
 		return nil, 0

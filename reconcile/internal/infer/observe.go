@@ -94,7 +94,7 @@ func (s *ColumnStats) add(v value.Value) {
 		fits |= dates
 	}
 	if fits == 0 && s.candidates == dates && isPlain(text) {
-		s.seen |= bareCount
+		s.addCount(text)
 	}
 	if fits == 0 {
 		fits = s.candidates & otherClass(text)
@@ -136,7 +136,7 @@ func (s *ColumnStats) addTyped(v value.Value) {
 			s.seen |= timeZone
 		}
 	case s.candidates&dates != 0 && v.Kind.Numeric():
-		s.seen |= bareCount
+		s.addCount(v.Bytes)
 	}
 }
 

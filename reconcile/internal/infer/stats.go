@@ -26,6 +26,8 @@ type FileHints struct {
 	DateFormat DateFormat
 	// DecimalComma is set if the file's layout suggests numbers such as 1,5, as semicolons between fields do.
 	DecimalComma bool
+	// MixedSeparators is set if the cells come from several files, which may differ in their decimal mark.
+	MixedSeparators bool
 	// Unit is the one that the user has named for the column.
 	Unit Unit
 }
@@ -62,25 +64,27 @@ func classOf(kind value.Kind) class {
 type feature uint32
 
 const (
-	untypedText     feature = 1 << iota // text to which its file gives no type, as in CSV and XML
-	stringCell                          // a string of JSON or XLSX
-	typedCell                           // a number, date or other non-string of JSON or XLSX
-	blank                               // text that is only white space
-	notInteger                          // a number that is neither a plain integer nor a wholeFloat
-	wholeFloat                          // an integer printed as a float: 7.0
-	maybeCode                           // a number that is as likely an identifier: 1E5, (1), NaN
-	decimalPoint                        // decimals after a point
-	decimalComma                        // decimals after a comma
-	unbounded                           // an exponent, NaN or an infinity, which no fixed-size decimal holds
-	dateOnly                            // a date without a time
-	timeOfDay                           // a time other than midnight
-	timeZone                            // a time with a zone
-	padded                              // a day or month such as 01
-	unpadded                            // a day or month such as 1
-	compactDate                         // a date without separators, which the user's date format asks for
-	unambiguousDate                     // a date whose form shows the order of its parts: 2024-01-02, 2 Jan 2024
-	percentSign                         // 12.5% among numbers
-	bareCount                           // a number among dates
+	untypedText      feature = 1 << iota // text to which its file gives no type, as in CSV and XML
+	stringCell                           // a string of JSON or XLSX
+	typedCell                            // a number, date or other non-string of JSON or XLSX
+	blank                                // text that is only white space
+	notInteger                           // a number that is neither a plain integer nor a wholeFloat
+	wholeFloat                           // an integer printed as a float: 7.0
+	maybeCode                            // a number that is as likely an identifier: 1E5, (1), NaN
+	decimalPoint                         // decimals after a point
+	decimalComma                         // decimals after a comma
+	unbounded                            // an exponent, NaN or an infinity, which no fixed-size decimal holds
+	dateOnly                             // a date without a time
+	timeOfDay                            // a time other than midnight
+	timeZone                             // a time with a zone
+	padded                               // a day or month such as 01
+	unpadded                             // a day or month such as 1
+	compactDate                          // a date without separators, which the user's date format asks for
+	unambiguousDate                      // a date whose form shows the order of its parts: 2024-01-02, 2 Jan 2024
+	percentSign                          // 12.5% among numbers
+	dayCount                             // a number among dates that is as long as a count of days
+	secondCount                          // the same for seconds
+	millisecondCount                     // the same for milliseconds
 )
 
 // NewColumnStats returns empty statistics for a column of the given kind, which is Untyped if it is to be inferred.

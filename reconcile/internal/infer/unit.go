@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"time"
 
+	"github.com/reconcile/reconcile/reconcile/internal/ascii"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -97,14 +98,34 @@ func excelDecimals(days *big.Rat) int {
 	return 3
 }
 
-// UnreadUnits names the types that might let a column's cells be read, where some look like numbers in a unit.
-func (s *ColumnStats) UnreadUnits() []string {
-	switch {
-	case !s.kindKnown || s.hints.Unit != NoUnit:
-	case s.seen&percentSign != 0:
-		return []string{"percent", "percent_points"}
-	case s.seen&bareCount != 0:
-		return []string{"excel_date", "epoch_seconds", "epoch_ms"}
+// addCount adds a number that stands among dates. Its length tells what it could count, for times since 1973.
+func (s *ColumnStats) addCount(number []byte) {
+	const dayDigits, secondDigits = 7, 11
+	switch digits := ascii.LeadingDigits(bytes.TrimPrefix(number, []byte("-"))); {
+	case digits <= dayDigits:
+		s.seen |= dayCount
+	case digits <= secondDigits:
+		s.seen |= secondCount
+	default:
+		s.seen |= millisecondCount
 	}
-	return nil
+}
+
+// UnreadUnits names the types that might let a column's cells be read, where some look like numbers in a unit.
+func (s *ColumnStats) UnreadUnits() (types []string) {
+	if !s.kindKnown || s.hints.Unit != NoUnit {
+		return nil
+	}
+	for _, unit := range []struct {
+		sign feature
+		name string
+	}{
+		{percentSign, "percent"}, {percentSign, "percent_points"},
+		{dayCount, "excel_date"}, {secondCount, "epoch_seconds"}, {millisecondCount, "epoch_ms"},
+	} {
+		if s.seen&unit.sign != 0 {
+			types = append(types, unit.name)
+		}
+	}
+	return types
 }

@@ -102,28 +102,37 @@ func (m *Mapping) SuggestRenames(sourceOnly, targetOnly []string) string {
 // namePositions gives the columns of a file without a header the names that the first side with a header has at the
 // same positions, if it has as many. A column that the user has renamed keeps that name.
 func namePositions(sides []*Side) {
-	model := slices.IndexFunc(sides, func(s *Side) bool { return !s.Schema.Positional && !s.HasNoColumns() })
+	model := slices.IndexFunc(sides, func(s *Side) bool { return s.Schema.Positional == 0 && !s.HasNoColumns() })
 	for _, s := range sides {
-		if model < 0 || !s.Schema.Positional || len(s.names) != len(sides[model].names) {
+		if model < 0 || s.Schema.Positional == 0 {
 			continue
 		}
-		for i, name := range sides[model].names {
-			if s.names[i] == s.Schema.Columns[i].Name && naming.Find(s.names, name) < 0 {
-				s.names[i] = name
+		if names := s.namesByPosition(sides[model]); len(names) == s.Schema.Positional {
+			for i, name := range names {
+				if s.names[i] == s.Schema.Columns[i].Name && naming.Find(s.names, name) < 0 {
+					s.names[i] = name
+				}
 			}
 		}
 	}
+}
+
+// namesByPosition returns the names of another side that a file without a header can only have by position. Its folders
+// may name the others.
+func (s *Side) namesByPosition(other *Side) []string {
+	named := s.names[s.Schema.Positional:]
+	return slices.DeleteFunc(slices.Clone(other.names), func(name string) bool { return naming.Find(named, name) >= 0 })
 }
 
 // checkPositions fails for a file without a header whose columns could not be paired by position, and were not renamed.
 func (m *Mapping) checkPositions() error {
 	for _, s := range m.Sides {
 		for _, other := range m.Sides {
-			if s.Schema.Positional && len(s.Rename) == 0 && !other.Schema.Positional && !other.HasNoColumns() &&
-				len(s.names) != len(other.names) {
+			if s.Schema.Positional > 0 && len(s.Rename) == 0 && other.Schema.Positional == 0 &&
+				!other.HasNoColumns() && len(s.namesByPosition(other)) != s.Schema.Positional {
 				return m.spelling.Errorf("%s has %d columns and %s has %d, so they cannot be paired by position: "+
-					"name each, as with --map column_1=%s", s.Dataset, len(s.names), other.Dataset, len(other.names),
-					other.names[0])
+					"name each, as with --map column_1=%s", s.Dataset, s.Schema.Positional, other.Dataset,
+					len(s.namesByPosition(other)), other.names[0])
 			}
 		}
 	}

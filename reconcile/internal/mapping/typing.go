@@ -43,7 +43,9 @@ func (m *Mapping) prepareTyping() error {
 		if !slices.ContainsFunc(m.Columns, func(c Column) bool { return s.needsTyping(c.Positions[n]) }) {
 			continue
 		}
-		hints := infer.FileHints{DateFormat: format, DecimalComma: s.Schema.DecimalComma}
+		hints := infer.FileHints{
+			DateFormat: format, DecimalComma: s.Schema.DecimalComma, MixedSeparators: s.Schema.MixedSeparators,
+		}
 		s.text = &fileText{parsers: make([]infer.Parser, len(m.Columns))}
 		for i, c := range m.Columns {
 			kind := m.textDomain(s, i, value.Untyped).Kind

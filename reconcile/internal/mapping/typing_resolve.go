@@ -132,9 +132,9 @@ func (m *Mapping) warnOfUnits(i int) {
 			continue
 		}
 		if types := s.text.stats[i].UnreadUnits(); types != nil {
-			format := m.spelling.Text("column %q of %s has values that need a type: --type %[1]s=%[3]s, or %s")
+			format := m.spelling.Text("column %q of %s has values that need a type: --type %[1]s=%[3]s")
 			m.Warnings = append(m.Warnings,
-				fmt.Sprintf(format, m.Columns[i].Name, s.Dataset, types[0], strings.Join(types[1:], " or ")))
+				fmt.Sprintf(format, m.Columns[i].Name, s.Dataset, strings.Join(types, ", or ")))
 		}
 	}
 }

@@ -14,11 +14,14 @@ import (
 
 // create defines the absent target around the source's rows, and makes it unless the run only plans.
 func (t *Table) create(ctx context.Context, writes dataset.WritePlan) error {
-	columns := t.columns.Sides[mapping.Source].Columns
+	source := t.columns.Sides[mapping.Source]
+	columns := source.Columns
 	extents := make([]value.Extent, len(columns))
 	err := diff.EachRow(t.differences, func(f *diff.Row) error {
 		for i, v := range f.Rows[mapping.Source].All() {
-			extents[i].Observe(&columns[i].Type, v)
+			if !source.Unparsed(i, v) { // Its row is rejected, and must not turn the column into text.
+				extents[i].Observe(&columns[i].Type, v)
+			}
 		}
 		return nil
 	})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 var plainWord = regexp.MustCompile(`^[\w.:-]+$`)
@@ -30,6 +32,9 @@ func (s *Source) Advise(err error) error {
 		return err
 	case s.Encoding != "":
 		return fmt.Errorf("%w, which is set to %s: the file is in another, or is damaged", err, s.Encoding)
+	case s.Path == dataset.Stdin && !errors.Is(err, ErrWideText):
+		return fmt.Errorf("%w, UTF-8 by default: decompress it if it is compressed, or name its encoding, as with %s",
+			err, s.Option("encoding", "windows-1252"))
 	case errors.Is(err, ErrWideText):
 		return fmt.Errorf("%w, UTF-8 by default: if it is UTF-16, use %s", err, s.Option("encoding", "utf-16le"))
 	}

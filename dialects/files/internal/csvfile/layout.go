@@ -1,8 +1,10 @@
 package csvfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/dialects/files/internal/grid"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -53,7 +56,7 @@ func (r *reader) findLayout(ctx context.Context) (layout, error) {
 			return best, err
 		}
 	}
-	syntax.spaced = best.stated == 0 && syntax.nulls == nil
+	syntax.spaced = best.stated == 0 && r.source.Delimiter == 0 && syntax.nulls == nil
 	spaced, err := r.sample(ctx, syntax)
 	if err != nil || spaced.spaced {
 		return spaced, err
@@ -63,24 +66,33 @@ func (r *reader) findLayout(ctx context.Context) (layout, error) {
 }
 
 func (r *reader) findSeparator(ctx context.Context) (layout, error) {
-	best, err := r.sampleBetween(ctx, r.byExtension)
-	if err != nil || errors.Is(best.err, codec.ErrRecordSize) {
+	best, err := r.sampleBetween(ctx, cmp.Or(separator(r.source.Delimiter), r.byExtension))
+	if err != nil || errors.Is(best.err, codec.ErrRecordSize) || r.source.Delimiter != 0 {
 		return best, err
 	}
 	if best.stated != 0 {
 		return r.sampleBetween(ctx, best.stated)
 	}
-	for _, sep := range slices.Backward([]separator(separators)) {
-		if sep == r.byExtension {
-			continue
+	// Without a header, nothing tells a file of one column from one of several.
+	headless := r.headerLine == dataset.NoHeader
+	if headless && r.source.Extension() == "tsv" {
+		return best, nil
+	}
+	layouts := []layout{best}
+	for _, sep := range []separator(separators) {
+		if sep != r.byExtension {
+			other, err := r.sampleBetween(ctx, sep)
+			if err != nil {
+				return best, err
+			}
+			layouts = append(layouts, other)
 		}
-		other, err := r.sampleBetween(ctx, sep)
-		if err != nil {
-			return best, err
-		}
-		if slices.Compare(other.rank(), best.rank()) > 0 {
-			best = other
-		}
+	}
+	best = slices.MaxFunc(layouts, func(a, b layout) int { return slices.Compare(a.rank(), b.rank()) })
+	rival := slices.IndexFunc(layouts, func(l layout) bool { return l.fitsAll() && l.separator != best.separator })
+	if headless && rival >= 0 && best.separator != '\t' {
+		return best, fmt.Errorf("it is ambiguous whether %q or %q is between the fields: name one, as with %s",
+			best.separator, layouts[rival].separator, r.source.Option("delimiter", string(best.separator)))
 	}
 	return best, nil
 }
@@ -105,14 +117,25 @@ func (l layout) rank() []int {
 	if len(l.rows) == 0 || len(l.rows[0].Cells) == 1 {
 		return nil
 	}
-	width, fitting := len(l.rows[0].Cells), 0
+	width := len(l.rows[0].Cells)
+	if l.separator == '\t' { // Tabs that fit as well as another separator are not part of the values.
+		width = codec.MaxColumns + 1
+	}
+	return []int{l.fitting(), -l.rows[0].Line, width, -strings.IndexByte(separators, byte(l.separator))}
+}
+
+// fitting counts the rows that have as many fields as the first.
+func (l layout) fitting() (rows int) {
 	for _, row := range l.rows {
-		if len(row.Cells) == width {
-			fitting++
+		if len(row.Cells) == len(l.rows[0].Cells) {
+			rows++
 		}
 	}
-	return []int{fitting, -l.rows[0].Line, width, -strings.IndexByte(separators, byte(l.separator))}
+	return rows
 }
+
+// fitsAll reports whether every row has the same number of fields, and more than one.
+func (l layout) fitsAll() bool { return l.err == nil && l.rank() != nil && l.fitting() == len(l.rows) }
 
 // sample reads the start of the file in the given syntax. It returns an error only if it cannot start; a fault in
 // the text goes into the layout's err. The layout is spaced only if the syntax is, and the text bears that out.

@@ -53,7 +53,8 @@ func (r *reader) syntaxFor(ctx context.Context, sep separator) (syntax fieldSynt
 		return syntax, nil
 	}
 	// Within quotes, an LF says nothing of how lines end.
-	syntax.crIsText = bareLF.Match(head) && (syntax.unquoted || !bytes.Contains(head, []byte{'"'}))
+	syntax.crIsText = bareLF.Match(head) &&
+		(syntax.unquoted || !bytes.Contains(head, []byte{'"'}) || !bytes.Contains(head, []byte("\r\n")))
 	return syntax, nil
 }
 
@@ -74,22 +75,35 @@ func (f *fieldSyntax) knowsEscapes(head []byte) bool {
 	return true
 }
 
-// refusedMarkers returns the unquoted fields that are an error, since the user has not said whether they are NULL.
+// findRefusedMarkers returns the unquoted fields that are an error, since the user has not said whether they are NULL.
 // Between commas, the word may well be text, and is refused only where it could be written to a table.
-func (r *reader) refusedMarkers() []string {
-	switch {
-	case r.source.Null != nil:
-		return nil
-	case r.separator == '\t' || r.source.Copied:
-		return []string{backslashNull, wordNull}
+func (r *reader) findRefusedMarkers(ctx context.Context) ([]string, error) {
+	markers, named := []string{backslashNull}, r.source.Null
+	if r.separator == '\t' || r.source.Copied {
+		markers = append(markers, wordNull)
 	}
-	return []string{backslashNull}
+	if named == nil {
+		return markers, nil
+	}
+	if len(named) != 1 || named[0] == "" || r.source.Escape != "" {
+		return nil, nil
+	}
+	// A marker that the file never has may be a wrong guess.
+	occurs := false
+	_ = r.eachLine(ctx, func(_ int, text []byte) bool { // Reading the records reports a fault.
+		occurs = bytes.Contains(text, []byte(named[0]))
+		return !occurs
+	})
+	if occurs {
+		return nil, nil
+	}
+	return markers, ctx.Err()
 }
 
 // warnOfMarkers has a warning if the sample has the word NULL, and it is read as text.
 func (r *reader) warnOfMarkers() []string {
 	for _, line := range r.nullLines {
-		if line > r.header.Line && r.source.Null == nil && !slices.Contains(r.refusedMarkers(), wordNull) {
+		if line > r.header.Line && r.source.Null == nil && !slices.Contains(r.refused, wordNull) {
 			return []string{fmt.Sprintf("the word NULL is read as text in %s, line %d: if it stands for NULL, use %s",
 				r.source.Path, line, r.source.Option("null", wordNull))}
 		}
@@ -163,6 +177,10 @@ func (r *reader) advise(err error) error {
 	option := r.source.Option
 	marker, isMarker := errors.AsType[markerError](err)
 	switch {
+	case isMarker && r.source.Null != nil:
+		return fmt.Errorf("%w: if it does, use %s instead of %s, which the file never has; "+
+			"if it is text, add %s or %s", err, option("null", string(marker)), r.source.Null[0],
+			option("escape", dataset.Backslash), option("escape", dataset.None))
 	case isMarker:
 		return fmt.Errorf("%w: if it does, use %s, and if it is text, %s",
 			err, option("null", string(marker)), option("null", ""))

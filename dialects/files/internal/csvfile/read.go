@@ -22,6 +22,8 @@ type reader struct {
 	headerLine, footer int
 	layout
 	header grid.Header
+	// refused has the unquoted fields that are an error.
+	refused []string
 	// special is nil until the file has been searched.
 	special *specialBytes
 }
@@ -43,13 +45,22 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 	if err != nil {
 		return schema, codec.AtLine(r.header.Line, err)
 	}
-	schema = r.header.Schema(r.source, r.rows)
-	schema.DecimalComma, schema.Warnings = r.separator != ',', append(schema.Warnings, r.warnOfMarkers()...)
-	warnings, err := r.checkEscapes(ctx)
-	if err != nil {
+	if r.refused, err = r.findRefusedMarkers(ctx); err != nil {
 		return schema, err
 	}
-	schema.Warnings = append(schema.Warnings, warnings...)
+	schema = r.header.Schema(r.source, r.rows)
+	schema.DecimalComma, schema.Warnings = r.separator != ',', append(schema.Warnings, r.warnOfMarkers()...)
+	for _, find := range []func(context.Context) (doubt, error){r.doubtEscapes, r.doubtQuotes} {
+		switch found, err := find(ctx); {
+		case err != nil:
+			return schema, err
+		case found.line > 0 && r.source.Copied:
+			return schema, codec.AtLine(found.line, errors.New(found.advice))
+		case found.line > 0:
+			schema.Warnings = append(schema.Warnings,
+				fmt.Sprintf("%s, line %d: %s", r.source.Path, found.line, found.advice))
+		}
+	}
 	if r.rows.MayBePartial() {
 		schema.Rows = max(schema.Rows, r.source.Content.Size()*schema.Rows/int64(r.size))
 	}
@@ -99,7 +110,7 @@ func (r *reader) eachRecord(ctx context.Context, next, visit func(*splitter) err
 		err = s.next()
 	}
 	if err == nil {
-		s.refuse(r.refusedMarkers())
+		s.refuse(r.refused)
 		last.line, err = r.readBody(s, next, visit)
 	}
 	if err != nil {
@@ -158,14 +169,20 @@ func (r *reader) errWidth(s *splitter, want int) error {
 	if r.header.Line == 0 {
 		model = fmt.Sprintf("line %d", r.rows[0].Line)
 	}
-	if r.escapes == noEscapes && bytes.Contains(s.raw, []byte(`\"`)) {
+	option := r.source.Option
+	switch {
+	case r.escapes == noEscapes && bytes.Contains(s.raw, []byte(`\"`)):
 		return fmt.Errorf(`%d fields, where %s has %d: if \" stands for a quote, use %s`,
-			got, model, want, r.source.Option("escape", dataset.Backslash))
-	}
-	if got < want {
+			got, model, want, option("escape", dataset.Backslash))
+	case r.unquoted && r.source.Quote == "" && bytes.Contains(s.raw, []byte(`"`)):
+		return fmt.Errorf("%d fields, where %s has %d: if fields are quoted as in CSV, use %s %s",
+			got, model, want, option("quote", dataset.DoubleQuote), option("escape", dataset.None))
+	case got < want && r.source.SkipFooter != nil:
+		return fmt.Errorf("too few fields: %d, where %s has %d", got, model, want)
+	case got < want:
 		return fmt.Errorf("too few fields: %d, where %s has %d; if a footer starts here, leave it out as with %s",
-			got, model, want, r.source.Option("skip-footer", "1"))
+			got, model, want, option("skip-footer", "1"))
 	}
 	return fmt.Errorf("too many fields: %d, where %s has %d: quote any value that holds %q, "+
-		"or give the header's line as with %s", got, model, want, r.separator, r.source.Option("header", "2"))
+		"or give the header's line as with %s", got, model, want, r.separator, option("header", "2"))
 }

@@ -75,7 +75,8 @@ func Expect(t *testing.T, file dataset.File, want string) {
 	}
 	schema, err := data.Describe(t.Context())
 	if err == nil && len(schema.Columns) > 0 {
-		dialecttest.ConformRawScan(t, data, dataset.Selection{Columns: dataset.ColumnNames(schema.Columns), Key: []int{0}})
+		all := dataset.Selection{Columns: dataset.ColumnNames(schema.Columns), Key: []int{0}}
+		dialecttest.ConformRawScan(t, data, all)
 	}
 }
 

@@ -48,11 +48,14 @@ func (s Sample) judgeFirstRow(nulls []string) likeness {
 	missing := func(cell string) bool { return placeholder.MatchString(cell) || slices.Contains(nulls, cell) }
 	for i, heading := range first {
 		below := slices.DeleteFunc(s[1:].column(i), missing)
-		if missing(heading) || len(below) == 0 {
-			continue
-		}
 		shape := commonShape(below)
 		switch {
+		case len(below) == 0:
+		case missing(heading):
+			// Only the labels of rows, which come first, are commonly left without a heading.
+			if shape >= 0 && slices.ContainsFunc(first[:i], func(cell string) bool { return cell != "" }) {
+				verdict = likeData
+			}
 		case shape < 0:
 			repeats := slices.DeleteFunc(below, func(cell string) bool { return cell != heading })
 			if len(repeats) > 1 && !s.repeatsFirstRow() {

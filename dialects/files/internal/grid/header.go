@@ -40,6 +40,10 @@ func (s Sample) FromHeader(line int) Sample {
 // one that the user has stated. With an error, the result's Line says where the fault is.
 func (s Sample) Header(source *codec.Source, line int) (Header, error) {
 	switch {
+	case len(s) == 0 && line > 1:
+		return Header{Line: line}, errors.New("no header starts there")
+	case len(s) == 0 && line != dataset.NoHeader && source.SkipFooter != nil && *source.SkipFooter > 0:
+		return Header{Line: 1}, errors.New("the footer that is left out is longer than all the rows")
 	case len(s) == 0:
 		return Header{}, nil
 	case line == dataset.NoHeader:
@@ -71,7 +75,10 @@ func numberedHeader(width int) (h Header) {
 
 // Schema returns what the header and the sample that it comes from tell. Rows counts only those of the sample.
 func (h *Header) Schema(source *codec.Source, s Sample) dataset.Schema {
-	schema := dataset.Schema{Columns: codec.UntypedColumns(h.Names), Positional: h.Line == 0 && len(s) > 0}
+	schema := dataset.Schema{Columns: codec.UntypedColumns(h.Names)}
+	if h.Line == 0 {
+		schema.Positional = len(h.Names)
+	}
 	schema.Rows, schema.Repeats = int64(len(h.body(s))), h.repeats
 	for i := 0; h.assumed && i < len(h.positions); i++ {
 		schema.AssumedHeader = append(schema.AssumedHeader, s[0].untrimmed[h.positions[i]])

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,6 +21,9 @@ var totalLabel = sync.OnceValue(func() *regexp.Regexp {
 // summaryLabel matches the labels of the rows that may follow a total.
 var summaryLabel = regexp.MustCompile(`(?i)^(average|avg|mean|median|count|min(imum)?|max(imum)?)\W*$`)
 
+// rowCount matches the line with which psql and other clients end a result.
+var rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$|^\d+ rows? selected\.$`)
+
 // maxFooterLines is how far from the end a total is looked for.
 const maxFooterLines = 10
 
@@ -34,7 +36,12 @@ func (h *Header) CheckTotal(
 	source *codec.Source, sample Sample, last Row, scan RowScan, at func(line int, err error) error,
 ) error {
 	body := h.body(sample)
-	if source.SkipFooter != nil || len(body) < 2 || !last.mayBeFooter(body) {
+	switch {
+	case source.SkipFooter != nil:
+		return nil
+	case last.Filled == 1 && slices.ContainsFunc(last.Cells, rowCount.MatchString):
+		return at(last.Line, errFooter(source, "the last row counts those above it", 1))
+	case len(body) < 2 || !last.mayBeFooter(body):
 		return nil
 	}
 	candidates, err := findTotals(body, last, scan)
@@ -42,21 +49,30 @@ func (h *Header) CheckTotal(
 		return err
 	}
 	var found error
-	sums := make([][len(decimalMarks)]float64, len(sample[0].Cells))
+	// A total counts either all the rows above it, or those that are no subtotals.
+	all, details := make(columnSums, len(sample[0].Cells)), make(columnSums, len(sample[0].Cells))
 	err = scan(func(line int, fields []value.Value) {
-		for i, field := range fields[:min(len(fields), len(sums))] {
-			for k, mark := range decimalMarks {
-				amount, unit := parseAmount(field.Bytes, mark)
-				// A total may be rounded, or be of amounts that were.
-				isSum := amount != 0 && math.Abs(sums[i][k]-amount) <= min(unit, 0.01)*1.5+math.Abs(amount)*1e-9
-				if isSum && found == nil && slices.Contains(candidates, line) {
-					found = at(line, errTotal(source, i, last.Line-line+1))
-				}
-				sums[i][k] += amount
+		fields = fields[:min(len(fields), len(all))]
+		if found == nil && slices.Contains(candidates, line) {
+			if column := max(all.totalIn(fields), details.totalIn(fields)); column >= 0 {
+				found = at(line, errTotal(source, column, last.Line-line+1))
 			}
+		}
+		all.add(fields)
+		if !slices.ContainsFunc(fields, isSubtotalLabel) {
+			details.add(fields)
 		}
 	})
 	return cmp.Or(err, found)
+}
+
+func isSubtotalLabel(v value.Value) bool {
+	return bytes.Contains(v.Bytes, []byte("otal")) || bytes.Contains(v.Bytes, []byte("OTAL"))
+}
+
+func errFooter(source *codec.Source, reason string, rows int) error {
+	return fmt.Errorf("%s: leave it out with %s, or read it as data with %s",
+		reason, source.Option("skip-footer", strconv.Itoa(rows)), source.Option("skip-footer", "0"))
 }
 
 // errTotal is for a total in a column, on the first of so many rows at the end.
@@ -65,9 +81,7 @@ func errTotal(source *codec.Source, column, rows int) error {
 	if rows > 1 {
 		row = "this row"
 	}
-	return fmt.Errorf("%s is a total, as column %d sums those above it: "+
-		"leave it out with %s, or read it as data with %s",
-		row, column+1, source.Option("skip-footer", strconv.Itoa(rows)), source.Option("skip-footer", "0"))
+	return errFooter(source, fmt.Sprintf("%s is a total, as column %d sums those above it", row, column+1), rows)
 }
 
 // findTotals returns the lines of the rows that may be totals, among the last rows that may be a footer.
@@ -107,30 +121,4 @@ func (r Row) mayBeTotal(body Sample) bool {
 	}
 	lacksDigit := func(cell string) bool { return !hasDigit(cell) }
 	return r.Cells[0] == "" || lacksDigit(r.Cells[0]) && !slices.ContainsFunc(firsts, lacksDigit)
-}
-
-var decimalMarks = [2]byte{'.', ','}
-
-// parseAmount reads the digits of a number, whatever its currency and its thousands separator, and also returns the
-// value of its last place. It returns 0 for text that has ASCII letters.
-func parseAmount(text []byte, mark byte) (amount, unit float64) {
-	var buffer [32]byte
-	digits, unit := buffer[:0], 1.0
-	for _, c := range text {
-		switch {
-		case c == mark:
-			digits = append(digits, '.')
-		case '0' <= c && c <= '9':
-			if digits = append(digits, c); bytes.IndexByte(digits, '.') >= 0 {
-				unit /= 10
-			}
-		case 'a' <= c|0x20 && c|0x20 <= 'z':
-			return 0, 0
-		}
-	}
-	amount, _ = strconv.ParseFloat(string(digits), 64) // What is no number counts as 0.
-	if bytes.ContainsAny(text, "-(−") {
-		amount = -amount
-	}
-	return amount, unit
 }

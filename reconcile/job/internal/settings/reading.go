@@ -63,6 +63,16 @@ func File(file reconcile.File, given config.Reading) (_ reconcile.File, err erro
 			return file, config.Under("header", fmt.Errorf("want none or the number of a line, not %q", given.Header))
 		}
 	}
+	switch d := given.Delimiter; {
+	case d == "":
+	case d == "tab", d == `\t`:
+		file.Delimiter = '\t'
+	case len(d) == 1 && !strings.ContainsAny(d, "\"\\\r\n"):
+		file.Delimiter = d[0]
+	default:
+		return file, config.Under("delimiter",
+			fmt.Errorf("want tab or one ASCII character, other than a quote or a backslash, not %q", d))
+	}
 	if given.SkipFooter != "" {
 		lines, err := strconv.Atoi(given.SkipFooter)
 		if err != nil || lines < 0 {
@@ -87,7 +97,7 @@ func RefuseFileOptions(given config.Reading, reason string) error {
 	set := map[string]bool{
 		"types": len(given.Types) > 0, "date_format": given.DateFormat != "", "encoding": given.Encoding != "",
 		"header": given.Header != "", "skip_footer": given.SkipFooter != "", "null": given.Null != nil,
-		"quote": given.Quote != "", "escape": given.Escape != "",
+		"quote": given.Quote != "", "escape": given.Escape != "", "delimiter": given.Delimiter != "",
 	}
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		if set[key] {

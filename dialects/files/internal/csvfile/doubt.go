@@ -8,31 +8,52 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconcile/reconcile/dialects/files/internal/codec"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 )
 
 // windowsPath matches a field with a path from a drive, a server or the current folder, whose backslashes are single.
 var windowsPath = regexp.MustCompile(`(?:\b[A-Z]:|^"?(?:[a-z]:|\.\.?|%\w+%|\\\\[\w.$-]+))\\[^\\]`)
 
-// checkEscapes looks for a file of tabs, or with the marker \N, that is read without escapes but may have them. That
-// is an error if its values may be written to a table, and otherwise a warning.
-func (r *reader) checkEscapes(ctx context.Context) (warnings []string, err error) {
+// doubt is a sign that a file is written otherwise than it is read. It is an error if the file's values may be written
+// to a table, and otherwise a warning. The zero value is no doubt.
+type doubt struct {
+	line   int
+	advice string
+}
+
+// quotedField matches a field between tabs that is in quotes, and has a doubled one within.
+var quotedField = regexp.MustCompile(`(?:^|\t)"[^"\t]*(?:""[^"\t]*)+"(?:\t|$)`)
+
+// doubtQuotes looks for CSV's quoting in a file that is read without it only because of its marker for NULL.
+func (r *reader) doubtQuotes(ctx context.Context) (found doubt, err error) {
+	if !r.unquoted || r.source.Quote != "" || r.nulls == nil {
+		return found, nil
+	}
+	if special, err := r.findSpecialBytes(ctx); err != nil || !special.quote {
+		return found, err
+	}
+	_ = r.eachLine(ctx, func(line int, text []byte) bool { // Reading the records reports a fault.
+		if bytes.Contains(text, []byte(`""`)) && quotedField.Match(text) {
+			found.line = line
+		}
+		return found.line == 0
+	})
+	found.advice = fmt.Sprintf("a field may be quoted as in CSV: if it is, use %s %s, and if the quotes are text, %s",
+		r.source.Option("quote", dataset.DoubleQuote), r.source.Option("escape", dataset.None),
+		r.source.Option("quote", dataset.None))
+	return found, ctx.Err()
+}
+
+// doubtEscapes looks for escapes in a file of tabs, or with the marker \N, that is read without them.
+func (r *reader) doubtEscapes(ctx context.Context) (found doubt, err error) {
 	exported := r.separator == '\t' || slices.Contains(r.source.Null, backslashNull)
 	if !exported || r.source.Escape != "" || r.escapes != noEscapes {
-		return nil, nil
+		return found, nil
 	}
-	line, err := r.findEscape(ctx)
-	if err != nil || line == 0 {
-		return nil, err
-	}
-	advice := fmt.Sprintf("if it does, use %s, and if it is text, %s",
+	found.line, err = r.findEscape(ctx)
+	found.advice = fmt.Sprintf("a backslash may start an escape: if it does, use %s, and if it is text, %s",
 		r.source.Option("escape", dataset.Backslash), r.source.Option("escape", dataset.None))
-	if r.source.Copied {
-		return nil, codec.AtLine(line, fmt.Errorf("a backslash may start an escape: %s", advice))
-	}
-	const warning = "a backslash is read as text in %s, line %d, but may start an escape: %s"
-	return []string{fmt.Sprintf(warning, r.source.Path, line, advice)}, nil
+	return found, err
 }
 
 // findEscape returns the first line that seems to have an escape. It returns 0 if there is none, or if any backslash in
