@@ -95,6 +95,10 @@ func (m *Mapping) findKey(names []string) ([]int, error) {
 		}
 		i := positions[len(positions)-1]
 		n := m.SideLacking(m.Columns[i])
+		if n >= 0 && m.Sides[n].Schema.AssumedHeader != nil && m.secret { // Its names may be values.
+			return nil, m.spelling.Errorf("key in %s: no column %q; if its first row is data, use --header none",
+				m.Sides[n].Dataset, name)
+		}
 		if n >= 0 {
 			return nil, unknownColumn(fmt.Sprintf("key in %s", m.Sides[n].Dataset), name, m.Sides[n].names)
 		}
