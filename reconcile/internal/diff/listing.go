@@ -221,6 +221,7 @@ func (c *Comparison) eachOfKinds(
 			if err != nil {
 				return err
 			}
+			f.Rows = [2]value.Cells{} // Large rows would stay in memory beside the next.
 		}
 		return nil
 	})

@@ -122,7 +122,9 @@ func EachRow(s *extsort.Sorter, visit func(*Row) error) error {
 	var f Row
 	return s.Each(func(r extsort.Record) error {
 		f.Decode(r.Key(), r.Cells())
-		return visit(&f)
+		err := visit(&f)
+		f.Rows = [2]value.Cells{} // Large rows would stay in memory beside the next.
+		return err
 	})
 }
 

@@ -74,11 +74,13 @@ func commonEnds(a, b string) (start, end int) {
 	return start, end
 }
 
+// mostAligned is the number of bytes of a very large text that are compared word by word.
+const mostAligned = 1 << 20
+
 // words splits a text into words and other characters. Of a very large text, it leaves the end in one piece.
 func words(text string) (all []string) {
-	const largest = 1 << 20
-	if len(text) > 2*largest {
-		start := largest
+	if len(text) > 2*mostAligned {
+		start := mostAligned
 		for start > 0 && !utf8.RuneStart(text[start]) {
 			start--
 		}

@@ -14,7 +14,7 @@ const glance = 40
 // Difference shows two values that differ. Where they are long it marks each difference, and shortens what lies
 // between them if that takes more than about width terminal cells. Characters that only look alike are escaped.
 func Difference(source, target value.Value, width int) [2]Marked {
-	source, target = withoutSharedMiddles(source, target)
+	source, target = withoutUnshown(source, target)
 	kinds, texts := [2]value.Kind{source.Kind, target.Kind}, [2]string{source.String(), target.String()}
 	long := len(head(texts[0], min(glance, width))) < len(texts[0]) ||
 		len(head(texts[1], min(glance, width))) < len(texts[1])
@@ -41,9 +41,9 @@ func Difference(source, target value.Value, width int) [2]Marked {
 // unshown is a number of bytes past which nothing of a value's start or end is shown, at any width.
 const unshown = 64 << 10
 
-// withoutSharedMiddles cuts the middle out of a long start that two values share, and out of such an end. What is shown
-// stays the same, and takes no copies of very large values.
-func withoutSharedMiddles(a, b value.Value) (_, _ value.Value) {
+// withoutUnshown cuts the middle out of a long start that two values share, out of such an end, and out of a very long
+// stretch between them. What is shown stays the same, and takes no copies of very large values.
+func withoutUnshown(a, b value.Value) (_, _ value.Value) {
 	shorter := min(len(a.Bytes), len(b.Bytes))
 	if shorter < 4*unshown || a.Kind != b.Kind || a.Kind != value.Text && a.Kind != value.Binary {
 		return a, b
@@ -55,19 +55,17 @@ func withoutSharedMiddles(a, b value.Value) (_, _ value.Value) {
 	for end < shorter-start && a.Bytes[len(a.Bytes)-1-end] == b.Bytes[len(b.Bytes)-1-end] {
 		end++
 	}
-	ends := func(shared []byte) []byte {
-		if len(shared) <= 2*unshown {
-			return shared
+	ends := func(text []byte, first int) []byte {
+		if len(text) <= first+unshown {
+			return text
 		}
-		return slices.Concat(shared[:unshown], shared[len(shared)-unshown:])
+		return slices.Concat(text[:first], text[len(text)-unshown:])
 	}
 	cut := func(v value.Value) value.Value {
 		rest := len(v.Bytes) - end
-		v.Bytes = slices.Concat(ends(v.Bytes[:start]), v.Bytes[start:rest], ends(v.Bytes[rest:]))
+		v.Bytes = slices.Concat(
+			ends(v.Bytes[:start], unshown), ends(v.Bytes[start:rest], 2*mostAligned), ends(v.Bytes[rest:], unshown))
 		return v
-	}
-	if start+end < shorter/2 {
-		return a, b
 	}
 	return cut(a), cut(b)
 }

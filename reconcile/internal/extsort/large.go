@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 )
 
 // A large row goes straight to a file of its own, and a reference to it is sorted in its place. So a merge holds no
 // such row for each of its runs, and a join none for looking ahead.
 //
-// A reference is a [Record] with referenceFlag in its header, whose cells are the row's offset and size in that file.
+// A reference is a [Record] with referenceFlag in its header, whose cells are the row's offset and size, and the
+// number of that file.
 const referenceFlag = 1 << 63
+
+// largeFiles counts the files that have been made for large rows.
+var largeFiles atomic.Uint64
 
 func (r Record) isReference() bool { return binary.LittleEndian.Uint64(r)&referenceFlag != 0 }
 
@@ -41,9 +46,11 @@ func (s *Sorter) addLarge(key []byte, size int, parts ...[]byte) (err error) {
 		if s.large, err = newSpillFile(s.memory); err != nil {
 			return err
 		}
+		s.large.number = largeFiles.Add(1)
 	}
 	place := binary.LittleEndian.AppendUint64(nil, uint64(s.large.size))
 	place = binary.LittleEndian.AppendUint64(place, uint64(size))
+	place = binary.LittleEndian.AppendUint64(place, s.large.number)
 	for _, part := range parts {
 		if _, err := s.large.file.WriteAt(part, s.large.size); err != nil {
 			return s.memory.spillError(err)
@@ -62,8 +69,9 @@ func (s *Sorter) addLarge(key []byte, size int, parts ...[]byte) (err error) {
 // largeStream replaces each reference in a stream by its row.
 type largeStream struct {
 	references Stream
-	file       *spillFile
-	err        error
+	// files has the files of large rows by their numbers.
+	files map[uint64]*spillFile
+	err   error
 }
 
 func (s *largeStream) next() Record { return s.resolve(s.references.next()) }
@@ -77,7 +85,8 @@ func (s *largeStream) resolve(r Record) Record {
 	whole := make(Record, r.keyEnd()+int(size))
 	copy(whole, r[:r.keyEnd()])
 	binary.LittleEndian.PutUint32(whole[4:], uint32(size))
-	if _, err := s.file.file.ReadAt(whole.Cells(), int64(offset)); err != nil {
+	from := s.files[binary.LittleEndian.Uint64(r.Cells()[16:])]
+	if _, err := from.file.ReadAt(whole.Cells(), int64(offset)); err != nil {
 		s.err = fmt.Errorf("read spilled rows: %w", err)
 		return nil
 	}

@@ -1,10 +1,29 @@
 package extsort
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // MergeStreams interleaves streams into one. Of records with one key, those of an earlier stream come first.
 func MergeStreams(streams []Stream) Stream {
-	streams = slices.DeleteFunc(slices.Clone(streams), func(s Stream) bool {
+	// References are merged in place of large rows, or one such row of every stream would be in memory.
+	streams, files := slices.Clone(streams), map[uint64]*spillFile{}
+	for i, source := range streams {
+		if large, ok := source.(*largeStream); ok {
+			streams[i] = large.references
+			maps.Copy(files, large.files)
+		}
+	}
+	if len(files) > 0 {
+		return &largeStream{references: merge(streams), files: files}
+	}
+	return merge(streams)
+}
+
+// merge is [MergeStreams] for records as they are stored. It changes the slice.
+func merge(streams []Stream) Stream {
+	streams = slices.DeleteFunc(streams, func(s Stream) bool {
 		inMemory, ok := s.(*blockStream)
 		return ok && len(inMemory.blocks) == 0
 	})

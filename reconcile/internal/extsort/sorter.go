@@ -180,7 +180,7 @@ func (s *Sorter) Stream() Stream { return s.streamNear(nil) }
 // streamNear starts at a key or some way before it, and for nil at the first record.
 func (s *Sorter) streamNear(from []byte) Stream {
 	if s.large != nil {
-		return &largeStream{references: s.storedNear(from), file: s.large}
+		return &largeStream{references: s.storedNear(from), files: map[uint64]*spillFile{s.large.number: s.large}}
 	}
 	return s.storedNear(from)
 }

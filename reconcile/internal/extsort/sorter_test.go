@@ -160,3 +160,29 @@ func TestLargeRowsStayOnDisk(t *testing.T) {
 		t.Errorf("got %d rows and %v, want a read error at the last", rows, err)
 	}
 }
+
+func TestMergedLargeRowsComeFromTheirOwnFiles(t *testing.T) {
+	budget := &Memory{limit: 1 << 20, tempDir: t.TempDir()}
+	var streams []Stream
+	for _, keys := range []string{"ad", "bc"} {
+		s := budget.NewSorter()
+		defer s.Reset()
+		for _, key := range strings.Split(keys, "") {
+			if err := s.Add(textKey(key), bytes.Repeat([]byte(key), 1<<19)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := s.Finish(); err != nil {
+			t.Fatal(err)
+		}
+		streams = append(streams, s.Stream())
+	}
+	var got []byte
+	err := Join(t.Context(), []Stream{MergeStreams(streams)}, func(_ []byte, groups []Group) error {
+		got = append(got, slices.Compact(groups[0].First())...)
+		return nil
+	})
+	if string(got) != "abcd" || err != nil {
+		t.Errorf("got rows of %q, and %v", got, err)
+	}
+}

@@ -22,6 +22,8 @@ type spillFile struct {
 	needsRemoval bool
 	size         int64
 	runs         []run
+	// number is set for a file of large rows, and tells it from the others.
+	number uint64
 }
 
 // newSpillFile unlinks the file at once, so that not even a killed process leaves rows behind.
