@@ -99,7 +99,8 @@ func (c *Comparison) planColumns() error {
 		return err
 	}
 	if len(columns.Columns) == 0 && all > 0 {
-		return c.env.Spelling.Errorf("no column is left to compare; pair columns of different names with --map")
+		return c.env.Spelling.Errorf("no column is left to compare; pair columns of different names with --map, " +
+			"or use --header none for a file that has no header")
 	}
 	return nil
 }
