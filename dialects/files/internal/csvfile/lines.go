@@ -57,7 +57,7 @@ func (r *reader) findSpecialBytes(ctx context.Context) (specialBytes, error) {
 	}
 	defer content.Close()
 	var found specialBytes
-	for buffer := make([]byte, codec.BufferSize); err == nil && !(found.quote && found.backslash); {
+	for buffer := make([]byte, codec.BufferSize); err == nil && (!found.quote || !found.backslash); {
 		var n int
 		n, err = content.Read(buffer) // Reading the records reports a fault, with its line.
 		found.quote = found.quote || bytes.IndexByte(buffer[:n], '"') >= 0

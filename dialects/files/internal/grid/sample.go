@@ -72,7 +72,7 @@ func (s Sample) Pad() {
 	}
 	for i, row := range s {
 		empty := make([]string, width-len(row.Cells))
-		s[i].Cells, s[i].untrimmed = append(row.Cells, empty...), append(row.untrimmed, empty...)
+		s[i].Cells, s[i].untrimmed = slices.Concat(row.Cells, empty), slices.Concat(row.untrimmed, empty)
 	}
 }
 
