@@ -84,7 +84,7 @@ func declare(spec sqltable.NewColumn) *sqltable.Column {
 	case from.IntegerBits > 0:
 		t.Native, t.IntegerBits = "smallint", 16
 	case from.Kind == value.Number && from.Precision > 0 && from.Precision <= maxPrecision:
-		t.Native = fmt.Sprintf("numeric(%d,%spec)", from.Precision, from.Scale)
+		t.Native = fmt.Sprintf("numeric(%d,%d)", from.Precision, from.Scale)
 		t.Precision = from.Precision
 		t.Scale = from.Scale
 	case from.Kind == value.Time && spec.Extent.BeyondDay:
@@ -94,7 +94,7 @@ func declare(spec sqltable.NewColumn) *sqltable.Column {
 	case from.Kind == value.Time || from.Kind.Dated():
 		t.Scale = 6
 	case from.Kind == value.Text && from.Length > 0 && from.Length <= maxVarcharLength:
-		t.Native, t.Length = fmt.Sprintf("varchar(%spec)", from.Length), from.Length
+		t.Native, t.Length = fmt.Sprintf("varchar(%d)", from.Length), from.Length
 	case from.Kind == value.Array && (from.Elem == value.Bool || from.Elem.Numeric()):
 		t.Native, t.Elem = typeNames[from.Elem]+"[]", from.Elem
 	case from.Kind == value.Array:
