@@ -4,10 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // Zoner is a dialect whose sessions have a time zone. They are pinned to UTC, but for the
@@ -117,12 +118,19 @@ func (z *filterZone) resolve(ctx context.Context, s *Session, zoner Zoner) (err 
 
 // offsets asks the server for a zone's offset at some times.
 func (s *Session) offsets(ctx context.Context, zone string, times []time.Time) (offsets []int, err error) {
-	selects := make([]string, len(times))
-	for i, at := range times {
-		selects[i] = fmt.Sprintf("SELECT %d AS n, %s AS seconds", i, s.dialect.(Zoner).Offset(at))
-	}
-	statement := "SELECT seconds FROM (" + strings.Join(selects, " UNION ALL ") + ") AS samples ORDER BY n"
-	err = s.inZone(ctx, zone, func() error { return s.Select(ctx, &offsets, statement) })
+	statement := "SELECT " + List(times, s.dialect.(Zoner).Offset)
+	err = s.inZone(ctx, zone, func() error {
+		return s.Stream(ctx, statement, slices.Repeat([]*Column{numberColumn}, len(times)), func(row value.Cells) error {
+			for _, cell := range row.All() {
+				seconds, err := strconv.Atoi(string(cell.Bytes))
+				if err != nil {
+					return fmt.Errorf("read a zone's offset: %w", err)
+				}
+				offsets = append(offsets, seconds)
+			}
+			return nil
+		})
+	})
 	return offsets, err
 }
 

@@ -22,7 +22,7 @@ const (
 	indexCost   = 0.3e-6
 	// scatterCost is for a row in another page than the last, and missCost for a page that is not in the server's
 	// cache. That lies between the cost of the system's cache and that of a disk.
-	scatterCost = 1.15e-6
+	scatterCost = 1.8e-6
 	missCost    = 20e-6
 	// partitionSearchCost is for each partition that is searched for a range, and partitionPlanCost for each one that
 	// a statement's plan has to consider.
