@@ -160,14 +160,13 @@ func maxCellBytes(c *sqltable.Column) int64 {
 
 func cell(c *sqltable.Column, rendering sqltable.Rendering, spec sqltable.DigestSpec) string {
 	sql := rendering.SQL
-	if !spec.SameEngine {
-		if rendering.Name == sqltable.RenderBinary {
-			sql = "LOWER(HEX(" + sql + "))"
-		}
-		if declaredBytes(c) > sqltable.LongValue {
-			sql = fmt.Sprintf("IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
-				rendering.SQL, sqltable.LongValue, spec.Long, sql)
-		}
+	if !spec.SameEngine && rendering.Name == sqltable.RenderBinary {
+		sql = "LOWER(HEX(" + sql + "))"
+	}
+	// Measuring each value slows short ones down, but GROUP_CONCAT puts long ones through a temporary file.
+	if (!spec.SameEngine || spec.LongRows) && declaredBytes(c) > sqltable.LongValue {
+		sql = fmt.Sprintf("IF(LENGTH(%[1]s) > %[2]d, CONCAT(_binary'%[3]s', SHA2(%[1]s, 256)), %[4]s)",
+			rendering.SQL, sqltable.LongValue, spec.Long, sql)
 	}
 	if c.Nullable {
 		sql = "IFNULL(" + sql + ", _binary'" + spec.Null + "')"

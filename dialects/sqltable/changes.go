@@ -173,19 +173,27 @@ func (v *View) markTime(ctx context.Context, overlap time.Duration) (dataset.Mar
 func (t *Table) ChangedKeys(
 	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
 ) error {
+	sel = keyColumns(sel)
+	if from.Column != "" || to.Column != "" {
+		// An edit that takes a row out of the filter is a change too.
+		all := dataset.Selection{Columns: sel.Columns, OwnRows: sel.OwnRows, Secret: sel.Secret}
+		return t.ChangedRows(ctx, all, from, to, sink)
+	}
+	view, err := t.newerRows(ctx, sel, from, to)
+	if err != nil {
+		return err
+	}
+	return view.readNewer(ctx, sink)
+}
+
+// ChangedRows implements [dataset.RowTracker].
+func (t *Table) ChangedRows(
+	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
+) error {
 	if from.Column != to.Column {
 		return dataset.Untracked("its changes were tracked in another way last time")
 	}
-	sel = keyColumns(sel)
-	if from.Column == "" {
-		view, err := t.newerRows(ctx, sel, from, to)
-		if err != nil {
-			return err
-		}
-		return view.readNewer(ctx, sink)
-	}
-	// An edit that takes a row out of the filter is a change too.
-	view, err := t.View(ctx, dataset.Selection{Columns: sel.Columns, OwnRows: sel.OwnRows, Secret: sel.Secret})
+	view, err := t.View(ctx, sel)
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,8 @@ type DigestSpec struct {
 	Salt string
 	// SameEngine is set when both sides have the same dialect, which may then lay out its input as it likes.
 	SameEngine bool
+	// LongRows is set where a side's rows are on average longer than [LongValue].
+	LongRows bool
 	// CountOnly asks for no hash.
 	CountOnly bool
 }
@@ -95,6 +97,7 @@ func digestSpecs(a, b *View) (specA, specB DigestSpec, why string) {
 		Long:       marker(),
 		Salt:       rand.Text()[:16],
 		SameEngine: a.Columns[0].Type.Engine == b.Columns[0].Type.Engine,
+		LongRows:   max(a.Relation.RowBytes, b.Relation.RowBytes) > LongValue,
 	}
 	specB = specA
 	for i, c := range a.Columns {

@@ -17,6 +17,12 @@ type Tracked interface {
 	ChangedKeys(ctx context.Context, sel Selection, from, to Mark, sink Sink) error
 }
 
+// RowTracker is a [Tracked] table that can give the changed rows themselves, which spares looking them up.
+type RowTracker interface {
+	// ChangedRows is [Tracked.ChangedKeys] with whole rows, for the marks of a column and a selection with no filter.
+	ChangedRows(ctx context.Context, sel Selection, from, to Mark, sink Sink) error
+}
+
 // Mark is a point in a table's changes. It is stored between runs, as JSON. Only the table reads its other fields
 // than Column and MovingFilter.
 type Mark struct {

@@ -94,6 +94,9 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	if err := k.addAll(c.pass.baseline.Keys); err != nil {
 		return err
 	}
+	if c.tracksRows() {
+		return c.compareChangedRows(ctx, k)
+	}
 	keySets, err := c.findChangedKeys(ctx, add)
 	var shared int64
 	switch {
