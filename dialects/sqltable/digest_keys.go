@@ -38,7 +38,9 @@ func (r *rangeReader) keyDigests(ctx context.Context, ranges []dataset.Range, ch
 		}
 	}
 	r.gaps.Store(len(withGaps) > len(ranges)/2)
-	if !spec.CountOnly {
+	// A few ranges with gaps are left unproved. Fetching their keys costs about as much as a statement to hash them.
+	const few = 20
+	if !spec.CountOnly || len(withGaps) <= len(ranges)/few {
 		return digests, nil
 	}
 	hashed, err := r.digests(ctx, r.spec, withGaps, chunkRows)
