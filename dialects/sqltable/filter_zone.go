@@ -119,8 +119,9 @@ func (z *filterZone) resolve(ctx context.Context, s *Session, zoner Zoner) (err 
 // offsets asks the server for a zone's offset at some times.
 func (s *Session) offsets(ctx context.Context, zone string, times []time.Time) (offsets []int, err error) {
 	statement := "SELECT " + List(times, s.dialect.(Zoner).Offset)
+	columns := slices.Repeat([]*Column{numberColumn}, len(times))
 	err = s.inZone(ctx, zone, func() error {
-		return s.Stream(ctx, statement, slices.Repeat([]*Column{numberColumn}, len(times)), func(row value.Cells) error {
+		return s.Stream(ctx, statement, columns, func(row value.Cells) error {
 			for _, cell := range row.All() {
 				seconds, err := strconv.Atoi(string(cell.Bytes))
 				if err != nil {

@@ -31,8 +31,8 @@ func (g Glob) Equal(now Glob) bool {
 	return g.Expected == now.Expected && slices.Equal(g.Matches, now.Matches)
 }
 
-// Vanished returns the matches that a later run lacks. It returns none if the expected number has changed since, which is
-// how a user says that they are meant to be gone.
+// Vanished returns the matches that a later run lacks. It returns none if the expected number has changed since,
+// which is how a user says that they are meant to be gone.
 func (g Glob) Vanished(now Glob) (names []string) {
 	for _, name := range g.Matches {
 		if g.Expected == now.Expected && !slices.Contains(now.Matches, name) {

@@ -87,10 +87,10 @@ func TestBadAddressesShowNoPassword(t *testing.T) {
 
 func TestFilesInAURLStartAtTheConfigsFolder(t *testing.T) {
 	for given, want := range map[string]string{
-		"postgres://h/d?sslrootcert=tls/ca.pem&sslkey=/k": "postgres://h/d?sslrootcert=%2Fetc%2Fr%2Ftls%2Fca.pem&sslkey=/k",
-		"mysql://h/d?ssl-ca=../my%20ca.pem":               "mysql://h/d?ssl-ca=%2Fetc%2Fmy%20ca.pem",
-		"postgres://h/d?sslrootcert=system":               "postgres://h/d?sslrootcert=system",
-		"postgres://h/d?sslinline=true&sslkey=KEY":        "postgres://h/d?sslinline=true&sslkey=KEY",
+		"postgres://h/d?sslrootcert=ca.pem&sslkey=/k": "postgres://h/d?sslrootcert=%2Fetc%2Fr%2Fca.pem&sslkey=/k",
+		"mysql://h/d?ssl-ca=../my%20ca.pem":           "mysql://h/d?ssl-ca=%2Fetc%2Fmy%20ca.pem",
+		"postgres://h/d?sslrootcert=system":           "postgres://h/d?sslrootcert=system",
+		"postgres://h/d?sslinline=true&sslkey=KEY":    "postgres://h/d?sslinline=true&sslkey=KEY",
 	} {
 		got, err := Locate(testConfig(), config.Dataset{From: config.Secret(given)}, "/etc/r")
 		if err != nil || got.Connection.URL.Reveal() != want {
