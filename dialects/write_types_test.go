@@ -204,3 +204,30 @@ func TestARowLargerThanAPacketIsRejected(t *testing.T) {
 		t.Error(reasons(result))
 	}
 }
+
+func TestAnUndoRestoresRowsThatDoNotFitAPacket(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []dialecttest.Engine{dialecttest.MariaDB, dialecttest.MySQL} {
+		t.Run(string(engine), func(t *testing.T) {
+			t.Parallel()
+			db := dialecttest.Start(t, engine, "--max-allowed-packet=1M").New(t)
+			const columns = id + "b longblob, v longtext, l longtext charset latin1, j json"
+			const large = `REPEAT(X'00FF5C27', 240000), REPEAT('é''\\', 240000), REPEAT('é', 400000),
+				JSON_ARRAY(REPEAT('ü', 300000))`
+			from := table{columns: columns, rows: "(1, 'b', 'v', 'l', '[]')"}.create(db)
+			// In UTF-8, as a script spells it, the value of row 3 is larger than a packet.
+			to := table{
+				columns: columns,
+				rows:    "(1, " + large + "), (2, " + large + "), (3, '', '', REPEAT(_latin1 X'E9', 600000), '[]')",
+			}.create(db)
+			hashes := "(SELECT id, MD5(b), MD5(v), MD5(l), MD5(j) FROM " + to + ") AS h"
+			before, result := contents(db, hashes), run(t, pairOf(t, db, from, db, to, mirror(t)), reconcile.Tuning{})
+			wantWritten(t, result, "drift: 1 updated, 1 deleted, 1 rejected")
+			if !strings.Contains(reasons(result), "[3]: the undo script could not restore") {
+				t.Error(reasons(result))
+			}
+			undo(t, db, result)
+			wantContents(t, db, hashes, before)
+		})
+	}
+}

@@ -104,4 +104,5 @@ func (dialect) Assert(broken, message string) string {
 var _ interface {
 	sqltable.WriteDialect
 	sqltable.BulkLoader
+	sqltable.VariableSetter
 } = dialect{}

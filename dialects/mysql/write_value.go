@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -140,8 +141,25 @@ func (d dialect) AppendValue(dst []byte, c *sqltable.Column, v value.Value, scri
 	return append(sqltable.AppendEscaped(append(dst, '\''), v.Bytes, &escapes), '\'')
 }
 
+// AppendVariable joins bytes, since a piece may end within a character.
+func (dialect) AppendVariable(dst []byte, n int, c *sqltable.Column, v value.Value, pieceBytes int) ([]byte, string) {
+	name := "@reconcile_" + strconv.Itoa(n)
+	dst = append(dst, "SET "+name+" = X'';\n"...)
+	for piece := range slices.Chunk(v.Bytes, pieceBytes) {
+		dst = append(hex.AppendEncode(append(dst, "SET "+name+" = CONCAT("+name+", X'"...), piece), "');\n"...)
+	}
+	charset := "utf8mb4"
+	if v.Kind == value.Binary {
+		charset = cmp.Or(c.Charset, "binary")
+	}
+	return dst, "CONVERT(" + name + " USING " + charset + ")"
+}
+
+// maxSpeltBytes is the size past which a value is compared by its hash, so that the conditions on a row fit a packet.
+const maxSpeltBytes = 1024
+
 func (d dialect) Equals(c *sqltable.Column, v value.Value) string {
-	if len(v.Bytes) > sqltable.LargeBytes {
+	if len(v.Bytes) > maxSpeltBytes {
 		stored := c.Quoted
 		if v.Kind != value.Binary {
 			stored = "CONVERT(" + stored + " USING utf8mb4)"

@@ -14,6 +14,7 @@ import (
 // Apply implements [dataset.Transaction].
 func (tx *transaction) Apply(ctx context.Context, changes []dataset.Change, refuse dataset.Refuse) error {
 	left := newPending(changes, refuse)
+	tx.refuseUnrestorable(left)
 	// The rows are locked, so none can gain a child before it is written.
 	if err := tx.findReferred(ctx, tx.session, left, func(ForeignKey) bool { return true }); err != nil {
 		return err

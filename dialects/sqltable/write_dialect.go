@@ -25,7 +25,7 @@ type WriteDialect interface {
 	// passes unchanged through the engine's client.
 	AppendValue(dst []byte, c *Column, v value.Value, script bool) []byte
 	// Equals returns a condition that the column holds exactly v, whatever its collation. v is not NULL.
-	// Where the engine has SHA-256, a value past [LargeBytes] is compared by that, and so is not spelt out.
+	// Where the engine has SHA-256, a large value is compared by that, and so is not spelt out.
 	Equals(c *Column, v value.Value) string
 	// TuplesQuery returns a query for tuples of a number and some values, in columns
 	// named n, c0, c1 and so on, which compare as the given columns of a table do.
@@ -52,6 +52,13 @@ type BulkLoader interface {
 	// Load inserts n rows. Calling row(i) gives a value for each column, valid until the next call.
 	// Before it has written any, it may decline with [errors.ErrUnsupported].
 	Load(ctx context.Context, s *Session, into string, columns []*Column, n int, row func(i int) []value.Value) error
+}
+
+// VariableSetter is a dialect that limits the size of a statement, so that a script must build a large value in pieces.
+type VariableSetter interface {
+	// AppendVariable appends statements that put a text or binary value into the session's nth variable, pieceBytes of
+	// it at a time. It also returns the SQL that reads the variable as a value for the column.
+	AppendVariable(dst []byte, n int, c *Column, v value.Value, pieceBytes int) (_ []byte, reference string)
 }
 
 // DeferredChecker is a dialect in which some constraints wait for the commit, so that rows may break them in passing.

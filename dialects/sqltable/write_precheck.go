@@ -24,6 +24,7 @@ func (w *writer) Precheck(
 ) error {
 	left, b := newPending(changes, refuse), &statements{writer: w}
 	if changes[0].Operation() != dataset.Insert {
+		w.refuseUnrestorable(left)
 		err := w.table.db.Session(ctx, w.plan.Selection.Secret, func(s *Session) error {
 			return b.findReferred(ctx, s, left, func(key ForeignKey) bool {
 				return !writtenByRun(key.Table, dataset.Update|dataset.Delete)

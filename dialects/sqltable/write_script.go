@@ -9,6 +9,9 @@ import (
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
+// maxScalarBytes is more than the text of any number or time.
+const maxScalarBytes = 128
+
 // AppendScript implements [dataset.Writer].
 func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) []byte {
 	b := &statements{writer: w, script: true}
@@ -32,7 +35,9 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 		guards = append(guards, referenceGuard{w.disturbs(key), " AND NOT " + w.referred(key, true)})
 	}
 	for n, left := 1, changes; len(left) > 0; left = left[n:] {
-		switch change := left[0]; {
+		change := left[0]
+		dst = b.appendVariables(dst, change)
+		switch {
 		case change.Operation() == dataset.Insert && undo:
 			dst = b.appendReinsert(dst, change.New)
 		case change.Operation() == dataset.Insert:
@@ -49,6 +54,46 @@ func (w *writer) AppendScript(dst []byte, changes []dataset.Change, undo bool) [
 	furthest := furthestWritten{}
 	furthest.note(w, changes)
 	return append(dst, strings.Join(append(furthest.advances(w.Sequences), "COMMIT;\n"), ";\n")...)
+}
+
+// appendVariables moves the large values of a change into variables, if its statement might otherwise be too long.
+func (b *statements) appendVariables(dst []byte, change dataset.Change) []byte {
+	b.variables = nil
+	// A literal takes up to twice its value's size, and half of the statement is left for its conditions.
+	pieceBytes := b.MaxStatementBytes / 4
+	setter, ok := b.dialect.(VariableSetter)
+	if !ok || pieceBytes == 0 || len(change.New) <= pieceBytes {
+		return dst
+	}
+	b.variables = map[*Column]string{}
+	for i, v := range change.New.All() {
+		c := b.columns[i]
+		written := !c.Generated && (change.Operation() == dataset.Insert || slices.Contains(change.Columns, i))
+		if written && len(v.Bytes) > max(pieceBytes/len(b.columns), maxScalarBytes) {
+			dst, b.variables[c] = setter.AppendVariable(dst, len(b.variables), c, v, pieceBytes)
+		}
+	}
+	return dst
+}
+
+// refuseUnrestorable refuses the updates and deletes that would destroy a value too large for any script to put back.
+// A table can hold one from a time when the server's limit was higher.
+func (w *writer) refuseUnrestorable(left *pending) {
+	var found []int
+	for n, change := range left.changes {
+		if w.MaxStatementBytes == 0 || len(change.Old) <= w.MaxStatementBytes {
+			continue
+		}
+		for i, v := range change.Old.All() {
+			destroyed := change.Operation() == dataset.Delete || slices.Contains(change.Columns, i)
+			if destroyed && !w.columns[i].Generated && len(v.Bytes) > w.MaxStatementBytes {
+				found = append(found, n)
+			}
+		}
+	}
+	left.refuseAt(found, dataset.Refusal{
+		Reason: "the undo script could not restore a value that is larger than the server's max_allowed_packet",
+	})
 }
 
 // appendReinsert appends an insert that does nothing if the table has the row's key, so that it can run twice.

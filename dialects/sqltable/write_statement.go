@@ -21,6 +21,15 @@ type statements struct {
 	*writer
 	script bool
 	values []value.Value
+	// variables has the SQL that stands for some columns' values in the next statement, which is then for one row.
+	variables map[*Column]string
+}
+
+func (b *statements) appendValue(dst []byte, c *Column, v value.Value) []byte {
+	if reference, ok := b.variables[c]; ok {
+		return append(dst, reference...)
+	}
+	return b.dialect.AppendValue(dst, c, v, b.script)
 }
 
 // written returns the columns that an insert of such a row names.
@@ -48,7 +57,7 @@ func (b *statements) appendRow(dst []byte, columns []*Column, row value.Cells) [
 		if i > 0 {
 			dst = append(dst, ", "...)
 		}
-		dst = b.dialect.AppendValue(dst, columns[i], v, b.script)
+		dst = b.appendValue(dst, columns[i], v)
 	}
 	return dst
 }
@@ -62,6 +71,9 @@ func (b *statements) literal(position int, row value.Cells) string {
 func (b *statements) appendNext(dst []byte, changes []dataset.Change) ([]byte, int) {
 	if len(changes[0].New) > LargeBytes {
 		dst = GrowForValues(dst, changes[0].New.Values(nil))
+	}
+	if len(b.variables) > 0 {
+		changes = changes[:1]
 	}
 	if changes[0].Operation() == dataset.Insert {
 		return b.appendInsert(dst, changes)
@@ -114,7 +126,7 @@ func (b *statements) appendSettings(dst []byte, changes []dataset.Change, each [
 		c := b.columns[i]
 		dst = appendAll(dst, c.Quoted, " = ")
 		if !slices.ContainsFunc(rows[1:], func(row []value.Value) bool { return !sameBytes(row[i], rows[0][i]) }) {
-			dst = b.dialect.AppendValue(dst, c, c.inZone(rows[0][i]), b.script)
+			dst = b.appendValue(dst, c, c.inZone(rows[0][i]))
 			continue
 		}
 		dst = appendAll(dst, "CASE", operand)
