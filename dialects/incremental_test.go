@@ -134,6 +134,24 @@ func TestIncrementalByTime(t *testing.T) {
 	})
 }
 
+func TestARowWithAZeroDateIsPastAnyMark(t *testing.T) {
+	t.Parallel()
+	engines := []dialecttest.Engine{dialecttest.MariaDB, dialecttest.MySQL}
+	dialecttest.Each(t, engines, func(t *testing.T, source *dialecttest.DB) {
+		n := newNightly(t, source, dialecttest.New(t, source.Engine), "at")
+		for _, kind := range []string{"datetime", "datetime NOT NULL", "timestamp NULL", "date"} {
+			for _, asNull := range []bool{false, true} {
+				n.connection.ZeroDatesNull, n.saved = asNull, nil
+				n.onBoth("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int primary key, at "+kind+", KEY (at))",
+					"INSERT INTO t VALUES (1, '2024-05-01')")
+				n.wantDrift(reconcile.ScopeFull, "")
+				source.Exec("INSERT IGNORE INTO t VALUES (2, '0000-00-00')")
+				n.wantDrift(reconcile.ScopeIncremental, "missing [2]")
+			}
+		}
+	})
+}
+
 func TestTheMarkOfATimeIsRightInAnyZone(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {
@@ -328,6 +346,19 @@ func TestACountByVersionsGoesThroughPartitionsInPieces(t *testing.T) {
 	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 2, 3, 4, 5, 100000)")
 	n.wantDrift(reconcile.ScopeIncremental, "changed [1 2 3 4 5 100000]")
 	n.wantKeySets(true)
+}
+
+func TestVersionsAreNotTrustedOnceTheFiltersZoneHasChanged(t *testing.T) {
+	t.Parallel()
+	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n.onBoth("CREATE TABLE t (id int primary key, at timestamptz); INSERT INTO t VALUES (1, '2024-05-01 20:00Z')")
+	n.pair.Where = "at >= '2024-05-02'"
+	n.wantDrift(reconcile.ScopeFull, "")
+	n.wantDrift(reconcile.ScopeIncremental, "")
+	for _, db := range []*dialecttest.DB{n.source, n.target} {
+		db.Exec("ALTER DATABASE " + db.Name + " SET timezone = 'Asia/Tokyo'")
+	}
+	n.wantFull("time zone")
 }
 
 func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {

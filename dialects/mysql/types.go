@@ -71,8 +71,8 @@ func (d dialect) column(f field, server version) *sqltable.Column {
 		c.Sequence = match[1]
 	}
 	c.Read, c.ZoneDependent = read(c), c.Type.Kind == value.Instant
-	c.Renderings = d.renderings(c)
-	if d.zeroDatesNull && c.Type.Kind.Dated() {
+	c.Renderings, c.ZeroDates = d.renderings(c), c.Type.Kind.Dated()
+	if d.zeroDatesNull && c.ZeroDates {
 		// The server would still find and order a zero date as a date.
 		c.ZeroForNull = !c.Nullable
 		c.Nullable = true

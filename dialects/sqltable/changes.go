@@ -57,7 +57,7 @@ func (t *Table) MarkVersions(ctx context.Context, sel dataset.Selection) (mark d
 		mark, err = versioner.MarkVersions(ctx, s, view.Relation)
 		return err
 	})
-	mark.Definition += view.zone
+	mark.Zone = view.zone
 	return mark, err
 }
 
@@ -223,6 +223,8 @@ func (t *Table) newerRows(ctx context.Context, sel dataset.Selection, from, to d
 		return nil, dataset.Untracked("its server has been restarted or replaced, which can take commits back")
 	case from.Definition != to.Definition:
 		return nil, dataset.Untracked("the table has been altered or rewritten, or a type of its columns has")
+	case from.Zone != to.Zone:
+		return nil, dataset.Untracked("the time zone in which its filter runs has changed")
 	}
 	condition, err := t.db.dialect.(Versioner).NewerThan(from, to)
 	if err != nil {
@@ -243,7 +245,7 @@ func (v *View) readNewer(ctx context.Context, sink dataset.Sink) error {
 	return v.scanAll(ctx, sink)
 }
 
-// pastMark returns the conditions for the rows from a column's mark on, and for those in which it is NULL.
+// pastMark returns the conditions for the rows from a column's mark on, and for those with NULL or a zero date.
 // Each is for a statement of its own, since a planner may answer an OR by reading the whole table.
 func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions []string, err error) {
 	c := v.Relation.Column(from.Column)
@@ -265,7 +267,10 @@ func (v *View) pastMark(ctx context.Context, from, to dataset.Mark) (conditions 
 			return nil, err
 		}
 	}
-	if c.Nullable {
+	switch {
+	case c.ZeroDates:
+		return []string{condition, c.isNullOrZero()}, nil
+	case c.Nullable:
 		return []string{condition, c.Quoted + " IS NULL"}, nil
 	}
 	return []string{condition}, nil

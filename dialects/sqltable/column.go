@@ -34,8 +34,9 @@ type Column struct {
 	// ZoneDependent is set where the session's time zone changes how the server prints the column's values, or how it
 	// reads literals for them.
 	ZoneDependent bool
-	// ZeroForNull is set where a zero date is read as NULL, and NULL itself is not allowed.
-	ZeroForNull bool
+	// ZeroDates is set where the column can hold 0000-00-00. ZeroForNull is set where that is read as NULL, and NULL
+	// itself is not allowed.
+	ZeroDates, ZeroForNull bool
 	// Findable is set when "=" with a literal finds every row that holds an equal value.
 	Findable bool
 	// Orders names the sort orders that comparisons and indexes on the column follow. Two columns that share a name
@@ -91,3 +92,6 @@ func (c *Column) described() dataset.Column {
 	}
 	return column
 }
+
+// isNullOrZero returns the condition that a column with ZeroDates holds no real date.
+func (c *Column) isNullOrZero() string { return "(" + c.Quoted + " IS NULL OR " + c.Quoted + " = 0)" }

@@ -96,8 +96,8 @@ func (w *writer) equals(c *Column, v value.Value) string {
 	switch {
 	case v.Kind != value.Null:
 		return w.dialect.Equals(c, c.inZone(v))
-	case c.Normalize != nil && c.Type.Kind.Dated(): // A zero date may have been read as NULL.
-		return "(" + c.Quoted + " IS NULL OR " + c.Quoted + " = 0)"
+	case c.ZeroDates && c.Normalize != nil: // A zero date may have been read as NULL.
+		return c.isNullOrZero()
 	}
 	return c.Quoted + " IS NULL"
 }

@@ -38,6 +38,8 @@ type Mark struct {
 	// Server and Definition change with whatever can alter rows without giving them a new version.
 	Server     string `json:"server,omitempty"`
 	Definition string `json:"definition,omitempty"`
+	// Zone is the time zone that decides which rows the filter selects, if any does.
+	Zone string `json:"zone,omitempty"`
 	// Parts identifies the table and each of its partitions.
 	Parts []string `json:"parts,omitempty"`
 	// MovingFilter is set for a column's mark if a row may enter the filter without being written, and without having
