@@ -63,6 +63,7 @@ func (p *parts) Parts(ctx context.Context) (paths []string, err error) {
 func (p *parts) list(ctx context.Context) (err error) {
 	if p.listed == nil {
 		p.listed, err = p.store.List(ctx)
+		err = p.hideError(err)
 	}
 	if err == nil && len(p.listed) == 0 {
 		return errors.New("no file is there")
@@ -79,7 +80,10 @@ func (p *parts) Describe(ctx context.Context) (dataset.Schema, error) {
 		}
 		schema, err := p.describe(ctx)
 		if err != nil {
-			return schema, err
+			return schema, p.hideError(err)
+		}
+		for i, warning := range schema.Warnings {
+			schema.Warnings[i] = p.hide(warning)
 		}
 		p.schema = &schema
 	}
@@ -157,7 +161,7 @@ func (p *parts) noteEmptyParts(all *dataset.Schema) {
 	for i, f := range p.parts {
 		compressesNothing := f.source.Compression != "" && len(f.schema.Columns) == 0
 		if (f.source.Content.Size() == 0 || compressesNothing) && !p.listed[i].Named {
-			empty = append(empty, f.String())
+			empty = append(empty, p.file.ShownPath(f.String()))
 		}
 	}
 	for _, name := range empty[:min(len(empty), maxWarnings)] {
@@ -177,7 +181,7 @@ func (p *parts) noteGaps(all *dataset.Schema) {
 	for _, f := range p.parts {
 		for i, c := range all.Columns {
 			if _, fixed := f.fixed[c.Name]; f.schema.Rows > 0 && f.own[c.Name] == "" && !fixed && c.LackedBy == "" {
-				all.Columns[i].LackedBy = f.String()
+				all.Columns[i].LackedBy = p.file.ShownPath(f.String())
 				warning = cmp.Or(warning, fmt.Sprintf("%s lacks the column %q, which is NULL in such parts", f, c.Name))
 			}
 		}
@@ -198,7 +202,7 @@ func (p *parts) Scan(ctx context.Context, sel dataset.Selection, sink dataset.Si
 		err = p.parts[i].scan(ctx, sel, sink)
 	}
 	if err != nil {
-		return err
+		return p.hideError(err)
 	}
 	return p.checkUnchanged(ctx)
 }
@@ -208,7 +212,7 @@ func (p *parts) checkUnchanged(ctx context.Context) error {
 	if err == nil && !slices.Equal(now, p.listed) {
 		err = errPartsChanged
 	}
-	return inFile(p.String(), err)
+	return inFile(p.String(), p.hideError(err))
 }
 
 // RawScan implements [dataset.RawScanner] where every part holds all the columns, and stores them alike.
@@ -239,7 +243,7 @@ func (p *parts) RawScan(ctx context.Context, sel dataset.Selection) *dataset.Raw
 			err = scans[i].Scan(ctx, sink)
 		}
 		if err != nil {
-			return err
+			return p.hideError(err)
 		}
 		return p.checkUnchanged(ctx)
 	}

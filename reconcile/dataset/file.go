@@ -3,7 +3,9 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -38,7 +40,25 @@ type File struct {
 	Copied bool
 	// Scope is the name that limits a flag to this file, for advice. Without it, advice names the config's keys.
 	Scope string
+	// Masked reports whether a column's values are to be kept out of messages. It may be nil.
+	Masked func(column string) bool
 }
+
+// ShownPath returns the path of a part as messages give it. A folder such as email=ann@example.com holds a column's
+// value, which is hidden if the column is masked.
+func (f File) ShownPath(path string) string {
+	if f.Masked == nil {
+		return path
+	}
+	return partitionFolder.ReplaceAllStringFunc(path, func(folder string) string {
+		if column, _, _ := strings.Cut(folder, "="); f.Masked(column) {
+			return column + "=***"
+		}
+		return folder
+	})
+}
+
+var partitionFolder = regexp.MustCompile(fmt.Sprintf(`[^/\%c=]+=[^/\%[1]c]*`, filepath.Separator))
 
 // NoHeader is the [File.Header] of a file whose first row is data.
 const NoHeader = -1

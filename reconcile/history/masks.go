@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/naming"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -27,7 +28,7 @@ func (s *Store) masksOf(job string) Masks {
 }
 
 func (m Masks) covers(pair, column string) bool {
-	matches := func(glob string) bool { return matchesLoosely(glob, column) }
+	matches := func(glob string) bool { return naming.MatchesLoosely(glob, column) }
 	for table, columns := range m {
 		if PairName(pair).Matches(table) && slices.ContainsFunc(columns, matches) {
 			return true

@@ -21,9 +21,5 @@ func (n PairName) Names() (names []string) {
 
 // Matches reports whether a glob matches the pair, with or without its member, and in any naming convention.
 func (n PairName) Matches(glob string) bool {
-	return slices.ContainsFunc(n.Names(), func(name string) bool { return matchesLoosely(glob, name) })
-}
-
-func matchesLoosely(glob, name string) bool {
-	return naming.Matches(glob, name) || naming.Loose(glob) == naming.Loose(name)
+	return slices.ContainsFunc(n.Names(), func(name string) bool { return naming.MatchesLoosely(glob, name) })
 }

@@ -39,7 +39,7 @@ func (r *Runner) newJobRun(job *config.Job, opts Options) *jobRun {
 	}
 	return &jobRun{
 		Runner: r, job: job, opts: opts, started: time.Now(),
-		datasets: open.Datasets{Pools: pools, OpenFile: r.OpenFile, Job: job},
+		datasets: open.Datasets{Pools: pools, OpenFile: r.OpenFile, Config: r.Config, Job: job},
 		state: statedir.Folder{
 			Dir: string(r.Config.State), Job: job.Name, CreateFile: r.Encoders.CreateFile,
 			ReadOnly: opts.DryRun || opts.Aside,

@@ -15,6 +15,9 @@ func MatchesAny(glob string, names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return Matches(glob, name) })
 }
 
+// MatchesLoosely reports whether a glob matches a name, or is that name in another naming convention.
+func MatchesLoosely(glob, name string) bool { return Matches(glob, name) || Loose(glob) == Loose(name) }
+
 // GlobsFirst returns the keys of a map, with globs before plain names. Applying them in that order lets a plain name
 // override a glob.
 func GlobsFirst[V any](byGlob map[string]V) []string {

@@ -34,8 +34,14 @@ func (g Glob) Equal(now Glob) bool {
 // Vanished returns the matches that a later run lacks. It returns none if the expected number has changed since,
 // which is how a user says that they are meant to be gone.
 func (g Glob) Vanished(now Glob) (names []string) {
+	// Paths that differ only in a masked value have one name.
+	left := map[string]int{}
+	for _, name := range now.Matches {
+		left[name]++
+	}
 	for _, name := range g.Matches {
-		if g.Expected == now.Expected && !slices.Contains(now.Matches, name) {
+		left[name]--
+		if g.Expected == now.Expected && left[name] < 0 {
 			names = append(names, name)
 		}
 	}

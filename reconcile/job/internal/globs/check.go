@@ -61,6 +61,10 @@ func (g Globs) checkFilesOf(ctx context.Context, opened reconcile.Dataset, loc, 
 	if err := address.CheckGlobDeletes(job, loc, glob); err != nil {
 		return err
 	}
+	shown := dataset.File{Masked: settings.IsMasked(g.Datasets.Config, job)}
+	for i, path := range paths {
+		paths[i] = shown.ShownPath(path)
+	}
 	// Programs often name their files anew each time, so they are remembered only where the job deletes, or for a glob
 	// among its sources.
 	record := g.State.Matches(address.Absolute(glob))

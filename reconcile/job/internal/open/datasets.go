@@ -19,6 +19,7 @@ import (
 type Datasets struct {
 	Pools    *Pools
 	OpenFile func(reconcile.File) (reconcile.Dataset, error)
+	Config   *config.Config
 	Job      *config.Job
 	// Stored is set for a compare job whose result goes to a table, so that its files are read as for a copy.
 	Stored bool
@@ -90,6 +91,7 @@ func (d Datasets) openFile(loc address.Location, given config.Reading) (reconcil
 		return nil, err
 	}
 	file.TempDir, file.Copied = string(d.Job.TempDir), d.Job.Write != nil || d.Stored
+	file.Masked = settings.IsMasked(d.Config, d.Job)
 	if d.Job.Name == "" {
 		file.Scope = cmp.Or(file.Scope, loc.Name)
 	}

@@ -36,6 +36,17 @@ func Masks(cfg *config.Config, job *config.Job) map[string][]string {
 	return masks
 }
 
+// IsMasked returns a function that reports whether a job masks a column of some table, or nil if it has no masks.
+func IsMasked(cfg *config.Config, job *config.Job) func(column string) bool {
+	globs := slices.Concat(slices.Collect(maps.Values(Masks(cfg, job)))...)
+	if len(globs) == 0 {
+		return nil
+	}
+	return func(column string) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { return naming.MatchesLoosely(glob, column) })
+	}
+}
+
 // maskedColumns returns the masks among some rules, their columns' other names, and the columns computed from those.
 func maskedColumns(rules map[string]config.Rule, readings []config.Reading) []string {
 	masked := map[string]bool{}
