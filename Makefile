@@ -41,7 +41,7 @@ test-race: tools
 # Starts a Trino cluster, which the other targets do not need.
 test-trino: tools
 	@.ci/tools trino
-	go test -timeout 14m -tags trino ./dialects/trino
+	go test -timeout 14m -tags trino -skip '$(TRINO_SKIP)' ./dialects/trino
 
 lint:
 	@.ci/tools lint
