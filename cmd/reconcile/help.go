@@ -23,7 +23,7 @@ var flagGroups = []struct{ heading, names string }{
 		"since keys-only missing-key expect-matches"},
 	{"What counts as a difference", "structure tolerance trim ignore-case settle max-lag fail-on min-rows"},
 	{"Merging", "prefer newest require-all conflicts"},
-	{"Reading files", "type date-format encoding header skip-footer null quote escape"},
+	{"Reading files", "type date-format encoding header skip-footer null delimiter quote escape"},
 	{"Writing", writingFlagNames},
 	{"Output", outputFlagNames},
 	{"Speed and load", speedFlagNames},
