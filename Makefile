@@ -38,7 +38,7 @@ test-race: tools
 	CGO_ENABLED=1 go test -race -short ./reconcile/...
 	CGO_ENABLED=1 go test -race ./dialects -run '$(RACE_TESTS)'
 
-# Starts a Trino cluster, which the other targets do not need.
+# Starts a Trino cluster, which the other targets do not need. TRINO_SKIP is a pattern of tests to leave out.
 test-trino: tools
 	@.ci/tools trino
 	go test -timeout 14m -tags trino -skip '$(TRINO_SKIP)' ./dialects/trino
