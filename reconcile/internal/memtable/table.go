@@ -117,19 +117,26 @@ func Numbered(first, last int) []Row {
 
 // Add adds rows, whatever the constraints say.
 func (t *Table) Add(rows ...Row) *Table {
-	t.edit(func(old []Row) []Row { return slices.SortedStableFunc(slices.Values(append(old, rows...)), byKey) })
+	t.edit(func(old []Row) []Row { return withRows(old, rows...) })
 	return t
 }
 
 // Remove removes the rows that have a key.
 func (t *Table) Remove(key string) {
-	t.edit(func(old []Row) []Row { return slices.DeleteFunc(old, func(row Row) bool { return row[0] == key }) })
+	t.edit(func(old []Row) []Row { return withoutKey(old, key) })
 }
 
-// Put replaces the rows that have a row's key by that row.
+// Put replaces the rows that have a row's key by that row. As with an UPDATE, no reader finds the key absent meanwhile.
 func (t *Table) Put(row Row) {
-	t.Remove(row[0])
-	t.Add(row)
+	t.edit(func(old []Row) []Row { return withRows(withoutKey(old, row[0]), row) })
+}
+
+func withRows(old []Row, rows ...Row) []Row {
+	return slices.SortedStableFunc(slices.Values(append(old, rows...)), byKey)
+}
+
+func withoutKey(rows []Row, key string) []Row {
+	return slices.DeleteFunc(rows, func(row Row) bool { return row[0] == key })
 }
 
 // edit replaces the rows by what change makes of a copy, once no transaction is open.
