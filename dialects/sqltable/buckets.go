@@ -101,10 +101,10 @@ type bucketReader struct {
 // textColumn stands for a text that a statement computes.
 var textColumn = &Column{Column: dataset.Column{Type: value.Type{Kind: value.Text}}}
 
-func (r *bucketReader) Digests(ctx context.Context, pace dataset.Pace) ([]dataset.BucketDigest, error) {
+func (r *bucketReader) Digests(ctx context.Context, options dataset.PassOptions) ([]dataset.BucketDigest, error) {
 	var mu sync.Mutex
 	digests := make([]dataset.BucketDigest, r.count)
-	err := r.pass(ctx, pace, func(ctx context.Context, p piece, run runner) error {
+	err := r.pass(ctx, options, func(ctx context.Context, p piece, run runner) error {
 		var rows int64
 		statement := r.digester.BucketDigests(r.View, r.spec, r.bucket, p.from+r.Where(p.condition))
 		err := run(ctx, func(s *Session) error {
@@ -116,10 +116,10 @@ func (r *bucketReader) Digests(ctx context.Context, pace dataset.Pace) ([]datase
 				return err
 			})
 		})
-		if err != nil || pace.Hashed == nil {
+		if err != nil || options.Hashed == nil {
 			return err
 		}
-		return pace.Hashed(ctx, rows)
+		return options.Hashed(ctx, rows)
 	})
 	return digests, err
 }
@@ -143,14 +143,14 @@ func addDigests(digests []dataset.BucketDigest, text string) (rows int64, err er
 	return rows, nil
 }
 
-func (r *bucketReader) Fetch(ctx context.Context, pace dataset.Pace, buckets []int, sink dataset.Sink) error {
+func (r *bucketReader) Fetch(ctx context.Context, options dataset.PassOptions, buckets []int, sink dataset.Sink) error {
 	if len(buckets) == 0 {
 		return nil
 	}
 	var mu sync.Mutex
 	wanted := r.digester.InBuckets(r.bucket, buckets, r.count)
 	columns := r.table.db.syntax.packColumns(r.Columns)
-	return r.pass(ctx, pace, func(ctx context.Context, p piece, run runner) error {
+	return r.pass(ctx, options, func(ctx context.Context, p piece, run runner) error {
 		statement := "SELECT " + Reads(columns) + " FROM " + p.from + r.Where(p.condition, wanted)
 		return run(ctx, func(s *Session) error {
 			return r.streamOn(ctx, s, statement, columns, func(row value.Cells) error {

@@ -69,10 +69,10 @@ func loadStored(db *dialecttest.DB, postgres, mysql string) {
 	db.Exec(postgres, "INSERT INTO t VALUES "+strings.Join(rows, ", "))
 }
 
-// inPieces returns a pace that calls between after each statement.
-func inPieces(helpers int, between func()) dataset.Pace {
+// inPieces returns options that call between after each statement.
+func inPieces(helpers int, between func()) dataset.PassOptions {
 	var mu sync.Mutex
-	return dataset.Pace{
+	return dataset.PassOptions{
 		Rows: storedRows, StatementRows: 150, Helpers: helpers,
 		WithWorker: func(_ context.Context, work func() error) error { return work() },
 		Hashed: func(context.Context, int64) error {
@@ -93,7 +93,7 @@ func TestAPassInPiecesSeesOneMoment(t *testing.T) {
 				table, random := connect(t, db).Table("", "t"), rand.New(rand.NewPCG(1, 1))
 				for helpers := range 3 {
 					reader := bucket(t, table, table, pair, 101).Readers[0]
-					want, err := reader.Digests(t.Context(), dataset.Pace{})
+					want, err := reader.Digests(t.Context(), dataset.PassOptions{})
 					must(t, err)
 					statements := 0
 					got, err := reader.Digests(t.Context(), inPieces(helpers, func() {
@@ -150,13 +150,13 @@ func TestBothPassesWithNoKeyShareASnapshot(t *testing.T) {
 		must(t, err)
 		bucketing := bucket(t, table, table, keyless, 3)
 		must(t, bucketing.InSnapshots(t.Context(), func() error {
-			reader, pace := bucketing.Readers[0], inPieces(1, func() {})
-			if _, err := reader.Digests(t.Context(), pace); err != nil {
+			reader, options := bucketing.Readers[0], inPieces(1, func() {})
+			if _, err := reader.Digests(t.Context(), options); err != nil {
 				return err
 			}
 			db.Exec("UPDATE t SET id = id + 5000 WHERE id < 100")
 			got, err := gather(func(sink dataset.Sink) error {
-				return reader.Fetch(t.Context(), pace, []int{0, 1, 2}, sink)
+				return reader.Fetch(t.Context(), options, []int{0, 1, 2}, sink)
 			})
 			if !slices.Equal(got, want) {
 				t.Errorf("the second pass has %d rows, and not those of the first", len(got))
@@ -196,7 +196,7 @@ func TestEnginesPutAKeyInTheSameBucket(t *testing.T) {
 			var digests [2][]dataset.BucketDigest
 			for n, reader := range bucket(t, sides[0], sides[1], pair, 31).Readers {
 				var err error
-				digests[n], err = reader.Digests(t.Context(), dataset.Pace{})
+				digests[n], err = reader.Digests(t.Context(), dataset.PassOptions{})
 				must(t, err)
 			}
 			crowded := slices.ContainsFunc(digests[0], func(d dataset.BucketDigest) bool { return d.Rows > 25 })

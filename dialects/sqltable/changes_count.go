@@ -24,7 +24,7 @@ func (t *Table) ListKeys(
 	if err != nil || view.Filter != "" || !view.selectsOnlyIntegerKey() {
 		return nil, false, err
 	}
-	if _, ok, err := view.countingPace(ctx); !ok {
+	if _, ok, err := view.countingOptions(ctx); !ok {
 		return nil, false, err
 	}
 	for after := ""; ; {
@@ -67,19 +67,22 @@ func (v *View) appendIntervals(
 	return keys, err
 }
 
-// countingPace returns the pace for [Table.CountAndChangedKeys]. ok is false if the table is too large for one
+// countingOptions returns the options for [Table.CountAndChangedKeys]. ok is false if the table is too large for one
 // statement, which gathers its changed keys in the server's memory, and cannot be divided within a snapshot.
-func (v *View) countingPace(ctx context.Context) (pace dataset.Pace, ok bool, err error) {
+func (v *View) countingOptions(ctx context.Context) (options dataset.PassOptions, ok bool, err error) {
 	statementBytes := int64(quickPassBytes)
 	if v.table.db.options.MaxLoad > 0 { // A pass can pause only between statements.
 		statementBytes = cachedBytes
 	}
-	pace = dataset.Pace{Rows: v.Relation.Rows, StatementRows: statementBytes / max(v.Relation.RowBytes, leastRowBytes)}
-	if pieceCount(pace) == 1 {
-		return pace, true, nil
+	options = dataset.PassOptions{
+		Rows:          v.Relation.Rows,
+		StatementRows: statementBytes / max(v.Relation.RowBytes, leastRowBytes),
+	}
+	if pieceCount(options) == 1 {
+		return options, true, nil
 	}
 	storage, err := (&pieceReader{View: v}).storage(ctx)
-	return pace, err == nil && storage.InPages != nil && v.table.db.holdableConnections() > 0, err
+	return options, err == nil && storage.InPages != nil && v.table.db.holdableConnections() > 0, err
 }
 
 // leastRowBytes is about the least that a stored row takes, and stands in for a size that is not known.
@@ -93,7 +96,7 @@ func (t *Table) CountAndChangedKeys(
 	if err != nil {
 		return -1, err
 	}
-	pace, ok, err := view.countingPace(ctx)
+	options, ok, err := view.countingOptions(ctx)
 	if err != nil {
 		return -1, err
 	} else if !ok {
@@ -115,7 +118,7 @@ func (t *Table) CountAndChangedKeys(
 		}
 		return nil
 	}
-	err = (&pieceReader{View: view}).pass(ctx, pace, func(ctx context.Context, p piece, run runner) error {
+	err = (&pieceReader{View: view}).pass(ctx, options, func(ctx context.Context, p piece, run runner) error {
 		statement := versioner.CountAndList(view.Key[0].Quoted, view.changed, p.from+view.Where(p.condition))
 		return run(ctx, func(s *Session) error {
 			return view.streamOn(ctx, s, statement, []*Column{numberColumn, textColumn}, collect)

@@ -54,9 +54,9 @@ func wantSharpDigests(t *testing.T, dbA, dbB *dialecttest.DB, name string, a, b 
 func bucketsAgree(t *testing.T, source, target dataset.Dataset, sel dataset.Selection, count int) []bool {
 	t.Helper()
 	readers := bucket(t, source, target, sel, count).Readers
-	a, err := readers[0].Digests(t.Context(), dataset.Pace{})
+	a, err := readers[0].Digests(t.Context(), dataset.PassOptions{})
 	must(t, err)
-	b, err := readers[1].Digests(t.Context(), dataset.Pace{})
+	b, err := readers[1].Digests(t.Context(), dataset.PassOptions{})
 	must(t, err)
 	agree := make([]bool, count)
 	for i := range agree {

@@ -38,10 +38,10 @@ func (r *pieceReader) storage(ctx context.Context) (storage Storage, err error) 
 }
 
 // pass visits pieces that together hold each selected row once.
-func (r *pieceReader) pass(ctx context.Context, pace dataset.Pace, visit pieceVisitor) (err error) {
+func (r *pieceReader) pass(ctx context.Context, options dataset.PassOptions, visit pieceVisitor) (err error) {
 	storage := r.pinnedStorage
 	if r.pinned == nil {
-		if pieceCount(pace) == 1 {
+		if pieceCount(options) == 1 {
 			return visit(ctx, piece{from: r.From}, r.session)
 		}
 		if storage, err = r.storage(ctx); err != nil {
@@ -53,18 +53,18 @@ func (r *pieceReader) pass(ctx context.Context, pace dataset.Pace, visit pieceVi
 	case !stayPut && (storage.NoSnapshots || r.table.db.holdableConnections() == 0):
 		r.division = r.whole(storage)
 	case r.division == nil || r.division.storage.Version != storage.Version:
-		r.division = r.divide(storage, pace)
+		r.division = r.divide(storage, options)
 	}
 	switch {
 	case r.pinned != nil:
-		err = r.visitPieces(ctx, pace, r.pinned, visit)
+		err = r.visitPieces(ctx, options, r.pinned, visit)
 	case r.division.isWhole():
 		return visit(ctx, piece{from: r.From}, r.session)
 	case stayPut:
-		err = r.visitPieces(ctx, pace, nil, visit)
+		err = r.visitPieces(ctx, options, nil, visit)
 	default:
 		err = r.table.db.withHeldConnection(ctx, func() error {
-			return r.inSnapshot(ctx, "", func(s *snapshot) error { return r.visitPieces(ctx, pace, s, visit) })
+			return r.inSnapshot(ctx, "", func(s *snapshot) error { return r.visitPieces(ctx, options, s, visit) })
 		})
 	}
 	return r.checkStorage(ctx, storage, err)
@@ -87,7 +87,9 @@ func (r *pieceReader) checkStorage(ctx context.Context, before Storage, passErr 
 
 // visitPieces visits the division's pieces in a snapshot, or for nil each in a transaction of its own. The caller's
 // goroutine can visit them all, so helpers that find no worker or no connection delay nothing.
-func (r *pieceReader) visitPieces(ctx context.Context, pace dataset.Pace, in *snapshot, visit pieceVisitor) error {
+func (r *pieceReader) visitPieces(
+	ctx context.Context, options dataset.PassOptions, in *snapshot, visit pieceVisitor,
+) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var taken atomic.Int64
@@ -106,9 +108,9 @@ func (r *pieceReader) visitPieces(ctx context.Context, pace dataset.Pace, in *sn
 	defer stopWaiting()
 	var helpers sync.WaitGroup
 	if in == nil || in.name != "" {
-		for range min(int64(pace.Helpers), pieceCount(pace)-1) {
+		for range min(int64(options.Helpers), pieceCount(options)-1) {
 			helpers.Go(func() {
-				if err := r.help(ctx, waiting, pace, in, visitRest); err != nil {
+				if err := r.help(ctx, waiting, options, in, visitRest); err != nil {
 					fail(err)
 				}
 			})
@@ -129,7 +131,7 @@ func (r *pieceReader) visitPieces(ctx context.Context, pace dataset.Pace, in *sn
 // help calls visitRest once it has a worker and a way into the snapshot, unless the context waiting ends first. It is
 // no failure if it finds no way in, as behind a load balancer.
 func (r *pieceReader) help(
-	ctx, waiting context.Context, pace dataset.Pace, in *snapshot, visitRest func(runner) error,
+	ctx, waiting context.Context, options dataset.PassOptions, in *snapshot, visitRest func(runner) error,
 ) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -140,7 +142,7 @@ func (r *pieceReader) help(
 		}
 		return visitRest(run)
 	}
-	err := pace.WithWorker(ctx, func() error {
+	err := options.WithWorker(ctx, func() error {
 		if in == nil {
 			return start(r.session)
 		}

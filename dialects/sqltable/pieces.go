@@ -89,17 +89,17 @@ func (d *division) at(ctx context.Context, i int) (piece, bool, error) {
 	return d.pieces[i], true, nil
 }
 
-// pieceCount is the number of statements that a pace asks for.
-func pieceCount(pace dataset.Pace) int64 {
-	if pace.StatementRows <= 0 {
+// pieceCount is the number of statements that the options ask for.
+func pieceCount(options dataset.PassOptions) int64 {
+	if options.StatementRows <= 0 {
 		return 1
 	}
-	return max((pace.Rows+pace.StatementRows/2)/pace.StatementRows, 1)
+	return max((options.Rows+options.StatementRows/2)/options.StatementRows, 1)
 }
 
-// divide returns pieces of about the size that a pace asks for, as far as the storage allows.
-func (v *View) divide(storage Storage, pace dataset.Pace) *division {
-	count := pieceCount(pace)
+// divide returns pieces of about the size that the options ask for, as far as the storage allows.
+func (v *View) divide(storage Storage, options dataset.PassOptions) *division {
+	count := pieceCount(options)
 	if count == 1 {
 		return v.whole(storage)
 	}
@@ -114,7 +114,7 @@ func (v *View) divide(storage Storage, pace dataset.Pace) *division {
 	case len(storage.Partitions) > 0 && (clustered == nil || storage.Pages <= 2*piecePages):
 		d.pieces = v.partitionPieces(storage, piecePages)
 	case clustered != nil:
-		d.next = clustered.keyPieces(pace.StatementRows)
+		d.next = clustered.keyPieces(options.StatementRows)
 	default:
 		d.pieces = pagePieces(storage, v.From, storage.Pages, storage.Pages/count+1)
 	}

@@ -111,9 +111,11 @@ type bucketReader struct {
 	rows []atomic.Int64
 }
 
-func (r *bucketReader) Digests(ctx context.Context, pace dataset.Pace) (sums []dataset.BucketDigest, err error) {
+func (r *bucketReader) Digests(
+	ctx context.Context, options dataset.PassOptions,
+) (sums []dataset.BucketDigest, err error) {
 	for n, reader := range r.readers {
-		digests, err := reader.Digests(ctx, r.share(pace))
+		digests, err := reader.Digests(ctx, r.share(options))
 		if err != nil {
 			return nil, err
 		}
@@ -129,17 +131,17 @@ func (r *bucketReader) Digests(ctx context.Context, pace dataset.Pace) (sums []d
 	return sums, nil
 }
 
-// share returns the pace for one pass. The target's each go over its whole table.
-func (r *bucketReader) share(pace dataset.Pace) dataset.Pace {
+// share returns the options for one pass. The target's each go over its whole table.
+func (r *bucketReader) share(options dataset.PassOptions) dataset.PassOptions {
 	if r.rows != nil {
-		pace.Rows /= int64(len(r.readers))
+		options.Rows /= int64(len(r.readers))
 	}
-	return pace
+	return options
 }
 
-func (r *bucketReader) Fetch(ctx context.Context, pace dataset.Pace, buckets []int, sink dataset.Sink) error {
+func (r *bucketReader) Fetch(ctx context.Context, options dataset.PassOptions, buckets []int, sink dataset.Sink) error {
 	for n, reader := range r.readers {
-		if err := reader.Fetch(ctx, r.share(pace), buckets, r.templates[n].filling(sink)); err != nil {
+		if err := reader.Fetch(ctx, r.share(options), buckets, r.templates[n].filling(sink)); err != nil {
 			return err
 		}
 	}

@@ -46,9 +46,9 @@ type Bucketing struct {
 // stored, and meets every key once whatever is written meanwhile. Calls do not overlap.
 type BucketReader interface {
 	// Digests returns a digest for each bucket.
-	Digests(ctx context.Context, pace Pace) ([]BucketDigest, error)
+	Digests(ctx context.Context, options PassOptions) ([]BucketDigest, error)
 	// Fetch passes the rows of some buckets to sink, in any order.
-	Fetch(ctx context.Context, pace Pace, buckets []int, sink Sink) error
+	Fetch(ctx context.Context, options PassOptions, buckets []int, sink Sink) error
 }
 
 // BucketDigest is the number of a bucket's rows, and the sum of their salted hashes modulo 2^64. Two that are equal
@@ -58,8 +58,8 @@ type BucketDigest struct {
 	Sum  uint64
 }
 
-// Pace says how a pass over a table is to be divided among statements.
-type Pace struct {
+// PassOptions say how a pass over a table is to be divided among statements.
+type PassOptions struct {
 	// Rows estimates the rows of the table, and StatementRows is how many one statement should read. With a
 	// StatementRows of 0, one reads them all.
 	Rows, StatementRows int64

@@ -35,7 +35,7 @@ const (
 // bucketPlan is a pair that is ready to be read by buckets, unless its Readers are nil.
 type bucketPlan struct {
 	dataset.Bucketing
-	paces [2]dataset.Pace
+	passes [2]dataset.PassOptions
 	// fetched is the buckets that the first reading has fetched. They hold every key that differs.
 	fetched []int
 }
@@ -56,9 +56,9 @@ func (c *Comparison) planBuckets(ctx context.Context, w cost.Workload) (plan buc
 		return plan, nil
 	}
 	for n, e := range w.Sides {
-		plan.paces[n] = c.pace(n, e)
+		plan.passes[n] = c.passOptions(n, e)
 	}
-	options := dataset.BucketOptions{Count: c.bucketCount(w, plan.paces)}
+	options := dataset.BucketOptions{Count: c.bucketCount(w, plan.passes)}
 	options.RowsEach = min(w.Sides[mapping.Source].Rows, w.Sides[mapping.Target].Rows) / int64(options.Count)
 	for i := range c.columns.Columns {
 		options.Domains = append(options.Domains, c.columns.Columns[i].Domain())
@@ -70,34 +70,34 @@ func (c *Comparison) planBuckets(ctx context.Context, w cost.Workload) (plan buc
 	return plan, err
 }
 
-// pace sizes a side's statements. Where an index finds the selected rows, one statement reads them, since pieces would
-// go through the whole table.
-func (c *Comparison) pace(n int, e dataset.Estimate) dataset.Pace {
-	pace := dataset.Pace{Rows: e.TableRows, Helpers: c.env.Workers - 1}
-	pace.WithWorker = func(ctx context.Context, help func() error) error {
+// passOptions sizes a side's statements. Where an index finds the selected rows, one statement reads them, since
+// pieces would go through the whole table.
+func (c *Comparison) passOptions(n int, e dataset.Estimate) dataset.PassOptions {
+	options := dataset.PassOptions{Rows: e.TableRows, Helpers: c.env.Workers - 1}
+	options.WithWorker = func(ctx context.Context, help func() error) error {
 		return c.env.WithWorker(ctx, func() error { return work.Recover(help) })
 	}
 	if 4*e.Examined < e.TableRows {
-		return pace
+		return options
 	}
-	pace.StatementRows = max(min(pieceRows, pieceBytes/e.RowBytes), 1)
+	options.StatementRows = max(min(pieceRows, pieceBytes/e.RowBytes), 1)
 	if c.options.ChunkRows > 0 {
-		pace.StatementRows = min(pace.StatementRows, int64(c.options.ChunkRows)*chunksPerPiece)
+		options.StatementRows = min(options.StatementRows, int64(c.options.ChunkRows)*chunksPerPiece)
 	}
 	if limiter := c.columns.Sides[n].Limiter; limiter != nil {
-		pace.StatementRows, pace.Helpers = min(pace.StatementRows, int64(limiter.Limit())+1), 0
+		options.StatementRows, options.Helpers = min(options.StatementRows, int64(limiter.Limit())+1), 0
 	}
-	return pace
+	return options
 }
 
 // bucketCount weighs the bytes of the digests against those of the buckets that sparse drift has fetched. It is a
 // prime, so that integer keys with a common step still fill all the buckets.
-func (c *Comparison) bucketCount(w cost.Workload, paces [2]dataset.Pace) int {
+func (c *Comparison) bucketCount(w cost.Workload, passes [2]dataset.PassOptions) int {
 	var count float64
 	for n, e := range w.Sides {
 		statements := 1.0
-		if paces[n].StatementRows > 0 {
-			statements = max(float64(e.TableRows)/float64(paces[n].StatementRows), 1)
+		if passes[n].StatementRows > 0 {
+			statements = max(float64(e.TableRows)/float64(passes[n].StatementRows), 1)
 		}
 		driftedRows := max(100, float64(e.Rows)/50_000)
 		best := math.Sqrt(driftedRows * cost.SelectedBytes(e) / (statements * digestBytes))
@@ -190,7 +190,7 @@ func (r *bucketRead) read(ctx context.Context) error {
 	r.meter(-toFetch[mapping.Source] - toFetch[mapping.Target]) // The loaders count them.
 	return mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		l := r.worker.loaders[n]
-		if err := r.plan.Readers[n].Fetch(ctx, r.plan.paces[n], r.plan.fetched, l.Restart(ctx)); err != nil {
+		if err := r.plan.Readers[n].Fetch(ctx, r.plan.passes[n], r.plan.fetched, l.Restart(ctx)); err != nil {
 			return err
 		}
 		// A snapshot does not cover every table, nor a query that depends on the clock.
@@ -206,12 +206,12 @@ func (r *bucketRead) read(ctx context.Context) error {
 // they agree, so that such keys are counted as in a scan.
 func (r *bucketRead) digests(ctx context.Context) (digests [2][]dataset.BucketDigest, repeated []int, err error) {
 	hash := func(ctx context.Context, n int) (err error) {
-		pace := r.plan.paces[n]
-		pace.Hashed = func(ctx context.Context, rows int64) error {
+		options := r.plan.passes[n]
+		options.Hashed = func(ctx context.Context, rows int64) error {
 			r.meter(rows)
 			return r.pair.columns.Sides[n].Throttle(ctx, rows)
 		}
-		digests[n], err = r.plan.Readers[n].Digests(ctx, pace)
+		digests[n], err = r.plan.Readers[n].Digests(ctx, options)
 		return err
 	}
 	err = work.Parallel(ctx, 2, func(ctx context.Context, task int) (err error) {
@@ -250,5 +250,5 @@ type fetchedBuckets struct {
 }
 
 func (f fetchedBuckets) Scan(ctx context.Context, _ dataset.Selection, sink dataset.Sink) error {
-	return f.plan.Readers[f.side].Fetch(ctx, f.plan.paces[f.side], f.plan.fetched, sink)
+	return f.plan.Readers[f.side].Fetch(ctx, f.plan.passes[f.side], f.plan.fetched, sink)
 }

@@ -41,7 +41,7 @@ func (f *farTable) Bucket(
 	return dataset.Bucketing{Readers: [2]dataset.BucketReader{f, f}}, nil
 }
 
-func (f *farTable) Digests(context.Context, dataset.Pace) ([]dataset.BucketDigest, error) {
+func (f *farTable) Digests(context.Context, dataset.PassOptions) ([]dataset.BucketDigest, error) {
 	return nil, errors.Join(dataset.ErrSnapshotLost, dataset.ErrTransient)
 }
 

@@ -10,8 +10,8 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// moment is a time, or a time of day.
-type moment struct {
+// timeValue is a time, or a time of day.
+type timeValue struct {
 	seconds, nanoseconds int64
 	// month is 0 for a time of day.
 	month int
@@ -45,29 +45,32 @@ func (s season) alternatesWith(other season) bool {
 	return apart || s.months&^other.months != 0 && other.months&^s.months != 0
 }
 
-func parseMoment(v *value.Value) (moment, bool) {
+func parseTimeValue(v *value.Value) (timeValue, bool) {
 	if v.Kind == value.Time {
 		sinceMidnight, ok := v.TimeOfDay()
-		return moment{seconds: int64(sinceMidnight / time.Second), nanoseconds: int64(sinceMidnight % time.Second)}, ok
+		return timeValue{
+			seconds:     int64(sinceMidnight / time.Second),
+			nanoseconds: int64(sinceMidnight % time.Second),
+		}, ok
 	}
 	if len(v.Bytes) < len(time.DateOnly) || v.Bytes[4] != '-' || v.Bytes[7] != '-' {
-		return moment{}, false
+		return timeValue{}, false
 	}
 	if value.ISOKind(v.Bytes) != value.Null {
 		seconds, nanoseconds := value.ISOUnix(v.Bytes)
-		return moment{seconds, nanoseconds, ascii.TwoDigits(v.Bytes[5:])}, true
+		return timeValue{seconds, nanoseconds, ascii.TwoDigits(v.Bytes[5:])}, true
 	}
 	t, kind := value.ParseTime(v.Bytes)
-	return moment{t.Unix(), int64(t.Nanosecond()), ascii.TwoDigits(v.Bytes[5:])}, kind != value.Null
+	return timeValue{t.Unix(), int64(t.Nanosecond()), ascii.TwoDigits(v.Bytes[5:])}, kind != value.Null
 }
 
 // addTimes reports false unless both cells are times, or both are times of day.
 func (c *columnCounts) addTimes(cells *[2]value.Value) bool {
-	a, ok := parseMoment(&cells[mapping.Source])
+	a, ok := parseTimeValue(&cells[mapping.Source])
 	if !ok {
 		return false
 	}
-	b, ok := parseMoment(&cells[mapping.Target])
+	b, ok := parseTimeValue(&cells[mapping.Target])
 	if !ok || a.seconds == b.seconds && a.nanoseconds == b.nanoseconds || (a.month == 0) != (b.month == 0) {
 		return false
 	}
@@ -96,13 +99,13 @@ func (c *columnCounts) addTimes(cells *[2]value.Value) bool {
 	return true
 }
 
-func (m moment) secondsSince(start int64) decimal {
-	digits := (m.seconds-start)*int64(time.Second) + m.nanoseconds
+func (t timeValue) secondsSince(start int64) decimal {
+	digits := (t.seconds-start)*int64(time.Second) + t.nanoseconds
 	return decimal{digits: digits, scale: value.NanosecondScale}.reduced()
 }
 
 // addCutTime counts a time that is the start of the other's day or minute.
-func (s *sideCounts) addCutTime(own, other moment) {
+func (s *sideCounts) addCutTime(own, other timeValue) {
 	behind := other.seconds - own.seconds
 	if own.nanoseconds != 0 || behind < 0 {
 		return

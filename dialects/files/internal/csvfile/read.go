@@ -50,7 +50,7 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 	}
 	schema = r.header.Schema(r.source, r.rows)
 	schema.DecimalComma, schema.Warnings = r.separator != ',', append(schema.Warnings, r.warnOfMarkers()...)
-	for _, find := range []func(context.Context) (doubt, error){r.doubtEscapes, r.doubtQuotes} {
+	for _, find := range []func(context.Context) (ambiguity, error){r.checkEscapes, r.checkQuotes} {
 		switch found, err := find(ctx); {
 		case err != nil:
 			return schema, err

@@ -14,9 +14,9 @@ import (
 // windowsPath matches a field with a path from a drive, a server or the current folder, whose backslashes are single.
 var windowsPath = regexp.MustCompile(`(?:\b[A-Z]:|^"?(?:[a-z]:|\.\.?|%\w+%|\\\\[\w.$-]+))\\[^\\]`)
 
-// doubt is a sign that a file is written otherwise than it is read. It is an error if the file's values may be written
-// to a table, and otherwise a warning. The zero value is no doubt.
-type doubt struct {
+// ambiguity is a sign that a file is written otherwise than it is read. It is an error if the file's values may be
+// written to a table, and otherwise a warning. The zero value means that there is none.
+type ambiguity struct {
 	line   int
 	advice string
 }
@@ -24,8 +24,8 @@ type doubt struct {
 // quotedField matches a field between tabs that is in quotes, and has a doubled one within.
 var quotedField = regexp.MustCompile(`(?:^|\t)"[^"\t]*(?:""[^"\t]*)+"(?:\t|$)`)
 
-// doubtQuotes looks for CSV's quoting in a file that is read without it only because of its marker for NULL.
-func (r *reader) doubtQuotes(ctx context.Context) (found doubt, err error) {
+// checkQuotes looks for CSV's quoting in a file that is read without it only because of its marker for NULL.
+func (r *reader) checkQuotes(ctx context.Context) (found ambiguity, err error) {
 	if !r.unquoted || r.source.Quote != "" || r.nulls == nil {
 		return found, nil
 	}
@@ -44,8 +44,8 @@ func (r *reader) doubtQuotes(ctx context.Context) (found doubt, err error) {
 	return found, ctx.Err()
 }
 
-// doubtEscapes looks for escapes in a file of tabs, or with the marker \N, that is read without them.
-func (r *reader) doubtEscapes(ctx context.Context) (found doubt, err error) {
+// checkEscapes looks for escapes in a file of tabs, or with the marker \N, that is read without them.
+func (r *reader) checkEscapes(ctx context.Context) (found ambiguity, err error) {
 	exported := r.separator == '\t' || slices.Contains(r.source.Null, backslashNull)
 	if !exported || r.source.Escape != "" || r.escapes != noEscapes {
 		return found, nil
