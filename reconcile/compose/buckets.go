@@ -131,7 +131,8 @@ func (r *bucketReader) Digests(
 	return sums, nil
 }
 
-// share returns the options for one pass. The target's each go over its whole table.
+// share returns the options for one shard's pass. The sources divide the estimated rows among them, but on the target
+// every pass reads the whole table.
 func (r *bucketReader) share(options dataset.PassOptions) dataset.PassOptions {
 	if r.rows != nil {
 		options.Rows /= int64(len(r.readers))

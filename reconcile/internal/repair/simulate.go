@@ -68,7 +68,7 @@ func (p *writePass) allowedByFilter(ctx context.Context, pending *extsort.Sorter
 	return allowed, nil
 }
 
-// precheck counts the findings, and visits each group once it has the refusals that the target can foresee.
+// precheck counts the findings, and visits each group once it has the refusals that the target can predict.
 func (p *writePass) precheck(ctx context.Context, pending *extsort.Sorter, visit func(*changeGroup) error) error {
 	return p.inGroups(pending, &p.tally, func(c *changeGroup) error {
 		p.table.meter.Add(int64(len(c.changes)))
