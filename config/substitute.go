@@ -69,7 +69,8 @@ func (s *substitution) walkMap(v reflect.Value, at place) {
 	copied := reflect.MakeMap(v.Type())
 	for key, original := range v.Seq2() {
 		ofKey, ofItem := place{key: at.key}, at
-		if ofItem.key += "." + key.String(); at.holds == "glob" {
+		ofItem.key += "." + key.String()
+		if at.holds == "glob" {
 			ofKey.holds, ofItem.holds = "glob", ""
 		}
 		item := reflect.New(original.Type()).Elem()

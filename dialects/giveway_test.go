@@ -185,7 +185,8 @@ func TestAScanIsCutIntoStatements(t *testing.T) {
 			c.connection.URL = db.URL
 			rows, sel := 0, dataset.Selection{Columns: c.key, Key: []int{0, 1}[:len(c.key)]}
 			err := connect(t, c.connection).Table("", name).Scan(t.Context(), sel, func(value.Cells) error {
-				if rows++; rows == 1 {
+				rows++
+				if rows == 1 {
 					db.Exec("INSERT INTO " + name + " " + c.late)
 				}
 				return nil

@@ -74,7 +74,8 @@ func (d *randomDays) upheaval(day int) {
 			}
 		}
 	case 3:
-		if d.attached = !d.attached; d.attached {
+		d.attached = !d.attached
+		if d.attached {
 			d.exec(both, "ALTER TABLE t ATTACH PARTITION high FOR VALUES FROM (300) TO (400)")
 		} else {
 			d.exec(both, "ALTER TABLE t DETACH PARTITION high")
@@ -144,7 +145,8 @@ func TestRandomNightsByVersionsFindWhatFullRunsDo(t *testing.T) {
 				t.Fatalf("seed %d, %s run: %s\nwant %s\n%s",
 					*seed+trial, result.Scope, got, want, strings.Join(d.log, "\n"))
 			}
-			if nights++; result.Scope == reconcile.ScopeIncremental {
+			nights++
+			if result.Scope == reconcile.ScopeIncremental {
 				incremental++
 			}
 		}

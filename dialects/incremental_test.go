@@ -469,7 +469,8 @@ func (n *nightly) stopPartway() (stopped *reconcile.PairResult) {
 	n.pair.ChunkRows = 10
 	n.tuning = reconcile.Tuning{MaxRowsPerSecond: 100, MaxRuntime: 600 * time.Millisecond, Workers: 2}
 	for !strings.Contains(string(n.saved), `"next"`) {
-		if stopped = n.run(); !stopped.Unfinished {
+		stopped = n.run()
+		if !stopped.Unfinished {
 			n.t.Fatalf("the pass did not stop: %+v", stopped.Summary)
 		}
 	}

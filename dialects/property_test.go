@@ -233,7 +233,8 @@ func TestRandomTablesAgainstANaiveComparison(t *testing.T) {
 						t.Fatalf("by %s:\n got %+v, %v\nwant %+v", pair.Strategy, result.Counts, result.Err, want)
 					}
 					got := listing(t, result)
-					if byScan = cmp.Or(byScan, got); got != byScan {
+					byScan = cmp.Or(byScan, got)
+					if got != byScan {
 						t.Errorf("by %s:\n%s\nby scan:\n%s", pair.Strategy, got, byScan)
 					}
 				}

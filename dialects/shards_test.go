@@ -68,7 +68,8 @@ func newShards(t *testing.T, random *rand.Rand, d division, sources []*dialectte
 		}
 		for n := range shardRows {
 			key, fate := shardRow{region, d.id(shard, n)}, random.IntN(30)
-			if held[key] = n; fate == 0 {
+			held[key] = n
+			if fate == 0 {
 				s.counts.Extra++
 				own.Extra += int64(min(len(region), 1))
 				continue
@@ -175,7 +176,8 @@ func (s shards) check(t *testing.T, target *dialecttest.DB) {
 		t.Errorf("the repair left %d: %v %v", result.Remaining, result.Err, result.RejectionGroups)
 	}
 	got := target.Rows("SELECT region, id, total FROM " + s.target)
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(s.repaired))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(s.repaired))) {
 		t.Errorf("the target holds %v\nwant %v", got, s.repaired)
 	}
 }
@@ -209,7 +211,8 @@ func TestShardsKeepDigests(t *testing.T) {
 					shards[shard].Set = map[string]*string{"shard": new(fmt.Sprint(shard))}
 				}
 			}
-			if pair.Strategy = reconcile.Ranges; !d.set {
+			pair.Strategy = reconcile.Ranges
+			if !d.set {
 				pair.Ignore = append(pair.Ignore, "shard")
 			}
 			pair.Source.Dataset = compose.Union("shards", shards, compose.Target{Dataset: pair.Target.Dataset})

@@ -37,7 +37,8 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 	env.Meter.Begin("comparing", 0)
 	all := eachMember(ctx, env, members, func(env *resources.Set, m *memberRun) {
 		runPhase(ctx, env, m.runs, (*pairRun).compare)
-		if m.done = !slices.ContainsFunc(m.runs, (*pairRun).hasMoreToDo); m.done {
+		m.done = !slices.ContainsFunc(m.runs, (*pairRun).hasMoreToDo)
+		if m.done {
 			m.finishEarly(ctx, env.WithoutProgress())
 		}
 	})
@@ -71,7 +72,8 @@ func RunEach(ctx context.Context, members []Member, tuning Tuning) *Result {
 func (m *memberRun) finishEarly(ctx context.Context, env *resources.Set) {
 	settleOnce(ctx, env, m.runs)
 	altered := func(p *pairRun) bool { return errors.Is(p.task.Err, errAlteredTable) }
-	if m.done = !slices.ContainsFunc(m.runs, altered); m.done {
+	m.done = !slices.ContainsFunc(m.runs, altered)
+	if m.done {
 		checkHierarchies(ctx, m.runs)
 		repairAll(ctx, env, m.runs)
 		compareStructures(ctx, env, m.runs)

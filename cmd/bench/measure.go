@@ -55,7 +55,8 @@ func (h *harness) ensureAll(b benchmark) (locations []location, total float64, e
 func (h *harness) measure(b benchmark, turns int) (result, error) {
 	r := result{name: b.name}
 	locations, size, err := h.ensureAll(b)
-	if r.bytes = size; err != nil {
+	r.bytes = size
+	if err != nil {
 		return r, err
 	}
 

@@ -51,7 +51,8 @@ func groupedFlags(all *pflag.FlagSet) string {
 				set.AddFlag(flag)
 			}
 		}
-		if flags = slices.DeleteFunc(flags, belongs); set.HasFlags() {
+		flags = slices.DeleteFunc(flags, belongs)
+		if set.HasFlags() {
 			sections = append(sections, fmt.Sprintf("%s:\n%s", heading, strings.TrimRight(set.FlagUsages(), "\n")))
 		}
 	}

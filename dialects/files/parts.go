@@ -230,7 +230,8 @@ func (p *parts) RawScan(ctx context.Context, sel dataset.Selection) *dataset.Raw
 			return nil
 		}
 		scan := f.RawScan(ctx, own)
-		if scans = append(scans, scan); scan == nil || scan.Format != scans[0].Format {
+		scans = append(scans, scan)
+		if scan == nil || scan.Format != scans[0].Format {
 			return nil
 		}
 	}

@@ -151,7 +151,8 @@ func (v *View) markTime(ctx context.Context, overlap time.Duration) (dataset.Mar
 	var latest time.Time
 	kind := value.Null
 	err = v.highest(ctx, condition, 1, func(cell value.Value) error {
-		if latest, kind = value.ParseTime(cell.Bytes); kind == value.Null {
+		latest, kind = value.ParseTime(cell.Bytes)
+		if kind == value.Null {
 			return dataset.Untracked("its column " + c.Name + " has a value that is no date or timestamp")
 		}
 		if cell.Kind == value.Instant {

@@ -60,7 +60,8 @@ func (t *Table) describeExpression(ctx context.Context, relation *Relation, expr
 	err := t.db.Session(ctx, false, func(s *Session) error {
 		head := "SELECT 1 FROM " + relation.From + " WHERE "
 		err := s.parse(ctx, head+sql+" IS NULL", head+expression+"\n IS NULL")
-		if malformed = t.db.isMalformed(ctx, err); err == nil {
+		malformed = t.db.isMalformed(ctx, err)
+		if err == nil {
 			columns, err = t.db.dialect.DescribeQuery(ctx, s,
 				"(SELECT "+sql+" AS "+quoted+" FROM "+relation.From+" WHERE 1 = 0) AS q")
 		}

@@ -45,7 +45,8 @@ func ParseForeignKey(clause sqltext.Tokens, schema string) dataset.ForeignKey {
 
 // ForeignKeyAction returns an action as [dataset.ForeignKey] has it.
 func ForeignKeyAction(action string) string {
-	if action = strings.ToUpper(action); action != "RESTRICT" && action != "NO ACTION" {
+	action = strings.ToUpper(action)
+	if action != "RESTRICT" && action != "NO ACTION" {
 		return action
 	}
 	return ""

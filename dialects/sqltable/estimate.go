@@ -146,7 +146,8 @@ func (s *Session) measureBandwidth(ctx context.Context, limit int64) (bandwidth 
 			bandwidth = 0
 		}
 		bandwidth = max(bandwidth, float64(size)/took.Seconds())
-		if long++; took < longTransfer {
+		long++
+		if took < longTransfer {
 			size, long = 4*size, 0
 		}
 	}

@@ -25,7 +25,8 @@ func (v *View) storedAsDeclared(ctx context.Context, s *Session, keys []value.Ce
 		prefix, previous value.Cells
 	)
 	for _, key := range keys {
-		if prefix = key.Pick(prefix[:0], leading); bytes.Equal(prefix, previous) {
+		prefix = key.Pick(prefix[:0], leading)
+		if bytes.Equal(prefix, previous) {
 			continue
 		}
 		previous = append(previous[:0], prefix...)

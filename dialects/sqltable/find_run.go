@@ -50,7 +50,8 @@ func (c *runChance) due() bool {
 func (c *runChance) note(paid bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.gap = min(4*c.gap+1, maxRunGap); paid {
+	c.gap = min(4*c.gap+1, maxRunGap)
+	if paid {
 		c.gap = 0
 	}
 	c.left, c.paid = c.gap, paid

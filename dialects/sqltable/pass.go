@@ -137,7 +137,8 @@ func (r *pieceReader) help(
 	defer cancel()
 	inTime, started := context.AfterFunc(waiting, cancel), false
 	start := func(run runner) error {
-		if started = inTime(); !started {
+		started = inTime()
+		if !started {
 			return nil
 		}
 		return visitRest(run)

@@ -112,7 +112,8 @@ func (v *View) readIfFewer(ctx context.Context, limit int, sink dataset.Sink) (w
 	size := 0
 	err = v.session(ctx, func(s *Session) error {
 		return v.read(ctx, s, "LIMIT "+strconv.Itoa(limit), func(row value.Cells) error {
-			if size += len(row); size <= minScanBytes {
+			size += len(row)
+			if size <= minScanBytes {
 				rows = append(rows, slices.Clone(row))
 			}
 			return nil

@@ -50,7 +50,8 @@ type Combination struct {
 // of the result is made. The caller must close the combination.
 func Read(ctx context.Context, op Operation, tuning option.Tuning) (*Combination, error) {
 	run, sampled := resources.New(tuning), op
-	if sampled.Inputs = mapping.Sampled(op.Inputs...); sampled.Inputs != nil {
+	sampled.Inputs = mapping.Sampled(op.Inputs...)
+	if sampled.Inputs != nil {
 		if c, err := newCombination(ctx, sampled, run); err == nil {
 			if c, err = c.read(ctx); !errors.Is(err, dataset.ErrBeyondSample) {
 				return c, err

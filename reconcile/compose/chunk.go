@@ -235,7 +235,8 @@ func (c pairing) setTarget(ctx context.Context, g *group) (why string, err error
 	// classes share.
 	for reader, sel := range map[*dataset.RangeReader]dataset.Selection{&g.target: whole, &g.strays: strays} {
 		alone, err := c.peer.(dataset.Chunker).Chunk(ctx, sel, c.peer, sel)
-		if *reader = alone.Readers[1]; *reader == nil || !slices.Equal(alone.KeyOrder, first.KeyOrder) {
+		*reader = alone.Readers[1]
+		if *reader == nil || !slices.Equal(alone.KeyOrder, first.KeyOrder) {
 			return "a constant outside the key needs a unique index on the target's key", err
 		}
 	}

@@ -53,13 +53,15 @@ func (m *shard) selection(ctx context.Context, sel dataset.Selection) (*selectio
 		if !ok && !s.empty {
 			return nil, m.lacks(name)
 		}
-		if s.columns = append(s.columns, from); from.column != "" {
+		s.columns = append(s.columns, from)
+		if from.column != "" {
 			s.own.Columns = append(s.own.Columns, from.column)
 		}
 	}
 	for _, position := range sel.Key {
 		from := s.columns[position]
-		if s.key = append(s.key, from); from.column != "" {
+		s.key = append(s.key, from)
+		if from.column != "" {
 			s.own.Key = append(s.own.Key, slices.Index(s.own.Columns, from.column))
 		}
 	}

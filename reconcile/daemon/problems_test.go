@@ -115,7 +115,8 @@ func TestStateThatTakesNoWritesAlertsOnce(t *testing.T) {
 		advance(3 * time.Hour)
 		kinds := []alert.Kind{(<-s.Events).Kind, (<-s.Events).Kind}
 		s.ExpectQuiet()
-		if slices.Sort(kinds); !slices.Equal(kinds, []alert.Kind{alert.Drift, alert.State}) ||
+		slices.Sort(kinds)
+		if !slices.Equal(kinds, []alert.Kind{alert.Drift, alert.State}) ||
 			s.DB.Rows("select note from c where id = 2")[0] != "private" {
 			t.Errorf("got %q, or the row was updated", kinds)
 		}

@@ -42,7 +42,8 @@ func (m *Meter) Pause(reason, detail string) (resume func()) {
 	return func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
-		if p.waiters--; p.waiters == 0 {
+		p.waiters--
+		if p.waiters == 0 {
 			p.before += time.Since(p.since)
 		}
 	}

@@ -63,7 +63,8 @@ func runOf(id int, missing int64, tables ...string) alert.Run {
 	run := alert.Run{Job: "orders", ID: int64(id), Started: time.Date(2027, 1, 1, id, 0, -id, 0, time.UTC)}
 	for _, name := range tables {
 		pair := reconcile.Summary{Name: name, Status: reconcile.StatusEqual, Remaining: missing}
-		if pair.Counts.Missing = missing; missing > 0 {
+		pair.Counts.Missing = missing
+		if missing > 0 {
 			pair.Status = reconcile.StatusDrift
 		}
 		run.Pairs = append(run.Pairs, pair)

@@ -109,7 +109,8 @@ func TestTeams(t *testing.T) {
 		return http.StatusAccepted, ""
 	})
 	failures := deliver(t, t.TempDir(), awkwardRun(1), parse(t, server+path)[0], webhook("hook", server+path, ""))
-	if slices.Sort(events); failures != 0 || !slices.Equal(events, []string{"", "drift"}) {
+	slices.Sort(events)
+	if failures != 0 || !slices.Equal(events, []string{"", "drift"}) {
 		t.Errorf("%d failures, and the events %q", failures, events)
 	}
 }

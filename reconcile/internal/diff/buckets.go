@@ -132,7 +132,8 @@ func (c *Comparison) readBuckets(ctx context.Context, w *worker) error {
 		}
 		r.forget(ctx)
 		if errors.Is(err, dataset.ErrSnapshotLost) && c.options.Strategy == option.Auto {
-			if lost++; lost == 2 {
+			lost++
+			if lost == 2 {
 				return errSnapshotsLost
 			}
 		}

@@ -78,7 +78,8 @@ func (c *Comparison) loadChangedRows(ctx context.Context) (rows [2]*extsort.Sort
 		return onSide(n, loaders[n].Load(ctx, func(sink dataset.Sink) error {
 			left := c.maxCandidates()
 			limited := func(row value.Cells) error {
-				if left--; left < 0 {
+				left--
+				if left < 0 {
 					return errManyChanges
 				}
 				return sink(row)

@@ -63,7 +63,8 @@ func (c *Comparison) collectKeys(list *keyList, kinds drift.Kind) error {
 		list.room = -1
 	}
 	add := func(key value.Cells) error {
-		if list.add(key); !list.complete() {
+		list.add(key)
+		if !list.complete() {
 			return work.ErrStop
 		}
 		return nil

@@ -128,7 +128,8 @@ func countUpTo(
 	err = work.RetryCall(ctx, func() error {
 		rows = 0
 		return work.IgnoreStop(source.Scan(ctx, sel, func(value.Cells) error {
-			if rows++; rows >= limit {
+			rows++
+			if rows >= limit {
 				return work.ErrStop
 			}
 			return nil

@@ -25,7 +25,8 @@ func (l *keyList) add(key value.Cells) {
 	if l.room < 0 || len(l.keys) > 0 && bytes.Equal(key, l.keys[len(l.keys)-1]) {
 		return
 	}
-	if l.room -= len(key); l.room >= 0 {
+	l.room -= len(key)
+	if l.room >= 0 {
 		l.keys = append(l.keys, key)
 	}
 }

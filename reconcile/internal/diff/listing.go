@@ -202,7 +202,8 @@ func (c *Comparison) eachOfKinds(
 	index := -1
 	return extsort.Join(context.Background(), streams, func(key []byte, groups []extsort.Group) error {
 		for encoded := range groups[0].Rows() {
-			if f.Decode(key, encoded); kinds&f.kind() == 0 {
+			f.Decode(key, encoded)
+			if kinds&f.kind() == 0 {
 				continue
 			}
 			index++

@@ -56,7 +56,8 @@ func TestLostSnapshotsEndInAScanUnlessBucketsAreForced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pair := farPair()
 		result := run(t, pair)
-		if expect(t, result, 499, "changed 250"); result.Strategy != reconcile.Scan {
+		expect(t, result, 499, "changed 250")
+		if result.Strategy != reconcile.Scan {
 			t.Errorf("read by %s", result.Strategy)
 		}
 		pair.Strategy = reconcile.Buckets
@@ -82,7 +83,8 @@ func TestASmallTableIsNotAskedAbout(t *testing.T) {
 	far := &farTable{Table: table(memtable.Numbered(1, 5)...)}
 	pair := pairOf(far.Table, table(memtable.Numbered(1, 5)...))
 	pair.Source.Dataset = far
-	if expect(t, run(t, pair), 5); far.estimates > 0 {
+	expect(t, run(t, pair), 5)
+	if far.estimates > 0 {
 		t.Errorf("%d estimates were asked for", far.estimates)
 	}
 }

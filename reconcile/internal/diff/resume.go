@@ -57,7 +57,8 @@ func (c *Comparison) emptiedSince(ctx context.Context, stored state.Checkpoint) 
 	var rows [2]int64
 	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		count := func(value.Cells) error {
-			if rows[n]++; rows[n] >= wanted {
+			rows[n]++
+			if rows[n] >= wanted {
 				return work.ErrStop
 			}
 			return nil

@@ -105,7 +105,8 @@ func firstEdits(parts []part, most int) (first []part, more int) {
 		if !p.differs {
 			continue
 		}
-		if most--; most == -1 {
+		most--
+		if most == -1 {
 			first = slices.Concat(parts[:i], []part{{texts: [2]string{ellipsis, ellipsis}}})
 		}
 		if most < 0 {

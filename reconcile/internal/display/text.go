@@ -89,7 +89,8 @@ func head(text string, width int) string {
 	}
 	for at, r := range text {
 		// Characters that take no room are bounded too.
-		if width -= runewidth.RuneWidth(r); width < 0 || at > 8*width+1024 {
+		width -= runewidth.RuneWidth(r)
+		if width < 0 || at > 8*width+1024 {
 			return text[:at]
 		}
 	}
@@ -101,7 +102,8 @@ func tail(text string, width int) string {
 	at := len(text)
 	for at > 0 && len(text)-at < 8*width+1024 {
 		r, size := utf8.DecodeLastRuneInString(text[:at])
-		if width -= runewidth.RuneWidth(r); width < 0 {
+		width -= runewidth.RuneWidth(r)
+		if width < 0 {
 			break
 		}
 		at -= size

@@ -93,7 +93,8 @@ func (p *parser) negated() Term {
 			p.failed = p.failed || not
 			return t
 		}
-		if t = tested; not {
+		t = tested
+		if not {
 			t = negation(t)
 		}
 	}

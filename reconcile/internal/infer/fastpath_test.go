@@ -63,7 +63,8 @@ func TestCoveredCellsChangeNoStatistics(t *testing.T) {
 					if !before.covers(v) {
 						continue
 					}
-					if after.add(v); after != before {
+					after.add(v)
+					if after != before {
 						t.Errorf("%s %q after %s %q: %+v became %+v", kind, text, firstKind, first, before, after)
 					}
 				}

@@ -65,7 +65,8 @@ func (t *seenKeys) addKey(key []byte) {
 }
 
 func (t *seenKeys) addMatch(record []byte) {
-	if t.dropped = t.dropped || len(t.matches)+len(record) > keptMatchBytes; !t.dropped {
+	t.dropped = t.dropped || len(t.matches)+len(record) > keptMatchBytes
+	if !t.dropped {
 		t.matches = extsort.AppendRecord(t.matches, nil, record)
 	}
 }

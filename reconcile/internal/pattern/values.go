@@ -139,7 +139,8 @@ func (s *sideCounts) addConstant(v *value.Value) {
 	if isNew {
 		*note = newExcerpt(*v)
 	}
-	if s.distinct++; note != nil {
+	s.distinct++
+	if note != nil {
 		s.distinct = 0
 	}
 }

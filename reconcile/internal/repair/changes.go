@@ -123,7 +123,8 @@ func (p *writePass) inGroups(findings *extsort.Sorter, counts *tally, apply func
 		if err != nil {
 			return p.reject(counts, *f, dataset.Refusal{Reason: err.Error()})
 		}
-		if c.add(change, *f); c.full() {
+		c.add(change, *f)
+		if c.full() {
 			return flush()
 		}
 		return nil

@@ -173,7 +173,8 @@ func TestRowsLargerThanABatchAreWrittenAndUndone(t *testing.T) {
 	if !slices.EqualFunc(target.Rows(), source.Rows(), slices.Equal) {
 		t.Error("the target is not as the source")
 	}
-	if undo(t, result, target); !slices.EqualFunc(target.Rows(), before, slices.Equal) {
+	undo(t, result, target)
+	if !slices.EqualFunc(target.Rows(), before, slices.Equal) {
 		t.Error("the undo has not restored the target")
 	}
 }

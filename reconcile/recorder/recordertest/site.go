@@ -134,7 +134,8 @@ func (s *Site) Runs(name string) []history.Run {
 func (s *Site) ExpectEvent(want alert.Kind) (event alert.Event) {
 	s.T.Helper()
 	Eventually(s.T, "the event "+string(want), func() bool { return len(s.Events) > 0 })
-	if event = <-s.Events; event.Kind != want {
+	event = <-s.Events
+	if event.Kind != want {
 		s.T.Fatalf("got the event %+v, want %s", event, want)
 	}
 	return event

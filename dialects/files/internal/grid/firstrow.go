@@ -88,7 +88,8 @@ func commonShape(cells []string) int {
 	counts := map[int]int{}
 	for _, cell := range cells {
 		shape := shapeOf(cell)
-		if counts[shape]++; 2*counts[shape] > len(cells) {
+		counts[shape]++
+		if 2*counts[shape] > len(cells) {
 			return shape
 		}
 	}

@@ -51,7 +51,8 @@ func parseAmount(text []byte, mark byte) (amount, unit float64) {
 		case c == mark:
 			digits = append(digits, '.')
 		case '0' <= c && c <= '9':
-			if digits = append(digits, c); bytes.IndexByte(digits, '.') >= 0 {
+			digits = append(digits, c)
+			if bytes.IndexByte(digits, '.') >= 0 {
 				unit /= 10
 			}
 		case 'a' <= c|0x20 && c|0x20 <= 'z':

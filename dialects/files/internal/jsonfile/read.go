@@ -60,7 +60,8 @@ func (r *reader) Describe(ctx context.Context) (schema dataset.Schema, err error
 			return err
 		})
 	})
-	if r.partial = errors.Is(err, errSampleFull); r.partial {
+	r.partial = errors.Is(err, errSampleFull)
+	if r.partial {
 		err = nil
 	}
 	schema.Columns, schema.Identity = codec.UntypedColumns(r.columns.Names), r.path

@@ -37,7 +37,8 @@ func (p pattern) match(names []string) (matches, couldMatch bool) {
 		deeper, _ := p.match(names[1:])
 		return matches || deeper, true
 	}
-	if matches, _ = path.Match(p[0], names[0]); !matches {
+	matches, _ = path.Match(p[0], names[0])
+	if !matches {
 		return false, false
 	}
 	return p[1:].match(names[1:])

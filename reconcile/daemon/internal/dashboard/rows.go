@@ -63,7 +63,8 @@ func (d *Dashboard) rowsView(r *http.Request) (view rowsView, err error) {
 	}
 	view.Latest = pairView{runs[at].Pairs[0], j.Name, runs[at].ID}
 	site := r.Header.Get("Sec-Fetch-Site")
-	if view.Asks = site == "cross-site" || site == "same-site"; view.Asks {
+	view.Asks = site == "cross-site" || site == "same-site"
+	if view.Asks {
 		return view, nil
 	}
 	if view.Offset, err = api.Number(r, "offset"); err != nil {
@@ -115,7 +116,8 @@ func (v *rowsView) fill(pair *reconcile.PairResult, remembered []history.Differe
 			return err
 		}
 		before, isKnown := known[d.KeyHash]
-		if index++; v.Whole && index < v.Offset || !v.Whole && !isKnown {
+		index++
+		if v.Whole && index < v.Offset || !v.Whole && !isKnown {
 			continue
 		}
 		if len(v.Rows) == pageRows {

@@ -123,7 +123,8 @@ func (m *Monitor) diagnose(ctx context.Context, renew bool) error {
 	case errors.Is(err, history.ErrFileReplaced):
 		err = m.reopen(ctx)
 	}
-	if m.acceptancesLost = m.acceptancesLost && !renew; m.acceptancesLost {
+	m.acceptancesLost = m.acceptancesLost && !renew
+	if m.acceptancesLost {
 		return cmp.Or(err, recorder.ErrAcceptancesLost)
 	}
 	return cmp.Or(err, m.writeFault)

@@ -82,7 +82,8 @@ func expand(cfg *config.Config, job *config.Job, list lister) ([]Member, error) 
 	for _, name := range job.Names() {
 		var longer []Member
 		for _, m := range members {
-			if longer = append(longer, m.repeat(name, list)...); len(longer) > maxMembers {
+			longer = append(longer, m.repeat(name, list)...)
+			if len(longer) > maxMembers {
 				return nil, config.Under("for_each", fmt.Errorf("has more than %d members", maxMembers))
 			}
 		}

@@ -59,7 +59,8 @@ var sqlToken = regexp.MustCompile(`"[^"]*"|` + "`[^`]*`" + `|(?:'[^']*(?:'|$))+|
 func withoutValues(statement string, written []string) string {
 	written = slices.SortedFunc(slices.Values(written), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, text := range written {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			statement = strings.ReplaceAll(statement, text, "…")
 		}
 	}

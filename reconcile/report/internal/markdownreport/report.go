@@ -233,7 +233,8 @@ func (m *writer) block(text string) {
 }
 
 func (m *writer) print(text string) {
-	if m.size += len(text); m.err == nil {
+	m.size += len(text)
+	if m.err == nil {
 		_, m.err = io.WriteString(m.out, text)
 	}
 }

@@ -16,7 +16,8 @@ func sourceList(sources []reconcile.SourceCounts) List {
 		l.Rows = append(l.Rows, []string{s.Name})
 	}
 	add := func(title string, shown bool, of func(counts) int64) {
-		if shown = shown || slices.ContainsFunc(sources, func(s counts) bool { return of(s) > 0 }); !shown {
+		shown = shown || slices.ContainsFunc(sources, func(s counts) bool { return of(s) > 0 })
+		if !shown {
 			return
 		}
 		l.Header = append(l.Header, title)
