@@ -16,8 +16,8 @@ type Proxy struct {
 	close    context.CancelFunc
 	links    sync.WaitGroup
 
-	bytes, faults, delay atomic.Int64
-	fault                atomic.Pointer[fault]
+	bytes, connections, faults, delay atomic.Int64
+	fault                             atomic.Pointer[fault]
 
 	// bitsPerSecond limits the replies of all the connections together, which keep the link busy until busyUntil.
 	mu            sync.Mutex
@@ -58,6 +58,7 @@ func ListenProxy(upstream string) (*Proxy, error) {
 			if err != nil {
 				return
 			}
+			p.connections.Add(1)
 			p.links.Go(func() { p.link(ctx, client) })
 		}
 	})
@@ -66,6 +67,9 @@ func ListenProxy(upstream string) (*Proxy, error) {
 
 // Addr is the host and port to connect to.
 func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+
+// Connections counts those that have been accepted.
+func (p *Proxy) Connections() int64 { return p.connections.Load() }
 
 // Bytes counts what has passed, both ways.
 func (p *Proxy) Bytes() int64 { return p.bytes.Load() }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
@@ -21,9 +20,6 @@ import (
 // oldestVersion is the first whose catalogue has generated columns and partition trees, and that prints floats in their
 // shortest exact form.
 const oldestVersion = "12"
-
-// cancelGrace is how long a server has to answer a request to cancel.
-const cancelGrace = 2 * time.Second
 
 var loginRefusal = regexp.MustCompile(
 	`authentication|no such (user|database)|not allowed|login|unsupported|SSL required`,
@@ -112,7 +108,7 @@ func (c connector) dial(ctx context.Context, config pq.Config) (driver.Conn, *wa
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &dialer{stall: c.stall, keepAlive: c.keepAlive}
+	d := &dialer{stall: c.stall, keepAlive: c.keepAlive, prefersTLS: config.SSLMode == pq.SSLModePrefer}
 	opener.Dialer(d)
 	// lib/pq heeds the context only while it dials.
 	defer context.AfterFunc(ctx, d.hangUp)()
@@ -123,49 +119,4 @@ func (c connector) dial(ctx context.Context, config pq.Config) (driver.Conn, *wa
 	}
 	d.connected.Store(true)
 	return conn, d.socket.Load(), nil
-}
-
-// dialer makes the sockets of one connection.
-type dialer struct {
-	stall     time.Duration
-	keepAlive net.KeepAliveConfig
-	socket    atomic.Pointer[watchdog.Socket]
-	connected atomic.Bool
-}
-
-func (d *dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	cancelling := d.connected.Load()
-	if cancelling {
-		// lib/pq dials a second time only to cancel its statement. It then waits for an answer on the first socket,
-		// which never comes if that has stalled.
-		time.AfterFunc(cancelGrace, d.hangUp)
-	} else {
-		d.hangUp() // lib/pq leaves the socket open when it falls back from TLS.
-	}
-	socket, err := watchdog.Dial(ctx, network, address, d.stall)
-	if err != nil {
-		return nil, err
-	}
-	if tcp, ok := socket.Conn.(*net.TCPConn); ok {
-		_ = tcp.SetKeepAliveConfig(d.keepAlive) // As in libpq, a system that lacks a setting does without it.
-	}
-	if !cancelling {
-		d.socket.Store(socket)
-	}
-	return socket, nil
-}
-
-func (d *dialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialContext(context.Background(), network, address)
-}
-
-func (d *dialer) DialTimeout(network, address string, _ time.Duration) (net.Conn, error) {
-	return d.Dial(network, address)
-}
-
-func (d *dialer) hangUp() {
-	socket := d.socket.Load()
-	if socket != nil {
-		_ = socket.Close() // It may be closed already.
-	}
 }
