@@ -51,96 +51,105 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dat
 	return tables, err
 }
 
-// family starts a query for the ids of table c and of every table whose rows it shows: its partitions, or those that
-// inherit from it.
-const family = `WITH RECURSIVE family (id) AS (
-	SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id) `
-
-// notNull is the condition that column a of table c is known to hold no NULL. The declaration is not enough: a table
-// that inherits the column may have dropped the constraint, a foreign table does not enforce it, and from PostgreSQL 18
-// on it may never have been validated.
-const notNull = `attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
-			WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND a.attnum = ANY (k.conkey))
-		AND (NOT c.relhassubclass OR NOT EXISTS (` + family + `SELECT FROM family JOIN pg_class m ON m.oid = id
-			JOIN pg_attribute b ON b.attrelid = id AND b.attname = a.attname WHERE NOT b.attnotnull OR m.relkind = 'f'
-				OR EXISTS (SELECT FROM pg_constraint k
-					WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)))`
-
 // identityPrefix, followed by a table's id, is its [dataset.Schema.Identity].
 const identityPrefix = `concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), '')`
 
-// describeTables returns each table as one row. It leaves the types to
-// describeTypes, since a schema has many columns and few types. An index is ordered
-// if it is a default B-tree (method 403), all ascending (option 0) or all descending (3).
-const describeTables = `SELECT n.nspname AS schema, c.relname AS name,
+// describeTables returns each table as one row. It leaves the types to describeTypes, since a schema has many columns
+// and few types, and the tables below it to describeFamilies, which most runs then need not have planned.
+//
+// A NOT NULL is not enforced in a foreign table, and from PostgreSQL 18 on it may never have been validated. Method 403
+// is the B-tree.
+const describeTables = `SELECT c.oid::bigint AS id, n.nspname AS schema, c.relname AS name,
 	greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS rows,
 	CASE WHEN c.reltuples > 0
 		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
 	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid,
-		c.relfilenode) AS generation,
-	c.relkind <> 'p' AND c.relhassubclass AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) AS inherited,
-	CASE WHEN c.relhassubclass THEN (` + family + `SELECT coalesce(json_agg(json_build_object('Name', m.relname,
-			'Identity', ` + identityPrefix + ` || id,
-			'Qualified', id::regclass::text, 'File', m.relfilenode::text)), '[]')
-		FROM family JOIN pg_class m ON m.oid = id WHERE id <> c.oid) ELSE '[]' END AS descendants,
-	(SELECT coalesce(json_agg(json_build_object('Name', attname, 'Type', atttypid::bigint, 'Modifier', atttypmod,
-			'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint, 'NotNull', ` + notNull + `,
+		c.relfilenode) AS generation, c.relhassubclass AS parent,
+	(SELECT coalesce(json_agg(json_build_object('Number', attnum, 'Name', attname, 'Type', atttypid::bigint,
+			'Modifier', atttypmod, 'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint,
+			'NotNull', attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
+				WHERE k.conrelid = c.oid AND k.contype = 'n' AND NOT k.convalidated AND attnum = ANY (k.conkey)),
 			'Generated', attgenerated <> '', 'HasDefault', atthasdef OR attidentity <> '') ORDER BY attnum), '[]')
-		FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
-	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique,
-			'Columns', k.names, 'Ordered', k.ordered)
+		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) AS columns,
+	(SELECT coalesce(json_agg(json_build_object('Primary', indisprimary, 'Unique', indisunique, 'Numbers', indkey,
+			'Collations', indcollation::oid[]::bigint[], 'Options', indoption, 'DefaultBTree', NOT EXISTS (
+				SELECT FROM pg_opclass WHERE oid = ANY (indclass) AND NOT (opcdefault AND opcmethod = 403)))
 			ORDER BY indisprimary DESC, indexrelid), '[]')
-		FROM pg_index i, LATERAL (
-			SELECT json_agg(attname ORDER BY p) AS names,
-				bool_and(opcdefault AND opcmethod = 403 AND indcollation[p] = attcollation)
-					AND (bool_and(indoption[p] = 0) OR bool_and(indoption[p] = 3)) AS ordered
-			FROM generate_series(0, indnkeyatts - 1) p
-			JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[p]
-			JOIN pg_opclass o ON o.oid = indclass[p]) k
-		WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL) AS indexes` + fromTables
+		FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND indexprs IS NULL) AS indexes` +
+	fromTables
+
+// describedTable is a row of describeTables.
+type describedTable struct {
+	ID, Rows, RowBytes                 int64
+	Schema, Name, Identity, Generation string
+	Derived, NoStructure               bool
+	// Parent is set if the table has, or once had, partitions or tables that inherit from it.
+	Parent           bool
+	Columns, Indexes []byte
+}
 
 // attribute is a column as the catalogue has it.
 type attribute struct {
 	Name, Native                   string
 	Type, Collation                int64
-	Modifier                       int
+	Number, Modifier               int
 	NotNull, Generated, HasDefault bool
 }
 
-func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
-	var tables []struct {
-		Schema, Name, Identity string
-		Generation             string
-		Rows, RowBytes         int64
-		Derived, Inherited     bool
-		NoStructure            bool
-		Columns, Indexes       []byte
-		Descendants            []byte
+// indexEntry is an index as the catalogue has it.
+type indexEntry struct {
+	Primary, Unique, DefaultBTree bool
+	// Numbers has the numbers of the key's columns, followed by those of any that the index only includes. Collations
+	// and Options are for the key's.
+	Numbers, Options []int
+	Collations       []int64
+}
+
+// index returns the index on some of a table's attributes. It is ordered if it is a default B-tree in its columns' own
+// collations, and they all ascend or all descend.
+func (e indexEntry) index(attributes []attribute) sqltable.Index {
+	const ascending, descending = 0, 3
+	direction := e.Options[0]
+	index := sqltable.Index{
+		Index:   dataset.Index{Primary: e.Primary, Unique: e.Unique},
+		Ordered: e.DefaultBTree && (direction == ascending || direction == descending),
 	}
+	for i, option := range e.Options {
+		a := attributes[slices.IndexFunc(attributes, func(a attribute) bool { return a.Number == e.Numbers[i] })]
+		index.Columns = append(index.Columns, a.Name)
+		index.Ordered = index.Ordered && option == direction && e.Collations[i] == a.Collation
+	}
+	return index
+}
+
+func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name string) ([]*sqltable.Relation, error) {
+	var tables []describedTable
 	if err := s.Select(ctx, &tables, describeTables+d.wanted(schema, name)); err != nil {
 		return nil, err
 	}
 	relations := make([]*sqltable.Relation, len(tables))
 	attributes := make([][]attribute, len(tables))
+	parents := map[int64]*sqltable.Relation{}
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
 			Generation: t.Generation,
 			Identity:   t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
 		}
-		if t.Inherited {
-			relations[i].Only = "ONLY " + relations[i].From
+		if t.Parent {
+			parents[t.ID] = relations[i]
 		}
-		if err := setDescendants(relations[i], t.Descendants); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(t.Indexes, &relations[i].Indexes); err != nil {
+		var indexes []indexEntry
+		if err := json.Unmarshal(t.Indexes, &indexes); err != nil {
 			return nil, err
 		}
 		if err := json.Unmarshal(t.Columns, &attributes[i]); err != nil {
 			return nil, err
+		}
+		for _, entry := range indexes {
+			relations[i].Indexes = append(relations[i].Indexes, entry.index(attributes[i]))
 		}
 	}
 	types, err := loadTypes(ctx, s, slices.Concat(attributes...))
@@ -150,7 +159,7 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, relation := range relations {
 		relation.Columns = types.columns(attributes[i])
 	}
-	return relations, nil
+	return relations, addFamilies(ctx, s, parents)
 }
 
 // wanted returns the condition for one table, or for "" all the listed ones. It looks for the name as it is spelt, and
@@ -194,21 +203,4 @@ func (d dialect) DescribeQuery(ctx context.Context, s *sqltable.Session, from st
 
 func (a attribute) column() dataset.Column {
 	return dataset.Column{Name: a.Name, Nullable: !a.NotNull, Generated: a.Generated, HasDefault: a.HasDefault}
-}
-
-// setDescendants reads the JSON list of a relation's partitions, or of the tables that inherit from it.
-func setDescendants(relation *sqltable.Relation, list []byte) error {
-	var descendants []struct {
-		dataset.Descendant
-		Qualified, File string
-	}
-	if err := json.Unmarshal(list, &descendants); err != nil || len(descendants) == 0 {
-		return err
-	}
-	relation.PartGenerations = map[string]string{}
-	for _, d := range descendants {
-		relation.Descendants = append(relation.Descendants, d.Descendant)
-		relation.PartGenerations[d.Qualified] = d.File
-	}
-	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/dialects/postgres"
+	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
@@ -83,6 +84,42 @@ func TestCatalogue(t *testing.T) {
 	}
 	if got := fmt.Sprint(schema.Indexes); got != "[{[id] true true} {[s id] false true}]" {
 		t.Errorf("indexes = %s", got)
+	}
+}
+
+func TestWhichIndexesAreOrdered(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec("CREATE TABLE t (dropped int, a int, s text, n int); ALTER TABLE t DROP dropped")
+	for definition, want := range map[string]string{
+		"(s, a)":                  "[s a] true",
+		"(a DESC, s DESC)":        "[a s] true",
+		"(a) INCLUDE (n)":         "[a] true",
+		"(a, s DESC)":             "[a s] false",
+		"(a NULLS FIRST)":         "[a] false",
+		"(a, s text_pattern_ops)": "[a s] false",
+		`(a, s COLLATE "POSIX")`:  "[a s] false",
+		"USING hash (a)":          "[a] false",
+	} {
+		db.Exec("DROP INDEX IF EXISTS i; CREATE INDEX i ON t " + definition)
+		relation, err := dialecttest.Open(t, postgres.Open, db.URL).Table("", "t").(*sqltable.Table).Relation(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		index := relation.Indexes[0]
+		if got := fmt.Sprint(index.Columns, index.Ordered); got != want {
+			t.Errorf("%s: got %s, want %s", definition, got, want)
+		}
+	}
+}
+
+func TestAServerWithoutTLSIsDialledOnce(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	proxy := dialecttest.NewProxy(t, db.Addr())
+	tables := dialecttest.Open(t, postgres.Open, strings.Replace(db.Via(proxy.Addr()), "=disable", "=prefer", 1))
+	if _, err := tables.Tables(t.Context(), ""); err != nil || proxy.Connections() != 1 {
+		t.Errorf("%d connections, %v", proxy.Connections(), err)
 	}
 }
 

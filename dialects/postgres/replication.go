@@ -78,12 +78,17 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, err
 // Upstreams knows a standby's leader by the identifier that they share, and a subscriber's by its replication slot.
 // An Aurora reader gets no leader, since it has no position to wait for.
 func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) ([]sqltable.Upstream, error) {
+	// Most servers have none, and this takes far less time to plan.
+	follows, err := isTrue(ctx, s, "pg_is_in_recovery() OR EXISTS (SELECT FROM pg_subscription_rel)")
+	if !follows {
+		return nil, err
+	}
 	var found []struct {
 		Role, Name, Leader string
 		Stopped, Copying   bool
 		Tables             pq.StringArray
 	}
-	err := s.Select(ctx, &found, listUpstreams)
+	err = s.Select(ctx, &found, listUpstreams)
 	upstreams := make([]sqltable.Upstream, len(found))
 	for i, u := range found {
 		upstreams[i] = sqltable.Upstream{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -59,14 +60,16 @@ func loadTypes(ctx context.Context, s *sqltable.Session, attributes []attribute)
 	for _, a := range attributes {
 		types[a.Type], collations[a.Collation] = true, true
 	}
-	list := func(ids map[int64]bool) string {
-		return sqltable.List(slices.Collect(maps.Keys(ids)), func(id int64) string { return strconv.FormatInt(id, 10) })
-	}
 	var documents [][]byte
-	if err := s.Select(ctx, &documents, fmt.Sprintf(describeTypes, list(types), list(collations))); err != nil {
+	statement := fmt.Sprintf(describeTypes, listIDs(maps.Keys(types)), listIDs(maps.Keys(collations)))
+	if err := s.Select(ctx, &documents, statement); err != nil {
 		return catalogue, err
 	}
 	return catalogue, json.Unmarshal(documents[0], catalogue)
+}
+
+func listIDs(ids iter.Seq[int64]) string {
+	return sqltable.List(slices.Collect(ids), func(id int64) string { return strconv.FormatInt(id, 10) })
 }
 
 // kinds has the built-in types that are not compared by their text.

@@ -116,8 +116,11 @@ func (z *filterZone) resolve(ctx context.Context, s *Session, zoner Zoner) (err 
 	return err
 }
 
-// offsets asks the server for a zone's offset at some times.
+// offsets returns the offset at some times of a zone, as the server names and knows it.
 func (s *Session) offsets(ctx context.Context, zone string, times []time.Time) (offsets []int, err error) {
+	if zone == "UTC" || zone == "Etc/UTC" {
+		return offsetsIn(nil, times), nil
+	}
 	statement := "SELECT " + List(times, s.dialect.(Zoner).Offset)
 	columns := slices.Repeat([]*Column{numberColumn}, len(times))
 	err = s.inZone(ctx, zone, func() error {
