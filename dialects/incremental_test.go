@@ -415,6 +415,24 @@ func TestKeysOnlyTellsRangesOfOneSizeApart(t *testing.T) {
 	})
 }
 
+// The sides have the ends of the type's range, a stretch with few gaps that takes several statements, and gaps at the
+// first and the last key of a range.
+func TestKeysOnlyFindsEachGapAmongDenseKeys(t *testing.T) {
+	eachPairing(t, usualPairings[:6], func(t *testing.T, source, target *dialecttest.DB) {
+		n := &nightly{t: t, source: source, target: target, pair: reconcile.Pair{KeysOnly: true, ChunkRows: 10}}
+		n.timedRows()
+		n.onBoth("INSERT INTO t SELECT a.id * 20 + b.id, 'v', NULL FROM t a, t b",
+			"INSERT INTO t SELECT a.id * 420 + b.id, 'v', NULL FROM t a, t b WHERE a.id < 15",
+			"INSERT INTO t (id) VALUES (2147483646), (2147483647)")
+		source.Exec("DELETE FROM t WHERE id IN (3000, 5005)", "INSERT INTO t (id) VALUES (-2147483648)")
+		target.Exec("DELETE FROM t WHERE id IN (1000, 2001, 3001, 4009, 6300)")
+		result := n.wantDrift(reconcile.ScopeKeys, "missing [-2147483648 1000 2001 3001 4009 6300], extra [3000 5005]")
+		if result.Counts.Equal != 6295 {
+			t.Errorf("got %+v", result.Counts)
+		}
+	})
+}
+
 func TestAPassTakesSeveralRuns(t *testing.T) {
 	t.Parallel()
 	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, source *dialecttest.DB) {

@@ -86,9 +86,10 @@ func renderings(c *sqltable.Column, version string) (all []sqltable.Rendering) {
 func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqltable.Bounds, chunkRows int) string {
 	if spec.CountOnly {
 		// Elsewhere an ORDER BY keeps the planner to the index, but that would make a count take half as long again.
-		return "SET LOCAL enable_seqscan = off; " + forEach(p, ranges, func(condition string) string {
-			return "SELECT count(*), 0, NULL FROM " + p.From + p.Where(condition)
-		})
+		return "SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; " +
+			forEach(p, ranges, func(b sqltable.Bounds) string {
+				return "SELECT " + countKeys(p, b, chunkRows) + ", 0, NULL"
+			})
 	}
 	row := newDigestRow(p.Columns, spec)
 	size := fmt.Sprint("count(*) * ", 8*len(row.names))
@@ -106,11 +107,26 @@ func (dialect) Digests(p sqltable.Path, spec sqltable.DigestSpec, ranges []sqlta
 		input = byColumn(p.Columns, row.cells, spec)
 	}
 	limit := 3*chunkRows + 100
-	return forEach(p, ranges, func(condition string) string {
+	return forEach(p, ranges, func(b sqltable.Bounds) string {
 		return fmt.Sprintf("SELECT count(*), %s, CASE WHEN count(*) < %d THEN encode(sha256(%s), 'hex') END "+
 			"FROM (%s LIMIT %[2]d) r %[5]s",
-			size, limit, input, p.Ordered(strings.Join(row.list, ", "), condition), sqltable.Tuple(row.names))
+			size, limit, input, p.Ordered(strings.Join(row.list, ", "), p.Within(b)), sqltable.Tuple(row.names))
 	})
+}
+
+// countKeys returns SQL for the number of distinct integer keys in a range. If the range has no gap, its last key lies
+// as many keys on as the range is wide, and skipping them is quicker than counting. That search has no upper bound, so
+// it is kept to narrow ranges of a table that has no filter and no partitions.
+func countKeys(p sqltable.Path, b sqltable.Bounds, chunkRows int) string {
+	count := "(SELECT count(*) FROM " + p.From + p.Where(p.Within(b)) + ")"
+	if b.From == nil || b.To == nil || p.Filter != "" || len(p.Relation.Descendants) > 0 {
+		return count
+	}
+	width := fmt.Sprintf("(%s::numeric - %s::numeric)", b.To[0], b.From[0])
+	onward := p.Ordered(p.Order[0].Quoted, p.Within(sqltable.Bounds{From: b.From}))
+	return fmt.Sprintf("coalesce(CASE WHEN %[1]s NOT BETWEEN 1 AND %[2]d THEN NULL "+
+		"WHEN (%[3]s OFFSET %[1]s - 1 LIMIT 1) < %[4]s THEN %[1]s END, %[5]s)",
+		width, 2*chunkRows, onward, b.To[0], count)
 }
 
 // digestRow is the SQL that makes a digest's input from a row. A subquery selects list under names, so that each value

@@ -26,12 +26,12 @@ func selectBoundaries(p sqltable.Path, after []string, skip, chunkRows, n int) s
 // forEach returns a statement that runs a one-row query for each range, and
 // selects the range's position before that row. Ranges of one shape share their
 // query, which is then sent and planned once.
-func forEach(p sqltable.Path, ranges []sqltable.Bounds, query func(condition string) string) string {
+func forEach(p sqltable.Path, ranges []sqltable.Bounds, query func(sqltable.Bounds) string) string {
 	var selects []string
 	byShared := make([][]string, len(p.Order))
 	for i, b := range ranges {
 		if b.From == nil || b.To == nil {
-			selects = append(selects, fmt.Sprintf("SELECT %d, * FROM (%s) d", i, query(p.Within(b))))
+			selects = append(selects, fmt.Sprintf("SELECT %d, * FROM (%s) d", i, query(b)))
 			continue
 		}
 		row := fmt.Sprintf("(%d, %s, %s)", i, strings.Join(b.From, ", "), strings.Join(b.To, ", "))
@@ -44,7 +44,7 @@ func forEach(p sqltable.Path, ranges []sqltable.Bounds, query func(condition str
 			selects = append(selects, fmt.Sprintf(`SELECT "range number", d.* FROM (VALUES (-1, %[1]s, %[1]s), %[2]s)
 				"key ranges" ("range number", %[3]s, %[4]s), LATERAL (%[5]s) d WHERE "range number" >= 0`,
 				typed, strings.Join(rows, ", "), strings.Join(from, ", "), strings.Join(to, ", "),
-				query(p.Within(sqltable.Bounds{From: from, To: to, Shared: shared}))))
+				query(sqltable.Bounds{From: from, To: to, Shared: shared})))
 		}
 	}
 	return strings.Join(selects, " UNION ALL ")

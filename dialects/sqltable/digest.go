@@ -132,9 +132,13 @@ func sharedRendering(a, b *Column) (ours, theirs Rendering, ok bool) {
 	return ours, theirs, false
 }
 
-// maxDigestBytes keeps a statement within the 4 MB that MySQL 5.7 takes by default. That server is sent the SQL of a
-// whole row for each range.
-const maxDigestBytes = 3 << 20
+const (
+	// maxDigestBytes keeps a statement within the 4 MB that MySQL 5.7 takes by default. That server is sent the SQL of
+	// a whole row for each range.
+	maxDigestBytes = 3 << 20
+	// maxDigestRanges spares the table cache of MySQL and MariaDB, which open the table once for each range.
+	maxDigestRanges = 256
+)
 
 func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunkRows int) ([]dataset.Digest, error) {
 	if r.integerKeys {
@@ -159,7 +163,7 @@ func (r *rangeReader) digests(
 		}
 	}
 	statement := digester.Digests(r.Path, spec, bounds, chunkRows)
-	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes {
+	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes || len(ranges) > maxDigestRanges {
 		first, err := r.digests(ctx, spec, ranges[:half], chunkRows)
 		if err != nil {
 			return nil, err

@@ -41,12 +41,12 @@ func (c *Comparison) readRanges(ctx context.Context) error {
 	}
 	workers := c.env.Workers
 	if c.comparesKeysOnly() {
-		r.sizer = sizer.ForKeys(c.options.ChunkRows, a.Limiter)
 		// A further worker opens a connection to each side, which costs more than it saves for so many keys.
 		const keysPerWorker = 2_500_000
 		if rows := max(a.Schema.Rows, b.Schema.Rows); rows > 0 {
 			workers = min(workers, int(rows/keysPerWorker)+1)
 		}
+		r.sizer = sizer.ForKeys(c.options.ChunkRows, workers, a.Limiter)
 	}
 	if c.comparesKeysOnly() && workers == 1 {
 		// Looking for the next bounds meanwhile would open another connection too.

@@ -33,6 +33,8 @@ type Sizer struct {
 	rowBytes int
 	// statementRows is the number of rows that the next statement should cover, and maxRows caps it.
 	statementRows, maxRows int
+	// maxRanges caps the ranges that are asked for at once.
+	maxRanges int
 	// growth is the most by which statementRows is multiplied from one statement to the next.
 	growth float64
 	// differing is the recent share of ranges that differed.
@@ -46,6 +48,7 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 		fixedChunkRows: max(fixedChunkRows, 0),
 		rowBytes:       cmp.Or(int(rowBytes), assumedRowBytes),
 		maxRows:        maxStatementRows,
+		maxRanges:      maxRanges,
 		growth:         1.5,
 	}
 	if limiter != nil {
@@ -55,12 +58,16 @@ func New(fixedChunkRows int, rowBytes int64, limiter *rate.Limiter) *Sizer {
 	return s
 }
 
-// ForKeys is [New] for statements that read a table's keys alone, which are larger and grow faster.
-func ForKeys(fixedChunkRows int, limiter *rate.Limiter) *Sizer {
+// ForKeys is [New] for statements that read a table's keys alone, which are larger and grow faster. A single worker
+// asks for more ranges at once, since one server idles each time it waits for the other.
+func ForKeys(fixedChunkRows, workers int, limiter *rate.Limiter) *Sizer {
 	const keyBytes = 16
 	s := New(fixedChunkRows, keyBytes, limiter)
+	if workers == 1 {
+		s.maxRanges *= 4
+	}
 	if limiter == nil {
-		s.maxRows = maxRanges * defaultChunkRows
+		s.maxRows = s.maxRanges * defaultChunkRows
 	}
 	s.statementRows, s.growth = min(4*firstStatementRows, s.maxRows), 4
 	return s
@@ -91,7 +98,7 @@ func (s *Sizer) ChunkRows() int {
 func (s *Sizer) RangesPerStatement(chunkRows int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return min(max(s.statementRows/chunkRows, 1), maxRanges)
+	return min(max(s.statementRows/chunkRows, 1), s.maxRanges)
 }
 
 // RangesPerFetch is how many ranges of chunkRows rows can be fetched together and still be small in memory. It is at
