@@ -131,7 +131,7 @@ func TestErrors(t *testing.T) {
 	t.Setenv("SECRET", "hunter2")
 	for text, message := range map[string]string{
 		job + "    ingore: [a]":                      `c.yaml:5: jobs.j: unknown key "ingore"; did you mean "ignore"?`,
-		job + "    mask: [a]":                        `unknown key "mask"; it belongs under "rules"`,
+		job + "    mask: [a]":                        `it belongs under "rules" (rules: {NAME: {mask: ...}})`,
 		job + "    key: [a]\n    key: [b]":           `c.yaml:6: jobs.j: "key" was already given on line 5`,
 		"state: ${RECONCILE_UNSET}":                  `c.yaml:1: state: the environment variable RECONCILE_UNSET is`,
 		job + "    where: ${A:?hunter2}":             `want ${NAME}`,

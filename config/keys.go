@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -36,12 +35,15 @@ func unknownKey(key string, parent reflect.Type) error {
 	known := fields(parent)
 	var parents []string
 	for _, name := range slices.Sorted(maps.Keys(known)) {
-		inner := known[name].Type
+		inner, form := known[name].Type, "{"+key+": ...}"
 		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Map {
+			if inner.Kind() == reflect.Map {
+				form = "{NAME: " + form + "}"
+			}
 			inner = inner.Elem()
 		}
 		if inner.Kind() == reflect.Struct && fields(inner)[key].Name != "" {
-			parents = append(parents, strconv.Quote(name))
+			parents = append(parents, fmt.Sprintf("%q (%[1]s: %s)", name, form))
 		}
 	}
 	if parents != nil {
