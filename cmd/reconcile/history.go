@@ -101,8 +101,8 @@ func (a *app) listRuns(ctx context.Context, cfg *config.Config, names []string, 
 	for _, r := range runs {
 		row := []string{strconv.FormatInt(r.ID, 10), r.Job, r.Started.Format(time.DateTime), r.Took(), r.Label()}
 		counts := []int64{r.Counts.Changed, r.Counts.Missing, r.Counts.Extra, r.Writes.Written(), r.Writes.Rejected}
-		for _, n := range counts {
-			if n == 0 && !r.Completed() {
+		for i, n := range counts {
+			if n == 0 && !r.Completed() || i == 0 && !wording.ShowsChanged(r.Scope, n) {
 				row = append(row, "") // 0 would read as agreement.
 			} else {
 				row = append(row, humanize.Comma(n))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,24 @@ func TestEveryReportExplainsItsVerdict(t *testing.T) {
 			for _, want := range c.want {
 				if !strings.Contains(report, want) {
 					t.Errorf("no %q in:\n%s", want, report)
+				}
+			}
+		}
+	}
+}
+
+func TestKeysAloneHaveNoCountOfChangedRows(t *testing.T) {
+	count := regexp.MustCompile(`0 +changed|target +changed|\| changed \||>changed<`)
+	for scope, want := range map[reconcile.Scope]bool{reconcile.ScopeFull: true, reconcile.ScopeKeys: false} {
+		s := reconcile.Summary{
+			Status: reconcile.StatusDrift, Counts: reconcile.Counts{Source: 3, Target: 2, Equal: 2, Missing: 1},
+			Coverage: reconcile.Coverage{Scope: scope},
+		}
+		for _, format := range []Format{Text, Markdown, HTML} {
+			for _, section := range []Section{sectionOf(s), sectionOf(s, s)} {
+				report := printed(t, Style{Format: format}, section)
+				if count.MatchString(report) != want {
+					t.Errorf("with the scope %s:\n%s", scope, report)
 				}
 			}
 		}

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 )
@@ -15,6 +16,20 @@ type NamedCount struct {
 // DriftCounts names the kinds of rows that differ.
 func DriftCounts(a reconcile.Amounts) []NamedCount {
 	return []NamedCount{{"missing", a.Missing}, {"changed", a.Changed}, {"extra", a.Extra}}
+}
+
+// Kind is the word for a pair's rows of a kind. Rows whose keys alone were compared are not called equal.
+func Kind(s reconcile.Summary, kind reconcile.Drift) string {
+	if kind == reconcile.Equal && s.Scope == reconcile.ScopeKeys {
+		return "on both sides"
+	}
+	return strings.ReplaceAll(kind.String(), "_", " ")
+}
+
+// ShowsChanged reports whether a number of changed rows is to be shown. Where only keys were compared, a 0 would
+// read as agreement.
+func ShowsChanged(scope reconcile.Scope, changed int64) bool {
+	return scope != reconcile.ScopeKeys || changed > 0
 }
 
 // RowCounts names all the counts of rows.

@@ -13,28 +13,31 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/history"
 	"github.com/reconcile/reconcile/reconcile/wording"
 )
 
 var templateFuncs = template.FuncMap{
-	"number":      humanize.Comma,
-	"plural":      wording.Count,
-	"clock":       func(t time.Time) string { return t.Format("2 Jan 2006, 15:04:05 MST") },
-	"join":        strings.Join,
-	"words":       func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
-	"jobLink":     jobLink,
-	"tableLink":   tableLink,
-	"id":          func(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) },
-	"keyParts":    keyParts,
-	"verdict":     wording.Verdict,
-	"scope":       wording.Scope,
-	"structure":   wording.Structure,
-	"patterns":    wording.Patterns,
-	"trend":       wording.Trend,
-	"omissions":   wording.Omissions,
-	"driftCounts": wording.DriftCounts,
-	"writeCounts": wording.WriteCounts,
+	"number":       humanize.Comma,
+	"plural":       wording.Count,
+	"clock":        func(t time.Time) string { return t.Format("2 Jan 2006, 15:04:05 MST") },
+	"join":         strings.Join,
+	"words":        func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
+	"jobLink":      jobLink,
+	"tableLink":    tableLink,
+	"id":           func(name string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))) },
+	"keyParts":     keyParts,
+	"verdict":      wording.Verdict,
+	"equalWord":    func(s reconcile.Summary) string { return wording.Kind(s, reconcile.Equal) },
+	"showsChanged": wording.ShowsChanged,
+	"scope":        wording.Scope,
+	"structure":    wording.Structure,
+	"patterns":     wording.Patterns,
+	"trend":        wording.Trend,
+	"omissions":    wording.Omissions,
+	"driftCounts":  wording.DriftCounts,
+	"writeCounts":  wording.WriteCounts,
 }
 
 // jobLink is relative to the dashboard's top, as every link is.

@@ -94,7 +94,7 @@ func (m *writer) overview(r view.Report) {
 		row := []string{p.Title, view.Mark(p.Tone()) + " " + p.Verdict()}
 		for _, f := range figures {
 			row = append(row, "")
-			if p.Compared() {
+			if f.Covers(p) {
 				row[len(row)-1] = humanize.Comma(f.Of(p))
 			}
 		}
@@ -108,12 +108,18 @@ func (m *writer) pair(heading string, p view.Pair, scope []string) error {
 	m.block(heading + " " + view.Mark(p.Tone()) + " " + prose(p.Title) + ": " + prose(p.Verdict()))
 	if p.Compared() {
 		c := p.Counts
-		counts := view.List{
-			Header: []string{"source", "target", p.EqualWord(), "changed", "missing", "extra"}, Rows: [][]string{nil},
+		counts := view.List{Rows: [][]string{nil}}
+		add := func(title string, rows int64) {
+			counts.Header, counts.Rows[0] = append(counts.Header, title), append(counts.Rows[0], humanize.Comma(rows))
 		}
-		for _, n := range []int64{c.Source, c.Target, c.Equal, c.Changed, c.Missing, c.Extra} {
-			counts.Rows[0] = append(counts.Rows[0], humanize.Comma(n))
+		add("source", c.Source)
+		add("target", c.Target)
+		add(p.EqualWord(), c.Equal)
+		if p.ShowsChanged() {
+			add("changed", c.Changed)
 		}
+		add("missing", c.Missing)
+		add("extra", c.Extra)
 		m.list(counts)
 		scope = append([]string{p.Method()}, scope...)
 	}

@@ -121,7 +121,7 @@ func (t *Printer) counts(p view.Pair) {
 		{reconcile.Missing, c.Missing, "only in the source"}, {reconcile.Extra, c.Extra, "only in the target"},
 		{reconcile.InFlight, c.InFlight, "kept changing on both sides"},
 	} {
-		if count.kind == reconcile.InFlight && count.rows == 0 {
+		if count.kind == reconcile.InFlight && count.rows == 0 || count.kind == reconcile.Changed && !p.ShowsChanged() {
 			continue
 		}
 		n := numberCell(rowStyles[count.kind], count.rows)
@@ -209,7 +209,7 @@ func (t *Printer) overview(figures []view.Figure, pairs []view.Pair) {
 		row := []cell{{spans: []span{mark, {plain, " " + p.Title}}}}
 		for _, f := range figures {
 			row = append(row, cell{})
-			if p.Compared() {
+			if f.Covers(p) {
 				row[len(row)-1] = numberCell(rowStyles[f.Kind], f.Of(p))
 			}
 		}

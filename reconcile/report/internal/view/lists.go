@@ -71,7 +71,7 @@ func spellKey(names []string, key value.Cells) string {
 // Figures returns the lists on the result of a compare job, or else on several sources.
 func (p Pair) Figures() []List {
 	if p.Comparison == nil {
-		return WithRows(sourceList(p.Sources))
+		return WithRows(p.sourceList())
 	}
 	conflicts := List{Title: "Conflicts", Header: []string{"key", "field", "selected", "passed over"}}
 	for _, c := range p.Conflicts {

@@ -42,6 +42,11 @@ type Figure struct {
 // Of returns the figure for one pair.
 func (f Figure) Of(p Pair) int64 { return f.of(p) }
 
+// Covers reports whether the figure is known for a pair.
+func (f Figure) Covers(p Pair) bool {
+	return p.Compared() && (f.Kind != reconcile.Changed || p.ShowsChanged())
+}
+
 // Overview returns the figures of a table of the pairs. It has those of writes only where there are any.
 func (r Report) Overview() (figures []Figure) {
 	add := func(always bool, title string, kind reconcile.Drift, of func(Pair) int64) {
@@ -55,7 +60,8 @@ func (r Report) Overview() (figures []Figure) {
 	}
 	add(true, "source", 0, func(p Pair) int64 { return p.Counts.Source })
 	add(true, "target", 0, func(p Pair) int64 { return p.Counts.Target })
-	add(true, "changed", reconcile.Changed, func(p Pair) int64 { return p.Counts.Changed })
+	add(slices.ContainsFunc(r.Pairs, Pair.ShowsChanged), "changed", reconcile.Changed,
+		func(p Pair) int64 { return p.Counts.Changed })
 	add(true, "missing", reconcile.Missing, func(p Pair) int64 { return p.Counts.Missing })
 	add(true, "extra", reconcile.Extra, func(p Pair) int64 { return p.Counts.Extra })
 	add(false, "in flight", 0, func(p Pair) int64 { return p.Counts.InFlight })

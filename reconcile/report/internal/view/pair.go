@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"strings"
 
 	"github.com/reconcile/reconcile/reconcile"
 	"github.com/reconcile/reconcile/reconcile/wording"
@@ -29,13 +28,11 @@ func (p Pair) Tone() reconcile.Status { return wording.Tone(p.Status, p.NotCount
 // Scope says what the pair's verdict does not cover.
 func (p Pair) Scope() []string { return wording.Scope(p.Summary) }
 
-// Word is the word for the rows of a kind. Rows whose keys alone were compared are not called equal.
-func (p Pair) Word(kind reconcile.Drift) string {
-	if kind == reconcile.Equal && p.Coverage.Scope == reconcile.ScopeKeys {
-		return "on both sides"
-	}
-	return strings.ReplaceAll(kind.String(), "_", " ")
-}
+// Word is the word for the rows of a kind.
+func (p Pair) Word(kind reconcile.Drift) string { return wording.Kind(p.Summary, kind) }
+
+// ShowsChanged is [wording.ShowsChanged] for the pair.
+func (p Pair) ShowsChanged() bool { return wording.ShowsChanged(p.Coverage.Scope, p.Counts.Changed) }
 
 // EqualWord is [Pair.Word] for the rows that agree.
 func (p Pair) EqualWord() string { return p.Word(reconcile.Equal) }

@@ -9,8 +9,9 @@ import (
 )
 
 // sourceList has a line for each of a pair's several sources. It leaves out the rarer counts where no source has any.
-func sourceList(sources []reconcile.SourceCounts) List {
+func (p Pair) sourceList() List {
 	type counts = reconcile.SourceCounts
+	sources := p.Sources
 	l := List{Title: "By source", Header: []string{"source"}}
 	for _, s := range sources {
 		l.Rows = append(l.Rows, []string{s.Name})
@@ -28,7 +29,7 @@ func sourceList(sources []reconcile.SourceCounts) List {
 	if len(sources) > 0 && sources[0].Rows != nil {
 		add("rows", true, func(s counts) int64 { return *s.Rows })
 	}
-	add("changed", true, func(s counts) int64 { return s.Changed })
+	add("changed", p.ShowsChanged(), func(s counts) int64 { return s.Changed })
 	add("missing", true, func(s counts) int64 { return s.Missing })
 	add("extra", false, func(s counts) int64 { return s.Extra })
 	add("repeated keys", false, func(s counts) int64 { return s.DuplicateKeys })
