@@ -150,6 +150,9 @@ func (r *rangeReader) Digests(ctx context.Context, ranges []dataset.Range, chunk
 func (r *rangeReader) digests(
 	ctx context.Context, spec DigestSpec, ranges []dataset.Range, chunkRows int,
 ) ([]dataset.Digest, error) {
+	if len(ranges) > maxDigestRanges {
+		return r.digestsInTwo(ctx, spec, ranges, maxDigestRanges, chunkRows)
+	}
 	digests, bounds := make([]dataset.Digest, len(ranges)), make([]Bounds, len(ranges))
 	digester, ok := r.table.db.dialect.(Digester)
 	if !ok || len(ranges) == 0 || slices.ContainsFunc(ranges, func(keys dataset.Range) bool { return keys.Nulls }) {
@@ -163,13 +166,8 @@ func (r *rangeReader) digests(
 		}
 	}
 	statement := digester.Digests(r.Path, spec, bounds, chunkRows)
-	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes || len(ranges) > maxDigestRanges {
-		first, err := r.digests(ctx, spec, ranges[:half], chunkRows)
-		if err != nil {
-			return nil, err
-		}
-		second, err := r.digests(ctx, spec, ranges[half:], chunkRows)
-		return append(first, second...), err
+	if half := len(ranges) / 2; half > 0 && len(statement) > maxDigestBytes {
+		return r.digestsInTwo(ctx, spec, ranges, half, chunkRows)
 	}
 	err := r.stream(ctx, statement, slices.Repeat([]*Column{textColumn}, 4), func(row value.Cells) error {
 		var numbers [3]int64
@@ -188,4 +186,16 @@ func (r *rangeReader) digests(
 		return nil
 	})
 	return digests, err
+}
+
+// digestsInTwo asks for the digests of the first n ranges, and then for those of the rest.
+func (r *rangeReader) digestsInTwo(
+	ctx context.Context, spec DigestSpec, ranges []dataset.Range, n, chunkRows int,
+) ([]dataset.Digest, error) {
+	first, err := r.digests(ctx, spec, ranges[:n], chunkRows)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := r.digests(ctx, spec, ranges[n:], chunkRows)
+	return append(first, rest...), err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -18,6 +19,11 @@ const maxExponent = 16383
 // PlainNumber spells a finite number with no exponent and no needless zero,
 // and counts its digits before and after the point.
 func PlainNumber(v value.Value) (spelling string, whole, decimals int, ok bool) {
+	// Keys are mostly integers, for which this is many times quicker.
+	if integer, err := strconv.ParseInt(string(v.Bytes), 10, 64); err == nil {
+		spelling = strconv.FormatInt(integer, 10)
+		return spelling, len(strings.TrimLeft(spelling, "-0")), 0, true
+	}
 	var n apd.Decimal
 	_, _, err := n.SetString(string(v.Bytes))
 	if err != nil || n.Form != apd.Finite || max(n.Exponent, -n.Exponent) > maxExponent {
