@@ -31,7 +31,8 @@ func (r *rangeReader) keyDigests(ctx context.Context, ranges []dataset.Range, ch
 	var withGaps []dataset.Range
 	var positions []int
 	for i, keys := range ranges {
-		if isFull(keys, digests[i].Rows) {
+		digests[i].Keys = keysIfFull(keys, digests[i].Rows)
+		if digests[i].Keys != nil {
 			digests[i].Sum = everyInteger
 		} else {
 			withGaps, positions = append(withGaps, keys), append(positions, i)
@@ -50,11 +51,15 @@ func (r *rangeReader) keyDigests(ctx context.Context, ranges []dataset.Range, ch
 	return digests, err
 }
 
-func isFull(keys dataset.Range, rows int64) bool {
+// keysIfFull returns the keys of a range if it has as many rows as fit into it, and otherwise nil.
+func keysIfFull(keys dataset.Range, rows int64) dataset.KeySet {
 	if keys.From == nil || keys.To == nil {
-		return false
+		return nil
 	}
 	from, fromOK := integer(keys.From.At(0))
 	to, toOK := integer(keys.To.At(0))
-	return fromOK && toOK && rows == to-from
+	if !fromOK || !toOK || rows != to-from {
+		return nil
+	}
+	return dataset.KeySet{{from, to - 1}}
 }

@@ -240,6 +240,8 @@ type Digest struct {
 	Bytes int64
 	// Sum is empty when the server could not hash the range whole.
 	Sum string
+	// Keys is set where the rows are only an integer key, and the digest shows them all. They need not be fetched.
+	Keys KeySet
 }
 
 // Proves reports whether two digests prove their ranges equal.

@@ -5,6 +5,9 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strconv"
+
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // KeyCounter is a [Tracked] table that can show, without reading its key's index, that no row has been deleted.
@@ -80,6 +83,20 @@ func (s KeySet) Len() (keys int64) {
 		keys += interval[1] - interval[0] + 1
 	}
 	return keys
+}
+
+// Each passes the keys to sink in ascending order, each as a row of one cell.
+func (s KeySet) Each(sink Sink) error {
+	var row value.Cells
+	var digits []byte
+	for key := range s.All() {
+		digits = strconv.AppendInt(digits[:0], key, 10)
+		row = row[:0].Append(value.Number, digits)
+		if err := sink(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // All yields the keys in ascending order.

@@ -80,10 +80,8 @@ func (c *Comparison) updateKeySet(
 func (c *Comparison) compareKeySets(keySets []dataset.KeySet, visit dataset.Sink) (shared int64, err error) {
 	source, target := keySets[mapping.Source], keySets[mapping.Target]
 	missing := source.Without(target)
-	for key := range slices.Concat(missing, target.Without(source)).All() {
-		if err := visit(value.Cells{}.AppendString(value.Number, strconv.FormatInt(key, 10))); err != nil {
-			return 0, err
-		}
+	if err := slices.Concat(missing, target.Without(source)).Each(visit); err != nil {
+		return 0, err
 	}
 	if max(len(source), len(target)) <= c.pass.maxIntervals() {
 		c.pass.keySets = keySets

@@ -24,6 +24,13 @@ type rangeBatch struct {
 	number int
 }
 
+// unprovedRange is a range whose rows are to be compared.
+type unprovedRange struct {
+	dataset.Range
+	// keys has each side's [dataset.Digest.Keys].
+	keys [2]dataset.KeySet
+}
+
 // rangeRead is the state of one pair's reading by ranges.
 type rangeRead struct {
 	pair     *Comparison
@@ -155,18 +162,23 @@ func (r rangeRead) nullableKey() bool {
 }
 
 func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (err error) {
-	toFetch, hashed := b.ranges, r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
+	var toFetch []unprovedRange
+	hashed := r.chunking.Digests && !b.ranges[0].Nulls && r.sizer.DigestsHelp()
 	if hashed {
 		toFetch, err = r.compareDigests(ctx, w, b)
 		if err != nil {
 			return err
 		}
 		r.sizer.ObserveDrift(len(toFetch), len(b.ranges))
+	} else {
+		for _, keys := range b.ranges {
+			toFetch = append(toFetch, unprovedRange{Range: keys})
+		}
 	}
 	for len(toFetch) > 0 {
 		n := min(len(toFetch), r.sizer.RangesPerFetch(b.chunkRows))
-		start, drifted, ranges := time.Now(), w.driftedKeys, mergeAdjacent(toFetch[:n])
-		if err := r.fetch(ctx, w, ranges); err != nil {
+		start, drifted := time.Now(), w.driftedKeys
+		if err := r.fetch(ctx, w, toFetch[:n]); err != nil {
 			return err
 		}
 		sourceRows, sourceBytes := w.loaders[mapping.Source].Received()
@@ -182,18 +194,32 @@ func (r rangeRead) compareBatch(ctx context.Context, w *worker, b rangeBatch) (e
 }
 
 // fetch compares the rows of some ranges. Very large rows are read from one side at a time.
-func (r rangeRead) fetch(ctx context.Context, w *worker, ranges []dataset.Range) error {
+func (r rangeRead) fetch(ctx context.Context, w *worker, ranges []unprovedRange) error {
 	env, rowBytes := r.pair.env, r.sizer.RowBytes()
 	inTurn := env.InTurn(rowBytes)
 	return env.WithRoomFor(ctx, rowBytes, func() error {
 		return w.compare(ctx, func(ctx context.Context, n int, l *load.Loader) error {
 			return inTurn(func() error {
-				return l.Load(ctx, func(sink dataset.Sink) error {
-					return r.chunking.Readers[n].Fetch(ctx, ranges, sink)
-				})
+				return l.Load(ctx, func(sink dataset.Sink) error { return r.readSide(ctx, n, ranges, sink) })
 			})
 		})
 	})
+}
+
+// readSide passes on one side's rows of some ranges. It fetches only those that no digest has shown.
+func (r rangeRead) readSide(ctx context.Context, n int, ranges []unprovedRange, sink dataset.Sink) error {
+	var unknown []dataset.Range
+	for _, unproved := range ranges {
+		if unproved.keys[n] == nil {
+			unknown = append(unknown, unproved.Range)
+		} else if err := unproved.keys[n].Each(sink); err != nil {
+			return err
+		}
+	}
+	if unknown == nil {
+		return nil
+	}
+	return r.chunking.Readers[n].Fetch(ctx, mergeAdjacent(unknown), sink)
 }
 
 // digests returns the source's and the target's digests of a batch.
@@ -211,7 +237,7 @@ func (r rangeRead) digests(ctx context.Context, b rangeBatch) (digests [2][]data
 }
 
 // compareDigests counts the rows of the ranges whose digests agree, and returns the other ranges.
-func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (toFetch []dataset.Range, err error) {
+func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) (toFetch []unprovedRange, err error) {
 	start := time.Now()
 	digests, err := r.digests(ctx, b)
 	if err != nil {
@@ -236,7 +262,7 @@ func (r rangeRead) compareDigests(ctx context.Context, w *worker, b rangeBatch) 
 			w.skipRange(r.chunking, keys, x.Rows)
 			r.pair.env.Meter.Add(2 * x.Rows)
 		} else {
-			toFetch = append(toFetch, keys)
+			toFetch = append(toFetch, unprovedRange{keys, [2]dataset.KeySet{x.Keys, y.Keys}})
 		}
 	}
 	return toFetch, nil
