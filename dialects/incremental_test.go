@@ -387,6 +387,21 @@ func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {
 	}
 }
 
+func TestARenamedLabelIsSeenWithinAnyType(t *testing.T) {
+	t.Parallel()
+	source, target := dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres)
+	for columnType, literal := range map[string]string{"e": "a", "d": "a", "d[]": "{a}", "r": "[a,a]"} {
+		n := newNightly(t, source, target, "")
+		n.onBoth("DROP SCHEMA public CASCADE; CREATE SCHEMA public",
+			"CREATE TYPE e AS ENUM ('a'); CREATE DOMAIN d AS e; CREATE TYPE r AS RANGE (subtype = e)",
+			"CREATE TABLE t (id int primary key, v "+columnType+"); INSERT INTO t VALUES (1, '"+literal+"')")
+		n.run()
+		n.wantDrift(reconcile.ScopeIncremental, "")
+		target.Exec("ALTER TYPE e RENAME VALUE 'a' TO 'b'")
+		n.wantDrift(reconcile.ScopeFull, "changed [1]")
+	}
+}
+
 func TestKeysOnlyAppendsWholeRows(t *testing.T) {
 	eachPairing(t, usualPairings[:5], func(t *testing.T, source, target *dialecttest.DB) {
 		n := &nightly{t: t, source: source, target: target, pair: reconcile.Pair{KeysOnly: true}}

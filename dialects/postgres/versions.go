@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconcile/reconcile/dialects/sqltable"
 	"github.com/reconcile/reconcile/reconcile/dataset"
+	"github.com/reconcile/reconcile/reconcile/value"
 )
 
 // selectMark takes the table's name as a literal.
@@ -18,15 +19,10 @@ import (
 // The mark is the oldest transaction that is open, since every row that is not yet visible has that xmin or a later
 // one. A restore or a crash can take commits back and hand their ids out again. The one shows in the server's start
 // time, and the other in the statistics that it resets. Values also change without a new version when a column is
-// added with a default, when a label of an enum is renamed, and when a partition is attached.
+// added with a default, and when a partition is attached.
 const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 		SELECT %[1]s::regclass::oid, ''
-		UNION ALL SELECT inhrelid, attached || ':' || i.xmin FROM parts JOIN pg_inherits i ON inhparent = id),
-	types (id) AS (
-		SELECT atttypid FROM pg_attribute WHERE attrelid = %[1]s::regclass AND attnum > 0
-		UNION SELECT inner_type FROM types JOIN pg_type t ON t.oid = id LEFT JOIN pg_range ON rngtypid = id
-			OR to_jsonb(pg_range) ->> 'rngmultitypid' = id::text,
-			unnest(ARRAY[typbasetype, typelem, rngsubtype]) inner_type WHERE inner_type <> 0)
+		UNION ALL SELECT inhrelid, attached || ':' || i.xmin FROM parts JOIN pg_inherits i ON inhparent = id)
 	SELECT txid_snapshot_xmin(snapshot)::text AS start, txid_snapshot_xmax(snapshot)::text AS position,
 		concat_ws(' ', pg_postmaster_start_time(), pg_is_in_recovery(),
 			(SELECT oid FROM pg_database WHERE datname = current_database()),
@@ -34,9 +30,8 @@ const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 		encode(sha256(textsend(concat_ws(' ', %[1]s::regclass::oid, pg_relation_filenode(%[1]s::regclass),
 			(SELECT string_agg(attnum || ':' || xmin, ',' ORDER BY attnum) FROM pg_attribute
 				WHERE attrelid = %[1]s::regclass AND attnum > 0),
-			(SELECT string_agg(xmin::text, ',' ORDER BY adnum) FROM pg_attrdef WHERE adrelid = %[1]s::regclass),
-			(SELECT string_agg(oid || ':' || xmin, ',' ORDER BY oid) FROM pg_enum
-				WHERE enumtypid IN (SELECT id FROM types))))), 'hex') AS definition,
+			(SELECT string_agg(xmin::text, ',' ORDER BY adnum) FROM pg_attrdef WHERE adrelid = %[1]s::regclass)
+			))), 'hex') AS definition,
 		(SELECT array_agg(id || ':' || relfilenode || attached) FROM parts JOIN pg_class c ON c.oid = id) AS parts,
 		CASE WHEN EXISTS (SELECT FROM parts JOIN pg_class c ON c.oid = id WHERE relkind NOT IN ('r', 'p'))
 				THEN 'only plain and partitioned tables have row versions'
@@ -44,11 +39,42 @@ const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 				THEN 'the account may read only some of its columns, and row versions need SELECT on the table'
 			WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = %[1]s::regclass)
 				THEN 'row security can show and hide rows without a new version'
-			WHEN EXISTS (SELECT FROM types JOIN pg_type t ON t.oid = id WHERE typtype = 'c'
-					OR typnamespace = 'pg_catalog'::regnamespace AND typname ~ '^(reg|aclitem)')
-				THEN 'a column is of a composite or an object identifier type, whose values change with the catalogue'
 			ELSE '' END AS untracked
 	FROM txid_current_snapshot() snapshot`
+
+// selectTypesMark takes the same. It goes through the types of the table's columns, and those within them, for the ones
+// whose values change with the catalogue. It gives the versions of the enums' labels, which can be renamed.
+const selectTypesMark = `WITH RECURSIVE types (id) AS (
+		SELECT atttypid FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0
+		UNION SELECT inner_type FROM types JOIN pg_type t ON t.oid = id LEFT JOIN pg_range ON rngtypid = id
+			OR to_jsonb(pg_range) ->> 'rngmultitypid' = id::text,
+			unnest(ARRAY[typbasetype, typelem, rngsubtype]) inner_type WHERE inner_type <> 0)
+	SELECT (SELECT coalesce(encode(sha256(textsend(string_agg(oid || ':' || xmin, ',' ORDER BY oid))), 'hex'), '')
+			FROM pg_enum WHERE enumtypid IN (SELECT id FROM types)) AS labels,
+		EXISTS (SELECT FROM types JOIN pg_type t ON t.oid = id WHERE typtype = 'c'
+			OR typnamespace = 'pg_catalog'::regnamespace AND typname ~ '^(reg|aclitem)') AS untracked`
+
+// markTypes returns the part of a mark's definition that stands for the types of a relation's columns.
+func markTypes(ctx context.Context, s *sqltable.Session, relation *sqltable.Relation) (string, error) {
+	mayChange := func(c *sqltable.Column) bool {
+		return c.Base == "enum" || c.Type.Kind == value.Array || c.Type.Kind == value.Other
+	}
+	if !slices.ContainsFunc(relation.Columns, mayChange) {
+		return "", nil
+	}
+	var found []struct {
+		Labels    string
+		Untracked bool
+	}
+	if err := s.Select(ctx, &found, fmt.Sprintf(selectTypesMark, pq.QuoteLiteral(relation.From))); err != nil {
+		return "", err
+	}
+	if found[0].Untracked {
+		return "", dataset.Untracked(
+			"a column is of a composite or an object identifier type, whose values change with the catalogue")
+	}
+	return found[0].Labels, nil
+}
 
 // MarkVersions gives as the mark's position the next transaction id, with its epoch.
 func (dialect) MarkVersions(
@@ -65,8 +91,12 @@ func (dialect) MarkVersions(
 	if m.Untracked != "" {
 		return dataset.Mark{}, dataset.Untracked(m.Untracked)
 	}
+	types, err := markTypes(ctx, s, relation)
+	if err != nil {
+		return dataset.Mark{}, err
+	}
 	return dataset.Mark{
-		Start: m.Start, Position: m.Position, Server: m.Server, Definition: m.Definition, Parts: m.Parts,
+		Start: m.Start, Position: m.Position, Server: m.Server, Definition: m.Definition + types, Parts: m.Parts,
 	}, nil
 }
 
