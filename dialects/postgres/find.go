@@ -12,6 +12,11 @@ const maxListedTuples = 8
 
 // matchKeys is [sqltable.Syntax.MatchKeys]. It gives many tuples as a table to join.
 func matchKeys(from string, columns []*sqltable.Column, tuples [][]string) string {
+	if len(columns) == 1 && columns[0].Type.IntegerBits > 0 && len(tuples) > maxListedTuples {
+		// The server would make this array of a list too, but only after it has parsed each item as an expression.
+		numbers := sqltable.List(tuples, func(tuple []string) string { return tuple[0] })
+		return columns[0].Quoted + " = ANY ('{" + numbers + "}'::int8[])"
+	}
 	if len(columns) == 1 || len(tuples) <= maxListedTuples {
 		return sqltable.InList(from, columns, tuples)
 	}
