@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"runtime/debug"
 	"slices"
 
 	"go.uber.org/zap"
@@ -95,16 +94,4 @@ var urlPassword = regexp.MustCompile(`(://[^\s:/@]*):\S+@`)
 // parser's errors quote the arguments.
 func (a *app) printError(message string) {
 	fmt.Fprintln(a.stderr, "reconcile:", report.Harmless(urlPassword.ReplaceAllString(message, "$1@")))
-}
-
-// limitMemory sets the garbage collector's memory limit to the budget for rows plus some overhead. A budget of 0 is
-// the default budget. It does nothing if GOMEMLIMIT is set.
-func limitMemory(budget config.Size) {
-	const overhead = 128 << 20
-	if budget == 0 {
-		budget = reconcile.DefaultMemory
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(budget + max(budget/2, overhead)))
-	}
 }

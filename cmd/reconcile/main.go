@@ -22,7 +22,10 @@ var (
 	errReported = errors.New("could not tell")
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	delayCollection()
+	os.Exit(execute(os.Args[1:]))
+}
 
 // execute runs the command line, and returns the exit status.
 func execute(args []string) int {
