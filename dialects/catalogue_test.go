@@ -123,10 +123,15 @@ func TestATableThatIsAlteredDuringARun(t *testing.T) {
 			alterations["ALTER TABLE s ALTER v TYPE numeric USING v + 0.25"] = "0 equal, changed [1 2]"
 			const addNull = "ALTER TABLE s ALTER k DROP NOT NULL; INSERT INTO s VALUES (NULL, 3)"
 			alterations[addNull] = "2 equal, missing [NULL]"
+			alterations[`CREATE TABLE child () INHERITS (s); ALTER TABLE child ALTER k DROP NOT NULL;
+				INSERT INTO child VALUES (NULL, 3)`] = "2 equal, missing [NULL]"
+			alterations[`DROP TABLE s; CREATE TABLE s (k int not null unique, v numeric);
+				INSERT INTO s VALUES (1, 1.25), (2, 2)`] = "1 equal, changed [1]"
 		case dialecttest.MariaDB, dialecttest.MySQL:
 			alterations["ALTER TABLE s MODIFY k int NULL; INSERT INTO s VALUES (NULL, 3)"] = "2 equal, missing [NULL]"
 		}
 		for alteration, want := range alterations {
+			db.Exec("DROP TABLE IF EXISTS child")
 			for _, name := range []string{"s", "t"} {
 				db.Exec("DROP TABLE IF EXISTS "+name, "CREATE TABLE "+name+" (k int not null unique, v int)",
 					"INSERT INTO "+name+" VALUES (1,1),(2,2)")

@@ -54,6 +54,11 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dat
 // identityPrefix, followed by a table's id, is its [dataset.Schema.Identity].
 const identityPrefix = `concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), '')`
 
+// definitionVersion is the [sqltable.Relation.DefinitionVersion] of table c, from the versions of its rows in the
+// catalogue. A parent has none, since the tables below it count too.
+const definitionVersion = `CASE WHEN c.relhassubclass THEN '' ELSE concat_ws(' ', c.oid, c.xmin, n.xmin,
+	ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)) END`
+
 // describeTables returns each table as one row. It leaves the types to describeTypes, since a schema has many columns
 // and few types, and the tables below it to describeFamilies, which most runs then need not have planned.
 //
@@ -66,7 +71,7 @@ const describeTables = `SELECT c.oid::bigint AS id, n.nspname AS schema, c.relna
 		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
 	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid,
-		c.relfilenode) AS generation, c.relhassubclass AS parent,
+		c.relfilenode) AS generation, c.relhassubclass AS parent, ` + definitionVersion + ` AS version,
 	(SELECT coalesce(json_agg(json_build_object('Number', attnum, 'Name', attname, 'Type', atttypid::bigint,
 			'Modifier', atttypmod, 'Native', format_type(atttypid, atttypmod), 'Collation', attcollation::bigint,
 			'NotNull', attnotnull AND c.relkind <> 'f' AND NOT EXISTS (SELECT FROM pg_constraint k
@@ -84,6 +89,7 @@ const describeTables = `SELECT c.oid::bigint AS id, n.nspname AS schema, c.relna
 type describedTable struct {
 	ID, Rows, RowBytes                 int64
 	Schema, Name, Identity, Generation string
+	Version                            string
 	Derived, NoStructure               bool
 	// Parent is set if the table has, or once had, partitions or tables that inherit from it.
 	Parent           bool
@@ -135,8 +141,8 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 	for i, t := range tables {
 		relations[i] = &sqltable.Relation{
 			Schema: t.Schema, Name: t.Name, From: d.Quote(t.Schema) + "." + d.Quote(t.Name),
-			Generation: t.Generation,
-			Identity:   t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
+			Generation: t.Generation, DefinitionVersion: t.Version,
+			Identity: t.Identity, Rows: t.Rows, RowBytes: t.RowBytes, Derived: t.Derived, NoStructure: t.NoStructure,
 		}
 		if t.Parent {
 			parents[t.ID] = relations[i]
@@ -160,6 +166,12 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 		relation.Columns = types.columns(attributes[i])
 	}
 	return relations, addFamilies(ctx, s, parents)
+}
+
+func (d dialect) DefinitionVersion(ctx context.Context, s *sqltable.Session, schema, name string) (string, error) {
+	var versions []string
+	err := s.Select(ctx, &versions, "SELECT "+definitionVersion+fromTables+d.wanted(schema, name))
+	return strings.Join(versions, ""), err
 }
 
 // wanted returns the condition for one table, or for "" all the listed ones. It looks for the name as it is spelt, and

@@ -5,6 +5,7 @@ import "github.com/reconcile/reconcile/dialects/sqltable"
 // sqltable finds these abilities by type assertion, so a changed signature would otherwise turn one off in silence.
 var _ interface {
 	sqltable.ActivityReporter
+	sqltable.DefinitionChecker
 	sqltable.Dialect
 	sqltable.Digester
 	sqltable.MultiSchema

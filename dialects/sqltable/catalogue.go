@@ -22,6 +22,13 @@ type catalogue struct {
 	describedAt map[string]time.Time
 }
 
+func (c *catalogue) isListed(schema string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, listed := c.listed[schema]
+	return listed
+}
+
 // expire drops a listed schema's tables if they were described before a time.
 func (c *catalogue) expire(schema string, before time.Time) {
 	c.mu.Lock()

@@ -51,6 +51,13 @@ type PrivilegeChecker interface {
 	CheckReadable(ctx context.Context, s *Session, from string) error
 }
 
+// DefinitionChecker is a dialect that can show a table's definition to be unchanged with less work than
+// [Dialect.Describe] takes.
+type DefinitionChecker interface {
+	// DefinitionVersion returns the present [Relation.DefinitionVersion] of the table of that name, or "".
+	DefinitionVersion(ctx context.Context, s *Session, schema, name string) (string, error)
+}
+
 // Fault is what a dialect knows about an error from its server.
 type Fault struct {
 	// Code is the engine's name for the error. It stands in for a message that may not be shown.
@@ -79,6 +86,8 @@ type Relation struct {
 	Identity string
 	// Generation is [dataset.Schema.Generation].
 	Generation string
+	// DefinitionVersion changes whenever the relation's name or columns do. It is empty where no such value is known.
+	DefinitionVersion string
 	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string
 	// Descendants is [dataset.Schema.Descendants].

@@ -25,6 +25,7 @@
 //     short statements.
 //   - [Estimator] lets the core choose a strategy by cost.
 //   - [ClusterJoiner] has a cluster compare two of its own tables.
+//   - [DefinitionChecker] spares a second description of each table at the end of a run.
 //   - [Streamer] takes rows from the driver in a better way than database/sql.
 //
 // To describe the server more fully:

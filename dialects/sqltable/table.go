@@ -180,6 +180,9 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	if t.relation == nil {
 		return false, nil
 	}
+	if same, err := t.hasSameDefinitionVersion(ctx); same || err != nil {
+		return false, t.wrap(err)
+	}
 	t.db.catalogue.expire(t.schema, asOf)
 	now, err := t.describe(ctx)
 	if err != nil {
@@ -191,6 +194,21 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	}
 	t.relation = nil
 	return true, nil
+}
+
+// hasSameDefinitionVersion is false where that proves nothing, as of computed columns, and for the tables of a listed
+// schema, which one statement describes together.
+func (t *Table) hasSameDefinitionVersion(ctx context.Context) (same bool, err error) {
+	checker, ok := t.db.dialect.(DefinitionChecker)
+	if !ok || t.relation.DefinitionVersion == "" || len(t.expressions) > 0 || t.db.catalogue.isListed(t.schema) {
+		return false, nil
+	}
+	err = t.db.Session(ctx, false, func(s *Session) error {
+		version, err := checker.DefinitionVersion(ctx, s, t.schema, t.name)
+		same = version == t.relation.DefinitionVersion
+		return err
+	})
+	return same, err
 }
 
 // sameDefinition reports whether SQL that was made for one column also reads, orders and hashes the other correctly.
