@@ -54,6 +54,12 @@ func (dialect) AllTables(ctx context.Context, s *sqltable.Session) (tables []dat
 // identityPrefix, followed by a table's id, is its [dataset.Schema.Identity].
 const identityPrefix = `concat_ws(' ', 'postgres', ` + serverIdentity + `, current_database(), '')`
 
+// ownSize selects the estimated number and size of the rows that table c stores itself.
+const ownSize = `greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS rows,
+	CASE WHEN c.reltuples > 0
+		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
+		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes`
+
 // definitionVersion is the [sqltable.Relation.DefinitionVersion] of table c, from the versions of its rows in the
 // catalogue. A parent has none, since the tables below it count too.
 const definitionVersion = `CASE WHEN c.relhassubclass THEN '' ELSE concat_ws(' ', c.oid, c.xmin, n.xmin,
@@ -64,11 +70,7 @@ const definitionVersion = `CASE WHEN c.relhassubclass THEN '' ELSE concat_ws(' '
 //
 // A NOT NULL is not enforced in a foreign table, and from PostgreSQL 18 on it may never have been validated. Method 403
 // is the B-tree.
-const describeTables = `SELECT c.oid::bigint AS id, n.nspname AS schema, c.relname AS name,
-	greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint AS rows,
-	CASE WHEN c.reltuples > 0
-		THEN (c.relpages + coalesce((SELECT relpages FROM pg_class WHERE oid = c.reltoastrelid), 0))
-		* 8192.0 / c.reltuples ELSE 0 END::bigint AS rowbytes,
+const describeTables = `SELECT c.oid::bigint AS id, n.nspname AS schema, c.relname AS name, ` + ownSize + `,
 	` + identityPrefix + ` || c.oid AS identity, c.relkind = 'v' AS derived, c.relkind IN ('m', 'f') AS nostructure,
 	concat_ws(' ', (SELECT oid FROM pg_database WHERE datname = current_database()), c.oid,
 		c.relfilenode) AS generation, c.relhassubclass AS parent, ` + definitionVersion + ` AS version,

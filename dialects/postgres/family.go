@@ -27,8 +27,11 @@ const describeFamilies = `SELECT c.oid::bigint AS id, c.relkind = 'p' AS partiti
 		FROM family JOIN pg_class m ON m.oid = id WHERE id <> c.oid) AS descendants,
 	ARRAY(` + family + `SELECT DISTINCT attname FROM family JOIN pg_class m ON m.oid = id
 		JOIN pg_attribute ON attrelid = id AND attnum > 0 WHERE NOT attnotnull OR m.relkind = 'f' OR EXISTS (
-			SELECT FROM pg_constraint k WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)) AS nullable
-	FROM pg_class c WHERE c.oid = ANY ('{%s}')`
+			SELECT FROM pg_constraint k WHERE k.conrelid = id AND k.contype = 'n' AND NOT k.convalidated)) AS nullable,
+	sizes.* FROM pg_class c, LATERAL (` + family + `SELECT coalesce(sum(rows), 0)::bigint AS rows,
+			coalesce(sum(rows * rowbytes) / nullif(sum(rows) FILTER (WHERE rowbytes > 0), 0), 0)::bigint AS rowbytes
+		FROM family, LATERAL (SELECT ` + ownSize + ` FROM pg_class c WHERE c.oid = id AND c.relkind <> 'p') own) sizes
+	WHERE c.oid = ANY ('{%s}')`
 
 // addFamilies completes some relations, which are given by their ids, with what the tables below them add.
 func addFamilies(ctx context.Context, s *sqltable.Session, parents map[int64]*sqltable.Relation) error {
@@ -36,10 +39,10 @@ func addFamilies(ctx context.Context, s *sqltable.Session, parents map[int64]*sq
 		return nil
 	}
 	var families []struct {
-		ID          int64
-		Partitioned bool
-		Descendants []byte
-		Nullable    pq.StringArray
+		ID, Rows, RowBytes int64
+		Partitioned        bool
+		Descendants        []byte
+		Nullable           pq.StringArray
 	}
 	if err := s.Select(ctx, &families, fmt.Sprintf(describeFamilies, listIDs(maps.Keys(parents)))); err != nil {
 		return err
@@ -49,7 +52,9 @@ func addFamilies(ctx context.Context, s *sqltable.Session, parents map[int64]*sq
 		if err := setDescendants(relation, f.Descendants); err != nil {
 			return err
 		}
-		if !f.Partitioned && len(relation.Descendants) > 0 {
+		if f.Partitioned {
+			relation.Rows, relation.RowBytes = f.Rows, f.RowBytes
+		} else if len(relation.Descendants) > 0 {
 			relation.Only = "ONLY " + relation.From
 		}
 		for _, c := range relation.Columns {

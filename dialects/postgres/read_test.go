@@ -87,6 +87,21 @@ func TestCatalogue(t *testing.T) {
 	}
 }
 
+func TestAPartitionedTableHasTheSizeOfItsPartitions(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec(`CREATE TABLE t (id int, v text) PARTITION BY RANGE (id);
+		CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (400);
+		CREATE TABLE none PARTITION OF t FOR VALUES FROM (-9) TO (0);
+		CREATE TABLE rest PARTITION OF t DEFAULT PARTITION BY RANGE (id); CREATE TABLE high PARTITION OF rest DEFAULT;
+		INSERT INTO t SELECT generate_series(1, 1000), repeat('x', 1000)`, "ANALYZE low, rest")
+	schema, err := dialecttest.Open(t, postgres.Open, db.URL).Table("", "t").Describe(t.Context())
+	// The server may count a row twice for a while, if it is analyzed before its insert has reached the statistics.
+	if err != nil || schema.Rows < 1000 || schema.Rows > 2000 || schema.RowBytes < 1000 || schema.RowBytes > 1300 {
+		t.Errorf("%d rows of %d bytes, %v", schema.Rows, schema.RowBytes, err)
+	}
+}
+
 func TestWhichIndexesAreOrdered(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
