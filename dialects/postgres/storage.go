@@ -25,7 +25,7 @@ const describeStorage = `SELECT c.oid::regclass::text AS name, c.relkind = 'p' A
 	AND (SELECT 1 FROM %s LIMIT 0) IS NULL ORDER BY c.oid`
 
 // Storage divides plain and partitioned tables. Pages can be read by range from PostgreSQL 14 on. Partitions are read
-// by name only with no filter, which could name the table, and lets the server leave some out.
+// by name only without the user's SQL, which could name the table. A filter also lets the server leave some out.
 func (dialect) Storage(ctx context.Context, s *sqltable.Session, v *sqltable.View) (sqltable.Storage, error) {
 	var tables []struct {
 		Name, File                                         string
@@ -37,7 +37,7 @@ func (dialect) Storage(ctx context.Context, s *sqltable.Session, v *sqltable.Vie
 	}
 	var storage sqltable.Storage
 	var files []string
-	byPages, byName := !v.Relation.Derived && len(tables) > 0, v.Filter == ""
+	byPages, byName := !v.Relation.Derived && len(tables) > 0, !v.HasUserSQL()
 	partitioned := false
 	for _, t := range tables {
 		files = append(files, t.File)

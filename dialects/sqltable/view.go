@@ -3,6 +3,7 @@ package sqltable
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
@@ -120,6 +121,11 @@ func (v *View) checkFilter(ctx context.Context, condition string) error {
 func (v *View) read(ctx context.Context, s *Session, end string, sink dataset.Sink, conditions ...string) error {
 	columns, where := v.table.db.syntax.packColumns(v.Columns), v.Where(append(conditions, v.changed)...)
 	return v.streamOn(ctx, s, "SELECT "+Reads(columns)+" FROM "+v.From+where+" "+end, columns, sink)
+}
+
+// HasUserSQL reports whether the view has a filter or a computed column, either of which may name its relation.
+func (v *View) HasUserSQL() bool {
+	return v.Filter != "" || slices.ContainsFunc(v.Columns, (*Column).computed)
 }
 
 // Where returns a WHERE clause, after a space, for the filter and the conditions. Empty ones are left out.
