@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/state"
 )
 
@@ -23,6 +24,8 @@ type nightly struct {
 	saved  []byte
 	// connection has the settings of both connections.
 	connection reconcile.Connection
+	// computed has the expressions of both sides' computed columns, by name.
+	computed map[string]string
 }
 
 func newNightly(t *testing.T, source, target *dialecttest.DB, column string) *nightly {
@@ -45,6 +48,9 @@ func (n *nightly) runPair(pair reconcile.Pair) *reconcile.PairResult {
 		}
 		defer database.Close()
 		in.Dataset = database.Table("", "t")
+		if n.computed != nil {
+			in.Dataset = in.Dataset.(dataset.Computer).Compute(n.computed)
+		}
 	}
 	return run(n.t, pair, n.tuning)
 }
@@ -346,6 +352,12 @@ func TestACountByVersionsGoesThroughPartitionsInPieces(t *testing.T) {
 	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 2, 3, 4, 5, 100000)")
 	n.wantDrift(reconcile.ScopeIncremental, "changed [1 2 3 4 5 100000]")
 	n.wantKeySets(true)
+
+	// An expression may name the table, and so cannot be evaluated on its partitions.
+	n.computed = map[string]string{"v": "t.v / 10"}
+	n.wantDrift(reconcile.ScopeFull, "changed [100000]")
+	n.target.Exec("UPDATE t SET v = id WHERE id IN (6, 70)")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [70 100000]")
 }
 
 func TestVersionsAreNotTrustedOnceTheFiltersZoneHasChanged(t *testing.T) {

@@ -129,6 +129,17 @@ func (dialect) NewerThan(from, to dataset.Mark) (string, error) {
 
 func (dialect) VersionColumns() []string { return []string{"xmin", "tableoid"} }
 
-func (dialect) CountAndList(key, condition, rows string) string {
-	return fmt.Sprintf("SELECT count(*), string_agg(%s::text, ' ') FILTER (WHERE %s) FROM %s", key, condition, rows)
+// CountAndSelect goes back to the rows by their places, which needs no index. A place is not unique among partitions,
+// so there it takes the key.
+func (dialect) CountAndSelect(v *sqltable.View, columns []*sqltable.Column, from, where, condition string) string {
+	locator, locatorType := "ctid", "tid"
+	if len(v.Relation.Descendants) > 0 {
+		locator, locatorType = v.Key[0].Quoted, "int8"
+	}
+	// The names hold a space, so as not to be taken for the table's.
+	return fmt.Sprintf(`WITH "first pass" ("all rows", "found rows") AS (
+			SELECT count(*), array_agg(%[1]s) FILTER (WHERE %[3]s) FROM %[4]s%[5]s)
+		SELECT "all rows"%[6]s FROM "first pass"
+		UNION ALL SELECT NULL, %[7]s FROM %[4]s WHERE %[1]s = ANY ((SELECT "found rows" FROM "first pass")::%[2]s[])`,
+		locator, locatorType, condition, from, where, strings.Repeat(", NULL", len(columns)), sqltable.Reads(columns))
 }

@@ -22,9 +22,10 @@ type Versioner interface {
 	NewerThan(from, to dataset.Mark) (string, error)
 	// VersionColumns names, in SQL, the hidden columns that this condition may read.
 	VersionColumns() []string
-	// CountAndList returns a statement that selects the number of some rows, and a text of the integer keys of those
-	// that meet a condition, with spaces between. rows is what follows FROM.
-	CountAndList(key, condition, rows string) string
+	// CountAndSelect returns a statement that goes once through the rows of a FROM item that pass a WHERE clause. It
+	// selects their number followed by a NULL for each column, and a NULL followed by the columns for each of them that
+	// meets a condition. The view has a unique key of one integer.
+	CountAndSelect(v *View, columns []*Column, from, where, condition string) string
 }
 
 const (

@@ -1,7 +1,6 @@
 package sqltable
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -67,8 +66,8 @@ func (v *View) appendIntervals(
 	return keys, err
 }
 
-// countingOptions returns the options for [Table.CountAndChangedKeys]. ok is false if the table is too large for one
-// statement, which gathers its changed keys in the server's memory, and cannot be divided within a snapshot.
+// countingOptions returns the options for [Table.CountAndChangedRows]. ok is false if the table is too large for one
+// statement, which notes its changed rows in the server's memory, and cannot be divided within a snapshot.
 func (v *View) countingOptions(ctx context.Context) (options dataset.PassOptions, ok bool, err error) {
 	statementBytes := int64(quickPassBytes)
 	if v.table.db.options.MaxLoad > 0 { // A pass can pause only between statements.
@@ -88,11 +87,11 @@ func (v *View) countingOptions(ctx context.Context) (options dataset.PassOptions
 // leastRowBytes is about the least that a stored row takes, and stands in for a size that is not known.
 const leastRowBytes = 32
 
-// CountAndChangedKeys implements [dataset.KeyCounter].
-func (t *Table) CountAndChangedKeys(
+// CountAndChangedRows implements [dataset.KeyCounter].
+func (t *Table) CountAndChangedRows(
 	ctx context.Context, sel dataset.Selection, from, to dataset.Mark, sink dataset.Sink,
 ) (rows int64, err error) {
-	view, err := t.newerRows(ctx, keyColumns(sel), from, to)
+	view, err := t.newerRows(ctx, sel, from, to)
 	if err != nil {
 		return -1, err
 	}
@@ -102,26 +101,23 @@ func (t *Table) CountAndChangedKeys(
 	} else if !ok {
 		return -1, view.readNewer(ctx, sink)
 	}
-	versioner := t.db.dialect.(Versioner)
+	versioner, columns := t.db.dialect.(Versioner), t.db.syntax.packColumns(view.Columns)
 	for _, name := range versioner.VersionColumns() { // A piece of several partitions has only the view's columns.
 		view.Columns = append(view.Columns, &Column{Quoted: name})
 	}
-	var key value.Cells
 	collect := func(row value.Cells) error {
-		count, _ := integer(row.At(0))
-		rows += count
-		for digits := range bytes.FieldsSeq(row.At(1).Bytes) {
-			key = key[:0].Append(value.Number, digits)
-			if err := sink(key); err != nil {
-				return err
-			}
+		first, rest := row.Next()
+		if first.Kind == value.Null {
+			return sink(rest)
 		}
+		count, _ := integer(first)
+		rows += count
 		return nil
 	}
 	err = (&pieceReader{View: view}).pass(ctx, options, func(ctx context.Context, p piece, run runner) error {
-		statement := versioner.CountAndList(view.Key[0].Quoted, view.changed, p.from+view.Where(p.condition))
+		statement := versioner.CountAndSelect(view, columns, p.from, view.Where(p.condition), view.changed)
 		return run(ctx, func(s *Session) error {
-			return view.streamOn(ctx, s, statement, []*Column{numberColumn, textColumn}, collect)
+			return view.streamOn(ctx, s, statement, append([]*Column{numberColumn}, columns...), collect)
 		})
 	})
 	return rows, err

@@ -18,9 +18,9 @@ type KeyCounter interface {
 	// ListKeys returns the keys of the selected rows. It may miss those of rows that change meanwhile. ok is false
 	// unless the keys are distinct integers that form at most maxIntervals intervals.
 	ListKeys(ctx context.Context, sel Selection, maxIntervals int) (keys KeySet, ok bool, err error)
-	// CountAndChangedKeys is [Tracked.ChangedKeys] by row versions, for a selection whose keys were listed. It also
-	// returns the number of its rows in the same snapshot, or -1 if it cannot count them.
-	CountAndChangedKeys(ctx context.Context, sel Selection, from, to Mark, sink Sink) (rows int64, err error)
+	// CountAndChangedRows passes on the rows that have changed between two marks by row versions, for a selection whose
+	// keys were listed. It returns the number of all its rows in the same snapshot, or -1 if it cannot count them.
+	CountAndChangedRows(ctx context.Context, sel Selection, from, to Mark, sink Sink) (rows int64, err error)
 }
 
 // KeySet is a set of integers, as intervals in ascending order that do not touch.

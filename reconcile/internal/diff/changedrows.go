@@ -22,15 +22,12 @@ func (c *Comparison) tracksRows() bool {
 		!slices.ContainsFunc(c.columns.Sides, unfit)
 }
 
-// compareChangedRows compares the rows that have changed on either side, and the carried keys. Each side reads its own
-// changed rows, and looks up only the other keys.
-func (c *Comparison) compareChangedRows(ctx context.Context, carried *candidates) error {
-	changed, err := c.loadChangedRows(ctx)
-	defer resetAll(changed)
-	if err == nil {
-		err = carried.sorter.Finish()
-	}
-	if err != nil {
+// compareChangedRows has a differ compare the rows that have changed on either side, and the carried keys. Each side
+// has read its own changed rows, and looks up only the other keys.
+func (c *Comparison) compareChangedRows(
+	ctx context.Context, changed [2]*extsort.Sorter, carried *candidates, d *differ,
+) error {
+	if err := carried.sorter.Finish(); err != nil {
 		return err
 	}
 	wanted := func() []extsort.Stream {
@@ -43,8 +40,6 @@ func (c *Comparison) compareChangedRows(ctx context.Context, carried *candidates
 	if err != nil {
 		return err
 	}
-	d := c.newDiffer(c.findings)
-	defer d.close()
 	d.walk.Begin([]pattern.Interval{{}}) // Other keys may lie anywhere between these.
 	streams := append(wanted(), others[mapping.Source].Stream(), others[mapping.Target].Stream())
 	return extsort.Join(ctx, streams, func(key []byte, groups []extsort.Group) error {
@@ -66,16 +61,20 @@ func (c *Comparison) compareChangedRows(ctx context.Context, carried *candidates
 // then looked up.
 func wasRead(g *extsort.Group) bool { return g.Present() && !g.Repeats() }
 
-func (c *Comparison) loadChangedRows(ctx context.Context) (rows [2]*extsort.Sorter, err error) {
+// loadChangedRows reads each side's changed rows, and updates its key set if it has one. The caller resets the rows,
+// also after an error.
+func (c *Comparison) loadChangedRows(ctx context.Context) ([2]*extsort.Sorter, [2]keySetUpdate, error) {
+	var rows [2]*extsort.Sorter
+	var updates [2]keySetUpdate
 	var loaders [2]*load.Loader
 	for n, s := range c.columns.Sides {
 		loaders[n] = load.New(c.env, c.columns, s)
 		rows[n] = loaders[n].Rows
 	}
 	from, to := c.pass.baseline.Marks, c.pass.checkpoint.Marks
-	return rows, mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		side := c.columns.Sides[n]
-		return onSide(n, loaders[n].Load(ctx, func(sink dataset.Sink) error {
+		return onSide(n, loaders[n].Load(ctx, func(sink dataset.Sink) (err error) {
 			left := c.maxCandidates()
 			limited := func(row value.Cells) error {
 				left--
@@ -84,9 +83,14 @@ func (c *Comparison) loadChangedRows(ctx context.Context) (rows [2]*extsort.Sort
 				}
 				return sink(row)
 			}
+			if c.hasKeySets() {
+				updates[n], err = c.updateKeySet(ctx, n, limited)
+				return err
+			}
 			return side.Dataset.(dataset.RowTracker).ChangedRows(ctx, side.Selection, from[n], to[n], limited)
 		}))
 	})
+	return rows, updates, err
 }
 
 // lookUpUnread returns each side's rows for the keys that it has not read. wanted is the source's changed rows, the

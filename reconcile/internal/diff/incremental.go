@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/drift"
+	"github.com/reconcile/reconcile/reconcile/internal/extsort"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
 	"github.com/reconcile/reconcile/reconcile/option"
@@ -94,15 +95,21 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	if err := k.addAll(c.pass.baseline.Keys); err != nil {
 		return err
 	}
-	if c.tracksRows() {
-		return c.compareChangedRows(ctx, k)
+	var changed [2]*extsort.Sorter
+	var updates [2]keySetUpdate
+	var err error
+	readsRows := c.hasKeySets() || c.tracksRows()
+	if readsRows {
+		changed, updates, err = c.loadChangedRows(ctx)
+		defer resetAll(changed)
+	} else {
+		err = c.findChangedKeys(ctx, add)
 	}
-	keySets, err := c.findChangedKeys(ctx, add)
 	var shared int64
-	switch {
+	switch source, target := updates[mapping.Source], updates[mapping.Target]; {
 	case err != nil:
-	case keySets != nil:
-		shared, err = c.compareKeySets(keySets, add)
+	case source.exact && target.exact:
+		shared, err = c.compareKeySets(source.keys, target.keys, add)
 	case slices.ContainsFunc(c.pass.checkpoint.Marks, byVersions):
 		shared, err = c.findOneSidedKeys(ctx, add)
 	}
@@ -111,7 +118,11 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	}
 	d := c.newDiffer(c.findings)
 	defer d.close()
-	err = c.compareCandidates(ctx, k, d)
+	if readsRows {
+		err = c.compareChangedRows(ctx, changed, k, d)
+	} else {
+		err = c.compareCandidates(ctx, k, d)
+	}
 	// With row versions on both sides, the keys that both have and that were not compared are still equal.
 	if err == nil && c.pass.checkpoint.Coverage.ChangeColumn == "" {
 		d.tally.agree(max(shared-d.tally.agreed.Equal-d.tally.drifted.Changed, 0))
@@ -119,26 +130,15 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	return err
 }
 
-// findChangedKeys visits the keys that have changed on either side, from both at once. It returns all the keys that
-// each side now has, if those follow from the last run's.
-func (c *Comparison) findChangedKeys(ctx context.Context, visit dataset.Sink) ([]dataset.KeySet, error) {
+// findChangedKeys visits the keys that have changed on either side, from both at once.
+func (c *Comparison) findChangedKeys(ctx context.Context, visit dataset.Sink) error {
 	from, to := c.pass.baseline.Marks, c.pass.checkpoint.Marks
-	hasKeySets := len(c.pass.baseline.KeySets) == len(to) && c.countsKeys()
-	keySets, known := make([]dataset.KeySet, len(to)), make([]bool, len(to))
-	err := mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
+	return mapping.OnBothSides(ctx, func(ctx context.Context, n int) error {
 		side := c.columns.Sides[n]
-		return onSide(n, work.RetryCall(ctx, func() (err error) {
-			if !hasKeySets {
-				return side.Dataset.(dataset.Tracked).ChangedKeys(ctx, side.Selection, from[n], to[n], visit)
-			}
-			keySets[n], known[n], err = c.updateKeySet(ctx, n, visit)
-			return err
+		return onSide(n, work.RetryCall(ctx, func() error {
+			return side.Dataset.(dataset.Tracked).ChangedKeys(ctx, side.Selection, from[n], to[n], visit)
 		}))
 	})
-	if slices.Contains(known, false) {
-		return nil, err
-	}
-	return keySets, err
 }
 
 // findOneSidedKeys visits the keys that only one side has, and counts those that both have.

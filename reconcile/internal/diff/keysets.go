@@ -56,35 +56,43 @@ func (c *Comparison) listKeys(ctx context.Context) error {
 	return err
 }
 
-// updateKeySet visits the changed keys of a side, and adds them to its stored key set. exact reports whether those are
-// the keys that the side now has.
-func (c *Comparison) updateKeySet(
-	ctx context.Context, n int, visit dataset.Sink,
-) (keys dataset.KeySet, exact bool, err error) {
+// hasKeySets reports whether the last run has left key sets that this one can bring up to date.
+func (c *Comparison) hasKeySets() bool {
+	return len(c.pass.baseline.KeySets) == len(c.columns.Sides) && c.countsKeys()
+}
+
+// keySetUpdate is a side's stored key set, with the keys of its changed rows.
+type keySetUpdate struct {
+	keys dataset.KeySet
+	// exact is set if those are the keys that the side now has.
+	exact bool
+}
+
+// updateKeySet passes on the changed rows of a side, and adds their keys to its stored key set.
+func (c *Comparison) updateKeySet(ctx context.Context, n int, sink dataset.Sink) (keySetUpdate, error) {
 	var changed []int64
 	side, last := c.columns.Sides[n], c.pass.baseline
-	rows, err := side.Dataset.(dataset.KeyCounter).CountAndChangedKeys(ctx, side.Selection,
-		last.Marks[n], c.pass.checkpoint.Marks[n], func(key value.Cells) error {
-			number, err := strconv.ParseInt(string(key.At(0).Bytes), 10, 64)
+	rows, err := side.Dataset.(dataset.KeyCounter).CountAndChangedRows(ctx, side.Selection,
+		last.Marks[n], c.pass.checkpoint.Marks[n], func(row value.Cells) error {
+			number, err := strconv.ParseInt(string(row.At(side.Selection.Key[0]).Bytes), 10, 64)
 			if err != nil {
 				return fmt.Errorf("read a key: %w", err)
 			}
 			changed = append(changed, number)
-			return visit(key)
+			return sink(row)
 		})
-	keys = last.KeySets[n].With(changed)
-	return keys, keys.Len() == rows, err
+	keys := last.KeySets[n].With(changed)
+	return keySetUpdate{keys, keys.Len() == rows}, err
 }
 
 // compareKeySets is [Comparison.findOneSidedKeys] for sides whose keys are known. It keeps them for the next run.
-func (c *Comparison) compareKeySets(keySets []dataset.KeySet, visit dataset.Sink) (shared int64, err error) {
-	source, target := keySets[mapping.Source], keySets[mapping.Target]
+func (c *Comparison) compareKeySets(source, target dataset.KeySet, visit dataset.Sink) (shared int64, err error) {
 	missing := source.Without(target)
 	if err := slices.Concat(missing, target.Without(source)).Each(visit); err != nil {
 		return 0, err
 	}
 	if max(len(source), len(target)) <= c.pass.maxIntervals() {
-		c.pass.keySets = keySets
+		c.pass.keySets = []dataset.KeySet{mapping.Source: source, mapping.Target: target}
 	}
 	return source.Len() - missing.Len(), nil
 }
