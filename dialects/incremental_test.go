@@ -270,9 +270,13 @@ func TestVersionsInShortStatements(t *testing.T) {
 	server := dialecttest.Start(t, dialecttest.Postgres)
 	n := newNightly(t, server.New(t), server.New(t), "")
 	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
-	n.onBoth("CREATE TABLE t (v int, id int primary key); INSERT INTO t SELECT 0, generate_series(1, 30000)")
+	n.onBoth("CREATE TABLE t (v int, id int primary key) WITH (fillfactor = 10)",
+		"INSERT INTO t SELECT 0, generate_series(1, 100000)", "ANALYZE t")
 	n.wantDrift(reconcile.ScopeFull, "")
-	n.onBoth("DELETE FROM t WHERE id = 2") // The run after a delete has no stored keys.
+	n.source.Exec("UPDATE t SET v = id WHERE id IN (2, 100000)")
+	n.wantDrift(reconcile.ScopeIncremental, "changed [2 100000]")
+	n.wantKeySets(true)
+	n.onBoth("DELETE FROM t WHERE id IN (2, 100000)") // The run after a delete has no stored keys.
 	n.wantDrift(reconcile.ScopeIncremental, "")
 	n.source.Exec("UPDATE t SET v = id WHERE id IN (1, 15000, 30000)")
 	n.wantDrift(reconcile.ScopeIncremental, "changed [1 15000 30000]")

@@ -117,7 +117,8 @@ func TestWhichIndexesAreOrdered(t *testing.T) {
 		"USING hash (a)":          "[a] false",
 	} {
 		db.Exec("DROP INDEX IF EXISTS i; CREATE INDEX i ON t " + definition)
-		relation, err := dialecttest.Open(t, postgres.Open, db.URL).Table("", "t").(*sqltable.Table).Relation(t.Context())
+		table := dialecttest.Open(t, postgres.Open, db.URL).Table("", "t")
+		relation, err := table.(*sqltable.Table).Relation(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -28,7 +28,7 @@ jobs:
 
 func TestKeysAloneAreNotCalledEqual(t *testing.T) {
 	t.Parallel()
-	onFakeClock(t, func(t *testing.T, s *site) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
 		s.Configure(`jobs: {j: {source: db#a, target: db#c, settle: 0s, schedule: '@every 1s', keys_only: true}}`)
 		d := s.start()
 		d.awaitLog("run finished", 1)
