@@ -81,26 +81,31 @@ func (c connector) open(ctx context.Context, config pq.Config) (_ driver.Conn, _
 			return nil, nil, err
 		}
 	}
-	return c.hosts.open(ctx, config, c.openPreferringTLS)
+	return c.hosts.open(ctx, config, c.openEitherWay)
 }
 
-// openPreferringTLS tries again without TLS, as psql does, if that is allowed and pg_hba.conf refuses the first try.
-// lib/pq does so only if the server has no TLS at all.
-func (c connector) openPreferringTLS(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
-	refused := func(err error) bool {
-		answer, ok := errors.AsType[*pq.Error](err)
-		return ok && answer.Code == "28000"
+// openEitherWay tries again with or without TLS, as psql does, if the mode leaves that open and the server refuses the
+// first try. By itself, lib/pq gives up TLS only if the server has none, and under "allow" hides the first error.
+func (c connector) openEitherWay(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {
+	const notAuthorized = "28000"
+	mode := config.SSLMode
+	if mode == pq.SSLModeAllow {
+		config.SSLMode = pq.SSLModeDisable
 	}
 	conn, socket, err := c.dial(ctx, config)
-	if config.SSLMode != pq.SSLModePrefer || !refused(err) {
+	switch {
+	case mode == pq.SSLModePrefer && pq.As(err, notAuthorized) != nil:
+		config.SSLMode = pq.SSLModeDisable
+	case mode == pq.SSLModeAllow && pq.As(err) != nil:
+		config.SSLMode = pq.SSLModeRequire
+	default:
 		return conn, socket, err
 	}
-	config.SSLMode = pq.SSLModeDisable
-	conn, socket, plainErr := c.dial(ctx, config)
-	if refused(plainErr) {
+	conn, socket, secondErr := c.dial(ctx, config)
+	if pq.As(secondErr, notAuthorized) != nil || errors.Is(secondErr, pq.ErrSSLNotSupported) {
 		return nil, nil, err
 	}
-	return conn, socket, plainErr
+	return conn, socket, secondErr
 }
 
 func (c connector) dial(ctx context.Context, config pq.Config) (driver.Conn, *watchdog.Socket, error) {

@@ -129,6 +129,15 @@ func TestWhichIndexesAreOrdered(t *testing.T) {
 	}
 }
 
+func TestAllowingTLSHidesNoRefusal(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	tables := dialecttest.Open(t, postgres.Open, strings.Replace(db.As("nobody_here", ""), "=disable", "=allow", 1))
+	if _, err := tables.Tables(t.Context(), ""); err == nil || !strings.Contains(err.Error(), `"nobody_here"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAServerWithoutTLSIsDialledOnce(t *testing.T) {
 	t.Parallel()
 	db := dialecttest.New(t, dialecttest.Postgres)
@@ -188,7 +197,7 @@ func TestTLSAndPasswordFile(t *testing.T) {
 	db.Exec("CREATE ROLE app LOGIN PASSWORD 's3cret'")
 	t.Setenv("PGPASSFILE", passwords)
 	app := "postgres://app@" + db.Addr() + "/" + db.Name
-	for _, options := range []string{"", "?sslmode=verify-full&sslrootcert=" + certificate} {
+	for _, options := range []string{"", "?sslmode=allow", "?sslmode=verify-full&sslrootcert=" + certificate} {
 		dialecttest.WantRows(
 			t,
 			dialecttest.Open(
