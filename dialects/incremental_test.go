@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/dialects"
 	"github.com/reconcile/reconcile/dialects/dialecttest"
 	"github.com/reconcile/reconcile/reconcile"
+	"github.com/reconcile/reconcile/reconcile/compose"
 	"github.com/reconcile/reconcile/reconcile/dataset"
 	"github.com/reconcile/reconcile/reconcile/state"
 )
@@ -389,6 +390,7 @@ func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {
 		{"CREATE TABLE t (id int)", "", "no index keeps its key unique"},
 		{"CREATE TABLE t (id int primary key); ALTER TABLE t ENABLE ROW LEVEL SECURITY", "", "row security"},
 		{"CREATE TYPE p AS (x int); CREATE TABLE t (id int primary key, v p[])", "", "composite"},
+		{"CREATE TABLE t (id int primary key); CREATE TABLE child () INHERITS (t)", "", "inherit from it"},
 		{"CREATE VIEW t AS SELECT 1 id", "", "row versions"},
 	} {
 		n := newNightly(t, source, target, "")
@@ -399,6 +401,28 @@ func TestVersionsAreNotTrustedWhereRowsChangeWithoutThem(t *testing.T) {
 			n.wantDrift(reconcile.ScopeIncremental, "")
 		} else {
 			n.wantFull(c.why)
+		}
+	}
+}
+
+func TestVersionsCountAKeyOfTwoShardsAsAFullRunDoes(t *testing.T) {
+	t.Parallel()
+	db := dialecttest.New(t, dialecttest.Postgres)
+	db.Exec(`CREATE TABLE a (id int primary key); CREATE TABLE b (LIKE a INCLUDING ALL);
+		CREATE TABLE t (LIKE a INCLUDING ALL); INSERT INTO a VALUES (1); INSERT INTO b VALUES (1), (2);
+		INSERT INTO t VALUES (1), (2)`)
+	store, _ := state.Parse(nil)
+	for _, scope := range []reconcile.Scope{reconcile.ScopeFull, reconcile.ScopeIncremental} {
+		pair := reconcile.Pair{
+			Target: input(t, db.URL, "t"), Incremental: &reconcile.Incremental{},
+			State: store.Slots("", []string{"t"}, 1)[0],
+		}
+		pair.Source.Dataset = compose.Union("shards", []compose.Shard{
+			{Name: "a", Dataset: input(t, db.URL, "a").Dataset}, {Name: "b", Dataset: input(t, db.URL, "b").Dataset},
+		}, compose.Target{Dataset: pair.Target.Dataset})
+		want := reconcile.Counts{Source: 3, Target: 2, Equal: 2, Missing: 1, DuplicateKeys: 1}
+		if result := run(t, pair, reconcile.Tuning{}); result.Scope != scope || result.Counts != want {
+			t.Errorf("%s (%s%s): %+v", result.Scope, result.WhyFull, result.Error, result.Counts)
 		}
 	}
 }

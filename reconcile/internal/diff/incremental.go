@@ -125,7 +125,8 @@ func (c *Comparison) readChanges(ctx context.Context) error {
 	}
 	// With row versions on both sides, the keys that both have and that were not compared are still equal.
 	if err == nil && c.pass.checkpoint.Coverage.ChangeColumn == "" {
-		d.tally.agree(max(shared-d.tally.agreed.Equal-d.tally.drifted.Changed, 0))
+		compared := d.tally.agreed.Equal + d.tally.drifted.Equal + d.tally.drifted.Changed
+		d.tally.agree(max(shared-compared, 0))
 	}
 	return err
 }

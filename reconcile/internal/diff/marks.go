@@ -87,6 +87,8 @@ func (c *Comparison) markSide(ctx context.Context, n int, column string, how opt
 		case err != nil:
 		case c.columns.FoldsKey():
 			err = dataset.Untracked("the key is trimmed or compared without case, and no index keeps that unique")
+		case !side.UniqueKey() && side.Schema.Inherited:
+			err = dataset.Untracked("the tables that inherit from it may repeat its keys")
 		case !side.UniqueKey():
 			err = dataset.Untracked("no index keeps its key unique and NOT NULL")
 		}
