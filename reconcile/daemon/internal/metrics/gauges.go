@@ -86,6 +86,9 @@ func collectPairs(out chan<- prometheus.Metric, run history.Run) {
 		table.set("reconcile_drift_remaining", "The drift that the last run left after writing.",
 			float64(pair.Remaining))
 		for _, c := range wording.RowCounts(pair.Counts) {
+			if c.Kind == reconcile.Changed.String() && !wording.ShowsChanged(pair.Scope, c.Rows) {
+				continue
+			}
 			table.labels["kind"] = c.Kind
 			table.set("reconcile_rows", "Rows in the last run, before any write.", float64(c.Rows))
 		}

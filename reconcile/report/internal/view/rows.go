@@ -26,7 +26,9 @@ const (
 // Row is a row as a person sees it.
 type Row struct {
 	// Kind is what the row is counted as.
-	Kind    reconcile.Drift
+	Kind reconcile.Drift
+	// word is the pair's for that kind.
+	word    string
 	Outcome reconcile.Outcome
 	// Cells are in the order that was asked for.
 	Cells []Cell
@@ -49,7 +51,7 @@ func (r Row) Label() string {
 	outcome := strings.ReplaceAll(string(r.Outcome), "_", " ")
 	switch {
 	case r.Outcome == "":
-		return r.Kind.String()
+		return r.word
 	case r.WasWritten(), r.IsRejected() && r.Kind == reconcile.Missing:
 		return outcome
 	}
@@ -70,7 +72,7 @@ func (r Row) IsRejected() bool {
 
 func (p Pair) showRow(row reconcile.Finding, order []int, width int) Row {
 	const usualColumns = 16 // Rows with up to this many columns need no heap allocation for their values.
-	shown := Row{Kind: row.Kind(), Outcome: row.Outcome, Cells: make([]Cell, len(order))}
+	shown := Row{Kind: row.Kind(), word: p.Word(row.Kind()), Outcome: row.Outcome, Cells: make([]Cell, len(order))}
 	values := row.Present().Values(make([]value.Value, 0, usualColumns))
 	targets := row.Target.Values(make([]value.Value, 0, usualColumns))
 	oneSided := row.Source == nil || row.Target == nil
