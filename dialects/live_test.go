@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -26,6 +27,41 @@ func (c catchesUp) CanFind(ctx context.Context, sel dataset.Selection) (bool, er
 		c.change()
 	}
 	return c.Table.CanFind(ctx, sel)
+}
+
+func TestATableThatIsReplacedWhileRowsSettleIsComparedAgain(t *testing.T) {
+	t.Parallel()
+	const create = "CREATE TABLE %s (id int primary key, v int)"
+	dialecttest.Each(t, dialecttest.Engines, func(t *testing.T, db *dialecttest.DB) {
+		swap := "ALTER TABLE s RENAME TO gone; " + fmt.Sprintf(create, "s")
+		changes := map[string]string{swap: "0 equal, extra [1 2 3]", "DELETE FROM s": "0 equal, extra [1 2 3]"}
+		source := fmt.Sprintf(create, "s")
+		if db.Engine != dialecttest.SQLite {
+			changes["TRUNCATE s"] = "0 equal, extra [1 2 3]"
+			changes[swap+"; INSERT INTO s VALUES (1,0),(2,0),(3,3)"] = "1 equal, changed [1 2]"
+		}
+		if db.Engine == dialecttest.Postgres {
+			source += ` PARTITION BY LIST (id); CREATE TABLE low PARTITION OF s FOR VALUES IN (1, 2);
+				CREATE TABLE high PARTITION OF s DEFAULT`
+			changes["DROP TABLE high"] = "2 equal, extra [3]"
+		}
+		db.Exec(fmt.Sprintf(create, "t"), "INSERT INTO t VALUES (1,1),(2,2),(3,3)")
+		for change, want := range changes {
+			db.Exec("DROP TABLE IF EXISTS s", "DROP TABLE IF EXISTS gone", source,
+				"INSERT INTO s VALUES (1,1),(2,2),(3,3),(4,4)")
+			pair, meter := pairOf(t, db, "s", db, "t", nil), &reconcile.Meter{}
+			pair.Settle = time.Millisecond
+			pair.Source.Dataset = catchesUp{pair.Source.Dataset.(*sqltable.Table), meter, sync.OnceFunc(func() {
+				if strings.Contains(change, "INSERT") {
+					time.Sleep(time.Second) // MySQL and MariaDB give a table's time of creation in seconds.
+				}
+				db.Exec(change)
+			})}
+			if got := outcome(t, run(t, pair, reconcile.Tuning{Meter: meter})); got != want {
+				t.Errorf("%s: got %s, want %s", change, got, want)
+			}
+		}
+	})
 }
 
 func TestRowsInFlightSettle(t *testing.T) {

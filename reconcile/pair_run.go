@@ -24,6 +24,8 @@ type pairRun struct {
 	task work.Task
 	// member is empty outside [RunEach] and [ExplainEach].
 	member string
+	// restarted is set for the second try at a pair of which a table has changed during the first.
+	restarted bool
 
 	comparison *diff.Comparison
 	// written is the comparison whose rows the repair takes. It is another one where comparison has only the keys.

@@ -86,7 +86,7 @@ func runPhase(ctx context.Context, env *resources.Set, runs []*pairRun, step fun
 }
 
 var errAlteredTable = errors.New(
-	"the table's columns were altered again while it was compared; run again once the change is complete")
+	"the table was altered or replaced again while it was compared; run again once the change is complete")
 
 // compareAll takes the pairs as far as their findings.
 func compareAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
@@ -109,7 +109,8 @@ func readAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 }
 
 // settleAll takes the pairs from their first reading to their findings. Rows that were read by an outdated
-// definition prove nothing, so a pair of which a table was altered meanwhile is compared once more.
+// definition, or are no longer the table's, prove nothing. So a pair of which a table was altered, replaced or emptied
+// meanwhile is compared once more.
 func settleAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	settleOnce(ctx, env, runs)
 	var altered []*pairRun
@@ -125,13 +126,16 @@ func settleAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	}
 }
 
-// restart drops all that has been found of a pair.
+// restart drops all that the run has found of a pair.
 func (p *pairRun) restart() {
 	p.comparison.Findings().Release()
-	p.comparison.AbandonPass()
+	// The work of earlier runs is judged as it is between any two, when its checkpoint is taken up again.
+	if p.comparison.Coverage().PassBegan.IsZero() {
+		p.comparison.AbandonPass()
+	}
 	member := p.member
 	*p = *newPairRun(p.env, p.pair)
-	p.member = member
+	p.member, p.restarted = member, true
 }
 
 func settleOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
@@ -140,6 +144,9 @@ func settleOnce(ctx context.Context, env *resources.Set, runs []*pairRun) {
 	readAt := time.Now()
 	runPhase(ctx, env, runs, func(p *pairRun, ctx context.Context) error {
 		altered, err := p.comparison.Altered(ctx, readAt)
+		if err == nil && !altered && !p.restarted { // A queue is often empty, and must not fail for that.
+			altered, err = p.comparison.EmptiedMeanwhile(ctx)
+		}
 		if err == nil && altered {
 			return errAlteredTable
 		}

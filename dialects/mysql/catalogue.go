@@ -96,11 +96,11 @@ func (d dialect) Describe(ctx context.Context, s *sqltable.Session, schema, name
 			Name:       t.Name,
 			From:       from,
 			Identity:   t.Server + " " + from,
-			Generation: t.Created,
-			Version:    t.Version,
-			Rows:       t.Estimate,
-			RowBytes:   t.Width,
-			Derived:    t.Derived,
+			Generation: t.Created, GenerationServer: t.Server,
+			Version:  t.Version,
+			Rows:     t.Estimate,
+			RowBytes: t.Width,
+			Derived:  t.Derived,
 
 			NoWindowFunctions: server.mySQL5,
 		}

@@ -86,7 +86,9 @@ type Relation struct {
 	Identity string
 	// Generation is [dataset.Schema.Generation].
 	Generation string
-	// DefinitionVersion changes whenever the relation's name or columns do. It is empty where no such value is known.
+	// GenerationServer names the server, where its replicas have another Generation for the same table.
+	GenerationServer string
+	// DefinitionVersion, unless it is empty, changes whenever the relation's name, columns or Generation do.
 	DefinitionVersion string
 	// Only is set for a table that others inherit from. It replaces From to select the table's own rows only.
 	Only string

@@ -188,7 +188,7 @@ func (t *Table) Altered(ctx context.Context, asOf time.Time) (bool, error) {
 	if err != nil {
 		return false, t.wrap(err)
 	}
-	if now.From == t.relation.From && now.Only == t.relation.Only &&
+	if now.From == t.relation.From && now.Only == t.relation.Only && !t.relation.wasReplaced(now) &&
 		slices.EqualFunc(now.Columns, t.relation.Columns, sameDefinition) {
 		return false, nil
 	}
@@ -209,6 +209,17 @@ func (t *Table) hasSameDefinitionVersion(ctx context.Context) (same bool, err er
 		return err
 	})
 	return same, err
+}
+
+// wasReplaced reports whether, by a later description, the table or one of its partitions has been truncated,
+// rewritten, swapped for another or taken away. A proxy may have had another server answer, which shows nothing.
+func (r *Relation) wasReplaced(now *Relation) bool {
+	for name, generation := range r.PartGenerations {
+		if now.PartGenerations[name] != generation {
+			return true
+		}
+	}
+	return now.Generation != r.Generation && now.GenerationServer == r.GenerationServer
 }
 
 // sameDefinition reports whether SQL that was made for one column also reads, orders and hashes the other correctly.

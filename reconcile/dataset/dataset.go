@@ -157,7 +157,7 @@ type RowCounter interface {
 
 // Alterable is a dataset whose definition can change during a run.
 type Alterable interface {
-	// Altered reports whether the columns are no longer those that Describe gave, by a look at the
+	// Altered reports whether the columns or a generation are no longer those that Describe gave, by a look at the
 	// catalogue that is no older than asOf. If so, Describe gives the new ones from then on.
 	Altered(ctx context.Context, asOf time.Time) (bool, error)
 }

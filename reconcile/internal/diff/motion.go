@@ -41,6 +41,8 @@ type motion struct {
 	moved [2]bool
 	// vanished counts, where whole rows are matched, the unmatched rows that each side no longer has.
 	vanished [2]int64
+	// lostRows is set once a side has lacked a row that it had in the reading before.
+	lostRows bool
 	// still holds, for each key that differs, the stillSides of each cell and then those of the whole row.
 	// The first recheck leaves it empty, since the first reading did not wait for the other side.
 	still *extsort.Sorter

@@ -10,6 +10,7 @@ import (
 	"github.com/reconcile/reconcile/reconcile/internal/load"
 	"github.com/reconcile/reconcile/reconcile/internal/mapping"
 	"github.com/reconcile/reconcile/reconcile/internal/work"
+	"github.com/reconcile/reconcile/reconcile/state"
 	"github.com/reconcile/reconcile/reconcile/value"
 )
 
@@ -74,6 +75,15 @@ func (c *Comparison) Recheck(ctx context.Context) error {
 		return err
 	}
 	return c.motion.separate(ctx, c.findings)
+}
+
+// EmptiedMeanwhile reports whether a recheck has missed rows because their side has lost nearly all that it had. Not
+// every engine's catalogue shows a TRUNCATE, and none shows a DELETE.
+func (c *Comparison) EmptiedMeanwhile(ctx context.Context) (bool, error) {
+	if c.motion == nil || !c.motion.lostRows {
+		return false, nil
+	}
+	return c.emptiedSince(ctx, state.Checkpoint{Done: true, Counts: c.Counts()})
 }
 
 // recheckDelay is the time from one reading to the next. The later ones are closer together, since drift must outlast
@@ -158,6 +168,9 @@ func (c *Comparison) recheckKey(ctx context.Context, d *differ, r keyReadings, a
 	r.repeated = r.before.Repeated || a.Repeats() || b.Repeats()
 	if !r.repeated {
 		r.now = [2]value.Cells{a.First(), b.First()}
+	}
+	for n, now := range []*extsort.Group{a, b} {
+		c.motion.lostRows = c.motion.lostRows || r.before.Rows[n] != nil && !now.Present()
 	}
 	drifted := d.driftedKeys
 	if err := d.compareKey(ctx, r.before.Key, a, b); err != nil || !c.mayBeInFlight() {
