@@ -34,6 +34,13 @@ func newNightly(t *testing.T, source, target *dialecttest.DB, column string) *ni
 	return &nightly{t: t, source: source, target: target, pair: pair}
 }
 
+// newQuietNightly goes by row versions on a server of its own. On a shared one, another test's open transaction would
+// make all the rows count as changed, and a run with many is full.
+func newQuietNightly(t *testing.T) *nightly {
+	server := dialecttest.Start(t, dialecttest.Postgres)
+	return newNightly(t, server.New(t), server.New(t), "")
+}
+
 func (n *nightly) onBoth(statements ...string) {
 	n.source.Exec(statements...)
 	n.target.Exec(statements...)
@@ -267,9 +274,7 @@ func TestOneSideByVersionsAndTheOtherByColumn(t *testing.T) {
 
 func TestVersionsInShortStatements(t *testing.T) {
 	t.Parallel()
-	// On a shared server, another test's open transaction would make all these rows count as changed.
-	server := dialecttest.Start(t, dialecttest.Postgres)
-	n := newNightly(t, server.New(t), server.New(t), "")
+	n := newQuietNightly(t)
 	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
 	n.onBoth("CREATE TABLE t (v int, id int primary key) WITH (fillfactor = 10)",
 		"INSERT INTO t SELECT 0, generate_series(1, 100000)", "ANALYZE t")
@@ -329,7 +334,7 @@ func TestACountByVersionsHidesNoDelete(t *testing.T) {
 
 func TestKeysThatAreMaskedOrFarApartAreNotStored(t *testing.T) {
 	t.Parallel()
-	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n := newQuietNightly(t)
 	n.onBoth("CREATE TABLE t (id int primary key); INSERT INTO t VALUES (1)")
 	n.pair.Rules = []reconcile.Rule{{Column: "id", Mask: true}}
 	n.wantDrift(reconcile.ScopeFull, "")
@@ -345,7 +350,7 @@ func TestKeysThatAreMaskedOrFarApartAreNotStored(t *testing.T) {
 
 func TestACountByVersionsGoesThroughPartitionsInPieces(t *testing.T) {
 	t.Parallel()
-	n := newNightly(t, dialecttest.New(t, dialecttest.Postgres), dialecttest.New(t, dialecttest.Postgres), "")
+	n := newQuietNightly(t)
 	n.connection.MaxLoad = 1000 // Any limit has the table read in short statements.
 	n.onBoth("CREATE TABLE t (id int primary key, v int) PARTITION BY HASH (id)")
 	for i := range 6 {
