@@ -129,7 +129,7 @@ func settleAll(ctx context.Context, env *resources.Set, runs []*pairRun) {
 // restart drops all that the run has found of a pair.
 func (p *pairRun) restart() {
 	p.comparison.Findings().Release()
-	// The work of earlier runs is judged as it is between any two, when its checkpoint is taken up again.
+	// A pass over several runs keeps its checkpoint. Resuming checks whether that is still valid.
 	if p.comparison.Coverage().PassBegan.IsZero() {
 		p.comparison.AbandonPass()
 	}

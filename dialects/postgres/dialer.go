@@ -49,7 +49,7 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 		// which never comes if that has stalled.
 		time.AfterFunc(cancelGrace, d.hangUp)
 	case d.first.declinedTLS():
-		// The protocol lets the session go on without it, as libpq does, which spares the server a second process.
+		// As in libpq, the session goes on without TLS on the same socket, which spares the server a second process.
 		d.first = nil
 		return d.socket.Load(), nil
 	default:

@@ -78,7 +78,7 @@ func (dialect) Lag(ctx context.Context, s *sqltable.Session) (time.Duration, err
 // Upstreams knows a standby's leader by the identifier that they share, and a subscriber's by its replication slot.
 // An Aurora reader gets no leader, since it has no position to wait for.
 func (dialect) Upstreams(ctx context.Context, s *sqltable.Session) ([]sqltable.Upstream, error) {
-	// Most servers have none, and this takes far less time to plan.
+	// Most servers have no upstream, and this test takes far less time to plan than listUpstreams.
 	follows, err := isTrue(ctx, s, "pg_is_in_recovery() OR EXISTS (SELECT FROM pg_subscription_rel)")
 	if !follows {
 		return nil, err

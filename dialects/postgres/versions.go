@@ -42,8 +42,8 @@ const selectMark = `WITH RECURSIVE parts (id, attached) AS (
 			ELSE '' END AS untracked
 	FROM txid_current_snapshot() snapshot`
 
-// selectTypesMark takes the same. It goes through the types of the table's columns, and those within them, for the ones
-// whose values change with the catalogue. It gives the versions of the enums' labels, which can be renamed.
+// selectTypesMark takes the table's name as a literal. Of its columns' types, and those within them, it hashes the
+// enums' labels, which can be renamed, and reports any other type whose values change with the catalogue.
 const selectTypesMark = `WITH RECURSIVE types (id) AS (
 		SELECT atttypid FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0
 		UNION SELECT inner_type FROM types JOIN pg_type t ON t.oid = id LEFT JOIN pg_range ON rngtypid = id
@@ -129,8 +129,8 @@ func (dialect) NewerThan(from, to dataset.Mark) (string, error) {
 
 func (dialect) VersionColumns() []string { return []string{"xmin", "tableoid"} }
 
-// CountAndSelect goes back to the rows by their places, which needs no index. A place is not unique among partitions,
-// so there it takes the key.
+// CountAndSelect fetches the rows that meet the condition by ctid, which needs no index. A ctid is not unique among
+// partitions, so there it fetches them by key.
 func (dialect) CountAndSelect(v *sqltable.View, columns []*sqltable.Column, from, where, condition string) string {
 	locator, locatorType := "ctid", "tid"
 	if len(v.Relation.Descendants) > 0 {

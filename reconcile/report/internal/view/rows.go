@@ -27,7 +27,7 @@ const (
 type Row struct {
 	// Kind is what the row is counted as.
 	Kind reconcile.Drift
-	// word is the pair's for that kind.
+	// word is [Pair.Word] for Kind.
 	word    string
 	Outcome reconcile.Outcome
 	// Cells are in the order that was asked for.
